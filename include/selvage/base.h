@@ -1,0 +1,107 @@
+/**
+ * @file
+ * Statuses, messages, versions, and the conventions that the whole interface follows.
+ *
+ * - A call that can fail returns a status. It writes its outputs only on success, and on failure leaves
+ *   its objects as they were. The library never aborts and prints only when asked.
+ * - A *local* call involves no other rank. A *collective* call is made by all ranks of the context in the
+ *   same order, and returns the same status on all of them.
+ * - Option and result structs carry their own size, so that they can grow. Start each from SELV_INIT() or
+ *   from its literal macro. Zero is the default of every option, and NULL stands for all defaults. The
+ *   library keeps no pointer into an option struct.
+ * - Names that end in an underscore belong to the macros and are not for use.
+ */
+#ifndef SELVAGE_BASE_H
+#define SELVAGE_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SELV_VERSION_MAJOR 0
+#define SELV_VERSION_MINOR 1
+#define SELV_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define SELV_EXTERN_C_ extern "C"
+#define SELV_STATIC_ASSERT_ static_assert
+#else
+#define SELV_EXTERN_C_ extern
+#define SELV_STATIC_ASSERT_ _Static_assert
+#endif
+#define SELV_API SELV_EXTERN_C_ __attribute__((visibility("default")))
+#define SELV_UNUSED_ __attribute__((unused))
+
+/** Marks a helper that kernels may call, on the host and on a GPU. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
+#define SELV_GPU_COMPILER_ 1
+#define SELV_INLINE static inline __host__ __device__ __attribute__((always_inline))
+#else
+#define SELV_INLINE static inline __attribute__((always_inline))
+#endif
+
+/** All defaults, in C11 and C++17: `selv_grid_options options = SELV_INIT(selv_grid_options);` */
+#ifdef __cplusplus
+template <class T> constexpr T selv_init_() {
+    T value{};
+    value.struct_size = sizeof(T);
+    return value;
+}
+#define SELV_INIT(type) selv_init_<type>()
+#else
+#define SELV_INIT(type) \
+    { .struct_size = sizeof(type) }
+#define SELV_LITERAL_(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
+#endif
+
+typedef enum selv_status {
+    SELV_OK = 0,
+    SELV_ERR_ARGUMENT = 1,    /**< an argument is not valid */
+    SELV_ERR_STATE = 2,       /**< the call does not fit the object's state */
+    SELV_ERR_MEMORY = 3,      /**< out of memory, or over an allocator's limit */
+    SELV_ERR_OVERFLOW = 4,    /**< a size or an index is too large */
+    SELV_ERR_MISMATCH = 5,    /**< the ranks of a collective call disagree */
+    SELV_ERR_UNAVAILABLE = 6, /**< not in this build, on this node or with this MPI */
+    SELV_ERR_SETTING = 7,     /**< a SELV_* environment variable is not valid */
+    SELV_ERR_DEVICE = 8,      /**< the back end failed */
+    SELV_ERR_MPI = 9,         /**< an MPI call failed */
+    SELV_ERR_PEER = 10        /**< another rank failed during an exchange */
+} selv_status;
+
+/** A switch that the library sets by itself unless told. */
+typedef enum selv_choice { SELV_AUTO = 0, SELV_YES = 1, SELV_NO = 2 } selv_choice;
+
+/** How a value is combined with the one already there. Integer sums wrap around. */
+typedef enum selv_op { SELV_OP_REPLACE = 0, SELV_OP_SUM = 1, SELV_OP_MIN = 2, SELV_OP_MAX = 3 } selv_op;
+
+/** Where memory lives. On the `cpu` back end all four are ordinary memory. */
+typedef enum selv_space {
+    SELV_SPACE_DEFAULT = 0, /**< device memory, unless the call says otherwise */
+    SELV_SPACE_HOST = 1,    /**< for the host alone */
+    SELV_SPACE_PINNED = 2,  /**< host memory that the device reaches too */
+    SELV_SPACE_DEVICE = 3,  /**< for the device alone */
+    SELV_SPACE_MANAGED = 4  /**< migrates between the two on demand */
+} selv_space;
+
+typedef struct selv_context selv_context;
+typedef struct selv_stream selv_stream;
+typedef struct selv_event selv_event;
+typedef struct selv_allocator selv_allocator;
+typedef struct selv_array selv_array;
+
+/**
+ * The call, the argument and the cause of this thread's last failure; "" if it has had none.
+ *
+ * Local and thread-safe. The text is the library's, and lasts until the thread's next failure.
+ */
+SELV_API const char *selv_error_message(void);
+
+/** The enumerator's name, such as "SELV_ERR_STATE", as a static string. Local and thread-safe. */
+SELV_API const char *selv_status_name(selv_status status);
+
+/** The running library's "major.minor.patch", as a static string. Local and thread-safe. */
+SELV_API const char *selv_version(void);
+
+#endif

@@ -1,0 +1,70 @@
+/* How a GPU launch covers its boxes: a block for each tile of a box, and a thread for each index. */
+#ifndef SELVAGE_DETAIL_TILES_H
+#define SELVAGE_DETAIL_TILES_H
+
+#include <selvage/base.h>
+
+#define SELV_TILE_THREADS_ 256
+#define SELV_TILED_BOXES_ 6
+
+/* Divides numbers below 2^31 by `value` with a multiplication (Granlund and Montgomery, 1994). */
+typedef struct selv_divisor_ {
+    uint32_t value, magic, shift;
+} selv_divisor_;
+
+typedef struct selv_tiled_box_ {
+    int64_t lo[3];
+    uint32_t extent[3];
+    uint32_t first_block;
+    selv_divisor_ tiles[2]; /* along the axes 0 and 1 */
+    uint32_t bits[3];       /* a tile is 2^bits wide */
+} selv_tiled_box_;
+
+typedef struct selv_tiles_ {
+    uint32_t count, blocks;
+    selv_tiled_box_ box[SELV_TILED_BOXES_];
+} selv_tiles_;
+
+/* Starts a kernel and returns the vendor's error code. It lives beside the kernel, because a program may
+ * hold its own static copy of the vendor's runtime, which alone knows that kernel. */
+typedef int (*selv_gpu_launcher_)(void *stream, const selv_tiles_ *tiles, const void *arguments);
+
+#ifdef SELV_GPU_COMPILER_
+static __device__ __forceinline__ uint32_t selv_divide_(uint32_t n, const selv_divisor_ by) {
+    return (__umulhi(n, by.magic) + n) >> by.shift;
+}
+
+/* This thread's index, if it has one. */
+static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, int64_t at[3]) {
+    uint32_t which = 0;
+    while (which + 1 < tiles.count && blockIdx.x >= tiles.box[which + 1].first_block) which++;
+    const selv_tiled_box_ &box = tiles.box[which];
+    const uint32_t tile = blockIdx.x - box.first_block;
+    const uint32_t row = selv_divide_(tile, box.tiles[0]), plane = selv_divide_(row, box.tiles[1]);
+    const uint32_t of_box[3] = {tile - row * box.tiles[0].value, row - plane * box.tiles[1].value, plane};
+    uint32_t thread = threadIdx.x;
+    bool inside = true;
+#pragma unroll
+    for (int a = 0; a < 3; a++) {
+        const uint32_t offset = (of_box[a] << box.bits[a]) + (thread & ((1U << box.bits[a]) - 1));
+        thread >>= box.bits[a];
+        inside &= offset < box.extent[a];
+        at[a] = box.lo[a] + offset;
+    }
+    return inside;
+}
+
+static inline int selv_start_(const void *kernel, void *stream, const selv_tiles_ *tiles, const void *given) {
+    void *arguments[] = {const_cast<selv_tiles_ *>(tiles), const_cast<void *>(given)};
+    const dim3 blocks(tiles->blocks), threads(SELV_TILE_THREADS_);
+#ifdef __HIP__
+#define SELV_GPU_BACKEND_ "hip"
+    return (int)hipLaunchKernel(kernel, blocks, threads, arguments, 0, (hipStream_t)stream);
+#else
+#define SELV_GPU_BACKEND_ "cuda"
+    return (int)cudaLaunchKernel(kernel, blocks, threads, arguments, 0, (cudaStream_t)stream);
+#endif
+}
+#endif
+
+#endif

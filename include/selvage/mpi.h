@@ -1,0 +1,65 @@
+/**
+ * @file
+ * Selvage with MPI: all of <selvage.h>, contexts that span ranks, grids and halo exchange.
+ *
+ * Calls that use MPI follow its thread level. The collective calls of one context are for one thread at
+ * a time.
+ */
+#ifndef SELVAGE_MPI_H
+#define SELVAGE_MPI_H
+
+#include <mpi.h>
+
+#include <selvage.h>
+#include <selvage/exchange.h>
+#include <selvage/grid.h>
+
+typedef struct selv_mpi_info {
+    size_t struct_size;
+    int rank, ranks;
+    int node_rank, node_ranks;
+    int gpu_aware; /**< whether MPI takes device memory on every rank */
+    int reserved;
+    const char *gpu_aware_reason; /**< how that was decided; lasts as long as the context */
+} selv_mpi_info;
+
+/**
+ * Create a context on a duplicate of `comm`, and share each node's GPUs among its ranks: evenly first,
+ * then nearest to each rank's CPUs.
+ *
+ * Collective over `comm`, as is its selv_context_destroy(). The caller destroys it; after MPI_Finalize()
+ * that makes no MPI call.
+ */
+SELV_API selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,
+                                             selv_context **context);
+
+/** Describe the MPI side of a context. Local and thread-safe. */
+SELV_API selv_status selv_context_query_mpi(const selv_context *context, selv_mpi_info *info);
+
+/**
+ * Print one table of each space's live, peak and reserved bytes: least, mean and most over the ranks. The
+ * peak of a space is the sum of its allocators' peaks. Collective; only rank 0 uses `file`.
+ */
+SELV_API selv_status selv_context_report_mpi(selv_context *context, FILE *file);
+
+/**
+ * Free a block once an MPI request that uses it is complete. No queued work may be using it.
+ *
+ * The library takes over the request, which must not be persistent, and sets `*request` to
+ * MPI_REQUEST_NULL. It is tested when the allocator would otherwise grow, is trimmed, or is given another;
+ * below MPI_THREAD_MULTIPLE, only by the thread that made this call. Destroying the allocator waits for it.
+ * Local and thread-safe.
+ */
+SELV_API selv_status selv_free_after_request(selv_allocator *allocator, void *block, MPI_Request *request);
+
+/**
+ * Create a grid with the axes, process grid, periodicity and rank order of a Cartesian communicator: its
+ * dimension d is the axis d. `options` gives the extents, and may give splits.
+ *
+ * `cart` holds the context's processes, in any order; the grid does not keep it. Otherwise as
+ * selv_grid_create().
+ */
+SELV_API selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart,
+                                           const selv_grid_options *options, selv_grid **grid);
+
+#endif

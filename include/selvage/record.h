@@ -1,0 +1,139 @@
+/**
+ * @file
+ * Records: the description of an array's element.
+ *
+ *     typedef struct { double rho, u[3]; int32_t flag; } cell;
+ *     SELV_RECORD(cell, SELV_F64(rho), SELV_F64(u), SELV_I32(flag));
+ *
+ * defines `cell_record` and the view types of `cell`. It belongs in a header, beside the struct. List
+ * every member: one that is left out counts as padding, which copies and exchanges may drop.
+ */
+#ifndef SELVAGE_RECORD_H
+#define SELVAGE_RECORD_H
+
+#include <selvage/base.h>
+#include <selvage/detail/each.h>
+#include <selvage/view.h>
+
+/** The most scalars in a record; `u[3]` is three. */
+#define SELV_MAX_SCALARS 4096
+
+typedef enum selv_type {
+    SELV_TYPE_RECORD = 0, /**< a nested struct */
+    SELV_TYPE_F32 = 1,
+    SELV_TYPE_F64 = 2,
+    SELV_TYPE_I8 = 3,
+    SELV_TYPE_I16 = 4,
+    SELV_TYPE_I32 = 5,
+    SELV_TYPE_I64 = 6,
+    SELV_TYPE_U8 = 7,
+    SELV_TYPE_U16 = 8,
+    SELV_TYPE_U32 = 9,
+    SELV_TYPE_U64 = 10
+} selv_type;
+
+/** One member of a struct: a scalar, a nested record, or an array of either. Scalars must be aligned. */
+typedef struct selv_field {
+    const char *name;
+    selv_type type;
+    size_t offset;
+    size_t size;                      /**< of the whole member, in bytes */
+    const struct selv_record *record; /**< for SELV_TYPE_RECORD */
+} selv_field;
+
+/** SELV_RECORD() makes one; a program may also fill one in at run time. Arrays keep their own copy. */
+typedef struct selv_record {
+    size_t struct_size;
+    const char *name;
+    size_t size;      /**< of the struct; 0 marks the vector records below */
+    size_t alignment; /**< of the struct: a gap this large is refused as a forgotten member. May be 0 */
+    size_t field_count;
+    const selv_field *fields; /**< in any order */
+} selv_record;
+
+/** The bytes of a record that a member takes up. All zero, it stands for the whole record. */
+typedef struct selv_member {
+    size_t offset, size;
+} selv_member;
+
+/** A member at a place known only at run time. Local and thread-safe. */
+static inline selv_member selv_member_at(size_t offset, size_t size) {
+    const selv_member member = {offset, size};
+    return member;
+}
+
+/** A member, or a part of one: `SELV_MEMBER(cell, u)`, `SELV_MEMBER(cell, u[axis])`. */
+#define SELV_MEMBER(type, member) selv_member_at(offsetof(type, member), sizeof(((type *)0)->member))
+
+/** Describe the struct `type`, a typedef name, by up to 64 of the entries below. */
+#define SELV_RECORD(type, ...)                       \
+    SELV_EACH_(SELV_FIELD_CHECK_, type, __VA_ARGS__) \
+    SELV_RECORD_(type, sizeof(type), __VA_ARGS__)
+
+/** A scalar member, or an array of up to three dimensions. A wrong size or kind does not compile. */
+#define SELV_F32(member) (SELV_TYPE_F32, float, NULL, member)
+#define SELV_F64(member) (SELV_TYPE_F64, double, NULL, member)
+#define SELV_I8(member) (SELV_TYPE_I8, int8_t, NULL, member)
+#define SELV_I16(member) (SELV_TYPE_I16, int16_t, NULL, member)
+#define SELV_I32(member) (SELV_TYPE_I32, int32_t, NULL, member)
+#define SELV_I64(member) (SELV_TYPE_I64, int64_t, NULL, member)
+#define SELV_U8(member) (SELV_TYPE_U8, uint8_t, NULL, member)
+#define SELV_U16(member) (SELV_TYPE_U16, uint16_t, NULL, member)
+#define SELV_U32(member) (SELV_TYPE_U32, uint32_t, NULL, member)
+#define SELV_U64(member) (SELV_TYPE_U64, uint64_t, NULL, member)
+/** A member that is a struct with its own SELV_RECORD(), or an array of them. */
+#define SELV_STRUCT(type, member) (SELV_TYPE_RECORD, type, &type##_record, member)
+
+#define SELV_RECORD_(type, bytes, ...)                                                                    \
+    typedef struct {                                                                                      \
+        selv_view view;                                                                                   \
+        type *type_;                                                                                      \
+    } type##_view_;                                                                                       \
+    typedef struct {                                                                                      \
+        selv_view view;                                                                                   \
+        const type *type_;                                                                                \
+    } type##_const_view_;                                                                                 \
+    enum { type##_size_ = (bytes) };                                                                      \
+    SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
+    SELV_UNUSED_ static const selv_record type##_record = {                                               \
+        sizeof(selv_record), #type, (bytes), __alignof__(type), SELV_COUNT_(__VA_ARGS__), type##_fields_}
+#define SELV_FIELD_(type, code, scalar, nested, member) \
+    {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
+#define SELV_FIELD_CHECK_(type, code, scalar, nested, member)                        \
+    SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0), \
+                        #type "." #member " is not made of " #scalar);
+
+/* The size of an object's innermost elements, and whether they are floating-point, as one number. */
+#ifdef __cplusplus
+template <class T> struct selv_kind_ { static constexpr size_t value = 2 * sizeof(T); };
+template <> struct selv_kind_<float> { static constexpr size_t value = 2 * sizeof(float) + 1; };
+template <> struct selv_kind_<double> { static constexpr size_t value = 2 * sizeof(double) + 1; };
+template <class T, size_t n> struct selv_kind_<T[n]> : selv_kind_<T> {};
+#define SELV_KIND_(object) selv_kind_<__typeof__(object)>::value
+#else
+/* The type class 5 is a pointer's, to which an array decays. */
+#define SELV_INNER_(x) (*__builtin_choose_expr(__builtin_classify_type(x) == 5, x, &(x)))
+#define SELV_KIND_OF_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
+#define SELV_KIND_(object) SELV_KIND_OF_(SELV_INNER_(SELV_INNER_(SELV_INNER_(object))))
+#endif
+
+/**
+ * Ready-made records. `selv_f64` has the one member `value`. `selv_f64_vector` has `at[q]`, for as many
+ * components as the array was created with; as a kernel's parameter it accepts any record that consists
+ * of doubles alone. Likewise for f32, i32 and i64.
+ */
+#define SELV_READY_MADE_(name, scalar, ENTRY)         \
+    typedef struct {                                  \
+        scalar value;                                 \
+    } name;                                           \
+    typedef struct {                                  \
+        scalar at[SELV_MAX_SCALARS];                  \
+    } name##_vector;                                  \
+    SELV_RECORD_(name, sizeof(scalar), ENTRY(value)); \
+    SELV_RECORD_(name##_vector, 0, ENTRY(at))
+SELV_READY_MADE_(selv_f32, float, SELV_F32);
+SELV_READY_MADE_(selv_f64, double, SELV_F64);
+SELV_READY_MADE_(selv_i32, int32_t, SELV_I32);
+SELV_READY_MADE_(selv_i64, int64_t, SELV_I64);
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * The table that drives the mover, on a GPU and on the host.
+ *
+ * A segment is a nest of loops over words of one size. It is cut into tasks of equal length, and a launch
+ * runs all the tasks of all the segments. Positions within a segment fit 31 bits.
+ */
+#ifndef SELVI_KERNELS_MOVE_H
+#define SELVI_KERNELS_MOVE_H
+
+#include <selvage/detail/tiles.h>
+#include <selvage/record.h>
+
+enum {
+    SELVI_MOVE_DIMS = 5,    /* three axes, the scalars of a record, and a pair of faces */
+    SELVI_MOVE_SLOTS = 130, /* the buffers of one move */
+    SELVI_MOVE_THREADS = 256,
+    SELVI_MOVE_DEPTH = 4 /* the words that a thread has in flight, in a move that fills the device */
+};
+
+/* With p = start + the sum of index * stride, a word lies p + p / SELV_TILE * gap words past the offset. */
+typedef struct selvi_side {
+    int64_t offset; /* bytes from the slot's base */
+    uint32_t slot, start, gap;
+    int32_t stride[SELVI_MOVE_DIMS];
+} selvi_side;
+
+typedef struct __attribute__((aligned(16))) selvi_segment {
+    uint32_t first_task, words;
+    uint8_t size, dims, type;             /* of a word in bytes; loops in use; selv_type, for combining */
+    uint32_t more, more_count;            /* further sources, combined after `from` in this order */
+    selv_divisor_ count[SELVI_MOVE_DIMS]; /* innermost first; 1 where unused */
+    selvi_side to, from;
+} selvi_segment;
+
+typedef struct selvi_move_arguments {
+    const selvi_segment *segments;
+    const selvi_side *more;
+    const uint32_t *segment_of_task;
+    uint32_t tasks, task_words;
+    selv_op op;
+    uint32_t slots;
+    char *base[SELVI_MOVE_SLOTS]; /* only `slots` of them are present */
+} selvi_move_arguments;
+
+/* A sum of integers is taken in the unsigned type `Bits`, where it may wrap. */
+#define SELVI_COMBINE(op, Type, Bits, a, b)                                          \
+    ((op) == SELV_OP_SUM                             ? (Type)((Bits)(a) + (Bits)(b)) \
+     : ((op) == SELV_OP_MIN ? (b) < (a) : (b) > (a)) ? (b)                           \
+                                                     : (a))
+
+#define SELVI_EACH_TYPE(X)               \
+    X(SELV_TYPE_F32, float, float)       \
+    X(SELV_TYPE_F64, double, double)     \
+    X(SELV_TYPE_I8, int8_t, uint8_t)     \
+    X(SELV_TYPE_I16, int16_t, uint16_t)  \
+    X(SELV_TYPE_I32, int32_t, uint32_t)  \
+    X(SELV_TYPE_I64, int64_t, uint64_t)  \
+    X(SELV_TYPE_U8, uint8_t, uint8_t)    \
+    X(SELV_TYPE_U16, uint16_t, uint16_t) \
+    X(SELV_TYPE_U32, uint32_t, uint32_t) \
+    X(SELV_TYPE_U64, uint64_t, uint64_t)
+
+/* Queues the move on a GPU stream, and returns the vendor's error code. */
+SELV_EXTERN_C_ int selvi_move_start(void *stream, const selvi_move_arguments *arguments);
+
+#endif

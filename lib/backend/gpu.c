@@ -1,0 +1,235 @@
+/* The CUDA and HIP back end: devices, memory, streams and events. */
+#include "backend/gpu.h"
+
+#include "backend/registry.h"
+#include "base/host.h"
+#include "move.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#ifdef SELVI_WITH_HIP
+static bool thread_has_device(void) {
+    return true;
+}
+#else
+/* The runtime reports device 0 for a thread that chose none, and "restoring" that would build a context on
+ * it, for every rank of the node. Only the driver can tell; it is loaded because login nodes lack it. */
+static int (*get_current_context)(void **context);
+
+static void find_driver(void) {
+    void *const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (driver) *(void **)&get_current_context = dlsym(driver, "cuCtxGetCurrent");
+}
+
+static bool thread_has_device(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_driver);
+    void *context = NULL;
+    return !get_current_context || (get_current_context(&context) == 0 && context);
+}
+#endif
+
+int selvi_gpu_enter(const selvi_gpu *gpu) {
+    int previous = -1;
+    if (thread_has_device() && GPU(GetDevice)(&previous) == GPU(Success) && previous == gpu->index) return -1;
+    (void)GPU(SetDevice)(gpu->index); /* a failure shows in the call that follows */
+    return previous;
+}
+
+selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call) {
+    if (previous >= 0) (void)GPU(SetDevice)(previous);
+    if (error == GPU(Success)) return SELV_OK;
+    (void)GPU(GetLastError)(); /* or the program's next check of its own would find it */
+    return SELVI_FAIL(error == GPU(ErrorMemoryAllocation) ? SELV_ERR_MEMORY : SELV_ERR_DEVICE, "%s: %s", call,
+                      GPU(GetErrorString)(error));
+}
+
+/* One runtime call, in a function where `previous` is what selvi_gpu_enter() gave. */
+#define CALL(name, ...) selvi_gpu_leave(previous, GPU(name)(__VA_ARGS__), GPU_NAME #name)
+
+static selv_status gpu_count(SELV_UNUSED_ void *user, int *count) {
+    const int previous = -1;
+    return CALL(GetDeviceCount, count);
+}
+
+static selv_status gpu_query(SELV_UNUSED_ void *user, int device, selv_device_info *info) {
+    const int previous = -1;
+    gpu_properties properties;
+    selv_status status = CALL(GetDeviceProperties, &properties, device);
+    if (!status) status = CALL(DeviceGetPCIBusId, info->pci_id, (int)sizeof info->pci_id, device);
+    if (status) return status;
+    for (char *c = info->pci_id; *c; c++) *c = (char)tolower((unsigned char)*c);
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    info->memory = properties.totalGlobalMem;
+#if !defined(SELVI_WITH_HIP) || HIP_VERSION_MAJOR >= 6
+    for (size_t i = 0; i < sizeof properties.uuid.bytes; i++)
+        selvi_append(info->uuid, sizeof info->uuid, "%02x", (unsigned char)properties.uuid.bytes[i]);
+#endif
+    return SELV_OK;
+}
+
+static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
+    const int previous = selvi_gpu_enter(&(selvi_gpu){device});
+    const gpu_error error = GPU(SetDevice)(device);
+    selvi_gpu *gpu = NULL;
+    selv_status status = selvi_gpu_leave(previous, error ? error : GPU(Free)(NULL), "starting the GPU");
+    if (!status) status = SELVI_NEW(gpu, 1);
+    if (status) return status;
+    gpu->index = device;
+    *state = gpu;
+    return SELV_OK;
+}
+
+static gpu_error allocate_managed(void **memory, size_t bytes, SELV_UNUSED_ int device) {
+    const gpu_error error = GPU(MallocManaged)(memory, bytes, GPU(MemAttachGlobal));
+#ifdef SELVI_WITH_HIP
+    /* On an MI250X floating-point atomics are lost on fine-grained memory. Other cards may refuse this. */
+    if (!error && hipMemAdvise(*memory, bytes, hipMemAdviseSetCoarseGrain, device)) (void)hipGetLastError();
+#endif
+    return error;
+}
+
+static selv_status gpu_allocate(void *state, selv_space space, size_t bytes, void **memory) {
+    const selvi_gpu *const gpu = state;
+    const int previous = selvi_gpu_enter(gpu);
+    if (space == SELV_SPACE_DEVICE) return CALL(Malloc, memory, bytes);
+    if (space == SELV_SPACE_PINNED)
+        return selvi_gpu_leave(previous, GPU_PINNED_ALLOC(memory, bytes), "pinning");
+    return selvi_gpu_leave(previous, allocate_managed(memory, bytes, gpu->index), GPU_NAME "MallocManaged");
+}
+
+static void gpu_free(void *state, selv_space space, void *memory, SELV_UNUSED_ size_t bytes) {
+    const int previous = selvi_gpu_enter(state);
+    selvi_gpu_leave(previous, space == SELV_SPACE_PINNED ? GPU_PINNED_FREE(memory) : GPU(Free)(memory),
+                    "freeing");
+}
+
+static selv_status gpu_memory_query(void *state, size_t *free_bytes, size_t *total_bytes) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(MemGetInfo, free_bytes, total_bytes);
+}
+
+static selv_space gpu_classify(void *state, const void *pointer) {
+    const int previous = selvi_gpu_enter(state);
+#ifdef SELVI_WITH_HIP
+    hipPointerAttribute_t found;
+#else
+    struct cudaPointerAttributes found;
+#endif
+    if (CALL(PointerGetAttributes, &found, pointer)) return SELV_SPACE_HOST;
+#if defined(SELVI_WITH_HIP) && HIP_VERSION_MAJOR < 6
+    if (found.isManaged) return SELV_SPACE_MANAGED;
+    return found.memoryType == hipMemoryTypeHost ? SELV_SPACE_PINNED : SELV_SPACE_DEVICE;
+#else
+    switch (found.type) {
+    case GPU(MemoryTypeHost): return SELV_SPACE_PINNED;
+    case GPU(MemoryTypeDevice): return SELV_SPACE_DEVICE;
+    case GPU(MemoryTypeManaged): return SELV_SPACE_MANAGED;
+    default: return SELV_SPACE_HOST;
+    }
+#endif
+}
+
+static selv_status gpu_copy(void *state, void *queue, void *to, const void *from, size_t bytes,
+                            SELV_UNUSED_ selv_route route) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(MemcpyAsync, to, from, bytes, GPU(MemcpyDefault), queue);
+}
+
+static selv_status gpu_fill(void *state, void *queue, void *to, unsigned char value, size_t bytes) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(MemsetAsync, to, value, bytes, queue);
+}
+
+static selv_status gpu_move(void *state, void *queue, const selv_work *work) {
+    const int previous = selvi_gpu_enter(state);
+    return selvi_gpu_leave(previous, (gpu_error)selvi_move_start(queue, work->arguments), "launching a move");
+}
+
+static selv_status gpu_synchronize(void *state, void *queue) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(StreamSynchronize, queue);
+}
+
+static selv_status gpu_stream_create(void *state, void **queue) {
+    const int previous = selvi_gpu_enter(state);
+    gpu_stream stream = NULL;
+    const selv_status status = CALL(StreamCreateWithFlags, &stream, GPU(StreamNonBlocking));
+    *queue = stream;
+    return status;
+}
+
+static void gpu_stream_destroy(void *state, void *queue) {
+    const int previous = selvi_gpu_enter(state);
+    CALL(StreamDestroy, queue);
+}
+
+static selv_status gpu_stream_wait(void *state, void *queue, void *event) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(StreamWaitEvent, queue, event, 0);
+}
+
+static selv_status gpu_event_create(void *state, void **event) {
+    const int previous = selvi_gpu_enter(state);
+    gpu_event made = NULL;
+    const selv_status status = CALL(EventCreateWithFlags, &made, GPU(EventDisableTiming));
+    *event = made;
+    return status;
+}
+
+static void gpu_event_destroy(void *state, void *event) {
+    const int previous = selvi_gpu_enter(state);
+    CALL(EventDestroy, event);
+}
+
+static selv_status gpu_event_record(void *state, void *event, void *queue) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(EventRecord, event, queue);
+}
+
+static selv_status gpu_event_test(void *state, void *event, int *complete) {
+    const int previous = selvi_gpu_enter(state);
+    const gpu_error error = GPU(EventQuery)(event);
+    *complete = error == GPU(Success);
+    return selvi_gpu_leave(previous, error == GPU(ErrorNotReady) ? GPU(Success) : error,
+                           GPU_NAME "EventQuery");
+}
+
+static selv_status gpu_event_synchronize(void *state, void *event) {
+    const int previous = selvi_gpu_enter(state);
+    return CALL(EventSynchronize, event);
+}
+
+const selv_backend selvi_gpu_backend = {
+    .struct_size = sizeof(selv_backend),
+    .name = GPU_NAME,
+    .flags = SELV_BACKEND_PINNED | SELV_BACKEND_MANAGED | SELVI_BACKEND_GPU,
+    .allocate = gpu_allocate,
+    .free = gpu_free,
+    .copy = gpu_copy,
+    .launch = selvi_gpu_launch,
+    .device_count = gpu_count,
+    .device_query = gpu_query,
+    .open = gpu_open,
+    .close = free,
+    .synchronize = gpu_synchronize,
+    .fill = gpu_fill,
+    .move = gpu_move,
+    .memory_query = gpu_memory_query,
+    .classify = gpu_classify,
+    .stream_create = gpu_stream_create,
+    .stream_destroy = gpu_stream_destroy,
+    .stream_wait = gpu_stream_wait,
+    .event_create = gpu_event_create,
+    .event_destroy = gpu_event_destroy,
+    .event_record = gpu_event_record,
+    .event_test = gpu_event_test,
+    .event_synchronize = gpu_event_synchronize,
+    .has_hints = selvi_gpu_has_hints,
+    .prefetch = selvi_gpu_prefetch,
+    .advise = selvi_gpu_advise,
+    .hints_query = selvi_gpu_hints_query,
+};

@@ -1,0 +1,27 @@
+/* What the files of the CUDA and HIP back end share. */
+#ifndef SELVI_BACKEND_GPU_H
+#define SELVI_BACKEND_GPU_H
+
+#include "base/error.h"
+#include "vendor.h"
+
+#include <selvage/backend.h>
+
+typedef struct selvi_gpu {
+    int index;
+} selvi_gpu;
+
+/* Makes the device current. Returns the one to restore, or -1 for none. */
+int selvi_gpu_enter(const selvi_gpu *gpu);
+
+/* Restores it, and turns the outcome of `call` into a status. */
+selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call);
+
+selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work);
+
+int selvi_gpu_has_hints(void *state);
+selv_status selvi_gpu_prefetch(void *state, void *queue, selv_span pages, int location);
+selv_status selvi_gpu_advise(void *state, selv_span pages, selv_advice advice, int location);
+selv_status selvi_gpu_hints_query(void *state, selv_span pages, selv_hints *hints);
+
+#endif

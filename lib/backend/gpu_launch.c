@@ -1,0 +1,80 @@
+/* Chooses the launch shape of a user's kernel. */
+#include "backend/gpu.h"
+#include "base/box.h"
+
+#include <string.h>
+
+enum {
+    THREAD_BITS = 8,
+    ROW_BITS = 6,          /* rows this long coalesce fully; the other threads go to neighbouring rows */
+    MOST_BLOCKS = 1 << 23, /* keeps a launch's threads, and offsets within a box, below 2^31 */
+};
+_Static_assert(1 << THREAD_BITS == SELV_TILE_THREADS_, "a tile has a thread for each index");
+
+typedef struct batch {
+    void *queue;
+    const selv_work *work;
+    selv_tiles_ tiles;
+} batch;
+
+/* Hands the bits out to the axes that can use them, so that a thin box too fills its warps. */
+static void shape_tile(const selv_box *box, uint32_t bits[3]) {
+    uint32_t room[3], left = THREAD_BITS;
+    SELVI_EACH_AXIS(a) room[a] = selvi_ceil_log2((uint64_t)(box->hi[a] - box->lo[a]));
+    left -= bits[0] = SELVI_MIN(room[0], ROW_BITS);
+    bits[1] = bits[2] = 0;
+    for (int turn = 0; turn < 2 * THREAD_BITS && left; turn++) {
+        const int a = 1 + turn % 2;
+        if (bits[a] == room[a]) continue;
+        bits[a]++;
+        left--;
+    }
+    bits[0] += left;
+}
+
+static gpu_error flush(batch *launch) {
+    const int error =
+        launch->tiles.count ? launch->work->gpu_(launch->queue, &launch->tiles, launch->work->arguments) : 0;
+    launch->tiles.count = launch->tiles.blocks = 0;
+    return (gpu_error)error;
+}
+
+static gpu_error add_box(batch *launch, const selv_box *box) {
+    selv_tiled_box_ tiled;
+    shape_tile(box, tiled.bits);
+    int64_t tiles[3];
+    int longest = 0;
+    SELVI_EACH_AXIS(a) {
+        tiled.lo[a] = box->lo[a];
+        tiled.extent[a] = (uint32_t)(box->hi[a] - box->lo[a]);
+        tiles[a] = ((box->hi[a] - box->lo[a] - 1) >> tiled.bits[a]) + 1;
+        if (tiles[a] > tiles[longest]) longest = a;
+    }
+    const int64_t blocks = tiles[0] * tiles[1] * tiles[2];
+    if (blocks > MOST_BLOCKS) {
+        selv_box low = *box, high = *box;
+        low.hi[longest] = high.lo[longest] = box->lo[longest] + (tiles[longest] / 2 << tiled.bits[longest]);
+        const gpu_error error = add_box(launch, &low);
+        return error ? error : add_box(launch, &high);
+    }
+    const bool full = launch->tiles.count == SELV_TILED_BOXES_ || launch->tiles.blocks + blocks > MOST_BLOCKS;
+    const gpu_error error = full ? flush(launch) : GPU(Success);
+    tiled.first_block = launch->tiles.blocks;
+    for (int a = 0; a < 2; a++) tiled.tiles[a] = selvi_divisor((uint32_t)tiles[a]);
+    launch->tiles.box[launch->tiles.count++] = tiled;
+    launch->tiles.blocks += (uint32_t)blocks;
+    return error;
+}
+
+selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work) {
+    if (!work->gpu_ || strcmp(work->gpu_backend_, GPU_NAME) != 0)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
+                          "the kernel was not compiled for " GPU_NAME
+                          ": build its file with %s, or set SELV_BACKEND=cpu",
+                          strcmp(GPU_NAME, "hip") == 0 ? "hipcc -x hip" : "nvcc -x cu");
+    batch launch = {.queue = queue, .work = work};
+    const int previous = selvi_gpu_enter(state);
+    gpu_error error = GPU(Success);
+    for (size_t b = 0; b < work->box_count && !error; b++) error = add_box(&launch, &work->boxes[b]);
+    return selvi_gpu_leave(previous, error ? error : flush(&launch), "the launch failed");
+}

@@ -1,0 +1,26 @@
+/* The back ends of this process: those built in, then those that the program registered. */
+#ifndef SELVI_BACKEND_REGISTRY_H
+#define SELVI_BACKEND_REGISTRY_H
+
+#include <selvage/backend.h>
+
+/* The flag of the built-in back end whose queues are the vendor's streams. */
+#define SELVI_BACKEND_GPU ((uint64_t)1 << 32)
+
+extern const selv_backend selvi_cpu_backend, selvi_strict_backend;
+#ifdef SELVI_WITH_GPU
+extern const selv_backend selvi_gpu_backend;
+#endif
+
+/* `what` is the argument or the setting that gave the name, and `unknown` the status for a misspelt one. */
+selv_status selvi_backend_find(const char *name, const char *what, selv_status unknown,
+                               const selv_backend **backend);
+
+/* The GPU back end if it has a device, else `cpu`. Writes why. */
+const selv_backend *selvi_backend_default(char *reason, size_t size);
+
+/* Fails, saying why, rather than count 0. */
+selv_status selvi_backend_count(const selv_backend *backend, int *count);
+selv_status selvi_backend_describe(const selv_backend *backend, int device, selv_device_info *info);
+
+#endif

@@ -1,0 +1,320 @@
+/* A simulated GPU, whose work runs only when something waits for it. */
+#include "backend/registry.h"
+#include "backend/strict_memory.h"
+#include "base/options.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_DEVICES = 64 };
+
+typedef struct lane lane;
+
+/* The first `steps` steps ever queued on a lane. */
+typedef struct point {
+    lane *lane;
+    uint64_t steps;
+    bool polled;
+} point;
+
+typedef struct step {
+    struct step *next;
+    selv_work *work; /* NULL for a wait */
+    point after;
+} step;
+
+/* A stream. Lanes last until the device closes, because events may outlive their streams. */
+struct lane {
+    lane *next;
+    step *head, *tail;
+    uint64_t queued, done;
+    bool in_use;
+};
+
+typedef struct simulator {
+    pthread_mutex_t lock;
+    selvi_strict_memory memory;
+    lane *lanes;
+} simulator;
+
+static simulator *enter(void *state) {
+    simulator *const device = state;
+    pthread_mutex_lock(&device->lock);
+    return device;
+}
+
+static selv_status leave(simulator *device, selv_status status) {
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+/* A wait refers only to steps queued before it, so this ends. */
+static void run_until(point goal) {
+    lane *const stream = goal.lane;
+    while (stream && stream->done < goal.steps) {
+        step *const next = stream->head;
+        if (next->work)
+            selv_work_run(next->work);
+        else
+            run_until(next->after);
+        stream->head = next->next;
+        stream->done++;
+        selv_work_destroy(next->work);
+        free(next);
+    }
+}
+
+static bool reached(const point *goal) {
+    return !goal->lane || goal->lane->done >= goal->steps;
+}
+
+static selv_status reach(simulator *device, point goal) {
+    if (reached(&goal)) return SELV_OK;
+    const selv_status status = selvi_strict_expose(&device->memory, true);
+    if (status) return status;
+    run_until(goal);
+    return selvi_strict_expose(&device->memory, false);
+}
+
+static selv_status push(lane *stream, const selv_work *work, point after) {
+    step *next = NULL;
+    selv_status status = SELVI_NEW(next, 1);
+    if (!status && work) status = selv_work_copy(work, &next->work);
+    if (status) {
+        free(next);
+        return status;
+    }
+    next->after = after;
+    *(stream->head ? &stream->tail->next : &stream->head) = next;
+    stream->tail = next;
+    stream->queued++;
+    return SELV_OK;
+}
+
+static bool touches(const selv_work *work, selv_span buffer) {
+    for (size_t i = 0; work && i < work->touched_count; i++) {
+        if (selvi_spans_overlap(work->touched[i], buffer)) return true;
+    }
+    return false;
+}
+
+static selv_status strict_launch(void *state, void *queue, const selv_work *work) {
+    simulator *const device = enter(state);
+    SELVI_EACH(lent, &device->memory.lent) {
+        if (touches(work, *lent))
+            return leave(device,
+                         SELVI_FAIL(SELV_ERR_STATE, "strict: %s uses a buffer that MPI holds", work->name));
+    }
+    return leave(device, push(queue, work, (point){0}));
+}
+
+static selv_status strict_lend(void *state, selv_span buffer) {
+    simulator *const device = enter(state);
+    for (const lane *stream = device->lanes; stream; stream = stream->next) {
+        for (const step *next = stream->head; next; next = next->next) {
+            if (touches(next->work, buffer))
+                return leave(device, SELVI_FAIL(SELV_ERR_STATE,
+                                                "strict: MPI was given a buffer on which %s is pending",
+                                                next->work->name));
+        }
+    }
+    return leave(device, selvi_strict_lend(&device->memory, buffer));
+}
+
+static void strict_reclaim(void *state, selv_span buffer) {
+    simulator *const device = enter(state);
+    selvi_strict_reclaim(&device->memory, buffer);
+    leave(device, SELV_OK);
+}
+
+static void copy_now(const void *arguments, SELV_UNUSED_ const selv_box *part) {
+    const selv_span *const ends = arguments;
+    memcpy((void *)ends[0].start, ends[1].start, ends[0].bytes);
+}
+
+static selv_status strict_copy(void *state, void *queue, void *to, const void *from, size_t bytes,
+                               SELV_UNUSED_ selv_route route) {
+    const selv_span ends[] = {{to, bytes}, {from, bytes}};
+    const selv_work work = {.struct_size = sizeof work,
+                            .name = "a copy",
+                            .run = copy_now,
+                            .arguments = ends,
+                            .arguments_size = sizeof ends,
+                            .boxes = &(selv_box){{0}, {1, 1, 1}},
+                            .box_count = 1,
+                            .grain = 1,
+                            .touched = ends,
+                            .touched_count = SELVI_LENGTH(ends)};
+    return strict_launch(state, queue, &work);
+}
+
+static selv_status strict_synchronize(void *state, void *queue) {
+    simulator *const device = enter(state);
+    lane *const stream = queue;
+    return leave(device, reach(device, (point){stream, stream->queued, false}));
+}
+
+static selv_status strict_stream_create(void *state, void **queue) {
+    simulator *const device = enter(state);
+    lane **link = &device->lanes;
+    while (*link && (*link)->in_use) link = &(*link)->next;
+    if (!*link && SELVI_NEW(*link, 1)) return leave(device, SELV_ERR_MEMORY);
+    (*link)->in_use = true;
+    *queue = *link;
+    return leave(device, SELV_OK);
+}
+
+static void strict_stream_destroy(void *state, void *queue) {
+    simulator *const device = enter(state);
+    ((lane *)queue)->in_use = false;
+    leave(device, SELV_OK);
+}
+
+static selv_status strict_stream_wait(void *state, void *queue, void *event) {
+    simulator *const device = enter(state);
+    return leave(device, reached(event) ? SELV_OK : push(queue, NULL, *(const point *)event));
+}
+
+static selv_status strict_event_create(SELV_UNUSED_ void *state, void **event) {
+    *event = selvi_calloc(1, sizeof(point));
+    return *event ? SELV_OK : SELV_ERR_MEMORY;
+}
+
+static void strict_event_destroy(SELV_UNUSED_ void *state, void *event) {
+    free(event);
+}
+
+static selv_status strict_event_record(void *state, void *event, void *queue) {
+    simulator *const device = enter(state);
+    *(point *)event = (point){queue, ((const lane *)queue)->queued, false};
+    return leave(device, SELV_OK);
+}
+
+/* The first poll finds the work pending; a later one must run it, or a polling loop would never end. */
+static selv_status strict_event_test(void *state, void *event, int *complete) {
+    simulator *const device = enter(state);
+    point *const goal = event;
+    const selv_status status = goal->polled ? reach(device, *goal) : SELV_OK;
+    goal->polled = true;
+    *complete = reached(goal);
+    return leave(device, status);
+}
+
+static selv_status strict_event_synchronize(void *state, void *event) {
+    simulator *const device = enter(state);
+    return leave(device, reach(device, *(const point *)event));
+}
+
+static selv_status strict_allocate(void *state, selv_space space, size_t bytes, void **memory) {
+    simulator *const device = enter(state);
+    return leave(device, selvi_strict_allocate(&device->memory, space, bytes, memory));
+}
+
+static void strict_free(void *state, SELV_UNUSED_ selv_space space, void *memory, SELV_UNUSED_ size_t bytes) {
+    simulator *const device = enter(state);
+    selvi_strict_free(&device->memory, memory);
+    leave(device, SELV_OK);
+}
+
+static selv_status strict_memory_query(void *state, size_t *free_bytes, size_t *total_bytes) {
+    simulator *const device = enter(state);
+    *total_bytes = device->memory.capacity;
+    *free_bytes = device->memory.capacity - device->memory.used;
+    return leave(device, SELV_OK);
+}
+
+static int strict_has_hints(SELV_UNUSED_ void *state) {
+    return 1;
+}
+
+static selv_status strict_prefetch(void *state, SELV_UNUSED_ void *queue, selv_span pages, int location) {
+    simulator *const device = enter(state);
+    return leave(device, selvi_strict_hint(&device->memory, pages, 0, location));
+}
+
+static selv_status strict_advise(void *state, selv_span pages, selv_advice advice, int location) {
+    simulator *const device = enter(state);
+    return leave(device, selvi_strict_hint(&device->memory, pages, (int)advice, location));
+}
+
+static selv_status strict_hints_query(void *state, selv_span pages, selv_hints *hints) {
+    simulator *const device = enter(state);
+    return leave(device, selvi_strict_hints(&device->memory, pages, hints));
+}
+
+static selv_status read_capacity(size_t *capacity) {
+    int64_t bytes = sysconf(_SC_PHYS_PAGES) * (int64_t)selvi_page_size();
+    const selv_status status = selvi_setting_number("SELV_STRICT_MEMORY", INT64_MAX, &bytes);
+    *capacity = (size_t)bytes;
+    return status;
+}
+
+static selv_status strict_count(SELV_UNUSED_ void *user, int *count) {
+    int64_t devices = 1;
+    const selv_status status = selvi_setting_number("SELV_STRICT_DEVICES", MOST_DEVICES, &devices);
+    *count = (int)devices;
+    return status;
+}
+
+static selv_status strict_query(SELV_UNUSED_ void *user, int device, selv_device_info *info) {
+    snprintf(info->name, sizeof info->name, "simulated GPU");
+    snprintf(info->uuid, sizeof info->uuid, "strict-%d", device);
+    return read_capacity(&info->memory);
+}
+
+static selv_status strict_open(SELV_UNUSED_ void *user, int index, void **state) {
+    size_t capacity = 0;
+    simulator *device = NULL;
+    selv_status status = read_capacity(&capacity);
+    if (!status) status = SELVI_NEW(device, 1);
+    if (status) return status;
+    device->memory = (selvi_strict_memory){.capacity = capacity, .device = index};
+    pthread_mutex_init(&device->lock, NULL);
+    *state = device;
+    return SELV_OK;
+}
+
+static void strict_close(void *state) {
+    simulator *const device = state;
+    while (device->lanes) {
+        lane *const stream = device->lanes;
+        device->lanes = stream->next;
+        free(stream);
+    }
+    free(device->memory.regions.at);
+    free(device->memory.lent.at);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+}
+
+const selv_backend selvi_strict_backend = {
+    .struct_size = sizeof(selv_backend),
+    .name = "strict",
+    .flags = SELV_BACKEND_MANAGED | SELV_BACKEND_POISON,
+    .allocate = strict_allocate,
+    .free = strict_free,
+    .copy = strict_copy,
+    .launch = strict_launch,
+    .device_count = strict_count,
+    .device_query = strict_query,
+    .open = strict_open,
+    .close = strict_close,
+    .synchronize = strict_synchronize,
+    .memory_query = strict_memory_query,
+    .stream_create = strict_stream_create,
+    .stream_destroy = strict_stream_destroy,
+    .stream_wait = strict_stream_wait,
+    .event_create = strict_event_create,
+    .event_destroy = strict_event_destroy,
+    .event_record = strict_event_record,
+    .event_test = strict_event_test,
+    .event_synchronize = strict_event_synchronize,
+    .has_hints = strict_has_hints,
+    .prefetch = strict_prefetch,
+    .advise = strict_advise,
+    .hints_query = strict_hints_query,
+    .lend = strict_lend,
+    .reclaim = strict_reclaim,
+};

@@ -1,0 +1,27 @@
+/* Inside the library every box has three axes; those that its owner lacks are [0, 1). */
+#ifndef SELVI_BASE_BOX_H
+#define SELVI_BASE_BOX_H
+
+#include "base/arith.h"
+
+#include <selvage/range.h>
+
+#define SELVI_EACH_AXIS(a) for (int a = 0; a < SELV_MAX_AXES; a++)
+
+enum { SELVI_SHELL_BOXES = 2 * SELV_MAX_AXES };
+
+static inline bool selvi_box_empty(const selv_box *box) {
+    return box->hi[0] <= box->lo[0] || box->hi[1] <= box->lo[1] || box->hi[2] <= box->lo[2];
+}
+
+int64_t selvi_box_volume(const selv_box *box);
+selv_box selvi_box_overlap(const selv_box *a, const selv_box *b);
+bool selvi_box_contains(const selv_box *outer, const selv_box *inner);
+
+/* Cuts `outer` less `inner` into boxes, and counts them. */
+int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell[SELVI_SHELL_BOXES]);
+
+/* Checks a caller's box, and fills in the axes it lacks. Its volume then fits. */
+selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box);
+
+#endif

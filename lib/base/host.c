@@ -1,0 +1,45 @@
+#include "base/host.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *checked(void *memory, size_t count, size_t size) {
+    if (!memory) selvi_set_cause("the host has no memory for %zu x %zu bytes", count, size);
+    return memory;
+}
+
+void *selvi_calloc(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size), count, size);
+}
+
+void *selvi_aligned(size_t alignment, size_t bytes) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, alignment, bytes ? bytes : 1) != 0) memory = NULL;
+    return checked(memory, 1, bytes);
+}
+
+char *selvi_strdup(const char *text) {
+    return checked(strdup(text), 1, strlen(text) + 1);
+}
+
+void *selvi_grow(void *items, size_t count, size_t *room, size_t size) {
+    if (count < *room) return items;
+    const size_t more = count ? 2 * count : 16;
+    void *const moved = checked(more <= SIZE_MAX / size ? realloc(items, more * size) : NULL, more, size);
+    if (!moved) return items;
+    *room = more;
+    return moved;
+}
+
+void selvi_append(char *text, size_t size, const char *format, ...) {
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+size_t selvi_page_size(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}

@@ -1,0 +1,57 @@
+/* The library's own bookkeeping memory: single objects, strings, lists and reference counts. */
+#ifndef SELVI_BASE_HOST_H
+#define SELVI_BASE_HOST_H
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define SELVI_LENGTH(array) (sizeof(array) / sizeof(array)[0])
+
+/* These return NULL, with the cause set, when the host is out of memory. Release with free(). */
+void *selvi_calloc(size_t count, size_t size);
+void *selvi_aligned(size_t alignment, size_t bytes);
+char *selvi_strdup(const char *text);
+
+/* Points `pointer` at `count` zeroed objects, and gives a status. */
+#define SELVI_NEW(pointer, count) \
+    (((pointer) = selvi_calloc(count, sizeof *(pointer))) ? SELV_OK : SELV_ERR_MEMORY)
+
+/* A list that grows; all zero is empty. Release with free(list.at). */
+#define SELVI_LIST(type)    \
+    struct {                \
+        type *at;           \
+        size_t count, room; \
+    }
+
+/* Returns the items, moved if need be. `*room` stays at `count` if there was no memory. */
+void *selvi_grow(void *items, size_t count, size_t *room, size_t size);
+
+#define SELVI_PUSH(list, item)                                                                    \
+    ((list)->at = selvi_grow((list)->at, (list)->count, &(list)->room, sizeof *(list)->at),       \
+     (list)->at && (list)->count < (list)->room ? ((list)->at[(list)->count++] = (item), SELV_OK) \
+                                                : SELV_ERR_MEMORY)
+
+/* `item` points at each item in turn. The list must not grow meanwhile. */
+#define SELVI_EACH(item, list) \
+    for (__typeof__(*(list)->at) *item = (list)->at; item && item < (list)->at + (list)->count; item++)
+
+typedef atomic_long selvi_refs;
+
+static inline void selvi_refs_take(selvi_refs *refs) {
+    atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
+}
+
+/* Whether that was the last. */
+static inline bool selvi_refs_drop(selvi_refs *refs) {
+    return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
+}
+
+/* Appends to the string in a buffer of `size` bytes, as far as it fits. */
+void selvi_append(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+size_t selvi_page_size(void);
+
+#endif

@@ -1,0 +1,89 @@
+/* The public calls on an allocator as a whole. */
+#include "base/options.h"
+#include "context/context.h"
+
+selv_allocator *selvi_allocator_retain(selv_allocator *allocator) {
+    selvi_refs_take(allocator->built_in ? &allocator->context->refs : &allocator->refs);
+    return allocator;
+}
+
+void selvi_allocator_release(selv_allocator *allocator) {
+    if (!allocator) return;
+    selv_context *const context = allocator->context;
+    if (!allocator->built_in) {
+        if (!selvi_refs_drop(&allocator->refs)) return;
+        selvi_heap_close(&allocator->heap);
+        free(allocator);
+    }
+    selvi_context_release(context);
+}
+
+selv_allocator *selv_context_allocator(selv_context *context, selv_space space) {
+    return context && (unsigned)space <= SELV_SPACE_MANAGED ? selvi_context_allocator(context, space) : NULL;
+}
+
+selv_status selv_allocator_create(selv_context *context, const selv_allocator_options *options,
+                                  selv_allocator **allocator) {
+    selv_allocator_options given;
+    selv_allocator *made = NULL;
+    selv_status status = SELVI_GIVEN(context);
+    if (!status) status = SELVI_GIVEN(allocator);
+    if (!status) status = SELVI_READ(&given, options);
+    if (!status) status = SELVI_NEW(made, 1);
+    if (status) return SELVI_RESULT(status);
+    made->context = selvi_context_retain(context);
+    made->refs = 1;
+    status = SELVI_RESULT(selvi_heap_open(&context->heaps, &given, &made->heap));
+    if (status)
+        selvi_allocator_release(made);
+    else
+        *allocator = made;
+    return status;
+}
+
+selv_status selv_allocator_destroy(selv_allocator *allocator) {
+    if (allocator && allocator->built_in)
+        return SELVI_RESULT(SELVI_INVALID("the allocator is the context's own"));
+    selvi_allocator_release(allocator);
+    return SELV_OK;
+}
+
+selv_status selv_allocator_query(selv_allocator *allocator, selv_allocator_info *info) {
+    if (!allocator) return SELVI_RESULT(SELVI_GIVEN(allocator));
+    const selv_allocator_info ours = selvi_heap_info(&allocator->heap);
+    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+}
+
+selv_status selv_allocator_set_limit(selv_allocator *allocator, size_t bytes) {
+    return SELVI_RESULT(allocator ? selvi_heap_set_limit(&allocator->heap, bytes) : SELVI_GIVEN(allocator));
+}
+
+selv_status selv_allocator_reserve(selv_allocator *allocator, size_t bytes) {
+    return SELVI_RESULT(allocator ? selvi_heap_reserve(&allocator->heap, bytes) : SELVI_GIVEN(allocator));
+}
+
+selv_status selv_allocator_trim(selv_allocator *allocator, size_t keep) {
+    return SELVI_RESULT(allocator ? selvi_heap_trim(&allocator->heap, keep) : SELVI_GIVEN(allocator));
+}
+
+selv_status selv_allocator_report(selv_allocator *allocator, FILE *file) {
+    const selv_status status = allocator ? SELVI_GIVEN(file) : SELVI_GIVEN(allocator);
+    return SELVI_RESULT(status ? status : selvi_heap_report(&allocator->heap, file));
+}
+
+selv_status selv_context_report(selv_context *context, FILE *file) {
+    const selv_status status = context ? SELVI_GIVEN(file) : SELVI_GIVEN(context);
+    return SELVI_RESULT(status ? status : selvi_heaps_report(&context->heaps, file));
+}
+
+selv_status selv_arena_mark(selv_allocator *arena, size_t *mark) {
+    const selv_status status = arena ? SELVI_GIVEN(mark) : SELVI_GIVEN(arena);
+    return SELVI_RESULT(status ? status : selvi_heap_mark(&arena->heap, mark));
+}
+
+selv_status selv_arena_rewind(selv_allocator *arena, size_t mark, selv_stream *stream) {
+    selv_status status = SELVI_GIVEN(arena);
+    if (!status && stream) status = selvi_stream_check(stream, arena->context, "the arena");
+    if (!status) status = selvi_heap_rewind(&arena->heap, mark, stream ? stream->queue->bit : 0);
+    return SELVI_RESULT(status);
+}

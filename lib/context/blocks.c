@@ -1,0 +1,88 @@
+/* The public calls on blocks and raw pointers. */
+#include "base/options.h"
+#include "context/context.h"
+#include "memory/hints.h"
+
+static inline selv_status check_order(const selv_allocator *allocator, const selv_stream *stream) {
+    if (!allocator) return SELVI_GIVEN(allocator);
+    return stream ? selvi_stream_check(stream, allocator->context, "the allocator") : SELV_OK;
+}
+
+static inline selvi_queue *queue_of(const selv_stream *stream) {
+    return stream ? stream->queue : NULL;
+}
+
+selv_status selv_alloc(selv_allocator *allocator, size_t bytes, const selv_block_options *options,
+                       selv_stream *stream, void **block) {
+    selvi_request request = {.bytes = bytes};
+    selv_status status = check_order(allocator, stream);
+    if (!status) status = SELVI_GIVEN(block);
+    if (!status && options) status = SELVI_READ(&request.options, options);
+    if (!status && bytes) status = selvi_heap_alloc(&allocator->heap, &request, queue_of(stream), block);
+    if (!status && !bytes) *block = NULL;
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_free(selv_allocator *allocator, void *block, selv_stream *stream) {
+    selv_status status = check_order(allocator, stream);
+    if (!status && block)
+        status = selvi_heap_free(&allocator->heap, block, stream ? stream->queue->bit : 0, false);
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_realloc(selv_allocator *allocator, size_t bytes, selv_stream *stream, void **block) {
+    selv_status status = check_order(allocator, stream);
+    if (!status) status = SELVI_GIVEN(block);
+    if (status) return SELVI_RESULT(status);
+    if (!*block) return SELVI_RESULT(selv_alloc(allocator, bytes, NULL, stream, block));
+    if (bytes) return SELVI_RESULT(selvi_heap_realloc(&allocator->heap, bytes, queue_of(stream), block));
+    status = selv_free(allocator, *block, stream);
+    if (!status) *block = NULL;
+    return SELVI_RESULT(status);
+}
+
+static selv_status check_target(const void *to, size_t bytes, const selv_stream *stream) {
+    if (bytes > PTRDIFF_MAX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu bytes are too many", bytes);
+    return stream && bytes ? SELVI_GIVEN(to) : SELVI_GIVEN(stream);
+}
+
+selv_status selv_copy(void *to, const void *from, size_t bytes, selv_stream *stream) {
+    selv_status status = check_target(to, bytes, stream);
+    if (status || !bytes) return SELVI_RESULT(status);
+    status = SELVI_GIVEN(from);
+    if (!status && ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes))
+        status = SELVI_INVALID("to and from overlap");
+    return SELVI_RESULT(status ? status : selvi_copy(stream->queue, to, from, bytes));
+}
+
+selv_status selv_fill(void *to, unsigned char value, size_t bytes, selv_stream *stream) {
+    const selv_status status = check_target(to, bytes, stream);
+    return SELVI_RESULT(status || !bytes ? status : selvi_fill(stream->queue, to, value, bytes));
+}
+
+selv_status selv_pointer_query(selv_context *context, const void *pointer, selv_pointer_info *info) {
+    const selv_status status = context ? SELVI_GIVEN(pointer) : SELVI_GIVEN(context);
+    if (status) return SELVI_RESULT(status);
+    selv_pointer_info ours = {0};
+    _Static_assert(offsetof(selv_allocator, heap) == 0, "every heap is the start of an allocator");
+    ours.allocator = (selv_allocator *)selvi_pointer_describe(&context->device, pointer, &ours);
+    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+}
+
+selv_status selv_prefetch(const void *start, size_t bytes, int location, selv_stream *stream) {
+    if (!stream) return SELVI_RESULT(SELVI_GIVEN(stream));
+    return SELVI_RESULT(selvi_prefetch(stream->queue, (selv_span){start, bytes}, location));
+}
+
+selv_status selv_advise(selv_context *context, const void *start, size_t bytes, selv_advice advice,
+                        int location) {
+    if (!context) return SELVI_RESULT(SELVI_GIVEN(context));
+    return SELVI_RESULT(selvi_advise(&context->device, (selv_span){start, bytes}, advice, location));
+}
+
+selv_status selv_hints_query(selv_context *context, const void *start, size_t bytes, selv_hints *hints) {
+    selv_hints ours;
+    selv_status status = SELVI_GIVEN(context);
+    if (!status) status = selvi_hints_query(&context->device, (selv_span){start, bytes}, &ours);
+    return SELVI_RESULT(status ? status : SELVI_WRITE(hints, &ours));
+}

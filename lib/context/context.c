@@ -1,0 +1,133 @@
+#include "context/context.h"
+
+#include "backend/registry.h"
+#include "base/options.h"
+
+#include <limits.h>
+#include <strings.h>
+
+static selv_status choose_backend(const char *option, selvi_setup *setup) {
+    const char *const name = option ? option : selvi_setting("SELV_BACKEND");
+    const char *const source = option ? "options->backend" : "SELV_BACKEND";
+    if (!name || strcasecmp(name, "auto") == 0) {
+        setup->backend = selvi_backend_default(setup->backend_reason, sizeof setup->backend_reason);
+        return SELV_OK;
+    }
+    snprintf(setup->backend_reason, sizeof setup->backend_reason, "%s names the back end", source);
+    return selvi_backend_find(name, source, option ? SELV_ERR_ARGUMENT : SELV_ERR_SETTING, &setup->backend);
+}
+
+static selv_status choose_device(int option, selvi_setup *setup) {
+    const char *const source = option ? "options->device" : "SELV_DEVICE";
+    int64_t device = (int64_t)option - 1;
+    selv_status status = selvi_check_range("options->device", option, INT_MAX);
+    if (!status && !option) status = selvi_setting_number("SELV_DEVICE", INT_MAX, &device);
+    if (status) return status;
+    /* A job script that numbers its GPUs should not stop a context that has none to choose from. */
+    if (!option && setup->backend == &selvi_cpu_backend) device = -1;
+    if (device >= setup->devices)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s asks for device %d, but %s has %d", source, (int)device,
+                          setup->backend->name, setup->devices);
+    setup->device = (int)device;
+    if (device >= 0)
+        snprintf(setup->device_reason, sizeof setup->device_reason, "%s names the device", source);
+    return SELV_OK;
+}
+
+selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup) {
+    selv_context_options given;
+    *setup = (selvi_setup){.device = -1};
+    selv_status status = SELVI_READ(&given, options);
+    if (!status)
+        status = selvi_setting_choice("SELV_GPU_AWARE_MPI", given.gpu_aware_mpi, &setup->gpu_aware_mpi);
+    if (!status) status = selvi_setting_choice("SELV_POOL", given.pool, &setup->pool);
+    if (!status)
+        status = selvi_setting_choice("SELV_OVERSUBSCRIBE", given.oversubscribe, &setup->oversubscribe);
+    if (!status) status = selvi_setting_choice("SELV_REPORT_LEAKS", SELV_AUTO, &setup->report_leaks);
+    if (!status) status = choose_backend(given.backend, setup);
+    if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
+    if (!status) status = choose_device(given.device, setup);
+    return status;
+}
+
+static selv_status open_allocator(selv_context *context, int index) {
+    const bool messages = index >= SELVI_DEVICE_MESSAGES;
+    selv_allocator_options options = {.space = (selv_space)(index + 1)};
+    if (messages) {
+        options.space = index == SELVI_DEVICE_MESSAGES ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED;
+        options.name = index == SELVI_DEVICE_MESSAGES ? "messages" : "staged messages";
+    }
+    selv_allocator *const allocator = &context->allocators[index];
+    allocator->context = context;
+    allocator->built_in = true;
+    const selv_status status = selvi_heap_open(&context->heaps, &options, &allocator->heap);
+    allocator->heap.lasting = messages;
+    return status;
+}
+
+selv_status selvi_context_open(const selvi_setup *setup, selv_context **context) {
+    selv_context *made = NULL;
+    if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
+    made->refs = 1;
+    made->stream.context = made;
+    snprintf(made->reason, sizeof made->reason, "%s; %s", setup->backend_reason,
+             setup->device < 0 ? "its first device is taken" : setup->device_reason);
+    made->heaps.pooled = setup->pool != SELV_NO;
+    made->heaps.oversubscribe = setup->oversubscribe == SELV_YES;
+    made->heaps.report_leaks = setup->report_leaks == SELV_YES;
+    selvi_heaps_init(&made->heaps, &made->device);
+    selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), &made->device);
+    if (!status) status = selvi_queue_create(&made->device, &made->stream.queue);
+    for (int i = 0; !status && i < SELVI_OWN_ALLOCATORS; i++) status = open_allocator(made, i);
+    if (status)
+        selvi_context_release(made);
+    else
+        *context = made;
+    return status;
+}
+
+void selvi_context_release(selv_context *context) {
+    if (!context || !selvi_refs_drop(&context->refs)) return;
+    for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_heap_close(&context->allocators[i].heap);
+    selvi_heaps_finish(&context->heaps);
+    selvi_queue_destroy(context->stream.queue);
+    selvi_device_close(&context->device);
+    free(context->attachment);
+    free(context);
+}
+
+selv_status selv_context_create(const selv_context_options *options, selv_context **context) {
+    selvi_setup setup;
+    selv_status status = SELVI_GIVEN(context);
+    if (!status) status = selvi_setup_read(options, &setup);
+    if (!status) status = selvi_context_open(&setup, context);
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_context_destroy(selv_context *context) {
+    if (!context) return SELV_OK;
+    const selv_status status = SELVI_RESULT(selvi_device_synchronize(&context->device));
+    if (context->attachment) context->attachment->detach(context->attachment);
+    selvi_context_release(context);
+    return status;
+}
+
+selv_status selv_context_query(const selv_context *context, selv_context_info *info) {
+    if (!context) return SELVI_RESULT(SELVI_GIVEN(context));
+    const selvi_device *const device = &context->device;
+    const selv_context_info ours = {.backend = device->ops->name,
+                                    .reason = context->reason,
+                                    .device = device->index,
+                                    .host_memory = selvi_host_reaches(device, SELV_SPACE_DEVICE),
+                                    .managed = !!(device->ops->flags & SELV_BACKEND_MANAGED),
+                                    .managed_hints = device->hints};
+    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+}
+
+selv_status selv_context_synchronize(selv_context *context) {
+    return SELVI_RESULT(context ? selvi_device_synchronize(&context->device) : SELVI_GIVEN(context));
+}
+
+selv_stream *selv_context_stream(selv_context *context) {
+    return context ? &context->stream : NULL;
+}

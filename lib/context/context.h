@@ -1,0 +1,75 @@
+/* Contexts, streams and allocators as the layers above see them. */
+#ifndef SELVI_CONTEXT_CONTEXT_H
+#define SELVI_CONTEXT_CONTEXT_H
+
+#include "memory/heap.h"
+
+#include <selvage/context.h>
+
+enum { SELVI_REASON_SIZE = 256 };
+
+/* A stream or an allocator that the user made holds a reference to its context; the context's own do not. */
+struct selv_stream {
+    selv_context *context;
+    selvi_queue *queue;
+};
+
+struct selv_allocator {
+    selvi_heap heap;
+    selv_context *context;
+    bool built_in;
+    selvi_refs refs;
+};
+
+/* The context's own allocators: one for each space, then two for the buffers of messages. */
+enum { SELVI_DEVICE_MESSAGES = SELV_SPACE_MANAGED, SELVI_PINNED_MESSAGES, SELVI_OWN_ALLOCATORS };
+
+/* What a layer above has attached to a context. It is free()d with the context. */
+typedef struct selvi_attachment {
+    void (*detach)(struct selvi_attachment *attachment); /* when the user destroys the context */
+} selvi_attachment;
+
+struct selv_context {
+    selvi_device device;
+    selvi_heaps heaps;
+    selv_stream stream;
+    selv_allocator allocators[SELVI_OWN_ALLOCATORS];
+    selvi_attachment *attachment;
+    selvi_refs refs;
+    char reason[2 * SELVI_REASON_SIZE];
+};
+
+/* What the options and the environment ask for, before any device is opened. */
+typedef struct selvi_setup {
+    const selv_backend *backend;
+    int devices, device; /* the latter is -1 until it has been chosen */
+    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks;
+    char backend_reason[SELVI_REASON_SIZE], device_reason[SELVI_REASON_SIZE - 2];
+} selvi_setup;
+
+selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup);
+selv_status selvi_context_open(const selvi_setup *setup, selv_context **context);
+void selvi_context_release(selv_context *context);
+
+static inline selv_context *selvi_context_retain(selv_context *context) {
+    selvi_refs_take(&context->refs);
+    return context;
+}
+
+static inline selv_allocator *selvi_context_allocator(selv_context *context, selv_space space) {
+    return &context->allocators[(space ? space : SELV_SPACE_DEVICE) - 1];
+}
+
+/* A reference to an allocator keeps its context alive too. */
+selv_allocator *selvi_allocator_retain(selv_allocator *allocator);
+void selvi_allocator_release(selv_allocator *allocator);
+
+/* Fails for NULL, and for a stream of another context than that of `what`. */
+static inline selv_status selvi_stream_check(const selv_stream *stream, const selv_context *context,
+                                             const char *what) {
+    if (!stream) return SELVI_GIVEN(stream);
+    return stream->context == context ? SELV_OK
+                                      : SELVI_INVALID("the stream and %s are of different contexts", what);
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* Streams and events. */
+#include "backend/registry.h"
+#include "context/context.h"
+
+struct selv_event {
+    selv_context *context;
+    selvi_mark mark;
+};
+
+static selv_status make_stream(selv_context *context, bool wrap, void *native, selv_stream **stream) {
+    selv_stream *made = NULL;
+    selv_status status = SELVI_GIVEN(context);
+    if (!status) status = SELVI_GIVEN(stream);
+    if (!status) status = SELVI_NEW(made, 1);
+    if (!status)
+        status = wrap ? selvi_queue_wrap(&context->device, native, &made->queue)
+                      : selvi_queue_create(&context->device, &made->queue);
+    if (status) {
+        free(made);
+        return status;
+    }
+    made->context = selvi_context_retain(context);
+    *stream = made;
+    return SELV_OK;
+}
+
+selv_status selv_stream_create(selv_context *context, selv_stream **stream) {
+    return SELVI_RESULT(make_stream(context, false, NULL, stream));
+}
+
+selv_status selv_stream_wrap(selv_context *context, void *native, selv_stream **stream) {
+    return SELVI_RESULT(make_stream(context, true, native, stream));
+}
+
+void *selv_stream_native(const selv_stream *stream) {
+    return stream && stream->context->device.ops->flags & SELVI_BACKEND_GPU ? stream->queue->native : NULL;
+}
+
+selv_status selv_stream_synchronize(selv_stream *stream) {
+    return SELVI_RESULT(stream ? selvi_queue_synchronize(stream->queue) : SELVI_GIVEN(stream));
+}
+
+static selv_status check_pair(const selv_stream *stream, const selv_event *event) {
+    return event ? selvi_stream_check(stream, event->context, "the event") : SELVI_GIVEN(event);
+}
+
+selv_status selv_stream_wait(selv_stream *stream, selv_event *event) {
+    const selv_status status = check_pair(stream, event);
+    return SELVI_RESULT(status ? status : selvi_queue_wait(stream->queue, &event->mark));
+}
+
+selv_status selv_stream_destroy(selv_stream *stream) {
+    if (!stream) return SELV_OK;
+    if (stream == &stream->context->stream)
+        return SELVI_RESULT(SELVI_INVALID("the stream is the context's own"));
+    const selv_status status = SELVI_RESULT(selvi_queue_destroy(stream->queue));
+    selvi_context_release(stream->context);
+    free(stream);
+    return status;
+}
+
+selv_status selv_event_create(selv_context *context, selv_event **event) {
+    selv_event *made = NULL;
+    selv_status status = SELVI_GIVEN(context);
+    if (!status) status = SELVI_GIVEN(event);
+    if (!status) status = SELVI_NEW(made, 1);
+    if (!status) status = selvi_mark_create(&context->device, &made->mark);
+    if (status) {
+        free(made);
+        return SELVI_RESULT(status);
+    }
+    made->context = selvi_context_retain(context);
+    *event = made;
+    return SELV_OK;
+}
+
+selv_status selv_event_record(selv_event *event, selv_stream *stream) {
+    const selv_status status = check_pair(stream, event);
+    return SELVI_RESULT(status ? status : selvi_mark_record(&event->mark, stream->queue));
+}
+
+selv_status selv_event_test(selv_event *event, int *complete) {
+    bool done = false;
+    selv_status status = SELVI_GIVEN(event);
+    if (!status) status = SELVI_GIVEN(complete);
+    if (!status) status = selvi_mark_test(&event->context->device, &event->mark, &done);
+    if (!status) *complete = done;
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_event_synchronize(selv_event *event) {
+    return SELVI_RESULT(event ? selvi_mark_synchronize(&event->context->device, &event->mark)
+                              : SELVI_GIVEN(event));
+}
+
+selv_status selv_event_destroy(selv_event *event) {
+    if (!event) return SELV_OK;
+    selvi_mark_destroy(&event->context->device, &event->mark);
+    selvi_context_release(event->context);
+    free(event);
+    return SELV_OK;
+}

@@ -1,0 +1,43 @@
+/* Slabs and the blocks that tile them. All bookkeeping is on the host, apart from the memory itself. */
+#ifndef SELVI_MEMORY_BLOCK_H
+#define SELVI_MEMORY_BLOCK_H
+
+#include "backend/pending.h"
+
+typedef struct selvi_heap selvi_heap;
+typedef struct selvi_block selvi_block;
+
+/* Small blocks keep to slabs of their own, or one that outlives a large neighbour would pin its slab. */
+typedef enum selvi_shelf { SELVI_SMALL, SELVI_LARGE, SELVI_RESERVED, SELVI_SHELVES } selvi_shelf;
+
+typedef struct selvi_slab {
+    char *start;
+    size_t size;
+    selvi_heap *heap;
+    selvi_block *first;
+    struct selvi_slab *next, *previous;
+    selvi_shelf shelf;
+    bool listed; /* among the regions; not if its source took it from another heap */
+} selvi_slab;
+
+typedef enum selvi_block_state {
+    SELVI_BLOCK_FREE,
+    SELVI_BLOCK_LIVE,
+    SELVI_BLOCK_SPENT /* freed, but waiting for a rewind or for an MPI request */
+} selvi_block_state;
+
+struct selvi_block {
+    char *start;
+    size_t size;
+    selvi_block *next, *previous; /* in its bin; a live block's `next` is its hash chain */
+    selvi_block *below, *above;   /* in its slab */
+    selvi_slab *slab;
+    selvi_pending pending; /* of a live block, just the queue that it was allocated on */
+    size_t asked;
+    char *name;
+    uint64_t advised; /* 0, or a bit for the host and for each device that advice has named */
+    uint8_t state, alignment_bits, policy;
+    bool held; /* by a container */
+};
+
+#endif

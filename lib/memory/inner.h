@@ -1,0 +1,92 @@
+/* What the files of the heap share. The caller holds the heap's lock, unless a function says otherwise. */
+#ifndef SELVI_MEMORY_INNER_H
+#define SELVI_MEMORY_INNER_H
+
+#include "memory/heap.h"
+
+/* Plain allocations in multiples of this keep working with IPC under every common MPI. */
+#define SELVI_SLAB_UNIT ((size_t)2 << 20)
+#define SELVI_MOST_BYTES ((size_t)1 << 60)
+
+/* Has two nodes in stock, enough for one allocation, so that splitting cannot fail. */
+selv_status selvi_nodes_restock(selvi_heap *heap);
+
+static inline selv_status selvi_nodes_stock(selvi_heap *heap) {
+    return heap->spare && heap->spare->next ? SELV_OK : selvi_nodes_restock(heap);
+}
+
+static inline void selvi_node_drop(selvi_heap *heap, selvi_block *node) {
+    node->next = heap->spare;
+    heap->spare = node;
+}
+
+/* Leaves `size` bytes in the block, and returns the free rest above it, in no bin. */
+static inline selvi_block *selvi_block_split(selvi_heap *heap, selvi_block *block, size_t size) {
+    selvi_block *const rest = heap->spare;
+    heap->spare = rest->next;
+    rest->start = block->start + size;
+    rest->size = block->size - size;
+    rest->below = block;
+    rest->above = block->above;
+    rest->slab = block->slab;
+    rest->pending = block->pending;
+    rest->state = SELVI_BLOCK_FREE;
+    if (block->above) block->above->below = rest;
+    block->above = rest;
+    block->size = size;
+    return rest;
+}
+
+/* The block takes in the one above it, which is in no bin. */
+static inline void selvi_block_join(selvi_heap *heap, selvi_block *block) {
+    selvi_block *const above = block->above;
+    block->size += above->size;
+    block->pending = selvi_pending_both(block->pending, above->pending);
+    block->above = above->above;
+    if (block->above) block->above->below = block;
+    selvi_node_drop(heap, above);
+}
+
+/* The bytes from a block's start to the next aligned address. */
+static inline size_t selvi_block_skew(const selvi_block *block, size_t alignment) {
+    return (0 - (uintptr_t)block->start) & (alignment - 1);
+}
+
+/* Takes a slab from the source, within the limit, and returns its one free block, in no bin. */
+selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, selvi_block **block);
+/* Gives a slab back, with all its nodes. Nothing may be using it. */
+void selvi_slab_return(selvi_slab *slab);
+
+/* Each kind's way to find a block of `size` aligned bytes, and to take one back. */
+selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **block);
+void selvi_pool_give(selvi_heap *heap, selvi_block *block);
+selv_status selvi_arena_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **block);
+
+/* Grows a live block of a pool into its free neighbour, if that is large enough. */
+bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size);
+/* Returns free slabs, but for those of the shelves below `first` or above `last`, down to `keep` bytes. */
+selv_status selvi_pool_release(selvi_heap *heap, selvi_shelf first, selvi_shelf last, size_t keep);
+
+/* Takes the block out of the live table and the totals, and withdraws its advice. */
+void selvi_heap_retire(selvi_heap *heap, selvi_block **link, uint64_t queues, bool loaned);
+/* Takes back the loaned blocks that are over. */
+void selvi_heap_collect(selvi_heap *heap, bool wait);
+/* Adds what was asked for and what is held to the cause of a failure. Takes the lock itself. */
+selv_status selvi_heap_explain(selvi_heap *heap, size_t bytes, const char *name);
+
+/* The process-wide index of slabs by address. These need no heap's lock. */
+selv_status selvi_regions_add(selvi_slab *slab);
+void selvi_regions_remove(selvi_slab *slab);
+selvi_heap *selvi_regions_heap(const void *pointer);
+/* The live block that holds `pointer`, or NULL. This one needs the lock. */
+selvi_block *selvi_regions_block(const selvi_heap *heap, const void *pointer);
+
+/* What ASan and Valgrind are told. `busy` memory may still be touched by queued work. */
+bool selvi_watch_active(void);
+void selvi_watch_slab(const selvi_slab *slab, bool ours);
+void selvi_watch_alloc(const selvi_block *block, bool busy);
+void selvi_watch_free(const selvi_block *block, bool busy);
+
+void selvi_hints_withdraw(selvi_device *device, selvi_block *block);
+
+#endif

@@ -1,0 +1,82 @@
+/* Operations on raw pointers, whose space has to be found out first. */
+#include "backend/registry.h"
+#include "memory/inner.h"
+
+enum { RELAY_BYTES = 16 << 20 };
+
+typedef struct whereabouts {
+    selvi_device *device;
+    selv_space space;
+} whereabouts;
+
+static whereabouts locate(selvi_device *device, const void *pointer) {
+    const selvi_heap *const heap = selvi_regions_heap(pointer);
+    if (heap) return (whereabouts){heap->device, heap->info.space};
+    const selv_backend *const ops = device->ops;
+    return (whereabouts){device, ops->classify ? ops->classify(device->state, pointer) : SELV_SPACE_HOST};
+}
+
+selvi_heap *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info) {
+    selvi_heap *const heap = selvi_regions_heap(pointer);
+    info->space = locate(device, pointer).space;
+    if (!heap) return NULL;
+    pthread_mutex_lock(&heap->lock);
+    const selvi_block *const block = selvi_regions_block(heap, pointer);
+    if (block) {
+        info->block = block->start;
+        info->bytes = block->asked;
+        snprintf(info->name, sizeof info->name, "%s", block->name ? block->name : "");
+    }
+    pthread_mutex_unlock(&heap->lock);
+    return info->block ? heap : NULL;
+}
+
+static bool on_device(whereabouts at) {
+    return !selvi_host_reaches(at.device, at.space);
+}
+
+/* All GPUs of one runtime share their addresses; any other device knows only its own. */
+static bool is_foreign(const selvi_device *device, whereabouts at) {
+    if (!on_device(at) || at.device == device) return false;
+    return !(at.device->ops == device->ops && device->ops->flags & SELVI_BACKEND_GPU);
+}
+
+static selv_status copy_and_wait(whereabouts at, selv_route route, void *to, const void *from, size_t bytes) {
+    const selv_status status =
+        selvi_queue_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);
+    return status ? status : selvi_queue_synchronize(at.device->utility);
+}
+
+static selv_status relay(whereabouts target, char *to, whereabouts source, const char *from, size_t bytes) {
+    if (!on_device(target)) return copy_and_wait(source, SELV_DEVICE_TO_HOST, to, from, bytes);
+    if (!on_device(source)) return copy_and_wait(target, SELV_HOST_TO_DEVICE, to, from, bytes);
+    char *const buffer = selvi_aligned(SELV_ALIGNMENT, SELVI_MIN(bytes, RELAY_BYTES));
+    selv_status status = buffer ? SELV_OK : SELV_ERR_MEMORY;
+    for (size_t done = 0; !status && done < bytes; done += RELAY_BYTES) {
+        const size_t part = SELVI_MIN(bytes - done, RELAY_BYTES);
+        status = copy_and_wait(source, SELV_DEVICE_TO_HOST, buffer, from + done, part);
+        if (!status) status = copy_and_wait(target, SELV_HOST_TO_DEVICE, to + done, buffer, part);
+    }
+    free(buffer);
+    return status;
+}
+
+selv_status selvi_copy(selvi_queue *queue, void *to, const void *from, size_t bytes) {
+    selvi_device *const device = queue->device;
+    const whereabouts target = locate(device, to), source = locate(device, from);
+    if (!is_foreign(device, target) && !is_foreign(device, source))
+        return selvi_queue_copy(queue, to, from, bytes,
+                                (selv_route)(on_device(target) + 2 * on_device(source)));
+    selv_status status = selvi_queue_synchronize(queue);
+    if (!status && target.device != device) status = selvi_device_synchronize(target.device);
+    if (!status && source.device != device) status = selvi_device_synchronize(source.device);
+    return status ? status : relay(target, to, source, from, bytes);
+}
+
+selv_status selvi_fill(selvi_queue *queue, void *to, unsigned char value, size_t bytes) {
+    const whereabouts target = locate(queue->device, to);
+    if (is_foreign(queue->device, target))
+        return SELVI_INVALID("%p is device memory of another context than the stream's", to);
+    const bool ours = target.device == queue->device || on_device(target);
+    return selvi_queue_fill(queue, ours ? target.space : SELV_SPACE_HOST, to, value, bytes);
+}

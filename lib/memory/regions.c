@@ -1,0 +1,58 @@
+/* Which heap and block a pointer is in, among all the slabs of the process. */
+#include "memory/inner.h"
+
+#include <search.h>
+
+static void *tree;
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+
+/* Slabs that overlap compare equal, so that one byte finds its slab. */
+static int compare(const void *left, const void *right) {
+    const selvi_slab *const a = left, *const b = right;
+    if ((uintptr_t)a->start + a->size <= (uintptr_t)b->start) return -1;
+    return (uintptr_t)b->start + b->size <= (uintptr_t)a->start;
+}
+
+selv_status selvi_regions_add(selvi_slab *slab) {
+    pthread_rwlock_wrlock(&lock);
+    selvi_slab *const *const node = tsearch(slab, &tree, compare);
+    slab->listed = node && *node == slab;
+    pthread_rwlock_unlock(&lock);
+    return node ? SELV_OK : SELVI_FAIL(SELV_ERR_MEMORY, "the host has no memory for the index of slabs");
+}
+
+void selvi_regions_remove(selvi_slab *slab) {
+    if (!slab->listed) return;
+    pthread_rwlock_wrlock(&lock);
+    tdelete(slab, &tree, compare);
+    pthread_rwlock_unlock(&lock);
+}
+
+/* The slab stays valid only under its heap's lock. */
+static const selvi_slab *find(const void *pointer, selvi_heap **heap) {
+    const selvi_slab key = {.start = (char *)pointer, .size = 1};
+    pthread_rwlock_rdlock(&lock);
+    selvi_slab *const *const node = tfind(&key, &tree, compare);
+    const selvi_slab *const slab = node ? *node : NULL;
+    *heap = slab ? slab->heap : NULL;
+    pthread_rwlock_unlock(&lock);
+    return slab;
+}
+
+selvi_heap *selvi_regions_heap(const void *pointer) {
+    selvi_heap *heap = NULL;
+    find(pointer, &heap);
+    return heap;
+}
+
+selvi_block *selvi_regions_block(const selvi_heap *heap, const void *pointer) {
+    selvi_block *block = *selvi_live_link(&heap->live, pointer);
+    if (block) return block;
+    selvi_heap *owner = NULL;
+    const selvi_slab *const slab = find(pointer, &owner);
+    for (block = slab && owner == heap ? slab->first : NULL; block; block = block->above) {
+        if (block->state == SELVI_BLOCK_LIVE && (uintptr_t)pointer - (uintptr_t)block->start < block->asked)
+            break;
+    }
+    return block;
+}

@@ -1,0 +1,101 @@
+/* Taking slabs from a heap's source and giving them back. */
+#include "memory/inner.h"
+
+selv_status selvi_nodes_restock(selvi_heap *heap) {
+    while (!heap->spare || !heap->spare->next) {
+        selvi_block *node = NULL;
+        if (SELVI_NEW(node, 1)) return SELV_ERR_MEMORY;
+        selvi_node_drop(heap, node);
+    }
+    return SELV_OK;
+}
+
+/* Untouched managed pages do not show in the free figure, so what is held counts against the total. */
+static selv_status check_managed_fits(const selvi_heap *heap, size_t size) {
+    const selvi_device *const device = heap->device;
+    if (heap->heaps->oversubscribe || !device->ops->memory_query) return SELV_OK;
+    size_t available = 0, total = 0;
+    const selv_status status = device->ops->memory_query(device->state, &available, &total);
+    const size_t held = atomic_load(&heap->heaps->managed);
+    available = SELVI_MIN(available, total - SELVI_MIN(held, total));
+    if (status || size <= available) return status;
+    return SELVI_FAIL(SELV_ERR_MEMORY,
+                      "the device has %zu bytes free; SELV_OVERSUBSCRIBE=yes lets managed memory exceed that",
+                      available);
+}
+
+static selv_status from_source(const selvi_heap *heap, size_t size, void **start) {
+    const selv_memory_source *const source = &heap->source;
+    if (!source->allocate) return selvi_device_allocate(heap->device, heap->info.space, size, start);
+    *start = source->allocate(source->user, size, heap->granule);
+    return *start ? SELV_OK : SELVI_FAIL(SELV_ERR_MEMORY, "its source returned NULL");
+}
+
+static void to_source(const selvi_heap *heap, void *start, size_t size) {
+    if (heap->source.free)
+        heap->source.free(heap->source.user, start, size);
+    else
+        selvi_device_free(heap->device, heap->info.space, start, size);
+}
+
+static selv_status fill_slab(selvi_slab *slab) {
+    selvi_heap *const heap = slab->heap;
+    void *start = NULL;
+    selv_status status =
+        heap->info.space == SELV_SPACE_MANAGED ? check_managed_fits(heap, slab->size) : SELV_OK;
+    if (!status) status = from_source(heap, slab->size, &start);
+    if (status) return status;
+    slab->start = start;
+    if ((uintptr_t)start % heap->granule)
+        status = SELVI_INVALID("the source of \"%s\" returned %p, which is not aligned to %zu bytes",
+                               heap->name, start, heap->granule);
+    if (!status) status = selvi_regions_add(slab);
+    if (status) to_source(heap, start, slab->size);
+    return status;
+}
+
+selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, selvi_block **block) {
+    selv_allocator_info *const info = &heap->info;
+    if (info->limit && info->reserved + size > info->limit)
+        return SELVI_FAIL(SELV_ERR_MEMORY, "its limit is %zu bytes", info->limit);
+    selvi_slab *slab = NULL;
+    selvi_block *whole = NULL;
+    selv_status status = SELVI_NEW(slab, 1);
+    if (!status) status = SELVI_NEW(whole, 1);
+    if (!status) {
+        *slab = (selvi_slab){.size = size, .heap = heap, .first = whole, .next = heap->slabs, .shelf = shelf};
+        status = fill_slab(slab);
+    }
+    if (status) {
+        free(slab);
+        free(whole);
+        return status;
+    }
+    if (heap->slabs) heap->slabs->previous = slab;
+    heap->slabs = slab;
+    info->slab_calls++;
+    info->reserved += size;
+    info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
+    if (info->space == SELV_SPACE_MANAGED) atomic_fetch_add(&heap->heaps->managed, size);
+    if (heap->watched) selvi_watch_slab(slab, true);
+    *whole = (selvi_block){.start = slab->start, .size = size, .slab = slab};
+    *block = whole;
+    return SELV_OK;
+}
+
+void selvi_slab_return(selvi_slab *slab) {
+    selvi_heap *const heap = slab->heap;
+    while (slab->first) {
+        selvi_block *const block = slab->first;
+        slab->first = block->above;
+        free(block);
+    }
+    *(slab->previous ? &slab->previous->next : &heap->slabs) = slab->next;
+    if (slab->next) slab->next->previous = slab->previous;
+    heap->info.reserved -= slab->size;
+    if (heap->info.space == SELV_SPACE_MANAGED) atomic_fetch_sub(&heap->heaps->managed, slab->size);
+    if (heap->watched) selvi_watch_slab(slab, false);
+    selvi_regions_remove(slab);
+    to_source(heap, slab->start, slab->size);
+    free(slab);
+}

@@ -1,0 +1,197 @@
+/* Turns nests into the table, puts it on the device, and launches it. */
+#include "move/nest.h"
+
+#include <string.h>
+
+enum {
+    DEEP_WORDS = 1 << 18,  /* a word for each thread that a large GPU holds at once */
+    THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
+};
+
+typedef struct draft {
+    SELVI_LIST(selvi_segment) segments;
+    SELVI_LIST(selvi_side) more;
+    int64_t span, words;
+} draft;
+
+/* Moves as much of the position as it can into the offset. False if what is left does not fit. */
+static bool narrow(const selvi_nest *nest, const selvi_track *track, int64_t span, selvi_side *side) {
+    int64_t least = track->start, most = track->start;
+    *side = (selvi_side){.slot = track->slot, .gap = (uint32_t)track->gap};
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
+        *(track->stride[d] < 0 ? &least : &most) += (nest->count[d] - 1) * track->stride[d];
+        if (nest->count[d] > 1) side->stride[d] = (int32_t)track->stride[d];
+    }
+    if (track->gap) least -= least % SELV_TILE;
+    side->offset = track->offset + (least + least / SELV_TILE * track->gap) * nest->size;
+    side->start = (uint32_t)(track->start - least);
+    return most - least + (most - least) / SELV_TILE * track->gap < span;
+}
+
+static int64_t words_of(const selvi_nest *nest) {
+    int64_t words = 1;
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) words *= nest->count[d];
+    return words;
+}
+
+static bool fits(const draft *table, const selvi_nest *nest, const selvi_track *tracks) {
+    selvi_side side;
+    for (size_t t = 0; t < nest->tracks; t++) {
+        if (!narrow(nest, &tracks[t], table->span, &side)) return false;
+    }
+    return words_of(nest) < table->span;
+}
+
+static selv_status add_segment(draft *table, const selvi_nest *nest, const selvi_track *tracks) {
+    selvi_segment segment = {.words = (uint32_t)words_of(nest),
+                             .size = (uint8_t)nest->size,
+                             .dims = 1,
+                             .type = (uint8_t)nest->type,
+                             .more = (uint32_t)table->more.count,
+                             .more_count = (uint32_t)nest->tracks - 2};
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
+        segment.count[d] = selvi_divisor((uint32_t)nest->count[d]);
+        if (nest->count[d] > 1) segment.dims = (uint8_t)(d + 1);
+    }
+    narrow(nest, &tracks[0], table->span, &segment.to);
+    narrow(nest, &tracks[1], table->span, &segment.from);
+    for (size_t t = 2; t < nest->tracks; t++) {
+        selvi_side side;
+        narrow(nest, &tracks[t], table->span, &side);
+        if (SELVI_PUSH(&table->more, side)) return SELV_ERR_MEMORY;
+    }
+    table->words += segment.words;
+    return SELVI_PUSH(&table->segments, segment);
+}
+
+static int farthest_loop(const selvi_nest *nest, const selvi_track *tracks) {
+    int farthest = 0;
+    int64_t reach = -1;
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
+        for (size_t t = 0; t < nest->tracks && nest->count[d] > 1; t++) {
+            const int64_t distance =
+                (nest->count[d] - 1) * llabs(tracks[t].stride[d]) * (1 + tracks[t].gap / SELV_TILE);
+            if (distance <= reach) continue;
+            reach = distance;
+            farthest = d;
+        }
+    }
+    return farthest;
+}
+
+/* Halves a nest until its positions fit 31 bits, which keeps all of the kernel's arithmetic narrow. */
+static selv_status add_nest(draft *table, selvi_nest nest, selvi_track *tracks) {
+    if (fits(table, &nest, tracks)) return add_segment(table, &nest, tracks);
+    const int d = farthest_loop(&nest, tracks);
+    const int64_t whole = nest.count[d], half = nest.count[d] = whole / 2;
+    selv_status status = add_nest(table, nest, tracks);
+    nest.count[d] = whole - half;
+    for (size_t t = 0; t < nest.tracks; t++) tracks[t].start += half * tracks[t].stride[d];
+    if (!status) status = add_nest(table, nest, tracks);
+    for (size_t t = 0; t < nest.tracks; t++) tracks[t].start -= half * tracks[t].stride[d];
+    return status;
+}
+
+static selv_status draft_table(const selvi_pieces *pieces, selv_op op, draft *table) {
+    selvi_nests plan = {0};
+    selv_status status = op ? selvi_nests_add_combined(&plan, pieces) : SELV_OK;
+    for (size_t p = 0; !status && !op && p < pieces->count; p++)
+        status = selvi_nests_add(&plan, &pieces->at[p].box, &(const selvi_piece *){&pieces->at[p]}, 1);
+    if (!status) status = selvi_nests_pair(&plan);
+    for (size_t n = 0; !status && n < plan.nests.count; n++) {
+        selvi_track *const tracks = &plan.tracks.at[plan.nests.at[n].first_track];
+        selvi_nest_simplify(&plan.nests.at[n], tracks, op == SELV_OP_REPLACE);
+        status = add_nest(table, plan.nests.at[n], tracks);
+    }
+    free(plan.nests.at);
+    free(plan.tracks.at);
+    return status;
+}
+
+static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
+    const bool deep = move->op == SELV_OP_REPLACE && table->words > DEEP_WORDS;
+    int64_t tasks = 0;
+    move->task_words = SELVI_MOVE_THREADS * (deep ? SELVI_MOVE_DEPTH : 1);
+    SELVI_EACH(segment, &table->segments) {
+        segment->first_task = (uint32_t)tasks;
+        tasks += selvi_ceil_div(segment->words, move->task_words);
+    }
+    if (tasks > INT32_MAX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to move at once");
+    move->more_at = table->segments.count * sizeof(selvi_segment);
+    move->tasks_at = move->more_at + table->more.count * sizeof(selvi_side);
+    *bytes = move->tasks_at + (size_t)tasks * sizeof(uint32_t);
+    move->table = selvi_aligned(SELV_ALIGNMENT, *bytes);
+    if (!move->table) return SELV_ERR_MEMORY;
+    if (table->segments.at) memcpy(move->table, table->segments.at, move->more_at);
+    if (table->more.at) memcpy(move->table + move->more_at, table->more.at, move->tasks_at - move->more_at);
+    uint32_t *const segment_of_task = (void *)(move->table + move->tasks_at);
+    SELVI_EACH(segment, &table->segments) {
+        const uint32_t end = segment->first_task + (uint32_t)selvi_ceil_div(segment->words, move->task_words);
+        while (move->tasks < end) segment_of_task[move->tasks++] = (uint32_t)(segment - table->segments.at);
+    }
+    return SELV_OK;
+}
+
+static selv_status upload(selvi_move *move, size_t bytes, selvi_heap *heap) {
+    selvi_queue *const queue = heap->device->utility;
+    const selvi_request request = {.bytes = bytes, .options = {.name = "tables of moves"}, .held = true};
+    char *const on_host = move->table;
+    void *on_device = NULL;
+    selv_status status = selvi_heap_alloc(heap, &request, queue, &on_device);
+    if (status) return status;
+    status = selvi_queue_copy(queue, on_device, on_host, bytes, SELV_HOST_TO_DEVICE);
+    if (!status) status = selvi_queue_synchronize(queue);
+    move->heap = heap;
+    move->table = on_device;
+    free(on_host);
+    return status;
+}
+
+selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, selvi_heap *heap,
+                            selvi_move *move) {
+    *move = (selvi_move){.op = op};
+    if (!pieces->count) return SELV_OK;
+    draft table = {.span = span};
+    size_t bytes = 0;
+    selv_status status = draft_table(pieces, op, &table);
+    if (!status) status = write_table(&table, move, &bytes);
+    if (!status && heap) status = upload(move, bytes, heap);
+    if (status) selvi_move_destroy(move);
+    free(table.segments.at);
+    free(table.more.at);
+    return status;
+}
+
+selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span *buffers, size_t count) {
+    if (!move->tasks) return SELV_OK;
+    selvi_move_arguments arguments; /* not zeroed: most of its slots are never read */
+    arguments.segments = (const void *)move->table;
+    arguments.more = (const void *)(move->table + move->more_at);
+    arguments.segment_of_task = (const void *)(move->table + move->tasks_at);
+    arguments.tasks = move->tasks;
+    arguments.task_words = move->task_words;
+    arguments.op = move->op;
+    arguments.slots = (uint32_t)count;
+    for (size_t slot = 0; slot < count; slot++) arguments.base[slot] = (char *)buffers[slot].start;
+    const selv_work work = {.struct_size = sizeof work,
+                            .name = "a move",
+                            .run = selvi_move_on_host,
+                            .arguments = &arguments,
+                            .arguments_size = offsetof(selvi_move_arguments, base) + count * sizeof(char *),
+                            .boxes = &(selv_box){{0}, {move->tasks, 1, 1}},
+                            .box_count = 1,
+                            .grain = THREAD_WORDS / move->task_words,
+                            .touched = buffers,
+                            .touched_count = count};
+    if (!queue) return selv_work_run(&work);
+    move->queues |= queue->bit;
+    return selvi_queue_move(queue, &work);
+}
+
+void selvi_move_destroy(selvi_move *move) {
+    if (move->heap)
+        selvi_heap_free(move->heap, move->table, move->queues, true);
+    else
+        free(move->table);
+    *move = (selvi_move){0};
+}

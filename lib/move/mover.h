@@ -1,0 +1,47 @@
+/* The mover: pieces are planned once into a table, which then runs as one launch. */
+#ifndef SELVI_MOVE_MOVER_H
+#define SELVI_MOVE_MOVER_H
+
+#include "memory/heap.h"
+#include "move.h"
+#include "move/site.h"
+
+/* One run of scalars over one box, which is in the destination's indices and is not empty. */
+typedef struct selvi_piece {
+    selvi_run run;
+    selv_box box;
+    selvi_site to, from;
+} selvi_piece;
+
+typedef SELVI_LIST(selvi_piece) selvi_pieces;
+
+/* All zero is a move that does nothing. */
+typedef struct selvi_move {
+    selvi_heap *heap; /* that holds the table; NULL if the host runs it */
+    char *table;
+    size_t more_at, tasks_at; /* where the table's later parts start */
+    uint32_t tasks, task_words;
+    selv_op op;
+    uint64_t queues; /* that have run it */
+} selvi_move;
+
+/* The most words that a segment may span; tests plan with less. */
+#define SELVI_MOVE_SPAN ((int64_t)INT32_MAX)
+
+/*
+ * With SELV_OP_REPLACE no two pieces write the same scalar. With another operator they may, and are then
+ * combined in the order of the list; pieces that share a scalar must have the same run.
+ */
+selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, selvi_heap *heap,
+                            selvi_move *move);
+
+/* `buffers` are the slots. With a NULL queue, the host runs a move that was planned with no heap. */
+selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span *buffers, size_t count);
+
+/* The move may still be queued. */
+void selvi_move_destroy(selvi_move *move);
+
+/* Runs the tasks `part->lo[0]` to `part->hi[0]` of a selvi_move_arguments. */
+void selvi_move_on_host(const void *arguments, const selv_box *part);
+
+#endif

@@ -1,0 +1,43 @@
+/* The planner's middle form: loop nests in 64 bits, on their way from pieces to segments. */
+#ifndef SELVI_MOVE_NEST_H
+#define SELVI_MOVE_NEST_H
+
+#include "move/mover.h"
+
+/* As selvi_side. Unless it has a gap, the whole position is in `start`. */
+typedef struct selvi_track {
+    uint32_t slot;
+    int64_t offset, start, gap, stride[SELVI_MOVE_DIMS];
+} selvi_track;
+
+/* Its tracks follow each other in the list: the destination, then the sources. */
+typedef struct selvi_nest {
+    selv_type type;
+    int size;
+    int64_t count[SELVI_MOVE_DIMS];
+    size_t first_track, tracks;
+    size_t lead; /* the track, 0 or 1, whose order in memory the loops follow */
+} selvi_nest;
+
+typedef struct selvi_nests {
+    SELVI_LIST(selvi_nest) nests;
+    SELVI_LIST(selvi_track) tracks;
+} selvi_nests;
+
+/* Until the loops are ordered they are the three axes, and then these. */
+enum { SELVI_DIM_SCALARS = SELV_MAX_AXES, SELVI_DIM_PAIR };
+
+/* Adds the nests for `box`, which lies in each of the pieces; they share a destination. */
+selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_piece *const *pieces,
+                            size_t count);
+
+/* Cuts overlapping pieces into boxes that each have one list of sources, and adds those. */
+selv_status selvi_nests_add_combined(selvi_nests *plan, const selvi_pieces *pieces);
+
+/* Joins the two faces across the fastest axis, whose rows share sectors and cache lines, into one nest. */
+selv_status selvi_nests_pair(selvi_nests *plan);
+
+/* Orders and merges the loops. With `widen`, moves words of up to 16 bytes where alignment allows. */
+void selvi_nest_simplify(selvi_nest *nest, selvi_track *tracks, bool widen);
+
+#endif

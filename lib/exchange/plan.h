@@ -1,0 +1,48 @@
+/* A halo plan: for each peer, which of our ghosts it owns, and which of its ghosts we own. */
+#ifndef SELVI_EXCHANGE_PLAN_H
+#define SELVI_EXCHANGE_PLAN_H
+
+#include "exchange/grid.h"
+
+#include <selvage/exchange.h>
+
+#define SELVI_ALL_SIDES (((selv_sides)1 << 27) - 1)
+/* The shared points of a staggered array lie level with the cells, and are always wanted. */
+#define SELVI_CENTRE SELV_SIDE(0, 0, 0)
+
+enum { SELVI_STAGGERINGS = 1 << SELV_MAX_AXES };
+
+typedef struct selvi_shell {
+    int count;
+    selv_box boxes[SELVI_SHELL_BOXES];
+} selvi_shell;
+
+struct selv_plan {
+    selv_grid *grid;
+    int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
+    selv_sides sides;
+    uint64_t hash;
+    selvi_ranks near; /* in order; every peer is among them */
+    selv_box core;
+    selvi_shell rim[SELVI_STAGGERINGS], boundary;
+};
+
+/* Ghosts of one rank, and the cells of another that they mirror, each in its own rank's indices. */
+typedef struct selvi_region {
+    selv_sides side;
+    selv_box ghosts, cells;
+} selvi_region;
+
+typedef SELVI_LIST(selvi_region) selvi_regions;
+
+/* Replaces the list by the ghosts of `holder` that `owner` owns. Both ranks get the same list from this. */
+selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int holder, int owner,
+                               selvi_regions *regions);
+
+/* Fails unless the plan can serve the array. The message starts with `what`. */
+selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what);
+
+/* Fails for bits that name no side. Turns 0 into all sides. */
+selv_status selvi_sides_read(selv_sides *sides, const char *what);
+
+#endif

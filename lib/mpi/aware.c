@@ -1,0 +1,78 @@
+/* Whether this MPI takes device memory. A wrong yes is a crash, so any doubt is a no. */
+#include "backend/registry.h"
+#include "base/options.h"
+#include "mpi/world.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+typedef struct answer {
+    bool aware;
+    char reason[SELVI_REASON_SIZE - 32];
+} answer;
+
+static bool say(answer *given, bool aware, const char *source) {
+    given->aware = aware;
+    snprintf(given->reason, sizeof given->reason, "%s says that MPI %s device memory", source,
+             aware ? "takes" : "does not take");
+    return true;
+}
+
+/* Looked up when the program runs, because it may run with another build of MPI than it was linked with. */
+static bool ask_function(answer *given, const char *name) {
+    int (*query)(void) = NULL;
+    *(void **)&query = dlsym(RTLD_DEFAULT, name);
+    return query && say(given, query() == 1, name);
+}
+
+static bool ask_mpich(SELV_UNUSED_ answer *given, SELV_UNUSED_ bool cuda) {
+#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
+    int supported = 0;
+    if (MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported) ==
+        MPI_SUCCESS)
+        return say(given, supported, "MPIX_GPU_query_support");
+#endif
+    return false;
+}
+
+/* A vendor's variable counts only under that vendor's MPI: it may be left over from another module. */
+static bool ask_variable(answer *given, const char *vendor, const char *name) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    const char *const value = selvi_setting(name);
+    return value && strstr(version, vendor) && say(given, strcmp(value, "1") == 0, name);
+}
+
+static bool ask_vendor(answer *given, bool cuda) {
+    return ask_variable(given, "CRAY MPICH", "MPICH_GPU_SUPPORT_ENABLED") ||
+           ask_variable(given, "MVAPICH", cuda ? "MV2_USE_CUDA" : "MV2_USE_ROCM") || ask_mpich(given, cuda) ||
+           ask_function(given, cuda ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support");
+}
+
+static answer ask(const selv_backend *backend, selv_choice override) {
+    answer given = {false, "nothing says that MPI takes device memory; SELV_GPU_AWARE_MPI=yes would"};
+    if (backend->flags & SELV_BACKEND_HOST_MEMORY)
+        return (answer){true, "the back end's memory is host memory"};
+    if (override)
+        say(&given, override == SELV_YES, "SELV_GPU_AWARE_MPI or its option");
+    else if (backend->flags & SELVI_BACKEND_GPU)
+        ask_vendor(&given, strcmp(backend->name, "cuda") == 0);
+    return given;
+}
+
+selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backend, selv_choice override) {
+    const answer ours = ask(backend, override);
+    answer first = ours;
+    int doubter = ours.aware ? world->ranks : world->rank;
+    selv_status status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &doubter, 1, MPI_INT, MPI_MIN, world->comm);
+    world->gpu_aware = doubter == world->ranks;
+    if (!status && !world->gpu_aware)
+        status = SELVI_MPI(MPI_Bcast, &first, sizeof first, MPI_BYTE, doubter, world->comm);
+    if (world->gpu_aware == ours.aware)
+        snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "%s", ours.reason);
+    else
+        snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "on rank %d, %s", doubter,
+                 first.reason);
+    return status;
+}

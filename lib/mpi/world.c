@@ -1,0 +1,122 @@
+#include "mpi/world.h"
+
+#include "base/options.h"
+
+#include <selvage/mpi.h>
+
+/* Every MPI has at least this many tags. */
+enum { TAGS = 32768 };
+
+selv_status selvi_world_of(const selv_context *context, selvi_world **world) {
+    if (!context) return SELVI_GIVEN(context);
+    *world = (selvi_world *)context->attachment;
+    return *world ? SELV_OK
+                  : SELVI_INVALID("the context has no MPI: create it with selv_context_create_mpi()");
+}
+
+selv_status selvi_world_for_collective(const selv_context *context, selvi_world **world) {
+    const selv_status status = selvi_world_of(context, world);
+    if (status) return status;
+    if ((*world)->detached) return SELVI_FAIL(SELV_ERR_STATE, "the context has been destroyed");
+    return selvi_mpi_running() ? SELV_OK : SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
+}
+
+static bool is_held(const selvi_world *world, int value) {
+    const selvi_tag *tag = world->tags;
+    while (tag && tag->value != value) tag = tag->next;
+    return tag;
+}
+
+/* Tags go round rather than being reused at once: a broken exchange may leave messages behind. */
+selv_status selvi_tag_peek(const selvi_world *world, int *value) {
+    for (int step = 1; step <= TAGS; step++) {
+        *value = (world->last_tag + step) % TAGS;
+        if (!is_held(world, *value)) return SELV_OK;
+    }
+    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", TAGS);
+}
+
+void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
+    tag->next = world->tags;
+    world->tags = tag;
+    world->last_tag = tag->value;
+}
+
+static void free_comm_if_unused(selvi_world *world) {
+    if (world->detached && !world->tags && selvi_mpi_running()) MPI_Comm_free(&world->comm);
+}
+
+void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {
+    for (selvi_tag **link = &world->tags; *link; link = &(*link)->next) {
+        if (*link != tag) continue;
+        *link = tag->next;
+        free_comm_if_unused(world);
+        return;
+    }
+}
+
+static void detach(selvi_attachment *attachment) {
+    selvi_world *const world = (selvi_world *)attachment;
+    world->detached = true;
+    free_comm_if_unused(world);
+}
+
+static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
+    int inter = 0;
+    if (!selvi_mpi_running())
+        return SELVI_FAIL(SELV_ERR_STATE, "MPI is not initialised, or has been finalised");
+    if (comm == MPI_COMM_NULL) return SELVI_INVALID("comm is MPI_COMM_NULL");
+    MPI_Comm_test_inter(comm, &inter);
+    if (inter) return SELVI_INVALID("comm is an intercommunicator");
+    if (SELVI_MPI(MPI_Comm_dup, comm, &world->comm)) return SELV_ERR_MPI;
+    MPI_Comm_set_errhandler(world->comm, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(world->comm, &world->rank);
+    MPI_Comm_size(world->comm, &world->ranks);
+    return SELV_OK;
+}
+
+static selv_status open_everywhere(selvi_world *world, const selv_context_options *options,
+                                   selv_status status, selv_context **context) {
+    const selvi_facts facts = selvi_facts_of("selv_context_create_mpi");
+    selvi_setup setup = {0};
+    if (!status) status = selvi_setup_read(options, &setup);
+    status = selvi_agree(world->comm, status, &facts);
+    if (status) return status;
+    status = selvi_choose_device(world, &setup);
+    if (!status) status = selvi_context_open(&setup, context);
+    status = selvi_agree(world->comm, status, &facts);
+    return status ? status : selvi_decide_awareness(world, setup.backend, setup.gpu_aware_mpi);
+}
+
+selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,
+                                    selv_context **context) {
+    selvi_world world = {.attachment = {detach}}, *kept = NULL;
+    selv_context *made = NULL;
+    selv_status status = duplicate(comm, &world);
+    if (status) return SELVI_RESULT(status);
+    status = open_everywhere(&world, options, context ? SELVI_NEW(kept, 1) : SELVI_GIVEN(context), &made);
+    if (status) {
+        SELVI_RESULT(status);
+        selvi_context_release(made);
+        MPI_Comm_free(&world.comm);
+        free(kept);
+        return status;
+    }
+    *kept = world;
+    made->attachment = &kept->attachment;
+    *context = made;
+    return SELV_OK;
+}
+
+selv_status selv_context_query_mpi(const selv_context *context, selv_mpi_info *info) {
+    selvi_world *world = NULL;
+    const selv_status status = selvi_world_of(context, &world);
+    if (status) return SELVI_RESULT(status);
+    const selv_mpi_info ours = {.rank = world->rank,
+                                .ranks = world->ranks,
+                                .node_rank = world->node_rank,
+                                .node_ranks = world->node_ranks,
+                                .gpu_aware = world->gpu_aware,
+                                .gpu_aware_reason = world->gpu_aware_reason};
+    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+}

@@ -1,0 +1,37 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(top_srcdir)/include $(MPI_CPPFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(SIMD_CFLAGS)
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = selvage.pc
+
+EXTRA_DIST = README.md autogen.sh quickstart build-aux/gpu-compile $(wildcard $(srcdir)/docs/*.md)
+noinst_PROGRAMS =
+CLEANFILES =
+
+# The programs of the build tree are plain executables, not libtool's scripts, so that any launcher runs them.
+NO_WRAPPER = -no-install
+PROGRAM_LIBS = libselvage.la $(GPU_LIBS) $(MPI_LIBS) -lm
+
+# NAME.kernel.lo is NAME.c or NAME.cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.
+KERNEL_OBJECTS =
+if WITH_GPU
+COMPILE_KERNELS = $(SHELL) $(top_srcdir)/build-aux/gpu-compile $(GPU_BACKEND) $(GPUCC) $(GPUCC_FLAGS) $(GPUCC_WARNINGS)
+else
+COMPILE_KERNELS = $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
+endif
+KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
+	$(COMPILE_KERNELS) -I$(top_srcdir)/include -MMD -MP -MT $@ -MF $(@:.lo=.d) $(KERNEL_FLAVOUR) -c -o $@ $<
+%.kernel.lo: %.c
+	$(KERNEL_RULE)
+%.kernel.lo: %.cu
+	$(KERNEL_RULE)
+# Not a plain -include, which Automake would take for its own.
+$(eval -include $$(wildcard */*.kernel.d */*/*.kernel.d))
+CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o)
+
+include lib/local.mk
+include examples/local.mk
+include bench/local.mk
+include t/local.mk

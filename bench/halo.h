@@ -1,0 +1,65 @@
+/* One standard case, and the ways of exchanging its halo. */
+#ifndef BENCH_HALO_H
+#define BENCH_HALO_H
+
+#include "../examples/common.h"
+#include "halo_regions.h"
+
+#include <stdbool.h>
+
+typedef struct halo_case {
+    const char *name;
+    int n, width, fields;
+} halo_case;
+
+/* All methods but PETSc work on the same memory: the storage of the arrays. */
+typedef struct problem {
+    halo_case is;
+    int rank, ranks, split; /* the ranks stand in a ring along the axis `split` */
+    bool gpu, host_memory, gpu_aware;
+    selv_context *context;
+    selv_stream *stream;
+    selv_grid *grid;
+    selv_array *arrays[MOST_FIELDS];
+    fields data;
+} problem;
+
+typedef struct state state;
+
+typedef struct method {
+    const char *name;
+    bool (*usable)(const problem *task);
+    state *(*open)(const problem *task);
+    void (*run)(const problem *task, state *own);
+    void (*close)(state *own);
+    /* For a method with arrays of its own: copies the fields in, or back out. Not timed. */
+    void (*mirror)(const problem *task, state *own, bool in);
+} method;
+
+extern const method selvage_method, datatypes_method, packed_method, petsc_method;
+extern const method per_region_method, fused_method, fused_staged_method, source_to_ghosts_method;
+
+static inline bool on_host(const problem *task) {
+    return task->host_memory;
+}
+
+/* The step along each axis that the direction 0 to 25 stands for. Opposite ones add up to 25. */
+static inline int step_of(int towards, int axis) {
+    const int code = towards + (towards >= REGIONS / 2);
+    return (axis == 0 ? code : axis == 1 ? code / 3 : code / 9) % 3 - 1;
+}
+
+static inline int neighbour(const problem *task, int towards) {
+    return (task->rank + step_of(towards, task->split) + task->ranks) % task->ranks;
+}
+
+/* The ghosts in a direction, or the owned cells next to them; `lo` counts from the first ghost. */
+static inline void slab_of(const halo_case *is, int towards, bool ghosts, int lo[3], int size[3]) {
+    for (int a = 0; a < 3; a++) {
+        const int step = step_of(towards, a);
+        size[a] = step ? is->width : is->n;
+        lo[a] = (step > 0 ? is->n : is->width) + (ghosts ? step * is->width : 0);
+    }
+}
+
+#endif

@@ -1,0 +1,194 @@
+/* The baselines that pack into buffers by hand, with one message for each peer. */
+#include "halo.h"
+
+#include <string.h>
+
+enum { SEND, RECEIVE, MOST_PEERS = 3 };
+
+typedef struct message {
+    int rank, start, doubles;
+} message;
+
+struct state {
+    selv_allocator *device, *pinned;
+    regions list[2];
+    message messages[2][MOST_PEERS];
+    int peers, requested;
+    double *buffer[2], *staging[2];
+    MPI_Request requests[2 * MOST_PEERS];
+};
+
+static int index_of(const problem *task, int towards, bool ghosts, int size[3]) {
+    int lo[3];
+    slab_of(&task->is, towards, ghosts, lo, size);
+    return lo[0] + task->data.pitch * (lo[1] + task->data.pitch * lo[2]);
+}
+
+/* What is sent towards a direction arrives in the ghosts of the opposite one. */
+static void list_regions(const problem *task, state *own, int way) {
+    regions *const list = &own->list[way];
+    region *part = list->of;
+    own->peers = 0;
+    for (int rank = 0; rank < task->ranks; rank++) {
+        const int start = list->doubles;
+        for (int sent = 0; sent < REGIONS; sent++) {
+            const int towards = way == SEND ? sent : REGIONS - 1 - sent;
+            if (neighbour(task, towards) != rank) continue;
+            part->mirror = index_of(task, REGIONS - 1 - towards, way == SEND, part->size);
+            part->corner = index_of(task, towards, way == RECEIVE, part->size);
+            part->cells = part->size[0] * part->size[1] * part->size[2];
+            part->start = list->doubles;
+            list->doubles += part++->cells * task->data.count;
+        }
+        if (list->doubles > start)
+            own->messages[way][own->peers++] = (message){rank, start, list->doubles - start};
+    }
+}
+
+/* Each buffer is one plain allocation of the runtime's. */
+static double *plain_buffer(const problem *task, selv_space space, int doubles, selv_allocator **allocator) {
+    void *buffer = NULL;
+    if (!*allocator)
+        check(selv_allocator_create(
+            task->context, &SELV_ALLOCATOR(.kind = SELV_ALLOCATOR_PLAIN, .space = space), allocator));
+    check(selv_alloc(*allocator, (size_t)doubles * sizeof(double), NULL, NULL, &buffer));
+    return buffer;
+}
+
+static state *open_buffers(const problem *task, bool staged) {
+    state *const own = allocate(1, sizeof *own);
+    for (int way = RECEIVE; way >= SEND; way--) {
+        list_regions(task, own, way);
+        own->buffer[way] = plain_buffer(task, SELV_SPACE_DEVICE, own->list[way].doubles, &own->device);
+        if (staged)
+            own->staging[way] = plain_buffer(task, SELV_SPACE_PINNED, own->list[way].doubles, &own->pinned);
+        for (const message *m = own->messages[way]; m < own->messages[way] + own->peers; m++) {
+            double *const start = (staged ? own->staging : own->buffer)[way] + m->start;
+            if (m->rank == task->rank) continue;
+            MPI_Request *const request = &own->requests[own->requested++];
+            if (way == SEND)
+                MPI_Send_init(start, m->doubles, MPI_DOUBLE, m->rank, 0, MPI_COMM_WORLD, request);
+            if (way == RECEIVE)
+                MPI_Recv_init(start, m->doubles, MPI_DOUBLE, m->rank, 0, MPI_COMM_WORLD, request);
+        }
+    }
+    return own;
+}
+
+static state *open_direct(const problem *task) {
+    return open_buffers(task, false);
+}
+
+static void close_buffers(state *own) {
+    for (int r = 0; r < own->requested; r++) MPI_Request_free(&own->requests[r]);
+    for (int way = SEND; way <= RECEIVE; way++) {
+        check(selv_free(own->device, own->buffer[way], NULL));
+        if (own->pinned) check(selv_free(own->pinned, own->staging[way], NULL));
+    }
+    check(selv_allocator_destroy(own->device));
+    check(selv_allocator_destroy(own->pinned));
+    free(own);
+}
+
+/* The index among the messages of the one that stays on this rank. */
+static int own_message(const problem *task, const state *own) {
+    int m = 0;
+    while (own->messages[SEND][m].rank != task->rank) m++;
+    return m;
+}
+
+static inline void copy_row(double *restrict to, const double *restrict from, int length) {
+    if (length == 1)
+        *to = *from;
+    else
+        memcpy(to, from, (size_t)length * sizeof *to);
+}
+
+static void pack_on_host(const fields *data, const regions *list, double *buffer, direction way) {
+    for (const region *part = list->of; part < list->of + REGIONS; part++) {
+        for (int f = 0; f < data->count; f++) {
+            for (int k = 0; k < part->size[2]; k++) {
+                double *row = data->data[f] + part->corner + (ptrdiff_t)data->pitch * data->pitch * k;
+                for (int j = 0; j < part->size[1]; j++, row += data->pitch, buffer += part->size[0])
+                    copy_row(way == PACK ? buffer : row, way == PACK ? row : buffer, part->size[0]);
+            }
+        }
+    }
+}
+
+static void run_packed(const problem *task, state *own) {
+    const int m = own_message(task, own);
+    pack_on_host(&task->data, &own->list[SEND], own->buffer[SEND], PACK);
+    MPI_Startall(own->requested, own->requests);
+    copy_row(own->buffer[RECEIVE] + own->messages[RECEIVE][m].start,
+             own->buffer[SEND] + own->messages[SEND][m].start, own->messages[SEND][m].doubles);
+    MPI_Waitall(own->requested, own->requests, MPI_STATUSES_IGNORE);
+    pack_on_host(&task->data, &own->list[RECEIVE], own->buffer[RECEIVE], UNPACK);
+}
+
+const method packed_method = {"packed", on_host, open_direct, run_packed, close_buffers, NULL};
+
+#ifdef BENCH_WITH_GPU
+static void stage(const problem *task, const state *own, int way) {
+    for (const message *m = own->messages[way]; own->pinned && m < own->messages[way] + own->peers; m++) {
+        double *const device = own->buffer[way] + m->start, *const host = own->staging[way] + m->start;
+        if (m->rank != task->rank)
+            gpu_copy(selv_stream_native(task->stream), way == SEND ? host : device,
+                     way == SEND ? device : host, m->doubles);
+    }
+}
+
+static void deliver(const problem *task, state *own) {
+    const int m = own_message(task, own);
+    if (own->requested) {
+        stage(task, own, SEND);
+        check(selv_stream_synchronize(task->stream));
+        MPI_Startall(own->requested, own->requests);
+    }
+    gpu_copy(selv_stream_native(task->stream), own->buffer[RECEIVE] + own->messages[RECEIVE][m].start,
+             own->buffer[SEND] + own->messages[SEND][m].start, own->messages[SEND][m].doubles);
+    if (own->requested) MPI_Waitall(own->requested, own->requests, MPI_STATUSES_IGNORE);
+    stage(task, own, RECEIVE);
+}
+
+static void run_fused(const problem *task, state *own) {
+    gpu_fused(selv_stream_native(task->stream), PACK, &task->data, &own->list[SEND], own->buffer[SEND]);
+    deliver(task, own);
+    gpu_fused(selv_stream_native(task->stream), UNPACK, &task->data, &own->list[RECEIVE],
+              own->buffer[RECEIVE]);
+}
+
+static void run_per_region(const problem *task, state *own) {
+    gpu_per_region(selv_stream_native(task->stream), PACK, &task->data, &own->list[SEND], own->buffer[SEND]);
+    deliver(task, own);
+    gpu_per_region(selv_stream_native(task->stream), UNPACK, &task->data, &own->list[RECEIVE],
+                   own->buffer[RECEIVE]);
+}
+
+static void run_source_to_ghosts(const problem *task, state *own) {
+    gpu_fused(selv_stream_native(task->stream), SOURCE_TO_GHOSTS, &task->data, &own->list[SEND], NULL);
+}
+
+static state *open_staged(const problem *task) {
+    return open_buffers(task, true);
+}
+
+static bool alone(const problem *task) {
+    return task->gpu && task->ranks == 1;
+}
+
+static bool in_company(const problem *task) {
+    return task->gpu && task->ranks > 1;
+}
+
+static bool without_staging(const problem *task) {
+    return task->gpu && (task->ranks == 1 || task->gpu_aware);
+}
+
+const method per_region_method = {"per-region",   without_staging, open_direct,
+                                  run_per_region, close_buffers,   NULL};
+const method fused_method = {"fused", without_staging, open_direct, run_fused, close_buffers, NULL};
+const method fused_staged_method = {"fused-staged", in_company, open_staged, run_fused, close_buffers, NULL};
+const method source_to_ghosts_method = {"source-to-ghosts",   alone,         open_direct,
+                                        run_source_to_ghosts, close_buffers, NULL};
+#endif

@@ -1,0 +1,46 @@
+AC_PREREQ([2.69])
+AC_INIT([Selvage], [0.1.0], [], [selvage])
+AC_CONFIG_SRCDIR([include/selvage.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+dnl The rules for kernels are pattern rules, which need GNU make.
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC([cc gcc clang])
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT
+# One position-independent object serves both libraries, so device code is compiled only once.
+AS_IF([test "$enable_shared" = yes], [KERNEL_FLAVOUR=-shared], [KERNEL_FLAVOUR=-static])
+AC_SUBST([KERNEL_FLAVOUR])
+
+AC_SEARCH_LIBS([pthread_rwlock_init], [pthread], [], [AC_MSG_ERROR([POSIX threads were not found])])
+AC_SEARCH_LIBS([dlsym], [dl], [], [AC_MSG_ERROR([dlsym was not found])])
+AC_CHECK_HEADERS([valgrind/memcheck.h])
+
+SELV_COMPILER
+SELV_MPI
+SELV_HWLOC
+SELV_GPU
+SELV_PETSC
+
+AC_CONFIG_FILES([Makefile selvage.pc t/config.sh])
+AC_OUTPUT
+
+AS_ECHO(["
+Selvage $PACKAGE_VERSION
+  prefix       $prefix
+  libraries    shared: $enable_shared, static: $enable_static
+  C compiler   $CC $CFLAGS
+  back ends    $selv_backends
+  GPU          $selv_gpu_summary
+  MPI          $selv_mpi_summary
+  launcher     ${MPIEXEC:-none found: set MPIEXEC to run the tests}
+  OpenMP       $selv_openmp_summary
+  hwloc        $selv_hwloc_summary
+"])

@@ -1,0 +1,53 @@
+/* What the example programs and the benchmarks share: stopping on an error, and reading a number. */
+#ifndef EXAMPLES_COMMON_H
+#define EXAMPLES_COMMON_H
+
+#include <selvage/mpi.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline int world_rank(void) {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+/* For a failure that may be this rank's alone. */
+static inline _Noreturn void die(const char *message) {
+    fprintf(stderr, "rank %d: %s\n", world_rank(), message);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
+/* For a failure that all ranks share. */
+static inline _Noreturn void stop(int code, const char *message) {
+    if (world_rank() == 0) fprintf(code ? stderr : stdout, "%s\n", message);
+    MPI_Finalize();
+    exit(code);
+}
+
+static inline void check(selv_status status) {
+    if (status != SELV_OK) die(selv_error_message());
+}
+
+static inline void check_collective(selv_status status) {
+    if (status != SELV_OK) stop(EXIT_FAILURE, selv_error_message());
+}
+
+static inline void *allocate(size_t count, size_t size) {
+    void *const memory = calloc(count ? count : 1, size);
+    if (!memory) die("out of memory");
+    return memory;
+}
+
+/* The whole number in `text`, or -1 if it is not one from 0 to `most`. */
+static inline long number(const char *text, long most) {
+    char *end = NULL;
+    errno = 0;
+    const long value = strtol(text, &end, 10);
+    return errno || end == text || *end || value < 0 || value > most ? -1 : value;
+}
+
+#endif

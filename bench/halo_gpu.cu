@@ -12,7 +12,8 @@ __device__ int offset_in(const region &part, unsigned cell, int pitch) {
                             pitch * ((row - plane * part.size[1]) + pitch * plane));
 }
 
-template <direction way> __global__ void fused(const fields data, const regions list, double *buffer) {
+template <direction way>
+__global__ void fused(const IN_PLACE fields data, const IN_PLACE regions list, double *buffer) {
     for (unsigned n = blockIdx.x * threads + threadIdx.x; n < static_cast<unsigned>(list.doubles);
          n += gridDim.x * threads) {
         int lo = 0, hi = REGIONS;

@@ -8,8 +8,15 @@
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #define GPU(name) hip##name
+#define IN_PLACE
 #else
 #define GPU(name) cuda##name
+/* Without this nvcc copies an argument that is indexed at run time to each thread's local memory. */
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
 #endif
 
 static inline void must(GPU(Error_t) error) {

@@ -69,7 +69,7 @@ __device__ __forceinline__ void copy_words(const selvi_segment &segment, uint32_
 }
 
 template <unsigned slots, int depth>
-__global__ __launch_bounds__(SELVI_MOVE_THREADS) void replace(const job<slots> job) {
+__global__ __launch_bounds__(SELVI_MOVE_THREADS) void replace(const SELV_IN_PLACE_ job<slots> job) {
     for (uint32_t task = blockIdx.x; task < job.tasks; task += gridDim.x) {
         const selvi_segment segment = job.segments[job.segment_of_task[task]];
         const uint32_t first = (task - segment.first_task) * (depth * SELVI_MOVE_THREADS) + threadIdx.x;
@@ -105,7 +105,7 @@ __device__ __forceinline__ void fold(const job<slots> &job, const selvi_segment 
 }
 
 template <unsigned slots>
-__global__ __launch_bounds__(SELVI_MOVE_THREADS) void combine(const job<slots> job) {
+__global__ __launch_bounds__(SELVI_MOVE_THREADS) void combine(const SELV_IN_PLACE_ job<slots> job) {
     for (uint32_t task = blockIdx.x; task < job.tasks; task += gridDim.x) {
         const selvi_segment &segment = job.segments[job.segment_of_task[task]];
         const uint32_t word = (task - segment.first_task) * SELVI_MOVE_THREADS + threadIdx.x;

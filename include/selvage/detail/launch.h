@@ -89,7 +89,7 @@ SELV_API selv_status selv_launch_(const selv_kernel_ *kernel, selv_stream *strea
 #define SELV_GPU_(name)                                                                                    \
     template <int selv_layout_>                                                                            \
     static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu_(                              \
-        const selv_tiles_ selv_all_, const name##_arguments_ selv_given_) {                                \
+        const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) {                 \
         int64_t selv_at_[3];                                                                               \
         if (selv_locate_(selv_all_, selv_at_))                                                             \
             name##_cell_(&selv_given_, selv_layout_, selv_at_[0], selv_at_[1], selv_at_[2]);               \

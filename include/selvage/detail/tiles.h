@@ -30,6 +30,13 @@ typedef struct selv_tiles_ {
 typedef int (*selv_gpu_launcher_)(void *stream, const selv_tiles_ *tiles, const void *arguments);
 
 #ifdef SELV_GPU_COMPILER_
+/* Without this nvcc copies an argument that is indexed at run time to each thread's local memory. */
+#if defined(__CUDACC__) && !defined(__HIP__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
+#define SELV_IN_PLACE_ __grid_constant__
+#else
+#define SELV_IN_PLACE_
+#endif
+
 static __device__ __forceinline__ uint32_t selv_divide_(uint32_t n, const selv_divisor_ by) {
     return (__umulhi(n, by.magic) + n) >> by.shift;
 }

@@ -11,7 +11,7 @@ noinst_PROGRAMS =
 CLEANFILES =
 
 # The programs of the build tree are plain executables, not libtool's scripts, so that any launcher runs them.
-NO_WRAPPER = -no-install
+AM_LDFLAGS = -no-install
 PROGRAM_LIBS = libselvage.la $(GPU_LIBS) $(MPI_LIBS) -lm
 
 # NAME.kernel.lo is NAME.c or NAME.cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.

@@ -7,7 +7,6 @@ bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)
 bench_halo_LDADD = $(HALO_KERNELS) $(PETSC_LIBS) $(PROGRAM_LIBS)
 bench_halo_DEPENDENCIES = $(HALO_KERNELS) libselvage.la
-bench_halo_LDFLAGS = $(NO_WRAPPER)
 if WITH_GPU
 HALO_KERNELS += bench/halo_gpu.kernel.lo
 bench_halo_CPPFLAGS += -DBENCH_WITH_GPU

@@ -5,4 +5,3 @@ examples_mpi_mg_SOURCES = examples/common.h examples/mpi/mg.c examples/mpi/mg_ch
 	examples/mpi/mg_charges.h examples/mpi/mg_kernels.h
 examples_mpi_mg_LDADD = examples/mpi/mg_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mg_DEPENDENCIES = examples/mpi/mg_kernels.kernel.lo libselvage.la
-examples_mpi_mg_LDFLAGS = $(NO_WRAPPER)

@@ -1,9 +1,9 @@
 include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
-	include/selvage/array.h include/selvage/backend.h include/selvage/base.h include/selvage/context.h \
-	include/selvage/exchange.h include/selvage/grid.h include/selvage/kernel.h include/selvage/managed.h \
-	include/selvage/memory.h include/selvage/mpi.h include/selvage/range.h include/selvage/record.h \
-	include/selvage/view.h
+	include/selvage/allocator.hpp include/selvage/array.h include/selvage/backend.h include/selvage/base.h \
+	include/selvage/context.h include/selvage/exchange.h include/selvage/grid.h include/selvage/kernel.h \
+	include/selvage/managed.h include/selvage/memory.h include/selvage/mpi.h include/selvage/range.h \
+	include/selvage/record.h include/selvage/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
 	include/selvage/detail/each.h include/selvage/detail/launch.h include/selvage/detail/tiles.h
@@ -16,6 +16,7 @@ noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 lib_libcore_la_CFLAGS = $(AM_CFLAGS) $(VISIBILITY_CFLAGS) $(OPENMP_CFLAGS)
 lib_libcore_la_LIBADD = $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
+lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES =
 lib_libcore_la_SOURCES = kernels/move.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c \

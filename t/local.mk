@@ -1,0 +1,42 @@
+TEST_EXTENSIONS = .t
+T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TESTS = t/0100-context.t t/0110-strict.t t/0120-place.t t/0300-mover.t t/0310-arrays.t t/0400-grids.t \
+	t/0410-halo.t t/0420-protocol.t t/0430-misuse.t t/0500-mg.t t/0510-bench-halo.t
+EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/fixtures/two-sockets.xml
+
+# Builds the test programs without running them.
+.PHONY: check-programs
+check-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(check_DATA)
+
+check_DATA = t/config.sh
+check_LTLIBRARIES = t/libsupport.la
+t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/support/ring.c t/support/ring.h \
+	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
+	t/support/scenario_values.c examples/backend/worker.c examples/backend/worker.h
+t_libsupport_la_LDFLAGS =
+t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
+t_libsupport_la_DEPENDENCIES = t/support/kernels.kernel.lo
+KERNEL_OBJECTS += t/support/kernels.kernel.lo
+
+# The defaults, which only the tests use: every other program sets its own.
+LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
+check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults
+t_backends_SOURCES = t/support/backends.c
+
+t_mg_with_worker_SOURCES = $(examples_mpi_mg_SOURCES) t/support/with_worker.c
+t_mg_with_worker_LDADD = t/libsupport.la $(examples_mpi_mg_LDADD)
+t_mg_with_worker_DEPENDENCIES = t/libsupport.la $(examples_mpi_mg_DEPENDENCIES)
+
+# These look inside the library.
+check_PROGRAMS += t/strict t/place t/mover
+INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la
+t_strict_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_strict_LDADD = $(INSIDE) -lm
+t_strict_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+t_place_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_place_LDADD = $(INSIDE)
+t_place_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+t_mover_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_mover_LDADD = $(INSIDE)
+t_mover_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)

@@ -16,6 +16,7 @@
 #include <selvage/context.h>
 #include <selvage/detail/tiles.h>
 #include <selvage/managed.h>
+#include <selvage/memory.h>
 #include <selvage/range.h>
 
 /** Which ends of a copy are device memory. All other spaces count as the host. */

@@ -55,7 +55,7 @@ typedef struct face {
 } face;
 
 static face face_of(selvi_nest *nest, const selvi_track *tracks) {
-    face made = {.key = {nest->size, (int64_t)nest->lead}, .start = tracks[nest->lead].start, .nest = nest};
+    face made = {.key = {nest->type, (int64_t)nest->lead}, .start = tracks[nest->lead].start, .nest = nest};
     int64_t *key = made.key + 2;
     for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = nest->count[d];
     for (const selvi_track *track = tracks; track < tracks + 2; track++) {

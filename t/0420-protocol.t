@@ -1,0 +1,7 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+everywhere 2 t/protocol
+everywhere 3 t/protocol
+finish

@@ -1,0 +1,25 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+# solves BACKEND RANKS NORM ARGUMENTS...: the norms are those that the NAS Parallel Benchmarks publish.
+solves() {
+    backend=$1 ranks=$2 norm=$3 mg=examples/mpi/mg
+    shift 3
+    [ "$backend" != worker ] || mg=t/mg-with-worker
+    launch "$backend" "$ranks" $mg "$@" && grep -q "^backend ${backend%+aware} " "$output" && grep -q '^time ' "$output" &&
+        awk -v wanted="$norm" '$1 == "norm" { error = $2 / wanted - 1; good = error * error < 1e-16 } END { exit !good }' "$output"
+    result $? "$backend on $ranks: mg $* gives the published norm"
+}
+
+for backend in $(backends); do
+    for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
+    solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4
+done
+
+for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32"; do
+    # shellcheck disable=SC2086 # several arguments
+    ! launch cpu 1 examples/mpi/mg $arguments && grep -Eq '^(usage|mg): ' "$output" && ! grep -q '^norm' "$output"
+    result $? "mg $arguments is refused"
+done
+finish

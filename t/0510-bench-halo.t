@@ -1,0 +1,23 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+# The benchmark stops if any method leaves a wrong cell. Its times are not looked at.
+for backend in $(backends); do
+    [ "$backend" != worker ] || continue
+    for ranks in 1 2; do
+        case $backend:$ranks in
+        cpu:*) methods='selvage datatypes packed' ;;
+        strict*) methods=selvage ;;
+        *:1) methods='selvage fused source-to-ghosts per-region' ;;
+        *) methods='selvage fused-staged' ;;
+        esac
+        launch "$backend" $ranks bench/halo --tsv --case medium --split fastest --repeats 1
+        status=$?
+        for method in $methods; do
+            grep -Eq "^medium	$method	[0-9.]+\$" "$output" || status=1
+        done
+        result $status "$backend on $ranks: bench/halo verifies $methods"
+    done
+done
+finish

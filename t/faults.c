@@ -1,0 +1,81 @@
+/* What an exchange asks of its back end, and what the ranks see when that fails on one of them. */
+#include "support/kernels.h"
+#include "support/plain_backend.h"
+#include "support/ring.h"
+
+static selv_context *context;
+static selv_stream *on;
+
+static void a_warm_exchange_only_runs(void) {
+    ring r = ring_open(context, 16, ALL_AROUND, true);
+    selv_array *arrays[3] = {r.field, r.wrong};
+    selv_exchange *exchange = NULL;
+    must(selv_grid_array_create(
+        r.grid, &SELV_ARRAY(.record = &cell_record, .ghost = {1, 1, 1}, .layout = SELV_AOSOA), &arrays[2]));
+    must(selv_exchange_create(r.plan, arrays, 3, NULL, &exchange));
+    const uint64_t blocks = info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).allocations;
+    plain = (plain_counts){0};
+    must(selv_exchange_run(exchange, on));
+    expect(plain.launches == 3 && plain.allocations == 0 && plain.copies[SELV_DEVICE_TO_HOST] == 1 &&
+           plain.copies[SELV_HOST_TO_DEVICE] == 1);
+    expect(info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).allocations == blocks);
+    must(selv_exchange_destroy(exchange));
+    must(selv_array_release(arrays[2]));
+    ring_close(&r);
+}
+
+static void creation_fails_everywhere(void) {
+    ring r = ring_open(context, 16, ALL_AROUND, true);
+    selv_exchange *exchange = NULL;
+    long faults = 0;
+    while (!exchange) {
+        plain.fail_in = rank == 1 ? ++faults : 0;
+        const selv_status status = selv_exchange_create(r.plan, &r.field, 1, NULL, &exchange);
+        if (status) refused(status, SELV_ERR_DEVICE, "a planted fault");
+    }
+    plain.fail_in = 0;
+    expect(rank != 1 || faults > 5);
+    ring_stamp(&r, 1, on);
+    must(selv_exchange_run(exchange, on));
+    ring_audit(&r, 1, on);
+    expect(ring_wrong(&r, on) == 0);
+    must(selv_exchange_destroy(exchange));
+    ring_close(&r);
+    expect(info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).blocks == 0);
+}
+
+/* A round is a pack, a copy out, the local move, a copy in and an unpack. */
+static void a_failure_in_flight_is_passed_on(void) {
+    for (long step = 1; step <= 10; step++) {
+        ring r = ring_open(context, step > 5 ? 128 : 4, ALL_AROUND, true);
+        selv_status status = SELV_OK;
+        ring_stamp(&r, 1, on);
+        plain.fail_in = rank == 1 ? (step - 1) % 5 + 1 : 0;
+        for (int round = 0; round < 2 && !status; round++) status = selv_exchange_run(r.exchange, on);
+        refused(status, rank == 1 ? SELV_ERR_DEVICE : SELV_ERR_PEER,
+                rank == 1 ? "a planted fault" : "has failed on rank 1");
+        refused(selv_exchange_begin(r.exchange, on), SELV_ERR_STATE, "broken");
+        r.filled = selv_array_owned(r.field).box;
+        ring_audit(&r, 1, on);
+        expect(ring_wrong(&r, on) == 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+        ring_close(&r);
+    }
+}
+
+int main(int argc, char **argv) {
+    const selv_backend backend = plain_backend("plain");
+    must(selv_backend_register(&backend));
+    start_mpi(&argc, &argv);
+    must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = "plain", .pool = SELV_NO),
+                                 &context));
+    on = selv_context_stream(context);
+    test(a_warm_exchange_only_runs,
+         "a warm exchange of several arrays allocates nothing and launches three times");
+    test(creation_fails_everywhere,
+         "a fault at any step of creation on one rank fails it on all, and leaks nothing");
+    test(a_failure_in_flight_is_passed_on,
+         "a fault in flight reaches the neighbours, and leaves owned cells intact");
+    must(selv_context_destroy(context));
+    return done();
+}

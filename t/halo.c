@@ -1,0 +1,155 @@
+/* The property test of halo exchange. Start it on 8 ranks, which it divides into groups of 1 to 8. */
+#include "support/scenario.h"
+
+enum { ROUNDS = 3 };
+
+typedef enum feature {
+    EMPTY_RANK,
+    ALONE_ON_A_RING,
+    PAIR_ON_A_RING,
+    WIDER_THAN_A_NEIGHBOUR,
+    OPEN_EDGE,
+    STAGGERED,
+    PICKED,
+    REVERSED,
+    MANY_ARRAYS,
+    FEATURES
+} feature;
+
+static int met[FEATURES], transports[SELV_TRANSPORT_STAGED + 1], group, trials = 24;
+
+static void note_features(const scenario *s) {
+    selv_grid_info grid = SELV_INIT(selv_grid_info);
+    must(selv_grid_query(s->grid, &grid));
+    for (int a = 0; a < s->axes; a++) {
+        const int64_t cells = grid.box.hi[a] - grid.box.lo[a];
+        const bool ring = s->periodic[a] && s->low[a] && s->high[a] && s->sides == ~(selv_sides)0;
+        met[EMPTY_RANK] += ring && !cells;
+        met[ALONE_ON_A_RING] += ring && grid.ranks[a] == 1;
+        met[PAIR_ON_A_RING] += ring && grid.ranks[a] == 2;
+        met[WIDER_THAN_A_NEIGHBOUR] += ring && grid.ranks[a] > 2 && cells && cells < s->low[a];
+        met[OPEN_EDGE] += !s->periodic[a] && s->low[a];
+        met[STAGGERED] += s->subjects[0].staggered[a];
+    }
+    met[PICKED] += s->pick_count > 0;
+    met[REVERSED] += s->reverse != SELV_OP_REPLACE;
+    met[MANY_ARRAYS] += s->count == MOST_ARRAYS;
+}
+
+/* SELV_TEST_TRANSPORT says what the MPI under test should get on a GPU; without it, MPI is believed. */
+static selv_transport transport_by_default(const selv_context *context) {
+    const char *const stated = getenv("SELV_TEST_TRANSPORT");
+    selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
+    must(selv_context_query_mpi(context, &mpi));
+    bool direct = ctx_info.host_memory || getenv("SELV_GPU_AWARE_MPI");
+    if (selv_stream_native(stream)) direct = stated ? strcmp(stated, "direct") == 0 : mpi.gpu_aware;
+    return direct ? SELV_TRANSPORT_DIRECT : SELV_TRANSPORT_STAGED;
+}
+
+static void check_transports(const scenario *s, const selv_exchange *exchange, selv_transport wanted) {
+    size_t peers = 0;
+    must(selv_exchange_peer_count(exchange, &peers));
+    for (size_t p = 0; p < peers; p++) {
+        selv_peer_info peer = SELV_INIT(selv_peer_info);
+        must(selv_exchange_peer_query(exchange, p, &peer));
+        expect(peer.transport == (peer.rank == s->rank ? SELV_TRANSPORT_SELF : wanted) && *peer.reason);
+        transports[peer.transport]++;
+    }
+}
+
+static bool holds_the_answer(const scenario *s, int array, uint64_t round, selv_stream *on) {
+    const subject *const one = &s->subjects[array];
+    const selv_box stored = selv_array_stored(one->twin).box;
+    size_t cells = 0, wrong = 0;
+    char *const wanted = scenario_values(s, array, round, true, &cells), *const got = t_calloc(
+                                                                             cells, one->record_size);
+    must(selv_array_export(one->twin, &stored, got, on));
+    for (size_t at = 0; at < cells * one->record_size; at += one->record_size) {
+        for (const scalar *n = one->of; n < one->of + one->scalars; n++)
+            wrong += memcmp(got + at + n->offset, wanted + at + n->offset, n->size) != 0;
+    }
+    free(wanted);
+    free(got);
+    return !wrong;
+}
+
+/* The values go in and out through twins, so that work is queued before the begin and after the end. */
+static bool play_round(scenario *s, selv_exchange *exchange, uint64_t round, selv_stream *first,
+                       selv_stream *second) {
+    selv_array *arrays[MOST_ARRAYS];
+    bool right = true;
+    for (int a = 0; a < s->count; a++) {
+        subject *const one = &s->subjects[a];
+        const selv_box stored = selv_array_stored(one->array).box;
+        size_t cells = 0;
+        char *const values = scenario_values(s, a, round, false, &cells);
+        must(selv_array_import(one->array, &stored, values, first));
+        free(values);
+        arrays[a] = one->twin;
+        one->twin = one->array;
+        one->array = arrays[a];
+    }
+    must(selv_exchange_rebind(exchange, arrays, (size_t)s->count));
+    for (int a = 0; a < s->count; a++) must(selv_array_copy(arrays[a], s->subjects[a].twin, first));
+    must(selv_exchange_begin(exchange, first));
+    must(selv_exchange_end(exchange, second));
+    for (int a = 0; a < s->count; a++) must(selv_array_copy(s->subjects[a].twin, arrays[a], second));
+    for (int a = 0; a < s->count; a++) right &= holds_the_answer(s, a, round, second);
+    return right;
+}
+
+static void play(uint64_t seed, selv_context *context, MPI_Comm comm, selv_stream *streams[2]) {
+    scenario s;
+    selv_array *arrays[MOST_ARRAYS];
+    selv_exchange *exchange = NULL;
+    scenario_draw(&s, seed, context, comm);
+    note_features(&s);
+    const selv_transport forced = seed % 5 ? SELV_TRANSPORT_AUTO : SELV_TRANSPORT_STAGED;
+    for (int a = 0; a < s.count; a++) arrays[a] = s.subjects[a].array;
+    must(selv_exchange_create(s.plan, arrays, (size_t)s.count,
+                              &SELV_EXCHANGE(.picks = s.picks, .pick_count = s.pick_count,
+                                             .reverse = s.reverse, .transport = forced),
+                              &exchange));
+    check_transports(&s, exchange, forced ? forced : transport_by_default(context));
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        if (!expect(play_round(&s, exchange, hash(seed, round), streams[round % 2], streams[round > 0])))
+            fprintf(stderr, "# seed %d on %d ranks, round %d\n", (int)seed, s.ranks, (int)round);
+    }
+    scenario_release(&s);
+    must(selv_exchange_destroy(exchange));
+}
+
+static void every_cell_is_right(void) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    selv_context *context = NULL;
+    selv_stream *streams[2];
+    MPI_Comm_split(MPI_COMM_WORLD, rank / group, rank, &comm);
+    must(selv_context_create_mpi(comm, NULL, &context));
+    for (int n = 0; n < 2; n++) must(selv_stream_create(context, &streams[n]));
+    for (int trial = 0; trial < trials; trial++)
+        play((uint64_t)trial + 1000 * (uint64_t)(10 * group + rank / group), context, comm, streams);
+    for (int n = 0; n < 2; n++) must(selv_stream_destroy(streams[n]));
+    expect(info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).blocks == 0);
+    must(selv_context_destroy(context));
+    MPI_Comm_free(&comm);
+}
+
+static void the_hard_cases_came_up(void) {
+    MPI_Allreduce(MPI_IN_PLACE, met, FEATURES, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    for (int f = 0; f < FEATURES; f++) expect(met[f] > 0);
+    expect(transports[SELV_TRANSPORT_SELF] && transports[SELV_TRANSPORT_STAGED] &&
+           transports[transport_by_default(ctx)]);
+}
+
+int main(int argc, char **argv) {
+    const char *const wanted = getenv("SELV_TEST_TRIALS");
+    start_mpi(&argc, &argv);
+    if (wanted) trials = (int)strtol(wanted, NULL, 10);
+    for (group = 1; group <= ranks && group <= MOST_RANKS; group++) {
+        char sentence[100];
+        snprintf(sentence, sizeof sentence, "every cell of random exchanges is right in groups of %d", group);
+        test(every_cell_is_right, sentence);
+    }
+    test(the_hard_cases_came_up, "empty ranks, rings of one and two, wide ghosts and each transport came up");
+    return done();
+}

@@ -1,0 +1,120 @@
+/* The mover against a plain loop, with segments cut far shorter than any test could afford to make them. */
+#include "move/mover.h"
+#include "context/context.h"
+#include "support/tap.h"
+
+enum { SCALARS = 5, SIDE = 12, BYTES = 2 * 4 * SCALARS * SIDE * SIDE * SIDE };
+
+static size_t word_of(const selvi_site *site, const int64_t step[3], int scalar) {
+    const int64_t n =
+        site->first + step[0] * site->stride[0] + step[1] * site->stride[1] + step[2] * site->stride[2];
+    const int64_t element =
+        site->tile ? n / SELV_TILE * site->tile + n % SELV_TILE * site->lane : n * site->lane;
+    return (size_t)(site->offset + scalar * site->step + element) / 4;
+}
+
+static void move_plainly(const selvi_piece *piece, selv_op op, int32_t *to, const int32_t *from) {
+    const selv_box *const box = &piece->box;
+    const int64_t row = box->hi[0] - box->lo[0], rows = box->hi[1] - box->lo[1];
+    for (int64_t n = 0; n < selvi_box_volume(box) * piece->run.count; n++) {
+        const int64_t cell = n / piece->run.count,
+                      step[] = {cell % row, cell / row % rows, cell / row / rows};
+        int32_t *const a = &to[word_of(&piece->to, step, (int)(n % piece->run.count))];
+        const int32_t b = from[word_of(&piece->from, step, (int)(n % piece->run.count))];
+        *a = op == SELV_OP_SUM   ? *a + b
+             : op == SELV_OP_MIN ? SELVI_MIN(*a, b)
+             : op == SELV_OP_MAX ? SELVI_MAX(*a, b)
+                                 : b;
+    }
+}
+
+/* Without an operator the pieces keep to their own thirds of axis 0, and two of them can often pair. */
+static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
+    const selv_box all = {{0}, {SIDE, SIDE, SIDE}};
+    const int first = (int)draw(seed, 0, SCALARS - 1);
+    const selvi_run run = {SELV_TYPE_I32, 4 * first, (int32_t)draw(seed, 1, SCALARS - first)};
+    selvi_storage to, from;
+    size_t bytes = 0;
+    selv_box box = {{0}, {0}};
+    selvi_storage_init(&to, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, &all, &bytes);
+    selvi_storage_init(&from, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, &all, &bytes);
+    for (int p = 0; p < (op ? 6 : 3); p++) {
+        int64_t source[3];
+        const bool alike = p && draw(seed, 0, 1);
+        SELVI_EACH_AXIS(a) {
+            const int64_t room = op || a ? SIDE : SIDE / 3,
+                          length = alike ? box.hi[a] - box.lo[a] : draw(seed, 1, room);
+            if (!alike || !a) box.lo[a] = draw(seed, 0, room - length) + (room == SIDE ? 0 : p * room);
+            box.hi[a] = box.lo[a] + length;
+            source[a] = draw(seed, 0, SIDE - length);
+        }
+        must(SELVI_PUSH(pieces, ((selvi_piece){run, box, selvi_site_stored(&to, 0, run, box.lo),
+                                               selvi_site_stored(&from, 1, run, source)})));
+    }
+}
+
+static void moves_match_a_plain_loop(void) {
+    static int32_t words[2][BYTES / 4], result[BYTES / 4];
+    selv_allocator *const device = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
+    char *memory = NULL;
+    must(selv_alloc(device, sizeof words, NULL, stream, (void **)&memory));
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        uint64_t seed = trial;
+        const selv_op op = trial % 2 ? SELV_OP_REPLACE : (selv_op)draw(&seed, 1, 3);
+        selvi_pieces pieces = {0};
+        selvi_move move;
+        for (size_t w = 0; w < BYTES / 2; w++) words[w % 2][w / 2] = (int32_t)draw(&seed, -9999, 9999);
+        draw_pieces(&seed, op, &pieces);
+        must(selv_copy(memory, words, sizeof words, stream));
+        must(selvi_move_plan(&pieces, op, trial % 3 ? draw(&seed, 64, 3000) : SELVI_MOVE_SPAN, &device->heap,
+                             &move));
+        must(
+            selvi_move_run(&move, stream->queue, (selv_span[]){{memory, BYTES}, {memory + BYTES, BYTES}}, 2));
+        selvi_move_destroy(&move);
+        must(selv_copy(result, memory, BYTES, stream));
+        must(selv_stream_synchronize(stream));
+        SELVI_EACH(piece, &pieces) move_plainly(piece, op, words[0], words[1]);
+        if (!expect(memcmp(result, words[0], BYTES) == 0)) fprintf(stderr, "# in trial %d\n", (int)trial);
+        free(pieces.at);
+    }
+    must(selv_free(device, memory, stream));
+}
+
+static void faces_are_paired(void) {
+    const selv_box all = {{-2, 0, 0}, {66, 64, 64}}, low = {{-2, 0, 0}, {0, 64, 60}},
+                   high = {{64, 0, 0}, {66, 64, 60}};
+    const selvi_run run = {SELV_TYPE_F64, 0, 1};
+    selvi_storage storage;
+    selvi_move move;
+    size_t bytes = 0;
+    selvi_storage_init(&storage, SELV_SOA, 8, &all, &bytes);
+    selvi_piece faces[] = {{run, low, selvi_site_stored(&storage, 0, run, low.lo),
+                            selvi_site_stored(&storage, 0, run, (int64_t[]){62, 0, 0})},
+                           {run, high, selvi_site_stored(&storage, 0, run, high.lo),
+                            selvi_site_stored(&storage, 0, run, (int64_t[]){0, 0, 0})}};
+    must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, NULL, &move));
+    const selvi_segment *const segment = (const void *)move.table;
+    expect(move.more_at == sizeof *segment && segment->size == 16 && segment->count[0].value == 2 &&
+           segment->dims == 2);
+    selvi_move_destroy(&move);
+}
+
+static void division_is_exact(void) {
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 200000; trial++) {
+        const uint32_t by = (uint32_t)draw(&seed, 1, ((int64_t)1 << draw(&seed, 1, 31)) - 1);
+        const uint32_t n =
+            trial % 2 ? (uint32_t)draw(&seed, 0, INT32_MAX) : INT32_MAX / by * by - (uint32_t)(trial % 4 / 2);
+        const selv_divisor_ divisor = selvi_divisor(by);
+        expect(((uint32_t)((uint64_t)n * divisor.magic >> 32) + n) >> divisor.shift == n / by);
+    }
+}
+
+int main(void) {
+    start();
+    test(moves_match_a_plain_loop,
+         "random moves between layouts match a plain loop, however their segments are cut");
+    test(faces_are_paired, "the two faces of the fastest axis become one segment of wide words");
+    test(division_is_exact, "division by multiplication is exact below 2^31");
+    return done();
+}

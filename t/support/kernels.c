@@ -1,0 +1,61 @@
+#include "kernels.h"
+
+#define GLOBAL_LABEL(v) label_of(SELV_GLOBAL(v, 0, i), SELV_GLOBAL(v, 1, j), SELV_GLOBAL(v, 2, k))
+
+SELV_KERNEL_3D(label_cells, (i, j, k), SELV_OUT(cell, out), SELV_ARG(int, salt)) {
+    const int64_t id = GLOBAL_LABEL(out) + salt;
+    SELV_AT3(out, i, j, k, id) = id;
+    SELV_AT3(out, i, j, k, flag) = (uint8_t)id;
+    SELV_AT3(out, i, j, k, rho) = (double)id / 7;
+    for (int c = 0; c < 3; c++) SELV_AT3(out, i, j, k, u[c]) = (double)(id + c);
+    for (int c = 0; c < 6; c++) SELV_AT3(out, i, j, k, tensor[c / 3][c % 3]) = (int16_t)(id % 100 + c);
+    for (int c = 0; c < 2; c++) {
+        SELV_AT3(out, i, j, k, corner[c].x) = (float)(i + c);
+        SELV_AT3(out, i, j, k, corner[c].y) = (float)(j - c);
+    }
+}
+
+SELV_KERNEL_3D(smooth, (i, j, k), SELV_IN(cell, in), SELV_OUT(cell, out), SELV_ARG(double, w)) {
+    SELV_AT3(out, i, j, k, rho) = w * (SELV_AT3(in, i - 1, j, k, rho) + SELV_AT3(in, i, j + 1, k - 1, u[2]));
+}
+
+SELV_KERNEL_2D(sum_components, (i, j), SELV_IN(selv_f64_vector, in), SELV_OUT(selv_f64, out)) {
+    double sum = 0;
+    for (int q = 0; q < SELV_COMPONENTS(in); q++) sum += (q + 1) * SELV_AT2(in, i, j, at[q]);
+    SELV_AT2(out, i, j, value) = sum;
+}
+
+SELV_KERNEL_1D(visit_1d, (i), SELV_INOUT(selv_i32, visits)) {
+    SELV_AT1(visits, i, value) += 1;
+}
+
+SELV_KERNEL_3D(visit_3d, (i, j, k), SELV_INOUT(selv_i32, visits)) {
+    SELV_AT3(visits, i, j, k, value) += 1;
+}
+
+SELV_KERNEL_1D(note_index, (i), SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first)) {
+    seen[i - first] = i;
+}
+
+SELV_KERNEL_3D(stamp, (i, j, k), SELV_OUT(selv_f64, out), SELV_ARG(double, salt)) {
+    SELV_AT3(out, i, j, k, value) = (double)GLOBAL_LABEL(out) + salt;
+}
+
+SELV_KERNEL_3D(audit, (i, j, k), SELV_IN(selv_f64, in), SELV_ARG(double, salt), SELV_ARG(selv_box, grid),
+               SELV_INOUT(selv_i32, wrong)) {
+    const int64_t label = label_of((SELV_GLOBAL(in, 0, i) + grid.hi[0]) % grid.hi[0],
+                                   (SELV_GLOBAL(in, 1, j) + grid.hi[1]) % grid.hi[1],
+                                   (SELV_GLOBAL(in, 2, k) + grid.hi[2]) % grid.hi[2]);
+    SELV_AT3(wrong, i, j, k, value) += SELV_AT3(in, i, j, k, value) != (double)label + salt;
+}
+
+SELV_KERNEL_1D(write_slowly, (i), SELV_ARG(int32_t *, to), SELV_ARG(int32_t, value), SELV_ARG(int, turns)) {
+    uint32_t busy = (uint32_t)value | 1U;
+    for (int n = 0; n < turns; n++) busy = busy * busy + 2;
+    to[i] = busy ? value : 0; /* an odd number stays odd */
+}
+
+SELV_KERNEL_1D(look_for_other, (i), SELV_ARG(const int32_t *, in), SELV_ARG(int32_t, value),
+               SELV_ARG(int32_t *, found)) {
+    if (in[i] != value) *found = 1;
+}

@@ -1,0 +1,46 @@
+/* The records and kernels of the tests. */
+#ifndef T_SUPPORT_KERNELS_H
+#define T_SUPPORT_KERNELS_H
+
+#include <selvage.h>
+
+typedef struct {
+    float x, y;
+} point;
+SELV_RECORD(point, SELV_F32(x), SELV_F32(y));
+
+/* Scalars of every size, padding, arrays and a nested struct. */
+typedef struct {
+    uint8_t flag;
+    double rho, u[3];
+    int16_t tensor[2][3];
+    point corner[2];
+    int64_t id;
+} cell;
+SELV_RECORD(cell, SELV_F64(u), SELV_U8(flag), SELV_F64(rho), SELV_I16(tensor), SELV_STRUCT(point, corner),
+            SELV_I64(id));
+
+SELV_INLINE int64_t label_of(int64_t i, int64_t j, int64_t k) {
+    return i + 1000 * j + 1000000 * k;
+}
+
+/* Sets every member from the cell's global index. */
+SELV_DECLARE_KERNEL(label_cells, SELV_OUT(cell, out), SELV_ARG(int, salt));
+SELV_DECLARE_KERNEL(smooth, SELV_IN(cell, in), SELV_OUT(cell, out), SELV_ARG(double, w));
+SELV_DECLARE_KERNEL(sum_components, SELV_IN(selv_f64_vector, in), SELV_OUT(selv_f64, out));
+SELV_DECLARE_KERNEL(visit_1d, SELV_INOUT(selv_i32, visits));
+SELV_DECLARE_KERNEL(visit_3d, SELV_INOUT(selv_i32, visits));
+SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first));
+
+/* value = label + salt */
+SELV_DECLARE_KERNEL(stamp, SELV_OUT(selv_f64, out), SELV_ARG(double, salt));
+/* Counts in `wrong` the cells that stamp() with this salt would not have left, on a grid of these periods. */
+SELV_DECLARE_KERNEL(audit, SELV_IN(selv_f64, in), SELV_ARG(double, salt), SELV_ARG(selv_box, grid),
+                    SELV_INOUT(selv_i32, wrong));
+
+/* On raw memory. The first takes its time, so that a missing order shows on a real GPU too. */
+SELV_DECLARE_KERNEL(write_slowly, SELV_ARG(int32_t *, to), SELV_ARG(int32_t, value), SELV_ARG(int, turns));
+SELV_DECLARE_KERNEL(look_for_other, SELV_ARG(const int32_t *, in), SELV_ARG(int32_t, value),
+                    SELV_ARG(int32_t *, found));
+
+#endif

@@ -1,0 +1,155 @@
+#include "scenario.h"
+
+static const size_t type_sizes[] = {0, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8};
+
+/* Cuts a box in two until each rank has a piece, which gives neighbours that no process grid has. */
+static void bisect(uint64_t *seed, int axes, selv_box box, selv_box *boxes, int count) {
+    if (count == 1) {
+        *boxes = box;
+        return;
+    }
+    const int a = (int)draw(seed, 0, axes - 1), below = (int)draw(seed, 1, count - 1);
+    selv_box upper = box;
+    box.hi[a] = upper.lo[a] = draw(seed, box.lo[a], box.hi[a]);
+    bisect(seed, axes, box, boxes, below);
+    bisect(seed, axes, upper, boxes + below, count - below);
+}
+
+static void draw_process_grid(uint64_t *seed, const scenario *s, selv_grid_options *options,
+                              int64_t splits[3][MOST_RANKS]) {
+    for (int a = 0, left = s->ranks; a < s->axes; a++) {
+        int parts = a + 1 == s->axes ? left : (int)draw(seed, 1, left);
+        while (left % parts) parts--;
+        left /= options->ranks[a] = parts;
+        if (draw(seed, 0, 1)) continue;
+        int64_t rest = s->extent[a];
+        for (int p = 0; p < parts; p++)
+            rest -= splits[a][p] = p + 1 == parts ? rest : draw(seed, 0, (rest + 1) / 2);
+        options->splits[a] = splits[a];
+    }
+}
+
+static void draw_grid(uint64_t *seed, scenario *s, selv_context *context, MPI_Comm comm) {
+    selv_grid_options options = SELV_INIT(selv_grid_options);
+    int64_t splits[3][MOST_RANKS];
+    const int kind = (int)draw(seed, 0, 4), long_axis = (int)draw(seed, 0, 5);
+    s->axes = draw(seed, 0, 1) ? 3 : (int)draw(seed, 1, 2);
+    for (int a = 0; a < 3; a++) {
+        s->extent[a] = a < s->axes ? (options.extent[a] = draw(seed, 1, a == long_axis ? 70 : 9)) : 1;
+        s->periodic[a] = options.periodic[a] = a < s->axes && draw(seed, 0, 2);
+    }
+    if (kind == 0) {
+        bisect(seed, s->axes, (selv_box){{0}, {s->extent[0], s->extent[1], s->extent[2]}}, s->boxes,
+               s->ranks);
+        options.box = &s->boxes[s->rank];
+    } else if (kind > 1) {
+        draw_process_grid(seed, s, &options, splits);
+    }
+    if (kind == 2) {
+        MPI_Comm reversed = MPI_COMM_NULL, cart = MPI_COMM_NULL;
+        MPI_Comm_split(comm, 0, -s->rank, &reversed);
+        MPI_Cart_create(reversed, s->axes, options.ranks, options.periodic, 0, &cart);
+        must(selv_grid_create_cart(context, cart, &options, &s->grid));
+        MPI_Comm_free(&cart);
+        MPI_Comm_free(&reversed);
+    } else {
+        must(selv_grid_create(context, &options, &s->grid));
+    }
+    for (int r = 0; r < s->ranks; r++) must(selv_grid_box(s->grid, r, &s->boxes[r]));
+}
+
+static selv_sides draw_sides(uint64_t *seed) {
+    const int axis = (int)draw(seed, 0, 2);
+    switch (draw(seed, 0, 7)) {
+    case 0: return SELV_SIDES_FACES;
+    case 1: return SELV_SIDES_AXIS(axis);
+    case 2: return SELV_SIDES_TOWARD(axis, 1);
+    case 3: return (selv_sides)draw(seed, 1, (1 << 27) - 1);
+    default: return 0;
+    }
+}
+
+static selv_sides spelt_out(selv_sides sides) {
+    return sides ? sides | SELV_SIDE(0, 0, 0) : ~(selv_sides)0;
+}
+
+static void draw_plan(uint64_t *seed, scenario *s) {
+    selv_halo_options options = SELV_HALO(.sides = draw_sides(seed));
+    for (int a = 0; a < s->axes; a++) {
+        const bool even = draw(seed, 0, 1);
+        s->low[a] = (int)draw(seed, 0, 4);
+        s->high[a] = even ? s->low[a] : (int)draw(seed, 0, 3);
+        *(even ? &options.width[a] : &options.low[a]) = s->low[a];
+        if (!even) options.high[a] = s->high[a];
+    }
+    s->sides = spelt_out(options.sides);
+    must(selv_plan_create_halo(s->grid, &options, &s->plan));
+}
+
+static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
+    uint64_t own = hash(*seed, (uint64_t)s->rank);
+    selv_field fields[3];
+    selv_record record = {sizeof record, "drawn", 0, 0, (size_t)draw(seed, 1, s->count > 3 ? 1 : 3), fields};
+    size_t widest = 1;
+    for (size_t f = 0; f < record.field_count; f++) {
+        const selv_type type =
+            draw(seed, 0, 1) ? SELV_TYPE_F64 : (selv_type)draw(seed, SELV_TYPE_F32, SELV_TYPE_U64);
+        const size_t size = type_sizes[type], length = (size_t)draw(seed, 1, 3);
+        record.size = (record.size + size - 1) / size * size;
+        fields[f] = (selv_field){"f", type, record.size, length * size, NULL};
+        for (size_t n = 0; n < length; n++, record.size += size)
+            one->of[one->scalars++] = (scalar){type, record.size, size, 0};
+        if (size > widest) widest = size;
+    }
+    one->record_size = record.size = (record.size + widest - 1) / widest * widest;
+    selv_array_options options =
+        SELV_ARRAY(.record = &record, .layout = (selv_layout)draw(&own, SELV_AOS, SELV_AOSOA),
+                   .space = draw(&own, 0, 9) ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED);
+    for (int a = 0; a < s->axes; a++) {
+        options.ghost[a] = (s->low[a] > s->high[a] ? s->low[a] : s->high[a]) + (int)draw(&own, 0, 1);
+        options.staggered[a] = one->staggered[a] = draw(seed, 0, 4) == 0;
+    }
+    must(selv_grid_array_create(s->grid, &options, &one->array));
+    must(selv_array_clone(one->array, NULL, &one->twin));
+}
+
+static void draw_picks(uint64_t *seed, scenario *s) {
+    bool picked[MOST_ARRAYS] = {false};
+    s->pick_count = draw(seed, 0, 1) ? 0 : (size_t)draw(seed, 1, MOST_PICKS);
+    for (size_t p = 0; p < s->pick_count; p++) {
+        const size_t array = (size_t)draw(seed, 0, s->count - 1);
+        subject *const one = &s->subjects[array];
+        const int first = (int)draw(seed, 0, one->scalars - 1),
+                  last = (int)draw(seed, first, one->scalars - 1);
+        const size_t offset = one->of[first].offset;
+        s->picks[p] = (selv_pick){
+            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed)};
+        for (int n = first; n <= last; n++) one->of[n].sides |= spelt_out(s->picks[p].sides);
+        picked[array] = true;
+    }
+    for (int array = 0; array < s->count; array++) {
+        for (int n = 0; !picked[array] && n < s->subjects[array].scalars; n++)
+            s->subjects[array].of[n].sides = spelt_out(0);
+    }
+}
+
+void scenario_draw(scenario *s, uint64_t seed, selv_context *context, MPI_Comm comm) {
+    *s = (scenario){0};
+    MPI_Comm_rank(comm, &s->rank);
+    MPI_Comm_size(comm, &s->ranks);
+    draw_grid(&seed, s, context, comm);
+    draw_plan(&seed, s);
+    s->reverse = draw(&seed, 0, 2) ? SELV_OP_REPLACE : (selv_op)draw(&seed, SELV_OP_SUM, SELV_OP_MAX);
+    s->count = draw(&seed, 0, 19) ? (int)draw(&seed, 1, 3) : MOST_ARRAYS;
+    for (int array = 0; array < s->count; array++) draw_subject(&seed, s, &s->subjects[array]);
+    draw_picks(&seed, s);
+}
+
+void scenario_release(scenario *s) {
+    must(selv_grid_destroy(s->grid));
+    must(selv_plan_destroy(s->plan));
+    for (int array = 0; array < s->count; array++) {
+        must(selv_array_release(s->subjects[array].array));
+        must(selv_array_release(s->subjects[array].twin));
+    }
+}

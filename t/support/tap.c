@@ -1,0 +1,108 @@
+#include "tap.h"
+
+#include <selvage/mpi.h>
+
+#include <stdatomic.h>
+
+selv_context *ctx;
+selv_stream *stream;
+selv_context_info ctx_info = SELV_INIT(selv_context_info);
+int rank, ranks = 1;
+static bool with_mpi;
+static atomic_int failures;
+
+bool t_expect(bool holds, const char *file, int line, const char *text) {
+    if (!holds && atomic_fetch_add(&failures, 1) < 5)
+        fprintf(stderr, "# rank %d, %s:%d: %s\n", rank, file, line, text);
+    return holds;
+}
+
+void t_refused(selv_status got, selv_status wanted, const char *words, const char *file, int line) {
+    char text[2048];
+    snprintf(text, sizeof text, "wanted %s with \"%s\", got %s with \"%s\"", selv_status_name(wanted), words,
+             selv_status_name(got), selv_error_message());
+    t_expect(got == wanted && strstr(selv_error_message(), words), file, line, text);
+}
+
+void t_bail(const char *file, int line, const char *message) {
+    fprintf(stderr, "# rank %d, %s:%d: %s\n", rank, file, line, message);
+    if (with_mpi) MPI_Abort(MPI_COMM_WORLD, 1);
+    exit(1);
+}
+
+void test_if(bool possible, const char *otherwise, void (*body)(void), const char *sentence) {
+    failures = 0;
+    if (possible) body();
+    int total = failures;
+    if (with_mpi) MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (rank == 0)
+        printf("%sok - %s%s%s\n", total ? "not " : "", sentence, possible ? "" : " # SKIP ",
+               possible ? "" : otherwise);
+    fflush(stdout);
+}
+
+void test(void (*body)(void), const char *sentence) {
+    test_if(true, "", body, sentence);
+}
+
+static void describe(void) {
+    stream = selv_context_stream(ctx);
+    must(selv_context_query(ctx, &ctx_info));
+}
+
+void start(void) {
+    must(selv_context_create(NULL, &ctx));
+    describe();
+}
+
+void start_mpi(int *argc, char ***argv) {
+    int threading = 0;
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &threading);
+    with_mpi = true;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &ctx));
+    describe();
+}
+
+static void nothing_is_live(void) {
+    for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_MANAGED; space++)
+        expect(info_of(selv_context_allocator(ctx, space)).blocks == 0);
+}
+
+int done(void) {
+    if (ctx) test(nothing_is_live, "no block is live at the end");
+    must(selv_context_destroy(ctx));
+    if (with_mpi) MPI_Finalize();
+    with_mpi = false;
+    if (rank == 0) puts("done");
+    return 0;
+}
+
+bool backend_is(const char *name) {
+    return strcmp(ctx_info.backend, name) == 0;
+}
+
+void *t_calloc(size_t count, size_t size) {
+    void *const memory = calloc(count ? count : 1, size);
+    if (!memory) t_bail(__FILE__, __LINE__, "out of memory");
+    return memory;
+}
+
+selv_allocator_info info_of(selv_allocator *allocator) {
+    selv_allocator_info info = SELV_INIT(selv_allocator_info);
+    must(selv_allocator_query(allocator, &info));
+    return info;
+}
+
+uint64_t hash(uint64_t a, uint64_t b) {
+    uint64_t x = a * 0xd1342543de82ef95U + b + 1;
+    x = (x ^ x >> 32) * 0xdaba0b6eb09322e3U;
+    x = (x ^ x >> 32) * 0xdaba0b6eb09322e3U;
+    return x ^ x >> 32;
+}
+
+int64_t draw(uint64_t *state, int64_t lo, int64_t hi) {
+    *state = hash(*state, 7);
+    return lo + (int64_t)(*state % (uint64_t)(hi - lo + 1));
+}

@@ -1,0 +1,91 @@
+# shellcheck shell=sh
+# What the TAP scripts share. They run in the build directory.
+#   SELV_TEST_BACKENDS  the back ends to test, in place of all that are present
+#   SELV_TEST_WRAPPER   a command to put before each program, such as compute-sanitizer
+set -u
+# shellcheck source=/dev/null
+. t/config.sh
+: "${top_srcdir:?}"
+
+unset SELV_BACKEND SELV_DEVICE SELV_TRANSPORT SELV_GPU_AWARE_MPI SELV_POOL SELV_OVERSUBSCRIBE
+unset SELV_REPORT_LEAKS SELV_STRICT_DEVICES SELV_STRICT_MEMORY
+# The tests start up to 8 ranks, on any machine and as any user.
+export OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+output=$scratch/output
+count=0
+
+# result STATUS SENTENCE: one test, which shows $output if it failed.
+result() {
+    count=$((count + 1))
+    if [ "$1" -eq 0 ]; then
+        echo "ok $count - $2"
+    else
+        echo "not ok $count - $2"
+        [ ! -f "$output" ] || sed 's/^/# /' "$output"
+    fi
+}
+
+skip() {
+    count=$((count + 1))
+    echo "ok $count - $1 # SKIP $2"
+}
+
+finish() {
+    echo "1..$count"
+}
+
+# strict+aware is strict in the mode that plays a GPU-aware MPI, and worker is the example back end.
+backends() {
+    if [ -n "${SELV_TEST_BACKENDS:-}" ]; then
+        echo "$SELV_TEST_BACKENDS"
+    else
+        t/backends | sed 's/^strict$/strict strict+aware/'
+    fi
+}
+
+# launch BACKEND RANKS COMMAND...: the output goes to $output. With 0 ranks there is no launcher.
+launch() (
+    export SELV_BACKEND="${1%+aware}"
+    [ "$1" = "$SELV_BACKEND" ] || export SELV_GPU_AWARE_MPI=yes
+    launcher="$MPIEXEC -n $2"
+    [ "$2" -gt 0 ] || launcher=
+    shift 2
+    # shellcheck disable=SC2086 # both are commands with options
+    exec timeout "${SELV_TEST_TIMEOUT:-300}" $launcher ${SELV_TEST_WRAPPER:-} "$@" >"$output" 2>&1 </dev/null
+)
+
+# relay LABEL STATUS: passes on the results that a program printed.
+relay() {
+    while IFS= read -r line; do
+        case $line in
+        "ok - "* | "not ok - "*)
+            count=$((count + 1))
+            echo "${line%% - *} $count - $1: ${line#* - }"
+            ;;
+        "done") ;;
+        *) echo "# ${line#\# }" ;;
+        esac
+    done <"$output"
+    if [ "$2" -ne 0 ] || ! grep -q '^done$' "$output"; then
+        count=$((count + 1))
+        echo "not ok $count - $1: the program ran to its end (exit status $2)"
+    fi
+}
+
+# program BACKEND RANKS COMMAND...
+program() {
+    launch "$@"
+    status=$?
+    if [ "$2" -gt 0 ]; then relay "$1 on $2" $status; else relay "$1" $status; fi
+}
+
+# everywhere RANKS COMMAND...: on each back end. Without MPI, the two modes of strict are the same.
+everywhere() {
+    for backend in $(backends); do
+        [ "$1:$backend" = 0:strict+aware ] || program "$backend" "$@"
+    done
+}

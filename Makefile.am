@@ -14,7 +14,7 @@ CLEANFILES =
 AM_LDFLAGS = -no-install
 PROGRAM_LIBS = libselvage.la $(GPU_LIBS) $(MPI_LIBS) -lm
 
-# NAME.kernel.lo is NAME.c or NAME.cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.
+# NAME.kernel.lo is NAME.c, .cpp or .cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.
 KERNEL_OBJECTS =
 if WITH_GPU
 COMPILE_KERNELS = $(SHELL) $(top_srcdir)/build-aux/gpu-compile $(GPU_BACKEND) $(GPUCC) $(GPUCC_FLAGS) $(GPUCC_WARNINGS)
@@ -24,6 +24,8 @@ endif
 KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
 	$(COMPILE_KERNELS) -I$(top_srcdir)/include -MMD -MP -MT $@ -MF $(@:.lo=.d) $(KERNEL_FLAVOUR) -c -o $@ $<
 %.kernel.lo: %.c
+	$(KERNEL_RULE)
+%.kernel.lo: %.cpp
 	$(KERNEL_RULE)
 %.kernel.lo: %.cu
 	$(KERNEL_RULE)

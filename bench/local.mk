@@ -15,3 +15,17 @@ if WITH_PETSC
 bench_halo_SOURCES += bench/halo_petsc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_PETSC
 endif
+
+noinst_PROGRAMS += bench/alloc
+ALLOC_KERNELS = bench/alloc_kernels.kernel.lo
+KERNEL_OBJECTS += $(ALLOC_KERNELS)
+EXTRA_DIST += bench/alloc_kernels.c bench/alloc_gpu.cu
+bench_alloc_SOURCES = bench/alloc.c bench/alloc.h bench/alloc_gpu.h bench/alloc_kernels.h bench/alloc_pairs.c \
+	bench/alloc_prefetch.c bench/alloc_replay.c bench/timing.h bench/trace.c bench/trace.h
+bench_alloc_CPPFLAGS = $(AM_CPPFLAGS)
+bench_alloc_LDADD = $(ALLOC_KERNELS) $(PROGRAM_LIBS)
+bench_alloc_DEPENDENCIES = $(ALLOC_KERNELS) libselvage.la
+if WITH_GPU
+ALLOC_KERNELS += bench/alloc_gpu.kernel.lo
+bench_alloc_CPPFLAGS += -DBENCH_WITH_GPU
+endif

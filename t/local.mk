@@ -1,7 +1,10 @@
 TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-TESTS = t/0100-context.t t/0110-strict.t t/0120-place.t t/0300-mover.t t/0310-arrays.t t/0400-grids.t \
-	t/0410-halo.t t/0420-protocol.t t/0430-misuse.t t/0500-mg.t t/0510-bench-halo.t
+TESTS = t/0100-context.t t/0110-strict.t t/0120-place.t \
+	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
+	t/0300-mover.t t/0310-arrays.t t/0320-cxx.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0430-misuse.t \
+	t/0500-mg.t t/0510-bench-halo.t t/0520-bench-alloc.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.
@@ -21,7 +24,8 @@ KERNEL_OBJECTS += t/support/kernels.kernel.lo
 
 # The defaults, which only the tests use: every other program sets its own.
 LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
-check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults
+check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
+	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep
 t_backends_SOURCES = t/support/backends.c
 
 t_mg_with_worker_SOURCES = $(examples_mpi_mg_SOURCES) t/support/with_worker.c
@@ -40,3 +44,20 @@ t_place_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_mover_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_mover_LDADD = $(INSIDE)
 t_mover_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+
+EXTRA_DIST += t/cxx.cpp
+if HAVE_CXX
+check_PROGRAMS += t/cxx
+# By CC, which may be what links MPI.
+t_cxx_LINK = $(LINK)
+if WITH_GPU
+KERNEL_OBJECTS += t/cxx.kernel.lo
+t_cxx_SOURCES =
+t_cxx_LDADD = t/cxx.kernel.lo $(LDADD)
+else
+t_cxx_SOURCES = t/cxx.cpp
+t_cxx_LDADD = $(LDADD) -lstdc++
+t_cxx_CPPFLAGS = $(AM_CPPFLAGS)
+t_cxx_CXXFLAGS = -std=c++17 $(filter-out %-prototypes,$(WARNING_CFLAGS))
+endif
+endif

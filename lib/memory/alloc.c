@@ -119,6 +119,9 @@ selv_status selvi_heap_alloc(selvi_heap *heap, const selvi_request *request, sel
 
 void selvi_heap_retire(selvi_heap *heap, selvi_block **link, uint64_t queues, bool loaned) {
     selvi_block *const block = *link;
+    /* In a crowded pool each of these is a cache miss, and they may as well overlap. */
+    __builtin_prefetch(block->below, 1);
+    __builtin_prefetch(block->above, 1);
     selvi_live_remove(&heap->live, link);
     /* A block may look idle to its user while its own stream has yet to reach the allocation. */
     block->pending = selvi_pending_now(heap->device, queues ? queues : block->pending.queues);

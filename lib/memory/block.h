@@ -16,7 +16,6 @@ typedef struct selvi_slab {
     selvi_heap *heap;
     selvi_block *first;
     struct selvi_slab *next, *previous;
-    selvi_shelf shelf;
     bool listed; /* among the regions; not if its source took it from another heap */
 } selvi_slab;
 
@@ -26,18 +25,19 @@ typedef enum selvi_block_state {
     SELVI_BLOCK_SPENT /* freed, but waiting for a rewind or for an MPI request */
 } selvi_block_state;
 
-struct selvi_block {
+/* What a neighbour or a search looks at is in the first cache line. */
+struct __attribute__((aligned(128))) selvi_block {
     char *start;
     size_t size;
     selvi_block *next, *previous; /* in its bin; a live block's `next` is its hash chain */
     selvi_block *below, *above;   /* in its slab */
-    selvi_slab *slab;
-    selvi_pending pending; /* of a live block, just the queue that it was allocated on */
     size_t asked;
+    uint8_t state, shelf, alignment_bits, policy;
+    bool held;             /* by a container */
+    selvi_pending pending; /* of a live block, just the queue that it was allocated on */
+    selvi_slab *slab;
     char *name;
     uint64_t advised; /* 0, or a bit for the host and for each device that advice has named */
-    uint8_t state, alignment_bits, policy;
-    bool held; /* by a container */
 };
 
 #endif

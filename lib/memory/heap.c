@@ -83,10 +83,10 @@ void selvi_heap_close(selvi_heap *heap) {
         while (heap->live.chains[c]) selvi_heap_retire(heap, &heap->live.chains[c], 0, false);
     }
     while (heap->slabs) selvi_slab_return(heap->slabs);
-    while (heap->spare) {
-        selvi_block *const node = heap->spare;
-        heap->spare = node->next;
-        free(node);
+    while (heap->chunks) {
+        selvi_block *const chunk = heap->chunks;
+        heap->chunks = chunk->next;
+        free(chunk);
     }
     free(heap->live.chains);
     free(heap->bins);

@@ -36,7 +36,8 @@ struct selvi_heap {
     bool watched;   /* by ASan or Valgrind */
     bool lasting;   /* keeps its free slabs when it grows, because MPI caches mappings of them */
     selvi_live live;
-    selvi_block *spare; /* unused nodes */
+    selvi_block *spare, *chunks; /* unused nodes; the chunks that all nodes are in, linked by their first */
+    size_t spares;
     selv_allocator_info info;
     selvi_bins *bins; /* a pool's, one for each shelf */
     selvi_block *top; /* an arena's highest block */

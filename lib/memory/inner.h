@@ -8,27 +8,35 @@
 #define SELVI_SLAB_UNIT ((size_t)2 << 20)
 #define SELVI_MOST_BYTES ((size_t)1 << 60)
 
-/* Has two nodes in stock, enough for one allocation, so that splitting cannot fail. */
+/* Has three nodes in stock, for a new slab and two splits, so that an allocation cannot fail halfway. */
 selv_status selvi_nodes_restock(selvi_heap *heap);
 
 static inline selv_status selvi_nodes_stock(selvi_heap *heap) {
-    return heap->spare && heap->spare->next ? SELV_OK : selvi_nodes_restock(heap);
+    return heap->spares >= 3 ? SELV_OK : selvi_nodes_restock(heap);
 }
 
 static inline void selvi_node_drop(selvi_heap *heap, selvi_block *node) {
     node->next = heap->spare;
     heap->spare = node;
+    heap->spares++;
+}
+
+static inline selvi_block *selvi_node_take(selvi_heap *heap) {
+    selvi_block *const node = heap->spare;
+    heap->spare = node->next;
+    heap->spares--;
+    return node;
 }
 
 /* Leaves `size` bytes in the block, and returns the free rest above it, in no bin. */
 static inline selvi_block *selvi_block_split(selvi_heap *heap, selvi_block *block, size_t size) {
-    selvi_block *const rest = heap->spare;
-    heap->spare = rest->next;
+    selvi_block *const rest = selvi_node_take(heap);
     rest->start = block->start + size;
     rest->size = block->size - size;
     rest->below = block;
     rest->above = block->above;
     rest->slab = block->slab;
+    rest->shelf = block->shelf;
     rest->pending = block->pending;
     rest->state = SELVI_BLOCK_FREE;
     if (block->above) block->above->below = rest;

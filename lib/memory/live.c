@@ -1,13 +1,16 @@
 #include "memory/live.h"
 
-#include "base/host.h"
+#include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_BITS = 6 };
 
 selv_status selvi_live_grow(selvi_live *live) {
     selvi_live grown = {.bits = live->chains ? live->bits + 1 : FIRST_BITS, .count = live->count};
-    grown.chains = selvi_calloc((size_t)1 << grown.bits, sizeof(selvi_block *));
-    if (!grown.chains) return SELV_ERR_MEMORY;
+    const size_t bytes = sizeof(selvi_block *) << grown.bits;
+    void *memory = NULL;
+    if (selvi_host_allocate(bytes, &memory)) return SELV_ERR_MEMORY;
+    grown.chains = memset(memory, 0, bytes);
     for (size_t c = 0; live->chains && c < (size_t)1 << live->bits; c++) {
         while (live->chains[c]) {
             selvi_block *const block = live->chains[c];

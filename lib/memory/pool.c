@@ -4,7 +4,7 @@
 enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4 };
 
 static selvi_bins *bins_of(const selvi_heap *heap, const selvi_block *block) {
-    return &heap->bins[block->slab->shelf];
+    return &heap->bins[block->shelf];
 }
 
 static selvi_block *find(const selvi_heap *heap, selvi_shelf shelf, size_t size, size_t tries) {
@@ -17,7 +17,7 @@ selv_status selvi_pool_release(selvi_heap *heap, selvi_shelf first, selvi_shelf 
     for (selvi_slab *slab = heap->slabs; slab && heap->info.reserved > keep; slab = next) {
         const selvi_block *const block = slab->first;
         next = slab->next;
-        if (block->state != SELVI_BLOCK_FREE || block->above || slab->shelf < first || slab->shelf > last)
+        if (block->state != SELVI_BLOCK_FREE || block->above || block->shelf < first || block->shelf > last)
             continue;
         const selv_status status = selvi_pending_follow(heap->device, block->pending, NULL);
         if (status) return status;

@@ -1,12 +1,16 @@
 /* Taking slabs from a heap's source and giving them back. */
 #include "memory/inner.h"
 
+/* Chunks grow to a huge page, so that the nodes of a crowded pool cost few misses in the TLB. */
 selv_status selvi_nodes_restock(selvi_heap *heap) {
-    while (!heap->spare || !heap->spare->next) {
-        selvi_block *node = NULL;
-        if (SELVI_NEW(node, 1)) return SELV_ERR_MEMORY;
-        selvi_node_drop(heap, node);
-    }
+    const size_t bytes =
+        heap->chunks ? SELVI_MIN(8 * heap->chunks->size, SELVI_SLAB_UNIT) : 32 * sizeof(selvi_block);
+    void *memory = NULL;
+    if (selvi_host_allocate(bytes, &memory)) return SELV_ERR_MEMORY;
+    selvi_block *const chunk = memory;
+    *chunk = (selvi_block){.size = bytes, .next = heap->chunks};
+    heap->chunks = chunk;
+    for (size_t n = bytes / sizeof *chunk - 1; n > 0; n--) selvi_node_drop(heap, &chunk[n]);
     return SELV_OK;
 }
 
@@ -59,16 +63,14 @@ selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, se
     if (info->limit && info->reserved + size > info->limit)
         return SELVI_FAIL(SELV_ERR_MEMORY, "its limit is %zu bytes", info->limit);
     selvi_slab *slab = NULL;
-    selvi_block *whole = NULL;
-    selv_status status = SELVI_NEW(slab, 1);
-    if (!status) status = SELVI_NEW(whole, 1);
+    selv_status status = selvi_nodes_stock(heap);
+    if (!status) status = SELVI_NEW(slab, 1);
     if (!status) {
-        *slab = (selvi_slab){.size = size, .heap = heap, .first = whole, .next = heap->slabs, .shelf = shelf};
+        *slab = (selvi_slab){.size = size, .heap = heap, .next = heap->slabs};
         status = fill_slab(slab);
     }
     if (status) {
         free(slab);
-        free(whole);
         return status;
     }
     if (heap->slabs) heap->slabs->previous = slab;
@@ -78,8 +80,8 @@ selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, se
     info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
     if (info->space == SELV_SPACE_MANAGED) atomic_fetch_add(&heap->heaps->managed, size);
     if (heap->watched) selvi_watch_slab(slab, true);
-    *whole = (selvi_block){.start = slab->start, .size = size, .slab = slab};
-    *block = whole;
+    *block = slab->first = selvi_node_take(heap);
+    **block = (selvi_block){.start = slab->start, .size = size, .slab = slab, .shelf = (uint8_t)shelf};
     return SELV_OK;
 }
 
@@ -88,7 +90,7 @@ void selvi_slab_return(selvi_slab *slab) {
     while (slab->first) {
         selvi_block *const block = slab->first;
         slab->first = block->above;
-        free(block);
+        selvi_node_drop(heap, block);
     }
     *(slab->previous ? &slab->previous->next : &heap->slabs) = slab->next;
     if (slab->next) slab->next->previous = slab->previous;

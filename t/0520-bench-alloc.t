@@ -1,0 +1,38 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+# replays FILE: the trace's figures go to $output.
+replays() {
+    launch cpu 0 bench/alloc --trace "$1"
+}
+
+# Frees come first at a tie, so no more than 6 MiB is ever live.
+printf 'id,lower,upper,size\n0,0,2,4194304\n1,1,3,2097152\n2,2,4,4194304\n' >"$scratch/plain.csv"
+replays "$scratch/plain.csv" && grep -q '^peak_live 6291456$' "$output" && grep -q '^reserved_over_live 1.0' "$output"
+result $? "a trace is replayed, frees first"
+cp "$output" "$scratch/expected"
+
+printf '\357\273\277"Size"; lower ;UPPER;note\r\n\r\n4194304;0;2;a\r\n"2097152";1;3;\r\n4.194304e6; 2;4.0;b\r\n;;;\r\n' >"$scratch/saved.csv"
+replays "$scratch/saved.csv" && cmp -s "$output" "$scratch/expected"
+result $? "a trace that a spreadsheet saved gives the same figures"
+
+for row in '1,5,4,8' '1,0,1' '1,0,1,many' '1,0,1,-8' '1,0,1,8.5' '1,0,1,8,9'; do
+    printf 'id,lower,upper,size\n0,0,1,8\n%s\n' "$row" >"$scratch/bad.csv"
+    ! replays "$scratch/bad.csv" && grep -q 'bad.csv:3: ' "$output"
+    result $? "the row $row is refused, naming its line"
+done
+! replays "$scratch/missing.csv" && grep -q 'missing.csv: ' "$output"
+result $? "a missing trace is an error"
+
+for trace in resnet50:1515472556 pytorch_v100:2532893696; do
+    sentence="${trace%:*} reserves at most 1.10 times its peak, in under 300 slabs"
+    if [ -z "${SELV_TEST_DATA:-}" ]; then
+        skip "$sentence" "SELV_TEST_DATA is not set"
+        continue
+    fi
+    replays "$SELV_TEST_DATA/traces/${trace%:*}.csv" && grep -q "^peak_live ${trace#*:}\$" "$output" &&
+        awk '$1 == "reserved_over_live" && $2 <= 1.10 { n++ } $1 == "slab_allocations" && $2 < 300 { n++ } END { exit n != 2 }' "$output"
+    result $? "$sentence"
+done
+finish

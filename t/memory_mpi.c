@@ -1,0 +1,89 @@
+/* Allocators and MPI, on 2 ranks. */
+#include "support/ring.h"
+
+enum { BYTES = 3 << 20 };
+
+/* The message is too long to leave before its receiver, who waits for a barrier, asks for it. */
+static void a_block_waits_for_its_request(void) {
+    selv_allocator *pool = NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    char *sent = NULL, *second = NULL, *third = NULL;
+    must(selv_allocator_create(ctx, &SELV_ALLOCATOR(.space = SELV_SPACE_PINNED), &pool));
+    must(selv_alloc(pool, BYTES, NULL, NULL, (void **)&sent));
+    memset(sent, 1 + rank, BYTES);
+    MPI_Issend(sent, BYTES, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &request);
+    refused(selv_free_after_request(pool, sent + 1, &request), SELV_ERR_ARGUMENT, "inside the block");
+    must(selv_free_after_request(pool, sent, &request));
+    refused(selv_free(pool, sent, NULL), SELV_ERR_ARGUMENT, "not a live block");
+    must(selv_allocator_trim(pool, 0));
+    must(selv_alloc(pool, BYTES, &SELV_BLOCK(.zero = 1), NULL, (void **)&second));
+    expect(request == MPI_REQUEST_NULL && second != sent && info_of(pool).live == BYTES);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Recv(second, BYTES, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
+    must(selv_alloc(pool, BYTES, NULL, NULL, (void **)&third));
+    expect(second[0] == 2 - rank && second[BYTES - 1] == 2 - rank && third == sent &&
+           info_of(pool).slab_calls == 2);
+    must(selv_free(pool, second, NULL));
+    must(selv_free(pool, third, NULL));
+    must(selv_allocator_destroy(pool));
+}
+
+static void one_table_covers_the_ranks(void) {
+    char table[4000] = "";
+    long least = 0, mean = 0, most = 0;
+    void *block = NULL;
+    selv_allocator *const host = selv_context_allocator(ctx, SELV_SPACE_HOST);
+    FILE *const file = fmemopen(table, sizeof table, "w");
+    must(selv_alloc(host, rank ? 3000 : 1000, NULL, NULL, &block));
+    must(selv_context_report_mpi(ctx, rank ? NULL : file));
+    fclose(file);
+    char *row = strstr(table, "host     live");
+    if (row)
+        least = strtol(row + strlen("host     live"), &row, 10), mean = strtol(row, &row, 10),
+        most = strtol(row, &row, 10);
+    expect(rank || (least == 1000 && mean == 2000 && most == 3000));
+    must(selv_free(host, block, NULL));
+}
+
+static void messages_have_their_own_slabs(void) {
+    char report[4000] = "";
+    ring r = ring_open(ctx, 64, ALL_AROUND, true);
+    FILE *const file = fmemopen(report, sizeof report, "w");
+    must(selv_context_report(ctx, file));
+    fclose(file);
+    const char *const messages = strstr(report, "allocator \"messages\"");
+    expect(messages && strstr(report, "send buffers") > messages && strstr(report, "selv_f64") < messages);
+    ring_close(&r);
+}
+
+static void an_exchange_prefetches(void) {
+    ring r = ring_open(ctx, 16, ALL_AROUND, true);
+    selv_array *const plain = r.field;
+    selv_array_info info = SELV_INIT(selv_array_info);
+    selv_hints hints = SELV_INIT(selv_hints);
+    must(selv_array_clone(plain, &SELV_CLONE(.space = SELV_SPACE_MANAGED, .policy = SELV_POLICY_PREFETCH),
+                          &r.field));
+    must(selv_exchange_rebind(r.exchange, &r.field, 1));
+    must(selv_array_release(plain));
+    must(selv_array_query(r.field, &info));
+    ring_stamp(&r, 1, stream);
+    must(selv_array_prefetch(r.field, NULL, SELV_LOCATION_HOST, stream));
+    must(selv_exchange_run(r.exchange, stream));
+    must(selv_stream_synchronize(stream));
+    must(selv_hints_query(ctx, info.data, info.bytes, &hints));
+    ring_audit(&r, 1, stream);
+    expect(hints.last_prefetch == ctx_info.device && ring_wrong(&r, stream) == 0);
+    ring_close(&r);
+}
+
+int main(int argc, char **argv) {
+    start_mpi(&argc, &argv);
+    test(a_block_waits_for_its_request,
+         "a block freed behind a request is recycled only when that completes");
+    test(one_table_covers_the_ranks, "one call prints the least, mean and most over the ranks");
+    test(messages_have_their_own_slabs, "message buffers have an allocator of their own");
+    test_if(ctx_info.managed_hints, "no hints here", an_exchange_prefetches,
+            "an exchange applies the prefetch policy of a managed array");
+    return done();
+}

@@ -21,8 +21,10 @@ COMPILE_KERNELS = $(SHELL) $(top_srcdir)/build-aux/gpu-compile $(GPU_BACKEND) $(
 else
 COMPILE_KERNELS = $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
 endif
+# The dependency file gets its target from sed, because hipcc takes the NAME.lo of -MT for an archive.
 KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
-	$(COMPILE_KERNELS) -I$(top_srcdir)/include -MMD -MP -MT $@ -MF $(@:.lo=.d) $(KERNEL_FLAVOUR) -c -o $@ $<
+	$(COMPILE_KERNELS) -I$(top_srcdir)/include -MMD -MP -MF $@.d $(KERNEL_FLAVOUR) -c -o $@ $< && \
+	sed '1s|^[^:]*:|$@:|' $@.d >$(@:.lo=.d) && rm $@.d
 %.kernel.lo: %.c
 	$(KERNEL_RULE)
 %.kernel.lo: %.cpp

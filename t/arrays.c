@@ -194,6 +194,30 @@ static void indices_are_64_bit(void) {
     must(selv_free(pinned, seen, NULL));
 }
 
+/* One column reaches across all 8.6 GB, so the mover too has to cut its segments. */
+static void huge_arrays_work(void) {
+    enum { ROW = (1 << 25) + 3, ROWS = 129 };
+    for (size_t l = 0; l < LENGTH(layouts); l++) {
+        selv_array *array = NULL;
+        two_bytes column[ROWS];
+        must(selv_array_create(
+            ctx, &SELV_ARRAY(.record = &two_bytes_record, .extent = {ROW, ROWS}, .layout = layouts[l]),
+            &array));
+        must(note_bytes(stream, selv_array_owned(array), array));
+        for (int64_t i = 1; i < ROW; i += ROW / 2 - 1) {
+            must(selv_array_export(array, &(selv_box){{i, 0}, {i + 1, ROWS}}, column, stream));
+            for (int j = 0; j < ROWS; j++) expect(column[j].low == (uint8_t)i && column[j].high == j);
+        }
+        must(selv_array_release(array));
+    }
+}
+
+static bool on_a_large_gpu(void) {
+    selv_device_info device = SELV_INIT(selv_device_info);
+    must(selv_device_query(ctx_info.backend, ctx_info.device, &device));
+    return selv_stream_native(stream) && device.memory > (size_t)32 << 30;
+}
+
 static void empty_arrays_work(void) {
     selv_array *empty = NULL, *twin = NULL;
     must(selv_array_create(ctx, &SELV_ARRAY(.record = &cell_record, .axes = 3, .extent = {4, 0, 2}), &empty));
@@ -310,6 +334,8 @@ int main(void) {
     test(vectors_have_any_length, "a record of 19 doubles, described at run time, is read by index");
     test(ranges_visit_once, "a range of many boxes visits each of its indices once");
     test(indices_are_64_bit, "indices beyond 32 bits reach the kernel");
+    test_if(on_a_large_gpu(), "needs a GPU with 32 GiB", huge_arrays_work,
+            "an array of more than 2^32 elements works");
     test(empty_arrays_work, "empty arrays work");
     test(release_waits_for_nothing, "an array released under queued work is not reused before it");
     test(bad_arrays_are_refused, "bad options and sizes that overflow are refused");

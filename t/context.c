@@ -16,7 +16,8 @@ static void devices_are_listed(void) {
 
 static selv_status create_with(const char *name, const char *value, const selv_context_options *options,
                                selv_context_info *info) {
-    char *const before = getenv(name) ? strdup(getenv(name)) : NULL;
+    const char *const current = getenv(name);
+    char *const before = current ? strdup(current) : NULL;
     selv_context *made = NULL;
     setenv(name, value, 1);
     const selv_status status = selv_context_create(options, &made);

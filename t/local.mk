@@ -1,10 +1,10 @@
 TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-TESTS = t/0100-context.t t/0110-strict.t t/0120-place.t \
+TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t \
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0320-cxx.t \
 	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0430-misuse.t \
-	t/0500-mg.t t/0510-bench-halo.t t/0520-bench-alloc.t
+	t/0500-mg.t t/0510-bench-halo.t t/0520-bench-alloc.t t/0530-readme.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.

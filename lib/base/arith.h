@@ -43,6 +43,7 @@ static inline unsigned selvi_ceil_log2(uint64_t n) {
 
 /* For 1 <= value < 2^31. */
 static inline selv_divisor_ selvi_divisor(uint32_t value) {
+    if (value <= 1) return (selv_divisor_){1, 1, 0};
     const unsigned shift = selvi_ceil_log2(value);
     const uint64_t magic = ((((uint64_t)1 << shift) - value) << 32) / value + 1;
     return (selv_divisor_){value, (uint32_t)magic, shift};

@@ -116,13 +116,14 @@ static void drop_requests(selvi_channel *channel) {
 }
 
 void selvi_channel_close(selvi_channel *channel) {
-    selv_allocator *const allocators = channel->context ? channel->context->allocators : NULL;
+    if (!channel->context) return;
+    selv_allocator *const allocators = channel->context->allocators;
     if (channel->count && selvi_mpi_running()) drop_requests(channel);
     /* A send cannot be withdrawn. If one is still open, its buffer stays allocated as long as the context. */
-    if (allocators && channel->device.start && !channel->active)
+    if (channel->device.start && !channel->active)
         selvi_heap_free(&allocators[SELVI_DEVICE_MESSAGES].heap, channel->device.start, channel->queues,
                         true);
-    if (allocators && channel->pinned.start && !channel->active)
+    if (channel->pinned.start && !channel->active)
         selvi_heap_free(&allocators[SELVI_PINNED_MESSAGES].heap, channel->pinned.start, channel->queues,
                         true);
     free(channel->requests);

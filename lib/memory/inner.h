@@ -66,9 +66,9 @@ selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, se
 void selvi_slab_return(selvi_slab *slab);
 
 /* Each kind's way to find a block of `size` aligned bytes, and to take one back. */
-selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **block);
+selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **taken);
 void selvi_pool_give(selvi_heap *heap, selvi_block *block);
-selv_status selvi_arena_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **block);
+selv_status selvi_arena_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **taken);
 
 /* Grows a live block of a pool into its free neighbour, if that is large enough. */
 bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size);

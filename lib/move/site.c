@@ -48,7 +48,7 @@ selvi_site selvi_site_packed(uint32_t slot, selvi_run run, const selv_box *box, 
     const int64_t size = selvi_type_size(run.type), row = box->hi[0] - box->lo[0];
     const selvi_site site = {.slot = slot,
                              .packed = true,
-                             .offset = selvi_ceil_div(*end, size) * size,
+                             .offset = (int64_t)selvi_round_up((size_t)*end, (size_t)size),
                              .step = size * selvi_box_volume(box),
                              .lane = size,
                              .stride = {1, row, row * (box->hi[1] - box->lo[1])}};

@@ -37,6 +37,11 @@ SELV_KERNEL_1D(note_index, (i), SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, fir
     seen[i - first] = i;
 }
 
+SELV_KERNEL_2D(note_bytes, (i, j), SELV_INOUT(two_bytes, out)) {
+    SELV_AT2(out, i, j, low) += (uint8_t)i;
+    SELV_AT2(out, i, j, high) = (uint8_t)j;
+}
+
 SELV_KERNEL_3D(stamp, (i, j, k), SELV_OUT(selv_f64, out), SELV_ARG(double, salt)) {
     SELV_AT3(out, i, j, k, value) = (double)GLOBAL_LABEL(out) + salt;
 }

@@ -20,6 +20,11 @@ typedef struct {
 SELV_RECORD(cell, SELV_F64(u), SELV_U8(flag), SELV_F64(rho), SELV_I16(tensor), SELV_STRUCT(point, corner),
             SELV_I64(id));
 
+typedef struct {
+    uint8_t low, high;
+} two_bytes;
+SELV_RECORD(two_bytes, SELV_U8(low), SELV_U8(high));
+
 SELV_INLINE int64_t label_of(int64_t i, int64_t j, int64_t k) {
     return i + 1000 * j + 1000000 * k;
 }
@@ -31,6 +36,9 @@ SELV_DECLARE_KERNEL(sum_components, SELV_IN(selv_f64_vector, in), SELV_OUT(selv_
 SELV_DECLARE_KERNEL(visit_1d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(visit_3d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first));
+
+/* Adds the low byte of the index along axis 0, and sets `high` to the index along axis 1. */
+SELV_DECLARE_KERNEL(note_bytes, SELV_INOUT(two_bytes, out));
 
 /* value = label + salt */
 SELV_DECLARE_KERNEL(stamp, SELV_OUT(selv_f64, out), SELV_ARG(double, salt));

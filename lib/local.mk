@@ -54,5 +54,6 @@ endif
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
-libselvage_la_LIBADD = lib/libcore.la
+# Named again, because libtool drops the run-time paths of a convenience library.
+libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
 libselvage_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)

@@ -12,7 +12,7 @@ solves() {
     result $? "$backend on $ranks: mg $* gives the published norm"
 }
 
-for backend in $(backends); do
+for backend in $backends; do
     for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
     solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4
 done

@@ -3,7 +3,7 @@
 . "${srcdir:-.}/t/support/tap.sh"
 
 # The benchmark stops if any method leaves a wrong cell. Its times are not looked at.
-for backend in $(backends); do
+for backend in $backends; do
     [ "$backend" != worker ] || continue
     for ranks in 1 2; do
         case $backend:$ranks in

@@ -40,8 +40,9 @@ static void creation_fails_everywhere(void) {
     ring_audit(&r, 1, on);
     expect(ring_wrong(&r, on) == 0);
     must(selv_exchange_destroy(exchange));
+    expect(has_live_blocks(context));
     ring_close(&r);
-    expect(info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).blocks == 0);
+    expect(!has_live_blocks(context));
 }
 
 /* A round is a pack, a copy out, the local move, a copy in and an unpack. */
@@ -63,6 +64,38 @@ static void a_failure_in_flight_is_passed_on(void) {
     }
 }
 
+/* Messages go up the line only, so rank 0 hears nothing from rank 1 but its notice. */
+static void a_one_way_sender_is_told(void) {
+    ring r = ring_open(context, 256, SELV_HALO(.low = {0, 0, 1}), false);
+    selv_status status = SELV_OK;
+    plain.fail_in = rank == 1 ? 4 : 0;
+    for (int round = 0; round < 5 && !status; round++) status = selv_exchange_run(r.exchange, on);
+    refused(status, rank == 1 ? SELV_ERR_DEVICE : SELV_ERR_PEER,
+            rank == 1 ? "a planted fault" : "has failed on rank 1");
+    ring_close(&r);
+}
+
+/* Rank 1 gives up, and destroys everything, before rank 2 has asked for its message. */
+static void an_open_send_keeps_its_memory(void) {
+    selv_context *brief = NULL;
+    must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = "plain"), &brief));
+    selv_stream *const its = selv_context_stream(brief);
+    ring r = ring_open(brief, 256, SELV_HALO(.low = {0, 0, 1}), false);
+    ring_stamp(&r, 1, its);
+    plain.fail_in = rank == 0;
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == (rank == 2)) {
+            const selv_status status = selv_exchange_run(r.exchange, its);
+            expect(status == (rank == 0 ? SELV_ERR_DEVICE : rank == 1 ? SELV_ERR_PEER : SELV_OK));
+            if (rank == 2) ring_audit(&r, 1, its);
+            expect(ring_wrong(&r, its) == 0);
+            ring_close(&r);
+            must(selv_context_destroy(brief));
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv) {
     const selv_backend backend = plain_backend("plain");
     must(selv_backend_register(&backend));
@@ -76,6 +109,8 @@ int main(int argc, char **argv) {
          "a fault at any step of creation on one rank fails it on all, and leaks nothing");
     test(a_failure_in_flight_is_passed_on,
          "a fault in flight reaches the neighbours, and leaves owned cells intact");
+    test(a_one_way_sender_is_told, "a rank that only sends is told too");
+    test(an_open_send_keeps_its_memory, "a send that a broken exchange leaves open still delivers its data");
     must(selv_context_destroy(context));
     return done();
 }

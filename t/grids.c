@@ -105,7 +105,9 @@ static void check_ranges(selv_grid *grid, const int low[3], const int high[3], i
     must(visit_3d(stream, selv_plan_core(plan), visits));
     for (int n = 0; n < 2; n++)
         must(visit_3d(stream, staggered ? selv_plan_rim_of(plan, visits) : selv_plan_rim(plan), visits));
-    for (int n = 0; n < 4; n++) must(visit_3d(stream, selv_plan_boundary(plan), visits));
+    for (int n = 0; n < 4; n++)
+        must(visit_3d(stream, staggered ? selv_plan_boundary_of(plan, visits) : selv_plan_boundary(plan),
+                      visits));
     const selv_box all = selv_array_stored(visits).box, owned = selv_array_owned(visits).box;
     const int64_t row = all.hi[0] + 3, rows = all.hi[1] + 3;
     must(selv_array_export(visits, &all, counts, stream));
@@ -116,8 +118,8 @@ static void check_ranges(selv_grid *grid, const int low[3], const int high[3], i
             const int64_t cells = info.box.hi[a] - info.box.lo[a], global = info.box.lo[a] + at[a];
             ours &= at[a] >= 0 && at[a] < owned.hi[a];
             core &= at[a] >= low[a] && at[a] + high[a] < cells;
-            reached &= at[a] >= -low[a] && at[a] < cells + high[a];
-            outside |= !info.periodic[a] && (global < 0 || global >= info.extent[a]);
+            reached &= at[a] >= -low[a] && at[a] < cells + (a == 1 && staggered) + high[a];
+            outside |= !info.periodic[a] && (global < 0 || global >= info.extent[a] + (a == 1 && staggered));
         }
         expect(counts[n] == (core ? 1 : 2 * ours) + 4 * (reached && outside));
     }

@@ -129,7 +129,7 @@ static void every_cell_is_right(void) {
     for (int trial = 0; trial < trials; trial++)
         play((uint64_t)trial + 1000 * (uint64_t)(10 * group + rank / group), context, comm, streams);
     for (int n = 0; n < 2; n++) must(selv_stream_destroy(streams[n]));
-    expect(info_of(selv_context_allocator(context, SELV_SPACE_DEVICE)).blocks == 0);
+    expect(!has_live_blocks(context));
     must(selv_context_destroy(context));
     MPI_Comm_free(&comm);
 }

@@ -127,6 +127,10 @@ static void policies_are_applied(void) {
     must(selv_array_query(twin, &info));
     expect(hints_on(info.data, bytes).preferred_location == ctx_info.device);
     must(selv_array_release(twin));
+    must(selv_array_clone(array, &SELV_CLONE(.policy = SELV_POLICY_NONE), &twin));
+    must(selv_array_query(twin, &info));
+    expect(unadvised(info.data, bytes));
+    must(selv_array_release(twin));
     must(selv_array_release(array));
     array = array_with(SELV_POLICY_HOST_RESIDENT, SELV_AOS, &data);
     expect(hints_on(data, bytes).preferred_location == SELV_LOCATION_HOST &&
@@ -170,15 +174,12 @@ static void oversubscription_needs_consent(void) {
         unsetenv("SELV_STRICT_MEMORY");
         selv_allocator *const pool = selv_context_allocator(small, SELV_SPACE_MANAGED),
                               *const device = selv_context_allocator(small, SELV_SPACE_DEVICE);
-        for (int held_as_managed = 0; held_as_managed < 2; held_as_managed++) {
-            must(selv_alloc(held_as_managed ? pool : device, 5 << 20, NULL, NULL,
-                            held_as_managed ? &first : &plain));
-            const selv_status status = selv_alloc(pool, 3 << 20, NULL, NULL, &more);
-            if (consent) must(status);
-            if (!consent) refused(status, SELV_ERR_MEMORY, "SELV_OVERSUBSCRIBE=yes");
-            must(selv_free(device, held_as_managed ? NULL : plain, NULL));
-            must(selv_allocator_trim(device, 0));
-        }
+        /* Of 8 MiB, 2 are device memory and 4 are managed but not yet touched. */
+        must(selv_alloc(device, 1 << 20, NULL, NULL, &plain));
+        must(selv_alloc(pool, 3 << 20, NULL, NULL, &first));
+        const selv_status status = selv_alloc(pool, 3 << 20, NULL, NULL, &more);
+        if (consent) must(status);
+        if (!consent) refused(status, SELV_ERR_MEMORY, "2097152 bytes free; SELV_OVERSUBSCRIBE=yes");
         must(selv_context_destroy(small));
     }
 }

@@ -259,6 +259,22 @@ static void arenas_rewind(void) {
     must(selv_allocator_destroy(arena));
 }
 
+static void a_free_on_another_stream_follows_the_allocation(void) {
+    selv_allocator *const pool = make(SELV_ALLOCATOR(.name = "two streams"));
+    selv_stream *other = NULL;
+    void *first = NULL;
+    must(selv_stream_create(ctx, &other));
+    must(selv_alloc(pool, 64, &SELV_BLOCK(.zero = 1), other, &first));
+    must(selv_free(pool, first, stream));
+    char *const second = get(pool, 64, NULL);
+    must(selv_fill(second, 7, 64, stream));
+    must(selv_stream_synchronize(stream));
+    must(selv_stream_destroy(other));
+    expect(second == first && holds(second, 64, 7));
+    must(selv_free(pool, second, stream));
+    must(selv_allocator_destroy(pool));
+}
+
 static long source_balance;
 
 static void *from_parent(void *parent, size_t bytes, size_t alignment) {
@@ -286,6 +302,9 @@ static void sources_are_used(void) {
                                &array));
         must(selv_fill(block, 5, 100, stream));
         expect(holds(block, 100, 5) && source_balance == (kind == SELV_ALLOCATOR_POOL ? 1 : 2));
+        selv_pointer_info info = SELV_INIT(selv_pointer_info);
+        must(selv_pointer_query(ctx, block + 1, &info));
+        expect(info.allocator == child && info.bytes == 100);
         refused(selv_alloc(child, 9 * MiB, NULL, stream, &none), SELV_ERR_MEMORY, "its source returned NULL");
         must(selv_free(child, block, stream));
         must(selv_allocator_destroy(child));
@@ -321,11 +340,14 @@ static void a_full_device_is_trimmed(void) {
     unsetenv("SELV_STRICT_MEMORY");
     selv_allocator *const first = selv_context_allocator(context, SELV_SPACE_DEVICE);
     must(selv_allocator_create(context, NULL, &second));
-    must(selv_alloc(first, 11 * MiB, NULL, selv_context_stream(context), &block));
+    must(selv_allocator_reserve(selv_context_allocator(context, SELV_SPACE_PINNED), MiB));
+    must(selv_alloc(first, 11 * MiB, &SELV_BLOCK(.name = "hog"), selv_context_stream(context), &block));
     refused(selv_alloc(second, 11 * MiB, NULL, NULL, &none), SELV_ERR_MEMORY, "the simulated device is full");
+    expect(strstr(selv_error_message(), "\"device\" holds 11534336 live in 12582912 reserved: hog 11534336"));
     must(selv_free(first, block, selv_context_stream(context)));
     must(selv_alloc(second, 11 * MiB, NULL, NULL, &block));
-    expect(info_of(first).reserved == 0);
+    expect(info_of(first).reserved == 0 &&
+           info_of(selv_context_allocator(context, SELV_SPACE_PINNED)).reserved == 2 * MiB);
     must(selv_free(second, block, NULL));
     must(selv_allocator_destroy(second));
     must(selv_context_destroy(context));
@@ -343,6 +365,8 @@ int main(void) {
     test(reserve_and_trim, "a reserve serves all sizes and stays until it is trimmed");
     test(a_growing_buffer_strands_nothing, "a buffer that grows slowly strands no memory");
     test(a_repeating_pattern_settles, "a repeating pattern soon needs no new slab");
+    test(a_free_on_another_stream_follows_the_allocation,
+         "a block freed on another stream is not reused before its own has finished with it");
     test(arenas_rewind, "an arena rewinds to its mark, in stream order");
     test(sources_are_used, "an allocator sits on the user's callbacks, and lasts as long as its containers");
     test(pooling_can_be_off, "SELV_POOL=off gives each block its own allocation");

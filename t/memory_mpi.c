@@ -29,6 +29,26 @@ static void a_block_waits_for_its_request(void) {
     must(selv_allocator_destroy(pool));
 }
 
+static void a_rewind_respects_requests(void) {
+    selv_allocator *arena = NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    void *sent = NULL, *scratch = NULL;
+    size_t mark = 0;
+    char got = 1;
+    must(selv_allocator_create(
+        ctx, &SELV_ALLOCATOR(.kind = SELV_ALLOCATOR_ARENA, .space = SELV_SPACE_HOST, .limit = 4096), &arena));
+    must(selv_alloc(arena, 1, &SELV_BLOCK(.zero = 1), NULL, &sent));
+    MPI_Issend(sent, 1, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &request);
+    must(selv_free_after_request(arena, sent, &request));
+    must(selv_arena_mark(arena, &mark));
+    must(selv_alloc(arena, 1, NULL, NULL, &scratch));
+    must(selv_arena_rewind(arena, mark, NULL));
+    refused(selv_arena_rewind(arena, 0, NULL), SELV_ERR_STATE, "an MPI request still uses");
+    MPI_Recv(&got, 1, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    expect(got == 0 && selv_arena_rewind(arena, 0, NULL) == SELV_OK);
+    must(selv_allocator_destroy(arena));
+}
+
 static void one_table_covers_the_ranks(void) {
     char table[4000] = "";
     long least = 0, mean = 0, most = 0;
@@ -81,6 +101,7 @@ int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     test(a_block_waits_for_its_request,
          "a block freed behind a request is recycled only when that completes");
+    test(a_rewind_respects_requests, "an arena rewinds above a block that a request uses, but not over it");
     test(one_table_covers_the_ranks, "one call prints the least, mean and most over the ranks");
     test(messages_have_their_own_slabs, "message buffers have an allocator of their own");
     test_if(ctx_info.managed_hints, "no hints here", an_exchange_prefetches,

@@ -79,6 +79,19 @@ static void a_missing_event_reads_the_old_value(void) {
     must(selv_stream_destroy(other));
 }
 
+static void conversions_wait_for_nothing(void) {
+    int32_t *const seen = word_in(SELV_SPACE_PINNED);
+    selv_array *from = NULL, *to = NULL;
+    must(selv_array_create(ctx, &SELV_ARRAY(.record = &cell_record, .extent = {9}), &from));
+    must(selv_array_create(ctx, &SELV_ARRAY(.record = &cell_record, .extent = {9}, .layout = SELV_AOS), &to));
+    must(write_slowly(stream, selv_range_1d(1), seen, 1, 0));
+    for (int n = 0; n < 3; n++) must(selv_array_copy(to, from, stream));
+    must(selv_array_release(from));
+    must(selv_array_release(to));
+    expect(*seen == 0);
+    release(SELV_SPACE_PINNED, seen);
+}
+
 static void lending_is_checked(void) {
     const selvi_device *const device = &ctx->device;
     int32_t *const word = word_in(SELV_SPACE_DEVICE), *const other = word_in(SELV_SPACE_DEVICE);
@@ -130,6 +143,7 @@ int main(int argc, char **argv) {
          "a missing copy to the device reads NaNs, from fresh and from recycled memory");
     test(a_missing_synchronisation_reads_the_old_value, "a missing synchronisation reads the old value");
     test(a_missing_event_reads_the_old_value, "a missing event between streams reads the old value");
+    test(conversions_wait_for_nothing, "copies between layouts, and releases, leave queued work pending");
     test(lending_is_checked,
          "a buffer is open while MPI holds it, and pending or new work on it is reported");
     return done();

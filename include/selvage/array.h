@@ -113,7 +113,8 @@ SELV_API selv_status selv_array_zero(selv_array *array, selv_stream *stream);
 
 /**
  * Copy between arrays of one record and extent, in any layouts and spaces, with the ghosts that both have.
- * It is in stream order; where the stream's device cannot reach one of them, the call may also wait.
+ * It is in stream order. The call may also wait: where the stream's device cannot reach one of them, and
+ * when it first has to plan a change of layout or ghosts. One thread at a time copies to an array.
  */
 SELV_API selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream *stream);
 

@@ -95,8 +95,9 @@ SELV_API selv_stream *selv_context_stream(selv_context *context);
 SELV_API selv_status selv_stream_create(selv_context *context, selv_stream **stream);
 
 /**
- * Queue Selvage's work on a `cudaStream_t` or `hipStream_t` of the context's device; NULL is the default
- * stream. The caller keeps the native stream, and destroys it after the wrapper. Local and thread-safe.
+ * Queue Selvage's work on a `cudaStream_t` or `hipStream_t` of the context's device; NULL is the legacy
+ * default stream, and the per-thread one is refused. The caller keeps the native stream, and destroys it
+ * after the wrapper. Local and thread-safe.
  *
  * @retval SELV_ERR_UNAVAILABLE  `native` is not NULL, and the back end has no native streams
  */

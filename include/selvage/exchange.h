@@ -57,7 +57,7 @@ SELV_API selv_status selv_plan_create_halo(const selv_grid *grid, const selv_hal
 SELV_API selv_status selv_plan_destroy(selv_plan *plan);
 
 /**
- * The cells from which a stencil of the plan's widths reaches no ghost. This and the next three are local
+ * The cells from which a stencil of the plan's widths reaches no ghost. This and the next four are local
  * and thread-safe, and their ranges last as long as the plan.
  */
 SELV_API selv_range selv_plan_core(const selv_plan *plan);
@@ -65,11 +65,14 @@ SELV_API selv_range selv_plan_core(const selv_plan *plan);
 /** The rank's other cells. */
 SELV_API selv_range selv_plan_rim(const selv_plan *plan);
 
+/** The ghost cells within the plan's widths that lie outside the grid, for boundary conditions. */
+SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
+
 /** The rim of one array: that of a staggered array includes the extra points that the rank owns. */
 SELV_API selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array);
 
-/** The ghost cells within the plan's widths that lie outside the grid, for boundary conditions. */
-SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
+/** The boundary of one array: that of a staggered array begins beyond the grid's last point. */
+SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array);
 
 /** @} @name Exchanges @{ */
 
@@ -87,7 +90,8 @@ typedef enum selv_transport {
 typedef struct selv_pick {
     size_t array; /**< its index in the exchange */
     selv_member member;
-    selv_sides sides; /**< the ghost regions that need it */
+    selv_sides sides;  /**< the ghost regions that need it */
+    uint64_t reserved; /**< 0 */
 } selv_pick;
 
 typedef struct selv_exchange_options {

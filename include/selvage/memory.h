@@ -26,7 +26,8 @@ enum {
     SELV_POLICY_DEVICE_RESIDENT = 1, /**< prefers the device, and starts there */
     SELV_POLICY_HOST_RESIDENT = 2,   /**< prefers the host; the device reads it in place */
     SELV_POLICY_READ_MOSTLY = 4,     /**< each reader keeps a copy; writes are dear */
-    SELV_POLICY_PREFETCH = 8         /**< containers only: prefetched for each launch and exchange */
+    SELV_POLICY_PREFETCH = 8,        /**< containers only: prefetched for each launch and exchange */
+    SELV_POLICY_NONE = 16            /**< for a clone that is not to inherit one */
 };
 
 typedef struct selv_block_options {
@@ -43,7 +44,8 @@ SELV_API selv_allocator *selv_context_allocator(selv_context *context, selv_spac
 
 /**
  * Allocate `bytes` on `stream`. Zero bytes give NULL. The caller frees the block; one that is still live
- * goes with its allocator.
+ * goes with its allocator. A pool that has to grow first returns its free slabs, and waits for the streams
+ * that they were freed on.
  *
  * @retval SELV_ERR_MEMORY  with a message that says what was asked for, what is held and by which names
  */
@@ -167,7 +169,7 @@ SELV_API selv_status selv_arena_mark(selv_allocator *arena, size_t *mark);
 /**
  * Free, on `stream`, every block allocated since `mark`. The mark 0 is the empty arena.
  *
- * @retval SELV_ERR_STATE  a container that has not been released lives there
+ * @retval SELV_ERR_STATE  a container that has not been released, or an MPI request, still uses that part
  */
 SELV_API selv_status selv_arena_rewind(selv_allocator *arena, size_t mark, selv_stream *stream);
 

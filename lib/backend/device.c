@@ -96,6 +96,10 @@ selv_status selvi_queue_wrap(selvi_device *device, void *native, selvi_queue **q
         if (!native) return selvi_queue_create(device, queue);
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the %s back end has no native streams", device->ops->name);
     }
+    /* The handle of the per-thread stream, in CUDA and in HIP. Another thread could not record an event on
+     * it. */
+    if ((uintptr_t)native == 2)
+        return SELVI_INVALID("the per-thread default stream cannot be wrapped; create a stream");
     if (SELVI_NEW(*queue, 1)) return SELV_ERR_MEMORY;
     (*queue)->native = native;
     (*queue)->borrowed = true;

@@ -194,6 +194,9 @@ static selv_status gpu_event_test(void *state, void *event, int *complete) {
     const int previous = selvi_gpu_enter(state);
     const gpu_error error = GPU(EventQuery)(event);
     *complete = error == GPU(Success);
+#if defined(SELVI_WITH_HIP) && HIP_VERSION_MAJOR < 7
+    if (error == hipErrorNotReady) (void)hipGetLastError(); /* these versions keep it as an error */
+#endif
     return selvi_gpu_leave(previous, error == GPU(ErrorNotReady) ? GPU(Success) : error,
                            GPU_NAME "EventQuery");
 }

@@ -146,6 +146,7 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
         options.allocator = original->allocator;
     const selv_space space = options.allocator ? options.allocator->heap.info.space : options.space;
     if (!options.policy && space == SELV_SPACE_MANAGED) options.policy = original->policy;
+    if (options.policy == SELV_POLICY_NONE) options.policy = 0;
     SELVI_EACH_AXIS(a) {
         options.ghost[a] = original->ghost[a];
         options.staggered[a] = (int)(original->staggered >> a & 1);
@@ -189,6 +190,7 @@ selv_status selv_array_release(selv_array *array) {
     selv_status status = SELV_OK;
     if (array->memory.start)
         status = selvi_heap_free(&array->allocator->heap, array->memory.start, array->queues, true);
+    selvi_move_destroy(&array->conversion.move);
     selvi_allocator_release(array->allocator);
     selvi_element_finish(&array->element);
     free(array->name);

@@ -4,6 +4,7 @@
 
 #include "container/element.h"
 #include "context/context.h"
+#include "move/mover.h"
 
 #include <selvage/array.h>
 
@@ -13,6 +14,13 @@ typedef struct selvi_footprint {
     int64_t cells[SELV_MAX_AXES], global[SELV_MAX_AXES];
     bool owns_last_point[SELV_MAX_AXES]; /* if the axis is staggered */
 } selvi_footprint;
+
+/* The move into an array from the last one of another layout or ghosts that was copied there. */
+typedef struct selvi_conversion {
+    selv_layout layout;
+    selv_box stored;
+    selvi_move move;
+} selvi_conversion;
 
 struct selv_array {
     selv_context *context;
@@ -27,6 +35,7 @@ struct selv_array {
     selv_view view;
     selv_span memory;
     unsigned policy;
+    selvi_conversion conversion;
     _Atomic uint64_t queues; /* that have been given work on it */
     selvi_refs refs;
 };

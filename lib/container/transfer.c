@@ -1,6 +1,5 @@
 /* Moving an array's elements: to and from the host's structs, and between layouts and spaces. */
 #include "container/array.h"
-#include "move/mover.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -24,24 +23,43 @@ static buffer dense(const selv_array *array, const selv_box *box, const void *st
     return made;
 }
 
+static selv_status plan_box(const selv_array *array, const selvi_storage *to, const selvi_storage *from,
+                            const selv_box *box, bool on_device, selvi_move *move) {
+    selvi_pieces pieces = {0};
+    selv_status status = SELV_OK;
+    SELVI_EACH(run, &array->element.runs) {
+        const selvi_piece piece = {*run, *box, selvi_site_stored(to, 0, *run, box->lo),
+                                   selvi_site_stored(from, 1, *run, box->lo)};
+        if (!status) status = SELVI_PUSH(&pieces, piece);
+    }
+    selvi_heap *const tables = on_device ? &array->context->allocators[SELVI_TABLES].heap : NULL;
+    if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, tables, move);
+    free(pieces.at);
+    return status;
+}
+
 /* With a NULL queue the host does it, at once. */
 static selv_status move_box(const selv_array *array, buffer to, buffer from, const selv_box *box,
                             selvi_queue *queue) {
-    selvi_pieces pieces = {0};
     selvi_move move = {0};
-    selv_status status = SELV_OK;
-    SELVI_EACH(run, &array->element.runs) {
-        const selvi_piece piece = {*run, *box, selvi_site_stored(&to.storage, 0, *run, box->lo),
-                                   selvi_site_stored(&from.storage, 1, *run, box->lo)};
-        if (!status) status = SELVI_PUSH(&pieces, piece);
-    }
-    selvi_heap *const tables =
-        queue ? &selvi_context_allocator(array->context, SELV_SPACE_DEVICE)->heap : NULL;
-    if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, tables, &move);
+    selv_status status = plan_box(array, &to.storage, &from.storage, box, queue, &move);
     if (!status) status = selvi_move_run(&move, queue, (selv_span[]){to.memory, from.memory}, 2);
     selvi_move_destroy(&move);
-    free(pieces.at);
     return status;
+}
+
+/* The plan is kept, so that a copy that is repeated is only a launch. */
+static selv_status convert(selv_array *to, const selv_array *from, const selv_box *box, selvi_queue *queue) {
+    selvi_conversion *const last = &to->conversion;
+    if (!last->move.tasks || last->layout != from->storage.layout ||
+        memcmp(&last->stored, &from->stored, sizeof *box) != 0) {
+        selvi_conversion next = {from->storage.layout, from->stored, {0}};
+        const selv_status status = plan_box(to, &to->storage, &from->storage, box, true, &next.move);
+        if (status) return status;
+        selvi_move_destroy(&last->move);
+        *last = next;
+    }
+    return selvi_move_run(&last->move, queue, (selv_span[]){to->memory, from->memory}, 2);
 }
 
 /* Converts on the device, through a scratch block, so that one plain copy crosses the bus. */
@@ -134,7 +152,7 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue
         return selvi_copy(queue, to->view.base, from->view.base, to->memory.bytes);
     if (selvi_device_reaches(queue->device, selvi_array_space(to)) &&
         selvi_device_reaches(queue->device, selvi_array_space(from)))
-        return move_box(to, buffer_of(to), buffer_of(from), &box, queue);
+        return convert(to, from, &box, queue);
     return copy_through_host(to, from, &box, queue);
 }
 

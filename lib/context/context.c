@@ -51,17 +51,19 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
 }
 
 static selv_status open_allocator(selv_context *context, int index) {
-    const bool messages = index >= SELVI_DEVICE_MESSAGES;
-    selv_allocator_options options = {.space = (selv_space)(index + 1)};
-    if (messages) {
-        options.space = index == SELVI_DEVICE_MESSAGES ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED;
-        options.name = index == SELVI_DEVICE_MESSAGES ? "messages" : "staged messages";
-    }
+    static const selv_allocator_options kinds[SELVI_OWN_ALLOCATORS] = {
+        {.space = SELV_SPACE_HOST},
+        {.space = SELV_SPACE_PINNED},
+        {.space = SELV_SPACE_DEVICE},
+        {.space = SELV_SPACE_MANAGED},
+        [SELVI_DEVICE_MESSAGES] = {.space = SELV_SPACE_DEVICE, .name = "messages"},
+        [SELVI_PINNED_MESSAGES] = {.space = SELV_SPACE_PINNED, .name = "staged messages"},
+        [SELVI_TABLES] = {.space = SELV_SPACE_DEVICE, .name = "plans"}};
     selv_allocator *const allocator = &context->allocators[index];
     allocator->context = context;
     allocator->built_in = true;
-    const selv_status status = selvi_heap_open(&context->heaps, &options, &allocator->heap);
-    allocator->heap.lasting = messages;
+    const selv_status status = selvi_heap_open(&context->heaps, &kinds[index], &allocator->heap);
+    allocator->heap.lasting = index >= SELVI_DEVICE_MESSAGES;
     return status;
 }
 

@@ -21,8 +21,14 @@ struct selv_allocator {
     selvi_refs refs;
 };
 
-/* The context's own allocators: one for each space, then two for the buffers of messages. */
-enum { SELVI_DEVICE_MESSAGES = SELV_SPACE_MANAGED, SELVI_PINNED_MESSAGES, SELVI_OWN_ALLOCATORS };
+/* The context's own allocators: one for each space, two for the buffers of messages, and one for the tables
+ * of moves, whose upload should not wait for the streams that users have freed blocks on. */
+enum {
+    SELVI_DEVICE_MESSAGES = SELV_SPACE_MANAGED,
+    SELVI_PINNED_MESSAGES,
+    SELVI_TABLES,
+    SELVI_OWN_ALLOCATORS
+};
 
 /* What a layer above has attached to a context. It is free()d with the context. */
 typedef struct selvi_attachment {

@@ -7,11 +7,12 @@
 typedef struct selvi_channel {
     selv_context *context;
     int way, count;
+    int listeners; /* after the `count` requests: receives for a notice from the peers that only we send to */
     selv_span device, pinned; /* MPI is given the latter if there is one */
     MPI_Request *requests;
     MPI_Status *statuses;
     int *ranks;
-    bool active;
+    bool active, listening;
     uint64_t queues; /* that have used the buffers */
 } selvi_channel;
 
@@ -29,7 +30,8 @@ selv_status selvi_channel_start(selvi_channel *channel);
 /* Completes the messages, or with `wait` false tests them; `active` says which came of it. */
 selv_status selvi_channel_finish(selvi_channel *channel, bool wait);
 
-/* Sends each peer an empty message in place of the next real one, which tells it that we have failed. */
-void selvi_channel_give_notice(const selvi_channel *channel, MPI_Comm comm, int tag);
+/* Sends each other peer an empty message, in place of any next real one, which tells it that we have failed.
+ */
+void selvi_give_notice(const selvi_peers *peers, MPI_Comm comm, int tag);
 
 #endif

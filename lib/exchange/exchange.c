@@ -90,7 +90,7 @@ static void state_facts(const selv_exchange *exchange, const selvi_items *items,
 
 static selv_status equip(selv_exchange *exchange, const selvi_cargo *cargo, selv_op reverse) {
     selv_context *const context = exchange->context;
-    selvi_heap *const tables = &selvi_context_allocator(context, SELV_SPACE_DEVICE)->heap;
+    selvi_heap *const tables = &context->allocators[SELVI_TABLES].heap;
     if (exchange->transport == SELV_TRANSPORT_SELF && (cargo->bytes[SELVI_OUT] || cargo->bytes[SELVI_IN]))
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport self cannot reach other ranks, but %s",
                           exchange->reason);

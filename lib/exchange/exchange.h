@@ -17,7 +17,7 @@ struct selv_exchange {
     selvi_channel channels[SELVI_WAYS];
     selvi_move moves[SELVI_WAYS], local;
     selvi_mark begun, packed, unpacked;
-    const selvi_queue *begun_on; /* only compared: the stream may be gone */
+    const selvi_queue *begun_on; /* only compared: the stream may be gone, and then its work is done */
     size_t count;
     selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
     selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + 1];

@@ -44,6 +44,7 @@ selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv
                              selvi_items *items) {
     if (options->pick_count && !options->picks) return SELVI_GIVEN(options->picks);
     for (size_t p = 0; p < options->pick_count; p++) {
+        if (options->picks[p].reserved) return SELVI_INVALID("options->picks[%zu].reserved is not 0", p);
         if (options->picks[p].array >= count)
             return SELVI_INVALID("options->picks[%zu] names array %zu of %zu", p, options->picks[p].array,
                                  count);

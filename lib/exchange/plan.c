@@ -3,6 +3,7 @@
 #include "base/options.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 selv_status selvi_sides_read(selv_sides *sides, const char *what) {
     if (*sides & ~SELVI_ALL_SIDES) return SELVI_INVALID("%s has a bit that is no side", what);
@@ -29,24 +30,23 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
     return status;
 }
 
-static void lay_out_ranges(selv_plan *plan) {
+static void lay_out_ranges(selv_plan *plan, unsigned staggered) {
     const selvi_footprint *const ours = &plan->grid->footprint;
     const selvi_partition *const partition = &plan->grid->partition;
-    selv_box reached = {{0}, {0}}, inside = {{0}, {0}};
+    selv_box owned = {{0}, {0}}, reached = {{0}, {0}}, inside = {{0}, {0}};
     SELVI_EACH_AXIS(a) {
+        const int extra = (int)(staggered >> a & 1);
         plan->core.lo[a] = plan->low[a];
         plan->core.hi[a] = SELVI_MAX(plan->low[a], ours->cells[a] - plan->high[a]);
+        owned.hi[a] = ours->cells[a] + (extra && ours->owns_last_point[a]);
         reached.lo[a] = -plan->low[a];
-        reached.hi[a] = ours->cells[a] + plan->high[a];
+        reached.hi[a] = ours->cells[a] + extra + plan->high[a];
         inside.lo[a] = partition->periodic[a] ? reached.lo[a] : -ours->global[a];
-        inside.hi[a] = partition->periodic[a] ? reached.hi[a] : partition->extent[a] - ours->global[a];
+        inside.hi[a] =
+            partition->periodic[a] ? reached.hi[a] : partition->extent[a] + extra - ours->global[a];
     }
-    plan->boundary.count = selvi_box_shell(&reached, &inside, plan->boundary.boxes);
-    for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) {
-        selv_box owned = {{0}, {0}};
-        SELVI_EACH_AXIS(a) owned.hi[a] = ours->cells[a] + (staggered >> a & 1 && ours->owns_last_point[a]);
-        plan->rim[staggered].count = selvi_box_shell(&owned, &plan->core, plan->rim[staggered].boxes);
-    }
+    plan->rim[staggered].count = selvi_box_shell(&owned, &plan->core, plan->rim[staggered].boxes);
+    plan->boundary[staggered].count = selvi_box_shell(&reached, &inside, plan->boundary[staggered].boxes);
 }
 
 static selv_status build(const selv_grid *grid, const selv_halo_options *options, selv_plan *plan,
@@ -57,7 +57,7 @@ static selv_status build(const selv_grid *grid, const selv_halo_options *options
     selv_status status = SELVI_READ(&given, options);
     if (!status) status = read_widths(&given, grid->partition.axes, plan);
     if (status) return status;
-    lay_out_ranges(plan);
+    for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) lay_out_ranges(plan, staggered);
     selvi_fact_hashed(facts, "the grid", grid->hash);
     selvi_fact_hashed(facts, "the sides", plan->sides);
     plan->hash = selvi_mix(grid->hash, (int64_t)plan->sides);
@@ -122,14 +122,19 @@ selv_range selv_plan_rim(const selv_plan *plan) {
     return plan ? range_of(plan, &plan->rim[0]) : (selv_range){0};
 }
 
-selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array) {
-    if (!plan || !array) return (selv_range){0};
-    SELVI_EACH_AXIS(a) {
-        if (array->footprint.cells[a] != plan->grid->footprint.cells[a]) return (selv_range){0};
-    }
-    return range_of(plan, &plan->rim[array->staggered]);
+selv_range selv_plan_boundary(const selv_plan *plan) {
+    return plan ? range_of(plan, &plan->boundary[0]) : (selv_range){0};
 }
 
-selv_range selv_plan_boundary(const selv_plan *plan) {
-    return plan ? range_of(plan, &plan->boundary) : (selv_range){0};
+static bool has_shape_of(const selv_plan *plan, const selv_array *array) {
+    if (!plan || !array) return false;
+    return memcmp(array->footprint.cells, plan->grid->footprint.cells, sizeof array->footprint.cells) == 0;
+}
+
+selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array) {
+    return has_shape_of(plan, array) ? range_of(plan, &plan->rim[array->staggered]) : (selv_range){0};
+}
+
+selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array) {
+    return has_shape_of(plan, array) ? range_of(plan, &plan->boundary[array->staggered]) : (selv_range){0};
 }

@@ -24,7 +24,7 @@ struct selv_plan {
     uint64_t hash;
     selvi_ranks near; /* in order; every peer is among them */
     selv_box core;
-    selvi_shell rim[SELVI_STAGGERINGS], boundary;
+    selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
 };
 
 /* Ghosts of one rank, and the cells of another that they mirror, each in its own rank's indices. */

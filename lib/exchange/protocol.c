@@ -38,7 +38,7 @@ static selv_status break_if(selv_exchange *exchange, selv_status status) {
     exchange->phase = SELVI_BROKEN;
     selvi_mark_synchronize(&exchange->context->device, &exchange->unpacked);
     selvi_channel_start(&exchange->channels[SELVI_IN]);
-    selvi_channel_give_notice(&exchange->channels[SELVI_OUT], exchange->world->comm, exchange->tag.value);
+    selvi_give_notice(&exchange->peers, exchange->world->comm, exchange->tag.value);
     selvi_set_cause("%s", cause);
     return status;
 }
@@ -82,11 +82,8 @@ static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool may_e
 }
 
 static selv_status unpack(selv_exchange *exchange, selvi_queue *queue) {
-    selv_status status = SELV_OK;
-    if (queue != exchange->begun_on) {
-        for (size_t i = 0; i < exchange->count; i++) selvi_array_touch(exchange->arrays[i], queue);
-        status = selvi_queue_wait(queue, &exchange->begun);
-    }
+    for (size_t i = 0; i < exchange->count; i++) selvi_array_touch(exchange->arrays[i], queue);
+    selv_status status = queue == exchange->begun_on ? SELV_OK : selvi_queue_wait(queue, &exchange->begun);
     if (!status) status = selvi_channel_stage(&exchange->channels[SELVI_IN], queue);
     if (!status) status = run_move(exchange, SELVI_IN, queue);
     return status || !exchange->channels[SELVI_IN].count ? status

@@ -55,15 +55,17 @@ static inline selv_status take(selvi_heap *heap, const selvi_request *request, c
     return status;
 }
 
-/* Has the heaps that share memory with this one give back what they can. */
+/* Has this heap give back what it can, and then those that draw on the same memory, but for their reserves.
+ */
 static void trim_all(selvi_heap *heap, size_t bytes) {
-    const selv_allocator_info info = selvi_heap_info(heap);
     selvi_heap_trim(heap, 0);
+    const selv_allocator_info info = selvi_heap_info(heap);
     if (info.limit && info.reserved + bytes > info.limit) return;
     pthread_rwlock_rdlock(&heap->heaps->lock);
     for (selvi_heap *other = heap->heaps->first; other; other = other->next) {
-        /* A heap with a source of its own may be the very caller, and hold its lock. */
-        if (other != heap && !other->source.allocate) selvi_heap_trim(other, 0);
+        if (!other->bins || !selvi_rival_lock(heap, other)) continue;
+        selvi_pool_release(other, SELVI_SMALL, SELVI_LARGE, 0);
+        pthread_mutex_unlock(&other->lock);
     }
     pthread_rwlock_unlock(&heap->heaps->lock);
 }
@@ -123,8 +125,8 @@ void selvi_heap_retire(selvi_heap *heap, selvi_block **link, uint64_t queues, bo
     __builtin_prefetch(block->below, 1);
     __builtin_prefetch(block->above, 1);
     selvi_live_remove(&heap->live, link);
-    /* A block may look idle to its user while its own stream has yet to reach the allocation. */
-    block->pending = selvi_pending_now(heap->device, queues ? queues : block->pending.queues);
+    /* The queue that it was allocated on may still have the last owner's work on it, or our own fill. */
+    block->pending = selvi_pending_now(heap->device, queues | block->pending.queues);
     block->state = SELVI_BLOCK_SPENT;
     heap->info.live -= block->asked;
     if (block->name) free(block->name);

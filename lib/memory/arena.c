@@ -34,6 +34,10 @@ selv_status selvi_heap_mark(selvi_heap *heap, size_t *mark) {
 
 static selv_status check_mark(const selvi_heap *heap, size_t mark) {
     const selvi_block *block = heap->top;
+    for (const selvi_loan *loan = heap->loans; loan; loan = loan->next) {
+        if (offset_of(loan->block) >= mark)
+            return SELVI_FAIL(SELV_ERR_STATE, "an MPI request still uses a block above the mark");
+    }
     for (; offset_of(block) > mark; block = block->below) {
         if (block->below->state == SELVI_BLOCK_LIVE && block->below->held)
             return SELVI_FAIL(SELV_ERR_STATE, "the container \"%s\" lives above the mark; release it first",
@@ -47,8 +51,8 @@ selv_status selvi_heap_rewind(selvi_heap *heap, size_t mark, uint64_t queues) {
     selv_status status = check_is_arena(heap);
     if (status) return status;
     pthread_mutex_lock(&heap->lock);
+    selvi_heap_collect(heap, false);
     status = check_mark(heap, mark);
-    if (!status && mark < offset_of(heap->top)) selvi_heap_collect(heap, true);
     while (!status && mark < offset_of(heap->top)) {
         selvi_block *const block = heap->top = heap->top->below;
         if (block->state == SELVI_BLOCK_LIVE)

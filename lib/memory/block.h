@@ -16,7 +16,7 @@ typedef struct selvi_slab {
     selvi_heap *heap;
     selvi_block *first;
     struct selvi_slab *next, *previous;
-    bool listed; /* among the regions; not if its source took it from another heap */
+    void **tree, *inner; /* the index that it is in, and that of the slabs which other heaps have inside it */
 } selvi_slab;
 
 typedef enum selvi_block_state {

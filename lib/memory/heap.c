@@ -94,6 +94,15 @@ void selvi_heap_close(selvi_heap *heap) {
     pthread_mutex_destroy(&heap->lock);
 }
 
+bool selvi_rival_lock(const selvi_heap *heap, selvi_heap *other) {
+    const bool same = selvi_host_reaches(heap->device, SELV_SPACE_DEVICE) ||
+                      (heap->info.space >= SELV_SPACE_DEVICE) == (other->info.space >= SELV_SPACE_DEVICE);
+    if (other == heap || !same) return false;
+    /* A heap with a source of its own may be the very caller, and hold its lock. */
+    return (other->source.allocate ? pthread_mutex_trylock(&other->lock)
+                                   : pthread_mutex_lock(&other->lock)) == 0;
+}
+
 selv_status selvi_heap_trim(selvi_heap *heap, size_t keep) {
     pthread_mutex_lock(&heap->lock);
     selvi_heap_collect(heap, false);

@@ -17,7 +17,7 @@ typedef struct selvi_heaps {
     bool pooled, oversubscribe, report_leaks;
     pthread_rwlock_t lock; /* of the list; taken before a heap's own */
     selvi_heap *first;
-    atomic_size_t managed; /* bytes reserved */
+    atomic_size_t on_device; /* the device and managed bytes taken from the back end */
 } selvi_heaps;
 
 /* A freed block that something outside stream order still uses. */

@@ -83,7 +83,9 @@ void selvi_hints_withdraw(selvi_device *device, selvi_block *block) {
 }
 
 selv_status selvi_policy_check(unsigned policy, selv_space space, bool container) {
-    if (policy >= 2 * SELV_POLICY_PREFETCH) return SELVI_INVALID("options->policy has an unknown bit");
+    if (policy == SELV_POLICY_NONE) return SELV_OK;
+    if (policy > SELV_POLICY_NONE)
+        return SELVI_INVALID("options->policy is %u, which is no set of policies", policy);
     if (space != SELV_SPACE_MANAGED)
         return SELVI_INVALID("options->policy is for managed memory, not %s memory", selvi_space_name(space));
     if (policy & SELV_POLICY_HOST_RESIDENT && policy & (SELV_POLICY_DEVICE_RESIDENT | SELV_POLICY_PREFETCH))

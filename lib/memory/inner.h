@@ -79,7 +79,9 @@ selv_status selvi_pool_release(selvi_heap *heap, selvi_shelf first, selvi_shelf 
 void selvi_heap_retire(selvi_heap *heap, selvi_block **link, uint64_t queues, bool loaned);
 /* Takes back the loaned blocks that are over. */
 void selvi_heap_collect(selvi_heap *heap, bool wait);
-/* Adds what was asked for and what is held to the cause of a failure. Takes the lock itself. */
+/* Locks `other` if it is another heap that draws on the same memory. The caller holds neither lock. */
+bool selvi_rival_lock(const selvi_heap *heap, selvi_heap *other);
+/* Adds what was asked for and what is held to the cause of a failure. Takes the locks itself. */
 selv_status selvi_heap_explain(selvi_heap *heap, size_t bytes, const char *name);
 
 /* The process-wide index of slabs by address. These need no heap's lock. */

@@ -46,21 +46,36 @@ static selv_status list_holders(const selvi_heap *heap, holders *list) {
     return SELV_OK;
 }
 
+static void append_holdings(const selvi_heap *heap, char text[SELVI_CAUSE_SIZE]) {
+    holders list = {0};
+    const size_t names = list_holders(heap, &list) ? 0 : list.count;
+    selvi_append(text, SELVI_CAUSE_SIZE, " holds %zu live in %zu reserved", heap->info.live,
+                 heap->info.reserved);
+    for (size_t i = 0; i < SELVI_MIN(names, NAMES_IN_A_MESSAGE); i++)
+        selvi_append(text, SELVI_CAUSE_SIZE, "%s %.60s %zu", i ? "," : ":", list.at[i].name,
+                     list.at[i].bytes);
+    if (names > NAMES_IN_A_MESSAGE)
+        selvi_append(text, SELVI_CAUSE_SIZE, " and %zu more", names - NAMES_IN_A_MESSAGE);
+    free(list.at);
+}
+
 selv_status selvi_heap_explain(selvi_heap *heap, size_t bytes, const char *name) {
     char text[SELVI_CAUSE_SIZE] = "";
-    holders list = {0};
+    selvi_append(text, sizeof text, "\"%.60s\" has no %zu bytes of %s memory for %.60s (%s); it", heap->name,
+                 bytes, selvi_space_name(heap->info.space), name ? name : "an unnamed block", selvi_cause());
     pthread_mutex_lock(&heap->lock);
-    selvi_append(text, sizeof text,
-                 "\"%.60s\" has no %zu bytes of %s memory for %.60s (%s); it holds %zu live in %zu reserved",
-                 heap->name, bytes, selvi_space_name(heap->info.space), name ? name : "an unnamed block",
-                 selvi_cause(), heap->info.live, heap->info.reserved);
-    const size_t names = list_holders(heap, &list) ? 0 : list.count;
-    for (size_t i = 0; i < SELVI_MIN(names, NAMES_IN_A_MESSAGE); i++)
-        selvi_append(text, sizeof text, "%s %.60s %zu", i ? "," : ":", list.at[i].name, list.at[i].bytes);
+    append_holdings(heap, text);
     pthread_mutex_unlock(&heap->lock);
-    if (names > NAMES_IN_A_MESSAGE)
-        selvi_append(text, sizeof text, " and %zu more", names - NAMES_IN_A_MESSAGE);
-    free(list.at);
+    pthread_rwlock_rdlock(&heap->heaps->lock);
+    for (selvi_heap *other = heap->heaps->first; other; other = other->next) {
+        if (!selvi_rival_lock(heap, other)) continue;
+        if (other->live.count) {
+            selvi_append(text, sizeof text, "; \"%.60s\"", other->name);
+            append_holdings(other, text);
+        }
+        pthread_mutex_unlock(&other->lock);
+    }
+    pthread_rwlock_unlock(&heap->heaps->lock);
     return SELVI_FAIL(SELV_ERR_MEMORY, "%s", text);
 }
 

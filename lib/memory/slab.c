@@ -14,13 +14,17 @@ selv_status selvi_nodes_restock(selvi_heap *heap) {
     return SELV_OK;
 }
 
+static bool draws_on_device(const selvi_heap *heap) {
+    return heap->info.space >= SELV_SPACE_DEVICE && !heap->source.allocate;
+}
+
 /* Untouched managed pages do not show in the free figure, so what is held counts against the total. */
 static selv_status check_managed_fits(const selvi_heap *heap, size_t size) {
     const selvi_device *const device = heap->device;
     if (heap->heaps->oversubscribe || !device->ops->memory_query) return SELV_OK;
     size_t available = 0, total = 0;
     const selv_status status = device->ops->memory_query(device->state, &available, &total);
-    const size_t held = atomic_load(&heap->heaps->managed);
+    const size_t held = atomic_load(&heap->heaps->on_device);
     available = SELVI_MIN(available, total - SELVI_MIN(held, total));
     if (status || size <= available) return status;
     return SELVI_FAIL(SELV_ERR_MEMORY,
@@ -78,7 +82,7 @@ selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, se
     info->slab_calls++;
     info->reserved += size;
     info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
-    if (info->space == SELV_SPACE_MANAGED) atomic_fetch_add(&heap->heaps->managed, size);
+    if (draws_on_device(heap)) atomic_fetch_add(&heap->heaps->on_device, size);
     if (heap->watched) selvi_watch_slab(slab, true);
     *block = slab->first = selvi_node_take(heap);
     **block = (selvi_block){.start = slab->start, .size = size, .slab = slab, .shelf = (uint8_t)shelf};
@@ -95,7 +99,7 @@ void selvi_slab_return(selvi_slab *slab) {
     *(slab->previous ? &slab->previous->next : &heap->slabs) = slab->next;
     if (slab->next) slab->next->previous = slab->previous;
     heap->info.reserved -= slab->size;
-    if (heap->info.space == SELV_SPACE_MANAGED) atomic_fetch_sub(&heap->heaps->managed, slab->size);
+    if (draws_on_device(heap)) atomic_fetch_sub(&heap->heaps->on_device, slab->size);
     if (heap->watched) selvi_watch_slab(slab, false);
     selvi_regions_remove(slab);
     to_source(heap, slab->start, slab->size);

@@ -123,7 +123,7 @@ static void draw_picks(uint64_t *seed, scenario *s) {
                   last = (int)draw(seed, first, one->scalars - 1);
         const size_t offset = one->of[first].offset;
         s->picks[p] = (selv_pick){
-            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed)};
+            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed), 0};
         for (int n = first; n <= last; n++) one->of[n].sides |= spelt_out(s->picks[p].sides);
         picked[array] = true;
     }

@@ -65,9 +65,16 @@ void start_mpi(int *argc, char ***argv) {
     describe();
 }
 
+bool has_live_blocks(selv_context *context) {
+    char report[4000] = "";
+    FILE *const file = fmemopen(report, sizeof report - 1, "w");
+    must(selv_context_report(context, file));
+    fclose(file);
+    return strstr(report, " bytes in ");
+}
+
 static void nothing_is_live(void) {
-    for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_MANAGED; space++)
-        expect(info_of(selv_context_allocator(ctx, space)).blocks == 0);
+    expect(!has_live_blocks(ctx));
 }
 
 int done(void) {

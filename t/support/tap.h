@@ -45,6 +45,8 @@ bool backend_is(const char *name);
 
 void *t_calloc(size_t count, size_t size);
 selv_allocator_info info_of(selv_allocator *allocator);
+/* In any allocator, those for messages and plans included. */
+bool has_live_blocks(selv_context *context);
 
 /* A number from lo to hi, both included. */
 int64_t draw(uint64_t *state, int64_t lo, int64_t hi);

@@ -39,13 +39,11 @@ finish() {
 }
 
 # strict+aware is strict in the mode that plays a GPU-aware MPI, and worker is the example back end.
-backends() {
-    if [ -n "${SELV_TEST_BACKENDS:-}" ]; then
-        echo "$SELV_TEST_BACKENDS"
-    else
-        t/backends | sed 's/^strict$/strict strict+aware/'
-    fi
-}
+backends=${SELV_TEST_BACKENDS:-$(t/backends | sed 's/^strict$/strict strict+aware/')}
+if [ -z "$backends" ]; then
+    echo "Bail out! t/backends found no back end"
+    exit 1
+fi
 
 # launch BACKEND RANKS COMMAND...: the output goes to $output. With 0 ranks there is no launcher.
 launch() (
@@ -85,7 +83,7 @@ program() {
 
 # everywhere RANKS COMMAND...: on each back end. Without MPI, the two modes of strict are the same.
 everywhere() {
-    for backend in $(backends); do
+    for backend in $backends; do
         [ "$1:$backend" = 0:strict+aware ] || program "$backend" "$@"
     done
 }

@@ -34,7 +34,7 @@ lib_libcore_la_SOURCES = kernels/move.h \
 	lib/move/combine.c lib/move/host.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/site.c lib/move/site.h \
 	lib/container/array.c lib/container/array.h lib/container/array_hints.c lib/container/element.c \
-	lib/container/element.h lib/container/transfer.c \
+	lib/container/element.h lib/container/nested.c lib/container/transfer.c \
 	lib/compute/launch.c \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/memory.c lib/mpi/placement.c lib/mpi/world.c \
 	lib/mpi/world.h \

@@ -17,6 +17,7 @@ for backend in $backends; do
     solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4
 done
 
+SELV_TEST_WRAPPER=
 for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32"; do
     # shellcheck disable=SC2086 # several arguments
     ! launch cpu 1 examples/mpi/mg $arguments && grep -Eq '^(usage|mg): ' "$output" && ! grep -q '^norm' "$output"

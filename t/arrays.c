@@ -230,6 +230,37 @@ static void empty_arrays_work(void) {
     must(selv_array_release(twin));
 }
 
+static void arrays_nest(void) {
+    selv_array *rows[4], *outer = NULL, *none = NULL;
+    cell cells[99];
+    for (int r = 0; r < 4; r++)
+        must(selv_array_create(ctx,
+                               &SELV_ARRAY(.record = r < 3 ? &cell_record : &point_record,
+                                           .extent = {33L * r}, .layout = layouts[r % 3]),
+                               &rows[r]));
+    refused(selv_array_create_nested(ctx, rows, 4, NULL, &none), SELV_ERR_ARGUMENT,
+            "inner[3] holds another record");
+    refused(selv_array_create_nested(ctx, rows, 3, &SELV_ARRAY(.ghost = {1}), &none), SELV_ERR_ARGUMENT,
+            "cannot choose");
+    must(selv_array_create_nested(ctx, rows + 3, 1, NULL, &outer));
+    refused(number_rows(stream, selv_range_1d(1), outer), SELV_ERR_ARGUMENT,
+            "holds point, but the kernel takes cell");
+    refused(number_rows(stream, selv_range_1d(1), rows[0]), SELV_ERR_ARGUMENT, "is not a nested array");
+    refused(selv_array_create_nested(ctx, &outer, 1, NULL, &none), SELV_ERR_ARGUMENT, "is nested");
+    refused(selv_array_zero(outer, stream), SELV_ERR_ARGUMENT, "is nested");
+    refused(selv_array_clone(outer, NULL, &none), SELV_ERR_ARGUMENT, "is nested");
+    must(selv_array_release(outer));
+    must(selv_array_release(rows[3]));
+    must(selv_array_create_nested(ctx, rows, 3, NULL, &outer));
+    must(selv_array_release(rows[0]));
+    must(selv_array_release(rows[1]));
+    must(number_rows(stream, selv_array_owned(outer), outer));
+    must(selv_array_release(outer));
+    must(selv_array_export(rows[2], NULL, cells, stream));
+    for (int n = 0; n < 66; n++) expect(cells[n].id == 200 + n);
+    must(selv_array_release(rows[2]));
+}
+
 static void release_waits_for_nothing(void) {
     selv_stream *other = NULL;
     must(selv_stream_create(ctx, &other));
@@ -337,6 +368,7 @@ int main(void) {
     test_if(on_a_large_gpu(), "needs a GPU with 32 GiB", huge_arrays_work,
             "an array of more than 2^32 elements works");
     test(empty_arrays_work, "empty arrays work");
+    test(arrays_nest, "a kernel reaches the inner arrays of a nested one, which keeps them alive");
     test(release_waits_for_nothing, "an array released under queued work is not reused before it");
     test(bad_arrays_are_refused, "bad options and sizes that overflow are refused");
     test(bad_records_are_refused, "records with gaps, overlaps or misaligned fields are refused");

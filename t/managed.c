@@ -121,8 +121,8 @@ static void policies_are_applied(void) {
     char *data = NULL;
     selv_array *array = array_with(SELV_POLICY_DEVICE_RESIDENT, SELV_AOS, &data), *twin = NULL;
     selv_array_info info = SELV_INIT(selv_array_info);
-    expect(hints_on(data, bytes).preferred_location == ctx_info.device &&
-           hints_on(data, bytes).last_prefetch == ctx_info.device);
+    expect(hints_on(data, bytes).preferred_location == ctx_info.device);
+    expect(hints_on(data, bytes).last_prefetch == ctx_info.device);
     must(selv_array_clone(array, NULL, &twin));
     must(selv_array_query(twin, &info));
     expect(hints_on(info.data, bytes).preferred_location == ctx_info.device);
@@ -143,6 +143,29 @@ static void policies_are_applied(void) {
         expect(hints_on(data, bytes).last_prefetch == (policy ? ctx_info.device : SELV_LOCATION_HOST));
         must(selv_array_release(array));
     }
+}
+
+static void hints_reach_inner_arrays(void) {
+    char *data[2];
+    selv_array *inner[] = {array_with(0, SELV_AOS, &data[0]), array_with(0, SELV_AOS, &data[1]), NULL},
+               *outer = NULL;
+    selv_array_info info = SELV_INIT(selv_array_info);
+    must(selv_array_clone(inner[0], &SELV_CLONE(.space = SELV_SPACE_DEVICE), &inner[2]));
+    must(selv_array_create_nested(
+        ctx, inner, 3, &SELV_ARRAY(.space = SELV_SPACE_MANAGED, .policy = SELV_POLICY_PREFETCH), &outer));
+    must(selv_array_query(outer, &info));
+    must(selv_array_advise(outer, &SELV_PART(.shallow = 1), SELV_ADVISE_READ_MOSTLY, 0));
+    expect(hints_on(info.data, info.bytes).read_mostly && unadvised(data[0], 1) && unadvised(data[1], 1));
+    must(selv_array_advise(outer, &SELV_PART(.box = &(selv_box){{1}, {3}}), SELV_ADVISE_READ_MOSTLY, 0));
+    expect(unadvised(data[0], 1) && hints_on(data[1], CELLS * sizeof(cell)).read_mostly);
+    must(selv_array_prefetch(outer, NULL, SELV_LOCATION_HOST, stream));
+    for (int n = 0; n < 2; n++)
+        expect(hints_on(data[n], CELLS * sizeof(cell)).last_prefetch == SELV_LOCATION_HOST);
+    must(number_rows(stream, selv_range_1d(1), outer));
+    for (int n = 0; n < 2; n++)
+        expect(hints_on(data[n], CELLS * sizeof(cell)).last_prefetch == ctx_info.device);
+    for (int n = 0; n < 3; n++) must(selv_array_release(inner[n]));
+    must(selv_array_release(outer));
 }
 
 static void bad_hints_are_refused(void) {
@@ -209,6 +232,8 @@ int main(void) {
             "a member or a range of an array is hinted alone");
     test_if(hints, "no hints here", policies_are_applied,
             "policies are applied at creation, inherited, and prefetch before a launch");
+    test_if(hints, "no hints here", hints_reach_inner_arrays,
+            "hints and the prefetch policy reach nested arrays, unless told not to");
     test_if(backend_is("strict"), "only on strict", oversubscription_needs_consent,
             "managed memory beyond the device's is refused unless asked for");
     return done();

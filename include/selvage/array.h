@@ -80,6 +80,17 @@ SELV_API selv_status selv_array_create(selv_context *context, const selv_array_o
 SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                                       selv_array **clone);
 
+/**
+ * Create an array of one axis whose elements are `count` arrays of one record, of any shapes and layouts,
+ * that the device reaches. It retains them, and its elements cannot be changed. `options` gives only its
+ * space, allocator, policy, stream and name. It is complete on return. The caller releases it.
+ *
+ * A kernel takes it with SELV_NESTED(). Copies and exchanges are for the inner arrays, which cannot
+ * themselves be nested.
+ */
+SELV_API selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
+                                              const selv_array_options *options, selv_array **array);
+
 /** Take one more reference, for the caller to release. */
 SELV_API selv_status selv_array_retain(selv_array *array);
 

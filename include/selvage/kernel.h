@@ -35,6 +35,9 @@
 #define SELV_OUT(record, name) (ARRAY_, SELV_ACCESS_OUT_, , record, record##_view_, name)
 #define SELV_INOUT(record, name) (ARRAY_, SELV_ACCESS_INOUT_, , record, record##_view_, name)
 
+/** A nested array, whose inner arrays the kernel may read and write through SELV_INNER(). */
+#define SELV_NESTED(record, name) (ARRAY_, SELV_ACCESS_NESTED_, , record, record##_nested_view_, name)
+
 /** A value, passed by copy: a number, a plain struct, or a pointer to memory that the device reaches. */
 #define SELV_ARG(type, name) (VALUE_, SELV_ACCESS_VALUE_, , , type, name)
 

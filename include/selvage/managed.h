@@ -40,11 +40,13 @@ typedef struct selv_hints {
     int active;             /**< 0 where the platform has no hints; then none of the above is set */
 } selv_hints;
 
-/** A part of an array. */
+/** A part of an array. Of a nested one, `box` picks the inner arrays and `member` applies within them. */
 typedef struct selv_part {
     size_t struct_size;
     selv_member member;  /**< else all. Only in SoA do members have pages of their own */
     const selv_box *box; /**< else all. Everything between its first and its last cell counts */
+    int shallow;         /**< leave the inner arrays out; else those that are managed are hinted too */
+    int reserved;
 } selv_part;
 #define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
 

@@ -93,6 +93,10 @@ static inline selv_member selv_member_at(size_t offset, size_t size) {
         selv_view view;                                                                                   \
         const type *type_;                                                                                \
     } type##_const_view_;                                                                                 \
+    typedef struct {                                                                                      \
+        selv_view view;                                                                                   \
+        const type##_view_ *type_;                                                                        \
+    } type##_nested_view_;                                                                                \
     enum { type##_size_ = (bytes) };                                                                      \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
     SELV_UNUSED_ static const selv_record type##_record = {                                               \
@@ -112,9 +116,9 @@ template <class T, size_t n> struct selv_kind_<T[n]> : selv_kind_<T> {};
 #define SELV_KIND_(object) selv_kind_<__typeof__(object)>::value
 #else
 /* The type class 5 is a pointer's, to which an array decays. */
-#define SELV_INNER_(x) (*__builtin_choose_expr(__builtin_classify_type(x) == 5, x, &(x)))
+#define SELV_ELEMENT_(x) (*__builtin_choose_expr(__builtin_classify_type(x) == 5, x, &(x)))
 #define SELV_KIND_OF_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
-#define SELV_KIND_(object) SELV_KIND_OF_(SELV_INNER_(SELV_INNER_(SELV_INNER_(object))))
+#define SELV_KIND_(object) SELV_KIND_OF_(SELV_ELEMENT_(SELV_ELEMENT_(SELV_ELEMENT_(object))))
 #endif
 
 /**

@@ -50,6 +50,9 @@ typedef struct selv_view {
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
 #define SELV_FIRST_(v) ((__typeof__((v).type_))(void *)(v).view.base)
 
+/** The view of the inner array `i` of a nested one: `SELV_VIEW(cell) row = SELV_INNER(rows, i);` */
+#define SELV_INNER(v, i) (SELV_FIRST_(v)[i])
+
 /** The cells on an axis, without ghosts. */
 #define SELV_EXTENT(v, axis) ((v).view.extent[axis] + 0)
 

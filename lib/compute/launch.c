@@ -17,7 +17,14 @@ typedef struct binding {
 static selv_status check_array(const selv_parameter_ *parameter, const selv_array *array,
                                const selv_context *context) {
     const selv_status status = selvi_array_check_reached(array, context, parameter->name);
-    if (status || selvi_element_is(&array->element, parameter->record)) return status;
+    if (status) return status;
+    if (parameter->access == SELV_ACCESS_NESTED_) {
+        if (!array->inner)
+            return SELVI_INVALID("%s (\"%s\") is not a nested array", parameter->name, array->name);
+        if (!array->inner_count) return SELV_OK;
+        array = array->inner[0];
+    }
+    if (selvi_element_is(&array->element, parameter->record)) return SELV_OK;
     return SELVI_INVALID(
         "%s (\"%s\") holds %s, but the kernel takes %s%s", parameter->name, array->name, array->element.name,
         strcmp(array->element.name, parameter->record->name) ? "" : "another ", parameter->record->name);
@@ -27,8 +34,9 @@ static void bind_array(binding *bound, const selv_array *array) {
     const selvi_element *const element = &array->element;
     bound->touched[bound->arrays++] = array->memory;
     bound->wide |= array->memory.bytes / (size_t)element->size > INT32_MAX;
-    /* An element that is a single scalar has the same address in every layout. */
-    if (element->size == selvi_type_size(element->runs.at[0].type)) return;
+    /* An element that is a single scalar has the same address in every layout; inner arrays bring their own.
+     */
+    if (array->inner || element->size == selvi_type_size(element->runs.at[0].type)) return;
     bound->mixed |= bound->layout && bound->layout != (int)array->storage.layout;
     bound->layout = (int)array->storage.layout;
 }

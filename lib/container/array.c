@@ -166,6 +166,7 @@ selv_status selv_array_clone(const selv_array *original, const selv_clone_option
                              selv_array **clone) {
     selv_clone_options given;
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
+    if (!status) status = selvi_array_check_flat(original);
     if (!status) status = SELVI_READ(&given, options);
     if (status) return SELVI_RESULT(status);
     const selv_array_options full = options_of_clone(original, &given);
@@ -190,6 +191,8 @@ selv_status selv_array_release(selv_array *array) {
     selv_status status = SELV_OK;
     if (array->memory.start)
         status = selvi_heap_free(&array->allocator->heap, array->memory.start, array->queues, true);
+    for (size_t i = 0; i < array->inner_count; i++) selv_array_release(array->inner[i]);
+    free(array->inner);
     selvi_move_destroy(&array->conversion.move);
     selvi_allocator_release(array->allocator);
     selvi_element_finish(&array->element);
@@ -235,8 +238,15 @@ selv_status selv_array_view(const selv_array *array, const selv_record *record, 
 }
 
 selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
-    selvi_array_touch(array, queue);
-    return array->policy & SELV_POLICY_PREFETCH ? selvi_prefetch_here(queue, array->memory) : SELV_OK;
+    selv_status status = SELV_OK;
+    for (size_t i = 0; !status && i <= array->inner_count; i++) {
+        const selv_array *const one = i ? array->inner[i - 1] : array;
+        selvi_array_touch(one, queue);
+        if ((one->policy | array->policy) & SELV_POLICY_PREFETCH &&
+            selvi_array_space(one) == SELV_SPACE_MANAGED)
+            status = selvi_prefetch_here(queue, one->memory);
+    }
+    return status;
 }
 
 selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context,

@@ -36,6 +36,8 @@ struct selv_array {
     selv_span memory;
     unsigned policy;
     selvi_conversion conversion;
+    selv_array **inner; /* retained; NULL unless the array is nested */
+    size_t inner_count;
     _Atomic uint64_t queues; /* that have been given work on it */
     selvi_refs refs;
 };
@@ -54,7 +56,12 @@ static inline void selvi_array_touch(const selv_array *array, const selvi_queue 
     if (queue->bit & ~atomic_load_explicit(queues, memory_order_relaxed)) atomic_fetch_or(queues, queue->bit);
 }
 
-/* The same for a launch or an exchange, which also applies its prefetch policy. */
+static inline selv_status selvi_array_check_flat(const selv_array *array) {
+    return array->inner ? SELVI_INVALID("\"%s\" is nested; work on its inner arrays", array->name) : SELV_OK;
+}
+
+/* selvi_array_touch() for a launch or an exchange, which also reaches inner arrays and applies prefetch
+ * policies. */
 selv_status selvi_array_use(const selv_array *array, selvi_queue *queue);
 
 /* Fails unless the context's kernels can work on the array. The message starts with `what`. */

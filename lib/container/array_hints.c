@@ -37,29 +37,52 @@ static selv_status list_box(const selv_array *array, selv_member member, const s
     return SELV_OK;
 }
 
-static selv_status list_part(const selv_array *array, const selv_part *part, spans *list) {
-    if (!array) return SELVI_GIVEN(array);
-    if (selvi_array_space(array) != SELV_SPACE_MANAGED)
-        return SELVI_INVALID("\"%s\" is not in managed memory", array->name);
+/* Adds the spans of one array, if it is managed. Those of two arrays are never joined: a block may lie
+ * between. */
+static selv_status list_array(const selv_array *array, selv_member member, const selv_box *box, spans *list) {
+    if (selvi_array_space(array) != SELV_SPACE_MANAGED || selvi_box_empty(box)) return SELV_OK;
+    if (!member.size && !member.offset && selvi_box_contains(box, &array->stored))
+        return SELVI_PUSH(list, array->memory);
+    spans own = {0};
+    selv_status status = selvi_element_member(&array->element, &member);
+    if (!status) status = list_box(array, member, box, &own);
+    for (size_t i = 0; !status && i < own.count; i++) status = SELVI_PUSH(list, own.at[i]);
+    free(own.at);
+    return status;
+}
+
+static selv_status check_managed(const selv_array *array, bool shallow) {
+    bool managed = selvi_array_space(array) == SELV_SPACE_MANAGED;
+    for (size_t i = 0; !shallow && i < array->inner_count; i++)
+        managed |= selvi_array_space(array->inner[i]) == SELV_SPACE_MANAGED;
+    return managed ? SELV_OK : SELVI_INVALID("\"%s\" is not in managed memory", array->name);
+}
+
+/* With a queue, the arrays that are listed are noted as used on it. */
+static selv_status list_part(const selv_array *array, const selv_part *part, const selvi_queue *queue,
+                             spans *list) {
     selv_part given;
     selv_box box = array->stored;
     selv_status status = SELVI_READ(&given, part);
-    if (!status && !given.box && !given.member.size && !given.member.offset)
-        return SELVI_PUSH(list, array->memory);
-    if (!status) status = selvi_element_member(&array->element, &given.member);
+    if (!status) status = check_managed(array, given.shallow);
     if (!status && given.box) status = selvi_box_read(given.box, array->footprint.axes, &box);
     if (status || selvi_box_empty(&box)) return status;
     if (!selvi_box_contains(&array->stored, &box))
         return SELVI_INVALID("part->box does not lie within \"%s\"", array->name);
-    return list_box(array, given.member, &box, list);
+    if (queue) selvi_array_touch(array, queue);
+    status = list_array(array, array->inner ? (selv_member){0, 0} : given.member, &box, list);
+    for (int64_t i = box.lo[0]; !status && array->inner && !given.shallow && i < box.hi[0]; i++) {
+        if (queue) selvi_array_touch(array->inner[i], queue);
+        status = list_array(array->inner[i], given.member, &array->inner[i]->stored, list);
+    }
+    return status;
 }
 
 selv_status selv_array_prefetch(const selv_array *array, const selv_part *part, int location,
                                 selv_stream *stream) {
     spans list = {0};
-    selv_status status = list_part(array, part, &list);
-    if (!status) status = selvi_stream_check(stream, array->context, "the array");
-    if (!status) selvi_array_touch(array, stream->queue);
+    selv_status status = array ? selvi_stream_check(stream, array->context, "the array") : SELVI_GIVEN(array);
+    if (!status) status = list_part(array, part, stream->queue, &list);
     for (size_t i = 0; !status && i < list.count; i++)
         status = selvi_prefetch(stream->queue, list.at[i], location);
     free(list.at);
@@ -69,7 +92,7 @@ selv_status selv_array_prefetch(const selv_array *array, const selv_part *part, 
 selv_status selv_array_advise(const selv_array *array, const selv_part *part, selv_advice advice,
                               int location) {
     spans list = {0};
-    selv_status status = list_part(array, part, &list);
+    selv_status status = array ? list_part(array, part, NULL, &list) : SELVI_GIVEN(array);
     for (size_t i = 0; !status && i < list.count; i++)
         status = selvi_advise(&array->context->device, list.at[i], advice, location);
     free(list.at);

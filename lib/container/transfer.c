@@ -105,6 +105,7 @@ static selv_status cross_checked(const selv_array *array, const selv_box *given,
     if (!array) return SELVI_GIVEN(array);
     selv_box box = array->owned;
     selv_status status = selvi_stream_check(stream, array->context, "the array");
+    if (!status) status = selvi_array_check_flat(array);
     if (!status && given) status = selvi_box_read(given, array->footprint.axes, &box);
     if (status || selvi_box_empty(&box)) return status;
     if (!selvi_box_contains(&array->stored, &box))
@@ -172,13 +173,14 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
     selv_status status = to ? SELVI_GIVEN(from) : SELVI_GIVEN(to);
     if (!status && !(stream && stream->context == from->context))
         status = selvi_stream_check(stream, to->context, "the arrays");
+    if (!status) status = selvi_array_check_flat(to);
     if (!status) status = check_alike(to, from);
     return SELVI_RESULT(status ? status : selvi_array_copy(to, from, stream->queue));
 }
 
 selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
-    const selv_status status =
-        array ? selvi_stream_check(stream, array->context, "the array") : SELVI_GIVEN(array);
+    selv_status status = array ? selvi_array_check_flat(array) : SELVI_GIVEN(array);
+    if (!status) status = selvi_stream_check(stream, array->context, "the array");
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream->queue);
     return SELVI_RESULT(

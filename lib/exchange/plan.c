@@ -96,7 +96,8 @@ selv_status selv_plan_destroy(selv_plan *plan) {
 
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what) {
     const selvi_footprint *const ours = &plan->grid->footprint;
-    const selv_status status = selvi_array_check_reached(array, plan->grid->context, what);
+    selv_status status = selvi_array_check_reached(array, plan->grid->context, what);
+    if (!status) status = selvi_array_check_flat(array);
     if (status) return status;
     SELVI_EACH_AXIS(a) {
         const int needed = SELVI_MAX(plan->low[a], plan->high[a]);

@@ -86,10 +86,10 @@ static selv_status prepare(selvi_heap *heap, const selvi_request *request, selvi
     const bool fill = options->zero || heap->device->ops->flags & SELV_BACKEND_POISON;
     if (!fill && !options->policy) return SELV_OK;
     selvi_queue *const on = queue ? queue : heap->device->utility;
-    selv_status status = SELV_OK;
-    if (fill)
+    /* The policy goes first, so that the fill finds the pages in place. */
+    selv_status status = selvi_policy_apply(on, (selv_span){start, request->bytes}, options->policy);
+    if (!status && fill)
         status = selvi_queue_fill(on, heap->info.space, start, options->zero ? 0 : POISON, request->bytes);
-    if (!status) status = selvi_policy_apply(on, (selv_span){start, request->bytes}, options->policy);
     return status || queue ? status : selvi_queue_synchronize(on);
 }
 

@@ -25,6 +25,11 @@ SELV_KERNEL_2D(sum_components, (i, j), SELV_IN(selv_f64_vector, in), SELV_OUT(se
     SELV_AT2(out, i, j, value) = sum;
 }
 
+SELV_KERNEL_1D(number_rows, (i), SELV_NESTED(cell, rows)) {
+    const SELV_VIEW(cell) row = SELV_INNER(rows, i);
+    for (int64_t n = 0; n < SELV_EXTENT(row, 0); n++) SELV_AT1(row, n, id) = 100 * i + n;
+}
+
 SELV_KERNEL_1D(visit_1d, (i), SELV_INOUT(selv_i32, visits)) {
     SELV_AT1(visits, i, value) += 1;
 }

@@ -33,6 +33,8 @@ SELV_INLINE int64_t label_of(int64_t i, int64_t j, int64_t k) {
 SELV_DECLARE_KERNEL(label_cells, SELV_OUT(cell, out), SELV_ARG(int, salt));
 SELV_DECLARE_KERNEL(smooth, SELV_IN(cell, in), SELV_OUT(cell, out), SELV_ARG(double, w));
 SELV_DECLARE_KERNEL(sum_components, SELV_IN(selv_f64_vector, in), SELV_OUT(selv_f64, out));
+/* Numbers the cells of each inner array, from 100 times its own index. */
+SELV_DECLARE_KERNEL(number_rows, SELV_NESTED(cell, rows));
 SELV_DECLARE_KERNEL(visit_1d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(visit_3d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first));

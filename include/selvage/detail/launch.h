@@ -12,7 +12,7 @@
 /* One instance for each selv_layout; the instance 0 reads the layout at run time. */
 #define SELV_INSTANCES_ 4
 
-enum { SELV_ACCESS_VALUE_, SELV_ACCESS_IN_, SELV_ACCESS_OUT_, SELV_ACCESS_INOUT_ };
+enum { SELV_ACCESS_VALUE_, SELV_ACCESS_IN_, SELV_ACCESS_OUT_, SELV_ACCESS_INOUT_, SELV_ACCESS_NESTED_ };
 
 typedef struct selv_parameter_ {
     const char *name, *type;

@@ -1,0 +1,75 @@
+/* Arrays whose elements are arrays. What is stored is the inner arrays' views, which never change. */
+#include "base/options.h"
+#include "container/array.h"
+
+/* As the typed views of SELV_RECORD(). */
+typedef struct stored_view {
+    selv_view view;
+    const void *type;
+} stored_view;
+
+static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL};
+static const selv_record record = {sizeof record, "nested arrays", sizeof(stored_view), 0, 1, &words};
+
+static selv_status check_inner(const selv_context *context, selv_array *const *inner, size_t count) {
+    if (count > SELVI_MAX_INDEX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu arrays are too many", count);
+    selv_status status = count ? SELVI_GIVEN(inner) : SELV_OK;
+    for (size_t i = 0; !status && i < count; i++) {
+        char what[32];
+        snprintf(what, sizeof what, "inner[%zu]", i);
+        status = selvi_array_check_reached(inner[i], context, what);
+        if (!status) status = selvi_array_check_flat(inner[i]);
+        if (!status && !selvi_element_same(&inner[i]->element, &inner[0]->element))
+            status = SELVI_INVALID("%s holds another record than inner[0]", what);
+    }
+    return status;
+}
+
+static selv_status complete_options(selv_array_options *options) {
+    bool shaped =
+        options->record || options->components || options->axes || options->layout || options->contents;
+    for (int a = 0; a < SELV_AXIS_SLOTS; a++)
+        shaped |= options->extent[a] || options->ghost[a] || options->staggered[a];
+    options->record = &record;
+    options->layout = SELV_AOS;
+    options->contents = SELV_CONTENTS_UNSET;
+    return shaped
+               ? SELVI_INVALID(
+                     "options gives a record, shape, layout or contents, which a nested array cannot choose")
+               : SELV_OK;
+}
+
+static selv_status adopt(selv_array *outer, selv_array *const *inner, size_t count,
+                         const selv_stream *stream) {
+    selvi_queue *const queue = stream ? stream->queue : outer->context->device.utility;
+    stored_view *views = NULL;
+    outer->inner = selvi_calloc(count, sizeof(selv_array *));
+    selv_status status = outer->inner ? SELVI_NEW(views, count) : SELV_ERR_MEMORY;
+    for (; !status && outer->inner_count < count; outer->inner_count++) {
+        selv_array *const next = outer->inner[outer->inner_count] = inner[outer->inner_count];
+        selv_array_retain(next);
+        views[outer->inner_count].view = next->view;
+    }
+    if (!status) status = selvi_copy(queue, outer->view.base, views, outer->memory.bytes);
+    if (!status) status = selvi_queue_synchronize(queue);
+    free(views);
+    return status;
+}
+
+selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
+                                     const selv_array_options *options, selv_array **array) {
+    const selvi_footprint footprint = {.axes = 1, .cells = {(int64_t)count, 1, 1}};
+    selv_array_options given;
+    selv_array *made = NULL;
+    selv_status status = context ? SELVI_GIVEN(array) : SELVI_GIVEN(context);
+    if (!status) status = check_inner(context, inner, count);
+    if (!status) status = SELVI_READ(&given, options);
+    if (!status) status = complete_options(&given);
+    if (!status) status = selvi_array_create(context, &given, &footprint, &made);
+    if (!status) status = adopt(made, inner, count, given.stream);
+    if (status)
+        selv_array_release(made);
+    else
+        *array = made;
+    return SELVI_RESULT(status);
+}

@@ -71,6 +71,8 @@ static bool read_whole(const char *text, double *value) {
 static bool read_row(const reader *in, char *const *cells, int count, lifetime *buffer) {
     double values[COLUMNS];
     if (count > in->width) return complain(in, "the row has more cells than the header", "");
+    if (strncasecmp(cells[0], "total", strlen("total")) == 0)
+        return complain(in, "a row of totals is no buffer; remove it", "");
     for (int c = 0; c < COLUMNS; c++) {
         if (in->columns[c] >= count) return complain(in, "the row has no ", names[c]);
         if (!read_whole(cells[in->columns[c]], &values[c]))

@@ -17,7 +17,7 @@ printf '\357\273\277"Size"; lower ;UPPER;note\r\n\r\n4194304;0;2;a\r\n"2097152";
 replays "$scratch/saved.csv" && cmp -s "$output" "$scratch/expected"
 result $? "a trace that a spreadsheet saved gives the same figures"
 
-for row in '1,5,4,8' '1,0,1' '1,0,1,many' '1,0,1,-8' '1,0,1,8.5' '1,0,1,8,9'; do
+for row in '1,5,4,8' '1,0,1' '1,0,1,many' '1,0,1,-8' '1,0,1,8.5' '1,0,1,8,9' 'Total,0,1,8'; do
     printf 'id,lower,upper,size\n0,0,1,8\n%s\n' "$row" >"$scratch/bad.csv"
     ! replays "$scratch/bad.csv" && grep -q 'bad.csv:3: ' "$output"
     result $? "the row $row is refused, naming its line"

@@ -49,7 +49,7 @@ static inline selv_status take(selvi_heap *heap, const selvi_request *request, c
         selvi_live_add(&heap->live, block);
         heap->info.allocations++;
         count_live(&heap->info, 0, request->bytes);
-        if (heap->watched) selvi_watch_alloc(block, queue && pending->queues);
+        if (heap->watched) selvi_watch_alloc(block, pending->queues);
     }
     pthread_mutex_unlock(&heap->lock);
     return status;

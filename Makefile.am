@@ -32,10 +32,11 @@ KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mo
 %.kernel.lo: %.cu
 	$(KERNEL_RULE)
 # Not a plain -include, which Automake would take for its own.
-$(eval -include $$(wildcard */*.kernel.d */*/*.kernel.d))
+$(eval -include $$(wildcard */*.kernel.d */*/*.kernel.d */*.embedded.d */*/*.embedded.d))
 CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o)
 
 include lib/local.mk
+include tools/local.mk
 include examples/local.mk
 include bench/local.mk
 include t/local.mk

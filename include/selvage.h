@@ -6,10 +6,14 @@
 #ifndef SELVAGE_H
 #define SELVAGE_H
 
+#include <selvage/algorithm.h>
 #include <selvage/array.h>
+#include <selvage/atomic.h>
 #include <selvage/base.h>
 #include <selvage/context.h>
+#include <selvage/jagged.h>
 #include <selvage/kernel.h>
+#include <selvage/loops.h>
 #include <selvage/managed.h>
 #include <selvage/memory.h>
 #include <selvage/range.h>

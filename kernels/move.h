@@ -7,8 +7,7 @@
 #ifndef SELVI_KERNELS_MOVE_H
 #define SELVI_KERNELS_MOVE_H
 
-#include <selvage/detail/tiles.h>
-#include <selvage/record.h>
+#include "numbers.h"
 
 enum {
     SELVI_MOVE_DIMS = 5,    /* three axes, the scalars of a record, and a pair of faces */
@@ -47,18 +46,6 @@ typedef struct selvi_move_arguments {
     ((op) == SELV_OP_SUM                             ? (Type)((Bits)(a) + (Bits)(b)) \
      : ((op) == SELV_OP_MIN ? (b) < (a) : (b) > (a)) ? (b)                           \
                                                      : (a))
-
-#define SELVI_EACH_TYPE(X)               \
-    X(SELV_TYPE_F32, float, float)       \
-    X(SELV_TYPE_F64, double, double)     \
-    X(SELV_TYPE_I8, int8_t, uint8_t)     \
-    X(SELV_TYPE_I16, int16_t, uint16_t)  \
-    X(SELV_TYPE_I32, int32_t, uint32_t)  \
-    X(SELV_TYPE_I64, int64_t, uint64_t)  \
-    X(SELV_TYPE_U8, uint8_t, uint8_t)    \
-    X(SELV_TYPE_U16, uint16_t, uint16_t) \
-    X(SELV_TYPE_U32, uint32_t, uint32_t) \
-    X(SELV_TYPE_U64, uint64_t, uint64_t)
 
 /* Queues the move on a GPU stream, and returns the vendor's error code. */
 SELV_EXTERN_C_ int selvi_move_start(void *stream, const selvi_move_arguments *arguments);

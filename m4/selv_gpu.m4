@@ -28,6 +28,11 @@ AS_IF([test $selv_gpu = no], [
   AS_IF([SELV_TRY_KERNEL([$GPUCC_FLAGS])], [AC_MSG_RESULT([yes])], [
     AC_MSG_RESULT([no])
     AC_MSG_FAILURE([$GPUCC cannot compile a kernel with $GPUCC_FLAGS: `sed 3q conftest.err`])])
+  AC_MSG_CHECKING([for $selv_primitives_header])
+  selv_kernel_header=$selv_primitives_header
+  AS_IF([SELV_TRY_KERNEL([$GPUCC_FLAGS -E])], [AC_MSG_RESULT([yes])], [
+    AC_MSG_RESULT([no])
+    AC_MSG_FAILURE([$GPUCC does not find $selv_primitives_header: install $selv_primitives])])
   AC_MSG_CHECKING([whether $CC links the $selv_gpu runtime])
   SELV_TRY_LINK([$GPU_CPPFLAGS], [$GPU_LIBS], [#include <$selv_runtime_header>],
     [int count; return ${selv_gpu}GetDeviceCount(&count);])
@@ -72,12 +77,14 @@ AS_IF([test "$4" = yes], [
 for selv_dir in "$selv_prefix/lib64" "$selv_prefix/lib" "$selv_prefix"/targets/*/lib; do
   AS_IF([test -f "$selv_dir/lib$6.so"], [GPU_LIBS="-L$selv_dir -Wl,-rpath,$selv_dir"; break])
 done
+AC_DEFINE_UNQUOTED([SELVI_GPU_LIBDIR], ["$selv_dir"], [Where to look for the run-time compiler, if the loader does not find it.])
 GPU_LIBS="$GPU_LIBS -l$6 -lstdc++"
 ])
 
 AC_DEFUN([SELV_CUDA], [
 SELV_TOOLKIT([NVCC], [nvcc], [--with-cuda], [$with_cuda], [$CUDA_HOME $CUDA_PATH /usr/local/cuda], [cudart])
 selv_runtime_header=cuda_runtime_api.h selv_kernel_header=cuda_runtime.h
+selv_primitives="CUB, which is part of CCCL" selv_primitives_header=cub/version.cuh
 for selv_dir in "$selv_prefix/include" "$selv_prefix"/targets/*/include; do
   AS_IF([test "$selv_dir" != /usr/include && test -f "$selv_dir/$selv_runtime_header"],
     [GPU_CPPFLAGS="-isystem $selv_dir"; break])
@@ -104,6 +111,7 @@ AS_IF([test -n "$SIMD_CFLAGS"], [GPUCC_FLAGS="$GPUCC_FLAGS --compiler-options=-f
 AC_DEFUN([SELV_HIP], [
 SELV_TOOLKIT([HIPCC], [hipcc], [--with-hip], [$with_hip], [$ROCM_PATH /opt/rocm], [amdhip64])
 selv_runtime_header=hip/hip_runtime_api.h selv_kernel_header=hip/hip_runtime.h
+selv_primitives="rocPRIM (librocprim-dev on Debian)" selv_primitives_header=rocprim/rocprim_version.hpp
 GPU_CPPFLAGS="-D__HIP_PLATFORM_AMD__ -DSELVI_WITH_HIP"
 AS_IF([test "$selv_prefix" != /usr], [GPU_CPPFLAGS="$GPU_CPPFLAGS -isystem $selv_prefix/include"])
 # Else a hipcc that finds no AMD card, but finds nvcc, compiles for NVIDIA.

@@ -27,12 +27,12 @@ done
 includes '"exchange/' lib/exchange >/dev/null
 result $? "the search finds an include that is there"
 
-includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/mpi/|lib/exchange/|include/selvage/mpi\.h)' >"$output"
+includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/mpi/|lib/exchange/|include/selvage/(mpi|message)\.h)' >"$output"
 nothing "only lib/mpi and lib/exchange see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"
-includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench | grep -v 'examples/common.h' >"$output"
-nothing "examples and benchmarks use public headers only"
+includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'examples/common.h' >"$output"
+nothing "tools, examples and benchmarks use public headers only"
 
 if [ -f .libs/libselvage.so ]; then
     nm -D --defined-only .libs/libselvage.so | grep -v ' selv_' >"$output"

@@ -161,18 +161,8 @@ static void v_cycle(const solver *mg, const level *on) {
 
 static double residual_norm(const solver *mg, long n) {
     const selv_array *const r = mg->levels[0].r.array;
-    const selv_box cells = selv_array_owned(r).box;
-    const size_t count = (size_t)(cells.hi[0] * cells.hi[1]);
-    double sum = 0, *const sums = allocate(count, sizeof *sums);
-    selv_array *columns = NULL;
-    check(selv_array_create(
-        mg->context, &SELV_ARRAY(.record = &selv_f64_record, .axes = 2, .extent = {cells.hi[0], cells.hi[1]}),
-        &columns));
-    check(sum_squares(mg->stream, selv_array_owned(columns), r, columns));
-    check(selv_array_export(columns, NULL, sums, mg->stream));
-    check(selv_array_release(columns));
-    for (size_t c = 0; c < count; c++) sum += sums[c];
-    free(sums);
+    double sum = 0;
+    check(sum_squares(mg->stream, selv_array_owned(r), r, &sum));
     MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return sqrt(sum / ((double)n * (double)n * (double)n));
 }

@@ -64,8 +64,6 @@ SELV_KERNEL_3D(prolong, (i, j, k), SELV_IN(selv_f64, coarse), SELV_INOUT(selv_f6
     SELV_AT3(fine, i, j, k, value) = add ? SELV_AT3(fine, i, j, k, value) + mean : mean;
 }
 
-SELV_KERNEL_2D(sum_squares, (i, j), SELV_IN(selv_f64, in), SELV_OUT(selv_f64, columns)) {
-    double sum = 0;
-    for (int64_t k = 0; k < SELV_EXTENT(in, 2); k++) sum += at(in, i, j, k) * at(in, i, j, k);
-    SELV_AT2(columns, i, j, value) = sum;
+SELV_KERNEL_3D(sum_squares, (i, j, k), SELV_IN(selv_f64, in), SELV_SUM(double, sum)) {
+    *sum += at(in, i, j, k) * at(in, i, j, k);
 }

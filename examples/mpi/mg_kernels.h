@@ -20,6 +20,6 @@ SELV_DECLARE_KERNEL(restrict_to, SELV_IN(selv_f64, fine), SELV_OUT(selv_f64, coa
 SELV_DECLARE_KERNEL(prolong, SELV_IN(selv_f64, coarse), SELV_INOUT(selv_f64, fine), SELV_ARG(int, add));
 
 /* Sums the squares along axis 2. */
-SELV_DECLARE_KERNEL(sum_squares, SELV_IN(selv_f64, in), SELV_OUT(selv_f64, columns));
+SELV_DECLARE_KERNEL(sum_squares, SELV_IN(selv_f64, in), SELV_SUM(double, sum));
 
 #endif

@@ -3,7 +3,8 @@
  * Arrays of records, with 1 to 3 axes and optional ghosts, in any layout and space.
  *
  * An array is a counted reference that keeps its context and allocator alive. Every call here is local,
- * and thread-safe as far as the handle goes; access to the elements is the caller's to order.
+ * and thread-safe as far as the handle goes, except for those that resize or convert it. Access to the
+ * elements is the caller's to order.
  */
 #ifndef SELVAGE_ARRAY_H
 #define SELVAGE_ARRAY_H
@@ -20,6 +21,40 @@ typedef enum selv_contents {
     SELV_CONTENTS_UNSET = 2 /**< anything; on `strict`, bytes of 0xff, which make NaNs */
 } selv_contents;
 
+/** The most buffers that one array can adopt. */
+#define SELV_MAX_BUFFERS 64
+
+/** Existing memory that holds one member, or with none named whole structs, for all cells and ghosts. */
+typedef struct selv_buffer {
+    void *data; /**< the first stored cell, which is the lowest ghost if there are any */
+    selv_member member;
+    int64_t stride[SELV_AXIS_SLOTS]; /**< bytes between cells; where 0, as densely as the order allows */
+    /** Bytes between the member's scalars, as in Fortran's u(nx, ny, 3); else they lie as in the struct. */
+    int64_t scalar_stride;
+    uint64_t reserved; /**< 0 */
+} selv_buffer;
+
+typedef enum selv_order {
+    SELV_ORDER_FORTRAN = 0, /**< axis 0 is the fastest: u(i, j, k), or in C u[k][j][i] */
+    SELV_ORDER_C = 1        /**< the last axis is: u[i][j][k]. Kernels still run along axis 0 */
+} selv_order;
+
+/** The buffers must hold each scalar of the record once, and be in the space that the array's options name.
+ */
+typedef struct selv_adoption {
+    size_t struct_size;
+    const selv_buffer *buffers;
+    size_t count;
+    selv_order order;
+    int reserved;
+    /** Makes the array their owner, if its creation succeeds: called for each buffer after the last release.
+     */
+    void (*free)(void *user, void *data);
+    void *user;
+} selv_adoption;
+#define SELV_ADOPTION(...) SELV_LITERAL_(selv_adoption, __VA_ARGS__)
+
+/** Give at most one of `contents`, `fill`, `structs`, `members` and `adopt`. */
 typedef struct selv_array_options {
     size_t struct_size;
     const selv_record *record;       /**< required */
@@ -35,6 +70,13 @@ typedef struct selv_array_options {
     selv_allocator *allocator; /**< else the context's pool for the space */
     selv_stream *stream;       /**< orders the creation; if NULL, the array is ready on return */
     const char *name;          /**< for messages and reports; else the record's */
+    const void *fill;          /**< a struct to copy into every cell, ghosts included */
+    const void *structs;       /**< as for selv_array_import(); ghosts are zero */
+    /** Likewise from a dense host array for each entry of the record, in the order of SELV_RECORD(). */
+    const void *const *members;
+    /** Use the caller's memory where it lies, and leave its contents alone. No layout or policy goes with it.
+     */
+    const selv_adoption *adopt;
 } selv_array_options;
 #define SELV_ARRAY(...) SELV_LITERAL_(selv_array_options, __VA_ARGS__)
 
@@ -64,8 +106,12 @@ typedef struct selv_array_info {
     int ghost[SELV_AXIS_SLOTS];
     int staggered[SELV_AXIS_SLOTS];
     size_t record_size;
-    void *data; /**< the storage, borrowed: dense rows, ghosts included */
+    /** The storage, borrowed: dense rows, ghosts included. Of a slice, its parent's; else the first buffer.
+     */
+    void *data;
     size_t bytes;
+    int64_t capacity; /**< the cells, ghosts included, that it has room for */
+    long references;  /**< the caller's, and those of the slices, containers and exchanges that use it */
 } selv_array_info;
 
 /**
@@ -75,6 +121,26 @@ typedef struct selv_array_info {
  */
 SELV_API selv_status selv_array_create(selv_context *context, const selv_array_options *options,
                                        selv_array **array);
+
+/**
+ * Create a single value: an AoS array of one element. `options` gives no shape or layout, and its `fill` is
+ * the first value. The caller releases it with selv_array_release().
+ */
+SELV_API selv_status selv_value_create(selv_context *context, const selv_array_options *options,
+                                       selv_array **value);
+
+/** selv_array_get() and selv_array_set() for an array of one element. */
+SELV_API selv_status selv_value_get(const selv_array *value, void *element, selv_stream *stream);
+SELV_API selv_status selv_value_set(selv_array *value, const void *element, selv_stream *stream);
+
+/** The address of a single value's struct, borrowed, as for a kernel's SELV_SUM(); else NULL. */
+SELV_API void *selv_value_address(const selv_array *value);
+
+/**
+ * Create an array that shares a box of another's cells, which may include ghosts. Its indices start at 0 and
+ * it has no ghosts. While it lives the parent cannot be resized or converted. The caller releases it.
+ */
+SELV_API selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array **slice);
 
 /** Create an array of the same record, shape and place in its grid. The caller releases it. */
 SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
@@ -96,7 +162,7 @@ SELV_API selv_status selv_array_retain(selv_array *array);
 
 /**
  * Drop a reference. Work that Selvage has queued on the array need not be complete: its memory is not
- * reused before. Accepts NULL.
+ * reused before. For adopted memory the last release waits for that work. Accepts NULL.
  */
 SELV_API selv_status selv_array_release(selv_array *array);
 
@@ -119,13 +185,47 @@ SELV_API selv_range selv_array_stored(const selv_array *array);
  */
 SELV_API selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view);
 
-/** Set every byte to zero, ghosts included, in stream order. */
+/** The same for any view type, also a SELV_FIXED_VIEW(): `SELV_MAKE_VIEW(u, cell, &v)` gives a status. */
+#define SELV_MAKE_VIEW(array, record, v)      \
+    selv_array_view_(array, &record##_record, \
+                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)0), &(v)->view)
+SELV_API selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
+                                      selv_view *view);
+
+/**
+ * Say that work of the caller's own on the array is about to be queued on `stream`. That applies its prefetch
+ * policy, and keeps its memory from being reused too early.
+ */
+SELV_API selv_status selv_array_use(const selv_array *array, selv_stream *stream);
+
+/** @name Changing an array's storage
+ * These are in stream order, and need room for the old and the new storage at once. They end the array's
+ * views, and an exchange that it is bound to has to be rebound. They give SELV_ERR_STATE for a slice, for
+ * adopted memory, and while a slice, a nested or jagged array or an exchange in flight uses the array. @{ */
+
+/** Change the layout. */
+SELV_API selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
+
+/**
+ * Give an array that belongs to no grid new extents, one for each of its axes. Cells that both shapes store
+ * keep their values, and the others are zero. Growth along the last axis alone takes amortised constant time
+ * for each cell, and shrinking along it keeps the room.
+ */
+SELV_API selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_stream *stream);
+
+/** Make room for `cells` cells, ghosts included, so that growing along the last axis moves nothing. */
+SELV_API selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream);
+
+/** @} */
+
+/** Set every scalar to zero, ghosts included, in stream order. */
 SELV_API selv_status selv_array_zero(selv_array *array, selv_stream *stream);
 
 /**
  * Copy between arrays of one record and extent, in any layouts and spaces, with the ghosts that both have.
  * It is in stream order. The call may also wait: where the stream's device cannot reach one of them, and
- * when it first has to plan a change of layout or ghosts. One thread at a time copies to an array.
+ * when it first has to plan a change of layout or ghosts. One thread at a time copies to an array. Two slices
+ * of one array must not overlap. selv_array_copy_member() changes types.
  */
 SELV_API selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream *stream);
 
@@ -139,5 +239,22 @@ SELV_API selv_status selv_array_import(selv_array *array, const selv_box *box, c
 /** The reverse of selv_array_import(), and complete on return too. Padding bytes are unspecified. */
 SELV_API selv_status selv_array_export(const selv_array *array, const selv_box *box, void *structs,
                                        selv_stream *stream);
+
+/** The same two for one member, whose values lie densely on the host, as in `double (*u)[3]`. */
+SELV_API selv_status selv_array_import_member(selv_array *array, selv_member member, const selv_box *box,
+                                              const void *values, selv_stream *stream);
+SELV_API selv_status selv_array_export_member(const selv_array *array, selv_member member,
+                                              const selv_box *box, void *values, selv_stream *stream);
+
+/**
+ * Read one element, write it, or swap it with the caller's struct. `index` has an entry for each axis. They
+ * follow the work queued on `stream` and are complete on return, so they are not for loops.
+ */
+SELV_API selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,
+                                    selv_stream *stream);
+SELV_API selv_status selv_array_set(selv_array *array, const int64_t *index, const void *element,
+                                    selv_stream *stream);
+SELV_API selv_status selv_array_swap(selv_array *array, const int64_t *index, void *element,
+                                     selv_stream *stream);
 
 #endif

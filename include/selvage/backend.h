@@ -3,8 +3,8 @@
  * Back ends that programs supply. The built-in ones fill the same table.
  *
  * Four operations are required: allocate, free, copy and launch. From them the back end gets pools,
- * containers, kernels and halo exchange. Its device memory need be addressable only during a launch. Any
- * other operation may be left NULL, and then has the default stated beside it.
+ * containers, kernels, algorithms and halo exchange. Its device memory need be addressable only during a
+ * launch. Any other operation may be left NULL, and then has the default stated beside it.
  *
  * Operations may be called from several threads at once. They report failure with selv_backend_fail().
  * `state` is what `open` gave. `queue` is what `stream_create` gave, or NULL.
@@ -47,7 +47,41 @@ typedef struct selv_work {
     size_t touched_count;
     const char *gpu_backend_;
     selv_gpu_launcher_ gpu_;
+    void *gpu_function_;
+    int64_t gpu_blocks_;
 } selv_work;
+
+/** One scalar of each cell of a box, whose indices count from 0. */
+typedef struct selv_column {
+    char *base;
+    int64_t first, stride[SELV_MAX_AXES], lane, tile;
+    selv_type type;
+    int reserved;
+} selv_column;
+
+SELV_INLINE char *selv_column_at(const selv_column *column, int64_t i, int64_t j, int64_t k) {
+    const int64_t n = column->first + i * column->stride[0] + j * column->stride[1] + k * column->stride[2];
+    return column->base + (n >> SELV_TILE_BITS_) * column->tile + (n & (SELV_TILE - 1)) * column->lane;
+}
+
+/** A scalar in the widest type of its kind. */
+typedef union selv_number {
+    double f64;
+    int64_t i64;
+    uint64_t u64;
+} selv_number;
+
+typedef struct selv_pairs {
+    uint64_t *keys;
+    int64_t *values;
+} selv_pairs;
+
+/** An algorithm is called twice: with a NULL `start` only to set `bytes`, and then with that device memory.
+ */
+typedef struct selv_scratch {
+    void *start;
+    size_t bytes;
+} selv_scratch;
 
 enum {
     SELV_BACKEND_HOST_MEMORY = 1, /**< the host and MPI may touch device memory */
@@ -107,6 +141,15 @@ typedef struct selv_backend {
     /** Bracket the time for which a GPU-aware MPI holds a buffer of device memory. Default: nothing. */
     selv_status (*lend)(void *state, selv_span buffer);
     void (*reclaim)(void *state, selv_span buffer);
+
+    /** Sum, min or max over `extent[3]` cells, into device memory. Default, for these three: launches. */
+    selv_status (*reduce)(void *state, void *queue, const selv_column *column, const int64_t *extent,
+                          selv_op op, selv_number *result, selv_scratch *scratch);
+    /** Exclusive sums, in place. */
+    selv_status (*scan)(void *state, void *queue, uint64_t *values, int64_t count, selv_scratch *scratch);
+    /** Stably by the keys' low `bits`. It may overwrite `from`. */
+    selv_status (*sort)(void *state, void *queue, selv_pairs to, selv_pairs from, int64_t count, int bits,
+                        selv_scratch *scratch);
 } selv_backend;
 #define SELV_BACKEND(...) SELV_LITERAL_(selv_backend, __VA_ARGS__)
 

@@ -31,15 +31,33 @@
 #define SELV_API SELV_EXTERN_C_ __attribute__((visibility("default")))
 #define SELV_UNUSED_ __attribute__((unused))
 
-/** Marks a helper that kernels may call, on the host and on a GPU. */
 #if defined(__CUDACC__) || defined(__HIP__)
-#if defined(__HIP__)
+#if defined(__HIP__) && !defined(SELV_RUN_TIME_)
 #include <hip/hip_runtime.h>
 #endif
 #define SELV_GPU_COMPILER_ 1
-#define SELV_INLINE static inline __host__ __device__ __attribute__((always_inline))
+/** Marks a function for the host and the GPU. A host compiler ignores it. */
+#define SELV_HOST_DEVICE __host__ __device__
 #else
-#define SELV_INLINE static inline __attribute__((always_inline))
+#define SELV_HOST_DEVICE
+#endif
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SELV_DEVICE_PASS_ 1
+#endif
+
+/** Marks a helper that kernels may call, on the host and on a GPU. */
+#define SELV_INLINE static inline SELV_HOST_DEVICE __attribute__((always_inline))
+
+/** Unrolls the loop that follows. GCC at -O2 needs it on a loop over components, to use vectors. */
+#if defined(SELV_DEVICE_PASS_) || defined(__HIP__)
+#define SELV_UNROLL _Pragma("unroll")
+#elif defined(__clang__)
+#define SELV_UNROLL
+#else
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675 /* nvcc passes this pragma on to GCC, but warns that it does not know it */
+#endif
+#define SELV_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 /** All defaults, in C11 and C++17: `selv_grid_options options = SELV_INIT(selv_grid_options);` */
@@ -67,7 +85,9 @@ typedef enum selv_status {
     SELV_ERR_SETTING = 7,     /**< a SELV_* environment variable is not valid */
     SELV_ERR_DEVICE = 8,      /**< the back end failed */
     SELV_ERR_MPI = 9,         /**< an MPI call failed */
-    SELV_ERR_PEER = 10        /**< another rank failed during an exchange */
+    SELV_ERR_PEER = 10,       /**< another rank failed during an exchange or a transfer */
+    SELV_ERR_BOUNDS = 11,     /**< code built with SELV_CHECK_BOUNDS used an index outside an array */
+    SELV_ERR_COMPILE = 12     /**< a kernel did not compile at run time */
 } selv_status;
 
 /** A switch that the library sets by itself unless told. */
@@ -90,6 +110,7 @@ typedef struct selv_stream selv_stream;
 typedef struct selv_event selv_event;
 typedef struct selv_allocator selv_allocator;
 typedef struct selv_array selv_array;
+typedef struct selv_jagged selv_jagged;
 
 /**
  * The call, the argument and the cause of this thread's last failure; "" if it has had none.

@@ -58,9 +58,11 @@ typedef struct selv_context_info {
     const char *backend; /**< this and the next last as long as the context */
     const char *reason;  /**< why this back end and this device */
     int device;
-    int host_memory;   /**< whether the host may touch device memory, as on `cpu` */
-    int managed;       /**< whether there is managed memory */
-    int managed_hints; /**< whether prefetch and advice act; if not, they are skipped */
+    int host_memory;      /**< whether the host may touch device memory, as on `cpu` */
+    int managed;          /**< whether there is managed memory */
+    int managed_hints;    /**< whether prefetch and advice act; if not, they are skipped */
+    int64_t variants;     /**< of kernels, loaded at run time */
+    int64_t compilations; /**< those of them that this process compiled itself */
 } selv_context_info;
 
 /**

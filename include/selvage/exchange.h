@@ -40,6 +40,12 @@ typedef struct selv_halo_options {
     int low[SELV_AXIS_SLOTS];   /**< below the rank's cells */
     int high[SELV_AXIS_SLOTS];  /**< above them */
     selv_sides sides;
+    /**
+     * Lets the core reach the ghosts that a rank fills by itself, on a periodic axis that it spans. Those are
+     * ready for work queued after selv_exchange_begin() on the same stream, so the rim gets smaller.
+     */
+    int wide_core;
+    int reserved;
 } selv_halo_options;
 #define SELV_HALO(...) SELV_LITERAL_(selv_halo_options, __VA_ARGS__)
 
@@ -76,7 +82,7 @@ SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_arra
 
 /** @} @name Exchanges @{ */
 
-/** The most arrays in one exchange. */
+/** The most arrays in one exchange. An adopted one counts once for each of its buffers. */
 #define SELV_MAX_EXCHANGE_ARRAYS 128
 
 typedef enum selv_transport {
@@ -143,7 +149,7 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
  * selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched; in a reverse
  * exchange owned cells may be written too. One thread per exchange.
  *
- * @retval SELV_ERR_STATE  the exchange is already in flight, or broken
+ * @retval SELV_ERR_STATE  the exchange is already in flight or broken, or an array was resized or converted
  */
 SELV_API selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream);
 

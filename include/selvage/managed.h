@@ -40,16 +40,6 @@ typedef struct selv_hints {
     int active;             /**< 0 where the platform has no hints; then none of the above is set */
 } selv_hints;
 
-/** A part of an array. Of a nested one, `box` picks the inner arrays and `member` applies within them. */
-typedef struct selv_part {
-    size_t struct_size;
-    selv_member member;  /**< else all. Only in SoA do members have pages of their own */
-    const selv_box *box; /**< else all. Everything between its first and its last cell counts */
-    int shallow;         /**< leave the inner arrays out; else those that are managed are hinted too */
-    int reserved;
-} selv_part;
-#define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
-
 /** Migrate part of a live managed block of the stream's context, in stream order. */
 SELV_API selv_status selv_prefetch(const void *start, size_t bytes, int location, selv_stream *stream);
 
@@ -61,12 +51,21 @@ SELV_API selv_status selv_advise(selv_context *context, const void *start, size_
 SELV_API selv_status selv_hints_query(selv_context *context, const void *start, size_t bytes,
                                       selv_hints *hints);
 
-/** selv_prefetch() for a managed array, or a part of it. */
+/**
+ * selv_prefetch() for a managed array, or a part of it. Everything between a box's first and last cell
+ * counts, and only in SoA do members have pages of their own. Inner arrays that are managed are reached too.
+ */
 SELV_API selv_status selv_array_prefetch(const selv_array *array, const selv_part *part, int location,
                                          selv_stream *stream);
 
-/** selv_advise() for a managed array, or a part of it. */
+/** selv_advise() likewise. The advice lasts until the array is converted, or is moved by a resize. */
 SELV_API selv_status selv_array_advise(const selv_array *array, const selv_part *part, selv_advice advice,
                                        int location);
+
+/** selv_array_prefetch() for a managed jagged array: its elements and its rows. */
+SELV_API selv_status selv_jagged_prefetch(const selv_jagged *jagged, int location, selv_stream *stream);
+
+/** selv_array_advise() likewise. */
+SELV_API selv_status selv_jagged_advise(const selv_jagged *jagged, selv_advice advice, int location);
 
 #endif

@@ -8,11 +8,15 @@
 #ifndef SELVAGE_MPI_H
 #define SELVAGE_MPI_H
 
+#include <selvage.h>
+
+/* A file of kernels may include this header, and be compiled at run time. */
+#ifndef SELV_RUN_TIME_
 #include <mpi.h>
 
-#include <selvage.h>
 #include <selvage/exchange.h>
 #include <selvage/grid.h>
+#include <selvage/message.h>
 
 typedef struct selv_mpi_info {
     size_t struct_size;
@@ -62,4 +66,16 @@ SELV_API selv_status selv_free_after_request(selv_allocator *allocator, void *bl
 SELV_API selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart,
                                            const selv_grid_options *options, selv_grid **grid);
 
+/** selv_array_reduce() over the cells of all ranks, each of which gets the results. Collective. */
+SELV_API selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box,
+                                           selv_reduction *reductions, size_t count, selv_stream *stream);
+
+/**
+ * SELV_COMPILE() with one compilation for all: the lowest rank that needs one compiles and broadcasts. A rank
+ * that needs another, for other arguments or another kind of GPU, compiles its own. Collective.
+ */
+#define SELV_COMPILE_MPI(kernel, stream, ...) kernel##_call_(selv_compile_mpi_, stream, NULL, __VA_ARGS__)
+SELV_API selv_status selv_compile_mpi_(const selv_call_ *call);
+
+#endif
 #endif

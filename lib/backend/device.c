@@ -15,6 +15,9 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selvi_devi
     const selv_status status = backend->open ? backend->open(backend->user, index, &device->state) : SELV_OK;
     if (status) return status;
     device->ops = backend;
+#ifdef SELVI_WITH_GPU
+    if (backend->flags & SELVI_BACKEND_GPU) device->compiler = &selvi_gpu_compiler;
+#endif
     device->hints = backend->has_hints && backend->has_hints(device->state);
     pthread_mutex_init(&device->lock, NULL);
     return selvi_queue_create(device, &device->utility);

@@ -2,6 +2,7 @@
 #ifndef SELVI_BACKEND_DEVICE_H
 #define SELVI_BACKEND_DEVICE_H
 
+#include "backend/compiler.h"
 #include "base/error.h"
 
 #include <selvage/backend.h>
@@ -30,6 +31,7 @@ struct selvi_queue {
 
 struct selvi_device {
     const selv_backend *ops;
+    const selvi_compiler *compiler; /* or NULL */
     void *state;
     int index;
     bool hints;

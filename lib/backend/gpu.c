@@ -4,6 +4,7 @@
 #include "backend/registry.h"
 #include "base/host.h"
 #include "move.h"
+#include "primitives.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -149,6 +150,26 @@ static selv_status gpu_move(void *state, void *queue, const selv_work *work) {
     return selvi_gpu_leave(previous, (gpu_error)selvi_move_start(queue, work->arguments), "launching a move");
 }
 
+static selv_status gpu_reduce(void *state, void *queue, const selv_column *column, const int64_t *extent,
+                              selv_op op, selv_number *result, selv_scratch *scratch) {
+    const int previous = selvi_gpu_enter(state);
+    return selvi_gpu_leave(
+        previous, (gpu_error)selvi_reduce_start(queue, column, extent, op, result, scratch), "reducing");
+}
+
+static selv_status gpu_scan(void *state, void *queue, uint64_t *values, int64_t count,
+                            selv_scratch *scratch) {
+    const int previous = selvi_gpu_enter(state);
+    return selvi_gpu_leave(previous, (gpu_error)selvi_scan_start(queue, values, count, scratch), "scanning");
+}
+
+static selv_status gpu_sort(void *state, void *queue, selv_pairs to, selv_pairs from, int64_t count, int bits,
+                            selv_scratch *scratch) {
+    const int previous = selvi_gpu_enter(state);
+    return selvi_gpu_leave(previous, (gpu_error)selvi_sort_start(queue, to, from, count, bits, scratch),
+                           "sorting");
+}
+
 static selv_status gpu_synchronize(void *state, void *queue) {
     const int previous = selvi_gpu_enter(state);
     return CALL(StreamSynchronize, queue);
@@ -235,4 +256,7 @@ const selv_backend selvi_gpu_backend = {
     .prefetch = selvi_gpu_prefetch,
     .advise = selvi_gpu_advise,
     .hints_query = selvi_gpu_hints_query,
+    .reduce = gpu_reduce,
+    .scan = gpu_scan,
+    .sort = gpu_sort,
 };

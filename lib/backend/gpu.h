@@ -2,6 +2,7 @@
 #ifndef SELVI_BACKEND_GPU_H
 #define SELVI_BACKEND_GPU_H
 
+#include "backend/compiler.h"
 #include "base/error.h"
 #include "vendor.h"
 
@@ -18,6 +19,14 @@ int selvi_gpu_enter(const selvi_gpu *gpu);
 selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call);
 
 selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work);
+
+/* Starts a function that selvi_gpu_compiler has loaded. The device is current. */
+selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+                                   const void *arguments);
+
+/* NVRTC or hipRTC; see selvi_compiler. */
+selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
+                              selvi_image *image, char **log);
 
 int selvi_gpu_has_hints(void *state);
 selv_status selvi_gpu_prefetch(void *state, void *queue, selv_span pages, int location);

@@ -32,14 +32,22 @@ static void shape_tile(const selv_box *box, uint32_t bits[3]) {
     bits[0] += left;
 }
 
-static gpu_error flush(batch *launch) {
-    const int error =
-        launch->tiles.count ? launch->work->gpu_(launch->queue, &launch->tiles, launch->work->arguments) : 0;
-    launch->tiles.count = launch->tiles.blocks = 0;
-    return (gpu_error)error;
+static selv_status flush(batch *launch) {
+    const selv_work *const work = launch->work;
+    selv_tiles_ *const tiles = &launch->tiles;
+    if (!tiles->boxes) return SELV_OK;
+    tiles->blocks = work->gpu_blocks_ ? (uint32_t)work->gpu_blocks_ : tiles->count;
+    const selv_status status =
+        work->gpu_function_
+            ? selvi_gpu_start_loaded(work->gpu_function_, launch->queue, tiles, work->arguments)
+            : selvi_gpu_leave(-1, (gpu_error)work->gpu_(launch->queue, tiles, work->arguments),
+                              "the launch failed");
+    tiles->boxes = tiles->count = 0;
+    tiles->again = 1;
+    return status;
 }
 
-static gpu_error add_box(batch *launch, const selv_box *box) {
+static selv_status add_box(batch *launch, const selv_box *box) {
     selv_tiled_box_ tiled;
     shape_tile(box, tiled.bits);
     int64_t tiles[3];
@@ -54,27 +62,29 @@ static gpu_error add_box(batch *launch, const selv_box *box) {
     if (blocks > MOST_BLOCKS) {
         selv_box low = *box, high = *box;
         low.hi[longest] = high.lo[longest] = box->lo[longest] + (tiles[longest] / 2 << tiled.bits[longest]);
-        const gpu_error error = add_box(launch, &low);
-        return error ? error : add_box(launch, &high);
+        const selv_status status = add_box(launch, &low);
+        return status ? status : add_box(launch, &high);
     }
-    const bool full = launch->tiles.count == SELV_TILED_BOXES_ || launch->tiles.blocks + blocks > MOST_BLOCKS;
-    const gpu_error error = full ? flush(launch) : GPU(Success);
-    tiled.first_block = launch->tiles.blocks;
+    const bool full = launch->tiles.boxes == SELV_TILED_BOXES_ || launch->tiles.count + blocks > MOST_BLOCKS;
+    const selv_status status = full ? flush(launch) : SELV_OK;
+    tiled.first_tile = launch->tiles.count;
     for (int a = 0; a < 2; a++) tiled.tiles[a] = selvi_divisor((uint32_t)tiles[a]);
-    launch->tiles.box[launch->tiles.count++] = tiled;
-    launch->tiles.blocks += (uint32_t)blocks;
-    return error;
+    launch->tiles.box[launch->tiles.boxes++] = tiled;
+    launch->tiles.count += (uint32_t)blocks;
+    return status;
 }
 
 selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work) {
-    if (!work->gpu_ || strcmp(work->gpu_backend_, GPU_NAME) != 0)
+    if (!work->gpu_function_ && (!work->gpu_ || strcmp(work->gpu_backend_, GPU_NAME) != 0))
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
                           "the kernel was not compiled for " GPU_NAME
-                          ": build its file with %s, or set SELV_BACKEND=cpu",
+                          ": build its file with %s or through selvage-embed, or set SELV_BACKEND=cpu",
                           strcmp(GPU_NAME, "hip") == 0 ? "hipcc -x hip" : "nvcc -x cu");
     batch launch = {.queue = queue, .work = work};
     const int previous = selvi_gpu_enter(state);
-    gpu_error error = GPU(Success);
-    for (size_t b = 0; b < work->box_count && !error; b++) error = add_box(&launch, &work->boxes[b]);
-    return selvi_gpu_leave(previous, error ? error : flush(&launch), "the launch failed");
+    selv_status status = SELV_OK;
+    for (size_t b = 0; b < work->box_count && !status; b++) status = add_box(&launch, &work->boxes[b]);
+    if (!status) status = flush(&launch);
+    selvi_gpu_leave(previous, GPU(Success), "");
+    return status;
 }

@@ -10,24 +10,9 @@
 #endif
 
 #ifdef _OPENMP
-/* The slowest axis that gives each thread a few slices; failing that, the longest. */
-static int axis_to_share(const selv_box *box, int threads) {
-    int longest = 0;
-    for (int a = SELV_MAX_AXES - 1; a >= 0; a--) {
-        const int64_t extent = box->hi[a] - box->lo[a];
-        if (extent >= 4 * (int64_t)threads) return a;
-        if (extent > box->hi[longest] - box->lo[longest]) longest = a;
-    }
-    return longest;
-}
-
 static void run_share(const selv_work *work, int thread, int threads) {
     for (size_t b = 0; b < work->box_count; b++) {
-        selv_box part = work->boxes[b];
-        const int a = axis_to_share(&part, threads);
-        const int64_t each = (part.hi[a] - part.lo[a]) / threads, spare = (part.hi[a] - part.lo[a]) % threads;
-        part.lo[a] += each * thread + SELVI_MIN(thread, spare);
-        part.hi[a] = part.lo[a] + each + (thread < spare);
+        const selv_box part = selvi_box_share(&work->boxes[b], thread, threads);
         if (!selvi_box_empty(&part)) work->run(work->arguments, &part);
     }
 }

@@ -62,3 +62,38 @@ selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box) {
     *box = read;
     return SELV_OK;
 }
+
+/* The slowest axis that gives each share a few slices; failing that, the longest. */
+static int axis_to_share(const selv_box *box, int64_t shares) {
+    int longest = SELV_MAX_AXES - 1;
+    for (int a = SELV_MAX_AXES - 1; a >= 0; a--) {
+        const int64_t extent = box->hi[a] - box->lo[a];
+        if (extent >= 4 * shares) return a;
+        if (extent > box->hi[longest] - box->lo[longest]) longest = a;
+    }
+    return longest;
+}
+
+selv_box selvi_box_share(const selv_box *box, int64_t share, int64_t shares) {
+    selv_box part = *box;
+    const int a = axis_to_share(box, shares);
+    const int64_t each = (part.hi[a] - part.lo[a]) / shares, spare = (part.hi[a] - part.lo[a]) % shares;
+    part.lo[a] += each * share + SELVI_MIN(share, spare);
+    part.hi[a] = part.lo[a] + each + (share < spare);
+    return part;
+}
+
+selv_box selvi_box_stretch(const selv_box *box, int64_t first, int64_t most) {
+    selv_box part = {{0}, {0}};
+    bool whole = true;
+    SELVI_EACH_AXIS(a) {
+        const int64_t extent = box->hi[a] - box->lo[a], skipped = first % extent;
+        const int64_t taken = whole ? SELVI_MIN(extent - skipped, most) : 1;
+        part.lo[a] = box->lo[a] + skipped;
+        part.hi[a] = part.lo[a] + taken;
+        whole &= taken == extent;
+        first /= extent;
+        most /= extent;
+    }
+    return part;
+}

@@ -21,6 +21,16 @@ bool selvi_box_contains(const selv_box *outer, const selv_box *inner);
 /* Cuts `outer` less `inner` into boxes, and counts them. */
 int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell[SELVI_SHELL_BOXES]);
 
+/* One of `shares` parts, which may be empty. */
+selv_box selvi_box_share(const selv_box *box, int64_t share, int64_t shares);
+
+/* The largest box of up to `most` cells that follow each other from the cell `first`, axis 0 fastest. */
+selv_box selvi_box_stretch(const selv_box *box, int64_t first, int64_t most);
+
+static inline selv_box selvi_box_line(int64_t length) {
+    return (selv_box){{0}, {length, 1, 1}};
+}
+
 /* Checks a caller's box, and fills in the axes it lacks. Its volume then fits. */
 selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box);
 

@@ -46,6 +46,8 @@ const char *selv_status_name(selv_status status) {
     case SELV_ERR_DEVICE: return "SELV_ERR_DEVICE";
     case SELV_ERR_MPI: return "SELV_ERR_MPI";
     case SELV_ERR_PEER: return "SELV_ERR_PEER";
+    case SELV_ERR_BOUNDS: return "SELV_ERR_BOUNDS";
+    case SELV_ERR_COMPILE: return "SELV_ERR_COMPILE";
     }
     return "(not a status)";
 }

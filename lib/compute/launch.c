@@ -1,18 +1,28 @@
 /* Launching a user's kernel: checks its arrays, makes their views, and picks the instance. */
-#include "container/array.h"
+#include "compute/launch.h"
 
-#include <selvage/kernel.h>
+#include "compute/variant.h"
 
 #include <string.h>
 
-enum { MOST_PARAMETERS = 64, BOXES_AT_ONCE = 32, THREAD_CELLS = 2048, ANY_LAYOUT = 0 };
+enum { FEW_SPANS = 32, FEW_BOXES = 8, THREAD_CELLS = 2048, ANY_LAYOUT = 0 };
 
 typedef struct binding {
-    selv_span touched[MOST_PARAMETERS];
-    size_t arrays;
+    size_t spans;
     int layout; /* that all the arrays share, if any has one; else ANY_LAYOUT */
     bool mixed, wide;
 } binding;
+
+static bool is_jagged(const selv_parameter_ *parameter) {
+    return parameter->access >= SELV_ACCESS_JAGGED_IN_;
+}
+
+const selv_array *selvi_call_array(const selv_call_ *call, size_t parameter) {
+    const selv_parameter_ *const entry = &call->kernel->parameters[parameter];
+    if (!entry->record || !call->objects[parameter]) return NULL;
+    return is_jagged(entry) ? ((const selv_jagged *)call->objects[parameter])->flat
+                            : call->objects[parameter];
+}
 
 static selv_status check_array(const selv_parameter_ *parameter, const selv_array *array,
                                const selv_context *context) {
@@ -30,86 +40,122 @@ static selv_status check_array(const selv_parameter_ *parameter, const selv_arra
         strcmp(array->element.name, parameter->record->name) ? "" : "another ", parameter->record->name);
 }
 
-static void bind_array(binding *bound, const selv_array *array) {
-    const selvi_element *const element = &array->element;
-    bound->touched[bound->arrays++] = array->memory;
-    bound->wide |= array->memory.bytes / (size_t)element->size > INT32_MAX;
-    /* An element that is a single scalar has the same address in every layout; inner arrays bring their own.
-     */
-    if (array->inner || element->size == selvi_type_size(element->runs.at[0].type)) return;
+selv_status selvi_call_check(const selv_call_ *call) {
+    const selv_kernel_ *const kernel = call->kernel;
+    if (kernel->version != SELV_KERNEL_VERSION_)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the kernel was compiled for a later Selvage than %s",
+                          selv_version());
+    if (!call->stream) return SELVI_INVALID("stream is NULL");
+    selv_status status = SELV_OK;
+    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
+        if (kernel->parameters[p].record)
+            status = check_array(&kernel->parameters[p], selvi_call_array(call, p), call->stream->context);
+    }
+    return status;
+}
+
+/* A single scalar has the same address in every layout, and inner arrays bring their own. */
+static void note_layout(binding *bound, const selv_array *array) {
+    bound->spans += array->storage.slots;
+    bound->wide |= selvi_array_wide(array);
+    bound->mixed |= array->storage.layout == SELV_STRIDED;
+    if (array->inner || selvi_element_single(&array->element)) return;
     bound->mixed |= bound->layout && bound->layout != (int)array->storage.layout;
     bound->layout = (int)array->storage.layout;
 }
 
-static selv_status bind(const selv_kernel_ *kernel, const selv_context *context,
-                        const selv_array *const *arrays, char *arguments, binding *bound) {
-    for (size_t p = 0; p < kernel->parameter_count; p++) {
-        const selv_parameter_ *const parameter = &kernel->parameters[p];
-        if (parameter->access == SELV_ACCESS_VALUE_) continue;
-        const selv_status status = check_array(parameter, arrays[p], context);
-        if (status) return status;
-        memcpy(arguments + parameter->offset, &arrays[p]->view, sizeof(selv_view));
-        bind_array(bound, arrays[p]);
+static selv_status bind(const selv_call_ *call, binding *bound) {
+    selv_status status = SELV_OK;
+    for (size_t p = 0; !status && p < call->kernel->parameter_count; p++) {
+        const selv_parameter_ *const parameter = &call->kernel->parameters[p];
+        const selv_array *const array = selvi_call_array(call, p);
+        if (selvi_parameter_reduces(parameter) && !call->objects[p])
+            return SELVI_INVALID("%s is NULL", parameter->name);
+        if (!array) continue;
+        char *const argument = (char *)call->arguments + parameter->offset;
+        memcpy(argument, &array->view, sizeof(selv_view));
+        note_layout(bound, array);
+        if (is_jagged(parameter))
+            ((selv_jagged_argument_ *)(void *)argument)->rows =
+                selvi_rows_view(&((const selv_jagged *)call->objects[p])->rows);
+        status = is_jagged(parameter) ? selv_jagged_use(call->objects[p], call->stream)
+                                      : selvi_array_use(array, call->stream->queue);
     }
-    return SELV_OK;
+    return status;
+}
+
+static void list_spans(const selv_call_ *call, selv_span *spans) {
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_array *const array = selvi_call_array(call, p);
+        for (size_t slot = 0; array && slot < array->storage.slots; slot++) *spans++ = array->spans[slot];
+    }
 }
 
 static selv_status check_range(const selv_kernel_ *kernel, const selv_range *range) {
     if (range->axes < 1 || range->count < 0 || (range->count > 1 && !range->boxes))
         return SELVI_INVALID("the range is not valid: was it asked of a NULL or an unfit object?");
-    if (range->axes > kernel->axes)
+    if (range->axes > SELVI_MAX(kernel->axes, 1))
         return SELVI_INVALID("the range has %d axes, the kernel %d", range->axes, kernel->axes);
-    selv_status status = SELV_OK;
-    selv_box box;
-    for (int b = 0; !status && b < range->count; b++)
-        status = selvi_box_read(range->boxes ? &range->boxes[b] : &range->box, range->axes, &box);
-    return status;
-}
-
-static selv_status launch_boxes(selvi_queue *queue, selv_work work, const selv_range *range) {
-    selv_box boxes[BOXES_AT_ONCE];
-    work.boxes = boxes;
-    for (int b = 0; b < range->count; b++) {
-        selvi_box_read(range->boxes ? &range->boxes[b] : &range->box, range->axes, &boxes[work.box_count]);
-        work.box_count += !selvi_box_empty(&boxes[work.box_count]);
-        if (!work.box_count || (work.box_count < BOXES_AT_ONCE && b + 1 < range->count)) continue;
-        const selv_status status = selvi_queue_launch(queue, &work);
-        if (status) return status;
-        work.box_count = 0;
-    }
     return SELV_OK;
 }
 
-static selv_status launch(const selv_kernel_ *kernel, const selv_stream *stream, const selv_range *range,
-                          const selv_array *const *arrays, void *arguments) {
-    binding bound;
-    bound.arrays = 0;
-    bound.layout = ANY_LAYOUT;
-    bound.mixed = bound.wide = false;
-    selv_status status = stream ? check_range(kernel, range) : SELVI_GIVEN(stream);
-    if (!status) status = bind(kernel, stream->context, arrays, arguments, &bound);
-    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
-        if (arrays[p]) status = selvi_array_use(arrays[p], stream->queue);
+/* Leaves out those that are empty. */
+static selv_status read_boxes(const selv_range *range, selv_box *boxes, size_t *count) {
+    selv_status status = SELV_OK;
+    for (int b = 0; !status && b < range->count; b++) {
+        status = selvi_box_read(range->boxes ? &range->boxes[b] : &range->box, range->axes, &boxes[*count]);
+        *count += !status && !selvi_box_empty(&boxes[*count]);
     }
-    if (status) return status;
-    const int instance = bound.mixed ? ANY_LAYOUT : bound.layout ? bound.layout : SELV_AOS;
-    const selv_work work = {.struct_size = sizeof work,
-                            .name = kernel->name,
-                            .run = kernel->host[instance],
-                            .arguments = arguments,
-                            .arguments_size = kernel->arguments_size,
-                            .grain = THREAD_CELLS,
-                            .touched = bound.touched,
-                            .touched_count = bound.arrays,
-                            .gpu_backend_ = kernel->gpu_backend,
-                            .gpu_ = kernel->gpu[bound.wide ? ANY_LAYOUT : instance]};
-    return launch_boxes(stream->queue, work, range);
+    return status;
 }
 
-selv_status selv_launch_(const selv_kernel_ *kernel, selv_stream *stream, const selv_range *range,
-                         const selv_array *const *arrays, void *arguments) {
-    if (kernel->version != SELV_KERNEL_VERSION_)
-        return SELVI_RESULT(SELVI_FAIL(SELV_ERR_UNAVAILABLE,
-                                       "a kernel was compiled for a later Selvage than %s", selv_version()));
-    return selvi_blame(kernel->name, launch(kernel, stream, range, arrays, arguments));
+static selv_work work_of(const selv_call_ *call, const binding *bound) {
+    const selv_kernel_ *const kernel = call->kernel;
+    const int instance = bound->mixed ? ANY_LAYOUT : bound->layout ? bound->layout : SELV_AOS;
+    return (selv_work){.struct_size = sizeof(selv_work),
+                       .name = kernel->name,
+                       .run = kernel->host[instance],
+                       .arguments = call->arguments,
+                       .arguments_size = kernel->arguments_size,
+                       .grain = THREAD_CELLS,
+                       .touched_count = bound->spans,
+                       .gpu_backend_ = kernel->gpu_backend,
+                       .gpu_ = kernel->gpu[bound->wide ? ANY_LAYOUT : instance]};
+}
+
+static selv_status queue_work(const selv_call_ *call, selv_work work) {
+    selv_status status = work.box_count ? selvi_variant_get(call, &work.gpu_function_) : SELV_OK;
+    if (!status && call->kernel->totals_size > 1)
+        status = selvi_launch_reducing(call, work);
+    else if (!status && work.box_count)
+        status = selvi_queue_launch(call->stream->queue, &work);
+    if (status || !call->kernel->checked) return status;
+    status = selvi_queue_synchronize(call->stream->queue);
+    return status ? status : selvi_fault_take(call->stream->context);
+}
+
+static selv_status launch(const selv_call_ *call, const selv_range *range) {
+    binding bound = {0};
+    selv_status status = selvi_call_check(call);
+    if (!status) status = check_range(call->kernel, range);
+    if (!status) status = bind(call, &bound);
+    if (status) return status;
+    selv_span few_spans[FEW_SPANS], *spans = few_spans;
+    selv_box few_boxes[FEW_BOXES], *boxes = few_boxes;
+    selv_work work = work_of(call, &bound);
+    if (bound.spans > FEW_SPANS) status = SELVI_NEW(spans, bound.spans);
+    if (!status && range->count > FEW_BOXES) status = SELVI_NEW(boxes, (size_t)range->count);
+    if (!status) status = read_boxes(range, boxes, &work.box_count);
+    if (!status) list_spans(call, spans);
+    work.boxes = boxes;
+    work.touched = spans;
+    if (!status) status = queue_work(call, work);
+    if (spans != few_spans) free(spans);
+    if (boxes != few_boxes) free(boxes);
+    return status;
+}
+
+selv_status selv_launch_(const selv_call_ *call) {
+    static const selv_range once = {1, 1, NULL, {{0}, {1}}};
+    return selvi_blame(call->kernel->name, launch(call, call->range ? call->range : &once));
 }

@@ -2,7 +2,6 @@
 #include "container/array.h"
 
 #include "base/options.h"
-#include "memory/hints.h"
 
 #include <inttypes.h>
 
@@ -28,59 +27,27 @@ static selv_status read_ghosts(const selv_array_options *options, selv_array *ar
             return SELVI_INVALID("options has ghosts or staggering on axis %d, which the array lacks", a);
     }
     SELVI_EACH_AXIS(a) {
-        const bool staggered = options->staggered[a];
         array->ghost[a] = options->ghost[a];
-        array->staggered |= (unsigned)staggered << a;
-        array->owned.hi[a] = array->footprint.cells[a] + (staggered && array->footprint.owns_last_point[a]);
-        array->stored.lo[a] = -options->ghost[a];
-        array->stored.hi[a] = array->footprint.cells[a] + staggered + options->ghost[a];
+        array->staggered |= (unsigned)(options->staggered[a] != 0) << a;
     }
+    selvi_array_set_boxes(array);
     return SELV_OK;
 }
 
-static void fill_view(selv_array *array) {
-    const selvi_storage *const storage = &array->storage;
-    array->view = (selv_view){.base = (char *)array->memory.start,
-                              .origin = storage->origin,
-                              .width = storage->width,
-                              .mask = storage->layout == SELV_SOA ? -1 : storage->width - 1,
-                              .record_size = array->element.size};
+void selvi_array_set_boxes(selv_array *array) {
     SELVI_EACH_AXIS(a) {
-        array->view.stride[a] = storage->stride[a];
-        array->view.extent[a] = array->stored.hi[a] - array->ghost[a];
-        array->view.global[a] = array->footprint.global[a];
+        const bool staggered = array->staggered >> a & 1;
+        array->owned.hi[a] = array->footprint.cells[a] + (staggered && array->footprint.owns_last_point[a]);
+        array->stored.lo[a] = -array->ghost[a];
+        array->stored.hi[a] = array->footprint.cells[a] + staggered + array->ghost[a];
     }
 }
 
-/* Even an empty array gets a block, so that its address is a real one. */
-static selv_status allocate(const selv_array_options *options, selv_array *array) {
-    const selv_layout layout = options->layout ? options->layout : SELV_SOA;
-    if (!selvi_storage_init(&array->storage, layout, array->element.size, &array->stored,
-                            &array->memory.bytes))
-        return SELVI_FAIL(
-            SELV_ERR_OVERFLOW, "%" PRId64 " x %" PRId64 " x %" PRId64 " elements of %d bytes are too many",
-            array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
-            array->stored.hi[2] - array->stored.lo[2], array->element.size);
-    const selvi_request request = {.bytes = SELVI_MAX(array->memory.bytes, 1),
-                                   .options = {.name = array->name,
-                                               .zero = options->contents != SELV_CONTENTS_UNSET,
-                                               .policy = options->policy},
-                                   .held = true};
-    selvi_queue *const queue = options->stream ? options->stream->queue : NULL;
-    void *start = NULL;
-    const selv_status status = selvi_heap_alloc(&array->allocator->heap, &request, queue, &start);
-    array->memory.start = start;
-    array->policy = options->policy;
-    array->queues = queue ? queue->bit : 0;
-    fill_view(array);
-    return status;
-}
-
-/* With `like`, the element is copied from it and not read from the options. */
-static selv_status build(selv_context *context, const selv_array_options *options,
-                         const selvi_footprint *footprint, const selvi_element *like, selv_array **array) {
-    selv_array *made = NULL;
-    if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
+selv_status selvi_array_describe(selv_context *context, const selv_array_options *options,
+                                 const selvi_footprint *footprint, const selvi_element *like,
+                                 selv_array **array) {
+    if (SELVI_NEW(*array, 1)) return SELV_ERR_MEMORY;
+    selv_array *const made = *array;
     made->refs = 1;
     made->footprint = *footprint;
     selv_status status = like ? selvi_element_copy(&made->element, like)
@@ -92,7 +59,69 @@ static selv_status build(selv_context *context, const selv_array_options *option
     if (!status) status = choose_allocator(context, options, made);
     if (!status && !(made->name = selvi_strdup(options->name ? options->name : made->element.name)))
         status = SELV_ERR_MEMORY;
-    if (!status) status = allocate(options, made);
+    if (!status) selvi_label_add(context, &made->label, made->name);
+    return status;
+}
+
+/* Even an empty array gets a block, so that its address is a real one. */
+selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells) {
+    selvi_storage *const storage = &array->storage;
+    size_t bytes = 0;
+    if (!selvi_storage_init(storage, options->layout ? options->layout : SELV_SOA, array->element.size,
+                            &array->stored, &bytes))
+        return SELVI_FAIL(
+            SELV_ERR_OVERFLOW, "%" PRId64 " x %" PRId64 " x %" PRId64 " elements of %d bytes are too many",
+            array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
+            array->stored.hi[2] - array->stored.lo[2], array->element.size);
+    array->capacity = SELVI_MAX(cells, storage->cells);
+    if (!selvi_storage_make_room(storage, array->capacity, &bytes))
+        return SELVI_FAIL(SELV_ERR_OVERFLOW, "%" PRId64 " elements of %d bytes are too many", cells,
+                          array->element.size);
+    if (SELVI_NEW(array->spans, 1)) return SELV_ERR_MEMORY;
+    const selvi_request request = {.bytes = SELVI_MAX(bytes, 1),
+                                   .options = {.name = array->name,
+                                               .zero = options->contents != SELV_CONTENTS_UNSET,
+                                               .policy = options->policy},
+                                   .held = true};
+    selvi_queue *const queue = options->stream ? options->stream->queue : NULL;
+    void *start = NULL;
+    const selv_status status = selvi_heap_alloc(&array->allocator->heap, &request, queue, &start);
+    *array->spans = (selv_span){start, bytes};
+    array->policy = options->policy;
+    array->queues = queue ? queue->bit : 0;
+    selvi_array_set_view(array);
+    return status;
+}
+
+static selv_status import_members(selv_array *array, const selv_array_options *options, selvi_queue *queue) {
+    const selv_record *const record = options->record;
+    selv_status status = SELV_OK;
+    for (size_t f = 0; !status && f < record->field_count && !selvi_box_empty(&array->owned); f++) {
+        const selv_member member =
+            record->size ? selv_member_at(record->fields[f].offset, record->fields[f].size) : SELV_WHOLE;
+        status = options->members[f]
+                     ? selvi_array_cross(array, member, &array->owned, options->members[f], true, queue)
+                     : SELVI_INVALID("options->members[%zu] is NULL", f);
+    }
+    return status;
+}
+
+static selv_status set_contents(selv_array *array, const selv_array_options *options) {
+    selvi_queue *const queue = options->stream ? options->stream->queue : array->context->device.utility;
+    if (options->structs)
+        return selvi_array_cross(array, SELV_WHOLE, &array->owned, options->structs, true, queue);
+    if (options->members) return import_members(array, options, queue);
+    if (!options->fill) return SELV_OK;
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(array, queue, &runner);
+    if (!status)
+        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &array->stored,
+                                options->fill);
+    if (!status && !options->stream) status = selvi_queue_synchronize(queue);
+    return selvi_runner_close(&runner, status);
+}
+
+static selv_status publish(selv_status status, selv_array *made, selv_array **array) {
     if (status)
         selv_array_release(made);
     else
@@ -102,7 +131,16 @@ static selv_status build(selv_context *context, const selv_array_options *option
 
 selv_status selvi_array_create(selv_context *context, const selv_array_options *options,
                                const selvi_footprint *footprint, selv_array **array) {
-    return array ? build(context, options, footprint, NULL, array) : SELVI_GIVEN(array);
+    if (!array) return SELVI_GIVEN(array);
+    if (!!options->contents + !!options->fill + !!options->structs + !!options->members + !!options->adopt >
+        1)
+        return SELVI_INVALID("options gives more than one of contents, fill, structs, members and adopt");
+    selv_array *made = NULL;
+    selv_status status = selvi_array_describe(context, options, footprint, NULL, &made);
+    if (!status)
+        status = options->adopt ? selvi_array_adopt(made, options) : selvi_array_allocate(made, options, 0);
+    if (!status) status = set_contents(made, options);
+    return publish(status, made, array);
 }
 
 static selv_status read_footprint(const selv_array_options *options, selvi_footprint *footprint) {
@@ -135,9 +173,11 @@ selv_status selv_array_create(selv_context *context, const selv_array_options *o
 }
 
 static selv_array_options options_of_clone(const selv_array *original, const selv_clone_options *given) {
-    selv_array_options options = {.layout = given->layout ? given->layout : original->storage.layout,
+    const selv_layout inherited =
+        original->storage.layout == SELV_STRIDED ? SELV_SOA : original->storage.layout;
+    selv_array_options options = {.layout = given->layout ? given->layout : inherited,
                                   .space = given->space,
-                                  .contents = given->contents ? given->contents : SELV_CONTENTS_UNSET,
+                                  .contents = given->contents,
                                   .policy = given->policy,
                                   .allocator = given->allocator,
                                   .stream = given->stream,
@@ -154,6 +194,18 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
     return options;
 }
 
+selv_status selvi_array_create_like(const selv_array *original, const selvi_likeness *like,
+                                    selv_array **array) {
+    const selv_array_options options = options_of_clone(original, &like->options);
+    selv_context *const context = options.allocator ? options.allocator->context : original->context;
+    selv_array *made = NULL;
+    selv_status status =
+        selvi_array_describe(context, &options, like->footprint ? like->footprint : &original->footprint,
+                             &original->element, &made);
+    if (!status) status = selvi_array_allocate(made, &options, like->cells);
+    return publish(status, made, array);
+}
+
 static selv_status fill_clone(selv_array *clone, const selv_array *original, const selv_stream *stream) {
     if (stream) return selvi_array_copy(clone, original, stream->queue);
     selvi_queue *const queue = clone->context->device.utility;
@@ -164,21 +216,16 @@ static selv_status fill_clone(selv_array *clone, const selv_array *original, con
 
 selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                              selv_array **clone) {
-    selv_clone_options given;
+    selvi_likeness like = {0};
+    selv_array *made = NULL;
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
     if (!status) status = selvi_array_check_flat(original);
-    if (!status) status = SELVI_READ(&given, options);
-    if (status) return SELVI_RESULT(status);
-    const selv_array_options full = options_of_clone(original, &given);
-    selv_context *const context = given.allocator ? given.allocator->context : original->context;
-    selv_array *made = NULL;
-    status = build(context, &full, &original->footprint, &original->element, &made);
-    if (!status && !given.contents) status = fill_clone(made, original, given.stream);
-    if (status)
-        selv_array_release(made);
-    else
-        *clone = made;
-    return SELVI_RESULT(status);
+    if (!status) status = SELVI_READ(&like.options, options);
+    const bool copied = !like.options.contents;
+    if (copied) like.options.contents = SELV_CONTENTS_UNSET;
+    if (!status) status = selvi_array_create_like(original, &like, &made);
+    if (!status && copied) status = fill_clone(made, original, like.options.stream);
+    return SELVI_RESULT(publish(status, made, clone));
 }
 
 selv_status selv_array_retain(selv_array *array) {
@@ -186,16 +233,30 @@ selv_status selv_array_retain(selv_array *array) {
     return SELVI_RESULT(SELVI_GIVEN(array));
 }
 
+static selv_status give_memory_back(const selv_array *array) {
+    selvi_device *const device = &array->context->device;
+    if (array->tenure == SELVI_OWN && array->spans->start)
+        return selvi_heap_free(&array->allocator->heap, array->spans->start, array->queues, true);
+    if (array->tenure != SELVI_ADOPTED) return SELV_OK;
+    const selv_status status = selvi_pending_follow(device, selvi_pending_now(device, array->queues), NULL);
+    for (size_t slot = 0; array->free && slot < array->storage.slots; slot++)
+        array->free(array->user, (void *)array->spans[slot].start);
+    return status;
+}
+
 selv_status selv_array_release(selv_array *array) {
     if (!array || !selvi_refs_drop(&array->refs)) return SELV_OK;
-    selv_status status = SELV_OK;
-    if (array->memory.start)
-        status = selvi_heap_free(&array->allocator->heap, array->memory.start, array->queues, true);
-    for (size_t i = 0; i < array->inner_count; i++) selv_array_release(array->inner[i]);
-    free(array->inner);
+    const selv_status status = array->spans ? give_memory_back(array) : SELV_OK;
+    selvi_array_free_tables(array);
+    for (size_t i = 0; i < array->inner_count; i++) selvi_array_unpin(array->inner[i]);
+    selvi_array_unpin(array->parent);
     selvi_move_destroy(&array->conversion.move);
+    selvi_label_remove(array->context, &array->label);
     selvi_allocator_release(array->allocator);
     selvi_element_finish(&array->element);
+    free(array->inner);
+    free(array->spans);
+    free(array->storage.buffers);
     free(array->name);
     free(array);
     return SELVI_RESULT(status);
@@ -210,7 +271,9 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .policy = array->policy,
                             .record_size = (size_t)array->element.size,
                             .data = array->view.base,
-                            .bytes = array->memory.bytes};
+                            .bytes = array->spans->bytes,
+                            .capacity = array->capacity,
+                            .references = array->refs};
     SELVI_EACH_AXIS(a) {
         ours.extent[a] = array->view.extent[a];
         ours.global[a] = array->view.global[a];
@@ -226,36 +289,4 @@ selv_range selv_array_owned(const selv_array *array) {
 
 selv_range selv_array_stored(const selv_array *array) {
     return array ? selv_range_box(array->footprint.axes, array->stored) : (selv_range){0};
-}
-
-selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view) {
-    selv_status status = SELVI_GIVEN(array);
-    if (!status) status = record ? SELVI_GIVEN(view) : SELVI_GIVEN(record);
-    if (!status && !selvi_element_is(&array->element, record))
-        status = SELVI_INVALID("\"%s\" holds %s, which is not this record", array->name, array->element.name);
-    if (!status) *view = array->view;
-    return SELVI_RESULT(status);
-}
-
-selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
-    selv_status status = SELV_OK;
-    for (size_t i = 0; !status && i <= array->inner_count; i++) {
-        const selv_array *const one = i ? array->inner[i - 1] : array;
-        selvi_array_touch(one, queue);
-        if ((one->policy | array->policy) & SELV_POLICY_PREFETCH &&
-            selvi_array_space(one) == SELV_SPACE_MANAGED)
-            status = selvi_prefetch_here(queue, one->memory);
-    }
-    return status;
-}
-
-selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context,
-                                      const char *what) {
-    if (!array) return SELVI_INVALID("%s is NULL", what);
-    if (array->context != context)
-        return SELVI_INVALID("%s (\"%s\") is of another context", what, array->name);
-    if (selvi_device_reaches(&context->device, selvi_array_space(array))) return SELV_OK;
-    return SELVI_INVALID(
-        "%s (\"%s\") is in host memory, which %s cannot reach; use device, pinned or managed memory", what,
-        array->name, context->device.ops->name);
 }

@@ -4,7 +4,6 @@
 
 #include "container/element.h"
 #include "context/context.h"
-#include "move/mover.h"
 
 #include <selvage/array.h>
 
@@ -13,19 +12,17 @@ typedef struct selvi_footprint {
     int axes;
     int64_t cells[SELV_MAX_AXES], global[SELV_MAX_AXES];
     bool owns_last_point[SELV_MAX_AXES]; /* if the axis is staggered */
+    bool on_grid;
 } selvi_footprint;
 
-/* The move into an array from the last one of another layout or ghosts that was copied there. */
-typedef struct selvi_conversion {
-    selv_layout layout;
-    selv_box stored;
-    selvi_move move;
-} selvi_conversion;
+/* Where an array's memory comes from. */
+typedef enum selvi_tenure { SELVI_OWN, SELVI_ADOPTED, SELVI_SLICE } selvi_tenure;
 
 struct selv_array {
     selv_context *context;
-    selv_allocator *allocator;
+    selv_allocator *allocator; /* of adopted memory, the one that its clones use */
     char *name;
+    selvi_label label;
     selvi_element element;
     selvi_footprint footprint;
     int ghost[SELV_MAX_AXES];
@@ -33,41 +30,155 @@ struct selv_array {
     selv_box owned, stored;
     selvi_storage storage;
     selv_view view;
-    selv_span memory;
+    selv_span *spans; /* one for each slot of the storage */
+    int64_t capacity;
     unsigned policy;
-    selvi_conversion conversion;
-    selv_array **inner; /* retained; NULL unless the array is nested */
+    selvi_tenure tenure;
+    selv_array *parent;                   /* of a slice; retained and pinned */
+    void (*free)(void *user, void *data); /* of adopted memory that is owned */
+    void *user;
+    selvi_kept_move conversion; /* into this array */
+    selv_array **inner;         /* retained and pinned; NULL unless the array is nested */
     size_t inner_count;
+    uint64_t generation;     /* counts the changes of its storage and shape */
+    atomic_long pins;        /* the users that would not survive such a change */
     _Atomic uint64_t queues; /* that have been given work on it */
     selvi_refs refs;
 };
+
+static inline selvi_footprint selvi_footprint_line(int64_t cells) {
+    return (selvi_footprint){.axes = 1, .cells = {cells, 1, 1}, .owns_last_point = {true}};
+}
 
 /* `options` has been through SELVI_READ(); its axes and extents are not looked at. */
 selv_status selvi_array_create(selv_context *context, const selv_array_options *options,
                                const selvi_footprint *footprint, selv_array **array);
 
+/* What an array that is made like another changes. It gets its own memory, with room for at least `cells`. */
+typedef struct selvi_likeness {
+    selv_clone_options options; /* `contents` is not the default */
+    const selvi_footprint *footprint;
+    int64_t cells;
+} selvi_likeness;
+selv_status selvi_array_create_like(const selv_array *original, const selvi_likeness *like,
+                                    selv_array **array);
+
+/* A new array with all but its memory; `like` stands in for the record. It is to be released even if this
+ * fails. */
+selv_status selvi_array_describe(selv_context *context, const selv_array_options *options,
+                                 const selvi_footprint *footprint, const selvi_element *like,
+                                 selv_array **array);
+
+/* The steps that follow, for its own memory or for the caller's. */
+selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells);
+selv_status selvi_array_adopt(selv_array *array, const selv_array_options *options);
+
+/* Derives the boxes from the footprint, and the view from those and the storage. */
+void selvi_array_set_boxes(selv_array *array);
+void selvi_array_set_view(selv_array *array);
+
+/* Gives the view of a strided array its tables; frees them. */
+selv_status selvi_array_make_tables(selv_array *array);
+void selvi_array_free_tables(selv_array *array);
+
 static inline selv_space selvi_array_space(const selv_array *array) {
     return array->allocator->heap.info.space;
 }
 
+static inline selvi_body selvi_array_body(const selv_array *array) {
+    return (selvi_body){&array->storage, array->spans};
+}
+
+static inline selvi_scalars selvi_array_scalars(const selv_array *array) {
+    return selvi_element_scalars(&array->element, SELV_WHOLE);
+}
+
+/* Whether element numbers need more than 31 bits. */
+static inline bool selvi_array_wide(const selv_array *array) {
+    return array->spans->bytes > (size_t)INT32_MAX * (size_t)array->element.size;
+}
+
+static inline selv_array *selvi_array_pin(selv_array *array) {
+    selvi_refs_take(&array->refs);
+    array->pins++;
+    return array;
+}
+
+/* Accepts NULL. */
+static inline void selvi_array_unpin(selv_array *array) {
+    if (array) array->pins--;
+    selv_array_release(array);
+}
+
 /* Notes that work on the array is about to be queued. It is bookkeeping, so `const` does not forbid it. */
 static inline void selvi_array_touch(const selv_array *array, const selvi_queue *queue) {
-    _Atomic uint64_t *const queues = &((selv_array *)array)->queues;
-    if (queue->bit & ~atomic_load_explicit(queues, memory_order_relaxed)) atomic_fetch_or(queues, queue->bit);
+    for (; array; array = array->parent) {
+        _Atomic uint64_t *const queues = &((selv_array *)array)->queues;
+        if (queue->bit & ~atomic_load_explicit(queues, memory_order_relaxed))
+            atomic_fetch_or(queues, queue->bit);
+    }
 }
 
 static inline selv_status selvi_array_check_flat(const selv_array *array) {
     return array->inner ? SELVI_INVALID("\"%s\" is nested; work on its inner arrays", array->name) : SELV_OK;
 }
 
-/* selvi_array_touch() for a launch or an exchange, which also reaches inner arrays and applies prefetch
- * policies. */
-selv_status selvi_array_use(const selv_array *array, selvi_queue *queue);
+/* Fails unless the argument `what` is an array that is not nested, and `stream` one of its context. */
+selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what);
+/* The same for an array of one axis. */
+selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what);
+selv_status selvi_array_check_record(const selv_array *array, const selv_record *record);
+selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from);
+selv_status selvi_array_check_same_extents(const selv_array *to, const selv_array *from);
 
 /* Fails unless the context's kernels can work on the array. The message starts with `what`. */
 selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context, const char *what);
 
+/* Reads a caller's box, which is empty or lies within the stored cells. NULL leaves `*box` alone. */
+selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box);
+
+/* selvi_array_touch() for a launch or an exchange, which also reaches inner arrays and applies prefetch
+ * policies. */
+selv_status selvi_array_use(const selv_array *array, selvi_queue *queue);
+
+/* Opens a runner that reaches the array. It is to be closed even if this fails. */
+selv_status selvi_array_runner(const selv_array *array, selvi_queue *queue, selvi_runner *runner);
+
+/* Lets a runner work on another array too. */
+selv_status selvi_array_join(const selv_array *array, selvi_runner *runner);
+
+/* The same for one that is only read: `*near` is it, or a copy within reach. The caller releases that. */
+selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, selv_stream *stream,
+                              selv_array **near);
+
+/* An array of one axis with the same record, for a runner's own use. The caller releases it, even on failure.
+ */
+selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_runner *runner,
+                                  selv_stream *stream, selv_array **array);
+
 /* selv_array_copy() for arrays that are known to match. */
 selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue);
+
+/* Moves a member of a box to (or with `in`, from) dense values that the runner reaches. */
+selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv_member member,
+                             const selv_box *box, const void *values, bool in);
+
+/* The same for values on the host, after the queue's work. It waits. */
+selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
+                              const void *values, bool in, selvi_queue *queue);
+
+/* The address of a box whose structs follow each other in the array's memory; else NULL. */
+char *selvi_array_structs(const selv_array *array, const selv_box *box);
+
+/* Fails unless the storage may be replaced. The caller has `own_pins` of its pins. */
+selv_status selvi_array_check_movable(const selv_array *array, long own_pins);
+
+/* selv_array_convert(), unchecked. */
+selv_status selvi_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
+
+/* Resizing an array of one axis in two steps. The first checks and makes room; the second cannot fail, and
+ * leaves new cells unset. */
+selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long own_pins, selv_stream *stream);
+void selvi_array_set_length(selv_array *array, int64_t length);
 
 #endif

@@ -1,6 +1,6 @@
 /* Prefetch and advice on part of a managed array. */
 #include "base/options.h"
-#include "container/array.h"
+#include "container/jagged.h"
 #include "memory/hints.h"
 
 typedef SELVI_LIST(selv_span) spans;
@@ -37,15 +37,28 @@ static selv_status list_box(const selv_array *array, selv_member member, const s
     return SELV_OK;
 }
 
+static selv_status list_buffers(const selv_array *array, selv_member member, spans *list) {
+    for (size_t b = 0; b < array->storage.slots; b++) {
+        const selvi_buffer *const buffer = &array->storage.buffers[b];
+        if ((size_t)buffer->offset < member.offset + member.size && member.offset < (size_t)buffer->end &&
+            SELVI_PUSH(list, array->spans[b]))
+            return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
+}
+
 /* Adds the spans of one array, if it is managed. Those of two arrays are never joined: a block may lie
  * between. */
 static selv_status list_array(const selv_array *array, selv_member member, const selv_box *box, spans *list) {
     if (selvi_array_space(array) != SELV_SPACE_MANAGED || selvi_box_empty(box)) return SELV_OK;
-    if (!member.size && !member.offset && selvi_box_contains(box, &array->stored))
-        return SELVI_PUSH(list, array->memory);
+    if (!member.size && !member.offset && array->tenure == SELVI_OWN &&
+        selvi_box_contains(box, &array->stored))
+        return SELVI_PUSH(list, *array->spans);
     spans own = {0};
     selv_status status = selvi_element_member(&array->element, &member);
-    if (!status) status = list_box(array, member, box, &own);
+    if (!status)
+        status =
+            array->storage.buffers ? list_buffers(array, member, &own) : list_box(array, member, box, &own);
     for (size_t i = 0; !status && i < own.count; i++) status = SELVI_PUSH(list, own.at[i]);
     free(own.at);
     return status;
@@ -65,10 +78,8 @@ static selv_status list_part(const selv_array *array, const selv_part *part, con
     selv_box box = array->stored;
     selv_status status = SELVI_READ(&given, part);
     if (!status) status = check_managed(array, given.shallow);
-    if (!status && given.box) status = selvi_box_read(given.box, array->footprint.axes, &box);
+    if (!status) status = selvi_array_read_box(array, given.box, &box);
     if (status || selvi_box_empty(&box)) return status;
-    if (!selvi_box_contains(&array->stored, &box))
-        return SELVI_INVALID("part->box does not lie within \"%s\"", array->name);
     if (queue) selvi_array_touch(array, queue);
     status = list_array(array, array->inner ? (selv_member){0, 0} : given.member, &box, list);
     for (int64_t i = box.lo[0]; !status && array->inner && !given.shallow && i < box.hi[0]; i++) {
@@ -96,5 +107,19 @@ selv_status selv_array_advise(const selv_array *array, const selv_part *part, se
     for (size_t i = 0; !status && i < list.count; i++)
         status = selvi_advise(&array->context->device, list.at[i], advice, location);
     free(list.at);
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_jagged_prefetch(const selv_jagged *jagged, int location, selv_stream *stream) {
+    selv_status status = SELVI_GIVEN(jagged);
+    for (int n = 0; !status && n < SELVI_JAGGED_ARRAYS; n++)
+        status = selv_array_prefetch(selvi_jagged_array(jagged, n), NULL, location, stream);
+    return SELVI_RESULT(status);
+}
+
+selv_status selv_jagged_advise(const selv_jagged *jagged, selv_advice advice, int location) {
+    selv_status status = SELVI_GIVEN(jagged);
+    for (int n = 0; !status && n < SELVI_JAGGED_ARRAYS; n++)
+        status = selv_array_advise(selvi_jagged_array(jagged, n), NULL, advice, location);
     return SELVI_RESULT(status);
 }

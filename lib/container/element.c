@@ -18,10 +18,6 @@ static uint64_t identity_of(const selv_record *record, int depth) {
     return hash;
 }
 
-static int32_t end_of(selvi_run run) {
-    return run.offset + run.count * selvi_type_size(run.type);
-}
-
 typedef struct flattening {
     selvi_element *element;
     size_t scalars;
@@ -102,9 +98,9 @@ static selv_status join_runs(selvi_element *element) {
     selvi_run *last = element->runs.at;
     qsort(last, element->runs.count, sizeof *last, by_offset);
     for (const selvi_run *next = last + 1; next < element->runs.at + element->runs.count; next++) {
-        if (next->offset < end_of(*last))
+        if (next->offset < selvi_run_end(*last))
             return SELVI_INVALID("two fields of %s overlap at the byte %d", element->name, next->offset);
-        if (next->offset == end_of(*last) && next->type == last->type)
+        if (next->offset == selvi_run_end(*last) && next->type == last->type)
             last->count += next->count;
         else
             *++last = *next;
@@ -158,7 +154,7 @@ bool selvi_element_is(const selvi_element *element, const selv_record *record) {
     if (record->size) return element->identity == identity_of(record, 0);
     const selvi_run first = element->runs.at[0];
     return record->fields && first.type == record->fields[0].type && !first.offset &&
-           end_of(first) == element->size;
+           selvi_run_end(first) == element->size;
 }
 
 bool selvi_element_same(const selvi_element *a, const selvi_element *b) {
@@ -172,7 +168,7 @@ selv_status selvi_element_member(const selvi_element *element, selv_member *memb
     bool valid = member->size && member->size <= size && member->offset <= size - member->size,
          covers = false;
     SELVI_EACH(run, &element->runs) {
-        const size_t lo = (size_t)run->offset, hi = (size_t)end_of(*run);
+        const size_t lo = (size_t)run->offset, hi = (size_t)selvi_run_end(*run);
         covers |= ends[0] < hi && lo < ends[1];
         for (int e = 0; e < 2; e++)
             valid &=
@@ -181,4 +177,23 @@ selv_status selvi_element_member(const selvi_element *element, selv_member *memb
     if (valid && covers) return SELV_OK;
     return SELVI_INVALID("the %zu bytes at offset %zu are not a member of %s", member->size, member->offset,
                          element->name);
+}
+
+int32_t selvi_scalars_count(selvi_scalars scalars) {
+    int32_t count = 0;
+    for (size_t r = 0; r < scalars.count; r++)
+        count += selvi_run_within(scalars.runs[r], scalars.member).count;
+    return count;
+}
+
+selv_status selvi_element_scalar(const selvi_element *element, selv_member member, selvi_run *scalar) {
+    const selv_status status = selvi_element_member(element, &member);
+    if (status) return status;
+    const int32_t count = selvi_scalars_count(selvi_element_scalars(element, member));
+    if (count != 1)
+        return SELVI_INVALID("the member of %s has %d scalars, where one is needed", element->name, count);
+    SELVI_EACH(run, &element->runs) {
+        if (selvi_run_within(*run, member).count) *scalar = selvi_run_within(*run, member);
+    }
+    return SELV_OK;
 }

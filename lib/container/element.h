@@ -3,7 +3,7 @@
 #define SELVI_CONTAINER_ELEMENT_H
 
 #include "base/host.h"
-#include "move/site.h"
+#include "move/copy.h"
 
 typedef struct selvi_element {
     char name[64];
@@ -23,5 +23,21 @@ bool selvi_element_same(const selvi_element *a, const selvi_element *b);
 
 /* Checks that a member covers some whole scalars and cuts none; the member 0 becomes the whole record. */
 selv_status selvi_element_member(const selvi_element *element, selv_member *member);
+
+/* The same for a member that has to be one scalar. */
+selv_status selvi_element_scalar(const selvi_element *element, selv_member member, selvi_run *scalar);
+
+/* Of a member that has been checked. */
+static inline selvi_scalars selvi_element_scalars(const selvi_element *element, selv_member member) {
+    return (selvi_scalars){element->runs.at, element->runs.count,
+                           member.size ? member : selv_member_at(0, (size_t)element->size)};
+}
+
+int32_t selvi_scalars_count(selvi_scalars scalars);
+
+/* Whether the record is one scalar, which has the same address in every layout. */
+static inline bool selvi_element_single(const selvi_element *element) {
+    return element->size == selvi_type_size(element->runs.at[0].type);
+}
 
 #endif

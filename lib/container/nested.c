@@ -2,11 +2,7 @@
 #include "base/options.h"
 #include "container/array.h"
 
-/* As the typed views of SELV_RECORD(). */
-typedef struct stored_view {
-    selv_view view;
-    const void *type;
-} stored_view;
+typedef SELV_VIEW_TYPE_(char, 0, ) stored_view;
 
 static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL};
 static const selv_record record = {sizeof record, "nested arrays", sizeof(stored_view), 0, 1, &words};
@@ -26,8 +22,9 @@ static selv_status check_inner(const selv_context *context, selv_array *const *i
 }
 
 static selv_status complete_options(selv_array_options *options) {
-    bool shaped =
-        options->record || options->components || options->axes || options->layout || options->contents;
+    bool shaped = options->record || options->components || options->axes || options->layout ||
+                  options->contents || options->fill || options->structs || options->members ||
+                  options->adopt;
     for (int a = 0; a < SELV_AXIS_SLOTS; a++)
         shaped |= options->extent[a] || options->ghost[a] || options->staggered[a];
     options->record = &record;
@@ -39,18 +36,19 @@ static selv_status complete_options(selv_array_options *options) {
                : SELV_OK;
 }
 
-static selv_status adopt(selv_array *outer, selv_array *const *inner, size_t count,
-                         const selv_stream *stream) {
+/* A checked view that is asked for an inner array that is not there gets the empty one after the last. */
+static selv_status hold(selv_array *outer, selv_array *const *inner, size_t count,
+                        const selv_stream *stream) {
     selvi_queue *const queue = stream ? stream->queue : outer->context->device.utility;
     stored_view *views = NULL;
     outer->inner = selvi_calloc(count, sizeof(selv_array *));
-    selv_status status = outer->inner ? SELVI_NEW(views, count) : SELV_ERR_MEMORY;
-    for (; !status && outer->inner_count < count; outer->inner_count++) {
-        selv_array *const next = outer->inner[outer->inner_count] = inner[outer->inner_count];
-        selv_array_retain(next);
-        views[outer->inner_count].view = next->view;
+    selv_status status = outer->inner ? SELVI_NEW(views, count + 1) : SELV_ERR_MEMORY;
+    for (size_t i = 0; !status && i < count; i++) {
+        outer->inner[outer->inner_count++] = selvi_array_pin(inner[i]);
+        views[i].view = inner[i]->view;
     }
-    if (!status) status = selvi_copy(queue, outer->view.base, views, outer->memory.bytes);
+    if (!status) views[count].view = (selv_view){.base = outer->view.base, .fault = outer->view.fault};
+    if (!status) status = selvi_copy(queue, outer->view.base, views, outer->spans->bytes);
     if (!status) status = selvi_queue_synchronize(queue);
     free(views);
     return status;
@@ -58,15 +56,16 @@ static selv_status adopt(selv_array *outer, selv_array *const *inner, size_t cou
 
 selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
                                      const selv_array_options *options, selv_array **array) {
-    const selvi_footprint footprint = {.axes = 1, .cells = {(int64_t)count, 1, 1}};
+    const selvi_footprint footprint = selvi_footprint_line((int64_t)count);
     selv_array_options given;
     selv_array *made = NULL;
     selv_status status = context ? SELVI_GIVEN(array) : SELVI_GIVEN(context);
     if (!status) status = check_inner(context, inner, count);
     if (!status) status = SELVI_READ(&given, options);
     if (!status) status = complete_options(&given);
-    if (!status) status = selvi_array_create(context, &given, &footprint, &made);
-    if (!status) status = adopt(made, inner, count, given.stream);
+    if (!status) status = selvi_array_describe(context, &given, &footprint, NULL, &made);
+    if (!status) status = selvi_array_allocate(made, &given, (int64_t)count + 1);
+    if (!status) status = hold(made, inner, count, given.stream);
     if (status)
         selv_array_release(made);
     else

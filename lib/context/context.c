@@ -67,11 +67,37 @@ static selv_status open_allocator(selv_context *context, int index) {
     return status;
 }
 
+static selv_status allocate_fault(selv_context *context) {
+    void *memory = NULL;
+    const selv_status status =
+        selvi_device_allocate(&context->device, SELV_SPACE_PINNED, selvi_page_size(), &memory);
+    if (status) return status;
+    context->fault = memory;
+    *context->fault = (selv_fault_){0};
+    return SELV_OK;
+}
+
+static void drop_variants(selv_context *context) {
+    const selvi_device *const device = &context->device;
+    for (int n = 0; n < SELVI_VARIANT_LISTS; n++) {
+        for (selvi_variant *variant = context->variants.lists[n], *next = NULL; variant; variant = next) {
+            next = variant->next;
+            device->compiler->unload(device->state, variant->module);
+            free(variant);
+        }
+    }
+    free(context->variants.log);
+    pthread_mutex_destroy(&context->variants.lock);
+}
+
 selv_status selvi_context_open(const selvi_setup *setup, selv_context **context) {
     selv_context *made = NULL;
     if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
     made->refs = 1;
     made->stream.context = made;
+    made->labels.next = made->labels.previous = &made->labels;
+    pthread_mutex_init(&made->labels_lock, NULL);
+    pthread_mutex_init(&made->variants.lock, NULL);
     snprintf(made->reason, sizeof made->reason, "%s; %s", setup->backend_reason,
              setup->device < 0 ? "its first device is taken" : setup->device_reason);
     made->heaps.pooled = setup->pool != SELV_NO;
@@ -80,6 +106,7 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     selvi_heaps_init(&made->heaps, &made->device);
     selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), &made->device);
     if (!status) status = selvi_queue_create(&made->device, &made->stream.queue);
+    if (!status) status = allocate_fault(made);
     for (int i = 0; !status && i < SELVI_OWN_ALLOCATORS; i++) status = open_allocator(made, i);
     if (status)
         selvi_context_release(made);
@@ -93,6 +120,10 @@ void selvi_context_release(selv_context *context) {
     for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_heap_close(&context->allocators[i].heap);
     selvi_heaps_finish(&context->heaps);
     selvi_queue_destroy(context->stream.queue);
+    drop_variants(context);
+    if (context->fault)
+        selvi_device_free(&context->device, SELV_SPACE_PINNED, context->fault, selvi_page_size());
+    pthread_mutex_destroy(&context->labels_lock);
     selvi_device_close(&context->device);
     free(context->attachment);
     free(context);
@@ -122,12 +153,15 @@ selv_status selv_context_query(const selv_context *context, selv_context_info *i
                                     .device = device->index,
                                     .host_memory = selvi_host_reaches(device, SELV_SPACE_DEVICE),
                                     .managed = !!(device->ops->flags & SELV_BACKEND_MANAGED),
-                                    .managed_hints = device->hints};
+                                    .managed_hints = device->hints,
+                                    .variants = context->variants.count,
+                                    .compilations = context->variants.compilations};
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
 }
 
 selv_status selv_context_synchronize(selv_context *context) {
-    return SELVI_RESULT(context ? selvi_device_synchronize(&context->device) : SELVI_GIVEN(context));
+    const selv_status status = context ? selvi_device_synchronize(&context->device) : SELVI_GIVEN(context);
+    return SELVI_RESULT(status ? status : selvi_fault_take(context));
 }
 
 selv_stream *selv_context_stream(selv_context *context) {

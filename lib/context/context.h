@@ -35,12 +35,39 @@ typedef struct selvi_attachment {
     void (*detach)(struct selvi_attachment *attachment); /* when the user destroys the context */
 } selvi_attachment;
 
+/* Lets a fault name its array, which may be gone by the time the fault is seen. */
+typedef struct selvi_label {
+    struct selvi_label *next, *previous;
+    const char *name;
+} selvi_label;
+
+/* A kernel that was compiled at run time. */
+typedef struct selvi_variant {
+    struct selvi_variant *next;
+    selvi_module module;
+    size_t key_size;
+    unsigned char key[];
+} selvi_variant;
+
+enum { SELVI_VARIANT_LISTS = 64 };
+
+typedef struct selvi_variants {
+    pthread_mutex_t lock;
+    selvi_variant *lists[SELVI_VARIANT_LISTS];
+    _Atomic int64_t count, compilations;
+    char *log;
+} selvi_variants;
+
 struct selv_context {
     selvi_device device;
     selvi_heaps heaps;
     selv_stream stream;
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
+    selvi_variants variants;
+    selv_fault_ *fault;
+    pthread_mutex_t labels_lock;
+    selvi_label labels; /* the head of a ring */
     selvi_refs refs;
     char reason[2 * SELVI_REASON_SIZE];
 };
@@ -65,6 +92,12 @@ static inline selv_context *selvi_context_retain(selv_context *context) {
 static inline selv_allocator *selvi_context_allocator(selv_context *context, selv_space space) {
     return &context->allocators[(space ? space : SELV_SPACE_DEVICE) - 1];
 }
+
+void selvi_label_add(selv_context *context, selvi_label *label, const char *name);
+void selvi_label_remove(selv_context *context, selvi_label *label);
+
+/* After a wait: fails if a checked view has been out of bounds, and forgets that. */
+selv_status selvi_fault_take(selv_context *context);
 
 /* A reference to an allocator keeps its context alive too. */
 selv_allocator *selvi_allocator_retain(selv_allocator *allocator);

@@ -37,7 +37,8 @@ void *selv_stream_native(const selv_stream *stream) {
 }
 
 selv_status selv_stream_synchronize(selv_stream *stream) {
-    return SELVI_RESULT(stream ? selvi_queue_synchronize(stream->queue) : SELVI_GIVEN(stream));
+    const selv_status status = stream ? selvi_queue_synchronize(stream->queue) : SELVI_GIVEN(stream);
+    return SELVI_RESULT(status ? status : selvi_fault_take(stream->context));
 }
 
 static selv_status check_pair(const selv_stream *stream, const selv_event *event) {

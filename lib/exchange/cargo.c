@@ -6,34 +6,47 @@
 typedef struct loader {
     const selv_plan *plan;
     selv_array *const *arrays;
-    uint32_t buffer_slot;
+    const uint32_t *first_slot; /* of each array, and last that of the buffer */
+    size_t count;
     const selvi_items *items;
     bool reverse;
     selvi_regions regions;
     selvi_cargo *cargo;
 } loader;
 
-static selvi_site site_of(const loader *job, const selvi_item *item, const selv_box *box) {
-    return selvi_site_stored(&job->arrays[item->array]->storage, item->array, item->run, box->lo);
+static const selvi_storage *storage_of(const loader *job, const selvi_item *item) {
+    return &job->arrays[item->array]->storage;
+}
+
+static selvi_site site_of(const loader *job, const selvi_item *item, selvi_run part, const selv_box *box) {
+    return selvi_site_stored(storage_of(job, item), job->first_slot[item->array], part, box->lo);
 }
 
 static selv_status load_local(loader *job, const selvi_item *item, const selvi_region *region,
                               selvi_peer *peer) {
     const selv_box *const to = job->reverse ? &region->cells : &region->ghosts;
     const selv_box *const from = job->reverse ? &region->ghosts : &region->cells;
-    const selvi_piece piece = {item->run, *to, site_of(job, item, to), site_of(job, item, from)};
     peer->bytes[SELVI_IN] += selvi_box_volume(to) * item->run.count * selvi_type_size(item->run.type);
     peer->bytes[SELVI_OUT] = peer->bytes[SELVI_IN];
     selvi_pieces *const pieces = job->reverse ? &job->cargo->pieces[SELVI_IN] : &job->cargo->local;
-    return SELVI_PUSH(pieces, piece);
+    SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
+        const selvi_piece piece = {part, *to, site_of(job, item, part, to), site_of(job, item, part, from)};
+        if (SELVI_PUSH(pieces, piece)) return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
 }
 
+/* The parts of a run follow each other in the message as the whole run's scalars would. */
 static selv_status load_remote(loader *job, const selvi_item *item, const selv_box *box, int way) {
-    const selvi_site stored = site_of(job, item, box);
-    const selvi_site packed = selvi_site_packed(job->buffer_slot, item->run, box, &job->cargo->bytes[way]);
-    const selvi_piece piece = {item->run, *box, way == SELVI_OUT ? packed : stored,
-                               way == SELVI_OUT ? stored : packed};
-    return SELVI_PUSH(&job->cargo->pieces[way], piece);
+    SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
+        const selvi_site stored = site_of(job, item, part, box);
+        const selvi_site packed =
+            selvi_site_packed(job->first_slot[job->count], part, box, &job->cargo->bytes[way]);
+        const selvi_piece piece = {part, *box, way == SELVI_OUT ? packed : stored,
+                                   way == SELVI_OUT ? stored : packed};
+        if (SELVI_PUSH(&job->cargo->pieces[way], piece)) return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
 }
 
 static selv_status load_way(loader *job, selvi_peer *peer, int way) {
@@ -70,7 +83,9 @@ static selv_status load_message(loader *job, selvi_peer *peer, int way) {
 
 selv_status selvi_cargo_load(const selv_plan *plan, selv_array *const *arrays, size_t count,
                              const selvi_items *items, bool reverse, selvi_cargo *cargo) {
-    loader job = {plan, arrays, (uint32_t)count, items, reverse, {0}, cargo};
+    uint32_t first_slot[SELV_MAX_EXCHANGE_ARRAYS + 1] = {0};
+    for (size_t i = 0; i < count; i++) first_slot[i + 1] = first_slot[i] + (uint32_t)arrays[i]->storage.slots;
+    loader job = {plan, arrays, first_slot, count, items, reverse, {0}, cargo};
     selv_status status = SELV_OK;
     for (size_t n = 0; !status && n < plan->near.count; n++) {
         selvi_peer peer = {.rank = plan->near.at[n]};

@@ -27,7 +27,7 @@ typedef struct selvi_peer {
 
 typedef SELVI_LIST(selvi_peer) selvi_peers;
 
-/* In the pieces, the slot n is the array n, and the slot after the last array is the way's buffer. */
+/* In the pieces, the arrays' slots come in order, and then that of the way's buffer. */
 typedef struct selvi_cargo {
     selvi_peers peers;
     int64_t bytes[SELVI_WAYS];

@@ -51,17 +51,25 @@ static selv_status check_list(selv_array *const *arrays, size_t count) {
 /* All are retained before any is released, since the new arrays may be the old ones in another order. */
 static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
     for (size_t i = 0; i < count; i++) selv_array_retain(arrays[i]);
+    exchange->slot_count = 0;
     for (size_t i = 0; i < count; i++) {
+        selvi_binding *const binding = &exchange->bindings[i];
         selv_array_release(exchange->arrays[i]);
         exchange->arrays[i] = arrays[i];
-        exchange->slots[i] = arrays[i]->memory;
+        if (!exchange->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
+        binding->storage.buffers = arrays[i]->storage.buffers;
+        binding->generation = arrays[i]->generation;
+        for (size_t s = 0; s < binding->storage.slots; s++)
+            exchange->slots[exchange->slot_count++] = arrays[i]->spans[s];
     }
     exchange->count = count;
 }
 
 static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count) {
     selv_status status = check_list(arrays, count);
-    for (size_t i = 0; !status && i < count; i++) {
+    for (size_t i = 0, slots = 0; !status && i < count; i++) {
+        if ((slots += arrays[i]->storage.slots) > SELV_MAX_EXCHANGE_ARRAYS)
+            return SELVI_INVALID("the arrays have more than %d buffers", SELV_MAX_EXCHANGE_ARRAYS);
         char what[32];
         snprintf(what, sizeof what, "arrays[%zu]", i);
         status = selvi_plan_check_array(plan, arrays[i], what);
@@ -136,6 +144,7 @@ static selv_status build(selv_exchange *exchange, const selv_plan *plan, const s
 static void destroy(selv_exchange *exchange) {
     if (!exchange) return;
     selvi_device *const device = &exchange->context->device;
+    selvi_exchange_enter(exchange, SELVI_BROKEN);
     for (int way = 0; way < SELVI_WAYS; way++) {
         selvi_channel_close(&exchange->channels[way]);
         selvi_move_destroy(&exchange->moves[way]);
@@ -148,6 +157,7 @@ static void destroy(selv_exchange *exchange) {
     selvi_tag_return(exchange->world, &exchange->tag);
     selvi_context_release(exchange->context);
     free(exchange->peers.at);
+    free(exchange->bindings);
     free(exchange);
 }
 
@@ -163,6 +173,9 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     if (!status) {
         made->context = selvi_context_retain(plan->grid->context);
         made->world = world;
+        status = SELVI_NEW(made->bindings, count);
+    }
+    if (!status) {
         bind(made, arrays, count);
         status = build(made, plan, options, &facts);
     }
@@ -183,14 +196,16 @@ selv_status selv_exchange_destroy(selv_exchange *exchange) {
     return SELV_OK;
 }
 
-static const char *difference(const selv_array *ours, const selv_array *theirs) {
+static const char *difference(const selv_array *ours, const selvi_binding *planned,
+                              const selv_array *theirs) {
     if (theirs->context != ours->context) return "context";
     if (!selvi_device_reaches(&theirs->context->device, selvi_array_space(theirs))) return "space";
     if (!selvi_element_same(&ours->element, &theirs->element)) return "record";
-    if (ours->storage.layout != theirs->storage.layout) return "layout";
-    const bool same = ours->staggered == theirs->staggered &&
-                      memcmp(&ours->stored, &theirs->stored, sizeof ours->stored) == 0;
-    return same ? NULL : "shape";
+    if (planned->storage.layout != theirs->storage.layout) return "layout";
+    if (ours->staggered != theirs->staggered ||
+        memcmp(&planned->stored, &theirs->stored, sizeof theirs->stored) != 0)
+        return "shape";
+    return selvi_storage_fits(&planned->storage, &theirs->storage) ? NULL : "capacity, stride or alignment";
 }
 
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
@@ -199,7 +214,7 @@ selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arr
         status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->count);
     if (!status) status = check_list(arrays, count);
     for (size_t i = 0; !status && i < count; i++) {
-        const char *const other = difference(exchange->arrays[i], arrays[i]);
+        const char *const other = difference(exchange->arrays[i], &exchange->bindings[i], arrays[i]);
         if (other)
             status = SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
     }

@@ -26,6 +26,7 @@ static void settle(selv_grid *grid) {
     const selv_box box = selvi_partition_box(&grid->partition, grid->rank);
     grid->hash = selvi_partition_hash(&grid->partition);
     grid->footprint.axes = grid->partition.axes;
+    grid->footprint.on_grid = true;
     SELVI_EACH_AXIS(a) {
         grid->footprint.cells[a] = box.hi[a] - box.lo[a];
         grid->footprint.global[a] = box.lo[a];

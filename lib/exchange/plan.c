@@ -23,6 +23,7 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
     }
     const selv_status status = selvi_sides_read(&options->sides, "options->sides");
     plan->sides = options->sides;
+    plan->wide_core = options->wide_core;
     SELVI_EACH_AXIS(a) {
         if (plan->sides & SELV_SIDES_TOWARD(a, -1)) plan->low[a] = options->width[a] + options->low[a];
         if (plan->sides & SELV_SIDES_TOWARD(a, 1)) plan->high[a] = options->width[a] + options->high[a];
@@ -36,8 +37,9 @@ static void lay_out_ranges(selv_plan *plan, unsigned staggered) {
     selv_box owned = {{0}, {0}}, reached = {{0}, {0}}, inside = {{0}, {0}};
     SELVI_EACH_AXIS(a) {
         const int extra = (int)(staggered >> a & 1);
-        plan->core.lo[a] = plan->low[a];
-        plan->core.hi[a] = SELVI_MAX(plan->low[a], ours->cells[a] - plan->high[a]);
+        const bool own = plan->wide_core && partition->periodic[a] && ours->cells[a] == partition->extent[a];
+        plan->core.lo[a] = own ? 0 : plan->low[a];
+        plan->core.hi[a] = own ? ours->cells[a] : SELVI_MAX(plan->low[a], ours->cells[a] - plan->high[a]);
         owned.hi[a] = ours->cells[a] + (extra && ours->owns_last_point[a]);
         reached.lo[a] = -plan->low[a];
         reached.hi[a] = ours->cells[a] + extra + plan->high[a];

@@ -21,6 +21,7 @@ struct selv_plan {
     selv_grid *grid;
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
     selv_sides sides;
+    bool wide_core;
     uint64_t hash;
     selvi_ranks near; /* in order; every peer is among them */
     selv_box core;

@@ -14,6 +14,12 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase pha
                                     : SELVI_FAIL(SELV_ERR_STATE, "the exchange %s", states[exchange->phase]);
 }
 
+void selvi_exchange_enter(selv_exchange *exchange, selvi_phase phase) {
+    const long change = (phase == SELVI_IN_FLIGHT) - (exchange->phase == SELVI_IN_FLIGHT);
+    for (size_t i = 0; change && i < exchange->count; i++) exchange->arrays[i]->pins += change;
+    exchange->phase = phase;
+}
+
 static bool has_messages(const selv_exchange *exchange) {
     return exchange->channels[SELVI_OUT].count || exchange->channels[SELVI_IN].count;
 }
@@ -27,6 +33,11 @@ static selv_status check_call(const selv_exchange *exchange, selvi_phase phase) 
 static selv_status check_call_on(const selv_exchange *exchange, selvi_phase phase,
                                  const selv_stream *stream) {
     const selv_status status = check_call(exchange, phase);
+    for (size_t i = 0; !status && i < exchange->count; i++) {
+        if (exchange->arrays[i]->generation != exchange->bindings[i].generation)
+            return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has been resized or converted since it was bound",
+                              exchange->arrays[i]->name);
+    }
     return status ? status : selvi_stream_check(stream, exchange->context, "the exchange");
 }
 
@@ -35,7 +46,7 @@ static selv_status break_if(selv_exchange *exchange, selv_status status) {
     if (!status) return SELV_OK;
     char cause[SELVI_CAUSE_SIZE];
     snprintf(cause, sizeof cause, "%s", selvi_cause());
-    exchange->phase = SELVI_BROKEN;
+    selvi_exchange_enter(exchange, SELVI_BROKEN);
     selvi_mark_synchronize(&exchange->context->device, &exchange->unpacked);
     selvi_channel_start(&exchange->channels[SELVI_IN]);
     selvi_give_notice(&exchange->peers, exchange->world->comm, exchange->tag.value);
@@ -44,8 +55,8 @@ static selv_status break_if(selv_exchange *exchange, selv_status status) {
 }
 
 static selv_status run_move(selv_exchange *exchange, int way, selvi_queue *queue) {
-    exchange->slots[exchange->count] = exchange->channels[way].device;
-    return selvi_move_run(&exchange->moves[way], queue, exchange->slots, exchange->count + 1);
+    exchange->slots[exchange->slot_count] = exchange->channels[way].device;
+    return selvi_move_run(&exchange->moves[way], queue, exchange->slots, exchange->slot_count + 1);
 }
 
 static selv_status pack(selv_exchange *exchange, selvi_queue *queue) {
@@ -71,12 +82,12 @@ static selv_status post_messages(selv_exchange *exchange, selvi_queue *queue) {
 
 static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool may_end_elsewhere) {
     selv_status status = SELV_OK;
-    exchange->phase = SELVI_IN_FLIGHT;
+    selvi_exchange_enter(exchange, SELVI_IN_FLIGHT);
     exchange->begun_on = queue;
     for (size_t i = 0; !status && i < exchange->count; i++)
         status = selvi_array_use(exchange->arrays[i], queue);
     if (!status && has_messages(exchange)) status = post_messages(exchange, queue);
-    if (!status) status = selvi_move_run(&exchange->local, queue, exchange->slots, exchange->count);
+    if (!status) status = selvi_move_run(&exchange->local, queue, exchange->slots, exchange->slot_count);
     if (!status && may_end_elsewhere) status = selvi_mark_record(&exchange->begun, queue);
     return break_if(exchange, status);
 }
@@ -95,7 +106,7 @@ static selv_status end(selv_exchange *exchange, selvi_queue *queue) {
     selv_status status = selvi_channel_finish(&exchange->channels[SELVI_IN], true);
     if (!status) status = unpack(exchange, queue);
     if (!status) status = selvi_channel_finish(&exchange->channels[SELVI_OUT], true);
-    exchange->phase = SELVI_IDLE;
+    selvi_exchange_enter(exchange, SELVI_IDLE);
     return break_if(exchange, status);
 }
 

@@ -89,6 +89,8 @@ const char *selvi_space_name(selv_space space);
 /* Copies between any two pointers, of this device or another. */
 selv_status selvi_copy(selvi_queue *queue, void *to, const void *from, size_t bytes);
 selv_status selvi_fill(selvi_queue *queue, void *to, unsigned char value, size_t bytes);
+/* Whether the device's kernels can write there. */
+bool selvi_pointer_reached(selvi_device *device, const void *pointer);
 /* Fills in all but `allocator`, and returns the heap of the live block there, if any. */
 selvi_heap *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info);
 

@@ -41,6 +41,14 @@ static bool is_foreign(const selvi_device *device, whereabouts at) {
     return !(at.device->ops == device->ops && device->ops->flags & SELVI_BACKEND_GPU);
 }
 
+bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
+    const whereabouts at = locate(device, pointer);
+    if (at.device != device && !on_device(at)) return false;
+    /* Host memory counts only where all work is done at once, since its owner expects the call to wait. */
+    return at.space == SELV_SPACE_HOST ? !device->ops->synchronize && selvi_device_reaches(device, at.space)
+                                       : true;
+}
+
 static selv_status copy_and_wait(whereabouts at, selv_route route, void *to, const void *from, size_t bytes) {
     const selv_status status =
         selvi_queue_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);

@@ -8,7 +8,7 @@ static selvi_track track_of(const selvi_piece *piece, const selvi_site *site, co
                             int scalar) {
     const int64_t size = selvi_type_size(piece->run.type), lane = site->lane / size;
     const int64_t offset = site->offset + scalar * site->step;
-    selvi_track track = {.slot = site->slot, .start = site->first * lane};
+    selvi_track track = {.slot = site->slot, .loose = site->loose, .start = site->first * lane};
     SELVI_EACH_AXIS(a) {
         track.stride[a] = site->stride[a] * lane;
         track.start += (box->lo[a] - piece->box.lo[a]) * track.stride[a];
@@ -138,7 +138,7 @@ static bool merge_one(selvi_nest *nest, const selvi_track *tracks) {
 static bool widen_once(selvi_nest *nest, selvi_track *tracks) {
     int64_t odd = nest->count[0];
     for (size_t t = 0; t < nest->tracks; t++) {
-        if (tracks[t].stride[0] != 1) return false;
+        if (tracks[t].stride[0] != 1 || tracks[t].loose) return false;
         odd |= tracks[t].start | (tracks[t].gap != 0);
         for (int d = 1; d < SELVI_MOVE_DIMS && nest->count[d] > 1; d++) odd |= tracks[t].stride[d];
     }

@@ -7,6 +7,7 @@
 /* As selvi_side. Unless it has a gap, the whole position is in `start`. */
 typedef struct selvi_track {
     uint32_t slot;
+    bool loose;
     int64_t offset, start, gap, stride[SELVI_MOVE_DIMS];
 } selvi_track;
 

@@ -1,11 +1,22 @@
 #include "move/site.h"
 
-#include "move.h"
+#include <string.h>
 
-int selvi_type_size(selv_type type) {
-#define SIZE(code, Type, Bits) [code] = sizeof(Type),
-    static const int sizes[] = {SELVI_EACH_TYPE(SIZE)};
-    return (unsigned)type <= SELV_TYPE_U64 ? sizes[type] : 0;
+selvi_run selvi_run_within(selvi_run run, selv_member member) {
+    const int32_t first = SELVI_MAX(run.offset, (int32_t)member.offset);
+    const int32_t end = SELVI_MIN(selvi_run_end(run), (int32_t)(member.offset + member.size));
+    return (selvi_run){run.type, first, SELVI_MAX(end - first, 0) / SELVI_MAX(selvi_type_size(run.type), 1)};
+}
+
+static const selvi_buffer *buffer_of(const selvi_storage *storage, selvi_run run) {
+    const selvi_buffer *buffer = storage->buffers;
+    while (run.offset < buffer->offset || run.offset >= buffer->end) buffer++;
+    return buffer;
+}
+
+selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage) {
+    if (!storage || !storage->buffers || !run.count) return run;
+    return selvi_run_within(run, selv_member_at(0, (size_t)buffer_of(storage, run)->end));
 }
 
 /* Members that start a multiple of 4 KiB apart would compete for the same sets of a CPU's cache. */
@@ -14,34 +25,77 @@ static int64_t padded_length(int64_t cells) {
     return (tiles | (tiles >= 16)) * SELV_TILE;
 }
 
-bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size,
-                        const selv_box *stored, size_t *bytes) {
-    *storage = (selvi_storage){.layout = layout, .record_size = record_size};
-    int64_t cells = 1;
-    SELVI_EACH_AXIS(a) {
-        storage->stride[a] = cells;
-        if (!selvi_scale(&cells, stored->hi[a] - stored->lo[a]) || cells > SELVI_MAX_INDEX) return false;
-        storage->origin -= stored->lo[a] * storage->stride[a];
-    }
-    storage->width = layout == SELV_AOS     ? 1
-                     : layout == SELV_AOSOA ? SELV_TILE
-                                            : padded_length(SELVI_MAX(cells, 1));
+bool selvi_storage_make_room(selvi_storage *storage, int64_t cells, size_t *bytes) {
+    if (cells > SELVI_MAX_INDEX) return false;
+    storage->width = storage->layout == SELV_AOS     ? 1
+                     : storage->layout == SELV_AOSOA ? SELV_TILE
+                                                     : padded_length(SELVI_MAX(cells, 1));
     int64_t total = selvi_ceil_div(cells, storage->width) * storage->width;
-    if (!selvi_scale(&total, record_size)) return false;
+    if (!selvi_scale(&total, storage->record_size)) return false;
     *bytes = (size_t)total;
     return true;
 }
 
+bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size,
+                        const selv_box *stored, size_t *bytes) {
+    *storage = (selvi_storage){.layout = layout, .record_size = record_size, .cells = 1, .slots = 1};
+    SELVI_EACH_AXIS(a) {
+        storage->stride[a] = storage->cells;
+        if (!selvi_scale(&storage->cells, stored->hi[a] - stored->lo[a]) || storage->cells > SELVI_MAX_INDEX)
+            return false;
+        storage->origin -= stored->lo[a] * storage->stride[a];
+    }
+    return selvi_storage_make_room(storage, storage->cells, bytes);
+}
+
+bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other) {
+    if (planned->layout != other->layout || planned->slots != other->slots || other->loose > planned->loose)
+        return false;
+    if (planned->buffers)
+        return memcmp(planned->buffers, other->buffers, other->slots * sizeof(selvi_buffer)) == 0;
+    return planned->width == other->width && planned->origin == other->origin &&
+           memcmp(planned->stride, other->stride, sizeof other->stride) == 0;
+}
+
+static selvi_site site_strided(const selvi_storage *storage, uint32_t slot, selvi_run run,
+                               const int64_t at[]) {
+    const selvi_buffer *const buffer = buffer_of(storage, run);
+    const int64_t size = SELVI_MAX(selvi_type_size(run.type), 1),
+                  step = buffer->scalar_stride ? buffer->scalar_stride : size;
+    selvi_site site = {.slot = slot + (uint32_t)(buffer - storage->buffers),
+                       .loose = storage->loose,
+                       .offset = (run.offset - buffer->offset) / size * step,
+                       .step = step,
+                       .lane = size,
+                       .first = buffer->origin / size};
+    SELVI_EACH_AXIS(a) {
+        site.stride[a] = buffer->stride[a] / size;
+        site.first += at[a] * site.stride[a];
+    }
+    return site;
+}
+
 selvi_site selvi_site_stored(const selvi_storage *storage, uint32_t slot, selvi_run run, const int64_t at[]) {
+    if (storage->buffers) return site_strided(storage, slot, run, at);
     const int64_t size = selvi_type_size(run.type);
     const bool tiled = storage->layout == SELV_AOSOA && storage->record_size > size;
     return (selvi_site){.slot = slot,
+                        .loose = storage->loose,
                         .offset = run.offset * storage->width,
                         .step = size * storage->width,
                         .lane = storage->layout == SELV_AOS ? storage->record_size : size,
                         .tile = tiled ? SELV_TILE * storage->record_size : 0,
                         .first = selvi_storage_number(storage, at),
                         .stride = {storage->stride[0], storage->stride[1], storage->stride[2]}};
+}
+
+selv_column selvi_site_column(const selvi_site *site, selv_type type, const void *base) {
+    return (selv_column){.base = (char *)base + site->offset,
+                         .first = site->first,
+                         .stride = {site->stride[0], site->stride[1], site->stride[2]},
+                         .lane = site->lane,
+                         .tile = site->tile ? site->tile : SELV_TILE * site->lane,
+                         .type = type};
 }
 
 selvi_site selvi_site_packed(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end) {

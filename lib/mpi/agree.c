@@ -42,12 +42,30 @@ bool selvi_mpi_running(void) {
     return initialized && !finalized;
 }
 
+typedef struct outcome {
+    selv_status status;
+    char cause[SELVI_CAUSE_SIZE];
+} outcome;
+
+static outcome outcome_of(selv_status status) {
+    outcome made = {status, ""};
+    if (status) snprintf(made.cause, sizeof made.cause, "%s", selvi_cause());
+    return made;
+}
+
+selv_status selvi_agree_with(MPI_Comm comm, int peer, int tag, selv_status status) {
+    outcome theirs = outcome_of(status);
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    if (SELVI_MPI(MPI_Sendrecv_replace, &theirs, sizeof theirs, MPI_BYTE, peer, tag, peer, tag, comm,
+                  MPI_STATUS_IGNORE))
+        return SELV_ERR_MPI;
+    if (!theirs.status || theirs.status == status || (status && rank < peer)) return status;
+    return SELVI_FAIL(theirs.status, "on rank %d: %s", peer, theirs.cause);
+}
+
 static selv_status share_failure(MPI_Comm comm, int rank, int culprit, selv_status status) {
-    struct {
-        selv_status status;
-        char cause[SELVI_CAUSE_SIZE];
-    } failure = {status, ""};
-    snprintf(failure.cause, sizeof failure.cause, "%s", selvi_cause());
+    outcome failure = outcome_of(status);
     if (SELVI_MPI(MPI_Bcast, &failure, sizeof failure, MPI_BYTE, culprit, comm)) return SELV_ERR_MPI;
     if (rank == culprit || status == failure.status) return status;
     return SELVI_FAIL(failure.status, "on rank %d: %s", culprit, failure.cause);

@@ -32,6 +32,9 @@ static inline selv_status selvi_agree(MPI_Comm comm, selv_status status, const s
     return agreed ? agreed : status;
 }
 
+/* The same between two ranks alone, with no facts. */
+selv_status selvi_agree_with(MPI_Comm comm, int peer, int tag, selv_status status);
+
 selv_status selvi_mpi_status(int error, const char *call);
 #define SELVI_MPI(call, ...) selvi_mpi_status(call(__VA_ARGS__), #call)
 

@@ -3,6 +3,8 @@
 #include "base/options.h"
 #include "mpi/world.h"
 
+#include <selvage/mpi.h>
+
 #include <dlfcn.h>
 #include <string.h>
 
@@ -75,4 +77,23 @@ selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backe
         snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "on rank %d, %s", doubter,
                  first.reason);
     return status;
+}
+
+/* A back end that wants its buffers lent cannot see what the program gives to MPI. */
+bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space) {
+    if (space <= SELV_SPACE_PINNED || device->ops->flags & SELV_BACKEND_HOST_MEMORY) return true;
+    return world->gpu_aware && !device->ops->lend;
+}
+
+selv_status selv_mpi_takes(selv_context *context, const void *pointer, int *takes) {
+    selvi_world *world = NULL;
+    selv_pointer_info info = {0};
+    selv_status status = selvi_world_of(context, &world);
+    if (!status) status = SELVI_GIVEN(takes);
+    if (status) return SELVI_RESULT(status);
+    const selvi_heap *const heap = selvi_pointer_describe(&context->device, pointer, &info);
+    const bool foreign = heap && heap->device->ops != context->device.ops && info.space > SELV_SPACE_PINNED;
+    *takes = foreign ? selvi_host_reaches(heap->device, SELV_SPACE_DEVICE)
+                     : selvi_mpi_takes(world, &context->device, info.space);
+    return SELV_OK;
 }

@@ -4,9 +4,6 @@
 
 #include <selvage/mpi.h>
 
-/* Every MPI has at least this many tags. */
-enum { TAGS = 32768 };
-
 selv_status selvi_world_of(const selv_context *context, selvi_world **world) {
     if (!context) return SELVI_GIVEN(context);
     *world = (selvi_world *)context->attachment;
@@ -29,11 +26,11 @@ static bool is_held(const selvi_world *world, int value) {
 
 /* Tags go round rather than being reused at once: a broken exchange may leave messages behind. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value) {
-    for (int step = 1; step <= TAGS; step++) {
-        *value = (world->last_tag + step) % TAGS;
+    for (int step = 1; step <= SELVI_TAGS; step++) {
+        *value = (world->last_tag + step) % SELVI_TAGS;
         if (!is_held(world, *value)) return SELV_OK;
     }
-    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", TAGS);
+    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", SELVI_TAGS);
 }
 
 void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
@@ -58,6 +55,7 @@ void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {
 static void detach(selvi_attachment *attachment) {
     selvi_world *const world = (selvi_world *)attachment;
     world->detached = true;
+    if (selvi_mpi_running()) MPI_Comm_free(&world->post);
     free_comm_if_unused(world);
 }
 
@@ -70,6 +68,10 @@ static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
     if (inter) return SELVI_INVALID("comm is an intercommunicator");
     if (SELVI_MPI(MPI_Comm_dup, comm, &world->comm)) return SELV_ERR_MPI;
     MPI_Comm_set_errhandler(world->comm, MPI_ERRORS_RETURN);
+    if (SELVI_MPI(MPI_Comm_dup, world->comm, &world->post)) {
+        MPI_Comm_free(&world->comm);
+        return SELV_ERR_MPI;
+    }
     MPI_Comm_rank(world->comm, &world->rank);
     MPI_Comm_size(world->comm, &world->ranks);
     return SELV_OK;
@@ -99,6 +101,7 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
         SELVI_RESULT(status);
         selvi_context_release(made);
         MPI_Comm_free(&world.comm);
+        MPI_Comm_free(&world.post);
         free(kept);
         return status;
     }

@@ -5,6 +5,9 @@
 #include "context/context.h"
 #include "mpi/agree.h"
 
+/* Every MPI has at least this many tags. */
+enum { SELVI_TAGS = 32768 };
+
 /* A tag that an exchange holds. */
 typedef struct selvi_tag {
     struct selvi_tag *next;
@@ -14,6 +17,7 @@ typedef struct selvi_tag {
 typedef struct selvi_world {
     selvi_attachment attachment;
     MPI_Comm comm; /* freed once the context is destroyed and no tag is held */
+    MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached;
     char gpu_aware_reason[SELVI_REASON_SIZE];
@@ -25,6 +29,9 @@ typedef struct selvi_world {
 selv_status selvi_world_of(const selv_context *context, selvi_world **world);
 /* Also fails if the context has been destroyed, or MPI finalised. */
 selv_status selvi_world_for_collective(const selv_context *context, selvi_world **world);
+
+/* Whether MPI may be given memory of a space as it is. */
+bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space);
 
 /* The next tag that is not held; the same on all ranks, since taking and returning are collective. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value);

@@ -1,63 +1,91 @@
-/* What SELV_KERNEL_*() expands to. These structs are compiled into programs, so they are versioned. */
+/* What SELV_KERNEL_*() expands to. */
 #ifndef SELVAGE_DETAIL_LAUNCH_H
 #define SELVAGE_DETAIL_LAUNCH_H
 
-#include <selvage/detail/each.h>
+#include <selvage/detail/parameters.h>
 #include <selvage/detail/tiles.h>
-#include <selvage/range.h>
-#include <selvage/record.h>
-#include <selvage/view.h>
 
 #define SELV_KERNEL_VERSION_ 1
-/* One instance for each selv_layout; the instance 0 reads the layout at run time. */
+/* One instance for each layout; the instance 0 reads the layout at run time. */
 #define SELV_INSTANCES_ 4
 
-enum { SELV_ACCESS_VALUE_, SELV_ACCESS_IN_, SELV_ACCESS_OUT_, SELV_ACCESS_INOUT_, SELV_ACCESS_NESTED_ };
-
-typedef struct selv_parameter_ {
-    const char *name, *type;
-    const selv_record *record;
-    size_t offset, size; /* in the struct of arguments */
-    int access;
-} selv_parameter_;
+/* These structs are compiled into programs, so they are versioned. */
+typedef struct selv_file_ {
+    const char *name, *text;
+} selv_file_;
 
 typedef struct selv_kernel_ {
-    int version, axes;
+    int version, axes, checked;
     const char *name;
     const selv_parameter_ *parameters;
-    size_t parameter_count, arguments_size;
+    size_t parameter_count, arguments_size, totals_offset, totals_size;
+    /* From selvage-embed, or NULL. The kernel's own file comes first, and a NULL name last. */
+    const selv_file_ *(*files)(void);
     void (*host[SELV_INSTANCES_])(const void *arguments, const selv_box *box);
     const char *gpu_backend; /* NULL from a host compiler */
     selv_gpu_launcher_ gpu[SELV_INSTANCES_];
 } selv_kernel_;
 
-/* `arrays` has an entry for each parameter. The call puts their views into `arguments`. */
-SELV_API selv_status selv_launch_(const selv_kernel_ *kernel, selv_stream *stream, const selv_range *range,
-                                  const selv_array *const *arrays, void *arguments);
+/* The arguments hold the values, and the call adds the rest. `objects` has an entry for each parameter. */
+typedef struct selv_call_ {
+    const selv_kernel_ *kernel;
+    selv_stream *stream;
+    const selv_range *range;
+    const void *const *objects;
+    void *arguments;
+} selv_call_;
+typedef selv_status (*selv_action_)(const selv_call_ *call);
 
-/* A parameter's part in each place where the list is repeated. */
-#define SELV_PART_(part, kind, ...) SELV_##kind##part(__VA_ARGS__)
-#define SELV_ARRAY_FORMAL_(access, qualifier, record, type, name) , qualifier selv_array *name
-#define SELV_VALUE_FORMAL_(access, qualifier, record, type, name) , type name
-#define SELV_ARRAY_ENTRY_(access, qualifier, record, type, name) name,
-#define SELV_VALUE_ENTRY_(access, qualifier, record, type, name) NULL,
-#define SELV_ARRAY_STORE_(access, qualifier, record, type, name)
-#define SELV_VALUE_STORE_(access, qualifier, record, type, name) selv_arguments_.name = name;
-#define SELV_ARRAY_LOAD_(access, qualifier, record, type, name) \
-    const type name = {selv_view_known_(selv_arguments_->name.view, selv_layout_, record##_size_), NULL};
-#define SELV_VALUE_LOAD_(access, qualifier, record, type, name) type name = selv_arguments_->name;
-#define SELV_ARRAY_RECORD_(record) &record##_record
-#define SELV_VALUE_RECORD_(record) NULL
-#define SELV_MEMBER_(x, kind, access, qualifier, record, type, name) type name;
-#define SELV_TAKE_(x, kind, access, qualifier, record, type, name) , SELV_UNUSED_ type name
-#define SELV_PASS_(x, kind, access, qualifier, record, type, name) , name
-#define SELV_ROW_(arguments, kind, access, qualifier, record, type, name) \
-    {#name, #type, SELV_##kind##RECORD_(record), offsetof(arguments, name), sizeof(type), access},
+SELV_API selv_status selv_launch_(const selv_call_ *call);
+SELV_API selv_status selv_compile_(const selv_call_ *call);
 
+#ifndef SELV_FILES_
+#define SELV_FILES_ NULL
+#endif
+
+#define SELV_INDICES_0_() SELV_INDICES_1_(selv_i_)
 #define SELV_INDICES_1_(i) SELV_INDICES_3_(i, selv_j_, selv_k_)
 #define SELV_INDICES_2_(i, j) SELV_INDICES_3_(i, j, selv_k_)
 #define SELV_INDICES_3_(i, j, k) \
     SELV_UNUSED_ const int64_t i, SELV_UNUSED_ const int64_t j, SELV_UNUSED_ const int64_t k
+
+/* A task has no range. */
+#define SELV_RANGE_0_(with, without) without
+#define SELV_RANGE_1_(with, without) SELV_OPEN_ with
+#define SELV_RANGE_2_ SELV_RANGE_1_
+#define SELV_RANGE_3_ SELV_RANGE_1_
+
+#define SELV_LAUNCHER_(axes, name, ...)                                                           \
+    selv_status name(selv_stream *selv_stream_ SELV_RANGE_##axes##_((, selv_range selv_range_), ) \
+                         SELV_EACH_(SELV_PART_, FORMAL_, __VA_ARGS__))
+#define SELV_CALLER_(name, ...)                                                \
+    selv_status name##_call_(selv_action_ selv_do_, selv_stream *selv_stream_, \
+                             const selv_range *selv_range_ SELV_EACH_(SELV_PART_, FORMAL_, __VA_ARGS__))
+#define SELV_DECLARE_(axes, name, ...)              \
+    SELV_EXTERN_C_ SELV_CALLER_(name, __VA_ARGS__); \
+    SELV_EXTERN_C_ SELV_LAUNCHER_(axes, name, __VA_ARGS__)
+
+#define SELV_BODY_(axes, name, indices, ...) \
+    SELV_INLINE void name##_body_(SELV_INDICES_##axes##_ indices SELV_EACH_(SELV_PART_, TAKE_, __VA_ARGS__))
+
+/* The arguments start with the address of the partial results of the reductions. */
+#define SELV_CELL_(axes, name, indices, ...)                                                          \
+    typedef struct {                                                                                  \
+        SELV_EACH_(SELV_PART_, TOTAL_, __VA_ARGS__) char selv_end_;                                   \
+    } name##_totals_;                                                                                 \
+    typedef struct {                                                                                  \
+        name##_totals_ *selv_partials_;                                                               \
+        SELV_EACH_(SELV_PART_, MEMBER_, __VA_ARGS__) name##_totals_ selv_identity_;                   \
+    } name##_arguments_;                                                                              \
+    enum { name##_reduces_ = sizeof(name##_totals_) > 1 };                                            \
+    SELV_BODY_(axes, name, indices, __VA_ARGS__);                                                     \
+    SELV_INLINE void name##_cell_(SELV_UNUSED_ const name##_arguments_ *selv_arguments_,              \
+                                  SELV_UNUSED_ name##_totals_ *selv_totals_,                          \
+                                  SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_, \
+                                  int64_t selv_i_, int64_t selv_j_, int64_t selv_k_) {                \
+        SELV_EACH_(SELV_PART_, LOAD_, __VA_ARGS__)                                                    \
+        name##_body_(selv_i_, selv_j_, selv_k_ SELV_EACH_(SELV_PART_, PASS_, __VA_ARGS__));           \
+    }
 
 #if defined(_OPENMP) || defined(SELV_OPENMP_SIMD)
 #define SELV_SIMD_ _Pragma("omp simd")
@@ -65,34 +93,57 @@ SELV_API selv_status selv_launch_(const selv_kernel_ *kernel, selv_stream *strea
 #define SELV_SIMD_
 #endif
 
-#define SELV_LAUNCHER_(name, ...)               \
-    selv_status name(selv_stream *selv_stream_, \
-                     selv_range selv_range_ SELV_EACH_(SELV_PART_, FORMAL_, __VA_ARGS__))
-
-#define SELV_BODY_(axes, name, indices, ...) \
-    SELV_INLINE void name##_body_(SELV_INDICES_##axes##_ indices SELV_EACH_(SELV_TAKE_, , __VA_ARGS__))
+#define SELV_RUN_(name, known, count)                                               \
+    for (int64_t selv_i_ = selv_first_; selv_i_ < selv_first_ + (count); selv_i_++) \
+        name##_cell_(&selv_copy_, &selv_totals_, known, selv_first_, selv_i_, selv_j_, selv_k_);
 
 /* The arguments are copied so that the compiler knows that the body's stores leave them alone. */
-#define SELV_HOST_(name, layout)                                                              \
+#define SELV_HOST_(name, layout, known, ...)                                                  \
     static void name##_host_##layout##_(const void *selv_given_, const selv_box *selv_box_) { \
         const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;         \
+        name##_totals_ selv_totals_ =                                                         \
+            name##_reduces_ ? *selv_copy_.selv_partials_ : selv_copy_.selv_identity_;         \
         const int64_t selv_lo_ = selv_box_->lo[0], selv_hi_ = selv_box_->hi[0];               \
         for (int64_t selv_k_ = selv_box_->lo[2]; selv_k_ < selv_box_->hi[2]; selv_k_++)       \
-            for (int64_t selv_j_ = selv_box_->lo[1]; selv_j_ < selv_box_->hi[1]; selv_j_++) { \
-                SELV_SIMD_                                                                    \
-                for (int64_t selv_i_ = selv_lo_; selv_i_ < selv_hi_; selv_i_++)               \
-                    name##_cell_(&selv_copy_, layout, selv_i_, selv_j_, selv_k_);             \
-            }                                                                                 \
+            for (int64_t selv_j_ = selv_box_->lo[1]; selv_j_ < selv_box_->hi[1]; selv_j_++)   \
+                for (int64_t selv_first_ = selv_lo_, selv_run_; selv_first_ < selv_hi_;       \
+                     selv_first_ += selv_run_) {                                              \
+                    selv_run_ = selv_hi_ - selv_first_;                                       \
+                    if (layout == SELV_AOSOA) {                                               \
+                        SELV_EACH_(SELV_PART_, SHORTEN_, __VA_ARGS__)                         \
+                    }                                                                         \
+                    if (name##_reduces_ || SELV_CHECKED_) {                                   \
+                        SELV_RUN_(name, known, selv_run_)                                     \
+                    } else {                                                                  \
+                        SELV_SIMD_                                                            \
+                        SELV_RUN_(name, known, selv_run_)                                     \
+                    }                                                                         \
+                }                                                                             \
+        if (name##_reduces_) *selv_copy_.selv_partials_ = selv_totals_;                       \
     }
 
 #ifdef SELV_GPU_COMPILER_
-#define SELV_GPU_(name)                                                                                    \
+/* A block has one tile. With reductions there are fewer blocks, which stride over the tiles. */
+#define SELV_BLOCK_(name, ...)                                                                      \
+    SELV_UNUSED_ static __device__ __forceinline__ void name##_block_(                              \
+        const selv_tiles_ &selv_all_, const name##_arguments_ &selv_given_, int32_t selv_known_) {  \
+        name##_totals_ selv_totals_ = selv_given_.selv_identity_;                                   \
+        for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_.count;    \
+             selv_tile_ += gridDim.x) {                                                             \
+            int64_t selv_at_[3];                                                                    \
+            if (selv_locate_(selv_all_, selv_tile_, selv_at_))                                      \
+                name##_cell_(&selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], \
+                             selv_at_[2]);                                                          \
+            if (!name##_reduces_) return;                                                           \
+        }                                                                                           \
+        SELV_EACH_(SELV_PART_, FOLD_, __VA_ARGS__)                                                  \
+    }
+#define SELV_GPU_(name, ...)                                                                               \
+    SELV_BLOCK_(name, __VA_ARGS__)                                                                         \
     template <int selv_layout_>                                                                            \
     static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu_(                              \
         const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) {                 \
-        int64_t selv_at_[3];                                                                               \
-        if (selv_locate_(selv_all_, selv_at_))                                                             \
-            name##_cell_(&selv_given_, selv_layout_, selv_at_[0], selv_at_[1], selv_at_[2]);               \
+        name##_block_(selv_all_, selv_given_, selv_layout_);                                               \
     }                                                                                                      \
     template <int selv_layout_>                                                                            \
     static int name##_start_(void *selv_stream_, const selv_tiles_ *selv_all_, const void *selv_given_) {  \
@@ -103,48 +154,62 @@ SELV_API selv_status selv_launch_(const selv_kernel_ *kernel, selv_stream *strea
         name##_start_<0>, name##_start_<1>, name##_start_<2>, name##_start_<3> \
     }
 #else
-#define SELV_GPU_(name)
+#define SELV_GPU_(name, ...)
 #define SELV_GPU_ENTRIES_(name) \
     NULL, {                     \
         NULL, NULL, NULL, NULL  \
     }
 #endif
 
-#define SELV_KERNEL_(axes, name, indices, ...)                                                         \
-    typedef struct {                                                                                   \
-        SELV_EACH_(SELV_MEMBER_, , __VA_ARGS__)                                                        \
-    } name##_arguments_;                                                                               \
-    SELV_BODY_(axes, name, indices, __VA_ARGS__);                                                      \
-    SELV_INLINE void name##_cell_(const name##_arguments_ *selv_arguments_,                            \
-                                  SELV_UNUSED_ int32_t selv_layout_, int64_t selv_i_, int64_t selv_j_, \
-                                  int64_t selv_k_) {                                                   \
-        SELV_EACH_(SELV_PART_, LOAD_, __VA_ARGS__)                                                     \
-        name##_body_(selv_i_, selv_j_, selv_k_ SELV_EACH_(SELV_PASS_, , __VA_ARGS__));                 \
-    }                                                                                                  \
-    SELV_HOST_(name, 0)                                                                                \
-    SELV_HOST_(name, 1)                                                                                \
-    SELV_HOST_(name, 2)                                                                                \
-    SELV_HOST_(name, 3)                                                                                \
-    SELV_GPU_(name)                                                                                    \
-    SELV_EXTERN_C_ SELV_LAUNCHER_(name, __VA_ARGS__);                                                  \
-    SELV_LAUNCHER_(name, __VA_ARGS__) {                                                                \
-        static const selv_parameter_ selv_table_[] = {                                                 \
-            SELV_EACH_(SELV_ROW_, name##_arguments_, __VA_ARGS__)};                                    \
-        static const selv_kernel_ selv_self_ = {                                                       \
-            SELV_KERNEL_VERSION_,                                                                      \
-            axes,                                                                                      \
-            #name,                                                                                     \
-            selv_table_,                                                                               \
-            SELV_COUNT_(__VA_ARGS__),                                                                  \
-            sizeof(name##_arguments_),                                                                 \
-            {name##_host_0_, name##_host_1_, name##_host_2_, name##_host_3_},                          \
-            SELV_GPU_ENTRIES_(name)};                                                                  \
-        const selv_array *const selv_arrays_[] = {SELV_EACH_(SELV_PART_, ENTRY_, __VA_ARGS__)};        \
-        name##_arguments_ selv_arguments_;                                                             \
-        __builtin_memset(&selv_arguments_, 0, sizeof selv_arguments_);                                 \
-        SELV_EACH_(SELV_PART_, STORE_, __VA_ARGS__)                                                    \
-        return selv_launch_(&selv_self_, selv_stream_, &selv_range_, selv_arrays_, &selv_arguments_);  \
-    }                                                                                                  \
+#ifdef SELV_RUN_TIME_
+/* The library appends this, with statements that put constants into `selv_given_`. */
+#define SELV_ENTRY_(name, ...)                                                       \
+    extern "C" __global__ __launch_bounds__(SELV_TILE_THREADS_) void selv_entry(     \
+        const SELV_IN_PLACE_ selv_tiles_ selv_all_, name##_arguments_ selv_given_) { \
+        __VA_ARGS__ name##_block_(selv_all_, selv_given_, SELV_AS_GIVEN_);           \
+    }
+#define SELV_KERNEL_(axes, name, indices, ...)   \
+    SELV_CELL_(axes, name, indices, __VA_ARGS__) \
+    SELV_BLOCK_(name, __VA_ARGS__)               \
     SELV_BODY_(axes, name, indices, __VA_ARGS__)
+#else
+#define SELV_KERNEL_(axes, name, indices, ...)                                                   \
+    SELV_CELL_(axes, name, indices, __VA_ARGS__)                                                 \
+    SELV_HOST_(name, 0, 0, __VA_ARGS__)                                                          \
+    SELV_HOST_(name, 1, SELV_AOS + SELV_WIDE_, __VA_ARGS__)                                      \
+    SELV_HOST_(name, 2, SELV_SOA + SELV_WIDE_, __VA_ARGS__)                                      \
+    SELV_HOST_(name, 3, SELV_AOSOA + SELV_WIDE_ + SELV_IN_TILE_, __VA_ARGS__)                    \
+    SELV_GPU_(name, __VA_ARGS__)                                                                 \
+    SELV_DECLARE_(axes, name, __VA_ARGS__);                                                      \
+    SELV_CALLER_(name, __VA_ARGS__) {                                                            \
+        static const selv_parameter_ selv_table_[] = {SELV_EACH_(SELV_ROW_, name, __VA_ARGS__)}; \
+        static const selv_kernel_ selv_self_ = {                                                 \
+            SELV_KERNEL_VERSION_,                                                                \
+            axes,                                                                                \
+            SELV_CHECKED_,                                                                       \
+            #name,                                                                               \
+            selv_table_,                                                                         \
+            SELV_COUNT_(__VA_ARGS__),                                                            \
+            sizeof(name##_arguments_),                                                           \
+            offsetof(name##_arguments_, selv_identity_),                                         \
+            sizeof(name##_totals_),                                                              \
+            SELV_FILES_,                                                                         \
+            {name##_host_0_, name##_host_1_, name##_host_2_, name##_host_3_},                    \
+            SELV_GPU_ENTRIES_(name)};                                                            \
+        const void *const selv_objects_[] = {SELV_EACH_(SELV_PART_, ENTRY_, __VA_ARGS__)};       \
+        name##_arguments_ selv_arguments_;                                                       \
+        __builtin_memset(&selv_arguments_, 0, sizeof selv_arguments_);                           \
+        SELV_EACH_(SELV_PART_, STORE_, __VA_ARGS__)                                              \
+        const selv_call_ selv_this_ = {&selv_self_, selv_stream_, selv_range_, selv_objects_,    \
+                                       &selv_arguments_};                                        \
+        return selv_do_(&selv_this_);                                                            \
+    }                                                                                            \
+    SELV_LAUNCHER_(axes, name, __VA_ARGS__) {                                                    \
+        return name##_call_(selv_launch_, selv_stream_,                                          \
+                            SELV_RANGE_##axes##_((&selv_range_), NULL)                           \
+                                SELV_EACH_(SELV_PART_, PASS_, __VA_ARGS__));                     \
+    }                                                                                            \
+    SELV_BODY_(axes, name, indices, __VA_ARGS__)
+#endif
 
 #endif

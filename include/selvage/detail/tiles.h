@@ -15,13 +15,15 @@ typedef struct selv_divisor_ {
 typedef struct selv_tiled_box_ {
     int64_t lo[3];
     uint32_t extent[3];
-    uint32_t first_block;
+    uint32_t first_tile;
     selv_divisor_ tiles[2]; /* along the axes 0 and 1 */
     uint32_t bits[3];       /* a tile is 2^bits wide */
 } selv_tiled_box_;
 
 typedef struct selv_tiles_ {
-    uint32_t count, blocks;
+    uint32_t boxes, count;
+    uint32_t blocks; /* `count`, unless the kernel has reductions */
+    uint32_t again;  /* whether an earlier launch has left partial results */
     selv_tiled_box_ box[SELV_TILED_BOXES_];
 } selv_tiles_;
 
@@ -42,11 +44,11 @@ static __device__ __forceinline__ uint32_t selv_divide_(uint32_t n, const selv_d
 }
 
 /* This thread's index, if it has one. */
-static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, int64_t at[3]) {
+static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, uint32_t tile, int64_t at[3]) {
     uint32_t which = 0;
-    while (which + 1 < tiles.count && blockIdx.x >= tiles.box[which + 1].first_block) which++;
+    while (which + 1 < tiles.boxes && tile >= tiles.box[which + 1].first_tile) which++;
     const selv_tiled_box_ &box = tiles.box[which];
-    const uint32_t tile = blockIdx.x - box.first_block;
+    tile -= box.first_tile;
     const uint32_t row = selv_divide_(tile, box.tiles[0]), plane = selv_divide_(row, box.tiles[1]);
     const uint32_t of_box[3] = {tile - row * box.tiles[0].value, row - plane * box.tiles[1].value, plane};
     uint32_t thread = threadIdx.x;
@@ -61,6 +63,25 @@ static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, in
     return inside;
 }
 
+template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op op, Type a, Type b) {
+    return op == SELV_OP_SUM ? (Type)(a + b) : (op == SELV_OP_MIN ? b < a : b > a) ? b : a;
+}
+
+/* Combines the values of a block's threads in a fixed order. It runs once for many tiles. */
+template <class Type>
+static __device__ __forceinline__ void selv_fold_block_(selv_op op, Type value, bool again, Type *result) {
+    __shared__ Type values[SELV_TILE_THREADS_];
+    values[threadIdx.x] = value;
+    for (uint32_t half = SELV_TILE_THREADS_ / 2; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            values[threadIdx.x] = value = selv_fold_(op, value, values[threadIdx.x + half]);
+    }
+    if (!threadIdx.x) *result = again ? selv_fold_(op, *result, value) : value;
+    __syncthreads();
+}
+
+#ifndef SELV_RUN_TIME_
 static inline int selv_start_(const void *kernel, void *stream, const selv_tiles_ *tiles, const void *given) {
     void *arguments[] = {const_cast<selv_tiles_ *>(tiles), const_cast<void *>(given)};
     const dim3 blocks(tiles->blocks), threads(SELV_TILE_THREADS_);
@@ -72,6 +93,7 @@ static inline int selv_start_(const void *kernel, void *stream, const selv_tiles
     return (int)cudaLaunchKernel(kernel, blocks, threads, arguments, 0, (cudaStream_t)stream);
 #endif
 }
+#endif
 #endif
 
 #endif

@@ -1,0 +1,91 @@
+/**
+ * @file
+ * Atomic updates for kernels, on every back end.
+ *
+ *     SELV_ATOMIC_ADD(&SELV_AT1(histogram, bin, value), 1);
+ *
+ * They take the address of a float, a double, or an integer of 32 or 64 bits, and give the old value. They
+ * are atomic among the indices of the kernels of one device, and order no other access. Floating-point sums
+ * made this way depend on timing; those of SELV_SUM() do not.
+ */
+#ifndef SELVAGE_ATOMIC_H
+#define SELVAGE_ATOMIC_H
+
+#include <selvage/base.h>
+
+#define SELV_ATOMIC_ADD(address, value) SELV_ATOMIC_(add, address)(address, value)
+#define SELV_ATOMIC_MIN(address, value) SELV_ATOMIC_(min, address)(address, value)
+#define SELV_ATOMIC_MAX(address, value) SELV_ATOMIC_(max, address)(address, value)
+#define SELV_ATOMIC_EXCHANGE(address, value) SELV_ATOMIC_(exchange, address)(address, value)
+/** Stores `value` if the old value has the bits of `expected`. */
+#define SELV_ATOMIC_CAS(address, expected, value) SELV_ATOMIC_(cas, address)(address, expected, value)
+
+#ifdef __cplusplus
+#define SELV_ATOMIC_NAME_(verb, suffix) selv_atomic_##verb##_
+#define SELV_ATOMIC_(verb, address) selv_atomic_##verb##_
+#else
+#define SELV_ATOMIC_NAME_(verb, suffix) selv_atomic_##verb##_##suffix##_
+/* clang-format off */
+#define SELV_ATOMIC_(verb, address)                                                       \
+    _Generic(*(address), float: selv_atomic_##verb##_f_, double: selv_atomic_##verb##_d_, \
+             int: selv_atomic_##verb##_i_, unsigned: selv_atomic_##verb##_u_,             \
+             long: selv_atomic_##verb##_l_, unsigned long: selv_atomic_##verb##_ul_,      \
+             long long: selv_atomic_##verb##_ll_, unsigned long long: selv_atomic_##verb##_ull_)
+/* clang-format on */
+#endif
+
+/* `Bits` is the unsigned type of the same size, and `Sum` the type in which a GPU adds. */
+#ifdef SELV_DEVICE_PASS_
+#define SELV_CAS_BITS_(to, old, next) old = atomicCAS(to, old, next)
+#define SELV_PEEK_(Bits, to) (*(volatile Bits *)(to))
+#define SELV_ADD_(Type, Bits, Sum) return (Type)atomicAdd((Sum *)to, (Sum)value);
+#else
+#define SELV_CAS_BITS_(to, old, next) \
+    __atomic_compare_exchange_n(to, &(old), next, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+#define SELV_PEEK_(Bits, to) __atomic_load_n((Bits *)(void *)(to), __ATOMIC_RELAXED)
+#define SELV_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
+#endif
+#ifdef __CUDACC_RTC__
+#define SELV_BYTES_(to, from, bytes) memcpy(to, from, bytes)
+#else
+#define SELV_BYTES_(to, from, bytes) __builtin_memcpy(to, from, bytes)
+#endif
+
+/* Replaces `old` by `next` until nobody has come between, or there is no more `need`. */
+#define SELV_RETRY_(Type, Bits, need, next)              \
+    for (Bits seen = SELV_PEEK_(Bits, to);;) {           \
+        const Bits before = seen;                        \
+        Bits after;                                      \
+        Type old;                                        \
+        SELV_BYTES_(&old, &before, sizeof old);          \
+        if (!(need)) return old;                         \
+        const Type wanted = (next);                      \
+        SELV_BYTES_(&after, &wanted, sizeof after);      \
+        SELV_CAS_BITS_((Bits *)(void *)to, seen, after); \
+        if (seen == before) return old;                  \
+    }
+
+#define SELV_ATOMICS_(suffix, Type, Bits, Sum)                                                               \
+    SELV_INLINE Type SELV_ATOMIC_NAME_(add, suffix)(Type * to,                                               \
+                                                    Type value){SELV_ADD_(Type, Bits, Sum)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(min, suffix)(Type * to,                                                                \
+                                   Type value){SELV_RETRY_(Type, Bits, value < old, value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(max, suffix)(Type * to,                                                                \
+                                   Type value){SELV_RETRY_(Type, Bits, value > old, value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(exchange, suffix)(Type * to,                                                           \
+                                        Type value){SELV_RETRY_(Type, Bits, 1, value)} SELV_INLINE Type      \
+    SELV_ATOMIC_NAME_(cas, suffix)(Type * to, Type expected, Type value) {                                   \
+        Bits bits;                                                                                           \
+        SELV_BYTES_(&bits, &expected, sizeof bits);                                                          \
+        SELV_RETRY_(Type, Bits, before == bits, value)                                                       \
+    }
+SELV_ATOMICS_(f, float, unsigned, float)
+SELV_ATOMICS_(d, double, unsigned long long, double)
+SELV_ATOMICS_(i, int, unsigned, unsigned)
+SELV_ATOMICS_(u, unsigned, unsigned, unsigned)
+SELV_ATOMICS_(l, long, unsigned long long, unsigned long long)
+SELV_ATOMICS_(ul, unsigned long, unsigned long long, unsigned long long)
+SELV_ATOMICS_(ll, long long, unsigned long long, unsigned long long)
+SELV_ATOMICS_(ull, unsigned long long, unsigned long long, unsigned long long)
+
+#endif

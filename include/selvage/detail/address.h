@@ -1,0 +1,221 @@
+/* What the macros of <selvage/view.h> expand to. These structs are compiled into programs. */
+#ifndef SELVAGE_DETAIL_ADDRESS_H
+#define SELVAGE_DETAIL_ADDRESS_H
+
+#include <selvage/atomic.h>
+#include <selvage/base.h>
+#include <selvage/layout.h>
+#include <selvage/range.h>
+
+#ifdef __cplusplus
+template <class T> struct selv_bare_ { typedef T type; };
+template <class T> struct selv_bare_<T &> { typedef T type; };
+#define SELV_TYPEOF_(x) typename selv_bare_<decltype(x)>::type
+#else
+#define SELV_TYPEOF_(x) __typeof__(x)
+#endif
+
+/* Where one scalar of adopted memory lies: the cell (0, 0, 0), and the strides in bytes. */
+typedef struct selv_place_ {
+    char *base;
+    int64_t stride[SELV_MAX_AXES];
+} selv_place_;
+
+enum { SELV_FAULT_NONE_, SELV_FAULT_INDEX_, SELV_FAULT_MEMBER_, SELV_FAULT_ROW_, SELV_FAULT_COLUMN_ };
+
+/* The first access out of bounds, in memory that the host and the device both reach. */
+typedef struct selv_fault_ {
+    int64_t kind, index[SELV_MAX_AXES], lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    const void *label;
+    int64_t spare;
+} selv_fault_;
+
+/* The untyped part of a view. */
+typedef struct selv_view {
+    char *base;
+    int64_t origin; /* the number of the element (0, 0, 0) */
+    int64_t stride[SELV_MAX_AXES];
+    int64_t width, mask; /* W, and the bits of an element's number that count within a tile */
+    int64_t extent[SELV_MAX_AXES], global[SELV_MAX_AXES];
+    int32_t ghost[SELV_MAX_AXES];
+    int32_t record_size;
+    int32_t known;               /* the layout and the flags below, where they are constants; else 0 */
+    int32_t table_shift;         /* turns a scalar's offset into its index in the table */
+    const selv_place_ *table[2]; /* for the host and for the GPU; else NULL */
+    selv_fault_ *fault;
+    const void *label; /* stands for the array in a fault */
+    const void *reserved;
+} selv_view;
+
+enum {
+    SELV_LAYOUT_BITS_ = 3,
+    SELV_WIDE_ = 4,               /* element numbers need not fit 32 bits */
+    SELV_IN_TILE_ = 8,            /* the cursor is valid */
+    SELV_AS_GIVEN_ = -1,          /* for selv_view_known_() */
+    SELV_VECTOR_BYTES_ = 4096 * 4 /* a struct this large may be a vector record, whose size is the array's */
+};
+
+/* A kernel's own index, and the first of its run along axis 0; such a run stays in one tile of each array. */
+typedef struct selv_cursor_ {
+    int64_t first, i, j, k;
+} selv_cursor_;
+
+typedef struct selv_rows_view {
+    int64_t count;
+    const int64_t *start; /* one more than there are rows */
+    int64_t *wanted;      /* the appends to each row, those with no room too; NULL if every row is full */
+    int64_t *dropped;
+} selv_rows_view;
+
+/* The two pointers are never read: their types carry the record and the constants. */
+#define SELV_VIEW_TYPE_(record, known, more) \
+    struct {                                 \
+        selv_view view;                      \
+        more selv_cursor_ cursor_;           \
+        record *type_;                       \
+        char (*known_)[1 + (known)];         \
+    }
+
+typedef struct selv_spot_ {
+    selv_view view;
+    const selv_cursor_ *cursor;
+    int64_t i, j, k;
+} selv_spot_;
+
+SELV_INLINE selv_view selv_view_known_(selv_view v, int32_t known) {
+    if (known != SELV_AS_GIVEN_) v.known = known;
+    return v;
+}
+
+SELV_INLINE selv_spot_ selv_spot_at_(const selv_view v, const selv_cursor_ *cursor, size_t known, size_t size,
+                                     int64_t i, int64_t j, int64_t k) {
+    selv_spot_ spot = {v, cursor, i, j, k};
+    if (known) spot.view.known = (int32_t)known;
+    if (size < SELV_VECTOR_BYTES_) spot.view.record_size = (int32_t)size;
+    return spot;
+}
+#define SELV_SPOT_(v, i, j, k) \
+    selv_spot_at_((v).view, &(v).cursor_, sizeof *(v).known_ - 1, sizeof *(v).type_, i, j, k)
+
+#ifdef SELV_CHECK_BOUNDS
+#define SELV_CHECKED_ 1
+#else
+#define SELV_CHECKED_ 0
+#endif
+
+/* Whether lo <= index < hi. If not, the fault is noted. */
+SELV_INLINE int selv_within_(const selv_view v, int64_t kind, const int64_t *index, const int64_t *lo,
+                             const int64_t *hi) {
+    int within = 1;
+    for (int a = 0; a < SELV_MAX_AXES; a++) within &= lo[a] <= index[a] && index[a] < hi[a];
+    if (within || SELV_ATOMIC_CAS(&v.fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return within;
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        v.fault->index[a] = index[a];
+        v.fault->lo[a] = lo[a];
+        v.fault->hi[a] = hi[a];
+    }
+    v.fault->label = v.label;
+    return 0;
+}
+
+/* The same for 0 <= n < end; `row` is only reported. */
+SELV_INLINE int selv_below_(const selv_view v, int64_t kind, int64_t n, int64_t end, int64_t row) {
+    const int64_t index[] = {n, row, 0}, lo[] = {0, row, 0}, hi[] = {end, row + 1, 1};
+    return selv_within_(v, kind, index, lo, hi);
+}
+
+SELV_INLINE int selv_spot_within_(const selv_spot_ at, int64_t offset) {
+    const selv_view v = at.view;
+    const int64_t index[] = {at.i, at.j, at.k}, lo[] = {-v.ghost[0], -v.ghost[1], -v.ghost[2]};
+    const int64_t hi[] = {v.extent[0] + v.ghost[0], v.extent[1] + v.ghost[1], v.extent[2] + v.ghost[2]};
+    return selv_within_(v, SELV_FAULT_INDEX_, index, lo, hi) &&
+           selv_below_(v, SELV_FAULT_MEMBER_, offset, v.record_size, 0);
+}
+
+SELV_INLINE char *selv_any_address_(const selv_spot_ at, int64_t offset, int64_t size) {
+    const selv_view v = at.view;
+#ifdef SELV_DEVICE_PASS_
+    const selv_place_ *const table = v.table[1];
+#else
+    const selv_place_ *const table = v.table[0];
+#endif
+    if (table) {
+        const selv_place_ *const place = &table[offset >> v.table_shift];
+        return place->base + at.i * place->stride[0] + at.j * place->stride[1] + at.k * place->stride[2];
+    }
+    const int64_t n = v.origin + at.i * v.stride[0] + at.j * v.stride[1] + at.k * v.stride[2];
+    return v.base + (n & ~v.mask) * v.record_size + offset * v.width + (n & v.mask) * size;
+}
+
+/* Whether the compiler can see that this is the kernel's own index. */
+SELV_INLINE int selv_at_cursor_(SELV_UNUSED_ const selv_spot_ at) {
+#ifdef SELV_DEVICE_PASS_
+    return 0;
+#else
+    if (!(at.view.known & SELV_IN_TILE_)) return 0;
+    const int64_t apart = (at.i ^ at.cursor->i) | (at.j ^ at.cursor->j) | (at.k ^ at.cursor->k);
+    return __builtin_constant_p(apart) && !apart;
+#endif
+}
+
+/* The terms that a loop along axis 0 leaves alone come first, so that the compiler takes them out of it. */
+SELV_INLINE void *selv_address_(const selv_spot_ at, int64_t offset, int64_t size) {
+    const selv_view v = at.view;
+    if (SELV_CHECKED_ && !selv_spot_within_(at, offset)) return &v.fault->spare;
+    if (!v.known) return selv_any_address_(at, offset, size);
+    const int layout = v.known & SELV_LAYOUT_BITS_, wide = v.known & SELV_WIDE_;
+    const int64_t row = wide ? v.origin + at.j * v.stride[1] + at.k * v.stride[2]
+                             : (int32_t)v.origin + (int32_t)at.j * (int32_t)v.stride[1] +
+                                   (int32_t)at.k * (int32_t)v.stride[2];
+    if (layout == SELV_AOS || v.record_size == size)
+        return v.base + row * v.record_size + at.i * v.record_size + offset;
+    if (layout == SELV_SOA) return v.base + offset * v.width + row * size + at.i * size;
+    const int64_t n = selv_at_cursor_(at) ? row + at.cursor->first : row + at.i;
+    const int64_t tile = wide ? n >> SELV_TILE_BITS_ : (int32_t)n >> SELV_TILE_BITS_;
+    return v.base + row * size + at.i * size + tile * (SELV_TILE * (v.record_size - size)) +
+           offset * SELV_TILE;
+}
+
+/* Shortens a run along axis 0 so that it stays in one tile. */
+SELV_INLINE int64_t selv_run_in_tile_(const selv_view v, int64_t i, int64_t j, int64_t k, int64_t run) {
+    const int64_t left = SELV_TILE - ((v.origin + i + j * v.stride[1] + k * v.stride[2]) & (SELV_TILE - 1));
+    return left < run ? left : run;
+}
+
+/* After its last inner array a nested one stores the view of an empty one. */
+SELV_INLINE int64_t selv_inner_(const selv_view v, int64_t i) {
+    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, i, v.extent[0], 0) ? i : v.extent[0];
+}
+
+SELV_INLINE int selv_has_row_(const selv_view v, const selv_rows_view rows, int64_t row) {
+    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, row, rows.count, 0);
+}
+
+SELV_INLINE int64_t selv_row_(const selv_view v, const selv_rows_view rows, int64_t row) {
+    return selv_has_row_(v, rows, row) ? row : rows.count;
+}
+
+SELV_INLINE int64_t selv_row_size_(const selv_view v, const selv_rows_view rows, int64_t row) {
+    if (!selv_has_row_(v, rows, row)) return 0;
+    const int64_t room = rows.start[row + 1] - rows.start[row];
+    return rows.wanted && rows.wanted[row] < room ? rows.wanted[row] : room;
+}
+
+SELV_INLINE int64_t selv_flat_(const selv_view v, const selv_rows_view rows, int64_t row, int64_t column) {
+    if (!selv_has_row_(v, rows, row)) return -1;
+    if (SELV_CHECKED_ &&
+        !selv_below_(v, SELV_FAULT_COLUMN_, column, rows.start[row + 1] - rows.start[row], row))
+        return -1;
+    return rows.start[row] + column;
+}
+
+SELV_INLINE int64_t selv_append_(const selv_view v, const selv_rows_view rows, int64_t row) {
+    if (!selv_has_row_(v, rows, row)) return -1;
+    const int64_t room = rows.start[row + 1] - rows.start[row];
+    const int64_t column = rows.wanted ? SELV_ATOMIC_ADD(&rows.wanted[row], (int64_t)1) : room;
+    if (column < room) return column;
+    SELV_ATOMIC_ADD(rows.dropped, (int64_t)1);
+    return -1;
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* A kernel's parameters: their table, and the part that each kind has in each place where they are listed. */
+#ifndef SELVAGE_DETAIL_PARAMETERS_H
+#define SELVAGE_DETAIL_PARAMETERS_H
+
+#include <selvage/detail/each.h>
+#include <selvage/record.h>
+#include <selvage/view.h>
+
+/* The reductions have the values of their selv_op. */
+enum {
+    SELV_ACCESS_VALUE_,
+    SELV_ACCESS_SUM_,
+    SELV_ACCESS_MIN_,
+    SELV_ACCESS_MAX_,
+    SELV_ACCESS_CONSTANT_,
+    SELV_ACCESS_IN_,
+    SELV_ACCESS_OUT_,
+    SELV_ACCESS_INOUT_,
+    SELV_ACCESS_NESTED_,
+    SELV_ACCESS_JAGGED_IN_,
+    SELV_ACCESS_JAGGED_INOUT_
+};
+
+typedef struct selv_parameter_ {
+    const char *name;
+    int access;
+    const selv_record *record;
+    selv_type type;      /* of a reduction */
+    size_t offset, size; /* in the struct of arguments, or for a reduction in that of totals */
+} selv_parameter_;
+
+typedef struct selv_jagged_argument_ {
+    selv_view view;
+    selv_rows_view rows;
+} selv_jagged_argument_;
+
+#define SELV_PART_(part, kind, ...) SELV_##kind##part(__VA_ARGS__)
+#define SELV_ROW_(kernel, kind, access, qualifier, record, type, name) \
+    {#name, access, SELV_##kind##ROW_(kernel, record, type, name)},
+
+#define SELV_TYPE_OF_(type)                                                                         \
+    (selv_type)((type)0.5 > 0 ? SELV_TYPE_F32 + (sizeof(type) > 4)                                  \
+                              : ((type)-1 > 0 ? SELV_TYPE_U8 : SELV_TYPE_I8) + (sizeof(type) > 1) + \
+                                    (sizeof(type) > 2) + (sizeof(type) > 4))
+#define SELV_CURSOR_ {selv_first_, selv_i_, selv_j_, selv_k_}, NULL, NULL
+
+#define SELV_ARRAY_FORMAL_(access, qualifier, record, type, name) , qualifier selv_array *name
+#define SELV_ARRAY_ENTRY_(access, qualifier, record, type, name) name,
+#define SELV_ARRAY_MEMBER_(access, qualifier, record, type, name) selv_view name;
+#define SELV_ARRAY_TOTAL_(...)
+#define SELV_ARRAY_STORE_(...)
+#define SELV_ARRAY_LOAD_(access, qualifier, record, type, name) \
+    const type name = {selv_view_known_(selv_arguments_->name, selv_known_), SELV_CURSOR_};
+#define SELV_ARRAY_TAKE_(access, qualifier, record, type, name) , SELV_UNUSED_ type name
+#define SELV_ARRAY_PASS_(access, qualifier, record, type, name) , name
+#define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
+    selv_run_ = selv_run_in_tile_(selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
+#define SELV_ARRAY_FOLD_(...)
+#define SELV_ARRAY_ROW_(kernel, record, type, name) \
+    &record##_record, SELV_TYPE_RECORD, offsetof(kernel##_arguments_, name), sizeof(selv_view)
+
+#define SELV_JAGGED_FORMAL_(access, qualifier, record, type, name) , qualifier selv_jagged *name
+#define SELV_JAGGED_ENTRY_ SELV_ARRAY_ENTRY_
+#define SELV_JAGGED_MEMBER_(access, qualifier, record, type, name) selv_jagged_argument_ name;
+#define SELV_JAGGED_TOTAL_(...)
+#define SELV_JAGGED_STORE_(...)
+#define SELV_JAGGED_LOAD_(access, qualifier, record, type, name)                  \
+    const type name = {selv_view_known_(selv_arguments_->name.view, selv_known_), \
+                       selv_arguments_->name.rows, SELV_CURSOR_};
+#define SELV_JAGGED_TAKE_ SELV_ARRAY_TAKE_
+#define SELV_JAGGED_PASS_ SELV_ARRAY_PASS_
+#define SELV_JAGGED_SHORTEN_(access, qualifier, record, type, name) \
+    SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name.view)
+#define SELV_JAGGED_FOLD_(...)
+#define SELV_JAGGED_ROW_ SELV_ARRAY_ROW_
+
+#define SELV_VALUE_FORMAL_(access, qualifier, record, type, name) , type name
+#define SELV_VALUE_ENTRY_(...) NULL,
+#define SELV_VALUE_MEMBER_(access, qualifier, record, type, name) type name;
+#define SELV_VALUE_TOTAL_(...)
+#define SELV_VALUE_STORE_(access, qualifier, record, type, name) selv_arguments_.name = name;
+#define SELV_VALUE_LOAD_(access, qualifier, record, type, name) type name = selv_arguments_->name;
+#define SELV_VALUE_TAKE_ SELV_ARRAY_TAKE_
+#define SELV_VALUE_PASS_ SELV_ARRAY_PASS_
+#define SELV_VALUE_SHORTEN_(...)
+#define SELV_VALUE_FOLD_(...)
+#define SELV_VALUE_ROW_(kernel, record, type, name) \
+    NULL, SELV_TYPE_RECORD, offsetof(kernel##_arguments_, name), sizeof(type)
+
+#define SELV_TOTAL_FORMAL_(access, qualifier, record, type, name) , type *name
+#define SELV_TOTAL_ENTRY_ SELV_ARRAY_ENTRY_
+#define SELV_TOTAL_MEMBER_(...)
+#define SELV_TOTAL_TOTAL_(access, qualifier, record, type, name) \
+    type name;                                                   \
+    SELV_STATIC_ASSERT_(sizeof(type) <= 8, "the reduction " #name " is wider than 64 bits");
+#define SELV_TOTAL_STORE_(...)
+#define SELV_TOTAL_LOAD_(access, qualifier, record, type, name) type *const name = &selv_totals_->name;
+#define SELV_TOTAL_TAKE_(access, qualifier, record, type, name) , SELV_UNUSED_ type *name
+#define SELV_TOTAL_PASS_ SELV_ARRAY_PASS_
+#define SELV_TOTAL_SHORTEN_(...)
+#define SELV_TOTAL_FOLD_(access, qualifier, record, type, name)           \
+    selv_fold_block_((selv_op)access, selv_totals_.name, selv_all_.again, \
+                     &selv_given_.selv_partials_[blockIdx.x].name);
+#define SELV_TOTAL_ROW_(kernel, record, type, name) \
+    NULL, SELV_TYPE_OF_(type), offsetof(kernel##_totals_, name), sizeof(type)
+
+#endif

@@ -1,0 +1,70 @@
+/**
+ * @file
+ * Stride loops, for hand-written CUDA and HIP kernels.
+ *
+ *     SELV_THREADS_IN_GRID(int, i, n) SELV_AT1(y, i, value) += a * SELV_AT1(x, i, value);
+ *
+ * Each is the head of a `for` loop that declares `index`, of any integer type of 32 or 64 bits, and shares
+ * out 0 to `count` - 1. They are right for a launch of any size in one to three dimensions, and for any
+ * count that the type holds. On the host they visit every index. Where there are no clusters, a cluster is
+ * one block. Loops that nest need different names for their indices.
+ */
+#ifndef SELVAGE_LOOPS_H
+#define SELVAGE_LOOPS_H
+
+#include <selvage/base.h>
+
+#define SELV_THREADS_IN_BLOCK(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_BLOCK_LEVEL_)
+#define SELV_THREADS_IN_CLUSTER(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_CLUSTER_)
+#define SELV_THREADS_IN_GRID(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_GRID_LEVEL_)
+#define SELV_BLOCKS_IN_CLUSTER(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_BLOCK_LEVEL_, SELV_CLUSTER_)
+#define SELV_BLOCKS_IN_GRID(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_BLOCK_LEVEL_, SELV_GRID_LEVEL_)
+#define SELV_CLUSTERS_IN_GRID(type, index, count) \
+    SELV_STRIDE_(type, index, count, SELV_CLUSTER_, SELV_GRID_LEVEL_)
+
+enum { SELV_THREAD_, SELV_BLOCK_LEVEL_, SELV_CLUSTER_, SELV_GRID_LEVEL_ };
+
+typedef struct selv_share_ {
+    uint64_t rank, size;
+} selv_share_;
+
+#ifdef SELV_DEVICE_PASS_
+template <class At, class Of> static __device__ __forceinline__ selv_share_ selv_flatten_(At at, Of of) {
+    return {at.x + (uint64_t)of.x * (at.y + of.y * at.z), (uint64_t)of.x * (of.y * of.z)};
+}
+
+/* This thread's, block's or cluster's place among those of a larger unit. */
+static __device__ __forceinline__ selv_share_ selv_share_of_(int unit, int whole) {
+    selv_share_ outer = {0, 1};
+    if (whole == SELV_GRID_LEVEL_) outer = selv_flatten_(blockIdx, gridDim);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (whole == SELV_CLUSTER_) outer = {__clusterRelativeBlockRank(), __clusterSizeInBlocks()};
+    if (unit == SELV_CLUSTER_) outer = selv_flatten_(__clusterIdx(), __clusterGridDimInClusters());
+#endif
+    if (unit != SELV_THREAD_) return outer;
+    const selv_share_ inner = selv_flatten_(threadIdx, blockDim);
+    return {outer.rank * inner.size + inner.rank, outer.size * inner.size};
+}
+
+/* The test comes before the step, which may therefore wrap around. */
+#define SELV_STRIDE_(type, index, count, unit, whole)                                                        \
+    for (type index##_end_ = (count), index = selv_at_most_(selv_share_of_(unit, whole).rank, index##_end_), \
+              index##_step_ = selv_at_most_(selv_share_of_(unit, whole).size, index##_end_),                 \
+              index##_last_ = index##_end_ - index##_step_, index##_more_ = index < index##_end_;            \
+         index##_more_;                                                                                      \
+         index##_more_ = index < index##_last_, index = (type)((uint64_t)index + (uint64_t)index##_step_))
+
+template <class Type> static __device__ __forceinline__ Type selv_at_most_(uint64_t n, Type most) {
+    return most > 0 && n < (uint64_t)most ? (Type)n : most;
+}
+#else
+#define SELV_STRIDE_(type, index, count, unit, whole) \
+    for (type index##_end_ = (count), index = 0; index < index##_end_; index++)
+#endif
+
+#endif

@@ -1,0 +1,103 @@
+/* Scalars whose type is known only at run time. */
+#ifndef SELVI_KERNELS_NUMBERS_H
+#define SELVI_KERNELS_NUMBERS_H
+
+#include <selvage/backend.h>
+
+#define SELVI_EACH_TYPE(X)               \
+    X(SELV_TYPE_F32, float, float)       \
+    X(SELV_TYPE_F64, double, double)     \
+    X(SELV_TYPE_I8, int8_t, uint8_t)     \
+    X(SELV_TYPE_I16, int16_t, uint16_t)  \
+    X(SELV_TYPE_I32, int32_t, uint32_t)  \
+    X(SELV_TYPE_I64, int64_t, uint64_t)  \
+    X(SELV_TYPE_U8, uint8_t, uint8_t)    \
+    X(SELV_TYPE_U16, uint16_t, uint16_t) \
+    X(SELV_TYPE_U32, uint32_t, uint32_t) \
+    X(SELV_TYPE_U64, uint64_t, uint64_t)
+
+/* Which member of a selv_number holds a type. */
+typedef enum selvi_kind { SELVI_REAL, SELVI_SIGNED, SELVI_UNSIGNED } selvi_kind;
+
+SELV_INLINE selvi_kind selvi_kind_of(selv_type type) {
+    return type <= SELV_TYPE_F64 ? SELVI_REAL : type <= SELV_TYPE_I64 ? SELVI_SIGNED : SELVI_UNSIGNED;
+}
+
+/* 0 for what is not a scalar type. */
+SELV_INLINE int selvi_type_size(selv_type type) {
+    if (type < SELV_TYPE_F32 || type > SELV_TYPE_U64) return 0;
+    return type <= SELV_TYPE_F64 ? 4 * (int)type : 1 << ((int)type - SELV_TYPE_I8) % 4;
+}
+
+SELV_INLINE selv_number selvi_identity(selv_op op, selv_type type) {
+    const uint64_t ones = ~(uint64_t)0 >> (64 - 8 * selvi_type_size(type)), infinity = (uint64_t)0x7ff << 52;
+    const selvi_kind kind = selvi_kind_of(type);
+    selv_number n;
+    if (op == SELV_OP_MIN)
+        n.u64 = kind == SELVI_REAL ? infinity : kind == SELVI_SIGNED ? ones >> 1 : ones;
+    else if (op == SELV_OP_MAX)
+        n.u64 = kind == SELVI_REAL ? infinity | (uint64_t)1 << 63 : kind == SELVI_SIGNED ? ~(ones >> 1) : 0;
+    else
+        n.u64 = 0;
+    return n;
+}
+
+SELV_INLINE selv_number selvi_fold(selv_op op, selvi_kind kind, selv_number a, selv_number b) {
+    if (op == SELV_OP_SUM) {
+        if (kind == SELVI_REAL)
+            a.f64 += b.f64;
+        else
+            a.u64 += b.u64;
+        return a;
+    }
+    const selv_number low = op == SELV_OP_MIN ? b : a, high = op == SELV_OP_MIN ? a : b;
+    const int better = kind == SELVI_REAL     ? low.f64 < high.f64
+                       : kind == SELVI_SIGNED ? low.i64 < high.i64
+                                              : low.u64 < high.u64;
+    return better ? b : a;
+}
+
+SELV_INLINE selv_number selvi_load(const void *at, selv_type type) {
+    selv_number n;
+    switch (type) {
+    case SELV_TYPE_F32: n.f64 = *(const float *)at; break;
+    case SELV_TYPE_F64: n.f64 = *(const double *)at; break;
+    case SELV_TYPE_I8: n.i64 = (int64_t) * (const int8_t *)at; break;
+    case SELV_TYPE_I16: n.i64 = *(const int16_t *)at; break;
+    case SELV_TYPE_I32: n.i64 = *(const int32_t *)at; break;
+    case SELV_TYPE_U8: n.u64 = *(const uint8_t *)at; break;
+    case SELV_TYPE_U16: n.u64 = *(const uint16_t *)at; break;
+    case SELV_TYPE_U32: n.u64 = *(const uint32_t *)at; break;
+    default: n.u64 = *(const uint64_t *)at; break;
+    }
+    return n;
+}
+
+/* The bits of the nearest integer of the type, toward zero. A plain cast would be undefined out of range. */
+SELV_INLINE uint64_t selvi_saturate(double x, selv_type type) {
+    const selv_number most = selvi_identity(SELV_OP_MIN, type), least = selvi_identity(SELV_OP_MAX, type);
+    if (x >= (double)most.u64) return most.u64;
+    if (x <= (double)least.i64) return least.u64;
+    return x > 0 ? (uint64_t)x : x < 0 ? (uint64_t)(int64_t)x : 0;
+}
+
+#define SELVI_AS(Type, n, kind) \
+    ((kind) == SELVI_REAL ? (Type)(n).f64 : (kind) == SELVI_SIGNED ? (Type)(n).i64 : (Type)(n).u64)
+
+/* Stores a number of any kind as `type`. */
+SELV_INLINE void selvi_store(void *at, selv_type type, selv_number n, selvi_kind kind) {
+    if (kind == SELVI_REAL && selvi_kind_of(type) != SELVI_REAL) n.u64 = selvi_saturate(n.f64, type);
+    switch (type) {
+    case SELV_TYPE_F32: *(float *)at = SELVI_AS(float, n, kind); break;
+    case SELV_TYPE_F64: *(double *)at = SELVI_AS(double, n, kind); break;
+    case SELV_TYPE_I8:
+    case SELV_TYPE_U8: *(uint8_t *)at = (uint8_t)n.u64; break;
+    case SELV_TYPE_I16:
+    case SELV_TYPE_U16: *(uint16_t *)at = (uint16_t)n.u64; break;
+    case SELV_TYPE_I32:
+    case SELV_TYPE_U32: *(uint32_t *)at = (uint32_t)n.u64; break;
+    default: *(uint64_t *)at = n.u64; break;
+    }
+}
+
+#endif

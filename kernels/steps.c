@@ -1,0 +1,90 @@
+#include "steps.h"
+
+enum { GRAIN = 4096 };
+
+SELV_INLINE uint64_t real_key(const void *at, selv_type type, uint64_t sign) {
+    const double x = selvi_load(at, type).f64;
+    const uint64_t bits = selvi_load(at, type == SELV_TYPE_F32 ? SELV_TYPE_U32 : SELV_TYPE_U64).u64;
+    if (x > 0) return bits | sign;
+    return x < 0 ? ~bits : x == 0 ? sign : ~(uint64_t)0;
+}
+
+SELVI_KERNEL(selvi_keys_work, selvi_keys_job, "making keys", GRAIN) {
+    const selv_type type = job->column.type;
+    const selvi_kind kind = selvi_kind_of(type);
+    const uint64_t sign = (uint64_t)1 << (8 * selvi_type_size(type) - 1);
+    const char *const at = selv_column_at(&job->column, i, 0, 0);
+    const uint64_t key = kind == SELVI_REAL ? real_key(at, type, sign)
+                                            : selvi_load(at, type).u64 ^ (kind == SELVI_SIGNED ? sign : 0);
+    job->pairs.keys[i] = key & (sign | (sign - 1));
+    job->pairs.values[i] = i;
+}
+
+SELV_INLINE int is_set(const selv_column *column, int64_t i) {
+    const selv_number flag = selvi_load(selv_column_at(column, i, 0, 0), column->type);
+    return selvi_kind_of(column->type) == SELVI_REAL ? flag.f64 != 0 : flag.u64 != 0;
+}
+
+SELVI_KERNEL(selvi_flags_work, selvi_flags_job, "reading flags", GRAIN) {
+    job->places[i] = i < job->count && is_set(&job->column, i);
+}
+
+SELVI_KERNEL(selvi_kept_work, selvi_flags_job, "listing what is kept", GRAIN) {
+    if (job->places[i + 1] != job->places[i]) job->kept[job->places[i]] = i;
+}
+
+SELV_INLINE int64_t chunk_end(const selvi_chunks_job *job, int64_t chunk) {
+    return (chunk + 1) * SELVI_SCAN_CHUNK < job->count ? (chunk + 1) * SELVI_SCAN_CHUNK : job->count;
+}
+
+SELVI_KERNEL(selvi_chunk_sums_work, selvi_chunks_job, "a scan", GRAIN / SELVI_SCAN_CHUNK) {
+    selv_number sum = selvi_identity(SELV_OP_SUM, SELV_TYPE_U64);
+    for (int64_t n = i * SELVI_SCAN_CHUNK, end = chunk_end(job, i); n < end; n++)
+        sum = selvi_fold(SELV_OP_SUM, job->kind, sum, job->values[n]);
+    job->sums[i] = sum;
+}
+
+SELVI_KERNEL(selvi_chunk_scan_work, selvi_chunks_job, "a scan", GRAIN / SELVI_SCAN_CHUNK) {
+    selv_number sum = job->sums ? job->sums[i] : selvi_identity(SELV_OP_SUM, SELV_TYPE_U64);
+    for (int64_t n = i * SELVI_SCAN_CHUNK, end = chunk_end(job, i); n < end; n++) {
+        const selv_number next = job->values[n];
+        job->values[n] = sum;
+        sum = selvi_fold(SELV_OP_SUM, job->kind, sum, next);
+    }
+}
+
+SELV_INLINE int64_t wanted_in(const selv_rows_view *rows, int64_t row) {
+    return rows->wanted ? rows->wanted[row] : rows->start[row + 1] - rows->start[row];
+}
+
+SELV_INLINE int64_t used_in(const selv_rows_view *rows, int64_t row) {
+    const int64_t room = rows->start[row + 1] - rows->start[row], wanted = wanted_in(rows, row);
+    return wanted < room ? wanted : room;
+}
+
+SELV_INLINE int64_t measure(const selvi_room_job *job, int64_t row) {
+    if (job->measure == SELVI_ROOM_USED) return used_in(&job->old, row);
+    if (job->measure == SELVI_ROOM_WANTED) return wanted_in(&job->old, row);
+    return job->given.base ? selvi_load(selv_column_at(&job->given, row, 0, 0), job->given.type).i64 : 0;
+}
+
+SELVI_KERNEL(selvi_room_work, selvi_room_job, "measuring rows", GRAIN) {
+    const int64_t length = measure(job, i);
+    const int valid = length >= 0 && length <= job->most - job->more;
+    job->room[i] = valid ? length + job->more : 0;
+    if (!valid) SELV_ATOMIC_MAX(&job->room[job->count + 1], job->count - i);
+    if (job->sizes) job->sizes[i] = used_in(&job->old, i);
+}
+
+SELVI_KERNEL(selvi_sources_work, selvi_sources_job, "moving rows", GRAIN) {
+    int64_t row = 0;
+    for (int64_t end = job->old.count; end - row > 1;) {
+        const int64_t middle = row + (end - row) / 2;
+        if (job->start[middle] <= i)
+            row = middle;
+        else
+            end = middle;
+    }
+    const int64_t column = i - job->start[row];
+    job->index[i] = column < used_in(&job->old, row) ? job->old.start[row] + column : -1;
+}

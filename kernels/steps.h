@@ -1,0 +1,54 @@
+/* The steps that algorithms take before and after a scan or a sort. Each runs over one axis. */
+#ifndef SELVI_KERNELS_STEPS_H
+#define SELVI_KERNELS_STEPS_H
+
+#include "kernel.h"
+
+/* Keys that sort as unsigned numbers of the column's width, with their indices. */
+typedef struct selvi_keys_job {
+    selv_column column;
+    selv_pairs pairs;
+} selvi_keys_job;
+SELVI_DECLARE_WORK(selvi_keys_work, selvi_keys_job);
+
+/* Over `count` + 1 indices, the first turns flags into 0 and 1. After a scan, the second lists the 1s. */
+typedef struct selvi_flags_job {
+    selv_column column;
+    int64_t count;
+    uint64_t *places;
+    int64_t *kept;
+} selvi_flags_job;
+SELVI_DECLARE_WORK(selvi_flags_work, selvi_flags_job);
+SELVI_DECLARE_WORK(selvi_kept_work, selvi_flags_job);
+
+/* A scan in a fixed order, with an index for each chunk: first their sums, and then their running sums. */
+enum { SELVI_SCAN_CHUNK = 128 };
+typedef struct selvi_chunks_job {
+    selv_number *values, *sums; /* the latter is NULL for a single chunk */
+    int64_t count;
+    selvi_kind kind;
+} selvi_chunks_job;
+SELVI_DECLARE_WORK(selvi_chunk_sums_work, selvi_chunks_job);
+SELVI_DECLARE_WORK(selvi_chunk_scan_work, selvi_chunks_job);
+
+/* A jagged array's new room for each row. `room[count + 1]` comes 0, and gets `count` less the first bad row.
+ */
+typedef enum selvi_measure { SELVI_ROOM_GIVEN, SELVI_ROOM_USED, SELVI_ROOM_WANTED } selvi_measure;
+typedef struct selvi_room_job {
+    selvi_measure measure;
+    selv_column given; /* may have no base */
+    selv_rows_view old;
+    int64_t count, more, most;
+    int64_t *room, *sizes; /* the latter may be NULL; it gets the old rows' sizes */
+} selvi_room_job;
+SELVI_DECLARE_WORK(selvi_room_work, selvi_room_job);
+
+/* For each place of the new rows, the flat index of its old element, or -1. */
+typedef struct selvi_sources_job {
+    selv_rows_view old;
+    const int64_t *start;
+    int64_t *index;
+} selvi_sources_job;
+SELVI_DECLARE_WORK(selvi_sources_work, selvi_sources_job);
+
+#endif

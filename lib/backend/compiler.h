@@ -1,0 +1,32 @@
+/* Compiling and loading kernels at run time, for the back ends that can. */
+#ifndef SELVI_BACKEND_COMPILER_H
+#define SELVI_BACKEND_COMPILER_H
+
+#include <selvage/kernel.h>
+
+enum { SELVI_TARGET_SIZE = 64 };
+
+/* Plain bytes, which any rank with the same target can load. Release `bytes` with free(). */
+typedef struct selvi_image {
+    char *bytes;
+    size_t size;
+} selvi_image;
+
+typedef struct selvi_module {
+    void *handle, *function;
+} selvi_module;
+
+typedef struct selvi_compiler {
+    selv_status (*target)(void *state, char target[SELVI_TARGET_SIZE]);
+    /* Needs no device. With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
+    selv_status (*compile)(const char *target, const char *source, const selv_file_ *files,
+                           selvi_image *image, char **log);
+    selv_status (*load)(void *state, selvi_image image, selvi_module *module);
+    void (*unload)(void *state, selvi_module module);
+} selvi_compiler;
+
+#ifdef SELVI_WITH_GPU
+extern const selvi_compiler selvi_gpu_compiler;
+#endif
+
+#endif

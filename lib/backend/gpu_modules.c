@@ -1,0 +1,113 @@
+/* Loading and starting code that was compiled at run time. */
+#include "backend/gpu.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#ifdef SELVI_WITH_HIP
+static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
+    gpu_properties properties;
+    const selv_status status = selvi_gpu_leave(
+        -1, hipGetDeviceProperties(&properties, ((const selvi_gpu *)state)->index), "hipGetDeviceProperties");
+    if (!status) snprintf(target, SELVI_TARGET_SIZE, "%.63s", properties.gcnArchName);
+    return status;
+}
+
+static selv_status load_here(selvi_image image, selvi_module *module) {
+    hipModule_t handle = NULL;
+    hipFunction_t function = NULL;
+    hipError_t error = hipModuleLoadData(&handle, image.bytes);
+    if (!error) error = hipModuleGetFunction(&function, handle, "selv_entry");
+    if (error && handle) (void)hipModuleUnload(handle);
+    *module = (selvi_module){handle, function};
+    return selvi_gpu_leave(-1, error, "loading a kernel");
+}
+
+static void unload_here(selvi_module module) {
+    selvi_gpu_leave(-1, hipModuleUnload(module.handle), "unloading a kernel");
+}
+
+selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+                                   const void *arguments) {
+    void *given[] = {(void *)tiles, (void *)arguments};
+    return selvi_gpu_leave(
+        -1,
+        hipModuleLaunchKernel(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, queue, given, NULL),
+        "the launch failed");
+}
+#else
+/* The runtime has had these only since CUDA 12.8. The driver is not linked, because login nodes lack it. */
+static struct {
+    int (*load)(void **module, const void *image);
+    int (*find)(void **function, void *module, const char *name);
+    int (*unload)(void *module);
+    int (*launch)(void *function, unsigned x, unsigned y, unsigned z, unsigned threads_x, unsigned threads_y,
+                  unsigned threads_z, unsigned shared, void *stream, void **arguments, void **extra);
+    int (*explain)(int error, const char **text);
+} driver;
+
+static void open_driver(void) {
+    void *const library = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!library) return;
+    *(void **)&driver.load = dlsym(library, "cuModuleLoadData");
+    *(void **)&driver.find = dlsym(library, "cuModuleGetFunction");
+    *(void **)&driver.unload = dlsym(library, "cuModuleUnload");
+    *(void **)&driver.launch = dlsym(library, "cuLaunchKernel");
+    *(void **)&driver.explain = dlsym(library, "cuGetErrorString");
+}
+
+static selv_status driver_status(int error, const char *doing) {
+    const char *text = NULL;
+    if (!error) return SELV_OK;
+    driver.explain(error, &text);
+    return SELVI_FAIL(SELV_ERR_DEVICE, "%s: %s", doing, text ? text : "an unknown error");
+}
+
+static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
+    const int device = ((const selvi_gpu *)state)->index;
+    int major = 0, minor = 0;
+    gpu_error error = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+    if (!error) error = cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+    snprintf(target, SELVI_TARGET_SIZE, "%d", 10 * major + minor);
+    return selvi_gpu_leave(-1, error, "cudaDeviceGetAttribute");
+}
+
+static selv_status load_here(selvi_image image, selvi_module *module) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_driver);
+    if (!driver.load || !driver.find || !driver.unload || !driver.launch || !driver.explain)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the driver's libcuda.so.1 cannot be loaded");
+    int error = driver.load(&module->handle, image.bytes);
+    if (!error && (error = driver.find(&module->function, module->handle, "selv_entry")))
+        driver.unload(module->handle);
+    return driver_status(error, "loading a kernel");
+}
+
+static void unload_here(selvi_module module) {
+    driver.unload(module.handle);
+}
+
+selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+                                   const void *arguments) {
+    void *given[] = {(void *)tiles, (void *)arguments};
+    return driver_status(
+        driver.launch(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, queue, given, NULL),
+        "the launch failed");
+}
+#endif
+
+static selv_status gpu_load(void *state, selvi_image image, selvi_module *module) {
+    const int previous = selvi_gpu_enter(state);
+    const selv_status status = load_here(image, module);
+    selvi_gpu_leave(previous, GPU(Success), "");
+    return status;
+}
+
+static void gpu_unload(void *state, selvi_module module) {
+    const int previous = selvi_gpu_enter(state);
+    unload_here(module);
+    selvi_gpu_leave(previous, GPU(Success), "");
+}
+
+const selvi_compiler selvi_gpu_compiler = {gpu_target, selvi_gpu_compile, gpu_load, gpu_unload};

@@ -1,0 +1,142 @@
+/* NVRTC or hipRTC, whose calls are alike. It is loaded on first use, so that other programs do without it. */
+#include "backend/gpu.h"
+#include "base/host.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct program *program;
+
+typedef struct getter {
+    int (*size)(program from, size_t *bytes);
+    int (*get)(program from, char *to);
+} getter;
+
+static struct {
+    void *library;
+    char problem[256];
+    int (*create)(program *made, const char *source, const char *name, int count, const char *const *texts,
+                  const char *const *names);
+    int (*compile)(program source, int count, const char *const *options);
+    int (*destroy)(program *old);
+    const char *(*explain)(int error);
+    getter log, binary, portable;
+    int (*count_targets)(int *count);
+    int (*list_targets)(int *targets);
+} rtc;
+
+#ifdef SELVI_WITH_HIP
+#define PREFIX "hiprtc"
+#define BINARY "Code"
+#define MAJOR HIP_VERSION_MAJOR
+#define OTHER_LIBRARY "libamdhip64.so.%d" /* before HIP 5.3 it was part of the runtime */
+#else
+#define PREFIX "nvrtc"
+#define BINARY "CUBIN"
+#define MAJOR (CUDART_VERSION / 1000)
+#define OTHER_LIBRARY SELVI_GPU_LIBDIR "/libnvrtc.so.%d"
+#endif
+
+#define FIND(function, name) (*(void **)&(function) = dlsym(rtc.library, PREFIX name))
+
+static void open_library(void) {
+    char names[2][512];
+    snprintf(names[0], sizeof names[0], "lib" PREFIX ".so.%d", MAJOR);
+    snprintf(names[1], sizeof names[1], OTHER_LIBRARY, MAJOR);
+    for (int n = 0; n < 2 && !rtc.library; n++) {
+        rtc.library = dlopen(names[n], RTLD_LAZY);
+        if (!rtc.library && !n) snprintf(rtc.problem, sizeof rtc.problem, "%s", dlerror());
+    }
+    if (!rtc.library) return;
+    const bool whole = FIND(rtc.create, "CreateProgram") && FIND(rtc.compile, "CompileProgram") &&
+                       FIND(rtc.destroy, "DestroyProgram") && FIND(rtc.explain, "GetErrorString") &&
+                       FIND(rtc.log.size, "GetProgramLogSize") && FIND(rtc.log.get, "GetProgramLog") &&
+                       FIND(rtc.binary.size, "Get" BINARY "Size") && FIND(rtc.binary.get, "Get" BINARY);
+    FIND(rtc.portable.size, "GetPTXSize");
+    FIND(rtc.portable.get, "GetPTX");
+    FIND(rtc.count_targets, "GetNumSupportedArchs");
+    FIND(rtc.list_targets, "GetSupportedArchs");
+    if (whole) return;
+    snprintf(rtc.problem, sizeof rtc.problem, "%s", dlerror());
+    rtc.library = NULL;
+}
+
+#ifdef SELVI_WITH_HIP
+static const char *const options[] = {"-std=c++17", "-O3"};
+
+static const getter *choose_target(const char *target, char *option, size_t size) {
+    snprintf(option, size, "--gpu-architecture=%s", target);
+    return &rtc.binary;
+}
+#else
+/* The second lets declarations for the host stand in a kernel's headers; the third hushes those not used. */
+static const char *const options[] = {"-std=c++17", "-default-device", "-diag-suppress=177"};
+
+/* For a card that is newer than the toolkit, the driver finishes the compilation. */
+static const getter *choose_target(const char *target, char *option, size_t size) {
+    enum { MOST_TARGETS = 256 };
+    const int wanted = (int)strtol(target, NULL, 10);
+    int known[MOST_TARGETS], count = 0, best = 0;
+    if (rtc.count_targets(&count) || count > MOST_TARGETS || rtc.list_targets(known)) count = 0;
+    for (int n = 0; n < count; n++) {
+        if (known[n] <= wanted && known[n] > best) best = known[n];
+    }
+    const bool native = !best || best == wanted;
+    snprintf(option, size, "-arch=%s_%d", native ? "sm" : "compute", native ? wanted : best);
+    return native ? &rtc.binary : &rtc.portable;
+}
+#endif
+
+static selv_status rtc_status(int error) {
+    return error ? SELVI_FAIL(SELV_ERR_DEVICE, PREFIX ": %s", rtc.explain(error)) : SELV_OK;
+}
+
+/* With a final 0, which `size` does not count. */
+static selv_status fetch(const getter *what, program from, selvi_image *to) {
+    selv_status status = rtc_status(what->size(from, &to->size));
+    if (!status) status = SELVI_NEW(to->bytes, to->size + 1);
+    return status || !to->size ? status : rtc_status(what->get(from, to->bytes));
+}
+
+static selv_status create(const char *source, const selv_file_ *files, program *made) {
+    size_t count = 0;
+    while (files[count].name) count++;
+    const char **const texts = selvi_calloc(2 * count, sizeof(const char *));
+    if (!texts) return SELV_ERR_MEMORY;
+    for (size_t n = 0; n < count; n++) {
+        texts[n] = files[n].text;
+        texts[count + n] = files[n].name;
+    }
+    const selv_status status =
+        rtc_status(rtc.create(made, source, "selvage.cu", (int)count, texts, texts + count));
+    free(texts);
+    return status;
+}
+
+static selv_status complain(program failed, int error, char **log) {
+    selvi_image text = {0};
+    const selv_status status = fetch(&rtc.log, failed, &text);
+    *log = text.bytes;
+    return status ? status : SELVI_FAIL(SELV_ERR_COMPILE, "%s\n%s", rtc.explain(error), text.bytes);
+}
+
+selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
+                              selvi_image *image, char **log) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_library);
+    if (!rtc.library)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "compiling at run time needs " PREFIX ": %s", rtc.problem);
+    char for_target[2 * SELVI_TARGET_SIZE];
+    const char *all[SELVI_LENGTH(options) + 1] = {for_target};
+    memcpy(all + 1, options, sizeof options);
+    const getter *const code = choose_target(target, for_target, sizeof for_target);
+    program made = NULL;
+    selv_status status = create(source, files, &made);
+    if (status) return status;
+    const int error = rtc.compile(made, (int)SELVI_LENGTH(all), all);
+    status = error ? complain(made, error, log) : fetch(code, made, image);
+    rtc.destroy(&made);
+    return status;
+}

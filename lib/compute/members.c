@@ -1,0 +1,119 @@
+/* Algorithms on members of arrays of any shape: fill, copy and reduce. */
+#include "base/options.h"
+#include "compute/reduce.h"
+
+selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
+                            selv_stream *stream) {
+    selv_part given;
+    selv_status status = selvi_array_check(array, stream, "array");
+    if (!status) status = value ? SELVI_READ(&given, part) : SELVI_GIVEN(value);
+    if (status) return SELVI_RESULT(status);
+    selv_box box = array->stored;
+    selvi_runner runner = {0};
+    status = selvi_element_member(&array->element, &given.member);
+    if (!status) status = selvi_array_read_box(array, given.box, &box);
+    if (!status) status = selvi_array_runner(array, stream->queue, &runner);
+    if (!status)
+        status = selvi_map_fill(&runner, selvi_array_body(array),
+                                selvi_element_scalars(&array->element, given.member), &box, value);
+    return SELVI_RESULT(selvi_runner_close(&runner, status));
+}
+
+static selv_status check_pairing(const selv_array *to, selv_member *to_member, const selv_array *from,
+                                 selv_member *from_member) {
+    selv_status status = selvi_element_member(&to->element, to_member);
+    if (!status) status = selvi_element_member(&from->element, from_member);
+    if (!status) status = selvi_array_check_same_extents(to, from);
+    if (status) return status;
+    const int32_t written = selvi_scalars_count(selvi_element_scalars(&to->element, *to_member));
+    const int32_t read = selvi_scalars_count(selvi_element_scalars(&from->element, *from_member));
+    if (written != read)
+        return SELVI_INVALID("to_member has %d scalars, and from_member has %d", written, read);
+    if (to == from && to_member->offset != from_member->offset &&
+        to_member->offset < from_member->offset + from_member->size &&
+        from_member->offset < to_member->offset + to_member->size)
+        return SELVI_INVALID("the two members overlap");
+    return SELV_OK;
+}
+
+selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const selv_array *from,
+                                   selv_member from_member, selv_stream *stream) {
+    selv_array *near = NULL;
+    selvi_runner runner = {0};
+    selv_status status = selvi_array_check(to, stream, "to");
+    if (!status) status = selvi_array_check(from, stream, "from");
+    if (!status) status = check_pairing(to, &to_member, from, &from_member);
+    if (!status) status = selvi_array_runner(to, stream->queue, &runner);
+    if (!status) status = selvi_array_bring(from, &runner, stream, &near);
+    if (!status) {
+        const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
+        status = selvi_map_convert(&runner, selvi_array_body(to),
+                                   selvi_element_scalars(&to->element, to_member), selvi_array_body(near),
+                                   selvi_element_scalars(&from->element, from_member), &box);
+    }
+    selv_array_release(near);
+    return SELVI_RESULT(selvi_runner_close(&runner, status));
+}
+
+static selv_status read_questions(const selv_array *array, const selv_reduction *reductions, size_t count,
+                                  selvi_answer *answers) {
+    for (size_t r = 0; r < count; r++) {
+        selv_status status = selvi_element_scalar(&array->element, reductions[r].member, &answers[r].scalar);
+        if (!status && (reductions[r].op < SELV_OP_SUM || reductions[r].op > SELV_OP_MAX))
+            status = SELVI_INVALID("op is %d, not a sum, min or max", (int)reductions[r].op);
+        if (status) return SELVI_INVALID("reductions[%zu]: %s", r, selvi_cause());
+        answers[r].op = reductions[r].op;
+        answers[r].value = selvi_identity(answers[r].op, answers[r].scalar.type);
+    }
+    return SELV_OK;
+}
+
+static selv_status answer(const selv_array *array, const selv_box *box, selvi_answer *answers, size_t count,
+                          selvi_queue *queue) {
+    const int64_t extent[] = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]};
+    selv_number *theirs = NULL, *ours = NULL;
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(array, queue, &runner);
+    if (!status) status = SELVI_NEW(ours, count);
+    if (!status) status = SELVI_SCRATCH(&runner, theirs, (int64_t)count);
+    for (size_t r = 0; !status && r < count; r++) {
+        const selv_column column = selvi_body_column(selvi_array_body(array), answers[r].scalar, box->lo);
+        status = selvi_reduce(&runner, &column, extent, answers[r].op, &theirs[r]);
+    }
+    if (!status) status = selvi_runner_copy(&runner, ours, theirs, count * sizeof *ours);
+    for (size_t r = 0; !status && r < count; r++) answers[r].value = ours[r];
+    free(ours);
+    return selvi_runner_close(&runner, status);
+}
+
+selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
+                               const selv_reduction *reductions, size_t count, const selv_stream *stream,
+                               selvi_answer **answers) {
+    selv_status status = selvi_array_check(array, stream, "array");
+    if (!status && count > SELVI_MOST_REDUCTIONS)
+        status = SELVI_INVALID("count is %zu, over %d", count, SELVI_MOST_REDUCTIONS);
+    if (!status && count) status = SELVI_GIVEN(reductions);
+    if (status) return status;
+    selv_box box = array->owned;
+    status = selvi_array_read_box(array, given, &box);
+    if (!status) status = SELVI_NEW(*answers, count);
+    if (!status) status = read_questions(array, reductions, count, *answers);
+    return status || selvi_box_empty(&box) ? status : answer(array, &box, *answers, count, stream->queue);
+}
+
+void selvi_answers_give(const selvi_answer *answers, selv_reduction *reductions, size_t count) {
+    for (size_t r = 0; r < count; r++) {
+        const selvi_kind kind = selvi_kind_of(answers[r].scalar.type);
+        reductions[r].real = SELVI_AS(double, answers[r].value, kind);
+        reductions[r].integer = kind == SELVI_REAL ? 0 : answers[r].value.i64;
+    }
+}
+
+selv_status selv_array_reduce(const selv_array *array, const selv_box *box, selv_reduction *reductions,
+                              size_t count, selv_stream *stream) {
+    selvi_answer *answers = NULL;
+    const selv_status status = selvi_answers_find(array, box, reductions, count, stream, &answers);
+    if (!status) selvi_answers_give(answers, reductions, count);
+    free(answers);
+    return SELVI_RESULT(status);
+}

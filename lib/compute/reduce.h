@@ -1,0 +1,23 @@
+/* selv_array_reduce() in two steps, between which ranks may combine their answers. */
+#ifndef SELVI_COMPUTE_REDUCE_H
+#define SELVI_COMPUTE_REDUCE_H
+
+#include "container/array.h"
+
+#include <selvage/algorithm.h>
+
+enum { SELVI_MOST_REDUCTIONS = 3 * SELV_MAX_SCALARS };
+
+typedef struct selvi_answer {
+    selvi_run scalar;
+    selv_op op;
+    selv_number value;
+} selvi_answer;
+
+/* `*answers` comes NULL, and is to be free()d even if this fails. */
+selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
+                               const selv_reduction *reductions, size_t count, const selv_stream *stream,
+                               selvi_answer **answers);
+void selvi_answers_give(const selvi_answer *answers, selv_reduction *reductions, size_t count);
+
+#endif

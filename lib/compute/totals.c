@@ -1,0 +1,122 @@
+/*
+ * Launches with reductions. A GPU's blocks, or the host's shares of the range, each leave partial results,
+ * and a second launch folds them. Their number depends on the range alone, so the order is fixed.
+ */
+#include "backend/registry.h"
+#include "compute/launch.h"
+#include "fold.h"
+
+#include <string.h>
+
+enum { MOST_SHARES = 128, SHARE_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64 };
+
+/* The kernel's arguments follow at the next aligned place, and then its boxes. */
+typedef struct sharing {
+    void (*run)(const void *arguments, const selv_box *part);
+    size_t arguments_size, totals_offset, totals_size, box_count;
+    int64_t shares;
+    char *partials;
+} sharing;
+_Static_assert(sizeof(sharing) <= ALIGNMENT, "the header fits before the arguments");
+
+static void run_shares(const void *arguments, const selv_box *shares) {
+    const sharing *const job = arguments;
+    const char *const given = (const char *)arguments + ALIGNMENT;
+    const selv_box *const boxes = (const void *)(given + job->arguments_size);
+    _Alignas(ALIGNMENT) char own[job->arguments_size];
+    memcpy(own, given, sizeof own);
+    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
+        char *const partial = job->partials + (size_t)share * job->totals_size;
+        memcpy(own, &partial, sizeof partial);
+        memcpy(partial, own + job->totals_offset, job->totals_size);
+        for (size_t b = 0; b < job->box_count; b++) {
+            const selv_box part = selvi_box_share(&boxes[b], share, job->shares);
+            if (!selvi_box_empty(&part)) job->run(own, &part);
+        }
+    }
+}
+
+static selv_status run_by_shares(selvi_runner *runner, const selv_kernel_ *kernel, selv_work work,
+                                 char *partials, int64_t shares) {
+    const sharing job = {
+        work.run, work.arguments_size, kernel->totals_offset, kernel->totals_size, work.box_count, shares,
+        partials};
+    const size_t boxes = work.box_count * sizeof *work.boxes;
+    char *const all = selvi_aligned(ALIGNMENT, ALIGNMENT + job.arguments_size + boxes);
+    if (!all) return SELV_ERR_MEMORY;
+    memcpy(all, &job, sizeof job);
+    memcpy(all + ALIGNMENT, work.arguments, job.arguments_size);
+    memcpy(all + ALIGNMENT + job.arguments_size, work.boxes, boxes);
+    work.run = run_shares;
+    work.arguments = all;
+    work.arguments_size = ALIGNMENT + job.arguments_size + boxes;
+    work.grain = 1;
+    const selv_status status = selvi_runner_run(runner, work, selvi_box_line(shares));
+    free(all);
+    return status;
+}
+
+static void set_identities(const selv_call_ *call) {
+    const selv_kernel_ *const kernel = call->kernel;
+    for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
+         one++) {
+        if (selvi_parameter_reduces(one))
+            selvi_store((char *)call->arguments + kernel->totals_offset + one->offset, one->type,
+                        selvi_identity((selv_op)one->access, one->type), selvi_kind_of(one->type));
+    }
+}
+
+/* A result that the device cannot write goes to `spare`, and is copied from there. */
+static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char *partials, int64_t count,
+                        selv_number *spare) {
+    const selv_kernel_ *const kernel = call->kernel;
+    selvi_device *const device = &runner->context->device;
+    selvi_fold_job job = {.partials = count, .stride = (int64_t)kernel->totals_size};
+    uint64_t waiting = 0;
+    selv_status status = SELV_OK;
+    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
+        const selv_parameter_ *const one = &kernel->parameters[p];
+        if (selvi_parameter_reduces(one)) {
+            const bool reached = selvi_pointer_reached(device, call->objects[p]);
+            waiting |= (uint64_t)!reached << p;
+            job.items[job.count++] =
+                (selvi_fold_item){partials + one->offset, reached ? (void *)call->objects[p] : &spare[p],
+                                  one->type, (selv_op)one->access};
+        }
+        if (job.count < SELVI_FOLD_ITEMS && p + 1 < kernel->parameter_count) continue;
+        status = selvi_runner_run(runner, selvi_fold_work(&job), selvi_box_line(job.count));
+        job.count = 0;
+    }
+    selv_number results[64];
+    if (!status && waiting)
+        status = selvi_runner_copy(runner, results, spare, kernel->parameter_count * sizeof *spare);
+    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
+        if (waiting >> p & 1) memcpy((void *)call->objects[p], &results[p], kernel->parameters[p].size);
+    }
+    return status;
+}
+
+selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
+    const selv_kernel_ *const kernel = call->kernel;
+    selvi_runner runner = {.context = call->stream->context, .queue = call->stream->queue};
+    const bool gpu = runner.context->device.ops->flags & SELVI_BACKEND_GPU;
+    int64_t cells = 0;
+    for (size_t b = 0; b < work.box_count; b++)
+        cells = SELVI_MIN(cells + selvi_box_volume(&work.boxes[b]), SELVI_MAX_INDEX);
+    const int64_t count = gpu ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
+                              : SELVI_MIN(selvi_ceil_div(cells, SHARE_CELLS), MOST_SHARES);
+    selv_number *spare = NULL;
+    char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
+    selv_status status =
+        partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count) : SELV_ERR_MEMORY;
+    for (size_t s = 0; !status && s < work.touched_count; s++)
+        status = SELVI_PUSH(&runner.touched, work.touched[s]);
+    set_identities(call);
+    memcpy(call->arguments, &partials, sizeof partials);
+    work.gpu_blocks_ = count;
+    if (!status && count)
+        status = gpu ? selvi_queue_launch(runner.queue, &work)
+                     : run_by_shares(&runner, kernel, work, partials, count);
+    if (!status) status = fold(&runner, call, partials, count, spare);
+    return selvi_runner_close(&runner, status);
+}

@@ -1,0 +1,181 @@
+#include "compute/variant.h"
+
+#include <string.h>
+
+enum { KEY_ROOM = 512 };
+
+/* The kernel's address, and then the constants of each parameter. */
+typedef struct key {
+    size_t size;
+    unsigned char *bytes, room[KEY_ROOM];
+} key;
+
+static bool needs_variant(const selv_call_ *call) {
+    const selv_kernel_ *const kernel = call->kernel;
+    const selvi_device *const device = &call->stream->context->device;
+    if (!kernel->files || !device->compiler) return false;
+    bool needs = !kernel->gpu_backend || strcmp(kernel->gpu_backend, device->ops->name) != 0;
+    for (size_t p = 0; p < kernel->parameter_count; p++)
+        needs |= kernel->parameters[p].access == SELV_ACCESS_CONSTANT_;
+    return needs;
+}
+
+int32_t selvi_variant_known(const selv_array *array) {
+    if (array->storage.buffers) return 0;
+    const selv_layout layout = selvi_element_single(&array->element) ? SELV_AOS : array->storage.layout;
+    return (int32_t)layout | (selvi_array_wide(array) ? SELV_WIDE_ : 0);
+}
+
+static void append(key *made, const void *bytes, size_t size) {
+    memcpy(made->bytes + made->size, bytes, size);
+    made->size += size;
+}
+
+static selv_status make_key(const selv_call_ *call, key *made) {
+    const selv_kernel_ *const kernel = call->kernel;
+    const uintptr_t address = (uintptr_t)kernel;
+    made->size = 0;
+    made->bytes = kernel->arguments_size <= KEY_ROOM ? made->room : selvi_calloc(kernel->arguments_size, 1);
+    if (!made->bytes) return SELV_ERR_MEMORY;
+    append(made, &address, sizeof address);
+    for (size_t p = 0; p < kernel->parameter_count; p++) {
+        const selv_parameter_ *const parameter = &kernel->parameters[p];
+        const selv_array *const array = selvi_call_array(call, p);
+        if (array)
+            append(made, (int32_t[]){selvi_variant_known(array), array->element.size}, 2 * sizeof(int32_t));
+        if (parameter->access == SELV_ACCESS_CONSTANT_)
+            append(made, (const char *)call->arguments + parameter->offset, parameter->size);
+    }
+    return SELV_OK;
+}
+
+static void drop_key(key *old) {
+    if (old->bytes != old->room) free(old->bytes);
+}
+
+/* The link to its variant, or the end of its list. The caller holds the lock. */
+static selvi_variant **link_of(selvi_variants *variants, const key *wanted) {
+    uint64_t hash = 0;
+    for (size_t n = 0; n < wanted->size; n++) hash = hash * 131 + wanted->bytes[n];
+    selvi_variant **link = &variants->lists[selvi_mix(hash, 0) % SELVI_VARIANT_LISTS];
+    while (*link &&
+           ((*link)->key_size != wanted->size || memcmp((*link)->key, wanted->bytes, wanted->size) != 0))
+        link = &(*link)->next;
+    return link;
+}
+
+static selv_status find(const selv_call_ *call, void **function) {
+    selvi_variants *const variants = &call->stream->context->variants;
+    key wanted;
+    if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
+    pthread_mutex_lock(&variants->lock);
+    const selvi_variant *const found = *link_of(variants, &wanted);
+    *function = found ? found->module.function : NULL;
+    pthread_mutex_unlock(&variants->lock);
+    drop_key(&wanted);
+    return SELV_OK;
+}
+
+selv_status selvi_variant_missing(const selv_call_ *call, bool *missing) {
+    void *function = NULL;
+    const selv_status status = needs_variant(call) ? find(call, &function) : SELV_OK;
+    *missing = needs_variant(call) && !function;
+    return status;
+}
+
+/* Of two threads that have compiled the same, the later drops its module. */
+selv_status selvi_variant_load(const selv_call_ *call, selvi_image image) {
+    selv_context *const context = call->stream->context;
+    const selvi_device *const device = &context->device;
+    key wanted;
+    if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
+    selvi_variant *made = selvi_calloc(1, sizeof *made + wanted.size);
+    const selv_status status =
+        made ? device->compiler->load(device->state, image, &made->module) : SELV_ERR_MEMORY;
+    if (!status) {
+        memcpy(made->key, wanted.bytes, made->key_size = wanted.size);
+        pthread_mutex_lock(&context->variants.lock);
+        selvi_variant **const link = link_of(&context->variants, &wanted);
+        if (*link) {
+            device->compiler->unload(device->state, made->module);
+        } else {
+            *link = made;
+            made = NULL;
+            context->variants.count++;
+        }
+        pthread_mutex_unlock(&context->variants.lock);
+    }
+    free(made);
+    drop_key(&wanted);
+    return status;
+}
+
+void selvi_variants_keep_log(selv_context *context, char *log) {
+    pthread_mutex_lock(&context->variants.lock);
+    free(context->variants.log);
+    context->variants.log = log;
+    pthread_mutex_unlock(&context->variants.lock);
+}
+
+typedef struct recipe {
+    char target[SELVI_TARGET_SIZE], *source;
+    selv_file_ *files;
+} recipe;
+
+static selv_status write_recipe(const selv_call_ *call, recipe *made) {
+    const selvi_device *const device = &call->stream->context->device;
+    const selv_status status = device->compiler->target(device->state, made->target);
+    return status ? status : selvi_source_write(call, &made->source, &made->files);
+}
+
+static selv_status drop_recipe(recipe *old, selv_status status) {
+    free(old->source);
+    free(old->files);
+    return status;
+}
+
+selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash) {
+    recipe all = {0};
+    const selv_status status = write_recipe(call, &all);
+    if (!status) *hash = selvi_mix_text(selvi_mix_text(0, all.target), all.source);
+    for (const selv_file_ *file = all.files; !status && file->name; file++)
+        *hash = selvi_mix_text(*hash, file->text);
+    return drop_recipe(&all, status);
+}
+
+selv_status selvi_variant_compile(const selv_call_ *call, selvi_image *image) {
+    selv_context *const context = call->stream->context;
+    recipe all = {0};
+    char *log = NULL;
+    selv_status status = write_recipe(call, &all);
+    if (!status) status = context->device.compiler->compile(all.target, all.source, all.files, image, &log);
+    if (log) selvi_variants_keep_log(context, log);
+    context->variants.compilations += !status;
+    return drop_recipe(&all, status);
+}
+
+selv_status selvi_variant_get(const selv_call_ *call, void **function) {
+    if (!needs_variant(call)) return SELV_OK;
+    selv_status status = find(call, function);
+    if (status || *function) return status;
+    selvi_image image = {0};
+    status = selvi_variant_compile(call, &image);
+    if (!status) status = selvi_variant_load(call, image);
+    free(image.bytes);
+    return status ? status : find(call, function);
+}
+
+selv_status selv_compile_(const selv_call_ *call) {
+    void *function = NULL;
+    const selv_status status = selvi_call_check(call);
+    return selvi_blame(call->kernel->name, status ? status : selvi_variant_get(call, &function));
+}
+
+selv_status selv_context_compile_log(selv_context *context, char *text, size_t size) {
+    const selv_status status = context ? SELVI_GIVEN(text) : SELVI_GIVEN(context);
+    if (status) return SELVI_RESULT(status);
+    pthread_mutex_lock(&context->variants.lock);
+    snprintf(text, size, "%s", context->variants.log ? context->variants.log : "");
+    pthread_mutex_unlock(&context->variants.lock);
+    return SELV_OK;
+}

@@ -1,0 +1,30 @@
+/* Kernels that are compiled at run time: a variant for each set of layouts and constants. */
+#ifndef SELVI_COMPUTE_VARIANT_H
+#define SELVI_COMPUTE_VARIANT_H
+
+#include "compute/launch.h"
+
+/* All of these take a call that has been checked. */
+
+/* Whether the call needs a variant that its context lacks. */
+selv_status selvi_variant_missing(const selv_call_ *call, bool *missing);
+
+/* The same on every rank that would compile the same. */
+selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash);
+
+selv_status selvi_variant_compile(const selv_call_ *call, selvi_image *image);
+selv_status selvi_variant_load(const selv_call_ *call, selvi_image image);
+
+/* Compiles and loads it if need be. Leaves `*function` alone if the compiled-in kernel serves. */
+selv_status selvi_variant_get(const selv_call_ *call, void **function);
+
+/* Keeps a failed compilation's log, which it takes over. */
+void selvi_variants_keep_log(selv_context *context, char *log);
+
+/* What an array's view has as constants in a variant. */
+int32_t selvi_variant_known(const selv_array *array);
+
+/* The text that is compiled, and the files that it may include. Release both with free(). */
+selv_status selvi_source_write(const selv_call_ *call, char **source, selv_file_ **files);
+
+#endif

@@ -1,0 +1,65 @@
+/* What calls ask of the arrays that they are given. */
+#include "container/array.h"
+
+#include <inttypes.h>
+
+selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what) {
+    if (!array) return SELVI_INVALID("%s is NULL", what);
+    const selv_status status = selvi_stream_check(stream, array->context, what);
+    return status ? status : selvi_array_check_flat(array);
+}
+
+selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what) {
+    const selv_status status = selvi_array_check(array, stream, what);
+    if (status || array->footprint.axes == 1) return status;
+    return SELVI_INVALID("%s (\"%s\") has %d axes, where one is needed", what, array->name,
+                         array->footprint.axes);
+}
+
+selv_status selvi_array_check_record(const selv_array *array, const selv_record *record) {
+    if (!record) return SELVI_GIVEN(record);
+    if (selvi_element_is(&array->element, record)) return SELV_OK;
+    return SELVI_INVALID("\"%s\" holds %s, which is not this record", array->name, array->element.name);
+}
+
+selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from) {
+    if (selvi_element_same(&to->element, &from->element)) return SELV_OK;
+    return SELVI_INVALID("to holds %s of %d bytes, and from holds %s of %d", to->element.name,
+                         to->element.size, from->element.name, from->element.size);
+}
+
+selv_status selvi_array_check_same_extents(const selv_array *to, const selv_array *from) {
+    SELVI_EACH_AXIS(a) {
+        if (to->view.extent[a] != from->view.extent[a])
+            return SELVI_INVALID("on axis %d, to has the extent %" PRId64 " and from has %" PRId64, a,
+                                 to->view.extent[a], from->view.extent[a]);
+    }
+    return SELV_OK;
+}
+
+selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context,
+                                      const char *what) {
+    if (!array) return SELVI_INVALID("%s is NULL", what);
+    if (array->context != context)
+        return SELVI_INVALID("%s (\"%s\") is of another context", what, array->name);
+    if (selvi_device_reaches(&context->device, selvi_array_space(array))) return SELV_OK;
+    return SELVI_INVALID(
+        "%s (\"%s\") is in host memory, which %s cannot reach; use device, pinned or managed memory", what,
+        array->name, context->device.ops->name);
+}
+
+selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box) {
+    const selv_status status = given ? selvi_box_read(given, array->footprint.axes, box) : SELV_OK;
+    if (status || selvi_box_empty(box) || selvi_box_contains(&array->stored, box)) return status;
+    return SELVI_INVALID("the box does not lie within \"%s\"", array->name);
+}
+
+selv_status selvi_array_check_movable(const selv_array *array, long own_pins) {
+    if (array->tenure != SELVI_OWN)
+        return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" is %s, so its storage cannot change", array->name,
+                          array->tenure == SELVI_SLICE ? "a slice" : "adopted memory");
+    if (array->pins <= own_pins) return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_STATE,
+                      "\"%s\" is in use by a slice, a nested or jagged array, or an exchange in flight",
+                      array->name);
+}

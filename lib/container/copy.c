@@ -1,0 +1,91 @@
+/* Copies between arrays, across layouts, spaces and contexts. */
+#include "container/array.h"
+
+#include <string.h>
+
+/* Bounds the host memory that a copy between two devices needs. */
+enum { RELAY_BYTES = 64 << 20 };
+
+/* The queue on which to work on an array: `queue` if it is of its device, else one that follows all its work.
+ */
+static selv_status queue_for(const selv_array *array, selvi_queue *queue, selvi_queue **own) {
+    selvi_device *const device = &array->context->device;
+    *own = queue->device == device ? queue : device->utility;
+    return queue->device == device ? SELV_OK : selvi_device_synchronize(device);
+}
+
+static selv_status copy_through_host(selv_array *to, const selv_array *from, const selv_box *box,
+                                     selvi_queue *queue) {
+    const int64_t cells = selvi_box_volume(box), most = SELVI_MIN(cells, RELAY_BYTES / from->element.size);
+    selvi_queue *reader = NULL, *writer = NULL;
+    void *const structs = selvi_calloc((size_t)most, (size_t)from->element.size);
+    selv_status status = structs ? queue_for(from, queue, &reader) : SELV_ERR_MEMORY;
+    if (!status) status = queue_for(to, queue, &writer);
+    for (int64_t done = 0; !status && done < cells;) {
+        const selv_box part = selvi_box_stretch(box, done, most);
+        status = selvi_array_cross(from, SELV_WHOLE, &part, structs, false, reader);
+        if (!status) status = selvi_array_cross(to, SELV_WHOLE, &part, structs, true, writer);
+        done += selvi_box_volume(&part);
+    }
+    free(structs);
+    return status;
+}
+
+/* The bytes that hold an array's cells, if they mean the same in the other; else 0. */
+static size_t shared_bytes(const selv_array *to, const selv_array *from) {
+    const selvi_storage *const storage = &to->storage;
+    if (to->tenure != SELVI_OWN || from->tenure != SELVI_OWN ||
+        memcmp(&to->stored, &from->stored, sizeof to->stored) != 0)
+        return 0;
+    if (selvi_element_single(&to->element)) return (size_t)(storage->cells * storage->record_size);
+    if (!selvi_storage_fits(storage, &from->storage)) return 0;
+    return (size_t)(selvi_ceil_div(storage->cells, storage->width) * storage->width * storage->record_size);
+}
+
+selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue) {
+    const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
+    if (to == from || selvi_box_empty(&box)) return SELV_OK;
+    if (to->context != from->context) return copy_through_host(to, from, &box, queue);
+    selvi_array_touch(to, queue);
+    selvi_array_touch(from, queue);
+    if (shared_bytes(to, from))
+        return selvi_copy(queue, to->view.base, from->view.base, shared_bytes(to, from));
+    const selv_space source = selvi_array_space(from), target = selvi_array_space(to);
+    const bool device =
+        selvi_device_reaches(queue->device, source) && selvi_device_reaches(queue->device, target);
+    if (!device && (source > SELV_SPACE_PINNED || target > SELV_SPACE_PINNED))
+        return copy_through_host(to, from, &box, queue);
+    selvi_runner runner;
+    selv_status status = selvi_runner_open(&runner, to->context, queue, device ? target : SELV_SPACE_HOST);
+    if (!status) status = selvi_array_join(to, &runner);
+    if (!status) status = selvi_array_join(from, &runner);
+    if (!status)
+        status = selvi_copy_box(&runner, selvi_array_body(to), selvi_array_body(from),
+                                selvi_array_scalars(to), &box, &to->conversion);
+    return selvi_runner_close(&runner, status);
+}
+
+selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream *stream) {
+    selv_status status = to ? SELVI_GIVEN(from) : SELVI_GIVEN(to);
+    if (!status && !(stream && stream->context == from->context))
+        status = selvi_stream_check(stream, to->context, "the arrays");
+    if (!status) status = selvi_array_check_flat(to);
+    if (!status) status = selvi_array_check_same_record(to, from);
+    if (!status) status = selvi_array_check_same_extents(to, from);
+    return SELVI_RESULT(status ? status : selvi_array_copy(to, from, stream->queue));
+}
+
+selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
+    selv_status status = selvi_array_check(array, stream, "array");
+    if (status) return SELVI_RESULT(status);
+    selvi_array_touch(array, stream->queue);
+    if (array->tenure == SELVI_OWN)
+        return SELVI_RESULT(selvi_queue_fill(stream->queue, selvi_array_space(array), array->view.base, 0,
+                                             shared_bytes(array, array)));
+    selvi_runner runner;
+    status = selvi_array_runner(array, stream->queue, &runner);
+    if (!status)
+        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &array->stored,
+                                NULL);
+    return SELVI_RESULT(selvi_runner_close(&runner, status));
+}

@@ -1,0 +1,178 @@
+/* Moving an array's elements to and from the host's dense values. */
+#include "container/array.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Bounds the device memory that an import or an export needs beside the array. */
+enum { SCRATCH_BYTES = 64 << 20 };
+
+/* `buffer` is for the storage to point to, if the member is not the whole record. */
+static selvi_storage dense(const selvi_element *element, selv_member member, const selv_box *box,
+                           selvi_buffer *buffer) {
+    selvi_storage storage;
+    selv_box from_zero = {{0}, {0}};
+    size_t bytes = 0;
+    SELVI_EACH_AXIS(a) from_zero.hi[a] = box->hi[a] - box->lo[a];
+    selvi_storage_init(&storage, SELV_AOS, element->size, &from_zero, &bytes);
+    storage.origin = -selvi_storage_number(&storage, box->lo);
+    if (member.size == (size_t)element->size) return storage;
+    const int64_t size = (int64_t)member.size, offset = (int64_t)member.offset;
+    *buffer = (selvi_buffer){.offset = offset, .end = offset + size, .origin = storage.origin * size};
+    SELVI_EACH_AXIS(a) buffer->stride[a] = storage.stride[a] * size;
+    storage.layout = SELV_STRIDED;
+    storage.cells = -1;
+    storage.buffers = buffer;
+    return storage;
+}
+
+selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv_member member,
+                             const selv_box *box, const void *values, bool in) {
+    const selvi_scalars scalars = selvi_element_scalars(&array->element, member);
+    selvi_buffer buffer;
+    const selvi_storage storage = dense(&array->element, scalars.member, box, &buffer);
+    const selv_span span = {values, (size_t)selvi_box_volume(box) * scalars.member.size};
+    const selvi_body ours = selvi_array_body(array), theirs = {&storage, &span};
+    return selvi_copy_box(runner, in ? ours : theirs, in ? theirs : ours, scalars, box, NULL);
+}
+
+char *selvi_array_structs(const selv_array *array, const selv_box *box) {
+    const selvi_storage *const storage = &array->storage;
+    if (storage->buffers || (storage->layout != SELV_AOS && !selvi_element_single(&array->element)))
+        return NULL;
+    const int64_t first = selvi_storage_number(storage, box->lo);
+    const int64_t end =
+        selvi_storage_number(storage, (int64_t[]){box->hi[0], box->hi[1] - 1, box->hi[2] - 1});
+    int64_t stride = 1;
+    SELVI_EACH_AXIS(a) {
+        if (box->hi[a] - box->lo[a] > 1 && storage->stride[a] != stride) return NULL;
+        stride *= box->hi[a] - box->lo[a];
+    }
+    return end - first == stride ? array->view.base + first * storage->record_size : NULL;
+}
+
+/* Converts on the device, so that only plain copies cross the bus. */
+static selv_status cross_by_scratch(selvi_runner *runner, const selv_array *array, selv_member member,
+                                    const selv_box *box, char *values, bool in) {
+    const int64_t cells = selvi_box_volume(box),
+                  most = SELVI_MIN(cells, SCRATCH_BYTES / (int64_t)member.size);
+    char *const scratch = selvi_runner_scratch(runner, most, member.size);
+    if (!scratch) return SELV_ERR_MEMORY;
+    selv_status status = in ? SELV_OK : selvi_runner_zero(runner, scratch, (size_t)most * member.size);
+    for (int64_t done = 0; !status && done < cells;) {
+        const selv_box part = selvi_box_stretch(box, done, most);
+        const size_t bytes = (size_t)selvi_box_volume(&part) * member.size;
+        char *const host = values + (size_t)done * member.size;
+        if (in) status = selvi_queue_copy(runner->queue, scratch, host, bytes, SELV_HOST_TO_DEVICE);
+        if (!status) status = selvi_array_pack(runner, array, member, &part, scratch, in);
+        if (!status && !in)
+            status = selvi_queue_copy(runner->queue, host, scratch, bytes, SELV_DEVICE_TO_HOST);
+        done += selvi_box_volume(&part);
+    }
+    const selv_status waited = selvi_queue_synchronize(runner->queue);
+    return status ? status : waited;
+}
+
+selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
+                              const void *values, bool in, selvi_queue *queue) {
+    if (selvi_box_empty(box)) return SELV_OK;
+    member = selvi_element_scalars(&array->element, member).member;
+    selvi_runner runner = {.context = array->context};
+    if (selvi_array_space(array) <= SELV_SPACE_PINNED ||
+        selvi_host_reaches(queue->device, SELV_SPACE_DEVICE)) {
+        const selv_status status = selvi_queue_synchronize(queue);
+        return status ? status : selvi_array_pack(&runner, array, member, box, values, in);
+    }
+    runner.queue = queue;
+    selvi_array_touch(array, queue);
+    char *const structs = member.size == (size_t)array->element.size ? selvi_array_structs(array, box) : NULL;
+    if (structs)
+        return selvi_runner_copy(&runner, in ? structs : (void *)values, in ? values : structs,
+                                 (size_t)selvi_box_volume(box) * member.size);
+    return selvi_runner_close(&runner, cross_by_scratch(&runner, array, member, box, (char *)values, in));
+}
+
+static selv_status check_dense(const selvi_element *element, selv_member *member) {
+    const selv_status status = selvi_element_member(element, member);
+    if (status) return status;
+    SELVI_EACH(run, &element->runs) {
+        const size_t bits = (member->offset | member->size) & (size_t)(selvi_type_size(run->type) - 1);
+        if (bits && selvi_run_within(*run, *member).count)
+            return SELVI_INVALID("the scalars of this member would not be aligned in an array of it");
+    }
+    return SELV_OK;
+}
+
+static selv_status cross_checked(const selv_array *array, selv_member member, const selv_box *given,
+                                 const void *values, bool in, const selv_stream *stream) {
+    selv_status status = selvi_array_check(array, stream, "array");
+    if (status) return status;
+    selv_box box = array->owned;
+    status = check_dense(&array->element, &member);
+    if (!status) status = selvi_array_read_box(array, given, &box);
+    if (status || selvi_box_empty(&box)) return status;
+    if (!values)
+        return SELVI_INVALID("%s is NULL", member.size == (size_t)array->element.size ? "structs" : "values");
+    return selvi_array_cross(array, member, &box, values, in, stream->queue);
+}
+
+selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
+                              selv_stream *stream) {
+    return SELVI_RESULT(cross_checked(array, SELV_WHOLE, box, structs, true, stream));
+}
+
+selv_status selv_array_export(const selv_array *array, const selv_box *box, void *structs,
+                              selv_stream *stream) {
+    return SELVI_RESULT(cross_checked(array, SELV_WHOLE, box, structs, false, stream));
+}
+
+selv_status selv_array_import_member(selv_array *array, selv_member member, const selv_box *box,
+                                     const void *values, selv_stream *stream) {
+    return SELVI_RESULT(cross_checked(array, member, box, values, true, stream));
+}
+
+selv_status selv_array_export_member(const selv_array *array, selv_member member, const selv_box *box,
+                                     void *values, selv_stream *stream) {
+    return SELVI_RESULT(cross_checked(array, member, box, values, false, stream));
+}
+
+static selv_status read_index(const selv_array *array, const int64_t *index, selv_box *box) {
+    if (!index) return SELVI_GIVEN(index);
+    *box = selvi_box_line(1);
+    for (int a = 0; a < array->footprint.axes; a++) {
+        if (index[a] < array->stored.lo[a] || index[a] >= array->stored.hi[a])
+            return SELVI_INVALID("index[%d] is %" PRId64 ", but \"%s\" has %" PRId64 " to %" PRId64, a,
+                                 index[a], array->name, array->stored.lo[a], array->stored.hi[a] - 1);
+        box->lo[a] = index[a];
+        box->hi[a] = index[a] + 1;
+    }
+    return SELV_OK;
+}
+
+static selv_status cross_one(const selv_array *array, const int64_t *index, const void *element, bool in,
+                             const selv_stream *stream) {
+    selv_box box;
+    selv_status status = selvi_array_check(array, stream, "array");
+    if (!status) status = element ? read_index(array, index, &box) : SELVI_GIVEN(element);
+    return status ? status : selvi_array_cross(array, SELV_WHOLE, &box, element, in, stream->queue);
+}
+
+selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,
+                           selv_stream *stream) {
+    return SELVI_RESULT(cross_one(array, index, element, false, stream));
+}
+
+selv_status selv_array_set(selv_array *array, const int64_t *index, const void *element,
+                           selv_stream *stream) {
+    return SELVI_RESULT(cross_one(array, index, element, true, stream));
+}
+
+selv_status selv_array_swap(selv_array *array, const int64_t *index, void *element, selv_stream *stream) {
+    char *old = NULL;
+    selv_status status = array ? SELVI_NEW(old, (size_t)array->element.size) : SELVI_GIVEN(array);
+    if (!status) status = cross_one(array, index, old, false, stream);
+    if (!status) status = cross_one(array, index, element, true, stream);
+    if (!status) memcpy(element, old, (size_t)array->element.size);
+    free(old);
+    return SELVI_RESULT(status);
+}

@@ -1,0 +1,53 @@
+/* Jagged arrays as the layers above see them. */
+#ifndef SELVI_CONTAINER_JAGGED_H
+#define SELVI_CONTAINER_JAGGED_H
+
+#include "container/array.h"
+
+#include <selvage/jagged.h>
+
+/* Both arrays are selv_i64, in the flat array's space. All zero is none. */
+typedef struct selvi_rows {
+    int64_t count, room;
+    bool full;
+    selv_array *offsets;
+    selv_array *marks; /* the appends that were dropped; unless the rows are full, then those to each row */
+} selvi_rows;
+
+struct selv_jagged {
+    selv_array *flat; /* retained and pinned */
+    selvi_rows rows;
+    selvi_refs refs;
+};
+
+enum { SELVI_JAGGED_ARRAYS = 3 };
+
+static inline selv_array *selvi_jagged_array(const selv_jagged *jagged, int which) {
+    return which == 0 ? jagged->flat : which == 1 ? jagged->rows.offsets : jagged->rows.marks;
+}
+
+static inline int64_t *selvi_numbers(const selv_array *array) {
+    return (int64_t *)(void *)array->view.base;
+}
+
+/* Zeroed arrays for `rows->count` rows that are `full` or not, beside `flat`. To be finished even on failure.
+ */
+selv_status selvi_rows_allocate(selvi_rows *rows, const selv_array *flat, selv_stream *stream);
+void selvi_rows_finish(selvi_rows *rows);
+selv_rows_view selvi_rows_view(const selvi_rows *rows);
+
+/* Checks a caller's rows, lays them out beside `flat`, and waits. `given` has been through SELVI_READ(). */
+selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const selv_array *flat,
+                             selv_stream *stream);
+
+/* Puts `given->contents` into a flat array that has the rows' room. */
+selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_stream *stream);
+
+/* Fails unless `jagged` is given, and `stream` is of its context. */
+selv_status selvi_jagged_check(const selv_jagged *jagged, const selv_stream *stream);
+
+/* Changing the rows in two steps. The second cannot fail; it leaves the old rows in `rows`. */
+selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream);
+void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows);
+
+#endif

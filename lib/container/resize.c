@@ -1,0 +1,139 @@
+/* Changing an array's storage: its layout, its extents and its room. */
+#include "base/options.h"
+#include "container/array.h"
+
+#include <inttypes.h>
+
+static void settle(selv_array *array) {
+    selvi_array_set_boxes(array);
+    selvi_array_set_view(array);
+    selvi_move_destroy(&array->conversion.move);
+    array->generation++;
+}
+
+/* The array takes the memory of a new one, which is released with the old. */
+static selv_status move_house(selv_array *array, selvi_likeness like, selv_stream *stream) {
+    selv_array *other = NULL;
+    like.options.stream = stream;
+    selv_status status = selvi_array_create_like(array, &like, &other);
+    if (!status) status = selvi_array_copy(other, array, stream->queue);
+    if (!status) {
+        const selv_span old = *array->spans;
+        *array->spans = *other->spans;
+        *other->spans = old;
+        other->queues = atomic_exchange(&array->queues, other->queues);
+        array->storage = other->storage;
+        array->capacity = other->capacity;
+        array->footprint = other->footprint;
+        settle(array);
+    }
+    selv_array_release(other);
+    return status;
+}
+
+static selv_status check_call(const selv_array *array, const selv_stream *stream) {
+    const selv_status status = selvi_array_check(array, stream, "array");
+    return status ? status : selvi_array_check_movable(array, 0);
+}
+
+selv_status selvi_array_convert(selv_array *array, selv_layout layout, selv_stream *stream) {
+    if (layout < SELV_AOS || layout > SELV_AOSOA)
+        return SELVI_INVALID("layout is %d, not AoS, SoA or AoSoA", (int)layout);
+    if (layout == array->storage.layout) return SELV_OK;
+    return move_house(
+        array, (selvi_likeness){{.layout = layout, .contents = SELV_CONTENTS_UNSET}, NULL, array->capacity},
+        stream);
+}
+
+selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_stream *stream) {
+    const selv_status status = check_call(array, stream);
+    return SELVI_RESULT(status ? status : selvi_array_convert(array, layout, stream));
+}
+
+static selv_status reserve(selv_array *array, int64_t cells, selv_stream *stream) {
+    if (cells <= array->capacity) return SELV_OK;
+    return move_house(array, (selvi_likeness){{.contents = SELV_CONTENTS_UNSET}, NULL, cells}, stream);
+}
+
+selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream) {
+    selv_status status = check_call(array, stream);
+    if (!status) status = selvi_check_range("cells", cells, INT64_MAX);
+    return SELVI_RESULT(status ? status : reserve(array, cells, stream));
+}
+
+static selv_status check_extent(const selv_array *array, int axis, int64_t extent) {
+    if (array->footprint.on_grid)
+        return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has the extents of its grid", array->name);
+    if (extent >= 0 && extent <= SELVI_MAX_INDEX) return SELV_OK;
+    return SELVI_FAIL(extent < 0 ? SELV_ERR_ARGUMENT : SELV_ERR_OVERFLOW, "extent[%d] is %" PRId64, axis,
+                      extent);
+}
+
+/* The stored cells at another length of the last axis; INT64_MAX if they are too many. */
+static int64_t cells_at(const selv_array *array, int64_t length) {
+    const int last = array->footprint.axes - 1;
+    int64_t cells = array->stored.hi[last] - array->stored.lo[last] + length - array->footprint.cells[last];
+    return selvi_scale(&cells, array->storage.stride[last]) ? cells : INT64_MAX;
+}
+
+/* Growing by half keeps the cost for each cell constant. Where memory is short, what is needed will do. */
+static selv_status grow(selv_array *array, int64_t length, selv_stream *stream) {
+    const int64_t needed = cells_at(array, length), ample = array->capacity + array->capacity / 2;
+    if (needed <= array->capacity) return SELV_OK;
+    const selv_status status = reserve(array, SELVI_MAX(needed, ample), stream);
+    return status == SELV_ERR_MEMORY && ample > needed ? reserve(array, needed, stream) : status;
+}
+
+selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long own_pins,
+                                       selv_stream *stream) {
+    if (length == array->footprint.cells[0]) return SELV_OK;
+    selv_status status = selvi_array_check_movable(array, own_pins);
+    if (!status) status = check_extent(array, 0, length);
+    return status ? status : grow(array, length, stream);
+}
+
+void selvi_array_set_length(selv_array *array, int64_t length) {
+    const int last = array->footprint.axes - 1;
+    if (length == array->footprint.cells[last]) return;
+    array->storage.cells = cells_at(array, length);
+    array->footprint.cells[last] = length;
+    for (int a = last + 1; a < SELV_MAX_AXES; a++) array->storage.stride[a] = array->storage.cells;
+    settle(array);
+}
+
+static selv_status resize_last_axis(selv_array *array, int64_t length, selv_stream *stream) {
+    const int last = array->footprint.axes - 1;
+    selv_box fresh = array->stored;
+    fresh.lo[last] = fresh.hi[last];
+    fresh.hi[last] += length - array->footprint.cells[last];
+    selv_status status = grow(array, length, stream);
+    if (!status && !selvi_box_empty(&fresh)) {
+        selvi_runner runner;
+        status = selvi_array_runner(array, stream->queue, &runner);
+        if (!status)
+            status =
+                selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &fresh, NULL);
+        selvi_runner_close(&runner, status);
+    }
+    if (!status) selvi_array_set_length(array, length);
+    return status;
+}
+
+selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_stream *stream) {
+    selv_status status = check_call(array, stream);
+    if (!status) status = SELVI_GIVEN(extent);
+    if (status) return SELVI_RESULT(status);
+    selvi_footprint footprint = array->footprint;
+    const int last = footprint.axes - 1;
+    bool same_strides = true;
+    for (int a = 0; !status && a <= last; a++) {
+        status = check_extent(array, a, extent[a]);
+        same_strides &= a == last || extent[a] == footprint.cells[a];
+        footprint.cells[a] = extent[a];
+    }
+    if (status) return SELVI_RESULT(status);
+    return SELVI_RESULT(
+        same_strides
+            ? resize_last_axis(array, extent[last], stream)
+            : move_house(array, (selvi_likeness){{.contents = SELV_CONTENTS_ZERO}, &footprint, 0}, stream));
+}

@@ -1,0 +1,242 @@
+/* Laying out the rows of a jagged array, and changing them. */
+#include "base/options.h"
+#include "container/jagged.h"
+#include "steps.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static selv_status allocate_numbers(const selv_array *flat, int64_t count, int64_t room, selv_stream *stream,
+                                    selv_array **array) {
+    const selvi_footprint footprint = selvi_footprint_line(count);
+    const selv_array_options options = {.record = &selv_i64_record,
+                                        .layout = SELV_AOS,
+                                        .policy = flat->policy,
+                                        .allocator = flat->allocator,
+                                        .stream = stream,
+                                        .name = flat->name};
+    const selv_status status = selvi_array_describe(flat->context, &options, &footprint, NULL, array);
+    return status ? status : selvi_array_allocate(*array, &options, room);
+}
+
+/* The number after the offsets is where a bad length is noted. */
+selv_status selvi_rows_allocate(selvi_rows *rows, const selv_array *flat, selv_stream *stream) {
+    const selv_status status =
+        allocate_numbers(flat, rows->count + 1, rows->count + 2, stream, &rows->offsets);
+    return status ? status
+                  : allocate_numbers(flat, rows->full ? 1 : rows->count + 1, 0, stream, &rows->marks);
+}
+
+void selvi_rows_finish(selvi_rows *rows) {
+    selv_array_release(rows->offsets);
+    selv_array_release(rows->marks);
+}
+
+selv_rows_view selvi_rows_view(const selvi_rows *rows) {
+    int64_t *const marks = selvi_numbers(rows->marks);
+    return (selv_rows_view){rows->count, selvi_numbers(rows->offsets), rows->full ? NULL : marks + 1, marks};
+}
+
+static selv_status join_rows(const selvi_rows *rows, selvi_runner *runner) {
+    const selv_status status = selvi_array_join(rows->offsets, runner);
+    return status ? status : selvi_array_join(rows->marks, runner);
+}
+
+/* Measures, scans, and reads back the total. No length is so long that the sum could wrap around. */
+static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_job job) {
+    int64_t last[2] = {0, 0};
+    job.count = rows->count;
+    job.most = INT64_MAX / (rows->count + 1);
+    job.room = selvi_numbers(rows->offsets);
+    selv_status status = join_rows(rows, runner);
+    if (!status) status = selvi_runner_run(runner, selvi_room_work(&job), selvi_box_line(rows->count));
+    if (!status) status = selvi_scan(runner, (selv_number *)job.room, rows->count + 1, SELVI_SIGNED);
+    if (!status) status = selvi_runner_copy(runner, last, job.room + rows->count, sizeof last);
+    rows->room = last[0];
+    if (status || !last[1]) return status;
+    return SELVI_INVALID("the length of the row %" PRId64 " is negative or far too large",
+                         rows->count - last[1]);
+}
+
+static selv_status check_source(const selv_rows *given, const selv_stream *stream, int64_t *count) {
+    selv_status status = selvi_check_range("rows->count", *count = given->count, SELVI_MAX_INDEX - 2);
+    if (!status) status = selvi_check_range("rows->each", given->each, SELVI_MAX_INDEX);
+    if (status) return status;
+    if (!!given->sizes + !!given->offsets + !!given->counts > 1)
+        return SELVI_INVALID("rows gives more than one of sizes, offsets and counts");
+    if (given->contents && (given->counts || given->empty))
+        return SELVI_INVALID("rows->contents goes with neither counts nor empty rows");
+    if (given->offsets && given->offsets[0]) return SELVI_INVALID("rows->offsets[0] is not 0");
+    if (!given->counts) return SELV_OK;
+    status = selvi_array_check_line(given->counts, stream, "rows->counts");
+    if (!status && !*count) *count = given->counts->owned.hi[0];
+    if (status || *count == given->counts->owned.hi[0]) return status;
+    return SELVI_INVALID("rows->count is %" PRId64 ", but rows->counts has %" PRId64, *count,
+                         given->counts->owned.hi[0]);
+}
+
+/* Without `each`. An offset that falls gives a negative length. */
+static int64_t length_of(const selv_rows *given, int64_t row) {
+    if (!given->offsets) return given->sizes ? given->sizes[row] : 0;
+    return given->offsets[row] < 0 || given->offsets[row + 1] < 0
+               ? -1
+               : given->offsets[row + 1] - given->offsets[row];
+}
+
+static selv_status upload_lengths(const selv_rows *given, selvi_runner *runner, selv_column *column) {
+    int64_t *ours = NULL, *theirs = NULL;
+    selv_status status = SELVI_NEW(ours, (size_t)given->count);
+    for (int64_t r = 0; !status && r < given->count; r++) ours[r] = length_of(given, r);
+    if (!status) status = SELVI_SCRATCH(runner, theirs, given->count);
+    if (!status) status = selvi_runner_copy(runner, theirs, ours, (size_t)given->count * sizeof *ours);
+    *column = selvi_list_column(theirs, SELV_TYPE_I64);
+    free(ours);
+    return status;
+}
+
+static selv_status find_counts(const selv_rows *given, selvi_runner *runner, selv_stream *stream,
+                               selv_array **near, selv_column *column) {
+    selvi_run scalar;
+    selv_status status = selvi_element_scalar(&given->counts->element, given->member, &scalar);
+    if (!status && selvi_kind_of(scalar.type) == SELVI_REAL)
+        status = SELVI_INVALID("rows->member is not an integer");
+    if (!status) status = selvi_array_bring(given->counts, runner, stream, near);
+    if (!status) *column = selvi_body_column(selvi_array_body(*near), scalar, (*near)->owned.lo);
+    return status;
+}
+
+selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const selv_array *flat,
+                             selv_stream *stream) {
+    rows->full = !given->empty;
+    selv_status status = check_source(given, stream, &rows->count);
+    if (!status) status = selvi_rows_allocate(rows, flat, stream);
+    if (status) return status;
+    selvi_room_job job = {.measure = SELVI_ROOM_GIVEN, .more = given->each};
+    selv_array *near = NULL;
+    selvi_runner runner;
+    status = selvi_array_runner(rows->offsets, stream->queue, &runner);
+    if (!status && given->counts) status = find_counts(given, &runner, stream, &near, &job.given);
+    if (!status && (given->sizes || given->offsets)) status = upload_lengths(given, &runner, &job.given);
+    if (!status) status = lay_out(rows, &runner, job);
+    for (int64_t r = 0; !status && given->contents && r < rows->count; r++) {
+        if (!given->contents[r] && length_of(given, r) + given->each)
+            status = SELVI_INVALID("rows->contents[%" PRId64 "] is NULL", r);
+    }
+    selv_array_release(near);
+    return selvi_runner_close(&runner, status);
+}
+
+selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_stream *stream) {
+    const size_t size = (size_t)flat->element.size;
+    char *structs = NULL;
+    if (!given->contents) return SELV_OK;
+    if (SELVI_NEW(structs, (size_t)flat->owned.hi[0] * size)) return SELV_ERR_MEMORY;
+    char *end = structs;
+    for (int64_t r = 0; r < given->count; r++) {
+        const size_t bytes = (size_t)(length_of(given, r) + given->each) * size;
+        if (bytes) memcpy(end, given->contents[r], bytes);
+        end += bytes;
+    }
+    const selv_status status =
+        selvi_array_cross(flat, SELV_WHOLE, &flat->owned, structs, true, stream->queue);
+    free(structs);
+    return status;
+}
+
+selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream) {
+    selv_array *const flat = jagged->flat;
+    return flat->pins > 1 ? selvi_array_check_movable(flat, 1)
+                          : selvi_array_prepare_length(flat, room, 1, stream);
+}
+
+void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows) {
+    const selvi_rows old = jagged->rows;
+    selvi_array_set_length(jagged->flat, rows->room);
+    jagged->rows = *rows;
+    *rows = old;
+}
+
+selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv_stream *stream) {
+    selv_rows given;
+    selvi_rows next = {0};
+    selv_status status = selvi_jagged_check(jagged, stream);
+    if (!status) status = SELVI_READ(&given, rows);
+    if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
+    if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
+    if (!status) {
+        selvi_jagged_commit(jagged, &next);
+        status = selvi_rows_import(&given, jagged->flat, stream);
+        if (status) selvi_jagged_commit(jagged, &next);
+    }
+    selvi_rows_finish(&next);
+    return SELVI_RESULT(status);
+}
+
+/* The elements go to their new places in a temporary array, so that a failure leaves the old rows whole. */
+static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner *runner,
+                             selv_stream *stream) {
+    selv_array *const flat = jagged->flat, *moved = NULL;
+    selvi_sources_job job = {selvi_rows_view(&jagged->rows), selvi_numbers(next->offsets), NULL};
+    selv_status status = SELVI_SCRATCH(runner, job.index, next->room);
+    if (!status) status = selvi_runner_run(runner, selvi_sources_work(&job), selvi_box_line(next->room));
+    if (!status) status = selvi_array_temporary(flat, next->room, runner, stream, &moved);
+    if (!status)
+        status = selvi_map_gather(runner, selvi_array_body(moved), selvi_array_body(flat),
+                                  selvi_array_scalars(flat), job.index, next->room);
+    if (!status) status = selvi_jagged_prepare(jagged, next->room, stream);
+    if (!status) {
+        selvi_jagged_commit(jagged, next);
+        status = selvi_array_copy(flat, moved, stream->queue);
+    }
+    if (!status) status = selvi_queue_synchronize(stream->queue);
+    selv_array_release(moved);
+    return status;
+}
+
+static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int64_t more,
+                                 selv_stream *stream) {
+    selvi_rows next = {.count = jagged->rows.count, .full = measure == SELVI_ROOM_USED};
+    selvi_runner runner = {0};
+    selv_status status = selvi_rows_allocate(&next, jagged->flat, stream);
+    if (!status) status = selvi_array_runner(jagged->flat, stream->queue, &runner);
+    if (!status) status = join_rows(&jagged->rows, &runner);
+    if (!status)
+        status = lay_out(&next, &runner,
+                         (selvi_room_job){.measure = measure,
+                                          .old = selvi_rows_view(&jagged->rows),
+                                          .more = more,
+                                          .sizes = selvi_rows_view(&next).wanted});
+    if (!status) status = move_rows(jagged, &next, &runner, stream);
+    selvi_rows_finish(&next);
+    return selvi_runner_close(&runner, status);
+}
+
+selv_status selv_jagged_compact(selv_jagged *jagged, selv_stream *stream) {
+    const selv_status status = selvi_jagged_check(jagged, stream);
+    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_ROOM_USED, 0, stream));
+}
+
+selv_status selv_jagged_make_room(selv_jagged *jagged, int64_t more, selv_stream *stream) {
+    selv_status status = selvi_jagged_check(jagged, stream);
+    if (!status) status = selvi_check_range("more", more, SELVI_MAX_INDEX);
+    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_ROOM_WANTED, more, stream));
+}
+
+selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
+    selv_array *marks = NULL;
+    selv_status status = selvi_jagged_check(jagged, stream);
+    if (status || !jagged->rows.full)
+        return SELVI_RESULT(status ? status : selv_array_zero(jagged->rows.marks, stream));
+    status = allocate_numbers(jagged->flat, jagged->rows.count + 1, 0, stream, &marks);
+    selv_array_release(status ? marks : jagged->rows.marks);
+    if (status) return SELVI_RESULT(status);
+    jagged->rows.marks = marks;
+    jagged->rows.full = false;
+    return SELV_OK;
+}
+
+selv_status selv_jagged_convert(selv_jagged *jagged, selv_layout layout, selv_stream *stream) {
+    selv_status status = selvi_jagged_check(jagged, stream);
+    if (!status) status = selvi_array_check_movable(jagged->flat, 1);
+    return SELVI_RESULT(status ? status : selvi_array_convert(jagged->flat, layout, stream));
+}

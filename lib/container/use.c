@@ -1,0 +1,65 @@
+/* Getting arrays ready for work. */
+#include "container/array.h"
+#include "memory/hints.h"
+
+selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
+    selv_status status = SELV_OK;
+    for (size_t i = 0; !status && i <= array->inner_count; i++) {
+        const selv_array *const one = i ? array->inner[i - 1] : array;
+        selvi_array_touch(one, queue);
+        if ((one->policy | array->policy) & SELV_POLICY_PREFETCH &&
+            selvi_array_space(one) == SELV_SPACE_MANAGED)
+            for (size_t slot = 0; !status && slot < one->storage.slots; slot++)
+                status = selvi_prefetch_here(queue, one->spans[slot]);
+    }
+    return status;
+}
+
+selv_status selv_array_use(const selv_array *array, selv_stream *stream) {
+    const selv_status status =
+        array ? selvi_stream_check(stream, array->context, "the array") : SELVI_GIVEN(array);
+    return SELVI_RESULT(status ? status : selvi_array_use(array, stream->queue));
+}
+
+selv_status selvi_array_join(const selv_array *array, selvi_runner *runner) {
+    selv_status status = runner->queue ? selvi_array_use(array, runner->queue) : SELV_OK;
+    for (size_t slot = 0; !status && slot < array->storage.slots; slot++)
+        status = SELVI_PUSH(&runner->touched, array->spans[slot]);
+    return status;
+}
+
+selv_status selvi_array_runner(const selv_array *array, selvi_queue *queue, selvi_runner *runner) {
+    const selv_status status = selvi_runner_open(runner, array->context, queue, selvi_array_space(array));
+    return status ? status : selvi_array_join(array, runner);
+}
+
+selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, selv_stream *stream,
+                              selv_array **near) {
+    if (selvi_runner_reaches(runner, selvi_array_space(array))) {
+        selv_array_retain(*near = (selv_array *)array);
+        return selvi_array_join(array, runner);
+    }
+    const selvi_likeness like = {{.space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+                                  .contents = SELV_CONTENTS_UNSET,
+                                  .stream = stream},
+                                 NULL,
+                                 0};
+    selv_status status = selvi_array_create_like(array, &like, near);
+    if (!status) status = selvi_array_copy(*near, array, stream->queue);
+    /* The host goes on at once, and the caller may free host memory as soon as the call returns. */
+    if (!status) status = selvi_queue_synchronize(stream->queue);
+    return status ? status : selvi_array_join(*near, runner);
+}
+
+selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_runner *runner,
+                                  selv_stream *stream, selv_array **array) {
+    const selvi_footprint footprint = selvi_footprint_line(cells);
+    const selv_array_options options = {.layout = like->storage.buffers ? SELV_SOA : like->storage.layout,
+                                        .space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+                                        .contents = SELV_CONTENTS_UNSET,
+                                        .stream = runner->queue ? stream : NULL,
+                                        .name = "scratch"};
+    selv_status status = selvi_array_describe(like->context, &options, &footprint, &like->element, array);
+    if (!status) status = selvi_array_allocate(*array, &options, 0);
+    return status ? status : selvi_array_join(*array, runner);
+}

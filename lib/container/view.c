@@ -1,0 +1,101 @@
+/* Views, and the tables that those of strided memory need. */
+#include "backend/registry.h"
+#include "container/array.h"
+
+void selvi_array_set_view(selv_array *array) {
+    const selvi_storage *const storage = &array->storage;
+    selv_view *const view = &array->view;
+    view->base = (char *)array->spans->start;
+    view->origin = storage->origin;
+    view->width = storage->width;
+    view->mask = storage->layout == SELV_SOA ? -1 : storage->width - 1;
+    view->record_size = array->element.size;
+    view->fault = array->context->fault;
+    view->label = &array->label;
+    SELVI_EACH_AXIS(a) {
+        view->stride[a] = storage->stride[a];
+        view->extent[a] = array->stored.hi[a] - array->ghost[a];
+        view->global[a] = array->footprint.global[a];
+        view->ghost[a] = array->ghost[a];
+    }
+}
+
+static void fill_table(const selv_array *array, selv_place_ *table) {
+    static const int64_t first_cell[SELV_MAX_AXES] = {0};
+    SELVI_EACH(run, &array->element.runs) {
+        for (selvi_run rest = *run; rest.count; rest = selvi_run_after(rest, 1)) {
+            const selv_column column = selvi_body_column(selvi_array_body(array), rest, first_cell);
+            selv_place_ *const place = &table[rest.offset >> array->view.table_shift];
+            place->base = column.base + column.first * column.lane;
+            SELVI_EACH_AXIS(a) place->stride[a] = column.stride[a] * column.lane;
+        }
+    }
+}
+
+static selvi_heap *table_heap(const selv_array *array, int side) {
+    return &(side ? &array->context->allocators[SELVI_TABLES]
+                  : selvi_context_allocator(array->context, SELV_SPACE_HOST))
+                ->heap;
+}
+
+/* Even the host's table is a block of a pool, because queued work may read it after the array's release. */
+selv_status selvi_array_make_tables(selv_array *array) {
+    selvi_device *const device = &array->context->device;
+    if (!array->storage.buffers) return SELV_OK;
+    int smallest = sizeof(uint64_t);
+    SELVI_EACH(run, &array->element.runs) smallest = SELVI_MIN(smallest, selvi_type_size(run->type));
+    array->view.table_shift = __builtin_ctz((unsigned)smallest);
+    const selvi_request request = {.bytes = (size_t)(array->element.size >> array->view.table_shift) *
+                                            sizeof(selv_place_),
+                                   .options = {.name = "tables of views", .zero = 1},
+                                   .held = true};
+    void *tables[] = {NULL, NULL};
+    selv_status status = selvi_heap_alloc(table_heap(array, 0), &request, NULL, &tables[0]);
+    if (!status) fill_table(array, tables[0]);
+    if (!status && device->ops->flags & SELVI_BACKEND_GPU) {
+        status = selvi_heap_alloc(table_heap(array, 1), &request, NULL, &tables[1]);
+        if (!status)
+            status =
+                selvi_queue_copy(device->utility, tables[1], tables[0], request.bytes, SELV_HOST_TO_DEVICE);
+        if (!status) status = selvi_queue_synchronize(device->utility);
+    }
+    for (int side = 0; side < 2; side++) array->view.table[side] = tables[side];
+    return status;
+}
+
+void selvi_array_free_tables(selv_array *array) {
+    for (int side = 0; side < 2; side++) {
+        if (array->view.table[side])
+            selvi_heap_free(table_heap(array, side), array->view.table[side], array->queues, true);
+    }
+}
+
+static selv_status check_constants(const selv_array *array, size_t known) {
+    static const char *const names[] = {"", "AoS", "SoA", "AoSoA", "strided"};
+    const selv_layout layout = (selv_layout)(known & SELV_LAYOUT_BITS_);
+    if (!layout) return SELVI_INVALID("the view's type names no layout");
+    if (array->storage.layout != layout && (array->storage.buffers || !selvi_element_single(&array->element)))
+        return SELVI_INVALID("\"%s\" is %s, but the view is for %s", array->name,
+                             names[array->storage.layout], names[layout]);
+    if (known & SELV_WIDE_ || !selvi_array_wide(array)) return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_OVERFLOW,
+                      "\"%s\" has 2^31 elements or more, but the view is for 32-bit indices", array->name);
+}
+
+static selv_status make_view(const selv_array *array, const selv_record *record, size_t known,
+                             selv_view *view) {
+    selv_status status = array ? SELVI_GIVEN(view) : SELVI_GIVEN(array);
+    if (!status) status = selvi_array_check_record(array, record);
+    if (!status && known) status = check_constants(array, known);
+    if (!status) *view = array->view;
+    return status;
+}
+
+selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view) {
+    return SELVI_RESULT(make_view(array, record, 0, view));
+}
+
+selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
+                             selv_view *view) {
+    return selvi_blame("SELV_MAKE_VIEW", make_view(array, record, known, view));
+}

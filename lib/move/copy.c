@@ -1,0 +1,92 @@
+/* Copies a box: whole buffers as they are or by a transpose, and anything else by the mover. */
+#include "move/copy.h"
+
+#include "transpose.h"
+
+#include <string.h>
+
+static bool is_all_of_both(const selvi_storage *to, const selvi_storage *from, selvi_scalars scalars,
+                           const selv_box *box) {
+    return to->cells == selvi_box_volume(box) && from->cells == to->cells &&
+           scalars.member.size == (size_t)to->record_size;
+}
+
+static selvi_tiling tiling_of(selvi_body body) {
+    const selvi_storage *const storage = body.storage;
+    return (selvi_tiling){(char *)body.spans->start, storage->width,
+                          storage->layout == SELV_SOA ? -1 : storage->width - 1};
+}
+
+static void mark_padding(selvi_transpose_job *job, int32_t first, int32_t end) {
+    while (first < end) {
+        int32_t size = sizeof(uint64_t);
+        while (first % size || first + size > end || job->record_size % (uint32_t)size) size /= 2;
+        memset(job->sizes + first, size | SELVI_PADDING, (size_t)size);
+        first += size;
+    }
+}
+
+static selv_status transpose(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars) {
+    selvi_transpose_job job = {
+        tiling_of(to), tiling_of(from), to.storage->cells, (uint32_t)to.storage->record_size, 0, {0}};
+    job.batch_bits = selvi_floor_log2(SELVI_BATCH_BYTES / job.record_size);
+    int32_t done = 0;
+    for (const selvi_run *run = scalars.runs; run < scalars.runs + scalars.count;
+         done = selvi_run_end(*run++)) {
+        mark_padding(&job, done, run->offset);
+        memset(job.sizes + run->offset, selvi_type_size(run->type),
+               (size_t)(selvi_run_end(*run) - run->offset));
+    }
+    mark_padding(&job, done, (int32_t)job.record_size);
+    return selvi_runner_run(runner, selvi_transpose_work(&job),
+                            selvi_box_line(selvi_ceil_div(job.cells, (int64_t)1 << job.batch_bits)));
+}
+
+static selv_status plan(const selvi_runner *runner, const selvi_storage *to, const selvi_storage *from,
+                        selvi_scalars scalars, const selv_box *box, selvi_move *move) {
+    selvi_pieces pieces = {0};
+    selv_status status = SELV_OK;
+    for (size_t r = 0; r < scalars.count; r++) {
+        SELVI_EACH_PART(part, selvi_run_within(scalars.runs[r], scalars.member), to, from) {
+            const selvi_piece piece = {part, *box, selvi_site_stored(to, 0, part, box->lo),
+                                       selvi_site_stored(from, (uint32_t)to->slots, part, box->lo)};
+            if (!status) status = SELVI_PUSH(&pieces, piece);
+        }
+    }
+    selvi_heap *const tables = runner->queue ? &runner->context->allocators[SELVI_TABLES].heap : NULL;
+    if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, tables, move);
+    free(pieces.at);
+    return status;
+}
+
+static selv_status run(const selvi_runner *runner, selvi_move *move, selvi_body to, selvi_body from) {
+    selv_span slots[SELVI_MOVE_SLOTS];
+    memcpy(slots, to.spans, to.storage->slots * sizeof *slots);
+    memcpy(slots + to.storage->slots, from.spans, from.storage->slots * sizeof *slots);
+    return selvi_move_run(move, runner->queue, slots, to.storage->slots + from.storage->slots);
+}
+
+static selv_status move_box(const selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
+                            const selv_box *box, selvi_kept_move *kept) {
+    if (kept && kept->move.tasks && selvi_storage_fits(&kept->from, from.storage) &&
+        memcmp(&kept->box, box, sizeof *box) == 0)
+        return run(runner, &kept->move, to, from);
+    selvi_kept_move next = {*from.storage, *box, {0}};
+    selv_status status = plan(runner, to.storage, from.storage, scalars, box, &next.move);
+    if (!status) status = run(runner, &next.move, to, from);
+    selvi_move_destroy(kept ? &kept->move : &next.move);
+    if (kept) *kept = next;
+    return status;
+}
+
+selv_status selvi_copy_box(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
+                           const selv_box *box, selvi_kept_move *kept) {
+    if (selvi_box_empty(box)) return SELV_OK;
+    const bool mixes = to.storage->record_size > selvi_type_size(scalars.runs->type);
+    if (mixes && to.storage->layout != from.storage->layout &&
+        to.storage->record_size <= SELVI_TRANSPOSED_RECORD &&
+        is_all_of_both(to.storage, from.storage, scalars, box))
+        return transpose(runner, to, from, scalars);
+    /* A list of buffers is its array's, and may be gone by the next copy. */
+    return move_box(runner, to, from, scalars, box, runner->queue && !from.storage->buffers ? kept : NULL);
+}

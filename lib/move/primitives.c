@@ -1,0 +1,164 @@
+/*
+ * Reduce, scan and sort. The defaults cut the data into shares whose number depends on its size alone, so
+ * their results do not depend on the number of threads.
+ */
+#include "fold.h"
+#include "move/runner.h"
+#include "steps.h"
+
+#include <string.h>
+
+enum { MOST_SHARES = 64, SHARE_CELLS = 8192, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+static int64_t shares_for(int64_t count) {
+    return SELVI_MIN(count / SHARE_CELLS + 1, MOST_SHARES);
+}
+
+/* The table of the back end, if the runner works on it. */
+static const selv_backend *ops_of(const selvi_runner *runner) {
+    static const selv_backend none = {0};
+    return runner->queue ? runner->queue->device->ops : &none;
+}
+
+/* Calls an operation for the size of its scratch memory, and then to do the work. */
+#define WITH_SCRATCH(runner, operation, ...)                                                       \
+    selv_scratch scratch = {0};                                                                    \
+    selv_status status =                                                                           \
+        operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch); \
+    if (!status && !(scratch.start = selvi_runner_scratch(runner, (int64_t)scratch.bytes, 1)))     \
+        status = SELV_ERR_MEMORY;                                                                  \
+    return status                                                                                  \
+               ? status                                                                            \
+               : operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch)
+
+#define HOST_WORK(title, function, job)            \
+    ((selv_work){.struct_size = sizeof(selv_work), \
+                 .name = (title),                  \
+                 .run = (function),                \
+                 .arguments = &(job),              \
+                 .arguments_size = sizeof(job),    \
+                 .grain = 1})
+
+typedef struct reduce_job {
+    selv_column column;
+    selv_box box;
+    selv_op op;
+    int64_t shares;
+    selv_number *partials;
+} reduce_job;
+
+static void reduce_shares(const void *arguments, const selv_box *shares) {
+    const reduce_job job = *(const reduce_job *)arguments;
+    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
+        const selv_box box = selvi_box_share(&job.box, share, job.shares);
+        selv_number total = selvi_identity(job.op, job.column.type);
+        for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
+            for (int64_t j = box.lo[1]; j < box.hi[1]; j++)
+                for (int64_t i = box.lo[0]; i < box.hi[0]; i++)
+                    total = selvi_fold(job.op, selvi_kind_of(job.column.type), total,
+                                       selvi_load(selv_column_at(&job.column, i, j, k), job.column.type));
+        job.partials[share] = total;
+    }
+}
+
+static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_number *result) {
+    static const selv_type widest[] = {SELV_TYPE_F64, SELV_TYPE_I64, SELV_TYPE_U64};
+    job.shares = shares_for(selvi_box_volume(&job.box));
+    selv_status status = SELVI_SCRATCH(runner, job.partials, job.shares);
+    if (!status)
+        status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_shares, job),
+                                  selvi_box_line(job.shares));
+    const selvi_fold_job fold = {
+        job.shares,
+        sizeof(selv_number),
+        1,
+        {{(const char *)job.partials, result, widest[selvi_kind_of(job.column.type)], job.op}}};
+    return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));
+}
+
+selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, const int64_t *extent, selv_op op,
+                         selv_number *result) {
+    if (!ops_of(runner)->reduce)
+        return reduce_by_default(
+            runner, (reduce_job){*column, {{0}, {extent[0], extent[1], extent[2]}}, op, 0, NULL}, result);
+    WITH_SCRATCH(runner, ops_of(runner)->reduce, column, extent, op, result);
+}
+
+static selv_status scan_by_chunks(selvi_runner *runner, selvi_chunks_job job) {
+    const selv_box chunks = selvi_box_line(selvi_ceil_div(job.count, SELVI_SCAN_CHUNK));
+    selv_status status = SELV_OK;
+    if (chunks.hi[0] > 1) {
+        status = SELVI_SCRATCH(runner, job.sums, chunks.hi[0]);
+        if (!status) status = selvi_runner_run(runner, selvi_chunk_sums_work(&job), chunks);
+        if (!status)
+            status = scan_by_chunks(runner, (selvi_chunks_job){job.sums, NULL, chunks.hi[0], job.kind});
+    }
+    return status ? status : selvi_runner_run(runner, selvi_chunk_scan_work(&job), chunks);
+}
+
+/* A GPU library's scan adds in an order that depends on timing, so it is for integers alone. */
+selv_status selvi_scan(selvi_runner *runner, selv_number *values, int64_t count, selvi_kind kind) {
+    if (!ops_of(runner)->scan || kind == SELVI_REAL || !count)
+        return scan_by_chunks(runner, (selvi_chunks_job){values, NULL, count, kind});
+    WITH_SCRATCH(runner, ops_of(runner)->scan, &values->u64, count);
+}
+
+/* One pass of a radix sort. `places` is indexed by digit and then by share. */
+typedef struct sort_job {
+    selv_pairs to, from;
+    int64_t count, shares;
+    int shift;
+    selv_number *places;
+} sort_job;
+
+static inline __attribute__((always_inline)) void visit_shares(const sort_job job, const selv_box *shares,
+                                                               bool place) {
+    const selv_box all = selvi_box_line(job.count);
+    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
+        const selv_box part = selvi_box_share(&all, share, job.shares);
+        int64_t next[DIGITS] = {0};
+        for (int d = 0; place && d < DIGITS; d++) next[d] = job.places[d * job.shares + share].i64;
+        for (int64_t n = part.lo[0]; !selvi_box_empty(&part) && n < part.hi[0]; n++) {
+            const int64_t at = next[job.from.keys[n] >> job.shift & (DIGITS - 1)]++;
+            if (!place) continue;
+            job.to.keys[at] = job.from.keys[n];
+            job.to.values[at] = job.from.values[n];
+        }
+        for (int d = 0; !place && d < DIGITS; d++) job.places[d * job.shares + share].i64 = next[d];
+    }
+}
+
+static void count_digits(const void *job, const selv_box *shares) {
+    visit_shares(*(const sort_job *)job, shares, false);
+}
+
+static void place_pairs(const void *job, const selv_box *shares) {
+    visit_shares(*(const sort_job *)job, shares, true);
+}
+
+static selv_status sort_by_default(selvi_runner *runner, selv_pairs *pairs, selv_pairs spare, int64_t count,
+                                   int bits) {
+    sort_job job = {spare, *pairs, count, shares_for(count), 0, NULL};
+    const selv_box shares = selvi_box_line(job.shares);
+    selv_status status = SELVI_SCRATCH(runner, job.places, DIGITS * job.shares);
+    for (; !status && job.shift < bits; job.shift += DIGIT_BITS) {
+        status = selvi_runner_run(runner, HOST_WORK("a sort", count_digits, job), shares);
+        if (!status) status = selvi_scan(runner, job.places, DIGITS * job.shares, SELVI_SIGNED);
+        if (!status) status = selvi_runner_run(runner, HOST_WORK("a sort", place_pairs, job), shares);
+        *pairs = job.to;
+        job.to = job.from;
+        job.from = *pairs;
+    }
+    return status;
+}
+
+selv_status selvi_sort(selvi_runner *runner, selv_pairs *pairs, int64_t count, int bits) {
+    const selv_pairs from = *pairs;
+    selv_pairs spare = {NULL, NULL};
+    if (count < 2) return SELV_OK;
+    if (SELVI_SCRATCH(runner, spare.keys, count) || SELVI_SCRATCH(runner, spare.values, count))
+        return SELV_ERR_MEMORY;
+    if (!ops_of(runner)->sort) return sort_by_default(runner, pairs, spare, count, bits);
+    *pairs = spare;
+    WITH_SCRATCH(runner, ops_of(runner)->sort, spare, from, count, bits);
+}

@@ -1,0 +1,49 @@
+/* The collective form of selv_array_reduce(). */
+#include "compute/reduce.h"
+
+#include "mpi/world.h"
+
+#include <selvage/mpi.h>
+
+/* An answer carries its own operation and type, so that one reduction serves a whole list. */
+static void fold_answers(void *in, void *inout, int *count, SELV_UNUSED_ MPI_Datatype *type) {
+    const selvi_answer *const theirs = in;
+    selvi_answer *const ours = inout;
+    for (int r = 0; r < *count; r++)
+        ours[r].value =
+            selvi_fold(ours[r].op, selvi_kind_of(ours[r].scalar.type), theirs[r].value, ours[r].value);
+}
+
+/* Declared not commutative, so that MPI keeps the ranks' order whichever message comes first. */
+static selv_status combine(MPI_Comm comm, selvi_answer *answers, size_t count) {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Op op = MPI_OP_NULL;
+    selv_status status = SELVI_MPI(MPI_Type_contiguous, sizeof *answers, MPI_BYTE, &type);
+    if (!status) status = SELVI_MPI(MPI_Type_commit, &type);
+    if (!status) status = SELVI_MPI(MPI_Op_create, fold_answers, 0, &op);
+    if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, answers, (int)count, type, op, comm);
+    if (op != MPI_OP_NULL) MPI_Op_free(&op);
+    if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
+    return status;
+}
+
+selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box, selv_reduction *reductions,
+                                  size_t count, selv_stream *stream) {
+    selvi_facts facts = selvi_facts_of(__func__);
+    selvi_world *world = NULL;
+    selvi_answer *answers = NULL;
+    uint64_t hash = 0;
+    selv_status status = stream ? selvi_world_for_collective(stream->context, &world) : SELVI_GIVEN(stream);
+    if (status) return SELVI_RESULT(status);
+    status = selvi_answers_find(array, box, reductions, count, stream, &answers);
+    for (size_t r = 0; !status && r < count; r++)
+        hash = selvi_mix(selvi_mix(selvi_mix(hash, answers[r].op), answers[r].scalar.type),
+                         answers[r].scalar.offset);
+    selvi_fact(&facts, "count", (int64_t)count);
+    selvi_fact_hashed(&facts, "the reductions", hash);
+    status = selvi_agree(world->comm, status, &facts);
+    if (!status) status = combine(world->comm, answers, count);
+    if (!status) selvi_answers_give(answers, reductions, count);
+    free(answers);
+    return SELVI_RESULT(status);
+}

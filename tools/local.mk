@@ -1,0 +1,15 @@
+bin_PROGRAMS = tools/selvage-embed
+tools_selvage_embed_SOURCES = tools/embed.c
+tools_selvage_embed_CPPFLAGS = -D_GNU_SOURCE -DSELVI_INCLUDEDIR='"$(includedir)"'
+tools_selvage_embed_LDADD =
+tools_selvage_embed_LDFLAGS =
+
+# NAME.embedded.lo is NAME.c through selvage-embed and the C compiler. List each in EMBEDDED_OBJECTS.
+EMBEDDED_OBJECTS =
+%.embedded.c: %.c tools/selvage-embed$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && tools/selvage-embed -I$(top_srcdir)/include -MF $*.embedded.d -o $@ $<
+%.embedded.lo: %.embedded.c
+	$(AM_V_CC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) \
+		$(KERNEL_FLAVOUR) -c -o $@ $<
+.PRECIOUS: %.embedded.c
+CLEANFILES += $(foreach suffix,.lo .o .c .d,$(EMBEDDED_OBJECTS:.lo=$(suffix)))

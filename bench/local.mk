@@ -21,11 +21,27 @@ ALLOC_KERNELS = bench/alloc_kernels.kernel.lo
 KERNEL_OBJECTS += $(ALLOC_KERNELS)
 EXTRA_DIST += bench/alloc_kernels.c bench/alloc_gpu.cu
 bench_alloc_SOURCES = bench/alloc.c bench/alloc.h bench/alloc_gpu.h bench/alloc_kernels.h bench/alloc_pairs.c \
-	bench/alloc_prefetch.c bench/alloc_replay.c bench/timing.h bench/trace.c bench/trace.h
+	bench/alloc_prefetch.c bench/alloc_replay.c bench/require.h bench/timing.h bench/trace.c bench/trace.h
 bench_alloc_CPPFLAGS = $(AM_CPPFLAGS)
 bench_alloc_LDADD = $(ALLOC_KERNELS) $(PROGRAM_LIBS)
 bench_alloc_DEPENDENCIES = $(ALLOC_KERNELS) libselvage.la
 if WITH_GPU
 ALLOC_KERNELS += bench/alloc_gpu.kernel.lo
 bench_alloc_CPPFLAGS += -DBENCH_WITH_GPU
+endif
+
+noinst_PROGRAMS += bench/layout
+LAYOUT_KERNELS = bench/layout_kernels.kernel.lo
+KERNEL_OBJECTS += $(LAYOUT_KERNELS)
+EMBEDDED_OBJECTS += bench/layout_blur.embedded.lo
+EXTRA_DIST += bench/layout_kernels.c bench/layout_blur.c bench/layout_gpu.cu
+bench_layout_SOURCES = bench/layout.c bench/layout_cpu.c bench/layout_kernels.h bench/layout_raw.h \
+	bench/require.h bench/timing.h
+bench_layout_CPPFLAGS = $(AM_CPPFLAGS)
+bench_layout_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+bench_layout_LDADD = $(LAYOUT_KERNELS) bench/layout_blur.embedded.lo $(PROGRAM_LIBS)
+bench_layout_DEPENDENCIES = $(LAYOUT_KERNELS) bench/layout_blur.embedded.lo libselvage.la
+if WITH_GPU
+LAYOUT_KERNELS += bench/layout_gpu.kernel.lo
+bench_layout_CPPFLAGS += -DBENCH_WITH_GPU
 endif

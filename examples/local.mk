@@ -5,3 +5,11 @@ examples_mpi_mg_SOURCES = examples/common.h examples/mpi/mg.c examples/mpi/mg_ch
 	examples/mpi/mg_charges.h examples/mpi/mg_kernels.h
 examples_mpi_mg_LDADD = examples/mpi/mg_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mg_DEPENDENCIES = examples/mpi/mg_kernels.kernel.lo libselvage.la
+
+noinst_PROGRAMS += examples/mpi/lbm
+KERNEL_OBJECTS += examples/mpi/lbm_kernels.kernel.lo
+EXTRA_DIST += examples/mpi/lbm_kernels.c
+examples_mpi_lbm_SOURCES = examples/common.h examples/mpi/lbm.c examples/mpi/lbm_kernels.h \
+	examples/mpi/picture.c examples/mpi/picture.h
+examples_mpi_lbm_LDADD = examples/mpi/lbm_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_mpi_lbm_DEPENDENCIES = examples/mpi/lbm_kernels.kernel.lo libselvage.la

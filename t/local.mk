@@ -2,10 +2,13 @@ TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t \
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
-	t/0300-mover.t t/0310-arrays.t t/0320-cxx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0430-misuse.t \
-	t/0500-mg.t t/0510-bench-halo.t t/0520-bench-alloc.t t/0530-readme.t
-EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/fixtures/two-sockets.xml
+	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0320-cxx.t t/0330-kernels.t \
+	t/0340-ptx.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0430-misuse.t t/0440-adopt.t t/0450-messages.t \
+	t/0460-compile.t \
+	t/0500-mg.t t/0505-lbm.t t/0510-bench-halo.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t
+EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
+	t/support/embedded.c t/support/host_only.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.
 .PHONY: check-programs
@@ -16,7 +19,7 @@ check_DATA = t/config.sh
 check_LTLIBRARIES = t/libsupport.la
 t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/support/ring.c t/support/ring.h \
 	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
-	t/support/scenario_values.c examples/backend/worker.c examples/backend/worker.h
+	t/support/scenario_values.c t/support/cells.c t/support/cells.h examples/backend/worker.c examples/backend/worker.h
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
 t_libsupport_la_DEPENDENCIES = t/support/kernels.kernel.lo
@@ -25,7 +28,13 @@ KERNEL_OBJECTS += t/support/kernels.kernel.lo
 # The defaults, which only the tests use: every other program sets its own.
 LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
-	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep
+	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
+	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages
+KERNEL_OBJECTS += t/support/checked.kernel.lo t/support/handwritten.kernel.lo
+t_kernels_SOURCES = t/kernels.c t/support/checked.h
+t_kernels_LDADD = t/support/checked.kernel.lo $(LDADD)
+t_loops_SOURCES = t/loops.c t/support/handwritten.h
+t_loops_LDADD = t/support/handwritten.kernel.lo $(LDADD)
 t_backends_SOURCES = t/support/backends.c
 
 t_mg_with_worker_SOURCES = $(examples_mpi_mg_SOURCES) t/support/with_worker.c
@@ -33,7 +42,7 @@ t_mg_with_worker_LDADD = t/libsupport.la $(examples_mpi_mg_LDADD)
 t_mg_with_worker_DEPENDENCIES = t/libsupport.la $(examples_mpi_mg_DEPENDENCIES)
 
 # These look inside the library.
-check_PROGRAMS += t/strict t/place t/mover
+check_PROGRAMS += t/strict t/place t/mover t/compile
 INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la
 t_strict_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_strict_LDADD = $(INSIDE) -lm
@@ -44,6 +53,11 @@ t_place_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_mover_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_mover_LDADD = $(INSIDE)
 t_mover_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
+t_compile_SOURCES = t/compile.c t/support/embedded.h
+t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE) -lm
+t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 
 EXTRA_DIST += t/cxx.cpp
 if HAVE_CXX

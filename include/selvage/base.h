@@ -46,7 +46,11 @@
 #endif
 
 /** Marks a helper that kernels may call, on the host and on a GPU. */
+#ifdef __CUDACC_RTC__
+#define SELV_INLINE static __device__ __forceinline__
+#else
 #define SELV_INLINE static inline SELV_HOST_DEVICE __attribute__((always_inline))
+#endif
 
 /** Unrolls the loop that follows. GCC at -O2 needs it on a loop over components, to use vectors. */
 #if defined(SELV_DEVICE_PASS_) || defined(__HIP__)

@@ -51,17 +51,36 @@ static __device__ __forceinline__ selv_share_ selv_share_of_(int unit, int whole
     return {outer.rank * inner.size + inner.rank, outer.size * inner.size};
 }
 
-/* The test comes before the step, which may therefore wrap around. */
-#define SELV_STRIDE_(type, index, count, unit, whole)                                                        \
-    for (type index##_end_ = (count), index = selv_at_most_(selv_share_of_(unit, whole).rank, index##_end_), \
-              index##_step_ = selv_at_most_(selv_share_of_(unit, whole).size, index##_end_),                 \
-              index##_last_ = index##_end_ - index##_step_, index##_more_ = index < index##_end_;            \
-         index##_more_;                                                                                      \
-         index##_more_ = index < index##_last_, index = (type)((uint64_t)index + (uint64_t)index##_step_))
+/* It starts one step early, and steps only when the test has passed, so the index cannot overflow. */
+template <class Type> struct selv_strider_ {
+    Type at, step, last;
+    bool more;
 
-template <class Type> static __device__ __forceinline__ Type selv_at_most_(uint64_t n, Type most) {
-    return most > 0 && n < (uint64_t)most ? (Type)n : most;
+    __device__ __forceinline__ selv_strider_ begin() const {
+        return *this;
+    }
+    __device__ __forceinline__ selv_strider_ end() const {
+        return *this;
+    }
+    __device__ __forceinline__ bool operator!=(const selv_strider_ &) const {
+        return more;
+    }
+    __device__ __forceinline__ Type operator*() {
+        return at += step;
+    }
+    __device__ __forceinline__ void operator++() {
+        more = at < last;
+    }
+};
+
+template <class Type>
+static __device__ __forceinline__ selv_strider_<Type> selv_stride_(selv_share_ share, Type count) {
+    const uint64_t most = count > 0 ? (uint64_t)count : 0, step = share.size < most ? share.size : most;
+    return {(Type)(share.rank - step), (Type)step, (Type)(share.size < most ? most - share.size : 0),
+            share.rank < most};
 }
+#define SELV_STRIDE_(type, index, count, unit, whole) \
+    for (const type index : selv_stride_<type>(selv_share_of_(unit, whole), count))
 #else
 #define SELV_STRIDE_(type, index, count, unit, whole) \
     for (type index##_end_ = (count), index = 0; index < index##_end_; index++)

@@ -55,7 +55,7 @@
     record##_store_(SELV_SPOT_(v, i, j, k), (SELV_TYPEOF_((v).type_))0, value)
 
 /** The view of the inner array `i` of a nested one: `SELV_VIEW(cell) row = SELV_INNER(rows, i);` */
-#define SELV_INNER(v, i) (SELV_FIRST_(v)[selv_inner_((v).view, i)])
+#define SELV_INNER(v, i) (SELV_FIRST_(v)[selv_inner_(&(v).view, i)])
 
 /** The cells on an axis, without ghosts. */
 #define SELV_EXTENT(v, axis) ((v).view.extent[axis] + 0)
@@ -73,17 +73,17 @@
 #define SELV_CONST_JAGGED_VIEW(record) record##_const_jagged_view_
 
 #define SELV_ROW_COUNT(v) ((v).rows.count + 0)
-#define SELV_ROW_SIZE(v, row) selv_row_size_((v).view, (v).rows, row)
+#define SELV_ROW_SIZE(v, row) selv_row_size_(&(v).view, &(v).rows, row)
 /** The flat index at which a row starts. */
-#define SELV_ROW_START(v, row) ((v).rows.start[selv_row_((v).view, (v).rows, row)] + 0)
+#define SELV_ROW_START(v, row) ((v).rows.start[selv_row_(&(v).view, &(v).rows, row)] + 0)
 /** One scalar of one element of a row, as an lvalue. */
-#define SELV_AT_ROW(v, row, column, member) SELV_AT1(v, selv_flat_((v).view, (v).rows, row, column), member)
+#define SELV_AT_ROW(v, row, column, member) SELV_AT1(v, selv_flat_(&(v).view, &(v).rows, row, column), member)
 
 /**
  * Lengthen a row by one element, atomically, and give its column. If the row has no room the result is -1,
  * and selv_jagged_overflow() counts it.
  */
-#define SELV_APPEND(v, row) selv_append_((v).view, (v).rows, row)
+#define SELV_APPEND(v, row) selv_append_(&(v).view, &(v).rows, row)
 
 /** @} */
 #endif

@@ -64,15 +64,16 @@ static void open_library(void) {
 }
 
 #ifdef SELVI_WITH_HIP
-static const char *const options[] = {"-std=c++17", "-O3"};
+static const char *const options[] = {"-std=c++17", "-O3", "-w"};
 
 static const getter *choose_target(const char *target, char *option, size_t size) {
     snprintf(option, size, "--gpu-architecture=%s", target);
     return &rtc.binary;
 }
 #else
-/* The second lets declarations for the host stand in a kernel's headers; the third hushes those not used. */
-static const char *const options[] = {"-std=c++17", "-default-device", "-diag-suppress=177"};
+/* The second lets declarations for the host stand in a kernel's headers; the third leaves only errors in the
+ * log. */
+static const char *const options[] = {"-std=c++17", "-default-device", "-w"};
 
 /* For a card that is newer than the toolkit, the driver finishes the compilation. */
 static const getter *choose_target(const char *target, char *option, size_t size) {

@@ -69,3 +69,66 @@ SELV_KERNEL_1D(look_for_other, (i), SELV_ARG(const int32_t *, in), SELV_ARG(int3
                SELV_ARG(int32_t *, found)) {
     if (in[i] != value) *found = 1;
 }
+
+SELV_TASK(bump, SELV_INOUT(cell, value), SELV_ARG(int, by)) {
+    SELV_VALUE(value, id) += by;
+}
+
+SELV_KERNEL_1D(weigh_rows, (r), SELV_JAGGED_IN(cell, rows), SELV_SUM(int64_t, weighted),
+               SELV_SUM(int, disagreements)) {
+    for (int64_t c = 0; c < SELV_ROW_SIZE(rows, r); c++) {
+        *weighted += (r + 1) * (c + 1) * SELV_AT_ROW(rows, r, c, id);
+        *disagreements +=
+            &SELV_AT_ROW(rows, r, c, u[1]) != &SELV_AT1(rows, SELV_ROW_START(rows, r) + c, u[1]);
+    }
+    *disagreements += r >= SELV_ROW_COUNT(rows);
+}
+
+SELV_KERNEL_1D(count_rows, (r), SELV_OUT(selv_i32, counts), SELV_ARG(int, period)) {
+    SELV_AT1(counts, r, value) = (int32_t)(r % period);
+}
+
+SELV_KERNEL_1D(fill_rows, (r), SELV_JAGGED_INOUT(cell, rows)) {
+    for (int64_t c = 0; c < SELV_ROW_SIZE(rows, r); c++) SELV_AT_ROW(rows, r, c, id) = 10 * r + c;
+}
+
+SELV_KERNEL_1D(append_items, (n), SELV_JAGGED_INOUT(cell, rows)) {
+    const int64_t row = n * n % 11, column = SELV_APPEND(rows, row);
+    if (column < 0) return;
+    SELV_AT_ROW(rows, row, column, id) = n;
+    SELV_AT_ROW(rows, row, column, u[2]) = (double)n;
+}
+
+SELV_KERNEL_3D(copy_whole, (i, j, k), SELV_IN(cell, in), SELV_OUT(cell, out)) {
+    cell c = SELV_LOAD3(cell, in, i, j, k);
+    c.id++;
+    SELV_STORE3(cell, out, i, j, k, c);
+}
+
+SELV_KERNEL_3D(statistics, (i, j, k), SELV_IN(cell, in), SELV_SUM(double, sum), SELV_MIN(float, least),
+               SELV_MAX(int16_t, most), SELV_SUM(uint64_t, cells)) {
+    const cell c = SELV_LOAD3(cell, in, i, j, k);
+    *sum += c.rho;
+    if (c.corner[0].y < *least) *least = c.corner[0].y;
+    if (c.tensor[0][0] > *most) *most = c.tensor[0][0];
+    ++*cells;
+}
+
+SELV_KERNEL_3D(harmonic, (i, j, k), SELV_SUM(double, sum)) {
+    *sum += 1.0 / (double)(1 + label_of(i, j, k));
+}
+
+SELV_KERNEL_1D(contend, (i), SELV_INOUT(tally, all), SELV_INOUT(selv_i32, taken),
+               SELV_SUM(int64_t, swapped)) {
+    SELV_ATOMIC_ADD(&SELV_VALUE(all, count), 1);
+    SELV_ATOMIC_ADD(&SELV_AT1(taken, SELV_ATOMIC_ADD(&SELV_VALUE(all, tickets), 1), value), 1);
+    SELV_ATOMIC_MIN(&SELV_VALUE(all, least), (int32_t)(5 - i));
+    SELV_ATOMIC_ADD(&SELV_VALUE(all, sum), -(i << 32));
+    SELV_ATOMIC_MAX(&SELV_VALUE(all, most), (uint64_t)i << 50);
+    SELV_ATOMIC_ADD(&SELV_VALUE(all, halves), 0.5F);
+    SELV_ATOMIC_ADD(&SELV_VALUE(all, quarters), 0.25);
+    SELV_ATOMIC_MIN(&SELV_VALUE(all, lowest), 1 - (double)i);
+    *swapped += SELV_ATOMIC_EXCHANGE(&SELV_VALUE(all, last), i);
+    if (SELV_ATOMIC_CAS(&SELV_VALUE(all, winner), 0, (int32_t)i + 1) == 0)
+        SELV_ATOMIC_ADD(&SELV_VALUE(all, winners), 1U);
+}

@@ -42,6 +42,39 @@ SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, fir
 /* Adds the low byte of the index along axis 0, and sets `high` to the index along axis 1. */
 SELV_DECLARE_KERNEL(note_bytes, SELV_INOUT(two_bytes, out));
 
+SELV_DECLARE_TASK(bump, SELV_INOUT(cell, value), SELV_ARG(int, by));
+
+/* Sums (row + 1) * (column + 1) * id, and counts where flat access differs from that by row and column. */
+SELV_DECLARE_KERNEL(weigh_rows, SELV_JAGGED_IN(cell, rows), SELV_SUM(int64_t, weighted),
+                    SELV_SUM(int, disagreements));
+SELV_DECLARE_KERNEL(count_rows, SELV_OUT(selv_i32, counts), SELV_ARG(int, period));
+/* id = 10 * row + column */
+SELV_DECLARE_KERNEL(fill_rows, SELV_JAGGED_INOUT(cell, rows));
+/* The item n goes to the row n^2 mod 11. */
+SELV_DECLARE_KERNEL(append_items, SELV_JAGGED_INOUT(cell, rows));
+
+/* Whole elements: `out` gets those of `in`, with the id raised by 1. */
+SELV_DECLARE_KERNEL(copy_whole, SELV_IN(cell, in), SELV_OUT(cell, out));
+SELV_DECLARE_KERNEL(statistics, SELV_IN(cell, in), SELV_SUM(double, sum), SELV_MIN(float, least),
+                    SELV_MAX(int16_t, most), SELV_SUM(uint64_t, cells));
+/* Sums 1 / (1 + label), whose bits show the order. */
+SELV_DECLARE_KERNEL(harmonic, SELV_SUM(double, sum));
+
+typedef struct {
+    int32_t count, tickets, least;
+    uint32_t winners;
+    int64_t sum, last;
+    uint64_t most;
+    float halves;
+    int32_t winner;
+    double quarters, lowest;
+} tally;
+SELV_RECORD(tally, SELV_I32(count), SELV_I32(tickets), SELV_I32(least), SELV_U32(winners), SELV_I64(sum),
+            SELV_I64(last), SELV_U64(most), SELV_F32(halves), SELV_I32(winner), SELV_F64(quarters),
+            SELV_F64(lowest));
+/* Every index updates each member atomically, and marks in `taken` the ticket that it drew. */
+SELV_DECLARE_KERNEL(contend, SELV_INOUT(tally, all), SELV_INOUT(selv_i32, taken), SELV_SUM(int64_t, swapped));
+
 /* value = label + salt */
 SELV_DECLARE_KERNEL(stamp, SELV_OUT(selv_f64, out), SELV_ARG(double, salt));
 /* Counts in `wrong` the cells that stamp() with this salt would not have left, on a grid of these periods. */

@@ -76,9 +76,12 @@ typedef struct selv_rows_view {
         char (*known_)[1 + (known)];         \
     }
 
+/* One element of a view. It points to the view because nvcc reads a copy of a large argument again and again.
+ */
 typedef struct selv_spot_ {
-    selv_view view;
+    const selv_view *view;
     const selv_cursor_ *cursor;
+    int32_t known, record_size;
     int64_t i, j, k;
 } selv_spot_;
 
@@ -87,15 +90,19 @@ SELV_INLINE selv_view selv_view_known_(selv_view v, int32_t known) {
     return v;
 }
 
-SELV_INLINE selv_spot_ selv_spot_at_(const selv_view v, const selv_cursor_ *cursor, size_t known, size_t size,
-                                     int64_t i, int64_t j, int64_t k) {
-    selv_spot_ spot = {v, cursor, i, j, k};
-    if (known) spot.view.known = (int32_t)known;
-    if (size < SELV_VECTOR_BYTES_) spot.view.record_size = (int32_t)size;
+SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cursor, size_t known,
+                                     size_t size, int64_t i, int64_t j, int64_t k) {
+    const selv_spot_ spot = {v,
+                             cursor,
+                             known ? (int32_t)known : v->known,
+                             size < SELV_VECTOR_BYTES_ ? (int32_t)size : v->record_size,
+                             i,
+                             j,
+                             k};
     return spot;
 }
 #define SELV_SPOT_(v, i, j, k) \
-    selv_spot_at_((v).view, &(v).cursor_, sizeof *(v).known_ - 1, sizeof *(v).type_, i, j, k)
+    selv_spot_at_(&(v).view, &(v).cursor_, sizeof *(v).known_ - 1, sizeof *(v).type_, i, j, k)
 
 #ifdef SELV_CHECK_BOUNDS
 #define SELV_CHECKED_ 1
@@ -104,117 +111,136 @@ SELV_INLINE selv_spot_ selv_spot_at_(const selv_view v, const selv_cursor_ *curs
 #endif
 
 /* Whether lo <= index < hi. If not, the fault is noted. */
-SELV_INLINE int selv_within_(const selv_view v, int64_t kind, const int64_t *index, const int64_t *lo,
+SELV_INLINE int selv_within_(const selv_view *v, int64_t kind, const int64_t *index, const int64_t *lo,
                              const int64_t *hi) {
     int within = 1;
     for (int a = 0; a < SELV_MAX_AXES; a++) within &= lo[a] <= index[a] && index[a] < hi[a];
-    if (within || SELV_ATOMIC_CAS(&v.fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return within;
+    if (within || SELV_ATOMIC_CAS(&v->fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return within;
     for (int a = 0; a < SELV_MAX_AXES; a++) {
-        v.fault->index[a] = index[a];
-        v.fault->lo[a] = lo[a];
-        v.fault->hi[a] = hi[a];
+        v->fault->index[a] = index[a];
+        v->fault->lo[a] = lo[a];
+        v->fault->hi[a] = hi[a];
     }
-    v.fault->label = v.label;
+    v->fault->label = v->label;
     return 0;
 }
 
 /* The same for 0 <= n < end; `row` is only reported. */
-SELV_INLINE int selv_below_(const selv_view v, int64_t kind, int64_t n, int64_t end, int64_t row) {
+SELV_INLINE int selv_below_(const selv_view *v, int64_t kind, int64_t n, int64_t end, int64_t row) {
     const int64_t index[] = {n, row, 0}, lo[] = {0, row, 0}, hi[] = {end, row + 1, 1};
     return selv_within_(v, kind, index, lo, hi);
 }
 
 SELV_INLINE int selv_spot_within_(const selv_spot_ at, int64_t offset) {
-    const selv_view v = at.view;
-    const int64_t index[] = {at.i, at.j, at.k}, lo[] = {-v.ghost[0], -v.ghost[1], -v.ghost[2]};
-    const int64_t hi[] = {v.extent[0] + v.ghost[0], v.extent[1] + v.ghost[1], v.extent[2] + v.ghost[2]};
+    const selv_view *const v = at.view;
+    const int64_t index[] = {at.i, at.j, at.k}, lo[] = {-v->ghost[0], -v->ghost[1], -v->ghost[2]};
+    const int64_t hi[] = {v->extent[0] + v->ghost[0], v->extent[1] + v->ghost[1], v->extent[2] + v->ghost[2]};
     return selv_within_(v, SELV_FAULT_INDEX_, index, lo, hi) &&
-           selv_below_(v, SELV_FAULT_MEMBER_, offset, v.record_size, 0);
+           selv_below_(v, SELV_FAULT_MEMBER_, offset, at.record_size, 0);
 }
 
 SELV_INLINE char *selv_any_address_(const selv_spot_ at, int64_t offset, int64_t size) {
-    const selv_view v = at.view;
+    const selv_view *const v = at.view;
 #ifdef SELV_DEVICE_PASS_
-    const selv_place_ *const table = v.table[1];
+    const selv_place_ *const table = v->table[1];
 #else
-    const selv_place_ *const table = v.table[0];
+    const selv_place_ *const table = v->table[0];
 #endif
     if (table) {
-        const selv_place_ *const place = &table[offset >> v.table_shift];
+        const selv_place_ *const place = &table[offset >> v->table_shift];
         return place->base + at.i * place->stride[0] + at.j * place->stride[1] + at.k * place->stride[2];
     }
-    const int64_t n = v.origin + at.i * v.stride[0] + at.j * v.stride[1] + at.k * v.stride[2];
-    return v.base + (n & ~v.mask) * v.record_size + offset * v.width + (n & v.mask) * size;
+    const int64_t n = v->origin + at.i * v->stride[0] + at.j * v->stride[1] + at.k * v->stride[2];
+    return v->base + (n & ~v->mask) * at.record_size + offset * v->width + (n & v->mask) * size;
 }
 
 /* Whether the compiler can see that this is the kernel's own index. */
-SELV_INLINE int selv_at_cursor_(SELV_UNUSED_ const selv_spot_ at) {
-#ifdef SELV_DEVICE_PASS_
-    return 0;
-#else
-    if (!(at.view.known & SELV_IN_TILE_)) return 0;
+#ifndef SELV_DEVICE_PASS_
+SELV_INLINE int selv_at_cursor_(const selv_spot_ at) {
+    if (!(at.known & SELV_IN_TILE_)) return 0;
     const int64_t apart = (at.i ^ at.cursor->i) | (at.j ^ at.cursor->j) | (at.k ^ at.cursor->k);
     return __builtin_constant_p(apart) && !apart;
+}
+#endif
+
+/* In words rather than bytes, which keeps nvcc from mixing terms that a loop leaves alone with those it
+ * changes. */
+SELV_INLINE char *selv_step_(char *from, int64_t steps, int64_t size) {
+    if (size == 8) return (char *)((int64_t *)(void *)from + steps);
+    return size == 4 ? (char *)((int32_t *)(void *)from + steps) : from + steps * size;
+}
+
+SELV_INLINE char *selv_in_tile_(const selv_spot_ at, int64_t row, int64_t size) {
+    char *const base = at.view->base;
+    const int64_t n = row + at.i, tile_size = (int64_t)SELV_TILE * at.record_size;
+#ifdef SELV_DEVICE_PASS_
+    /* With the view's mask, in place of a constant, scalars of all sizes share one lane. */
+    if (at.known & SELV_WIDE_)
+        return selv_step_(base + (n >> SELV_TILE_BITS_) * tile_size, n & at.view->mask, size);
+    const uint32_t narrow = (uint32_t)row + (uint32_t)at.i;
+    return selv_step_(base + (narrow >> SELV_TILE_BITS_) * tile_size, narrow & (uint32_t)at.view->mask, size);
+#else
+    if (selv_at_cursor_(at))
+        return base + n * size +
+               ((row + at.cursor->first) >> SELV_TILE_BITS_) * (tile_size - SELV_TILE * size);
+    return base + (n & -SELV_TILE) * at.record_size + (n & (SELV_TILE - 1)) * size;
 #endif
 }
 
-/* The terms that a loop along axis 0 leaves alone come first, so that the compiler takes them out of it. */
 SELV_INLINE void *selv_address_(const selv_spot_ at, int64_t offset, int64_t size) {
-    const selv_view v = at.view;
-    if (SELV_CHECKED_ && !selv_spot_within_(at, offset)) return &v.fault->spare;
-    if (!v.known) return selv_any_address_(at, offset, size);
-    const int layout = v.known & SELV_LAYOUT_BITS_, wide = v.known & SELV_WIDE_;
-    const int64_t row = wide ? v.origin + at.j * v.stride[1] + at.k * v.stride[2]
-                             : (int32_t)v.origin + (int32_t)at.j * (int32_t)v.stride[1] +
-                                   (int32_t)at.k * (int32_t)v.stride[2];
-    if (layout == SELV_AOS || v.record_size == size)
-        return v.base + row * v.record_size + at.i * v.record_size + offset;
-    if (layout == SELV_SOA) return v.base + offset * v.width + row * size + at.i * size;
-    const int64_t n = selv_at_cursor_(at) ? row + at.cursor->first : row + at.i;
-    const int64_t tile = wide ? n >> SELV_TILE_BITS_ : (int32_t)n >> SELV_TILE_BITS_;
-    return v.base + row * size + at.i * size + tile * (SELV_TILE * (v.record_size - size)) +
-           offset * SELV_TILE;
+    const selv_view *const v = at.view;
+    if (SELV_CHECKED_ && !selv_spot_within_(at, offset)) return &v->fault->spare;
+    if (!at.known) return selv_any_address_(at, offset, size);
+    const int layout = at.known & SELV_LAYOUT_BITS_;
+    const int64_t row = at.known & SELV_WIDE_ ? v->origin + at.j * v->stride[1] + at.k * v->stride[2]
+                                              : (int32_t)v->origin + (int32_t)at.j * (int32_t)v->stride[1] +
+                                                    (int32_t)at.k * (int32_t)v->stride[2];
+    if (layout == SELV_SOA) return selv_step_(v->base + offset * v->width + row * size, at.i, size);
+    if (layout == SELV_AOS || at.record_size == size)
+        return v->base + row * at.record_size + at.i * at.record_size + offset;
+    return selv_in_tile_(at, row, size) + offset * SELV_TILE;
 }
 
 /* Shortens a run along axis 0 so that it stays in one tile. */
-SELV_INLINE int64_t selv_run_in_tile_(const selv_view v, int64_t i, int64_t j, int64_t k, int64_t run) {
-    const int64_t left = SELV_TILE - ((v.origin + i + j * v.stride[1] + k * v.stride[2]) & (SELV_TILE - 1));
+SELV_INLINE int64_t selv_run_in_tile_(const selv_view *v, int64_t i, int64_t j, int64_t k, int64_t run) {
+    const int64_t left =
+        SELV_TILE - ((v->origin + i + j * v->stride[1] + k * v->stride[2]) & (SELV_TILE - 1));
     return left < run ? left : run;
 }
 
 /* After its last inner array a nested one stores the view of an empty one. */
-SELV_INLINE int64_t selv_inner_(const selv_view v, int64_t i) {
-    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, i, v.extent[0], 0) ? i : v.extent[0];
+SELV_INLINE int64_t selv_inner_(const selv_view *v, int64_t i) {
+    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, i, v->extent[0], 0) ? i : v->extent[0];
 }
 
-SELV_INLINE int selv_has_row_(const selv_view v, const selv_rows_view rows, int64_t row) {
-    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, row, rows.count, 0);
+SELV_INLINE int selv_has_row_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
+    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, row, rows->count, 0);
 }
 
-SELV_INLINE int64_t selv_row_(const selv_view v, const selv_rows_view rows, int64_t row) {
-    return selv_has_row_(v, rows, row) ? row : rows.count;
+SELV_INLINE int64_t selv_row_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
+    return selv_has_row_(v, rows, row) ? row : rows->count;
 }
 
-SELV_INLINE int64_t selv_row_size_(const selv_view v, const selv_rows_view rows, int64_t row) {
+SELV_INLINE int64_t selv_row_size_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
     if (!selv_has_row_(v, rows, row)) return 0;
-    const int64_t room = rows.start[row + 1] - rows.start[row];
-    return rows.wanted && rows.wanted[row] < room ? rows.wanted[row] : room;
+    const int64_t room = rows->start[row + 1] - rows->start[row];
+    return rows->wanted && rows->wanted[row] < room ? rows->wanted[row] : room;
 }
 
-SELV_INLINE int64_t selv_flat_(const selv_view v, const selv_rows_view rows, int64_t row, int64_t column) {
+SELV_INLINE int64_t selv_flat_(const selv_view *v, const selv_rows_view *rows, int64_t row, int64_t column) {
     if (!selv_has_row_(v, rows, row)) return -1;
     if (SELV_CHECKED_ &&
-        !selv_below_(v, SELV_FAULT_COLUMN_, column, rows.start[row + 1] - rows.start[row], row))
+        !selv_below_(v, SELV_FAULT_COLUMN_, column, rows->start[row + 1] - rows->start[row], row))
         return -1;
-    return rows.start[row] + column;
+    return rows->start[row] + column;
 }
 
-SELV_INLINE int64_t selv_append_(const selv_view v, const selv_rows_view rows, int64_t row) {
+SELV_INLINE int64_t selv_append_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
     if (!selv_has_row_(v, rows, row)) return -1;
-    const int64_t room = rows.start[row + 1] - rows.start[row];
-    const int64_t column = rows.wanted ? SELV_ATOMIC_ADD(&rows.wanted[row], (int64_t)1) : room;
+    const int64_t room = rows->start[row + 1] - rows->start[row];
+    const int64_t column = rows->wanted ? SELV_ATOMIC_ADD(&rows->wanted[row], (int64_t)1) : room;
     if (column < room) return column;
-    SELV_ATOMIC_ADD(rows.dropped, (int64_t)1);
+    SELV_ATOMIC_ADD(rows->dropped, (int64_t)1);
     return -1;
 }
 

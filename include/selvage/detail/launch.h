@@ -83,6 +83,8 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
                                   SELV_UNUSED_ name##_totals_ *selv_totals_,                          \
                                   SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_, \
                                   int64_t selv_i_, int64_t selv_j_, int64_t selv_k_) {                \
+        if (axes < 2) selv_j_ = 0;                                                                    \
+        if (axes < 3) selv_k_ = 0;                                                                    \
         SELV_EACH_(SELV_PART_, LOAD_, __VA_ARGS__)                                                    \
         name##_body_(selv_i_, selv_j_, selv_k_ SELV_EACH_(SELV_PART_, PASS_, __VA_ARGS__));           \
     }
@@ -97,29 +99,35 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     for (int64_t selv_i_ = selv_first_; selv_i_ < selv_first_ + (count); selv_i_++) \
         name##_cell_(&selv_copy_, &selv_totals_, known, selv_first_, selv_i_, selv_j_, selv_k_);
 
-/* The arguments are copied so that the compiler knows that the body's stores leave them alone. */
-#define SELV_HOST_(name, layout, known, ...)                                                  \
-    static void name##_host_##layout##_(const void *selv_given_, const selv_box *selv_box_) { \
-        const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;         \
-        name##_totals_ selv_totals_ =                                                         \
-            name##_reduces_ ? *selv_copy_.selv_partials_ : selv_copy_.selv_identity_;         \
-        const int64_t selv_lo_ = selv_box_->lo[0], selv_hi_ = selv_box_->hi[0];               \
-        for (int64_t selv_k_ = selv_box_->lo[2]; selv_k_ < selv_box_->hi[2]; selv_k_++)       \
-            for (int64_t selv_j_ = selv_box_->lo[1]; selv_j_ < selv_box_->hi[1]; selv_j_++)   \
-                for (int64_t selv_first_ = selv_lo_, selv_run_; selv_first_ < selv_hi_;       \
-                     selv_first_ += selv_run_) {                                              \
-                    selv_run_ = selv_hi_ - selv_first_;                                       \
-                    if (layout == SELV_AOSOA) {                                               \
-                        SELV_EACH_(SELV_PART_, SHORTEN_, __VA_ARGS__)                         \
-                    }                                                                         \
-                    if (name##_reduces_ || SELV_CHECKED_) {                                   \
-                        SELV_RUN_(name, known, selv_run_)                                     \
-                    } else {                                                                  \
-                        SELV_SIMD_                                                            \
-                        SELV_RUN_(name, known, selv_run_)                                     \
-                    }                                                                         \
-                }                                                                             \
-        if (name##_reduces_) *selv_copy_.selv_partials_ = selv_totals_;                       \
+/* In AoSoA a row is cut into runs that stay in one tile; once one is a whole tile, so are those that follow.
+ * The arguments are copied so that the compiler knows that the body's stores leave them alone. */
+#define SELV_HOST_(name, layout, known, ...)                                                                 \
+    static void name##_host_##layout##_(const void *selv_given_, const selv_box *selv_box_) {                \
+        const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;                        \
+        name##_totals_ selv_totals_ =                                                                        \
+            name##_reduces_ ? *selv_copy_.selv_partials_ : selv_copy_.selv_identity_;                        \
+        const int64_t selv_lo_ = selv_box_->lo[0], selv_hi_ = selv_box_->hi[0];                              \
+        for (int64_t selv_k_ = selv_box_->lo[2]; selv_k_ < selv_box_->hi[2]; selv_k_++)                      \
+            for (int64_t selv_j_ = selv_box_->lo[1]; selv_j_ < selv_box_->hi[1]; selv_j_++)                  \
+                for (int64_t selv_first_ = selv_lo_, selv_run_; selv_first_ < selv_hi_;                      \
+                     selv_first_ += selv_run_) {                                                             \
+                    selv_run_ = selv_hi_ - selv_first_;                                                      \
+                    if (layout == SELV_AOSOA) {                                                              \
+                        SELV_EACH_(SELV_PART_, SHORTEN_, __VA_ARGS__)                                        \
+                    }                                                                                        \
+                    if (name##_reduces_ || SELV_CHECKED_) {                                                  \
+                        SELV_RUN_(name, known, selv_run_)                                                    \
+                    } else if (layout == SELV_AOSOA && selv_run_ == SELV_TILE) {                             \
+                        for (selv_run_ = 0; selv_first_ + SELV_TILE <= selv_hi_; selv_first_ += SELV_TILE) { \
+                            SELV_SIMD_                                                                       \
+                            SELV_RUN_(name, known, SELV_TILE)                                                \
+                        }                                                                                    \
+                    } else {                                                                                 \
+                        SELV_SIMD_                                                                           \
+                        SELV_RUN_(name, known, selv_run_)                                                    \
+                    }                                                                                        \
+                }                                                                                            \
+        if (name##_reduces_) *selv_copy_.selv_partials_ = selv_totals_;                                      \
     }
 
 #ifdef SELV_GPU_COMPILER_

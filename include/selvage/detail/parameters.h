@@ -54,7 +54,7 @@ typedef struct selv_jagged_argument_ {
 #define SELV_ARRAY_TAKE_(access, qualifier, record, type, name) , SELV_UNUSED_ type name
 #define SELV_ARRAY_PASS_(access, qualifier, record, type, name) , name
 #define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
-    selv_run_ = selv_run_in_tile_(selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
+    selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
 #define SELV_ARRAY_FOLD_(...)
 #define SELV_ARRAY_ROW_(kernel, record, type, name) \
     &record##_record, SELV_TYPE_RECORD, offsetof(kernel##_arguments_, name), sizeof(selv_view)

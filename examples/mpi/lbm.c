@@ -1,0 +1,230 @@
+/* Lattice Boltzmann (D3Q19, BGK) of a decaying Taylor-Green vortex, in any layout. */
+#include "../common.h"
+#include "lbm_kernels.h"
+#include "picture.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+static const char usage[] =
+    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
+    "  --size    the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
+    "  --steps   at least 1 (100)\n"
+    "  --axis    along which the vortex is extruded (z)\n"
+    "  --image   write the vorticity to a PNG file";
+
+static const char *const layouts[] = {"", "aos", "soa", "aosoa"}, *const axes[] = {"x", "y", "z"};
+static const double tau = 0.8, speed = 0.02;
+
+typedef struct settings {
+    long size, steps, layout, axis;
+    const char *image;
+} settings;
+
+typedef struct lattice {
+    selv_context *context;
+    selv_stream *stream;
+    selv_grid *grid;
+    selv_plan *plan;
+    selv_exchange *halo;
+    selv_array *now, *next;
+    vortex flow;
+} lattice;
+
+static long choice(const char *word, const char *const *words, long count) {
+    while (count-- && strcasecmp(word, words[count]) != 0) continue;
+    return count;
+}
+
+static settings read_arguments(int argc, char **argv) {
+    settings given = {64, 100, SELV_SOA, 2, NULL};
+    for (int i = 1; i < argc; i += 2) {
+        const char *const option = argv[i], *const value = argv[i + 1];
+        if (strcmp(option, "--help") == 0) stop(0, usage);
+        if (!value) stop(2, usage);
+        if (strcmp(option, "--size") == 0)
+            given.size = number(value, 16384);
+        else if (strcmp(option, "--steps") == 0)
+            given.steps = number(value, 1000000000);
+        else if (strcmp(option, "--layout") == 0)
+            given.layout = choice(value, layouts, 4);
+        else if (strcmp(option, "--axis") == 0)
+            given.axis = choice(value, axes, 3);
+        else if (strcmp(option, "--image") == 0)
+            given.image = value;
+        else
+            stop(2, usage);
+        if (given.size < 4 || given.steps < 1 || given.layout < 1 || given.axis < 0) stop(2, usage);
+    }
+    return given;
+}
+
+/* A population is needed only in the ghosts that it streams in from: a face, or two and their edge. */
+static selv_pick pick_of(int q) {
+    selv_pick pick = {.member = SELV_MEMBER(site, f[q])};
+    for (int used = 1; used < 8; used++)
+        pick.sides |= SELV_SIDE(-heading(q, 0) * (used & 1), -heading(q, 1) * (used >> 1 & 1),
+                                -heading(q, 2) * (used >> 2));
+    return pick;
+}
+
+static void set_up(lattice *lb, const settings *given) {
+    const int64_t n = given->size;
+    selv_pick picks[DIRECTIONS - 1];
+    for (int q = 1; q < DIRECTIONS; q++) picks[q - 1] = pick_of(q);
+    lb->flow = (vortex){n, given->axis, speed, 2 * acos(-1) / (double)n};
+    check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &lb->context));
+    lb->stream = selv_context_stream(lb->context);
+    /* Rows stay whole, because a rim across them is slow. */
+    check_collective(selv_grid_create(
+        lb->context, &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {1}), &lb->grid));
+    check(selv_grid_array_create(
+        lb->grid,
+        &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1}, .layout = (selv_layout)given->layout),
+        &lb->now));
+    check(selv_array_clone(lb->now, NULL, &lb->next));
+    check_collective(
+        selv_plan_create_halo(lb->grid, &SELV_HALO(.width = {1, 1, 1}, .wide_core = 1), &lb->plan));
+    check_collective(selv_exchange_create(
+        lb->plan, &lb->now, 1, &SELV_EXCHANGE(.picks = picks, .pick_count = DIRECTIONS - 1), &lb->halo));
+}
+
+static void tear_down(const lattice *lb) {
+    check(selv_exchange_destroy(lb->halo));
+    check(selv_plan_destroy(lb->plan));
+    check(selv_array_release(lb->now));
+    check(selv_array_release(lb->next));
+    check(selv_grid_destroy(lb->grid));
+    check(selv_context_destroy(lb->context));
+}
+
+static void step(lattice *lb) {
+    selv_array *const now = lb->now;
+    check(selv_exchange_rebind(lb->halo, &now, 1));
+    check(selv_exchange_begin(lb->halo, lb->stream));
+    check(stream_and_collide(lb->stream, selv_plan_core(lb->plan), now, lb->next, 1 / tau));
+    check(selv_exchange_end(lb->halo, lb->stream));
+    check(stream_and_collide(lb->stream, selv_plan_rim(lb->plan), now, lb->next, 1 / tau));
+    lb->now = lb->next;
+    lb->next = now;
+}
+
+static double settled_time(const lattice *lb) {
+    check(selv_stream_synchronize(lb->stream));
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Wtime();
+}
+
+/* The bytes a second that plain copies of the lattice read and write. This also loads the step's code. */
+static double copy_bandwidth(lattice *lb) {
+    enum { COPIES = 5 };
+    selv_array_info info = SELV_INIT(selv_array_info);
+    check(selv_array_query(lb->now, &info));
+    check(stir(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow));
+    step(lb);
+    check(selv_array_copy(lb->next, lb->now, lb->stream));
+    const double start = settled_time(lb);
+    for (int n = 0; n < COPIES; n++) check(selv_array_copy(lb->next, lb->now, lb->stream));
+    double bandwidth = 2.0 * COPIES * (double)info.bytes / (settled_time(lb) - start);
+    MPI_Allreduce(MPI_IN_PLACE, &bandwidth, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return bandwidth;
+}
+
+static double energy_of(const lattice *lb, uint64_t *checksum) {
+    double energy = 0;
+    check(survey(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow.size, &energy, checksum));
+    MPI_Allreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return energy;
+}
+
+static void run(lattice *lb, long steps) {
+    enum { REPORTS = 10 };
+    const double bandwidth = copy_bandwidth(lb), cells = pow((double)lb->flow.size, 3),
+                 k = lb->flow.wavenumber;
+    const long half = steps / 2;
+    double seconds = 0, energy = 0, energy_at_half = 0;
+    uint64_t checksum = 0;
+    check(stir(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow));
+    for (long report = 0, done = 0; report <= REPORTS; report++) {
+        const long goal = steps * report / REPORTS;
+        if (report && goal == done) continue;
+        const double start = settled_time(lb);
+        for (; done < goal; done++) step(lb);
+        seconds += settled_time(lb) - start;
+        energy = energy_of(lb, &checksum);
+        if (done == half) energy_at_half = energy;
+        if (world_rank() == 0) printf("step %ld energy %.9e\n", done, energy / cells);
+        fflush(stdout);
+    }
+    const double rate = log(energy_at_half / energy) / (double)(steps - half),
+                 exact = 4 * (tau - 0.5) / 3 * k * k;
+    const double updates = cells * (double)steps / seconds;
+    if (world_rank() == 0)
+        printf("mlups %.1f\nof_copy_bandwidth %.3f\ndecay_error %.6f\nchecksum %016" PRIx64 "\n",
+               updates / 1e6, updates * 2 * sizeof(site) / bandwidth, fabs(rate / exact - 1), checksum);
+}
+
+/* Each rank that has a part of the first plane adds it to zeros. */
+static velocity *gather_plane(const lattice *lb) {
+    const int64_t n = lb->flow.size, axis = lb->flow.axis;
+    velocity *const values = allocate((size_t)(n * n), sizeof *values);
+    selv_grid_info grid = SELV_INIT(selv_grid_info);
+    selv_range part = selv_array_owned(lb->now);
+    selv_array *plane = NULL;
+    check(selv_grid_query(lb->grid, &grid));
+    part.box.hi[axis] = grid.box.lo[axis] == 0 && grid.box.hi[axis] > 0;
+    check(selv_array_create(lb->context, &SELV_ARRAY(.record = &velocity_record, .extent = {n, n}), &plane));
+    check(sample(lb->stream, part, lb->now, lb->flow, plane));
+    check(selv_array_export(plane, NULL, values, lb->stream));
+    check(selv_array_release(plane));
+    MPI_Allreduce(MPI_IN_PLACE, values, (int)(3 * n * n), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return values;
+}
+
+static void draw(const lattice *lb, FILE *file) {
+    const int64_t n = lb->flow.size, first = (lb->flow.axis + 1) % 3, second = (lb->flow.axis + 2) % 3;
+    velocity *const v = gather_plane(lb);
+    double *const vorticity = allocate((size_t)(n * n), sizeof *vorticity);
+    for (int64_t y = 0; y < n; y++) {
+        for (int64_t x = 0; x < n; x++)
+            vorticity[y * n + x] = (v[y * n + (x + 1) % n].u[second] - v[y * n + (x + n - 1) % n].u[second] -
+                                    v[(y + 1) % n * n + x].u[first] + v[(y + n - 1) % n * n + x].u[first]) /
+                                   2;
+    }
+    if (file && (!write_picture(file, vorticity, n) || fclose(file) != 0))
+        die("the image could not be written");
+    free(vorticity);
+    free(v);
+}
+
+/* Before the run, which a bad path would otherwise waste. */
+static FILE *open_image(const char *path) {
+    char message[512] = "";
+    FILE *const file = world_rank() == 0 ? fopen(path, "wb") : NULL;
+    if (world_rank() == 0 && !file) snprintf(message, sizeof message, "lbm: %s: %s", path, strerror(errno));
+    MPI_Bcast(message, sizeof message, MPI_CHAR, 0, MPI_COMM_WORLD);
+    if (*message) stop(EXIT_FAILURE, message);
+    return file;
+}
+
+int main(int argc, char **argv) {
+    int threading = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    const settings given = read_arguments(argc, argv);
+    selv_context_info info = SELV_INIT(selv_context_info);
+    lattice lb = {0};
+    set_up(&lb, &given);
+    FILE *const image = given.image ? open_image(given.image) : NULL;
+    check(selv_context_query(lb.context, &info));
+    if (world_rank() == 0)
+        printf("Taylor-Green vortex along %s, %ld^3 cells in %s\nbackend %s (%s)\n", axes[given.axis],
+               given.size, layouts[given.layout], info.backend, info.reason);
+    run(&lb, given.steps);
+    if (given.image) draw(&lb, image);
+    tear_down(&lb);
+    MPI_Finalize();
+    return 0;
+}

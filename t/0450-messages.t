@@ -1,0 +1,7 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+everywhere 2 t/messages
+everywhere 3 t/messages
+finish

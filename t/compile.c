@@ -1,0 +1,173 @@
+/*
+ * Compiling at run time. Without a GPU the context is given a stand-in that counts, and that passes the text
+ * to the vendor's compiler if the build has one; the kernels that then run are the compiled-in ones.
+ */
+#include "context/context.h"
+#include "support/cells.h"
+#include "support/embedded.h"
+
+#include <selvage/mpi.h>
+
+static int loaded;
+static bool real_compiler;
+
+static selv_status stand_in_target(void *state, char target[SELVI_TARGET_SIZE]) {
+    (void)state;
+#ifdef SELVI_WITH_HIP
+    snprintf(target, SELVI_TARGET_SIZE, "gfx90a");
+#else
+    snprintf(target, SELVI_TARGET_SIZE, "90");
+#endif
+    return SELV_OK;
+}
+
+static selv_status stand_in_compile(const char *target, const char *source, const selv_file_ *files,
+                                    selvi_image *image, char **log) {
+#ifdef SELVI_WITH_GPU
+    if (real_compiler) return selvi_gpu_compiler.compile(target, source, files, image, log);
+#endif
+    (void)target, (void)files;
+    if (strstr(source, "SELV_ENTRY_(host_only")) {
+        *log = strdup("host_only.c(6): strtol is undefined");
+        return SELVI_FAIL(SELV_ERR_COMPILE, "%s", *log);
+    }
+    *image = (selvi_image){strdup("\177ELF"), 4};
+    return SELV_OK;
+}
+
+static selv_status stand_in_load(void *state, selvi_image image, selvi_module *module) {
+    (void)state;
+    expect(image.size >= 4 && memcmp(image.bytes, "\177ELF", 4) == 0);
+    *module = (selvi_module){&loaded, &loaded};
+    loaded++;
+    return SELV_OK;
+}
+
+static void stand_in_unload(void *state, selvi_module module) {
+    (void)state, (void)module;
+    loaded--;
+}
+
+static selv_context_info counts(void) {
+    selv_context_info info = SELV_INIT(selv_context_info);
+    must(selv_context_query(ctx, &info));
+    return info;
+}
+
+static void expect_raised(selv_array *array, int power, double weight, double shift) {
+    must(raise_ids(stream, selv_array_owned(array), array, power, (weights){{weight, 0, 1}}, shift));
+    cell *const cells = cells_in(array);
+    for (int64_t n = 0; n < length_of(array); n++) {
+        cell wanted = cell_of(n + 1);
+        wanted.rho = (double)(power == 2 ? (n + 1) * (n + 1) : n + 1) + weight * wanted.tensor[0][0] +
+                     wanted.tensor[0][2] + shift;
+        expect(same_cell(&cells[n], &wanted));
+    }
+    free(cells);
+}
+
+static void the_host_compiles_nothing(void) {
+    selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 1, 100), *value = NULL;
+    int32_t got = 0;
+    must(SELV_COMPILE_MPI(raise_ids, stream, array, 2, (weights){{0}}, 0));
+    expect_raised(array, 2, 0.5, 3);
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_i32_record), &value));
+    must(host_only(stream, value));
+    must(selv_value_get(value, &got, stream));
+    expect(got == 42 && counts().variants == 0);
+    must(selv_array_release(array));
+    must(selv_array_release(value));
+}
+
+static void variants_are_kept_by_value(void) {
+    selv_array *const array = line_of((form){SELV_AOSOA, SELV_SPACE_DEVICE}, 1, 1000),
+                      *const other = line_of((form){SELV_AOSOA, SELV_SPACE_PINNED}, 1, 77);
+    const int64_t before = counts().compilations;
+    expect_raised(array, 2, 0.5, 3);
+    expect_raised(other, 2, 0.5, -8);
+    expect(counts().compilations == before + 1);
+    expect_raised(array, 1, 0.5, 3);
+    expect_raised(array, 2, 0.25, 3);
+    expect_raised(array, 2, 0.5, 0);
+    expect(counts().compilations == before + 3);
+    must(selv_array_convert(array, SELV_AOS, stream));
+    must(SELV_COMPILE(raise_ids, stream, array, 2, (weights){{0.5, 0, 1}}, 0));
+    expect(counts().compilations == before + 4);
+    expect_raised(array, 2, 0.5, 1);
+    expect(counts().compilations == before + 4 && counts().variants == counts().compilations);
+    refused(SELV_COMPILE(raise_ids, stream, NULL, 2, (weights){{0}}, 0), SELV_ERR_ARGUMENT,
+            "raise_ids: cells is NULL");
+    must(selv_array_release(array));
+    must(selv_array_release(other));
+}
+
+static void all_kinds_of_parameters_work(void) {
+    selv_array *const flat = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 3, 29), *longest = NULL;
+    selv_jagged *rows = NULL;
+    double roots = 0, least = 0;
+    int32_t got = 0;
+    must(selv_jagged_create_over(flat, &SELV_ROWS(.count = 4, .sizes = (int64_t[]){0, 4, 16, 9}), stream,
+                                 &rows));
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_i32_record), &longest));
+    must(measure_rows(stream, selv_jagged_rows(rows), rows, longest, &roots, &least));
+    must(selv_value_get(longest, &got, stream));
+    expect(roots == 9 && least == 3 && got == 16);
+    must(selv_jagged_release(rows));
+    must(selv_array_release(flat));
+    must(selv_array_release(longest));
+}
+
+static void one_rank_compiles_for_all(void) {
+    selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 1, 100L * rank);
+    const selv_context_info before = counts();
+    const double weight = rank == 2 ? 7 : 9;
+    for (int round = 0; round < 2; round++)
+        must(SELV_COMPILE_MPI(raise_ids, stream, array, 1, (weights){{weight, 0, 1}}, 0));
+    expect_raised(array, 1, weight, 2);
+    expect(counts().variants == before.variants + 1 &&
+           counts().compilations == before.compilations + (rank == 0 || rank == 2));
+    refused(SELV_COMPILE_MPI(raise_ids, stream, rank ? array : NULL, 1, (weights){{0}}, 0), SELV_ERR_ARGUMENT,
+            "cells is NULL");
+    must(selv_array_release(array));
+}
+
+static void an_error_gives_the_log(void) {
+    selv_array *value = NULL;
+    char log[8000] = "";
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_i32_record), &value));
+    refused(SELV_COMPILE_MPI(host_only, stream, value), SELV_ERR_COMPILE, "strtol");
+    must(selv_context_compile_log(ctx, log, sizeof log));
+    expect(strstr(log, "host_only.c(6)") || strstr(log, "host_only.c:6"));
+    refused(host_only(stream, value), SELV_ERR_COMPILE, "strtol");
+    must(selv_array_release(value));
+}
+
+static void records_are_compared(void) {
+    selv_array *value = NULL;
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &two_faced_record), &value));
+    refused(set_first(stream, value), SELV_ERR_COMPILE,
+            "two_faced.first is laid out differently on the device");
+    must(selv_array_release(value));
+}
+
+int main(int argc, char **argv) {
+    static const selvi_compiler stand_in = {stand_in_target, stand_in_compile, stand_in_load,
+                                            stand_in_unload};
+    start_mpi(&argc, &argv);
+    const bool gpu = ctx->device.compiler;
+    test_if(!gpu, "this is a GPU", the_host_compiles_nothing,
+            "on a host back end the compiled-in kernel runs");
+    if (!gpu) ctx->device.compiler = &stand_in;
+#if defined(SELVI_WITH_GPU) && !defined(SELVI_WITH_HIP)
+    real_compiler = backend_is("cpu");
+#endif
+    test(variants_are_kept_by_value, "a kernel is compiled once for each layout and set of constants");
+    test(all_kinds_of_parameters_work,
+         "rows, atomics, reductions and the C library's mathematics work in such a kernel");
+    test(one_rank_compiles_for_all, "one rank compiles for all that need the same");
+    test(an_error_gives_the_log, "a compile error gives every rank the log, with the file's own lines");
+    test_if(gpu || real_compiler, "needs the vendor's compiler", records_are_compared,
+            "a record that differs on the device is refused");
+    const int status = done();
+    return status || loaded;
+}

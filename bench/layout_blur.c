@@ -3,6 +3,7 @@
 
 SELV_INLINE double blurred(SELV_CONST_VIEW(selv_f64) in, int64_t i, int radius) {
     double sum = 0;
+    SELV_UNROLL
     for (int d = -radius; d <= radius; d++) sum += SELV_AT1(in, i + d, value) * (1.0 / (1 + d * d));
     return sum;
 }

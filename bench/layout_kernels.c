@@ -60,5 +60,5 @@ SELV_KERNEL_1D(sum_rows, (row), SELV_JAGGED_INOUT(particle, p)) {
     const int64_t size = SELV_ROW_SIZE(p, row);
     double sum = 0;
     for (int64_t c = 0; c < size; c++) sum += SELV_AT_ROW(p, row, c, mass);
-    SELV_AT_ROW(p, row, 0, charge) = sum;
+    SELV_AT_ROW(p, row, size - 1, charge) = sum;
 }

@@ -31,7 +31,7 @@ SELV_DECLARE_KERNEL(drift, SELV_INOUT(particle, p), SELV_ARG(double, dt));
 SELV_DECLARE_KERNEL(ionise, SELV_INOUT(particle, p), SELV_ARG(double, factor));
 /* The charge becomes the second difference of the mass, between neighbours 1 and STENCIL_ROW apart. */
 SELV_DECLARE_KERNEL(stencil, SELV_INOUT(particle, p));
-/* The charge of each row's first element becomes the sum of the row's masses. No row is empty. */
+/* The charge of each row's last element becomes the sum of the row's masses. No row is empty. */
 SELV_DECLARE_KERNEL(sum_rows, SELV_JAGGED_INOUT(particle, p));
 enum { STENCIL_ROW = 256 };
 

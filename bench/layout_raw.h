@@ -29,7 +29,7 @@ enum { X, Y, Z, VX, VY, VZ, MASS, CHARGE, MEMBERS };
         const int64_t first = rows[i], end = rows[i + 1];         \
         double sum = 0;                                           \
         for (int64_t n = first; n < end; n++) sum += AT(MASS, n); \
-        AT(CHARGE, first) = sum;                                  \
+        AT(CHARGE, end - 1) = sum;                                \
     }
 
 #endif

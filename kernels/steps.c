@@ -54,7 +54,7 @@ SELVI_KERNEL(selvi_chunk_scan_work, selvi_chunks_job, "a scan", GRAIN / SELVI_SC
 }
 
 SELV_INLINE int64_t wanted_in(const selv_rows_view *rows, int64_t row) {
-    return rows->wanted ? rows->wanted[row] : rows->start[row + 1] - rows->start[row];
+    return rows->full ? rows->start[row + 1] - rows->start[row] : rows->wanted[row];
 }
 
 SELV_INLINE int64_t used_in(const selv_rows_view *rows, int64_t row) {

@@ -266,6 +266,31 @@ static void slices_share_their_cells(void) {
     }
 }
 
+static void rows_are_aligned(void) {
+    EACH_FORM(as) {
+        selv_array *const plain = box_of(as, 37, 3, 2, 2), *array = NULL, *clone = NULL;
+        selv_array_options options =
+            SELV_ARRAY(.record = &cell_record, .extent = {37, 3, 2}, .ghost = {2, 2, 2}, .layout = as.layout,
+                       .space = as.space, .row_alignment = 16);
+        SELV_VIEW(cell) v;
+        must(selv_array_create(ctx, &options, &array));
+        must(selv_array_copy(array, plain, stream));
+        must(selv_array_clone(array, &SELV_CLONE(.layout = as.layout % 3 + 1), &clone));
+        must(selv_array_resize(clone, (int64_t[]){37, 3, 5}, stream));
+        expect(holds_line(array, 1, 222) && holds_at(clone, 36, 2, 1, 222) && holds_at(clone, 38, 4, 6, 0) &&
+               about(clone).row_alignment == 16);
+        must(selv_array_convert(array, SELV_SOA, stream));
+        must(SELV_MAKE_VIEW(array, cell, &v));
+        expect(holds_line(array, 1, 222) && (uintptr_t)&SELV_AT3(v, 0, 1, 1, rho) % 128 == 0 &&
+               &SELV_AT3(v, 0, 1, 0, id) - &SELV_AT3(v, 0, 0, 0, id) == 48);
+        must(selv_array_release(plain));
+        must(selv_array_release(array));
+        must(selv_array_release(clone));
+        options.row_alignment = 24;
+        refused(selv_array_create(ctx, &options, &array), SELV_ERR_ARGUMENT, "row_alignment is 24");
+    }
+}
+
 static void zero_length_works(void) {
     EACH_FORM(as) {
         selv_array *const array = line_of(as, 1, 0), *slice = NULL, *order = NULL;
@@ -314,6 +339,7 @@ int main(void) {
     test(room_is_reserved_and_grows, "reserved room is not moved, and growth moves an array seldom");
     test(a_failed_resize_loses_nothing, "a resize that fails leaves the array as it was");
     test(slices_share_their_cells, "a slice shares just its cells, and keeps its parent alive and in place");
+    test(rows_are_aligned, "aligned rows start at a multiple, also after a copy, a conversion and a resize");
     test(zero_length_works, "every call takes an array of no elements");
     test(a_large_array_crosses_in_pieces, "an array larger than the scratch memory is imported and exported");
     return done();

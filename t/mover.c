@@ -36,8 +36,8 @@ static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
     selvi_storage to, from;
     size_t bytes = 0;
     selv_box box = {{0}, {0}};
-    selvi_storage_init(&to, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, &all, &bytes);
-    selvi_storage_init(&from, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, &all, &bytes);
+    selvi_storage_init(&to, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, 1, &all, &bytes);
+    selvi_storage_init(&from, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, 1, &all, &bytes);
     for (int p = 0; p < (op ? 6 : 3); p++) {
         int64_t source[3];
         const bool alike = p && draw(seed, 0, 1);
@@ -87,7 +87,7 @@ static void faces_are_paired(void) {
     selvi_storage storage;
     selvi_move move;
     size_t bytes = 0;
-    selvi_storage_init(&storage, SELV_SOA, 8, &all, &bytes);
+    selvi_storage_init(&storage, SELV_SOA, 8, 1, &all, &bytes);
     selvi_piece faces[] = {{run, low, selvi_site_stored(&storage, 0, run, low.lo),
                             selvi_site_stored(&storage, 0, run, (int64_t[]){62, 0, 0})},
                            {run, high, selvi_site_stored(&storage, 0, run, high.lo),

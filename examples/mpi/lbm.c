@@ -80,10 +80,11 @@ static void set_up(lattice *lb, const settings *given) {
     /* Rows stay whole, because a rim across them is slow. */
     check_collective(selv_grid_create(
         lb->context, &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {1}), &lb->grid));
-    check(selv_grid_array_create(
-        lb->grid,
-        &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1}, .layout = (selv_layout)given->layout),
-        &lb->now));
+    check(
+        selv_grid_array_create(lb->grid,
+                               &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1},
+                                           .layout = (selv_layout)given->layout, .row_alignment = SELV_TILE),
+                               &lb->now));
     check(selv_array_clone(lb->now, NULL, &lb->next));
     check_collective(
         selv_plan_create_halo(lb->grid, &SELV_HALO(.width = {1, 1, 1}, .wide_core = 1), &lb->plan));

@@ -74,9 +74,16 @@ typedef struct selv_array_options {
     const void *structs;       /**< as for selv_array_import(); ghosts are zero */
     /** Likewise from a dense host array for each entry of the record, in the order of SELV_RECORD(). */
     const void *const *members;
-    /** Use the caller's memory where it lies, and leave its contents alone. No layout or policy goes with it.
+    /** Use the caller's memory where it lies, and leave its contents alone. No layout, alignment or policy
+     * goes with it.
      */
     const selv_adoption *adopt;
+    /**
+     * Pads the rows so that the cell 0 of each has a number that is a multiple of this, a power of two up to
+     * 256. With SELV_TILE, kernels that write many members run faster, and halos across axis 0 slower.
+     */
+    int row_alignment;
+    int reserved;
 } selv_array_options;
 #define SELV_ARRAY(...) SELV_LITERAL_(selv_array_options, __VA_ARGS__)
 
@@ -106,12 +113,13 @@ typedef struct selv_array_info {
     int ghost[SELV_AXIS_SLOTS];
     int staggered[SELV_AXIS_SLOTS];
     size_t record_size;
-    /** The storage, borrowed: dense rows, ghosts included. Of a slice, its parent's; else the first buffer.
+    /** The storage, borrowed, ghosts and padding included. Of a slice its parent's; else the first buffer.
      */
     void *data;
     size_t bytes;
-    int64_t capacity; /**< the cells, ghosts included, that it has room for */
-    long references;  /**< the caller's, and those of the slices, containers and exchanges that use it */
+    int64_t capacity; /**< the cells, ghosts and padding included, that it has room for */
+    int64_t row_alignment;
+    long references; /**< the caller's, and those of the slices, containers and exchanges that use it */
 } selv_array_info;
 
 /**
@@ -213,7 +221,8 @@ SELV_API selv_status selv_array_convert(selv_array *array, selv_layout layout, s
  */
 SELV_API selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_stream *stream);
 
-/** Make room for `cells` cells, ghosts included, so that growing along the last axis moves nothing. */
+/** Make room for `cells` cells, ghosts and padding included, so that growing along the last axis moves
+ * nothing. */
 SELV_API selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream);
 
 /** @} */

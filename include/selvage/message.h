@@ -28,7 +28,7 @@ typedef struct selv_message {
  * Describe an array, or a part of it. The caller frees the message. Its size may exceed 2 GiB.
  *
  * The data is in the layout's own order, so the other end needs the same record, box size and layout:
- * - With no `part`, all of an array's own storage, padding included; the ghosts too must agree.
+ * - With no `part`, all of an array's own storage, padding included; ghosts and alignment must agree too.
  * - Otherwise, in AoS cell after cell, and in any other layout scalar after scalar. One scalar therefore
  *   matches between all layouts.
  */

@@ -5,11 +5,10 @@
 #include <string.h>
 
 enum {
-    THREAD_BITS = 8,
+    THREAD_BITS = SELV_TILE_THREAD_BITS_,
     ROW_BITS = 6,          /* rows this long coalesce fully; the other threads go to neighbouring rows */
     MOST_BLOCKS = 1 << 23, /* keeps a launch's threads, and offsets within a box, below 2^31 */
 };
-_Static_assert(1 << THREAD_BITS == SELV_TILE_THREADS_, "a tile has a thread for each index");
 
 typedef struct batch {
     void *queue;

@@ -155,8 +155,8 @@ static selv_status read_adoption(const selv_array_options *options, selv_adoptio
     selv_status status = SELVI_READ(given, options->adopt);
     if (!status) status = selvi_check_range("options->adopt->order", given->order, SELV_ORDER_C);
     if (status) return status;
-    if (options->layout || options->policy)
-        return SELVI_INVALID("adopted memory cannot be given a layout or a policy");
+    if (options->layout || options->row_alignment || options->policy)
+        return SELVI_INVALID("adopted memory cannot be given a layout, an alignment or a policy");
     if (given->count < 1 || given->count > SELV_MAX_BUFFERS || !given->buffers)
         return SELVI_INVALID("options->adopt needs 1 to %d buffers", SELV_MAX_BUFFERS);
     return SELV_OK;

@@ -20,7 +20,12 @@ static selv_status choose_allocator(selv_context *context, const selv_array_opti
     return SELV_OK;
 }
 
-static selv_status read_ghosts(const selv_array_options *options, selv_array *array) {
+static selv_status read_shape(const selv_array_options *options, selv_array *array) {
+    enum { MOST_ALIGNMENT = 256 };
+    const int alignment = array->row_alignment = options->row_alignment ? options->row_alignment : 1;
+    if (alignment < 0 || alignment > MOST_ALIGNMENT || alignment & (alignment - 1))
+        return SELVI_INVALID("options->row_alignment is %d, not a power of two up to %d", alignment,
+                             MOST_ALIGNMENT);
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         if (options->ghost[a] < 0) return SELVI_INVALID("options->ghost[%d] is %d", a, options->ghost[a]);
         if (a >= array->footprint.axes && (options->ghost[a] || options->staggered[a]))
@@ -55,7 +60,7 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
     if (!status) status = selvi_check_range("options->layout", options->layout, SELV_AOSOA);
     if (!status) status = selvi_check_range("options->contents", options->contents, SELV_CONTENTS_UNSET);
     if (!status && options->stream) status = selvi_stream_check(options->stream, context, "the array");
-    if (!status) status = read_ghosts(options, made);
+    if (!status) status = read_shape(options, made);
     if (!status) status = choose_allocator(context, options, made);
     if (!status && !(made->name = selvi_strdup(options->name ? options->name : made->element.name)))
         status = SELV_ERR_MEMORY;
@@ -68,12 +73,12 @@ selv_status selvi_array_allocate(selv_array *array, const selv_array_options *op
     selvi_storage *const storage = &array->storage;
     size_t bytes = 0;
     if (!selvi_storage_init(storage, options->layout ? options->layout : SELV_SOA, array->element.size,
-                            &array->stored, &bytes))
+                            array->row_alignment, &array->stored, &bytes))
         return SELVI_FAIL(
             SELV_ERR_OVERFLOW, "%" PRId64 " x %" PRId64 " x %" PRId64 " elements of %d bytes are too many",
             array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
             array->stored.hi[2] - array->stored.lo[2], array->element.size);
-    array->capacity = SELVI_MAX(cells, storage->cells);
+    array->capacity = SELVI_MAX(cells, storage->end);
     if (!selvi_storage_make_room(storage, array->capacity, &bytes))
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "%" PRId64 " elements of %d bytes are too many", cells,
                           array->element.size);
@@ -181,7 +186,8 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
                                   .policy = given->policy,
                                   .allocator = given->allocator,
                                   .stream = given->stream,
-                                  .name = given->name ? given->name : original->name};
+                                  .name = given->name ? given->name : original->name,
+                                  .row_alignment = original->row_alignment};
     if (!options.allocator && (!options.space || options.space == selvi_array_space(original)))
         options.allocator = original->allocator;
     const selv_space space = options.allocator ? options.allocator->heap.info.space : options.space;
@@ -273,6 +279,7 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .data = array->view.base,
                             .bytes = array->spans->bytes,
                             .capacity = array->capacity,
+                            .row_alignment = array->row_alignment,
                             .references = array->refs};
     SELVI_EACH_AXIS(a) {
         ours.extent[a] = array->view.extent[a];

@@ -25,7 +25,7 @@ struct selv_array {
     selvi_label label;
     selvi_element element;
     selvi_footprint footprint;
-    int ghost[SELV_MAX_AXES];
+    int ghost[SELV_MAX_AXES], row_alignment;
     unsigned staggered; /* a bit for each axis */
     selv_box owned, stored;
     selvi_storage storage;

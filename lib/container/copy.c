@@ -34,12 +34,12 @@ static selv_status copy_through_host(selv_array *to, const selv_array *from, con
 /* The bytes that hold an array's cells, if they mean the same in the other; else 0. */
 static size_t shared_bytes(const selv_array *to, const selv_array *from) {
     const selvi_storage *const storage = &to->storage;
-    if (to->tenure != SELVI_OWN || from->tenure != SELVI_OWN ||
+    if (to->tenure != SELVI_OWN || to->row_alignment != from->row_alignment || from->tenure != SELVI_OWN ||
         memcmp(&to->stored, &from->stored, sizeof to->stored) != 0)
         return 0;
-    if (selvi_element_single(&to->element)) return (size_t)(storage->cells * storage->record_size);
+    if (selvi_element_single(&to->element)) return (size_t)(storage->end * storage->record_size);
     if (!selvi_storage_fits(storage, &from->storage)) return 0;
-    return (size_t)(selvi_ceil_div(storage->cells, storage->width) * storage->width * storage->record_size);
+    return (size_t)(selvi_ceil_div(storage->end, storage->width) * storage->width * storage->record_size);
 }
 
 selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue) {

@@ -14,7 +14,7 @@ static selvi_storage dense(const selvi_element *element, selv_member member, con
     selv_box from_zero = {{0}, {0}};
     size_t bytes = 0;
     SELVI_EACH_AXIS(a) from_zero.hi[a] = box->hi[a] - box->lo[a];
-    selvi_storage_init(&storage, SELV_AOS, element->size, &from_zero, &bytes);
+    selvi_storage_init(&storage, SELV_AOS, element->size, 1, &from_zero, &bytes);
     storage.origin = -selvi_storage_number(&storage, box->lo);
     if (member.size == (size_t)element->size) return storage;
     const int64_t size = (int64_t)member.size, offset = (int64_t)member.offset;

@@ -24,7 +24,7 @@ static selv_status check_inner(const selv_context *context, selv_array *const *i
 static selv_status complete_options(selv_array_options *options) {
     bool shaped = options->record || options->components || options->axes || options->layout ||
                   options->contents || options->fill || options->structs || options->members ||
-                  options->adopt;
+                  options->adopt || options->row_alignment;
     for (int a = 0; a < SELV_AXIS_SLOTS; a++)
         shaped |= options->extent[a] || options->ghost[a] || options->staggered[a];
     options->record = &record;

@@ -69,16 +69,22 @@ static selv_status check_extent(const selv_array *array, int axis, int64_t exten
                       extent);
 }
 
-/* The stored cells at another length of the last axis; INT64_MAX if they are too many. */
-static int64_t cells_at(const selv_array *array, int64_t length) {
+/* The storage at another length of the last axis, with the room that it needs; false if that is too much. */
+static bool storage_at(const selv_array *array, int64_t length, selvi_storage *storage) {
     const int last = array->footprint.axes - 1;
-    int64_t cells = array->stored.hi[last] - array->stored.lo[last] + length - array->footprint.cells[last];
-    return selvi_scale(&cells, array->storage.stride[last]) ? cells : INT64_MAX;
+    selv_box stored = array->stored;
+    size_t bytes = 0;
+    stored.hi[last] += length - array->footprint.cells[last];
+    return selvi_storage_init(storage, array->storage.layout, array->element.size, array->row_alignment,
+                              &stored, &bytes);
 }
 
 /* Growing by half keeps the cost for each cell constant. Where memory is short, what is needed will do. */
 static selv_status grow(selv_array *array, int64_t length, selv_stream *stream) {
-    const int64_t needed = cells_at(array, length), ample = array->capacity + array->capacity / 2;
+    selvi_storage storage;
+    if (!storage_at(array, length, &storage))
+        return SELVI_FAIL(SELV_ERR_OVERFLOW, "the extent %" PRId64 " is too large", length);
+    const int64_t needed = storage.end, ample = array->capacity + array->capacity / 2;
     if (needed <= array->capacity) return SELV_OK;
     const selv_status status = reserve(array, SELVI_MAX(needed, ample), stream);
     return status == SELV_ERR_MEMORY && ample > needed ? reserve(array, needed, stream) : status;
@@ -95,9 +101,10 @@ selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long o
 void selvi_array_set_length(selv_array *array, int64_t length) {
     const int last = array->footprint.axes - 1;
     if (length == array->footprint.cells[last]) return;
-    array->storage.cells = cells_at(array, length);
+    const int64_t width = array->storage.width;
+    storage_at(array, length, &array->storage);
+    array->storage.width = width;
     array->footprint.cells[last] = length;
-    for (int a = last + 1; a < SELV_MAX_AXES; a++) array->storage.stride[a] = array->storage.cells;
     settle(array);
 }
 

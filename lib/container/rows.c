@@ -32,9 +32,10 @@ void selvi_rows_finish(selvi_rows *rows) {
     selv_array_release(rows->marks);
 }
 
+/* A full row's end is no less than its length, so a kernel finds any row's size without a branch. */
 selv_rows_view selvi_rows_view(const selvi_rows *rows) {
-    int64_t *const marks = selvi_numbers(rows->marks);
-    return (selv_rows_view){rows->count, selvi_numbers(rows->offsets), rows->full ? NULL : marks + 1, marks};
+    int64_t *const marks = selvi_numbers(rows->marks), *const offsets = selvi_numbers(rows->offsets);
+    return (selv_rows_view){rows->count, offsets, (rows->full ? offsets : marks) + 1, marks, rows->full};
 }
 
 static selv_status join_rows(const selvi_rows *rows, selvi_runner *runner) {
@@ -205,7 +206,7 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
                          (selvi_room_job){.measure = measure,
                                           .old = selvi_rows_view(&jagged->rows),
                                           .more = more,
-                                          .sizes = selvi_rows_view(&next).wanted});
+                                          .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
     if (!status) status = move_rows(jagged, &next, &runner, stream);
     selvi_rows_finish(&next);
     return selvi_runner_close(&runner, status);

@@ -7,7 +7,8 @@
 
 static bool is_all_of_both(const selvi_storage *to, const selvi_storage *from, selvi_scalars scalars,
                            const selv_box *box) {
-    return to->cells == selvi_box_volume(box) && from->cells == to->cells &&
+    return to->cells == selvi_box_volume(box) && from->cells == to->cells && from->origin == to->origin &&
+           memcmp(from->stride, to->stride, sizeof to->stride) == 0 &&
            scalars.member.size == (size_t)to->record_size;
 }
 
@@ -28,7 +29,7 @@ static void mark_padding(selvi_transpose_job *job, int32_t first, int32_t end) {
 
 static selv_status transpose(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars) {
     selvi_transpose_job job = {
-        tiling_of(to), tiling_of(from), to.storage->cells, (uint32_t)to.storage->record_size, 0, {0}};
+        tiling_of(to), tiling_of(from), to.storage->end, (uint32_t)to.storage->record_size, 0, {0}};
     job.batch_bits = selvi_floor_log2(SELVI_BATCH_BYTES / job.record_size);
     int32_t done = 0;
     for (const selvi_run *run = scalars.runs; run < scalars.runs + scalars.count;

@@ -36,16 +36,22 @@ bool selvi_storage_make_room(selvi_storage *storage, int64_t cells, size_t *byte
     return true;
 }
 
-bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size,
+bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size, int64_t alignment,
                         const selv_box *stored, size_t *bytes) {
-    *storage = (selvi_storage){.layout = layout, .record_size = record_size, .cells = 1, .slots = 1};
+    const int64_t lead = stored->lo[0] & (alignment - 1);
+    *storage =
+        (selvi_storage){.layout = layout, .record_size = record_size, .origin = lead, .end = 1, .slots = 1};
     SELVI_EACH_AXIS(a) {
-        storage->stride[a] = storage->cells;
-        if (!selvi_scale(&storage->cells, stored->hi[a] - stored->lo[a]) || storage->cells > SELVI_MAX_INDEX)
+        const int64_t extent = stored->hi[a] - stored->lo[a];
+        storage->stride[a] = storage->end;
+        if (!selvi_scale(&storage->end, a ? extent : selvi_ceil_div(extent, alignment) * alignment) ||
+            storage->end > SELVI_MAX_INDEX)
             return false;
         storage->origin -= stored->lo[a] * storage->stride[a];
     }
-    return selvi_storage_make_room(storage, storage->cells, bytes);
+    storage->cells = selvi_box_volume(stored);
+    storage->end += lead;
+    return selvi_storage_make_room(storage, storage->end, bytes);
 }
 
 bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other) {

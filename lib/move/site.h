@@ -25,7 +25,9 @@ typedef struct selvi_storage {
     bool loose;                 /* a GPU must not take its bases to be aligned beyond their scalars */
     int64_t record_size, width; /* W: 1, SELV_TILE, or the padded length of an SoA buffer */
     int64_t origin, stride[SELV_MAX_AXES];
-    int64_t cells; /* if the buffer holds these and nothing else, numbered from 0; else -1 */
+    /* If the buffer is for these cells alone: their count, and the end of their numbers with padding. Else
+     * -1. */
+    int64_t cells, end;
     selvi_buffer *buffers;
     size_t slots; /* the number of buffers */
 } selvi_storage;
@@ -60,8 +62,8 @@ selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage);
     for (selvi_run rest_ = (run), part; (part = selvi_run_clip(selvi_run_clip(rest_, one), other)).count; \
          rest_ = selvi_run_after(rest_, part.count))
 
-/* Lays out the cells of `stored`; false if that overflows. */
-bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size,
+/* Lays out the cells of `stored`, each row's cell 0 at a multiple of `alignment`; false if that overflows. */
+bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size, int64_t alignment,
                         const selv_box *stored, size_t *bytes);
 
 /* Gives a storage that selvi_storage_init() made room for `cells` cells; false if that overflows. */

@@ -104,7 +104,7 @@ static selvi_pattern whole_storage(const selv_array *array) {
     const int64_t width = array->storage.width;
     selvi_storage tight = array->storage;
     size_t bytes = 0;
-    selvi_storage_make_room(&tight, tight.cells, &bytes);
+    selvi_storage_make_room(&tight, tight.end, &bytes);
     if (tight.width == width) return of_bytes(array->view.base, type, (int64_t)bytes);
     patterns list;
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};

@@ -63,8 +63,9 @@ typedef struct selv_cursor_ {
 typedef struct selv_rows_view {
     int64_t count;
     const int64_t *start; /* one more than there are rows */
-    int64_t *wanted;      /* the appends to each row, those with no room too; NULL if every row is full */
+    int64_t *wanted;      /* the appends to each row, those with no room too; if `full`, at least its room */
     int64_t *dropped;
+    int64_t full;
 } selv_rows_view;
 
 /* The two pointers are never read: their types carry the record and the constants. */
@@ -224,7 +225,8 @@ SELV_INLINE int64_t selv_row_(const selv_view *v, const selv_rows_view *rows, in
 SELV_INLINE int64_t selv_row_size_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
     if (!selv_has_row_(v, rows, row)) return 0;
     const int64_t room = rows->start[row + 1] - rows->start[row];
-    return rows->wanted && rows->wanted[row] < room ? rows->wanted[row] : room;
+    const int64_t wanted = rows->wanted[row];
+    return wanted < room ? wanted : room;
 }
 
 SELV_INLINE int64_t selv_flat_(const selv_view *v, const selv_rows_view *rows, int64_t row, int64_t column) {
@@ -238,7 +240,7 @@ SELV_INLINE int64_t selv_flat_(const selv_view *v, const selv_rows_view *rows, i
 SELV_INLINE int64_t selv_append_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
     if (!selv_has_row_(v, rows, row)) return -1;
     const int64_t room = rows->start[row + 1] - rows->start[row];
-    const int64_t column = rows->wanted ? SELV_ATOMIC_ADD(&rows->wanted[row], (int64_t)1) : room;
+    const int64_t column = rows->full ? room : SELV_ATOMIC_ADD(&rows->wanted[row], (int64_t)1);
     if (column < room) return column;
     SELV_ATOMIC_ADD(rows->dropped, (int64_t)1);
     return -1;

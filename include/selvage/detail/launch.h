@@ -132,22 +132,22 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
 
 #ifdef SELV_GPU_COMPILER_
 /* A block has one tile. With reductions there are fewer blocks, which stride over the tiles. */
-#define SELV_BLOCK_(name, ...)                                                                      \
+#define SELV_BLOCK_(axes, name, ...)                                                                \
     SELV_UNUSED_ static __device__ __forceinline__ void name##_block_(                              \
         const selv_tiles_ &selv_all_, const name##_arguments_ &selv_given_, int32_t selv_known_) {  \
         name##_totals_ selv_totals_ = selv_given_.selv_identity_;                                   \
         for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_.count;    \
              selv_tile_ += gridDim.x) {                                                             \
             int64_t selv_at_[3];                                                                    \
-            if (selv_locate_(selv_all_, selv_tile_, selv_at_))                                      \
+            if (selv_locate_<(axes > 1 ? axes : 1)>(selv_all_, selv_tile_, selv_at_))               \
                 name##_cell_(&selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], \
                              selv_at_[2]);                                                          \
             if (!name##_reduces_) return;                                                           \
         }                                                                                           \
         SELV_EACH_(SELV_PART_, FOLD_, __VA_ARGS__)                                                  \
     }
-#define SELV_GPU_(name, ...)                                                                               \
-    SELV_BLOCK_(name, __VA_ARGS__)                                                                         \
+#define SELV_GPU_(axes, name, ...)                                                                         \
+    SELV_BLOCK_(axes, name, __VA_ARGS__)                                                                   \
     template <int selv_layout_>                                                                            \
     static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu_(                              \
         const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) {                 \
@@ -162,7 +162,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
         name##_start_<0>, name##_start_<1>, name##_start_<2>, name##_start_<3> \
     }
 #else
-#define SELV_GPU_(name, ...)
+#define SELV_GPU_(axes, name, ...)
 #define SELV_GPU_ENTRIES_(name) \
     NULL, {                     \
         NULL, NULL, NULL, NULL  \
@@ -178,7 +178,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     }
 #define SELV_KERNEL_(axes, name, indices, ...)   \
     SELV_CELL_(axes, name, indices, __VA_ARGS__) \
-    SELV_BLOCK_(name, __VA_ARGS__)               \
+    SELV_BLOCK_(axes, name, __VA_ARGS__)         \
     SELV_BODY_(axes, name, indices, __VA_ARGS__)
 #else
 #define SELV_KERNEL_(axes, name, indices, ...)                                                   \
@@ -187,7 +187,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     SELV_HOST_(name, 1, SELV_AOS + SELV_WIDE_, __VA_ARGS__)                                      \
     SELV_HOST_(name, 2, SELV_SOA + SELV_WIDE_, __VA_ARGS__)                                      \
     SELV_HOST_(name, 3, SELV_AOSOA + SELV_WIDE_ + SELV_IN_TILE_, __VA_ARGS__)                    \
-    SELV_GPU_(name, __VA_ARGS__)                                                                 \
+    SELV_GPU_(axes, name, __VA_ARGS__)                                                           \
     SELV_DECLARE_(axes, name, __VA_ARGS__);                                                      \
     SELV_CALLER_(name, __VA_ARGS__) {                                                            \
         static const selv_parameter_ selv_table_[] = {SELV_EACH_(SELV_ROW_, name, __VA_ARGS__)}; \

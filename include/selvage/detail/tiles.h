@@ -4,7 +4,8 @@
 
 #include <selvage/base.h>
 
-#define SELV_TILE_THREADS_ 256
+#define SELV_TILE_THREAD_BITS_ 8
+#define SELV_TILE_THREADS_ (1 << SELV_TILE_THREAD_BITS_)
 #define SELV_TILED_BOXES_ 6
 
 /* Divides numbers below 2^31 by `value` with a multiplication (Granlund and Montgomery, 1994). */
@@ -43,24 +44,35 @@ static __device__ __forceinline__ uint32_t selv_divide_(uint32_t n, const selv_d
     return (__umulhi(n, by.magic) + n) >> by.shift;
 }
 
-/* This thread's index, if it has one. */
-static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, uint32_t tile, int64_t at[3]) {
-    uint32_t which = 0;
-    while (which + 1 < tiles.boxes && tile >= tiles.box[which + 1].first_tile) which++;
-    const selv_tiled_box_ &box = tiles.box[which];
-    tile -= box.first_tile;
-    const uint32_t row = selv_divide_(tile, box.tiles[0]), plane = selv_divide_(row, box.tiles[1]);
-    const uint32_t of_box[3] = {tile - row * box.tiles[0].value, row - plane * box.tiles[1].value, plane};
+template <int axes>
+static __device__ __forceinline__ bool selv_locate_in_(const selv_tiled_box_ &box, uint32_t tile,
+                                                       int64_t at[3]) {
     uint32_t thread = threadIdx.x;
     bool inside = true;
+    at[1] = at[2] = 0;
 #pragma unroll
-    for (int a = 0; a < 3; a++) {
-        const uint32_t offset = (of_box[a] << box.bits[a]) + (thread & ((1U << box.bits[a]) - 1));
-        thread >>= box.bits[a];
+    for (int a = 0; a < axes; a++) {
+        const bool last = a + 1 == axes;
+        const uint32_t bits = axes == 1 ? SELV_TILE_THREAD_BITS_ : box.bits[a];
+        const uint32_t outer = last ? 0 : selv_divide_(tile, box.tiles[a % 2]);
+        const uint32_t own = last ? tile : tile - outer * box.tiles[a % 2].value;
+        const uint32_t offset = (own << bits) + (last ? thread : thread & ((1U << bits) - 1));
+        thread >>= bits;
+        tile = outer;
         inside &= offset < box.extent[a];
         at[a] = box.lo[a] + offset;
     }
     return inside;
+}
+
+/* This thread's index, if it has one. A short kernel would notice the search, so a single box is spared it.
+ */
+template <int axes>
+static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, uint32_t tile, int64_t at[3]) {
+    if (tiles.boxes == 1) return selv_locate_in_<axes>(tiles.box[0], tile, at);
+    uint32_t which = 0;
+    while (which + 1 < tiles.boxes && tile >= tiles.box[which + 1].first_tile) which++;
+    return selv_locate_in_<axes>(tiles.box[which], tile - tiles.box[which].first_tile, at);
 }
 
 template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op op, Type a, Type b) {

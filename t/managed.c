@@ -117,6 +117,8 @@ static void parts_of_arrays_are_hinted(void) {
 }
 
 static void policies_are_applied(void) {
+    /* On fresh pages: after a prefetch over several earlier ones, CUDA may still report one of those. */
+    must(selv_allocator_trim(managed, 0));
     const size_t bytes = CELLS * sizeof(cell);
     char *data = NULL;
     selv_array *array = array_with(SELV_POLICY_DEVICE_RESIDENT, SELV_AOS, &data), *twin = NULL;

@@ -1,4 +1,4 @@
-/* Writes what is compiled at run time: the embedded file, checks of its structs, and an entry with constants.
+/* Writes what is compiled at run time: constants, the embedded file, checks of its structs, and an entry.
  */
 #include "compute/variant.h"
 
@@ -104,18 +104,26 @@ static void check_structs(FILE *out, const selv_kernel_ *kernel) {
     }
 }
 
-static void write_constant(FILE *out, const selv_call_ *call, size_t p) {
-    const selv_parameter_ *const one = &call->kernel->parameters[p];
-    const selv_array *const array = selvi_call_array(call, p);
-    if (array)
-        fprintf(out, "    { selv_view &v = selv_given_.%s%s; v.known = %d; v.record_size = %d; }\n",
-                one->name, one->access >= SELV_ACCESS_JAGGED_IN_ ? ".view" : "", selvi_variant_known(array),
-                array->element.size);
-    if (one->access != SELV_ACCESS_CONSTANT_) return;
-    fputs("    { const unsigned char bytes[] = {", out);
-    for (size_t n = 0; n < one->size; n++)
-        fprintf(out, "%u,", ((const unsigned char *)call->arguments)[one->offset + n]);
-    fprintf(out, "}; SELV_BYTES_(&selv_given_.%s, bytes, sizeof bytes); }\n", one->name);
+static void write_constant(FILE *out, size_t offset, const void *value, size_t size) {
+    fprintf(out,
+            "template <> __device__ __forceinline__ void selv_fix_<%zu>(void *to) {\n    const unsigned char "
+            "bytes[] = {",
+            offset);
+    for (size_t n = 0; n < size; n++) fprintf(out, "%u,", ((const unsigned char *)value)[n]);
+    fputs("};\n    memcpy(to, bytes, sizeof bytes);\n}\n", out);
+}
+
+static void write_constants(FILE *out, const selv_call_ *call) {
+    fputs("template <unsigned long offset> __device__ __forceinline__ void selv_fix_(void *) {}\n", out);
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_parameter_ *const one = &call->kernel->parameters[p];
+        const selv_array *const array = selvi_call_array(call, p);
+        if (array)
+            write_constant(out, one->offset, (int32_t[]){selvi_variant_known(array), array->element.size},
+                           2 * sizeof(int32_t));
+        if (one->access == SELV_ACCESS_CONSTANT_)
+            write_constant(out, one->offset, (const char *)call->arguments + one->offset, one->size);
+    }
 }
 
 static void write_source(FILE *out, const selv_call_ *call) {
@@ -127,11 +135,10 @@ static void write_source(FILE *out, const selv_call_ *call) {
                 standard_macros[m][1]);
     }
     if (kernel->checked) fputs("#define SELV_CHECK_BOUNDS 1\n", out);
+    write_constants(out, call);
     fprintf(out, "#include \"%s\"\n", kernel->files()->name);
     check_structs(out, kernel);
-    fprintf(out, "SELV_ENTRY_(%s,\n", kernel->name);
-    for (size_t p = 0; p < kernel->parameter_count; p++) write_constant(out, call, p);
-    fputs(")\n", out);
+    fprintf(out, "SELV_ENTRY_(%s)\n", kernel->name);
 }
 
 selv_status selvi_source_write(const selv_call_ *call, char **source, selv_file_ **files) {

@@ -51,7 +51,6 @@ enum {
     SELV_LAYOUT_BITS_ = 3,
     SELV_WIDE_ = 4,               /* element numbers need not fit 32 bits */
     SELV_IN_TILE_ = 8,            /* the cursor is valid */
-    SELV_AS_GIVEN_ = -1,          /* for selv_view_known_() */
     SELV_VECTOR_BYTES_ = 4096 * 4 /* a struct this large may be a vector record, whose size is the array's */
 };
 
@@ -86,8 +85,10 @@ typedef struct selv_spot_ {
     int64_t i, j, k;
 } selv_spot_;
 
-SELV_INLINE selv_view selv_view_known_(selv_view v, int32_t known) {
-    if (known != SELV_AS_GIVEN_) v.known = known;
+/* The same view, with its `known` and its record's size put in for the compiler to fold. */
+SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) {
+    v.known = constants[0];
+    v.record_size = constants[1];
     return v;
 }
 

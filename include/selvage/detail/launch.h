@@ -83,6 +83,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
                                   SELV_UNUSED_ name##_totals_ *selv_totals_,                          \
                                   SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_, \
                                   int64_t selv_i_, int64_t selv_j_, int64_t selv_k_) {                \
+        typedef name##_arguments_ selv_all_arguments_ SELV_UNUSED_;                                   \
         if (axes < 2) selv_j_ = 0;                                                                    \
         if (axes < 3) selv_k_ = 0;                                                                    \
         SELV_EACH_(SELV_PART_, LOAD_, __VA_ARGS__)                                                    \
@@ -170,11 +171,11 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
 #endif
 
 #ifdef SELV_RUN_TIME_
-/* The library appends this, with statements that put constants into `selv_given_`. */
-#define SELV_ENTRY_(name, ...)                                                       \
-    extern "C" __global__ __launch_bounds__(SELV_TILE_THREADS_) void selv_entry(     \
-        const SELV_IN_PLACE_ selv_tiles_ selv_all_, name##_arguments_ selv_given_) { \
-        __VA_ARGS__ name##_block_(selv_all_, selv_given_, SELV_AS_GIVEN_);           \
+/* The library appends this. */
+#define SELV_ENTRY_(name)                                                                  \
+    extern "C" __global__ __launch_bounds__(SELV_TILE_THREADS_) void selv_entry(           \
+        const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) { \
+        name##_block_(selv_all_, selv_given_, 0);                                          \
     }
 #define SELV_KERNEL_(axes, name, indices, ...)   \
     SELV_CELL_(axes, name, indices, __VA_ARGS__) \

@@ -44,13 +44,24 @@ typedef struct selv_jagged_argument_ {
                                     (sizeof(type) > 2) + (sizeof(type) > 4))
 #define SELV_CURSOR_ {selv_first_, selv_i_, selv_j_, selv_k_}, NULL, NULL
 
+/* At run time the library defines this template, which puts in the constants of the argument at an offset. */
+#ifdef SELV_RUN_TIME_
+#define SELV_FIX_(name, to) selv_fix_<offsetof(selv_all_arguments_, name)>(to);
+#else
+#define SELV_FIX_(name, to)
+#endif
+#define SELV_CONSTANTS_(name, view)                                                 \
+    int32_t name##_constants_[] = {selv_known_, selv_arguments_->view.record_size}; \
+    SELV_FIX_(name, name##_constants_)
+
 #define SELV_ARRAY_FORMAL_(access, qualifier, record, type, name) , qualifier selv_array *name
 #define SELV_ARRAY_ENTRY_(access, qualifier, record, type, name) name,
 #define SELV_ARRAY_MEMBER_(access, qualifier, record, type, name) selv_view name;
 #define SELV_ARRAY_TOTAL_(...)
 #define SELV_ARRAY_STORE_(...)
 #define SELV_ARRAY_LOAD_(access, qualifier, record, type, name) \
-    const type name = {selv_view_known_(selv_arguments_->name, selv_known_), SELV_CURSOR_};
+    SELV_CONSTANTS_(name, name)                                 \
+    const type name = {selv_view_known_(selv_arguments_->name, name##_constants_), SELV_CURSOR_};
 #define SELV_ARRAY_TAKE_(access, qualifier, record, type, name) , SELV_UNUSED_ type name
 #define SELV_ARRAY_PASS_(access, qualifier, record, type, name) , name
 #define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
@@ -64,8 +75,9 @@ typedef struct selv_jagged_argument_ {
 #define SELV_JAGGED_MEMBER_(access, qualifier, record, type, name) selv_jagged_argument_ name;
 #define SELV_JAGGED_TOTAL_(...)
 #define SELV_JAGGED_STORE_(...)
-#define SELV_JAGGED_LOAD_(access, qualifier, record, type, name)                  \
-    const type name = {selv_view_known_(selv_arguments_->name.view, selv_known_), \
+#define SELV_JAGGED_LOAD_(access, qualifier, record, type, name)                        \
+    SELV_CONSTANTS_(name, name.view)                                                    \
+    const type name = {selv_view_known_(selv_arguments_->name.view, name##_constants_), \
                        selv_arguments_->name.rows, SELV_CURSOR_};
 #define SELV_JAGGED_TAKE_ SELV_ARRAY_TAKE_
 #define SELV_JAGGED_PASS_ SELV_ARRAY_PASS_
@@ -79,7 +91,9 @@ typedef struct selv_jagged_argument_ {
 #define SELV_VALUE_MEMBER_(access, qualifier, record, type, name) type name;
 #define SELV_VALUE_TOTAL_(...)
 #define SELV_VALUE_STORE_(access, qualifier, record, type, name) selv_arguments_.name = name;
-#define SELV_VALUE_LOAD_(access, qualifier, record, type, name) type name = selv_arguments_->name;
+#define SELV_VALUE_LOAD_(access, qualifier, record, type, name) \
+    type name = selv_arguments_->name;                          \
+    SELV_FIX_(name, &name)
 #define SELV_VALUE_TAKE_ SELV_ARRAY_TAKE_
 #define SELV_VALUE_PASS_ SELV_ARRAY_PASS_
 #define SELV_VALUE_SHORTEN_(...)

@@ -29,6 +29,10 @@ SELV_HWLOC
 SELV_GPU
 SELV_PETSC
 
+AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
+  ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\n"],
+  [What selv_build_summary() gives.])
+
 AC_CONFIG_FILES([Makefile selvage.pc t/config.sh])
 AC_OUTPUT
 

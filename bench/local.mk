@@ -45,3 +45,7 @@ if WITH_GPU
 LAYOUT_KERNELS += bench/layout_gpu.kernel.lo
 bench_layout_CPPFLAGS += -DBENCH_WITH_GPU
 endif
+
+noinst_PROGRAMS += bench/place
+bench_place_SOURCES = bench/place.c bench/require.h bench/timing.h
+bench_place_LDADD = libselvage.la

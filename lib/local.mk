@@ -4,8 +4,8 @@ pkginclude_HEADERS = \
 	include/selvage/backend.h include/selvage/base.h include/selvage/context.h include/selvage/exchange.h \
 	include/selvage/gpu.h include/selvage/grid.h include/selvage/jagged.h include/selvage/kernel.h \
 	include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h include/selvage/memory.h \
-	include/selvage/message.h include/selvage/mpi.h include/selvage/range.h include/selvage/record.h \
-	include/selvage/view.h
+	include/selvage/message.h include/selvage/mpi.h include/selvage/place.h include/selvage/range.h \
+	include/selvage/record.h include/selvage/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
 	include/selvage/detail/address.h include/selvage/detail/each.h include/selvage/detail/launch.h \
@@ -33,9 +33,10 @@ lib_libcore_la_SOURCES = \
 	lib/memory/hints.c lib/memory/hints.h lib/memory/inner.h lib/memory/live.c lib/memory/live.h \
 	lib/memory/pointer.c lib/memory/pool.c lib/memory/regions.c lib/memory/report.c lib/memory/slab.c \
 	lib/memory/watch.c \
-	lib/place/assign.c lib/place/place.c lib/place/place.h lib/place/topology.c \
-	lib/context/allocator.c lib/context/blocks.c lib/context/context.c lib/context/context.h lib/context/faults.c \
-	lib/context/stream.c \
+	lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c lib/place/hwloc.c lib/place/place.c \
+	lib/place/place.h lib/place/plan.c lib/place/topology.c lib/place/topology.h \
+	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
+	lib/context/faults.c lib/context/stream.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/host.c lib/move/map.c lib/move/mover.c \
 	lib/move/mover.h lib/move/nest.c lib/move/nest.h lib/move/primitives.c lib/move/runner.c lib/move/runner.h \
 	lib/move/site.c lib/move/site.h \

@@ -1,6 +1,6 @@
 TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t \
+TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-tools.t \
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0320-cxx.t t/0330-kernels.t \
 	t/0340-ptx.t \
@@ -29,7 +29,7 @@ KERNEL_OBJECTS += t/support/kernels.kernel.lo
 LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
-	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages
+	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement
 KERNEL_OBJECTS += t/support/checked.kernel.lo t/support/handwritten.kernel.lo
 t_kernels_SOURCES = t/kernels.c t/support/checked.h
 t_kernels_LDADD = t/support/checked.kernel.lo $(LDADD)

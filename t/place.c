@@ -4,7 +4,7 @@
 enum { MOST_RANKS = 6, MOST_DEVICES = 4 };
 
 /* Balance outweighs any cost; an assignment that is not allowed gets -1. */
-static long score(const int *costs, int count, int devices, const int *choices) {
+static long score(const int64_t *costs, int count, int devices, const int *choices) {
     long total = 0, loads[MOST_DEVICES] = {0};
     for (int r = 0; r < count; r++) {
         bool sees_any = false;
@@ -20,7 +20,8 @@ static void assignments_are_optimal(void) {
     uint64_t seed = 3;
     for (int trial = 0; trial < 500; trial++) {
         const int count = (int)draw(&seed, 1, MOST_RANKS), devices = (int)draw(&seed, 1, MOST_DEVICES);
-        int costs[MOST_RANKS * MOST_DEVICES] = {0}, choices[MOST_RANKS] = {0}, ways = 1;
+        int64_t costs[MOST_RANKS * MOST_DEVICES] = {0};
+        int choices[MOST_RANKS] = {0}, ways = 1;
         for (int c = 0; c < count * devices; c++) costs[c] = (int)draw(&seed, -(trial % 2), 3);
         for (int r = 0; r < count; r++) ways *= devices;
         long best = -1;
@@ -34,32 +35,179 @@ static void assignments_are_optimal(void) {
     }
 }
 
-/* In the recorded node, the CPUs 0 and 1 are beside the card 0000:81, and 2 and 3 beside 0000:01. */
-static void place(const uint64_t *cpus, size_t count, selvi_verdict *verdicts) {
+static selv_topology *node;
+
+static selv_piece_info piece(selv_piece_kind kind, int index) {
+    selv_piece_info info = SELV_INIT(selv_piece_info);
+    must(selv_topology_query(node, kind, index, &info));
+    return info;
+}
+
+static selv_placement place_one(const char *cpus, int gpu) {
+    char visible[16];
+    selv_placement place = SELV_INIT(selv_placement);
+    snprintf(visible, sizeof visible, "%d", gpu);
+    must(selv_topology_place(node, &(selv_rank_info){.cpus = cpus, .visible = gpu < 0 ? "" : visible}, 1,
+                             &place));
+    return place;
+}
+
+/* Loads outweigh remote ranks, and those outweigh distances. Locality is worked out here from the lists. */
+static long judge(selv_placement (*ways)[16], int count, const int *choices) {
+    long total = 0, loads[16] = {0};
+    for (int r = 0; r < count; r++) {
+        const selv_placement *const way = &ways[r][choices[r]];
+        if (way->device < 0) return INT64_MAX;
+        total += (1L << 40) * (2 * loads[choices[r]]++ + 1) + (1L << 30) * (way->locality == SELV_REMOTE) +
+                 way->distance;
+    }
+    return total;
+}
+
+static void draw_rank(uint64_t *seed, int gpus, bool masked, char cpus[32], char visible[64],
+                      selv_placement ways[16]) {
+    selvi_cpus own = {{0}}, near;
+    for (int n = (int)draw(seed, 1, 2); n;) {
+        const int cpu = (int)draw(seed, 0, 511);
+        if (selvi_cpus_has(&node->cpus, cpu)) selvi_cpus_add(&own, cpu), n--;
+    }
+    selvi_cpus_format(&own, cpus, 32);
+    *visible = 0;
+    for (int g = 0; g < gpus; g++) {
+        const bool seen = !masked || draw(seed, 0, 1) || (g == gpus - 1 && !*visible);
+        ways[g] = place_one(cpus, seen ? g : -1);
+        if (!seen) continue;
+        selvi_append(visible, 64, "%s%d", *visible ? "," : "", g);
+        must(selvi_cpus_parse(piece(SELV_PIECE_GPU, g).cpus, &node->cpus, "CPU", &near));
+        near = selvi_cpus_both(&near, &own);
+        expect((ways[g].locality == SELV_LOCAL) == (selvi_cpus_first(&near) >= 0) &&
+               !ways[g].distance == (ways[g].locality == SELV_LOCAL));
+    }
+}
+
+static void plans_are_optimal(void) {
+    static selv_placement ways[MOST_RANKS][16], got[MOST_RANKS];
+    uint64_t seed = 8;
+    int gpus = 0;
+    must(selv_topology_count(node, SELV_PIECE_GPU, &gpus));
+    for (int trial = 0; gpus && trial < 100; trial++) {
+        const int count = (int)draw(&seed, 1, gpus > 8 ? 4 : gpus > 4 ? 5 : MOST_RANKS);
+        char cpus[MOST_RANKS][32], visible[MOST_RANKS][64];
+        selv_rank_info described[MOST_RANKS] = {{0}};
+        int choices[MOST_RANKS] = {0}, all = 1;
+        for (int r = 0; r < count; r++, all *= gpus) {
+            draw_rank(&seed, gpus, trial % 2, cpus[r], visible[r], ways[r]);
+            described[r] = (selv_rank_info){.cpus = cpus[r], .visible = visible[r]};
+            got[r] = (selv_placement)SELV_INIT(selv_placement);
+        }
+        long best = INT64_MAX;
+        for (int way = 0; way < all; way++) {
+            for (int r = 0, rest = way; r < count; r++, rest /= gpus) choices[r] = rest % gpus;
+            if (judge(ways, count, choices) < best) best = judge(ways, count, choices);
+        }
+        must(selv_topology_place(node, described, (size_t)count, got));
+        for (int r = 0; r < count; r++) choices[r] = got[r].device;
+        expect(judge(ways, count, choices) == best);
+    }
+}
+
+/* In the made-up node the CPUs 0 and 2 have the GPUs 2 and 3, and the CPUs 1 and 3 the GPUs 0 and 1. */
+static void distances_and_network_cards(void) {
+    expect(place_one("4", 2).distance < place_one("4", 0).distance &&
+           place_one("4", 0).distance < place_one("0", 0).distance);
+    expect(strcmp(place_one("0", 2).nic, "mlx5_0") == 0 && strcmp(place_one("0", 3).nic, "mlx5_1") == 0);
+    expect(strcmp(place_one("0", 0).nic, "mlx5_2") == 0 && strcmp(place_one("7", -1).nic, "mlx5_2") == 0);
+    expect(strcmp(piece(SELV_PIECE_NUMA, 3).cpus, "5,7") == 0);
+    refused(selv_topology_query(node, SELV_PIECE_GPU, 4, &(selv_piece_info)SELV_INIT(selv_piece_info)),
+            SELV_ERR_ARGUMENT, "index is 4");
+}
+
+static selvi_claim claim_of(int cpu, int seat, const char *const *pci_ids) {
+    selvi_claim claim = {.fixed = -1, .seat = seat};
+    for (int n = 0; n < 8; n++) claim.cpus.words[0] |= (unsigned long)(cpu < 0 || n == cpu) << n;
+    for (; *pci_ids; pci_ids++, claim.count++) {
+        claim.sees[claim.count] = (selvi_sighting){.index = claim.count};
+        snprintf(claim.sees[claim.count].pci_id, sizeof claim.sees->pci_id, "%s", *pci_ids);
+        for (const char *c = *pci_ids; *c; c++)
+            claim.sees[claim.count].key = hash(claim.sees[claim.count].key, (uint64_t)*c);
+    }
+    return claim;
+}
+
+static const char *const four[] = {"0001:81:00.0", "0001:91:00.0", "0000:81:00.0", "0000:82:00.0", NULL};
+
+static void devices_match_by_pci_id(void) {
     static selvi_claim claims[4];
-    for (size_t r = 0; r < count; r++)
-        claims[r] = (selvi_claim){
-            .cpus = {cpus[r]}, .count = 2, .sees = {{0, 10, "0000:01:00.0"}, {1, 11, "0000:81:00.0"}}};
-    must(selvi_place(claims, count, verdicts));
-}
-
-static void ranks_get_the_card_beside_them(void) {
-    selvi_verdict got[4];
-    place((uint64_t[]){1, 2, 4, 8}, 4, got);
+    static selvi_verdict got[4];
+    /* The ranks number the same cards differently; one sees a card that hwloc lacks, and one a partition. */
+    claims[0] = claim_of(0, -1, (const char *const[]){"0000:81:00.0", "0001:81:00.0", NULL});
+    claims[1] = claim_of(1, -1, (const char *const[]){"0001:81:00.0", "0000:81:00.0", NULL});
+    claims[2] = claim_of(1, -1, (const char *const[]){"0000:55:00.0", NULL});
+    claims[3] = claim_of(3, -1, (const char *const[]){"0001:91:00.0", "00000000:82:00.3", NULL});
+    must(selvi_place(node, "", claims, 4, got));
     for (int r = 0; r < 4; r++)
-        expect(got[r].index == (r < 2) && got[r].locality == SELVI_LOCAL && got[r].sharers == 2);
-    place((uint64_t[]){1, 2}, 2, got);
-    expect(got[0].index != got[1].index && got[0].locality != got[1].locality);
+        expect(got[r].placement.device == (r != 2) &&
+               got[r].placement.locality == (r == 2 ? SELV_LOCALITY_UNKNOWN : SELV_LOCAL));
+    expect(got[0].placement.idle == 1 && strstr(got[2].placement.reason, "hwloc does not list") &&
+           strstr(got[0].placement.reason, "1 other is idle"));
+    must(selvi_place(NULL, "it is on strike", claims, 2, got));
+    expect(got[0].placement.device == 0 && got[1].placement.device == 0 &&
+           strstr(got[1].placement.reason, "even spread, since it is on strike"));
 }
 
-int main(void) {
+/* Each rank decides alone, bound in blocks, bound in turn, or not bound. */
+static void lone_ranks_spread_out(void) {
+    for (int trial = 0; trial < 6; trial++) {
+        const int count = trial < 3 ? 4 : 8;
+        int loads[4] = {0};
+        for (int seat = 0; seat < count; seat++) {
+            static selvi_claim claim;
+            static selvi_verdict got;
+            claim = claim_of(trial % 3 == 0   ? seat / (count / 2)
+                             : trial % 3 == 1 ? seat % 2
+                                              : -1,
+                             seat, four);
+            must(selvi_place(node, "", &claim, 1, &got));
+            expect(got.placement.locality == SELV_LOCAL && ++loads[got.placement.device] <= count / 4);
+        }
+    }
+}
+
+static void launchers_are_asked_in_order(void) {
+    static const char *const names[] = {
+        "SLURM_LOCALID",   "JSM_NAMESPACE_LOCAL_RANK",  "FLUX_TASK_LOCAL_ID",        "PALS_LOCAL_RANKID",
+        "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"};
+    const char *source = NULL;
+    for (size_t n = 0; n < LENGTH(names); n++) unsetenv(names[n]);
+    expect(selvi_launcher_rank(&source) == -1);
+    for (int n = 0; n < (int)LENGTH(names); n++) {
+        setenv(names[n], "x", 1);
+        expect(selvi_launcher_rank(&source) == n - 1);
+        setenv(names[n], (char[]){(char)('0' + n), 0}, 1);
+        expect(selvi_launcher_rank(&source) == n && source && strcmp(source, names[n]) == 0);
+    }
+}
+
+/* With two arguments the topology is a real node's, of which nothing more is known. */
+int main(int argc, char **argv) {
 #ifdef SELVI_WITH_HWLOC
-    const bool hwloc = true;
+    must(selv_topology_load(argv[1], &node));
 #else
-    const bool hwloc = false;
+    (void)argv;
 #endif
-    test(assignments_are_optimal, "the assignment of devices equals a brute-force optimum");
-    test_if(hwloc, "built without hwloc", ranks_get_the_card_beside_them,
-            "ranks get the card beside their CPUs, unless that is unbalanced");
+    const char *const why = "built without hwloc";
+    test_if(node, why, plans_are_optimal,
+            "plans for random bindings and visible GPUs equal a brute-force optimum");
+    if (argc == 2) {
+        test(assignments_are_optimal, "the assignment of devices equals a brute-force optimum");
+        test_if(node, why, distances_and_network_cards,
+                "distance follows NUMA latency, and the network card is the nearest fast one");
+        test_if(node, why, devices_match_by_pci_id,
+                "devices are matched by their whole PCI id, and without a topology are spread");
+        test_if(node, why, lone_ranks_spread_out,
+                "ranks that decide alone take different local GPUs, however they were dealt out");
+        test(launchers_are_asked_in_order, "each launcher's local rank is read, and Slurm's last");
+    }
+    must(selv_topology_destroy(node));
     return done();
 }

@@ -1,4 +1,10 @@
-bin_PROGRAMS = tools/selvage-embed
+bin_PROGRAMS = tools/selvage-embed tools/selvage-info tools/selvage-place
+tools_selvage_info_SOURCES = tools/info.c
+tools_selvage_info_LDADD = $(PROGRAM_LIBS)
+tools_selvage_info_LDFLAGS =
+tools_selvage_place_SOURCES = tools/place.c tools/place.h tools/place_svg.c
+tools_selvage_place_LDADD = libselvage.la
+tools_selvage_place_LDFLAGS =
 tools_selvage_embed_SOURCES = tools/embed.c
 tools_selvage_embed_CPPFLAGS = -D_GNU_SOURCE -DSELVI_INCLUDEDIR='"$(includedir)"'
 tools_selvage_embed_LDADD =

@@ -107,6 +107,10 @@ typedef struct selv_backend {
     selv_status (*device_count)(void *user, int *count);
     /** Default: a device with the back end's name. `info` comes zeroed. */
     selv_status (*device_query)(void *user, int device, selv_device_info *info);
+    /** The device that the program has made current, or -1; and making one current. Default: there is none.
+     */
+    int (*device_current)(void *user);
+    selv_status (*device_select)(void *user, int device);
     /** Once for each context. Default: `state` is `user`. */
     selv_status (*open)(void *user, int device, void **state);
     void (*close)(void *state);

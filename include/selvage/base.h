@@ -129,4 +129,7 @@ SELV_API const char *selv_status_name(selv_status status);
 /** The running library's "major.minor.patch", as a static string. Local and thread-safe. */
 SELV_API const char *selv_version(void);
 
+/** What this build has, as lines of "name: value" in a static string. Local and thread-safe. */
+SELV_API const char *selv_build_summary(void);
+
 #endif

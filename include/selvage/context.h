@@ -50,6 +50,8 @@ typedef struct selv_context_options {
     selv_choice gpu_aware_mpi; /**< SELV_GPU_AWARE_MPI; else MPI is asked. For MPI contexts */
     selv_choice pool;          /**< SELV_POOL; else yes. With no, each block is its own allocation */
     selv_choice oversubscribe; /**< SELV_OVERSUBSCRIBE; else no: managed memory must fit the device */
+    selv_choice bind; /**< SELV_BIND; else no. With yes, the process moves to the CPUs beside its GPU */
+    int reserved;
 } selv_context_options;
 #define SELV_CONTEXT(...) SELV_LITERAL_(selv_context_options, __VA_ARGS__)
 
@@ -66,7 +68,8 @@ typedef struct selv_context_info {
 } selv_context_info;
 
 /**
- * Create a context, without MPI. Local and thread-safe. The caller destroys it.
+ * Create a context, without MPI. Its device is the one that the process has chosen, or else the first.
+ * Local and thread-safe. The caller destroys it.
  *
  * @retval SELV_ERR_UNAVAILABLE  the back end or the device asked for is not there
  */

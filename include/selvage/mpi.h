@@ -28,8 +28,8 @@ typedef struct selv_mpi_info {
 } selv_mpi_info;
 
 /**
- * Create a context on a duplicate of `comm`, and share each node's GPUs among its ranks: evenly first,
- * then nearest to each rank's CPUs.
+ * Create a context on a duplicate of `comm`, and share each node's GPUs among its ranks as <selvage/place.h>
+ * says. A device that an option, SELV_DEVICE, the program or an earlier such call has chosen is kept.
  *
  * Collective over `comm`, as is its selv_context_destroy(). The caller destroys it; after MPI_Finalize()
  * that makes no MPI call.

@@ -72,6 +72,23 @@ static selv_status gpu_query(SELV_UNUSED_ void *user, int device, selv_device_in
     return SELV_OK;
 }
 
+/* HIP cannot tell a thread that chose device 0 from one that chose none. */
+static int gpu_current(SELV_UNUSED_ void *user) {
+    const int previous = -1;
+    int device = -1;
+    if (!thread_has_device() || CALL(GetDevice, &device)) return -1;
+#ifdef SELVI_WITH_HIP
+    if (!device) return -1;
+#endif
+    return device;
+}
+
+static selv_status gpu_select(SELV_UNUSED_ void *user, int device) {
+    const int previous = -1;
+    const selv_status status = CALL(SetDevice, device);
+    return status ? status : CALL(Free, NULL);
+}
+
 static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
     const int previous = selvi_gpu_enter(&(selvi_gpu){device});
     const gpu_error error = GPU(SetDevice)(device);
@@ -237,6 +254,8 @@ const selv_backend selvi_gpu_backend = {
     .launch = selvi_gpu_launch,
     .device_count = gpu_count,
     .device_query = gpu_query,
+    .device_current = gpu_current,
+    .device_select = gpu_select,
     .open = gpu_open,
     .close = free,
     .synchronize = gpu_synchronize,

@@ -58,3 +58,7 @@ const char *selv_status_name(selv_status status) {
 const char *selv_version(void) {
     return DOTTED(SELV_VERSION_MAJOR, SELV_VERSION_MINOR, SELV_VERSION_PATCH);
 }
+
+const char *selv_build_summary(void) {
+    return SELVI_BUILD_SUMMARY;
+}

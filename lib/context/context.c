@@ -30,7 +30,9 @@ static selv_status choose_device(int option, selvi_setup *setup) {
                           setup->backend->name, setup->devices);
     setup->device = (int)device;
     if (device >= 0)
-        snprintf(setup->device_reason, sizeof setup->device_reason, "%s names the device", source);
+        snprintf(setup->chooser, sizeof setup->chooser, "%s names the device", source);
+    else
+        selvi_setup_recall(setup);
     return SELV_OK;
 }
 
@@ -44,6 +46,7 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
     if (!status)
         status = selvi_setting_choice("SELV_OVERSUBSCRIBE", given.oversubscribe, &setup->oversubscribe);
     if (!status) status = selvi_setting_choice("SELV_REPORT_LEAKS", SELV_AUTO, &setup->report_leaks);
+    if (!status) status = selvi_setting_choice("SELV_BIND", given.bind, &setup->bind);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
     if (!status) status = choose_device(given.device, setup);
@@ -98,8 +101,10 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     made->labels.next = made->labels.previous = &made->labels;
     pthread_mutex_init(&made->labels_lock, NULL);
     pthread_mutex_init(&made->variants.lock, NULL);
-    snprintf(made->reason, sizeof made->reason, "%s; %s", setup->backend_reason,
-             setup->device < 0 ? "its first device is taken" : setup->device_reason);
+    made->placement = setup->placement;
+    snprintf(made->reason, sizeof made->reason, "%s", setup->backend_reason);
+    if (setup->placement.device >= 0)
+        selvi_append(made->reason, sizeof made->reason, "; %s", setup->placement.reason);
     made->heaps.pooled = setup->pool != SELV_NO;
     made->heaps.oversubscribe = setup->oversubscribe == SELV_YES;
     made->heaps.report_leaks = setup->report_leaks == SELV_YES;
@@ -133,6 +138,7 @@ selv_status selv_context_create(const selv_context_options *options, selv_contex
     selvi_setup setup;
     selv_status status = SELVI_GIVEN(context);
     if (!status) status = selvi_setup_read(options, &setup);
+    if (!status) status = selvi_setup_place_alone(&setup);
     if (!status) status = selvi_context_open(&setup, context);
     return SELVI_RESULT(status);
 }

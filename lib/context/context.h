@@ -3,6 +3,7 @@
 #define SELVI_CONTEXT_CONTEXT_H
 
 #include "memory/heap.h"
+#include "place/place.h"
 
 #include <selvage/context.h>
 
@@ -69,18 +70,34 @@ struct selv_context {
     pthread_mutex_t labels_lock;
     selvi_label labels; /* the head of a ring */
     selvi_refs refs;
-    char reason[2 * SELVI_REASON_SIZE];
+    selv_placement placement;
+    char reason[4 * SELVI_REASON_SIZE];
 };
 
 /* What the options and the environment ask for, before any device is opened. */
 typedef struct selvi_setup {
     const selv_backend *backend;
     int devices, device; /* the latter is -1 until it has been chosen */
-    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks;
-    char backend_reason[SELVI_REASON_SIZE], device_reason[SELVI_REASON_SIZE - 2];
+    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind;
+    char backend_reason[SELVI_REASON_SIZE];
+    char chooser[SELVI_REASON_SIZE]; /* who chose the device, if not placement */
+    selv_placement placement;
 } selvi_setup;
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup);
+
+/* What this process brings to placement. `seat` is as in selvi_claim. */
+selv_status selvi_setup_claim(const selvi_setup *setup, int seat, selvi_claim *claim);
+
+/* Takes the verdict's device, and binds if asked. Later contexts of the process keep it. */
+void selvi_setup_accept(selvi_setup *setup, const selvi_verdict *verdict);
+
+/* Sets the device and its chooser, if the process has one. */
+void selvi_setup_recall(selvi_setup *setup);
+
+/* Placement for a context without MPI. */
+selv_status selvi_setup_place_alone(selvi_setup *setup);
+
 selv_status selvi_context_open(const selvi_setup *setup, selv_context **context);
 void selvi_context_release(selv_context *context);
 

@@ -5,18 +5,16 @@
 #include "base/host.h"
 #include "place/place.h"
 
-#include <limits.h>
-
 typedef struct stop {
     int load;
-    int distance; /* the cheapest way to make room here; INT_MAX if there is none */
-    size_t rank;  /* that would arrive */
+    int64_t distance; /* the cheapest way to make room here; INT64_MAX if there is none */
+    size_t rank;      /* that would arrive */
 } stop;
 
-static bool relax(const int *costs, size_t devices, size_t rank, int spent, stop *stops) {
+static bool relax(const int64_t *costs, size_t devices, size_t rank, int64_t spent, stop *stops) {
     bool improved = false;
     for (size_t d = 0; d < devices; d++) {
-        const int cost = costs[rank * devices + d];
+        const int64_t cost = costs[rank * devices + d];
         if (cost < 0 || spent + cost >= stops[d].distance) continue;
         stops[d].distance = spent + cost;
         stops[d].rank = rank;
@@ -25,13 +23,14 @@ static bool relax(const int *costs, size_t devices, size_t rank, int spent, stop
     return improved;
 }
 
-static void find_paths(const int *costs, size_t devices, size_t newcomer, const int *choices, stop *stops) {
-    for (size_t d = 0; d < devices; d++) stops[d].distance = INT_MAX;
+static void find_paths(const int64_t *costs, size_t devices, size_t newcomer, const int *choices,
+                       stop *stops) {
+    for (size_t d = 0; d < devices; d++) stops[d].distance = INT64_MAX;
     for (bool improved = relax(costs, devices, newcomer, 0, stops); improved;) {
         improved = false;
         for (size_t rank = 0; rank < newcomer; rank++) {
             const int from = choices[rank];
-            if (from < 0 || stops[from].distance == INT_MAX) continue;
+            if (from < 0 || stops[from].distance == INT64_MAX) continue;
             improved |= relax(costs, devices, rank,
                               stops[from].distance - costs[rank * devices + (size_t)from], stops);
         }
@@ -41,7 +40,7 @@ static void find_paths(const int *costs, size_t devices, size_t newcomer, const 
 static int best_stop(const stop *stops, size_t devices) {
     int best = -1;
     for (int d = 0; d < (int)devices; d++) {
-        if (stops[d].distance == INT_MAX) continue;
+        if (stops[d].distance == INT64_MAX) continue;
         if (best < 0 || stops[d].load < stops[best].load ||
             (stops[d].load == stops[best].load && stops[d].distance < stops[best].distance))
             best = d;
@@ -49,7 +48,7 @@ static int best_stop(const stop *stops, size_t devices) {
     return best;
 }
 
-selv_status selvi_assign(const int *costs, size_t ranks, size_t devices, int *choices) {
+selv_status selvi_assign(const int64_t *costs, size_t ranks, size_t devices, int *choices) {
     stop *stops = NULL;
     if (SELVI_NEW(stops, devices)) return SELV_ERR_MEMORY;
     for (size_t rank = 0; rank < ranks; rank++) {

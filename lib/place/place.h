@@ -2,47 +2,44 @@
 #ifndef SELVI_PLACE_PLACE_H
 #define SELVI_PLACE_PLACE_H
 
-#include "base/error.h"
+#include "place/topology.h"
 
-#include <stdbool.h>
-
-enum { SELVI_PLACE_DEVICES = 64, SELVI_PLACE_CPUS = 4096 };
+/* Eight cards of eight partitions, twice. A rank's further devices can be named, but are not chosen. */
+enum { SELVI_PLACE_DEVICES = 128 };
 
 typedef struct selvi_sighting {
     int index;       /* as the rank numbers it */
-    uint64_t key;    /* the same for every rank that sees this device */
     char pci_id[20]; /* or "" */
+    uint64_t key;    /* the same for every rank that sees this device */
 } selvi_sighting;
 
 /* What one rank brings. Plain bytes, so that it can be gathered. */
 typedef struct selvi_claim {
-    uint64_t cpus[SELVI_PLACE_CPUS / 64]; /* by the operating system's numbers */
+    selvi_cpus cpus; /* none if they are not known */
+    int fixed;       /* the index of the device that it must get, or -1 */
+    int seat;        /* its rank on the node, if there may be others than those who claim; else -1 */
     int count;
     selvi_sighting sees[SELVI_PLACE_DEVICES];
 } selvi_claim;
 
-typedef enum selvi_locality { SELVI_LOCAL, SELVI_UNKNOWN, SELVI_REMOTE } selvi_locality;
-
+/* The placement lacks its `cpus`, and its reason says nothing of why a device was fixed. */
 typedef struct selvi_verdict {
-    int index;   /* -1 for a rank that sees none */
-    int sharers; /* the ranks on that device, this one included */
-    selvi_locality locality;
+    selv_placement placement;
+    selvi_cpus near; /* to its GPU; none if they are not known */
 } selvi_verdict;
 
-/* Writes the CPUs that the calling thread may run on. */
-void selvi_claim_cpus(selvi_claim *claim);
+/* Without a topology, `problem` says why there is none. */
+selv_status selvi_place(const selv_topology *topology, const char *problem, const selvi_claim *claims,
+                        size_t ranks, selvi_verdict *verdicts);
 
-/* Reads the node's topology only if there is a choice to make. */
-selv_status selvi_place(const selvi_claim *claims, size_t ranks, selvi_verdict *verdicts);
-
-/* Writes where each device that a rank sees lies, at [rank * DEVICES + sighting], if hwloc can tell. */
-void selvi_localities(const selvi_claim *claims, size_t ranks, selvi_locality *localities);
+/* The same on this node, whose topology is read only if some device has a PCI id. */
+selv_status selvi_place_here(const selvi_claim *claims, size_t ranks, selvi_verdict *verdicts);
 
 /*
  * Gives each rank a device: the most even loads first, then the least total cost. `costs` is indexed by
  * [rank * devices + device], and is negative where the rank cannot use the device. A rank that can use
  * none gets -1.
  */
-selv_status selvi_assign(const int *costs, size_t ranks, size_t devices, int *choices);
+selv_status selvi_assign(const int64_t *costs, size_t ranks, size_t devices, int *choices);
 
 #endif

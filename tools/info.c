@@ -1,0 +1,194 @@
+/* selvage-info: under a launcher, shows the build, each rank's place, the devices, and what MPI takes. */
+#include <selvage/mpi.h>
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] = "usage: mpirun -n RANKS selvage-info [--json] [--early]\n"
+                            "  --early  choose each GPU before MPI_Init, as selv_device_choose() does\n";
+
+typedef struct row {
+    char host[64], backend[32];
+    selv_placement place;
+} row;
+
+typedef struct report {
+    selv_context_info context;
+    selv_mpi_info mpi;
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    int takes_managed; /* -1 if there is none */
+    int devices;
+    row *rows;
+} report;
+
+static void check(selv_status status) {
+    if (!status) return;
+    fprintf(stderr, "selvage-info: %s\n", selv_error_message());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
+static const char *locality_of(const selv_placement *place) {
+    static const char *const names[] = {"unknown", "local", "remote"};
+    return place->device < 0 ? "-" : names[place->locality];
+}
+
+static selv_device_info device_of(const report *all, int index) {
+    selv_device_info info = SELV_INIT(selv_device_info);
+    check(selv_device_query(all->context.backend, index, &info));
+    return info;
+}
+
+static int widest(int width, const char *text) {
+    return (int)strlen(text) > width ? (int)strlen(text) : width;
+}
+
+static void print_rows(const report *all) {
+    int hosts = 4, cpus = 4;
+    for (const row *one = all->rows; one < all->rows + all->mpi.ranks; one++) {
+        hosts = widest(hosts, one->host);
+        cpus = widest(cpus, one->place.cpus);
+    }
+    printf("\n%4s  %-*s  %-*s  %-24s  %-8s  %-12s  %s\n", "rank", hosts, "host", cpus, "CPUs", "GPU",
+           "locality", "network", "reason");
+    for (const row *one = all->rows; one < all->rows + all->mpi.ranks; one++) {
+        char gpu[96] = "-";
+        if (one->place.device >= 0)
+            snprintf(gpu, sizeof gpu, "%s:%d %s", one->backend, one->place.device, one->place.pci_id);
+        printf("%4d  %-*s  %-*s  %-24s  %-8s  %-12s  %s\n", (int)(one - all->rows), hosts, one->host, cpus,
+               one->place.cpus, gpu, locality_of(&one->place), *one->place.nic ? one->place.nic : "-",
+               one->place.reason);
+    }
+}
+
+static void print_text(const report *all) {
+    printf("Selvage %s\n%s\nMPI: %s\n", selv_version(), selv_build_summary(), all->library);
+    printf("takes device memory: %s\ntakes managed memory: %s\nbecause %s\n",
+           all->mpi.gpu_aware ? "yes" : "no",
+           all->takes_managed < 0 ? "there is none"
+           : all->takes_managed   ? "yes"
+                                  : "no",
+           all->mpi.gpu_aware_reason);
+    printf("\nThe %s devices of rank 0:\n", all->context.backend);
+    for (int d = 0; d < all->devices; d++) {
+        const selv_device_info device = device_of(all, d);
+        printf("%4d  %s, %.1f GiB  %s %s\n", d, device.name, (double)device.memory / (1 << 30), device.pci_id,
+               device.uuid);
+    }
+    print_rows(all);
+}
+
+static void put_string(const char *text, size_t length) {
+    putchar('"');
+    for (const unsigned char *c = (const unsigned char *)text; length--; c++)
+        printf(*c == '"' || *c == '\\' ? "\\%c" : *c < ' ' || *c > '~' ? "\\u%04x" : "%c", *c);
+    putchar('"');
+}
+
+/* An empty text is null. */
+static void put_member(const char *before, const char *name, const char *text) {
+    printf("%s\"%s\": ", before, name);
+    if (*text) put_string(text, strlen(text));
+    if (!*text) fputs("null", stdout);
+}
+
+static const char *truth(int value) {
+    return value < 0 ? "null" : value ? "true" : "false";
+}
+
+static void put_build(void) {
+    fputs(",\n \"build\": {", stdout);
+    for (const char *line = selv_build_summary(); *line; line += strcspn(line, "\n") + 1) {
+        const char *const value = line + strcspn(line, ":") + 2;
+        put_string(line, strcspn(line, ":"));
+        fputs(": ", stdout);
+        put_string(value, strcspn(value, "\n"));
+        fputs(value[strcspn(value, "\n") + 1] ? ", " : "}", stdout);
+    }
+}
+
+static void put_row(const row *one, int rank) {
+    const selv_placement *const place = &one->place;
+    printf("%s\n  {\"rank\": %d", rank ? "," : "", rank);
+    put_member(", ", "host", one->host);
+    put_member(", ", "cpus", place->cpus);
+    put_member(", ", "backend", one->backend);
+    printf(place->device < 0 ? ", \"device\": null" : ", \"device\": %d", place->device);
+    put_member(", ", "pci_id", place->pci_id);
+    put_member(", ", "locality", place->device < 0 ? "" : locality_of(place));
+    put_member(", ", "nic", place->nic);
+    printf(", \"sharers\": %d, \"idle\": %d, \"poor\": %s", place->sharers, place->idle, truth(place->poor));
+    put_member(", ", "reason", place->reason);
+    putchar('}');
+}
+
+static void print_json(const report *all) {
+    put_member("{", "version", selv_version());
+    put_build();
+    put_member(",\n \"mpi\": {", "library", all->library);
+    printf(", \"takes_device_memory\": %s, \"takes_managed_memory\": %s", truth(all->mpi.gpu_aware),
+           truth(all->takes_managed));
+    put_member(", ", "reason", all->mpi.gpu_aware_reason);
+    fputs("},\n \"devices\": [", stdout);
+    for (int d = 0; d < all->devices; d++) {
+        const selv_device_info device = device_of(all, d);
+        printf("%s\n  {\"index\": %d, \"memory\": %zu", d ? "," : "", d, device.memory);
+        put_member(", ", "backend", all->context.backend);
+        put_member(", ", "name", device.name);
+        put_member(", ", "pci_id", device.pci_id);
+        put_member(", ", "uuid", device.uuid);
+        putchar('}');
+    }
+    fputs("],\n \"ranks\": [", stdout);
+    for (int r = 0; r < all->mpi.ranks; r++) put_row(&all->rows[r], r);
+    puts("]}");
+}
+
+/* As in selv_mpi_takes(), managed memory goes only to an MPI that takes device memory. */
+static report gather(selv_context *context) {
+    report all = {.context = SELV_INIT(selv_context_info), .mpi = SELV_INIT(selv_mpi_info)};
+    row own = {.place = SELV_INIT(selv_placement)};
+    char host[MPI_MAX_PROCESSOR_NAME] = "";
+    int length = 0;
+    check(selv_context_query(context, &all.context));
+    check(selv_context_query_mpi(context, &all.mpi));
+    check(selv_context_placement(context, &own.place));
+    check(selv_device_count(all.context.backend, &all.devices));
+    all.takes_managed = all.context.managed ? all.mpi.gpu_aware : -1;
+    MPI_Get_library_version(all.library, &length);
+    all.library[strcspn(all.library, ",\n")] = 0;
+    MPI_Get_processor_name(host, &length);
+    snprintf(own.host, sizeof own.host, "%.63s", host);
+    snprintf(own.backend, sizeof own.backend, "%s", all.context.backend);
+    all.rows = calloc(all.mpi.rank ? 1 : (size_t)all.mpi.ranks, sizeof own);
+    if (!all.rows) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    MPI_Gather(&own, sizeof own, MPI_BYTE, all.rows, sizeof own, MPI_BYTE, 0, MPI_COMM_WORLD);
+    return all;
+}
+
+int main(int argc, char **argv) {
+    bool json = false, early = false;
+    for (int i = 1; i < argc; i++) {
+        const bool help = strcmp(argv[i], "--help") == 0;
+        json |= strcmp(argv[i], "--json") == 0;
+        early |= strcmp(argv[i], "--early") == 0;
+        if (strcmp(argv[i], "--json") == 0 || strcmp(argv[i], "--early") == 0) continue;
+        fputs(usage, help ? stdout : stderr);
+        return help ? 0 : 2;
+    }
+    selv_context *context = NULL;
+    int rank = 0;
+    const selv_status chosen = early ? selv_device_choose(NULL, NULL) : SELV_OK;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    check(chosen);
+    const selv_status status = selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context);
+    if (status && !rank) fprintf(stderr, "selvage-info: %s\n", selv_error_message());
+    const report all = status ? (report){0} : gather(context);
+    if (!status && !rank) (json ? print_json : print_text)(&all);
+    free(all.rows);
+    selv_context_destroy(context);
+    MPI_Finalize();
+    return status ? EXIT_FAILURE : 0;
+}

@@ -248,6 +248,41 @@ static void permutes_or_refuses(void) {
     }
 }
 
+static void an_alias_is_permuted_safely(void) {
+    selv_array *const array = line_of((form){SELV_AOS, SELV_SPACE_DEVICE}, 1, 6), *alias = NULL;
+    selv_array *const order = numbers(&selv_i32_record, 6, (int32_t[]){5, 4, 3, 2, 1, 0});
+    const selv_buffer same = {.data = about(array).data};
+    must(selv_array_create(ctx,
+                           &SELV_ARRAY(.record = &cell_record, .extent = {6},
+                                       .adopt = &SELV_ADOPTION(.buffers = &same, .count = 1)),
+                           &alias));
+    must(selv_array_permute(array, alias, order, stream));
+    cell *const cells = cells_in(array);
+    for (int n = 0; n < 6; n++) expect(is_cell(&cells[n], 6 - n));
+    free(cells);
+    must(selv_array_release(alias));
+    must(selv_array_release(array));
+    must(selv_array_release(order));
+}
+
+/* The limit leaves room for the keys, but not for a copy of the array. */
+static void a_failed_sort_changes_nothing(void) {
+    enum { COUNT = 100000 };
+    selv_allocator *const pool = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
+    selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_PINNED}, 1, COUNT), *order = NULL;
+    selv_reduction most = {.op = SELV_OP_MAX};
+    must(selv_array_create(
+        ctx, &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .space = SELV_SPACE_PINNED), &order));
+    must(selv_allocator_trim(pool, 0));
+    must(selv_allocator_set_limit(pool, 8 << 20));
+    refused(selv_array_sort(array, SELV_MEMBER(cell, flag), order, stream), SELV_ERR_MEMORY, "limit");
+    must(selv_allocator_set_limit(pool, 0));
+    must(selv_array_reduce(order, NULL, &most, 1, stream));
+    expect(most.integer == 0 && holds_line(array, 1, COUNT));
+    must(selv_array_release(array));
+    must(selv_array_release(order));
+}
+
 static void compacts_in_order(void) {
     for (int trial = 0; trial < TRIALS; trial++) {
         const form as = random_form(&seed);
@@ -284,6 +319,9 @@ int main(void) {
     test(sorts_stably, "sorting by any type of key is stable, and moves whole elements");
     test(odd_keys_have_their_place, "the two zeros sort as equal, and NaNs last");
     test(permutes_or_refuses, "a permutation gathers, in place too, and a bad index changes nothing");
+    test(an_alias_is_permuted_safely, "a permutation notices that adopted memory is its target's");
+    test(a_failed_sort_changes_nothing,
+         "a sort that runs out of memory leaves the array and the order alone");
     test(compacts_in_order, "compaction keeps the flagged elements in order");
     return done();
 }

@@ -195,6 +195,28 @@ static void bad_rows_are_refused(void) {
     must(selv_array_release(flat));
 }
 
+/* Another stream writes, which nothing orders after work that the reshape might have left queued. */
+static void a_reshape_is_complete_on_return(void) {
+    selv_stream *other = NULL;
+    must(selv_stream_create(ctx, &other));
+    EACH_FORM(as) {
+        selv_jagged *jagged = NULL;
+        cell *const cells = cells_from(1, 1000);
+        must(selv_jagged_create(ctx, &SELV_ROWS(.count = 32, .each = 1),
+                                &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
+                                &jagged));
+        refused(selv_jagged_make_room(jagged, INT64_C(1) << 56, stream), SELV_ERR_OVERFLOW, "too many");
+        must(selv_jagged_reshape(jagged, &SELV_ROWS(.count = 2, .each = 500), stream));
+        must(selv_array_import(selv_jagged_flat(jagged), NULL, cells, other));
+        must(selv_jagged_make_room(jagged, 400, stream));
+        must(selv_jagged_compact(jagged, stream));
+        expect(holds_line(selv_jagged_flat(jagged), 1, 1000));
+        must(selv_jagged_release(jagged));
+        free(cells);
+    }
+    must(selv_stream_destroy(other));
+}
+
 static void no_rows_and_no_elements(void) {
     for (int64_t rows = 0; rows <= 3; rows += 3) {
         selv_jagged *jagged = NULL;
@@ -240,6 +262,8 @@ int main(void) {
     test(appends_overflow_and_compact,
          "appends fill the room, the rest are counted, and rows are widened and compacted");
     test(bad_rows_are_refused, "lengths that are negative or do not add up are refused, and change nothing");
+    test(a_reshape_is_complete_on_return,
+         "a reshape that grows leaves no work behind, and absurd room is refused");
     test(no_rows_and_no_elements, "a jagged array may have no rows, or only empty ones");
     test_if(ctx_info.managed_hints, "no hints here", hints_reach_the_rows,
             "hints reach a jagged array's elements and rows");

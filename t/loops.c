@@ -71,6 +71,16 @@ static void a_narrow_view_refuses_a_huge_array(void) {
     refused(SELV_MAKE_VIEW(huge, two_bytes, &narrow), SELV_ERR_OVERFLOW, "32-bit indices");
     must(SELV_MAKE_VIEW(huge, two_bytes, &wide));
     expect(&SELV_AT2(wide, 65535, 32767, high) - &SELV_AT2(wide, 0, 0, low) == (INT64_C(1) << 32) - 1);
+    /* Few bytes for each element, but rows so far apart that their numbers pass 2^31. */
+    selv_array *interleaved = NULL;
+    SELV_FIXED_VIEW(two_bytes, SELV_SOA, int32_t) columns;
+    const selv_buffer rows = {.data = about(huge).data, .stride = {1, 2048}, .scalar_stride = 1024};
+    must(selv_array_create(ctx,
+                           &SELV_ARRAY(.record = &two_bytes_record, .extent = {1024, 1200000},
+                                       .adopt = &SELV_ADOPTION(.buffers = &rows, .count = 1)),
+                           &interleaved));
+    refused(SELV_MAKE_VIEW(interleaved, two_bytes, &columns), SELV_ERR_OVERFLOW, "32-bit indices");
+    must(selv_array_release(interleaved));
     must(selv_array_release(huge));
 }
 

@@ -38,7 +38,8 @@ static selv_array *block_of(form as, int64_t first, int ghost) {
     selv_array *array = NULL;
     must(selv_array_create(ctx,
                            &SELV_ARRAY(.record = &cell_record, .extent = {37, 3}, .ghost = {ghost},
-                                       .layout = as.layout, .space = as.space, .structs = cells),
+                                       .layout = as.layout, .space = as.space, .structs = cells,
+                                       .row_alignment = ghost == 1 ? 8 : 0),
                            &array));
     free(cells);
     return array;
@@ -257,6 +258,9 @@ static void reductions_span_the_ranks(void) {
     must(selv_array_reduce_mpi(array, NULL, r, 3, stream));
     expect(r[0].integer == 11 && r[1].integer == 10L * ranks && r[2].real == sum);
     refused(selv_array_reduce_mpi(array, NULL, r + !rank, 2, stream), SELV_ERR_MISMATCH, "the reductions");
+    refused(selv_array_reduce_mpi(array, NULL, r, 3, rank ? stream : NULL), SELV_ERR_ARGUMENT,
+            "stream is NULL");
+    refused(selv_array_broadcast(array, 0, rank ? stream : NULL), SELV_ERR_ARGUMENT, "stream is NULL");
     refused(selv_array_reduce_mpi(rank ? array : NULL, NULL, r, 3, stream), SELV_ERR_ARGUMENT,
             "array is NULL");
     must(selv_array_release(array));

@@ -70,8 +70,8 @@ SELV_API selv_status selv_array_permute(selv_array *to, const selv_array *from, 
  * Keep, in their order, the elements for which the scalar `flag` of `flags` is not 0. `flags` is as long, and
  * may be `array`. Only the count, for which the call waits, crosses to the host; `kept` may be NULL.
  *
- * The array is then resized to them. A slice, adopted memory and a grid's array have them at the front
- * instead.
+ * The array is then resized to them. A slice, adopted memory, and a staggered or a grid's array have them at
+ * the front instead.
  */
 SELV_API selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_member flag,
                                         int64_t *kept, selv_stream *stream);

@@ -3,8 +3,8 @@
  * Jagged arrays: rows of different lengths, stored one after another in a flat array of any layout and space.
  *
  * Rows are either full, or have spare room into which kernels append. A jagged array is a counted reference.
- * Every call here is local. Those that change the rows are for one thread at a time, end its views, and give
- * SELV_ERR_STATE while a slice of its elements lives.
+ * Every call here is local. Those that lay the rows out anew are for one thread at a time, end its views, and
+ * give SELV_ERR_STATE while a slice of its elements lives.
  */
 #ifndef SELVAGE_JAGGED_H
 #define SELVAGE_JAGGED_H
@@ -92,13 +92,15 @@ SELV_API selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, sel
 /** Count the appends that have found no room since the rows were last changed or cleared. */
 SELV_API selv_status selv_jagged_overflow(const selv_jagged *jagged, int64_t *dropped, selv_stream *stream);
 
-/** Lay the rows out anew, reusing the memory. The elements are unspecified, unless `rows` has contents. */
+/** Lay the rows out anew, in the same flat array. The elements are unspecified, unless `rows` has contents.
+ */
 SELV_API selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv_stream *stream);
 
 /** Close the gaps, keeping each row's elements in order. The rows are then full. */
 SELV_API selv_status selv_jagged_compact(selv_jagged *jagged, selv_stream *stream);
 
-/** Give each row room for all that was appended to it, dropped or not, and `more`. Its elements stay. */
+/** Give each row room for all that was appended to it, dropped or not, and `more`. Its elements stay.
+ * Appends to rows that were full are not counted for each row, so for those it adds only `more`. */
 SELV_API selv_status selv_jagged_make_room(selv_jagged *jagged, int64_t more, selv_stream *stream);
 
 /** @} */

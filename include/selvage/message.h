@@ -58,12 +58,13 @@ SELV_API selv_status selv_mpi_takes(selv_context *context, const void *pointer, 
 
 /** @} @name Whole containers
  * The two ends need the same record, and may differ in layout, space and ghosts. Owned cells travel, staged
- * through the host if they must. An array of one axis is resized to what arrives, if it can be; others need
- * the same extents. A jagged array takes on the sender's rows.
+ * through the host if they must. An array of one axis is resized to what arrives, if it can be, which leaves
+ * its ghosts unspecified; others need the same extents. A jagged array takes on the sender's rows.
  *
  * The calls follow the work queued on `stream` and are complete on return. A send waits for its receive, as
  * MPI_Ssend() does. Ranks are the context's, and tags, from 0 to 32767, are apart from the program's own.
- * Both ends get the same status; if either end finds fault beforehand, nothing changes. One thread for each
+ * Both ends get the same status; if either finds fault beforehand, no size or value changes, though a
+ * receiver that has made room has ended its views. One thread for each
  * tag. @{ */
 
 SELV_API selv_status selv_array_send(const selv_array *array, int rank, int tag, selv_stream *stream);

@@ -86,6 +86,11 @@ selv_status selvi_mark_test(selvi_device *device, selvi_mark *mark, bool *comple
 selv_status selvi_mark_synchronize(selvi_device *device, selvi_mark *mark);
 void selvi_mark_destroy(selvi_device *device, selvi_mark *mark);
 
+static inline bool selvi_spans_overlap(selv_span a, selv_span b) {
+    return (uintptr_t)a.start < (uintptr_t)b.start + b.bytes &&
+           (uintptr_t)b.start < (uintptr_t)a.start + a.bytes;
+}
+
 static inline void selvi_raise(_Atomic uint64_t *time, uint64_t to) {
     uint64_t now = atomic_load_explicit(time, memory_order_relaxed);
     while (now < to && !atomic_compare_exchange_weak(time, &now, to)) continue;

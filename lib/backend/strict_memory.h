@@ -2,9 +2,8 @@
 #ifndef SELVI_BACKEND_STRICT_MEMORY_H
 #define SELVI_BACKEND_STRICT_MEMORY_H
 
+#include "backend/device.h"
 #include "base/host.h"
-
-#include <selvage/backend.h>
 
 typedef struct selvi_strict_region {
     char *start;
@@ -19,11 +18,6 @@ typedef struct selvi_strict_memory {
     SELVI_LIST(selvi_strict_region) regions;
     SELVI_LIST(selv_span) lent;
 } selvi_strict_memory;
-
-static inline bool selvi_spans_overlap(selv_span a, selv_span b) {
-    return (uintptr_t)a.start < (uintptr_t)b.start + b.bytes &&
-           (uintptr_t)b.start < (uintptr_t)a.start + a.bytes;
-}
 
 selv_status selvi_strict_allocate(selvi_strict_memory *memory, selv_space space, size_t bytes, void **start);
 void selvi_strict_free(selvi_strict_memory *memory, const void *start);

@@ -59,17 +59,18 @@ selv_status selv_array_scan(selv_array *to, selv_member to_member, const selv_ar
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
-static const selv_array *root_of(const selv_array *array) {
-    while (array->parent) array = array->parent;
-    return array;
+static bool share_memory(const selv_array *a, const selv_array *b) {
+    bool shared = false;
+    for (size_t pair = 0; pair < a->storage.slots * b->storage.slots; pair++)
+        shared |= selvi_spans_overlap(a->spans[pair / b->storage.slots], b->spans[pair % b->storage.slots]);
+    return shared;
 }
 
 /* Where the two may share memory, the elements pass through a temporary array. */
 static selv_status gather(selvi_runner *runner, selv_array *to, const selv_array *from, const int64_t *index,
                           int64_t count, selv_stream *stream) {
     const selvi_scalars scalars = selvi_array_scalars(to);
-    const bool both_adopted = root_of(to)->tenure == SELVI_ADOPTED && root_of(from)->tenure == SELVI_ADOPTED;
-    if (root_of(to) != root_of(from) && !both_adopted)
+    if (!share_memory(to, from))
         return selvi_map_gather(runner, selvi_array_body(to), selvi_array_body(from), scalars, index, count);
     selv_array *between = NULL;
     selv_status status = selvi_array_temporary(from, count, runner, stream, &between);
@@ -90,15 +91,17 @@ static selv_status check_order(const selv_array *array, const selv_array *order,
     return status ? status : check_length(order, "order", length_of(array));
 }
 
-/* By way of a temporary array, because `order` may be in any space. */
-static selv_status give_order(selvi_runner *runner, selv_array *order, const int64_t *values,
-                              selv_stream *stream) {
+/* The indices go by way of a temporary array, because `order` may be in any space, and are written last. */
+static selv_status apply_order(selvi_runner *runner, selv_array *array, const int64_t *index,
+                               selv_array *order, selv_stream *stream) {
+    const int64_t count = length_of(array);
     selv_array *between = NULL;
-    selv_status status = selvi_array_temporary(order, length_of(order), runner, stream, &between);
-    if (!status)
+    selv_status status = order ? selvi_array_temporary(order, count, runner, stream, &between) : SELV_OK;
+    if (!status && order)
         status = selvi_map_column(runner, column_of(between, *order->element.runs.at),
-                                  selvi_list_column(values, SELV_TYPE_I64), length_of(order));
-    if (!status) status = selvi_array_copy(order, between, stream->queue);
+                                  selvi_list_column(index, SELV_TYPE_I64), count);
+    if (!status) status = gather(runner, array, array, index, count, stream);
+    if (!status && order) status = selvi_array_copy(order, between, stream->queue);
     selv_array_release(between);
     return status;
 }
@@ -116,8 +119,7 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
     if (!status) status = SELVI_SCRATCH(&runner, job.pairs.values, count);
     if (!status) status = selvi_runner_run(&runner, selvi_keys_work(&job), array->owned);
     if (!status) status = selvi_sort(&runner, &job.pairs, count, 8 * selvi_type_size(scalar.type));
-    if (!status && order) status = give_order(&runner, order, job.pairs.values, stream);
-    if (!status) status = gather(&runner, array, array, job.pairs.values, count, stream);
+    if (!status) status = apply_order(&runner, array, job.pairs.values, order, stream);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
@@ -176,7 +178,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     if (!status) status = check_scalar(flags, flag, stream, "flags", &scalar);
     if (!status) status = check_length(flags, "flags", length_of(array));
     if (status) return SELVI_RESULT(status);
-    const bool resized = array->tenure == SELVI_OWN && !array->footprint.on_grid && !array->staggered;
+    const bool resized = selvi_array_takes_any_length(array);
     selvi_flags_job job = {.count = length_of(array)};
     selv_array *near = NULL;
     int64_t count = 0;

@@ -95,7 +95,8 @@ static inline selvi_scalars selvi_array_scalars(const selv_array *array) {
 
 /* Whether element numbers need more than 31 bits. */
 static inline bool selvi_array_wide(const selv_array *array) {
-    return array->spans->bytes > (size_t)INT32_MAX * (size_t)array->element.size;
+    const int64_t *const end = array->stored.hi;
+    return selvi_storage_number(&array->storage, (int64_t[]){end[0], end[1] - 1, end[2] - 1}) > INT32_MAX;
 }
 
 static inline selv_array *selvi_array_pin(selv_array *array) {
@@ -169,6 +170,11 @@ selv_status selvi_array_cross(const selv_array *array, selv_member member, const
 
 /* The address of a box whose structs follow each other in the array's memory; else NULL. */
 char *selvi_array_structs(const selv_array *array, const selv_box *box);
+
+static inline bool selvi_array_takes_any_length(const selv_array *array) {
+    return array->footprint.axes == 1 && array->tenure == SELVI_OWN && !array->footprint.on_grid &&
+           !array->staggered;
+}
 
 /* Fails unless the storage may be replaced. The caller has `own_pins` of its pins. */
 selv_status selvi_array_check_movable(const selv_array *array, long own_pins);

@@ -54,6 +54,9 @@ static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_jo
     if (!status) status = selvi_scan(runner, (selv_number *)job.room, rows->count + 1, SELVI_SIGNED);
     if (!status) status = selvi_runner_copy(runner, last, job.room + rows->count, sizeof last);
     rows->room = last[0];
+    if (!status && !last[1] && rows->room > SELVI_MAX_INDEX)
+        return SELVI_FAIL(SELV_ERR_OVERFLOW, "the rows add up to %" PRId64 " elements, which are too many",
+                          rows->room);
     if (status || !last[1]) return status;
     return SELVI_INVALID("the length of the row %" PRId64 " is negative or far too large",
                          rows->count - last[1]);
@@ -169,6 +172,7 @@ selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv
         status = selvi_rows_import(&given, jagged->flat, stream);
         if (status) selvi_jagged_commit(jagged, &next);
     }
+    if (!status) status = selvi_queue_synchronize(stream->queue);
     selvi_rows_finish(&next);
     return SELVI_RESULT(status);
 }
@@ -185,9 +189,12 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
         status = selvi_map_gather(runner, selvi_array_body(moved), selvi_array_body(flat),
                                   selvi_array_scalars(flat), job.index, next->room);
     if (!status) status = selvi_jagged_prepare(jagged, next->room, stream);
+    if (!status && !runner->queue) status = selvi_queue_synchronize(stream->queue);
+    if (!status) status = selvi_array_join(flat, runner);
     if (!status) {
         selvi_jagged_commit(jagged, next);
-        status = selvi_array_copy(flat, moved, stream->queue);
+        status = selvi_map_gather(runner, selvi_array_body(flat), selvi_array_body(moved),
+                                  selvi_array_scalars(flat), NULL, moved->owned.hi[0]);
     }
     if (!status) status = selvi_queue_synchronize(stream->queue);
     selv_array_release(moved);

@@ -103,6 +103,7 @@ static selvi_pattern whole_storage(const selv_array *array) {
     const selv_type type = type_of(&array->element, selvi_array_scalars(array).member);
     const int64_t width = array->storage.width;
     selvi_storage tight = array->storage;
+    if (lies_as_structs(array)) return of_bytes(array->view.base, type, tight.end * tight.record_size);
     size_t bytes = 0;
     selvi_storage_make_room(&tight, tight.end, &bytes);
     if (tight.width == width) return of_bytes(array->view.base, type, (int64_t)bytes);
@@ -153,11 +154,9 @@ static selv_status describe(const selv_array *array, const selv_part *part, selv
     if (selvi_box_empty(&box))
         return deliver(array, selvi_pattern_of(array->view.base, type_of(&array->element, given.member), 0),
                        1, message);
-    if (lies_as_structs(array)) return deliver(array, by_cells(array, given.member, &box), 1, message);
-    return deliver(array,
-                   !part && array->tenure == SELVI_OWN ? whole_storage(array)
-                                                       : by_scalars(array, given.member, &box),
-                   1, message);
+    if (!part && array->tenure == SELVI_OWN) return deliver(array, whole_storage(array), 1, message);
+    return deliver(array, (lies_as_structs(array) ? by_cells : by_scalars)(array, given.member, &box), 1,
+                   message);
 }
 
 selv_status selv_array_message(const selv_array *array, const selv_part *part, selv_message *message) {

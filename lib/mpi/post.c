@@ -65,11 +65,6 @@ static header header_of(const parcel *goods) {
     return made;
 }
 
-static bool takes_any_length(const selv_array *array) {
-    return array->footprint.axes == 1 && array->tenure == SELVI_OWN && !array->footprint.on_grid &&
-           !array->staggered;
-}
-
 static selv_status make_way(const route *way, parcel *goods, const header *theirs) {
     const header ours = header_of(goods);
     const char *const name = goods->array->name;
@@ -83,13 +78,13 @@ static selv_status make_way(const route *way, parcel *goods, const header *their
         const selv_status status = selvi_rows_allocate(&goods->rows, goods->array, way->stream);
         return status ? status : selvi_jagged_prepare(goods->jagged, theirs->extent[0], way->stream);
     }
-    for (int a = takes_any_length(goods->array); a < SELV_MAX_AXES; a++) {
+    for (int a = selvi_array_takes_any_length(goods->array); a < SELV_MAX_AXES; a++) {
         if (ours.extent[a] != theirs->extent[a])
             return SELVI_FAIL(SELV_ERR_MISMATCH,
                               "\"%s\" has %" PRId64 " cells on axis %d, but rank %d sends %" PRId64, name,
                               ours.extent[a], a, way->source, theirs->extent[a]);
     }
-    return takes_any_length(goods->array)
+    return selvi_array_takes_any_length(goods->array)
                ? selvi_array_prepare_length(goods->array, theirs->extent[0], 0, way->stream)
                : SELV_OK;
 }
@@ -155,7 +150,7 @@ static selv_status move_array(const route *way, const selv_array *array, selv_st
 
 static selv_status move_parcel(const route *way, parcel *goods, const header *sent) {
     if (!goods->jagged) {
-        if (!sends(way) && takes_any_length(goods->array))
+        if (!sends(way) && selvi_array_takes_any_length(goods->array))
             selvi_array_set_length(goods->array, sent->extent[0]);
         return move_array(way, goods->array, SELV_OK);
     }
@@ -187,14 +182,17 @@ static selv_status check_parcel(parcel *goods, bool jagged, const selv_stream *s
     return status;
 }
 
-static selv_status find_world(selv_stream *stream, route *way) {
+/* A rank that lacks the stream or the container can still tell the others. */
+static selv_status find_world(const parcel *goods, selv_stream *stream, route *way) {
+    const selv_array *const array = goods->jagged ? goods->jagged->flat : goods->array;
     way->stream = stream;
-    return stream ? selvi_world_for_collective(stream->context, &way->world) : SELVI_GIVEN(stream);
+    if (!stream && !array) return SELVI_GIVEN(stream);
+    return selvi_world_for_collective(stream ? stream->context : array->context, &way->world);
 }
 
 static selv_status with_one(parcel goods, bool jagged, bool sending, int rank, int tag, selv_stream *stream) {
     route way = {.tag = tag};
-    selv_status status = find_world(stream, &way);
+    selv_status status = find_world(&goods, stream, &way);
     if (!status) status = selvi_check_range("rank", rank, way.world->ranks - 1);
     if (!status) status = selvi_check_range("tag", tag, SELVI_TAGS - 1);
     if (!status && rank == way.world->rank)
@@ -209,7 +207,7 @@ static selv_status with_one(parcel goods, bool jagged, bool sending, int rank, i
 static selv_status with_all(parcel goods, bool jagged, int root, selv_stream *stream) {
     route way = {.source = root, .target = EVERYONE};
     selvi_facts facts = selvi_facts_of("a broadcast");
-    selv_status status = find_world(stream, &way);
+    selv_status status = find_world(&goods, stream, &way);
     if (status) return status;
     selvi_fact(&facts, "root", root);
     status = selvi_check_range("root", root, way.world->ranks - 1);

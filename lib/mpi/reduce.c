@@ -33,7 +33,9 @@ selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box, 
     selvi_world *world = NULL;
     selvi_answer *answers = NULL;
     uint64_t hash = 0;
-    selv_status status = stream ? selvi_world_for_collective(stream->context, &world) : SELVI_GIVEN(stream);
+    selv_status status = stream || array
+                             ? selvi_world_for_collective(stream ? stream->context : array->context, &world)
+                             : SELVI_GIVEN(stream);
     if (status) return SELVI_RESULT(status);
     status = selvi_answers_find(array, box, reductions, count, stream, &answers);
     for (size_t r = 0; !status && r < count; r++)

@@ -246,7 +246,6 @@ static void arrays_nest(void) {
     refused(number_rows(stream, selv_range_1d(1), outer), SELV_ERR_ARGUMENT,
             "holds point, but the kernel takes cell");
     refused(number_rows(stream, selv_range_1d(1), rows[0]), SELV_ERR_ARGUMENT, "is not a nested array");
-    refused(selv_array_create_nested(ctx, &outer, 1, NULL, &none), SELV_ERR_ARGUMENT, "is nested");
     refused(selv_array_zero(outer, stream), SELV_ERR_ARGUMENT, "is nested");
     refused(selv_array_clone(outer, NULL, &none), SELV_ERR_ARGUMENT, "is nested");
     must(selv_array_release(outer));

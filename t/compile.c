@@ -158,7 +158,7 @@ int main(int argc, char **argv) {
     test_if(!gpu, "this is a GPU", the_host_compiles_nothing,
             "on a host back end the compiled-in kernel runs");
     if (!gpu) ctx->device.compiler = &stand_in;
-#if defined(SELVI_WITH_GPU) && !defined(SELVI_WITH_HIP)
+#ifdef SELVI_WITH_GPU
     real_compiler = backend_is("cpu");
 #endif
     test(variants_are_kept_by_value, "a kernel is compiled once for each layout and set of constants");

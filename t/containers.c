@@ -291,6 +291,35 @@ static void rows_are_aligned(void) {
     }
 }
 
+static void nesting_goes_deep(void) {
+    const selv_space space = ctx_info.managed ? SELV_SPACE_MANAGED : SELV_SPACE_DEVICE;
+    selv_array *leaves[] = {line_of((form){SELV_AOS, space}, 1, 3), line_of((form){SELV_AOSOA, space}, 10, 2),
+                            line_of((form){SELV_SOA, space}, 100, 1)};
+    selv_array *middle[3] = {NULL}, *top = NULL;
+    int64_t sum = 0;
+    must(selv_array_create_nested(ctx, leaves, 2, NULL, &middle[0]));
+    must(selv_array_create_nested(ctx, NULL, 0, NULL, &middle[1]));
+    must(selv_array_create_nested(ctx, leaves + 2, 1, NULL, &middle[2]));
+    refused(selv_array_create_nested(ctx, (selv_array *[]){middle[0], leaves[0]}, 2, NULL, &top),
+            SELV_ERR_ARGUMENT, "inner[1] is nested 0 deep");
+    must(selv_array_create_nested(ctx, middle, 3, NULL, &top));
+    refused(number_rows(stream, selv_array_owned(top), top), SELV_ERR_ARGUMENT,
+            "is nested 2 deep, but the kernel takes 1");
+    for (int n = 0; n < 3; n++) {
+        must(selv_array_release(leaves[n]));
+        must(selv_array_release(middle[n]));
+    }
+    must(sum_levels(stream, selv_array_owned(top), top, &sum));
+    expect(sum == 6 + 2 * 21 + 100);
+    if (ctx_info.managed_hints) {
+        selv_hints hints = SELV_INIT(selv_hints);
+        must(selv_array_advise(top, NULL, SELV_ADVISE_READ_MOSTLY, 0));
+        must(selv_hints_query(ctx, about(leaves[2]).data, 8, &hints));
+        expect(hints.read_mostly);
+    }
+    must(selv_array_release(top));
+}
+
 static void zero_length_works(void) {
     EACH_FORM(as) {
         selv_array *const array = line_of(as, 1, 0), *slice = NULL, *order = NULL;
@@ -340,6 +369,7 @@ int main(void) {
     test(a_failed_resize_loses_nothing, "a resize that fails leaves the array as it was");
     test(slices_share_their_cells, "a slice shares just its cells, and keeps its parent alive and in place");
     test(rows_are_aligned, "aligned rows start at a multiple, also after a copy, a conversion and a resize");
+    test(nesting_goes_deep, "arrays nest two deep, and are read, hinted and released all the way down");
     test(zero_length_works, "every call takes an array of no elements");
     test(a_large_array_crosses_in_pieces, "an array larger than the scratch memory is imported and exported");
     return done();

@@ -21,6 +21,8 @@ typedef enum selv_contents {
     SELV_CONTENTS_UNSET = 2 /**< anything; on `strict`, bytes of 0xff, which make NaNs */
 } selv_contents;
 
+#define SELV_MAX_NESTING 16
+
 /** The most buffers that one array can adopt. */
 #define SELV_MAX_BUFFERS 64
 
@@ -159,8 +161,8 @@ SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clo
  * that the device reaches. It retains them, and its elements cannot be changed. `options` gives only its
  * space, allocator, policy, stream and name. It is complete on return. The caller releases it.
  *
- * A kernel takes it with SELV_NESTED(). Copies and exchanges are for the inner arrays, which cannot
- * themselves be nested.
+ * The inner arrays may themselves be nested, all to one depth of up to SELV_MAX_NESTING. A kernel takes it
+ * with SELV_NESTED(). Copies and exchanges are for the innermost arrays.
  */
 SELV_API selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
                                               const selv_array_options *options, selv_array **array);

@@ -43,7 +43,10 @@
 #define SELV_INOUT(record, name) (ARRAY_, SELV_ACCESS_INOUT_, , record, record##_view_, name)
 
 /** A nested array, whose inner arrays the kernel may read and write through SELV_INNER(). */
-#define SELV_NESTED(record, name) (ARRAY_, SELV_ACCESS_NESTED_, , record, record##_nested_view_, name)
+#define SELV_NESTED(record, name) SELV_NESTED_DEEP(record, 1, name)
+/** One of `depth` levels. SELV_INNER_NESTED() goes down all but the last of them. */
+#define SELV_NESTED_DEEP(record, depth, name) \
+    (ARRAY_, SELV_ACCESS_NESTED_ + SELV_ACCESS_LEVEL_ * (depth), , record, record##_nested_view_, name)
 
 /** A jagged array that the kernel reads, or may also write and append to. */
 #define SELV_JAGGED_IN(record, name) \

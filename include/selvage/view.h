@@ -57,6 +57,11 @@
 /** The view of the inner array `i` of a nested one: `SELV_VIEW(cell) row = SELV_INNER(rows, i);` */
 #define SELV_INNER(v, i) (SELV_FIRST_(v)[selv_inner_(&(v).view, i)])
 
+/** The same where the inner array is nested too. It has the type of `v`, which is SELV_NESTED_VIEW(). */
+#define SELV_INNER_NESTED(v, i) \
+    (((const SELV_TYPEOF_(v) *)(const void *)(v).view.base)[selv_inner_(&(v).view, i)])
+#define SELV_NESTED_VIEW(record) record##_nested_view_
+
 /** The cells on an axis, without ghosts. */
 #define SELV_EXTENT(v, axis) ((v).view.extent[axis] + 0)
 

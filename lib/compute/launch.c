@@ -31,8 +31,11 @@ static selv_status check_array(const selv_parameter_ *parameter, const selv_arra
     if (parameter->access == SELV_ACCESS_NESTED_) {
         if (!array->inner)
             return SELVI_INVALID("%s (\"%s\") is not a nested array", parameter->name, array->name);
-        if (!array->inner_count) return SELV_OK;
-        array = array->inner[0];
+        if (array->inner_count && array->depth != parameter->depth)
+            return SELVI_INVALID("%s (\"%s\") is nested %d deep, but the kernel takes %d", parameter->name,
+                                 array->name, array->depth, parameter->depth);
+        if (!array->leaf) return SELV_OK;
+        array = array->leaf;
     }
     if (selvi_element_is(&array->element, parameter->record)) return SELV_OK;
     return SELVI_INVALID(

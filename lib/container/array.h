@@ -40,6 +40,8 @@ struct selv_array {
     selvi_kept_move conversion; /* into this array */
     selv_array **inner;         /* retained and pinned; NULL unless the array is nested */
     size_t inner_count;
+    int depth;               /* the levels of nesting */
+    const selv_array *leaf;  /* one of the innermost arrays, if there is any */
     uint64_t generation;     /* counts the changes of its storage and shape */
     atomic_long pins;        /* the users that would not survive such a change */
     _Atomic uint64_t queues; /* that have been given work on it */

@@ -64,29 +64,32 @@ static selv_status list_array(const selv_array *array, selv_member member, const
     return status;
 }
 
-static selv_status check_managed(const selv_array *array, bool shallow) {
+static bool has_managed(const selv_array *array, bool shallow) {
     bool managed = selvi_array_space(array) == SELV_SPACE_MANAGED;
-    for (size_t i = 0; !shallow && i < array->inner_count; i++)
-        managed |= selvi_array_space(array->inner[i]) == SELV_SPACE_MANAGED;
-    return managed ? SELV_OK : SELVI_INVALID("\"%s\" is not in managed memory", array->name);
+    for (size_t i = 0; !managed && !shallow && i < array->inner_count; i++)
+        managed = has_managed(array->inner[i], false);
+    return managed;
 }
 
 /* With a queue, the arrays that are listed are noted as used on it. */
+static selv_status list_levels(const selv_array *array, const selv_part *part, const selv_box *box,
+                               const selvi_queue *queue, spans *list) {
+    if (queue) selvi_array_touch(array, queue);
+    selv_status status = list_array(array, array->inner ? SELV_WHOLE : part->member, box, list);
+    for (int64_t i = box->lo[0]; !status && array->inner && !part->shallow && i < box->hi[0]; i++)
+        status = list_levels(array->inner[i], part, &array->inner[i]->stored, queue, list);
+    return status;
+}
+
 static selv_status list_part(const selv_array *array, const selv_part *part, const selvi_queue *queue,
                              spans *list) {
     selv_part given;
     selv_box box = array->stored;
     selv_status status = SELVI_READ(&given, part);
-    if (!status) status = check_managed(array, given.shallow);
+    if (!status && !has_managed(array, given.shallow))
+        status = SELVI_INVALID("\"%s\" is not in managed memory", array->name);
     if (!status) status = selvi_array_read_box(array, given.box, &box);
-    if (status || selvi_box_empty(&box)) return status;
-    if (queue) selvi_array_touch(array, queue);
-    status = list_array(array, array->inner ? (selv_member){0, 0} : given.member, &box, list);
-    for (int64_t i = box.lo[0]; !status && array->inner && !given.shallow && i < box.hi[0]; i++) {
-        if (queue) selvi_array_touch(array->inner[i], queue);
-        status = list_array(array->inner[i], given.member, &array->inner[i]->stored, list);
-    }
-    return status;
+    return status ? status : list_levels(array, &given, &box, queue, list);
 }
 
 selv_status selv_array_prefetch(const selv_array *array, const selv_part *part, int location,

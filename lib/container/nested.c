@@ -7,16 +7,22 @@ typedef SELV_VIEW_TYPE_(char, 0, ) stored_view;
 static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL};
 static const selv_record record = {sizeof record, "nested arrays", sizeof(stored_view), 0, 1, &words};
 
-static selv_status check_inner(const selv_context *context, selv_array *const *inner, size_t count) {
+static selv_status check_inner(const selv_context *context, selv_array *const *inner, size_t count,
+                               const selv_array **leaf) {
     if (count > SELVI_MAX_INDEX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu arrays are too many", count);
     selv_status status = count ? SELVI_GIVEN(inner) : SELV_OK;
     for (size_t i = 0; !status && i < count; i++) {
         char what[32];
         snprintf(what, sizeof what, "inner[%zu]", i);
         status = selvi_array_check_reached(inner[i], context, what);
-        if (!status) status = selvi_array_check_flat(inner[i]);
-        if (!status && !selvi_element_same(&inner[i]->element, &inner[0]->element))
-            status = SELVI_INVALID("%s holds another record than inner[0]", what);
+        if (status) break;
+        const selv_array *const own = inner[i]->inner ? inner[i]->leaf : inner[i];
+        if (inner[i]->depth != inner[0]->depth || inner[i]->depth == SELV_MAX_NESTING)
+            status = SELVI_INVALID("%s is nested %d deep; all must be alike, and under %d", what,
+                                   inner[i]->depth, SELV_MAX_NESTING);
+        else if (own && *leaf && !selvi_element_same(&own->element, &(*leaf)->element))
+            status = SELVI_INVALID("%s holds another record than those before it", what);
+        if (own) *leaf = own;
     }
     return status;
 }
@@ -47,7 +53,9 @@ static selv_status hold(selv_array *outer, selv_array *const *inner, size_t coun
         outer->inner[outer->inner_count++] = selvi_array_pin(inner[i]);
         views[i].view = inner[i]->view;
     }
-    if (!status) views[count].view = (selv_view){.base = outer->view.base, .fault = outer->view.fault};
+    if (!status)
+        views[count].view =
+            (selv_view){.base = outer->view.base + count * sizeof *views, .fault = outer->view.fault};
     if (!status) status = selvi_copy(queue, outer->view.base, views, outer->spans->bytes);
     if (!status) status = selvi_queue_synchronize(queue);
     free(views);
@@ -58,17 +66,21 @@ selv_status selv_array_create_nested(selv_context *context, selv_array *const *i
                                      const selv_array_options *options, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line((int64_t)count);
     selv_array_options given;
+    const selv_array *leaf = NULL;
     selv_array *made = NULL;
     selv_status status = context ? SELVI_GIVEN(array) : SELVI_GIVEN(context);
-    if (!status) status = check_inner(context, inner, count);
+    if (!status) status = check_inner(context, inner, count, &leaf);
     if (!status) status = SELVI_READ(&given, options);
     if (!status) status = complete_options(&given);
     if (!status) status = selvi_array_describe(context, &given, &footprint, NULL, &made);
     if (!status) status = selvi_array_allocate(made, &given, (int64_t)count + 1);
     if (!status) status = hold(made, inner, count, given.stream);
-    if (status)
+    if (status) {
         selv_array_release(made);
-    else
-        *array = made;
-    return SELVI_RESULT(status);
+        return SELVI_RESULT(status);
+    }
+    made->depth = 1 + (count ? inner[0]->depth : 0);
+    made->leaf = leaf;
+    *array = made;
+    return SELV_OK;
 }

@@ -2,17 +2,21 @@
 #include "container/array.h"
 #include "memory/hints.h"
 
-selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
+/* A policy reaches all the arrays within the one that has it. */
+static selv_status use(const selv_array *array, unsigned policy, selvi_queue *queue) {
+    const bool prefetched =
+        (policy | array->policy) & SELV_POLICY_PREFETCH && selvi_array_space(array) == SELV_SPACE_MANAGED;
     selv_status status = SELV_OK;
-    for (size_t i = 0; !status && i <= array->inner_count; i++) {
-        const selv_array *const one = i ? array->inner[i - 1] : array;
-        selvi_array_touch(one, queue);
-        if ((one->policy | array->policy) & SELV_POLICY_PREFETCH &&
-            selvi_array_space(one) == SELV_SPACE_MANAGED)
-            for (size_t slot = 0; !status && slot < one->storage.slots; slot++)
-                status = selvi_prefetch_here(queue, one->spans[slot]);
-    }
+    selvi_array_touch(array, queue);
+    for (size_t slot = 0; !status && prefetched && slot < array->storage.slots; slot++)
+        status = selvi_prefetch_here(queue, array->spans[slot]);
+    for (size_t i = 0; !status && i < array->inner_count; i++)
+        status = use(array->inner[i], policy | array->policy, queue);
     return status;
+}
+
+selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
+    return use(array, 0, queue);
 }
 
 selv_status selv_array_use(const selv_array *array, selv_stream *stream) {

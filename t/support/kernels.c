@@ -132,3 +132,11 @@ SELV_KERNEL_1D(contend, (i), SELV_INOUT(tally, all), SELV_INOUT(selv_i32, taken)
     if (SELV_ATOMIC_CAS(&SELV_VALUE(all, winner), 0, (int32_t)i + 1) == 0)
         SELV_ATOMIC_ADD(&SELV_VALUE(all, winners), 1U);
 }
+
+SELV_KERNEL_1D(sum_levels, (l), SELV_NESTED_DEEP(cell, 2, levels), SELV_SUM(int64_t, sum)) {
+    const SELV_NESTED_VIEW(cell) patches = SELV_INNER_NESTED(levels, l);
+    for (int64_t p = 0; p < SELV_EXTENT(patches, 0); p++) {
+        const SELV_VIEW(cell) patch = SELV_INNER(patches, p);
+        for (int64_t i = 0; i < SELV_EXTENT(patch, 0); i++) *sum += (p + 1) * SELV_AT1(patch, i, id);
+    }
+}

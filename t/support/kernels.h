@@ -35,6 +35,8 @@ SELV_DECLARE_KERNEL(smooth, SELV_IN(cell, in), SELV_OUT(cell, out), SELV_ARG(dou
 SELV_DECLARE_KERNEL(sum_components, SELV_IN(selv_f64_vector, in), SELV_OUT(selv_f64, out));
 /* Numbers the cells of each inner array, from 100 times its own index. */
 SELV_DECLARE_KERNEL(number_rows, SELV_NESTED(cell, rows));
+/* Sums the ids of each innermost array's cells, times 1 + the index on the middle level. */
+SELV_DECLARE_KERNEL(sum_levels, SELV_NESTED_DEEP(cell, 2, levels), SELV_SUM(int64_t, sum));
 SELV_DECLARE_KERNEL(visit_1d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(visit_3d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first));

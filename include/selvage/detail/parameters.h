@@ -18,12 +18,13 @@ enum {
     SELV_ACCESS_INOUT_,
     SELV_ACCESS_NESTED_,
     SELV_ACCESS_JAGGED_IN_,
-    SELV_ACCESS_JAGGED_INOUT_
+    SELV_ACCESS_JAGGED_INOUT_,
+    SELV_ACCESS_LEVEL_ = 256 /* added for each level of nesting */
 };
 
 typedef struct selv_parameter_ {
     const char *name;
-    int access;
+    int access, depth;
     const selv_record *record;
     selv_type type;      /* of a reduction */
     size_t offset, size; /* in the struct of arguments, or for a reduction in that of totals */
@@ -35,8 +36,9 @@ typedef struct selv_jagged_argument_ {
 } selv_jagged_argument_;
 
 #define SELV_PART_(part, kind, ...) SELV_##kind##part(__VA_ARGS__)
-#define SELV_ROW_(kernel, kind, access, qualifier, record, type, name) \
-    {#name, access, SELV_##kind##ROW_(kernel, record, type, name)},
+#define SELV_ROW_(kernel, kind, access, qualifier, record, type, name)    \
+    {#name, (access) % SELV_ACCESS_LEVEL_, (access) / SELV_ACCESS_LEVEL_, \
+     SELV_##kind##ROW_(kernel, record, type, name)},
 
 #define SELV_TYPE_OF_(type)                                                                         \
     (selv_type)((type)0.5 > 0 ? SELV_TYPE_F32 + (sizeof(type) > 4)                                  \

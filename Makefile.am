@@ -33,7 +33,8 @@ KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mo
 	$(KERNEL_RULE)
 # Not a plain -include, which Automake would take for its own.
 $(eval -include $$(wildcard */*.kernel.d */*/*.kernel.d */*.embedded.d */*/*.embedded.d))
-CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o)
+CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o) \
+	$(foreach object,$(KERNEL_OBJECTS),$(dir $(object)).libs/$(notdir $(object:.lo=.o)))
 
 include lib/local.mk
 include tools/local.mk

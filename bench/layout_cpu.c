@@ -29,6 +29,8 @@
     default: ROWS RAW_SUM_ROWS(AT)                                                  \
     }
 
+/* clang-tidy does not look inside OpenMP's loops, and takes them for clones. */
+/* NOLINTBEGIN(bugprone-branch-clone) */
 static void in_aos(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
                    double factor) {
     UNTILED(IN_AOS)
@@ -48,6 +50,8 @@ static void in_aosoa(job does, double *restrict data, int64_t count, const int64
     default: ROWS RAW_SUM_ROWS(IN_AOSOA)
     }
 }
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 void raw_on_cpu(const raw_call *call) {
     if (call->layout == SELV_AOS)

@@ -9,7 +9,7 @@ enum { X, Y, Z, VX, VY, VZ, MASS, CHARGE, MEMBERS };
 #define IN_AOS(member, i) data[(i)*MEMBERS + (member)]
 #define IN_SOA(member, i) data[(member)*width + (i)]
 #define IN_AOSOA(member, i) \
-    data[(int64_t)((uint64_t)(i) / 32) * (32 * (int64_t)MEMBERS) + (member)*32 + ((i)&31)]
+    data[(int64_t)((uint64_t)(i) / 32) * (32 * (int64_t)MEMBERS) + (int64_t)(member)*32 + ((i)&31)]
 
 #define RAW_DRIFT(AT)                                                                      \
     {                                                                                      \

@@ -55,6 +55,7 @@ __device__ __forceinline__ void copy_task(const selvi_segment &segment, uint32_t
 #pragma unroll
     for (int n = 0; n < depth; n++) {
         if (first + n * SELVI_MOVE_THREADS < segment.words)
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): loaded under the same condition
             reinterpret_cast<Word *>(to)[target[n]] = value[n];
     }
 }

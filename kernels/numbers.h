@@ -23,10 +23,10 @@ SELV_INLINE selvi_kind selvi_kind_of(selv_type type) {
     return type <= SELV_TYPE_F64 ? SELVI_REAL : type <= SELV_TYPE_I64 ? SELVI_SIGNED : SELVI_UNSIGNED;
 }
 
-/* 0 for what is not a scalar type. */
 SELV_INLINE int selvi_type_size(selv_type type) {
-    if (type < SELV_TYPE_F32 || type > SELV_TYPE_U64) return 0;
-    return type <= SELV_TYPE_F64 ? 4 * (int)type : 1 << ((int)type - SELV_TYPE_I8) % 4;
+    if (type == SELV_TYPE_I8 || type == SELV_TYPE_U8) return 1;
+    if (type == SELV_TYPE_I16 || type == SELV_TYPE_U16) return 2;
+    return type == SELV_TYPE_F32 || type == SELV_TYPE_I32 || type == SELV_TYPE_U32 ? 4 : 8;
 }
 
 SELV_INLINE selv_number selvi_identity(selv_op op, selv_type type) {
@@ -62,7 +62,8 @@ SELV_INLINE selv_number selvi_load(const void *at, selv_type type) {
     switch (type) {
     case SELV_TYPE_F32: n.f64 = *(const float *)at; break;
     case SELV_TYPE_F64: n.f64 = *(const double *)at; break;
-    case SELV_TYPE_I8: n.i64 = (int64_t) * (const int8_t *)at; break;
+    /* NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): it is a number, not a character */
+    case SELV_TYPE_I8: n.i64 = *(const int8_t *)at; break;
     case SELV_TYPE_I16: n.i64 = *(const int16_t *)at; break;
     case SELV_TYPE_I32: n.i64 = *(const int32_t *)at; break;
     case SELV_TYPE_U8: n.u64 = *(const uint8_t *)at; break;

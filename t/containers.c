@@ -135,7 +135,7 @@ static void any_record_changes_layout(void) {
     for (int trial = 0; trial < 40; trial++) {
         selv_field fields[24];
         const size_t count = (size_t)draw(&seed, 1, trial % 2 ? 4 : 24);
-        size_t end = 0, alignment = 1;
+        size_t end = (size_t)trial % 2 + 1, alignment = 1;
         for (size_t f = 0; f < count; f++) {
             const int bits = (int)draw(&seed, 0, trial % 5 ? 3 : 0);
             const size_t size = (size_t)1 << bits,
@@ -145,10 +145,10 @@ static void any_record_changes_layout(void) {
             end = offset + fields[f].size;
             alignment = size > alignment ? size : alignment;
         }
-        const selv_record record = {sizeof record, "drawn", (end + alignment - 1) / alignment * alignment, 0,
+        const selv_record record = {sizeof record, "drawn", (end - 1) / alignment * alignment + alignment, 0,
                                     count,         fields};
         const int64_t length = trial % 4 ? draw(&seed, 1, 60000 / (int64_t)record.size)
-                                         : 2 * 16384 / (int64_t)record.size / 32 * 32;
+                                         : 2L * 16384 / (int64_t)record.size / 32 * 32;
         unsigned char *const in = t_calloc((size_t)length, record.size), *const out = t_calloc((size_t)length,
                                                                                                record.size);
         for (size_t b = 0; b < (size_t)length * record.size; b++) in[b] = (unsigned char)hash(seed, b);

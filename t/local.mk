@@ -30,6 +30,7 @@ LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
 	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement
+t_placement_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 KERNEL_OBJECTS += t/support/checked.kernel.lo t/support/handwritten.kernel.lo
 t_kernels_SOURCES = t/kernels.c t/support/checked.h
 t_kernels_LDADD = t/support/checked.kernel.lo $(LDADD)

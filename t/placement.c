@@ -3,7 +3,6 @@
  * ranks run on its CPUs 0 and 1. A process remembers its device, so each case is a run of its own, on four
  * ranks.
  */
-#define _GNU_SOURCE
 #include "support/plain_backend.h"
 #include "support/tap.h"
 

@@ -118,9 +118,9 @@ static void write_constants(FILE *out, const selv_call_ *call) {
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &call->kernel->parameters[p];
         const selv_array *const array = selvi_call_array(call, p);
-        if (array)
-            write_constant(out, one->offset, (int32_t[]){selvi_variant_known(array), array->element.size},
-                           2 * sizeof(int32_t));
+        int32_t constants[2] = {0};
+        if (array) selvi_variant_constants(array, constants);
+        if (array) write_constant(out, one->offset, constants, sizeof constants);
         if (one->access == SELV_ACCESS_CONSTANT_)
             write_constant(out, one->offset, (const char *)call->arguments + one->offset, one->size);
     }

@@ -20,10 +20,10 @@ static bool needs_variant(const selv_call_ *call) {
     return needs;
 }
 
-int32_t selvi_variant_known(const selv_array *array) {
-    if (array->storage.buffers) return 0;
+void selvi_variant_constants(const selv_array *array, int32_t constants[2]) {
     const selv_layout layout = selvi_element_single(&array->element) ? SELV_AOS : array->storage.layout;
-    return (int32_t)layout | (selvi_array_wide(array) ? SELV_WIDE_ : 0);
+    constants[0] = array->storage.buffers ? 0 : (int32_t)layout | (selvi_array_wide(array) ? SELV_WIDE_ : 0);
+    constants[1] = array->element.size;
 }
 
 static void append(key *made, const void *bytes, size_t size) {
@@ -41,8 +41,11 @@ static selv_status make_key(const selv_call_ *call, key *made) {
     for (size_t p = 0; p < kernel->parameter_count; p++) {
         const selv_parameter_ *const parameter = &kernel->parameters[p];
         const selv_array *const array = selvi_call_array(call, p);
-        if (array)
-            append(made, (int32_t[]){selvi_variant_known(array), array->element.size}, 2 * sizeof(int32_t));
+        if (array) {
+            int32_t constants[2];
+            selvi_variant_constants(array, constants);
+            append(made, constants, sizeof constants);
+        }
         if (parameter->access == SELV_ACCESS_CONSTANT_)
             append(made, (const char *)call->arguments + parameter->offset, parameter->size);
     }

@@ -21,8 +21,8 @@ selv_status selvi_variant_get(const selv_call_ *call, void **function);
 /* Keeps a failed compilation's log, which it takes over. */
 void selvi_variants_keep_log(selv_context *context, char *log);
 
-/* What an array's view has as constants in a variant. */
-int32_t selvi_variant_known(const selv_array *array);
+/* What an array's view has as constants in a variant, for selv_view_known_(). */
+void selvi_variant_constants(const selv_array *array, int32_t constants[2]);
 
 /* The text that is compiled, and the files that it may include. Release both with free(). */
 selv_status selvi_source_write(const selv_call_ *call, char **source, selv_file_ **files);

@@ -137,9 +137,9 @@ static selv_status check_cover(const selv_array *array) {
 
 /* One buffer of structs, or of evenly spaced components, is a plain layout, for which kernels have instances.
  */
-static void simplify(selvi_storage *storage, int64_t scalar_size) {
+static void simplify(selvi_storage *storage, selv_type type) {
     const selvi_buffer *const only = storage->buffers;
-    const int64_t lane = only->scalar_stride ? scalar_size : storage->record_size;
+    const int64_t lane = only->scalar_stride ? selvi_type_size(type) : storage->record_size;
     if (storage->slots > 1 || only->offset || only->end != storage->record_size || only->stride[0] != lane)
         return;
     if (only->stride[1] % lane || only->stride[2] % lane) return;
@@ -183,7 +183,7 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
     }
     status = check_cover(array);
     if (status) return status;
-    simplify(storage, selvi_type_size(array->element.runs.at->type));
+    simplify(storage, array->element.runs.at->type);
     array->capacity = selvi_box_volume(&array->stored);
     selvi_array_set_view(array);
     status = selvi_array_make_tables(array);

@@ -18,6 +18,10 @@ static uint64_t identity_of(const selv_record *record, int depth) {
     return hash;
 }
 
+static bool is_scalar(selv_type type) {
+    return type >= SELV_TYPE_F32 && type <= SELV_TYPE_U64;
+}
+
 typedef struct flattening {
     selvi_element *element;
     size_t scalars;
@@ -26,7 +30,7 @@ typedef struct flattening {
 static selv_status add_scalars(flattening *flat, const selv_field *field, size_t offset) {
     const size_t size = (size_t)selvi_type_size(field->type);
     const char *const name = field->name ? field->name : "(unnamed)";
-    if (!size || field->size % size)
+    if (!is_scalar(field->type) || field->size % size)
         return SELVI_INVALID("the field %s has the type %d and %zu bytes", name, (int)field->type,
                              field->size);
     if (offset % size || (size_t)flat->element->size % size)
@@ -111,7 +115,7 @@ static selv_status join_runs(selvi_element *element) {
 
 static selv_status init_vector(selvi_element *element, const selv_record *record, int components) {
     const selv_type type = record->fields[0].type;
-    if (components < 1 || components > SELV_MAX_SCALARS || !selvi_type_size(type))
+    if (components < 1 || components > SELV_MAX_SCALARS || !is_scalar(type))
         return SELVI_INVALID("options->components is %d; %s needs 1 to %d", components, record->name,
                              SELV_MAX_SCALARS);
     element->size = components * selvi_type_size(type);

@@ -5,7 +5,7 @@
 selvi_run selvi_run_within(selvi_run run, selv_member member) {
     const int32_t first = SELVI_MAX(run.offset, (int32_t)member.offset);
     const int32_t end = SELVI_MIN(selvi_run_end(run), (int32_t)(member.offset + member.size));
-    return (selvi_run){run.type, first, SELVI_MAX(end - first, 0) / SELVI_MAX(selvi_type_size(run.type), 1)};
+    return (selvi_run){run.type, first, SELVI_MAX(end - first, 0) / selvi_type_size(run.type)};
 }
 
 static const selvi_buffer *buffer_of(const selvi_storage *storage, selvi_run run) {
@@ -66,7 +66,7 @@ bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other
 static selvi_site site_strided(const selvi_storage *storage, uint32_t slot, selvi_run run,
                                const int64_t at[]) {
     const selvi_buffer *const buffer = buffer_of(storage, run);
-    const int64_t size = SELVI_MAX(selvi_type_size(run.type), 1),
+    const int64_t size = selvi_type_size(run.type),
                   step = buffer->scalar_stride ? buffer->scalar_stride : size;
     selvi_site site = {.slot = slot + (uint32_t)(buffer - storage->buffers),
                        .loose = storage->loose,

@@ -187,7 +187,7 @@ static void pronounce(const puzzle *node, const outcome *found, bool poor, size_
     place->sharers = found->loads[d];
     *place->reason = 0;
     snprintf(place->pci_id, sizeof place->pci_id, "%s", way.seen->pci_id);
-    if (chosen->part) verdict->near = *selvi_part_cpus(node->topology, chosen->part);
+    if (node->topology && chosen->part) verdict->near = *selvi_part_cpus(node->topology, chosen->part);
     explain(node, rank, chosen, place);
 }
 

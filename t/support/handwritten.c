@@ -5,21 +5,22 @@
 typedef SELV_FIXED_VIEW(selv_i32, SELV_AOS, int32_t) narrow_view;
 typedef SELV_FIXED_VIEW(selv_i32, SELV_SOA, int64_t) wide_view;
 
-#define VISITOR(name, View, Index)                                                                          \
-    static SELV_GPU_KERNEL void name(View v, int nesting) {                                                 \
-        const Index ni = (Index)SELV_EXTENT(v, 0), nj = (Index)SELV_EXTENT(v, 1);                           \
-        if (nesting == 0)                                                                                   \
-            SELV_THREADS_IN_GRID(Index, n, ni *nj) SELV_ATOMIC_ADD(&SELV_AT2(v, n % ni, n / ni, value), 1); \
-        if (nesting == 1)                                                                                   \
-            SELV_BLOCKS_IN_GRID(Index, j, nj)                                                               \
-            SELV_THREADS_IN_BLOCK(Index, i, ni) SELV_ATOMIC_ADD(&SELV_AT2(v, i, j, value), 1);              \
-        if (nesting == 2)                                                                                   \
-            SELV_CLUSTERS_IN_GRID(Index, j, nj)                                                             \
-            SELV_THREADS_IN_CLUSTER(Index, i, ni) SELV_ATOMIC_ADD(&SELV_AT2(v, i, j, value), 1);            \
-        if (nesting == 3)                                                                                   \
-            SELV_CLUSTERS_IN_GRID(Index, j, nj)                                                             \
-            SELV_BLOCKS_IN_CLUSTER(Index, i, ni) SELV_THREADS_IN_BLOCK(Index, one, 1)                       \
-                SELV_ATOMIC_ADD(&SELV_AT2(v, i + one, j, value), 1);                                        \
+#define VISITOR(name, View, Index)                                                                           \
+    static SELV_GPU_KERNEL void name(View v, int nesting) {                                                  \
+        const Index ni = (Index)SELV_EXTENT(v, 0), nj = (Index)SELV_EXTENT(v, 1);                            \
+        if (nesting == 0)                                                                                    \
+            SELV_THREADS_IN_GRID(Index, n, ni * nj) SELV_ATOMIC_ADD(&SELV_AT2(v, n % ni, n / ni, value), 1); \
+        if (nesting == 1)                                                                                    \
+            SELV_BLOCKS_IN_GRID(Index, j, nj)                                                                \
+                SELV_THREADS_IN_BLOCK(Index, i, ni) SELV_ATOMIC_ADD(&SELV_AT2(v, i, j, value), 1);           \
+        if (nesting == 2)                                                                                    \
+            SELV_CLUSTERS_IN_GRID(Index, j, nj)                                                              \
+                SELV_THREADS_IN_CLUSTER(Index, i, ni) SELV_ATOMIC_ADD(&SELV_AT2(v, i, j, value), 1);         \
+        if (nesting == 3)                                                                                    \
+            SELV_CLUSTERS_IN_GRID(Index, j, nj)                                                              \
+                SELV_BLOCKS_IN_CLUSTER(Index, i, ni)                                                         \
+                    SELV_THREADS_IN_BLOCK(Index, one, 1)                                                     \
+                        SELV_ATOMIC_ADD(&SELV_AT2(v, i + one, j, value), 1);                                 \
     }
 VISITOR(visit_narrow, narrow_view, int32_t)
 VISITOR(visit_wide, wide_view, int64_t)
@@ -72,8 +73,10 @@ selv_status visit_by_hand(selv_stream *stream, selv_array *visits, int nesting, 
 
 static SELV_GPU_KERNEL void count_indices(SELV_VIEW(selv_i64) totals, int64_t count, int is_unsigned) {
     int64_t visits = 0, sum = 0;
-    if (is_unsigned) SELV_THREADS_IN_GRID(uint32_t, i, (uint32_t)count) visits++, sum += i;
-    if (!is_unsigned) SELV_THREADS_IN_GRID(int32_t, i, (int32_t)count) visits++, sum += i;
+    if (is_unsigned)
+        SELV_THREADS_IN_GRID(uint32_t, i, (uint32_t)count) visits++, sum += i;
+    if (!is_unsigned)
+        SELV_THREADS_IN_GRID(int32_t, i, (int32_t)count) visits++, sum += i;
     SELV_ATOMIC_ADD(&SELV_AT1(totals, 0, value), visits);
     SELV_ATOMIC_ADD(&SELV_AT1(totals, 1, value), sum);
 }

@@ -1,40 +1,14 @@
 #include "map.h"
 
-typedef struct __attribute__((aligned(16))) wide_word {
-    uint64_t low, high;
-} wide_word;
-
-enum { IN_FLIGHT = 4 };
-
-/* Several loads are issued before the first store. */
-#define COPY_WORDS(Word)                                                                                    \
-    for (int32_t first = 0; first < strand->count; first += IN_FLIGHT) {                                    \
-        Word held[IN_FLIGHT];                                                                               \
-        const int32_t left = strand->count - first;                                                         \
-        held[0] = *(const Word *)(const void *)(from + first * strand->from_step);                          \
-        SELV_UNROLL                                                                                         \
-        for (int32_t n = 1; n < IN_FLIGHT; n++)                                                             \
-            held[n] =                                                                                       \
-                n < left ? *(const Word *)(const void *)(from + (first + n) * strand->from_step) : held[0]; \
-        SELV_UNROLL                                                                                         \
-        for (int32_t n = 0; n < IN_FLIGHT; n++) {                                                           \
-            if (n < left) *(Word *)(void *)(to + (first + n) * strand->to_step) = held[n];                  \
-        }                                                                                                   \
-    }
+#include "words.h"
 
 SELV_INLINE void run_strand(const selvi_strand *strand, char *to, const char *from) {
-    switch (strand->word) {
-    case 1: COPY_WORDS(uint8_t) break;
-    case 2: COPY_WORDS(uint16_t) break;
-    case 4: COPY_WORDS(uint32_t) break;
-    case 8: COPY_WORDS(uint64_t) break;
-    case 16: COPY_WORDS(wide_word) break;
-    default:
-        for (int32_t n = 0; n < strand->count; n++)
-            selvi_store(to + n * strand->to_step, strand->to.type,
-                        selvi_load(from + n * strand->from_step, strand->from.type),
-                        selvi_kind_of(strand->from.type));
-    }
+    if (strand->word)
+        selvi_copy_words(to, strand->to_step, from, strand->from_step, strand->count, strand->word);
+    for (int32_t n = 0; !strand->word && n < strand->count; n++)
+        selvi_store(to + n * strand->to_step, strand->to.type,
+                    selvi_load(from + n * strand->from_step, strand->from.type),
+                    selvi_kind_of(strand->from.type));
 }
 
 SELV_INLINE void fill_strand(const selvi_strand *strand, char *to, const uint64_t *values) {

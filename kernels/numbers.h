@@ -82,6 +82,19 @@ SELV_INLINE uint64_t selvi_saturate(double x, selv_type type) {
     return x > 0 ? (uint64_t)x : x < 0 ? (uint64_t)(int64_t)x : 0;
 }
 
+/* How many of the rising `values` are less than `limit`. */
+SELV_INLINE int64_t selvi_count_below(const int64_t *values, int64_t count, int64_t limit) {
+    int64_t below = 0;
+    while (below < count) {
+        const int64_t middle = below + (count - below) / 2;
+        if (values[middle] < limit)
+            below = middle + 1;
+        else
+            count = middle;
+    }
+    return below;
+}
+
 #define SELVI_AS(Type, n, kind) \
     ((kind) == SELVI_REAL ? (Type)(n).f64 : (kind) == SELVI_SIGNED ? (Type)(n).i64 : (Type)(n).u64)
 

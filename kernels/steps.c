@@ -1,5 +1,7 @@
 #include "steps.h"
 
+#include <selvage/algorithm.h>
+
 enum { GRAIN = 4096 };
 
 SELV_INLINE uint64_t real_key(const void *at, selv_type type, uint64_t sign) {
@@ -53,18 +55,9 @@ SELVI_KERNEL(selvi_chunk_scan_work, selvi_chunks_job, "a scan", GRAIN / SELVI_SC
     }
 }
 
-SELV_INLINE int64_t wanted_in(const selv_rows_view *rows, int64_t row) {
-    return rows->full ? rows->start[row + 1] - rows->start[row] : rows->wanted[row];
-}
-
-SELV_INLINE int64_t used_in(const selv_rows_view *rows, int64_t row) {
-    const int64_t room = rows->start[row + 1] - rows->start[row], wanted = wanted_in(rows, row);
-    return wanted < room ? wanted : room;
-}
-
 SELV_INLINE int64_t measure(const selvi_room_job *job, int64_t row) {
-    if (job->measure == SELVI_ROOM_USED) return used_in(&job->old, row);
-    if (job->measure == SELVI_ROOM_WANTED) return wanted_in(&job->old, row);
+    if (job->measure == SELVI_ROOM_USED) return selvi_row_used(&job->old, row);
+    if (job->measure == SELVI_ROOM_WANTED) return selvi_row_wanted(&job->old, row);
     return job->given.base ? selvi_load(selv_column_at(&job->given, row, 0, 0), job->given.type).i64 : 0;
 }
 
@@ -73,18 +66,29 @@ SELVI_KERNEL(selvi_room_work, selvi_room_job, "measuring rows", GRAIN) {
     const int valid = length >= 0 && length <= job->most - job->more;
     job->room[i] = valid ? length + job->more : 0;
     if (!valid) SELV_ATOMIC_MAX(&job->room[job->count + 1], job->count - i);
-    if (job->sizes) job->sizes[i] = used_in(&job->old, i);
+    if (job->sizes) job->sizes[i] = selvi_row_used(&job->old, i);
 }
 
 SELVI_KERNEL(selvi_sources_work, selvi_sources_job, "moving rows", GRAIN) {
-    int64_t row = 0;
-    for (int64_t end = job->old.count; end - row > 1;) {
-        const int64_t middle = row + (end - row) / 2;
-        if (job->start[middle] <= i)
-            row = middle;
-        else
-            end = middle;
-    }
+    const int64_t row = selvi_count_below(job->start, job->old.count, i + 1) - 1;
     const int64_t column = i - job->start[row];
-    job->index[i] = column < used_in(&job->old, row) ? job->old.start[row] + column : -1;
+    job->index[i] = column < selvi_row_used(&job->old, row) ? job->old.start[row] + column : -1;
+}
+
+SELVI_KERNEL(selvi_cells_work, selvi_cells_job, "finding cells", GRAIN) {
+    const char *const at = selv_column_at(&job->column, i, 0, 0);
+    int64_t cell = job->axes ? 0 : selvi_load(at, job->column.type).i64;
+    int valid = job->axes || (cell >= 0 && cell < job->cells[0]);
+    for (int a = job->axes - 1; a >= 0; a--) {
+        const double x = selvi_load(at + a * job->step, job->column.type).f64;
+        valid &= x <= job->hi[a] || x >= job->lo[a];
+        cell = cell * job->cells[a] + selv_bin_of(x, job->lo[a], job->hi[a], job->cells[a]);
+    }
+    if (!valid) SELV_ATOMIC_MAX(job->bad, job->count - i);
+    job->pairs.keys[i] = valid ? (uint64_t)cell : 0;
+    job->pairs.values[i] = i;
+}
+
+SELVI_KERNEL(selvi_starts_work, selvi_starts_job, "finding rows", GRAIN / 8) {
+    job->start[i] = selvi_count_below(job->keys, job->count, i);
 }

@@ -31,6 +31,15 @@ typedef struct selvi_chunks_job {
 SELVI_DECLARE_WORK(selvi_chunk_sums_work, selvi_chunks_job);
 SELVI_DECLARE_WORK(selvi_chunk_scan_work, selvi_chunks_job);
 
+SELV_INLINE int64_t selvi_row_wanted(const selv_rows_view *rows, int64_t row) {
+    return rows->full ? rows->start[row + 1] - rows->start[row] : rows->wanted[row];
+}
+
+SELV_INLINE int64_t selvi_row_used(const selv_rows_view *rows, int64_t row) {
+    const int64_t room = rows->start[row + 1] - rows->start[row], wanted = selvi_row_wanted(rows, row);
+    return wanted < room ? wanted : room;
+}
+
 /* A jagged array's new room for each row. `room[count + 1]` comes 0, and gets `count` less the first bad row.
  */
 typedef enum selvi_measure { SELVI_ROOM_GIVEN, SELVI_ROOM_USED, SELVI_ROOM_WANTED } selvi_measure;
@@ -50,5 +59,26 @@ typedef struct selvi_sources_job {
     int64_t *index;
 } selvi_sources_job;
 SELVI_DECLARE_WORK(selvi_sources_work, selvi_sources_job);
+
+/* The cell of each element, as its key. `*bad` comes 0, and gets `count` less the first element that has
+ * none. */
+typedef struct selvi_cells_job {
+    selv_column column;
+    int64_t step, count;
+    int axes; /* 0 if the column holds the cell itself */
+    int64_t cells[SELV_MAX_AXES];
+    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    selv_pairs pairs;
+    int64_t *bad;
+} selvi_cells_job;
+SELVI_DECLARE_WORK(selvi_cells_work, selvi_cells_job);
+
+/* For each key, where it starts among sorted ones. */
+typedef struct selvi_starts_job {
+    const int64_t *keys;
+    int64_t count;
+    int64_t *start;
+} selvi_starts_job;
+SELVI_DECLARE_WORK(selvi_starts_work, selvi_starts_job);
 
 #endif

@@ -2,10 +2,10 @@ include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
 	include/selvage/backend.h include/selvage/base.h include/selvage/context.h include/selvage/exchange.h \
-	include/selvage/gpu.h include/selvage/grid.h include/selvage/jagged.h include/selvage/kernel.h \
-	include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h include/selvage/memory.h \
-	include/selvage/message.h include/selvage/mpi.h include/selvage/place.h include/selvage/range.h \
-	include/selvage/record.h include/selvage/view.h
+	include/selvage/gpu.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
+	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
+	include/selvage/memory.h include/selvage/message.h include/selvage/mpi.h include/selvage/place.h \
+	include/selvage/range.h include/selvage/record.h include/selvage/swarm.h include/selvage/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
 	include/selvage/detail/address.h include/selvage/detail/each.h include/selvage/detail/launch.h \
@@ -18,17 +18,17 @@ INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernel
 noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 lib_libcore_la_CFLAGS = $(AM_CFLAGS) $(VISIBILITY_CFLAGS) $(OPENMP_CFLAGS)
-lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
+lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/fold.h kernels/kernel.h kernels/map.h kernels/move.h kernels/numbers.h kernels/steps.h \
-	kernels/transpose.h \
+	kernels/fold.h kernels/kernel.h kernels/list.h kernels/map.h kernels/move.h kernels/numbers.h kernels/ragged.h \
+	kernels/route.h kernels/steps.h kernels/transpose.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c \
 	lib/base/host.h lib/base/options.c lib/base/options.h \
 	lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h lib/backend/pending.c \
-	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/strict.c \
-	lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
+	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h \
+	lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/arena.c lib/memory/bins.h lib/memory/block.h lib/memory/heap.c lib/memory/heap.h \
 	lib/memory/hints.c lib/memory/hints.h lib/memory/inner.h lib/memory/live.c lib/memory/live.h \
 	lib/memory/pointer.c lib/memory/pool.c lib/memory/regions.c lib/memory/report.c lib/memory/slab.c \
@@ -39,34 +39,42 @@ lib_libcore_la_SOURCES = \
 	lib/context/faults.c lib/context/stream.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/host.c lib/move/map.c lib/move/mover.c \
 	lib/move/mover.h lib/move/nest.c lib/move/nest.h lib/move/primitives.c lib/move/runner.c lib/move/runner.h \
-	lib/move/site.c lib/move/site.h \
+	lib/move/site.c lib/move/site.h lib/move/wire.c lib/move/wire.h \
 	lib/container/adopt.c lib/container/array.c lib/container/array.h lib/container/array_hints.c \
 	lib/container/checks.c lib/container/copy.c lib/container/element.c lib/container/element.h \
 	lib/container/host.c lib/container/jagged.c lib/container/jagged.h lib/container/nested.c \
 	lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c lib/container/value.c \
 	lib/container/view.c \
-	lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h lib/compute/members.c lib/compute/order.c \
-	lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c lib/compute/variant.c lib/compute/variant.h \
+	lib/compute/bin.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h lib/compute/members.c \
+	lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c lib/compute/variant.c \
+	lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/compile.c lib/mpi/memory.c lib/mpi/message.c \
-	lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/post.c lib/mpi/reduce.c lib/mpi/world.c \
-	lib/mpi/world.h \
-	lib/exchange/cargo.c lib/exchange/cargo.h lib/exchange/channel.c lib/exchange/channel.h \
-	lib/exchange/exchange.c lib/exchange/exchange.h lib/exchange/grid.c lib/exchange/grid.h \
-	lib/exchange/neighbours.c lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c \
-	lib/exchange/plan.c lib/exchange/plan.h lib/exchange/protocol.c lib/exchange/regions.c
+	lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/post.c lib/mpi/reduce.c lib/mpi/sparse.c \
+	lib/mpi/sparse.h lib/mpi/window.c lib/mpi/window.h lib/mpi/world.c lib/mpi/world.h \
+	lib/exchange/boxes.c lib/exchange/cargo.c lib/exchange/cargo.h lib/exchange/channel.c lib/exchange/channel.h \
+	lib/exchange/crew.c lib/exchange/crew.h lib/exchange/describe.c lib/exchange/domain.c lib/exchange/exchange.c \
+	lib/exchange/exchange.h lib/exchange/ghosts.c lib/exchange/grid.c lib/exchange/grid.h lib/exchange/link.c \
+	lib/exchange/listed.c lib/exchange/lists.c lib/exchange/lists.h lib/exchange/migrate.c \
+	lib/exchange/neighbours.c lib/exchange/owners.c lib/exchange/parcel.c lib/exchange/parcel.h \
+	lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c lib/exchange/plan.c lib/exchange/plan.h \
+	lib/exchange/posting.c lib/exchange/protocol.c lib/exchange/ragged.c lib/exchange/regions.c lib/exchange/rig.c \
+	lib/exchange/rig.h lib/exchange/swarm.c lib/exchange/swarm.h lib/exchange/traffic.c lib/exchange/trip.c \
+	lib/exchange/tune.c
 
-EXTRA_DIST += kernels/fold.c kernels/map.c kernels/steps.c kernels/transpose.c kernels/move.cu kernels/primitives.cu
-LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/map.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
+EXTRA_DIST += kernels/fold.c kernels/list.c kernels/map.c kernels/ragged.c kernels/route.c kernels/steps.c \
+	kernels/transpose.c kernels/move.cu kernels/primitives.cu
+LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/list.kernel.lo kernels/map.kernel.lo kernels/ragged.kernel.lo \
+	kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU
 LIBRARY_KERNELS += kernels/move.kernel.lo kernels/primitives.kernel.lo
 lib_libcore_la_SOURCES += \
 	lib/backend/gpu.c lib/backend/gpu.h lib/backend/gpu_hints.c lib/backend/gpu_launch.c lib/backend/gpu_modules.c \
-	lib/backend/gpu_rtc.c kernels/vendor.h kernels/primitives.h
+	lib/backend/gpu_ranges.c lib/backend/gpu_rtc.c kernels/vendor.h kernels/primitives.h
 endif
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
 # Named again, because libtool drops the run-time paths of a convenience library.
-libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
+libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 libselvage_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)

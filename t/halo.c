@@ -16,7 +16,7 @@ typedef enum feature {
     FEATURES
 } feature;
 
-static int met[FEATURES], transports[SELV_TRANSPORT_STAGED + 1], group, trials = 24;
+static int met[FEATURES], transports[SELV_TRANSPORT_PEER + 1], group, trials = 24;
 
 static void note_features(const scenario *s) {
     selv_grid_info grid = SELV_INIT(selv_grid_info);
@@ -37,7 +37,7 @@ static void note_features(const scenario *s) {
 }
 
 /* SELV_TEST_TRANSPORT says what the MPI under test should get on a GPU; without it, MPI is believed. */
-static selv_transport transport_by_default(const selv_context *context) {
+static selv_transport transport_by_mpi(const selv_context *context) {
     const char *const stated = getenv("SELV_TEST_TRANSPORT");
     selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
     must(selv_context_query_mpi(context, &mpi));
@@ -46,13 +46,19 @@ static selv_transport transport_by_default(const selv_context *context) {
     return direct ? SELV_TRANSPORT_DIRECT : SELV_TRANSPORT_STAGED;
 }
 
-static void check_transports(const scenario *s, const selv_exchange *exchange, selv_transport wanted) {
-    size_t peers = 0;
-    must(selv_exchange_peer_count(exchange, &peers));
-    for (size_t p = 0; p < peers; p++) {
+static selv_transport transport_by_default(const selv_context *context) {
+    return backend_is("worker") ? transport_by_mpi(context) : SELV_TRANSPORT_PEER;
+}
+
+static void check_transports(const scenario *s, const selv_exchange *exchange, selv_transport within,
+                             selv_transport between) {
+    selv_exchange_info info = SELV_INIT(selv_exchange_info);
+    must(selv_exchange_query(exchange, &info));
+    for (size_t p = 0; p < info.peers; p++) {
         selv_peer_info peer = SELV_INIT(selv_peer_info);
         must(selv_exchange_peer_query(exchange, p, &peer));
-        expect(peer.transport == (peer.rank == s->rank ? SELV_TRANSPORT_SELF : wanted) && *peer.reason);
+        if (!expect(peer.transport == (peer.rank == s->rank ? within : between) && *peer.reason))
+            fprintf(stderr, "# %s\n", peer.reason);
         transports[peer.transport]++;
     }
 }
@@ -104,13 +110,19 @@ static void play(uint64_t seed, selv_context *context, MPI_Comm comm, selv_strea
     selv_exchange *exchange = NULL;
     scenario_draw(&s, seed, context, comm);
     note_features(&s);
-    const selv_transport forced = seed % 5 ? SELV_TRANSPORT_AUTO : SELV_TRANSPORT_STAGED;
+    const selv_transport forced = seed % 5 > 1 ? SELV_TRANSPORT_AUTO
+                                  : seed % 5   ? transport_by_mpi(context)
+                                               : SELV_TRANSPORT_STAGED;
+    const bool buffered = (seed + (uint64_t)s.rank) % 7 == 0;
     for (int a = 0; a < s.count; a++) arrays[a] = s.subjects[a].array;
     must(selv_exchange_create(s.plan, arrays, (size_t)s.count,
                               &SELV_EXCHANGE(.picks = s.picks, .pick_count = s.pick_count,
-                                             .reverse = s.reverse, .transport = forced),
+                                             .reverse = s.reverse, .transport = forced,
+                                             .buffer_self = buffered,
+                                             .deferred = (seed + (uint64_t)s.rank) % 3 == 0),
                               &exchange));
-    check_transports(&s, exchange, forced ? forced : transport_by_default(context));
+    check_transports(&s, exchange, buffered ? SELV_TRANSPORT_PEER : SELV_TRANSPORT_SELF,
+                     forced ? forced : transport_by_default(context));
     for (uint64_t round = 0; round < ROUNDS; round++) {
         if (!expect(play_round(&s, exchange, hash(seed, round), streams[round % 2], streams[round > 0])))
             fprintf(stderr, "# seed %d on %d ranks, round %d\n", (int)seed, s.ranks, (int)round);
@@ -138,7 +150,7 @@ static void the_hard_cases_came_up(void) {
     MPI_Allreduce(MPI_IN_PLACE, met, FEATURES, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     for (int f = 0; f < FEATURES; f++) expect(met[f] > 0);
     expect(transports[SELV_TRANSPORT_SELF] && transports[SELV_TRANSPORT_STAGED] &&
-           transports[transport_by_default(ctx)]);
+           transports[transport_by_mpi(ctx)] && transports[SELV_TRANSPORT_PEER]);
 }
 
 int main(int argc, char **argv) {

@@ -155,17 +155,37 @@ static void the_communicator_is_private(void) {
     ring_close(&r);
 }
 
+static void run(void (*body)(void), const char *sentence) {
+    char text[200];
+    snprintf(text, sizeof text, "%s%s%s: %s", selv_transport_name(ring_options.transport),
+             ring_options.deferred ? ", deferred" : "", ring_options.buffer_self ? ", buffered" : "",
+             sentence);
+    test(body, text);
+}
+
+static void run_for_one_transport(void) {
+    run(an_end_needs_only_the_peers_begins,
+        "one rank's end completes while its peers wait between begin and end");
+    run(a_begin_waits_for_no_peer, "begin returns before the peers begin, and test tells when they have");
+    for (int again = 0; again < 2; again++) {
+        ring_options.deferred = ring_options.buffer_self = again;
+        run(orders_may_differ, "ranks may begin and end two exchanges in opposite orders");
+        run(a_slow_receiver_is_not_overrun, "one-way traffic does not overrun a slow receiver");
+        run(streams_may_alternate, "rounds may alternate streams, and end on another than they began on");
+    }
+    ring_options.deferred = ring_options.buffer_self = 0;
+}
+
 int main(int argc, char **argv) {
+    selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
     start_mpi(&argc, &argv);
+    must(selv_context_query_mpi(ctx, &mpi));
     test(the_audit_can_fail, "stale ghosts are noticed");
-    test(orders_may_differ, "ranks may begin and end two exchanges in opposite orders");
-    test(an_end_needs_only_the_peers_begins,
-         "one rank's end completes while its peers wait between begin and end");
-    test(a_begin_waits_for_no_peer, "begin returns before the peers begin, and test tells when they have");
-    test(a_slow_receiver_is_not_overrun, "one-way traffic does not overrun a slow receiver");
-    test(streams_may_alternate, "rounds may alternate streams, and end on another than they began on");
     test(sums_do_not_depend_on_timing,
          "a reverse sum has the same bits whatever the timing and the transport");
     test(the_communicator_is_private, "the program's own messages do not meet the library's");
+    if (!backend_is("worker")) run_for_one_transport();
+    ring_options.transport = mpi.gpu_aware ? SELV_TRANSPORT_DIRECT : SELV_TRANSPORT_STAGED;
+    run_for_one_transport();
     return done();
 }

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 static const char usage[] =
     "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
@@ -15,7 +14,7 @@ static const char usage[] =
     "  --axis    along which the vortex is extruded (z)\n"
     "  --image   write the vorticity to a PNG file";
 
-static const char *const layouts[] = {"", "aos", "soa", "aosoa"}, *const axes[] = {"x", "y", "z"};
+static const char *const axes[] = {"x", "y", "z"};
 static const double tau = 0.8, speed = 0.02;
 
 typedef struct settings {
@@ -33,11 +32,6 @@ typedef struct lattice {
     vortex flow;
 } lattice;
 
-static long choice(const char *word, const char *const *words, long count) {
-    while (count-- && strcasecmp(word, words[count]) != 0) continue;
-    return count;
-}
-
 static settings read_arguments(int argc, char **argv) {
     settings given = {64, 100, SELV_SOA, 2, NULL};
     for (int i = 1; i < argc; i += 2) {
@@ -49,7 +43,7 @@ static settings read_arguments(int argc, char **argv) {
         else if (strcmp(option, "--steps") == 0)
             given.steps = number(value, 1000000000);
         else if (strcmp(option, "--layout") == 0)
-            given.layout = choice(value, layouts, 4);
+            given.layout = layout_named(value);
         else if (strcmp(option, "--axis") == 0)
             given.axis = choice(value, axes, 3);
         else if (strcmp(option, "--image") == 0)
@@ -222,7 +216,7 @@ int main(int argc, char **argv) {
     check(selv_context_query(lb.context, &info));
     if (world_rank() == 0)
         printf("Taylor-Green vortex along %s, %ld^3 cells in %s\nbackend %s (%s)\n", axes[given.axis],
-               given.size, layouts[given.layout], info.backend, info.reason);
+               given.size, layout_names[given.layout], info.backend, info.reason);
     run(&lb, given.steps);
     if (given.image) draw(&lb, image);
     tear_down(&lb);

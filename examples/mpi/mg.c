@@ -187,11 +187,11 @@ static void describe(const solver *mg, problem task) {
     selv_context_info context = SELV_INIT(selv_context_info);
     selv_grid_info grid = SELV_INIT(selv_grid_info);
     selv_peer_info peer = SELV_INIT(selv_peer_info);
-    size_t peers = 0;
+    selv_exchange_info halo = SELV_INIT(selv_exchange_info);
     check(selv_context_query(mg->context, &context));
     check(selv_grid_query(mg->levels[0].grid, &grid));
-    check(selv_exchange_peer_count(mg->levels[0].u.halo, &peers));
-    check(selv_exchange_peer_query(mg->levels[0].u.halo, peers - 1, &peer));
+    check(selv_exchange_query(mg->levels[0].u.halo, &halo));
+    check(selv_exchange_peer_query(mg->levels[0].u.halo, halo.peers - 1, &peer));
     printf("NAS MG, %ld^3 points, %ld cycles, %d x %d x %d ranks\n", task.size, task.cycles, grid.ranks[0],
            grid.ranks[1], grid.ranks[2]);
     printf("backend %s (%s)\n", context.backend, context.reason);

@@ -76,5 +76,32 @@ SELV_API selv_status selv_array_permute(selv_array *to, const selv_array *from, 
 SELV_API selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_member flag,
                                         int64_t *kept, selv_stream *stream);
 
+/** Give `position`, `lo` and `hi`, or `cell`. */
+typedef struct selv_bin_options {
+    size_t struct_size;
+    /** Along each axis; there is an axis for each that is not 0. Cells are numbered with axis 0 fastest. */
+    int64_t cells[SELV_AXIS_SLOTS];
+    selv_member position;                            /**< floats or doubles, of which each axis takes one */
+    double lo[SELV_AXIS_SLOTS], hi[SELV_AXIS_SLOTS]; /**< the corners of the box that the cells divide */
+    selv_member cell; /**< an integer that is the number of the element's cell */
+} selv_bin_options;
+#define SELV_BINS(...) SELV_LITERAL_(selv_bin_options, __VA_ARGS__)
+
+/** The cell of a coordinate along one axis, for kernels too. One outside the box is in the nearest cell. */
+SELV_INLINE int64_t selv_bin_of(double x, double lo, double hi, int64_t cells) {
+    const double at = (x - lo) / (hi - lo) * (double)cells;
+    return at >= (double)cells ? cells - 1 : at > 0 ? (int64_t)at : 0;
+}
+
+/**
+ * Create a jagged array of selv_i64, in the array's space, whose row c has the indices of the elements in the
+ * cell c, in rising order. Its flat array serves as the `order` of selv_array_permute(). It is complete on
+ * return, and the caller releases it.
+ *
+ * @retval SELV_ERR_ARGUMENT  a position is NaN, or a cell is out of range
+ */
+SELV_API selv_status selv_array_bin(const selv_array *array, const selv_bin_options *options,
+                                    selv_stream *stream, selv_jagged **bins);
+
 /** @} */
 #endif

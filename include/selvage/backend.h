@@ -83,6 +83,11 @@ typedef struct selv_scratch {
     size_t bytes;
 } selv_scratch;
 
+/** What another process of the node needs to map shared memory. */
+typedef struct selv_share_key {
+    uint64_t words[16];
+} selv_share_key;
+
 enum {
     SELV_BACKEND_HOST_MEMORY = 1, /**< the host and MPI may touch device memory */
     SELV_BACKEND_PINNED = 2,      /**< `allocate` serves pinned memory too; else it is plain host memory */
@@ -154,6 +159,19 @@ typedef struct selv_backend {
     /** Stably by the keys' low `bits`. It may overwrite `from`. */
     selv_status (*sort)(void *state, void *queue, selv_pairs to, selv_pairs from, int64_t count, int bits,
                         selv_scratch *scratch);
+
+    /**
+     * Device memory for the peer transport, in whole pages: the owner allocates and frees it, and other
+     * processes of the node map and unmap it. Give all of these four or none. Default: all messages go
+     * through MPI.
+     */
+    selv_status (*share)(void *state, size_t bytes, void **memory, selv_share_key *key);
+    void (*unshare)(void *state, void *memory, size_t bytes, const selv_share_key *key);
+    selv_status (*map)(void *state, const selv_share_key *key, size_t bytes, void **memory);
+    void (*unmap)(void *state, void *memory, size_t bytes);
+
+    /** Open a named range of this thread for a profiler, or with NULL close the last. Default: nothing. */
+    void (*annotate)(void *state, const char *name);
 } selv_backend;
 #define SELV_BACKEND(...) SELV_LITERAL_(selv_backend, __VA_ARGS__)
 

@@ -11,6 +11,8 @@
 #include <selvage/range.h>
 #include <selvage/record.h>
 
+#include <stdio.h>
+
 typedef struct selv_plan selv_plan;
 typedef struct selv_exchange selv_exchange;
 
@@ -87,9 +89,10 @@ SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_arra
 
 typedef enum selv_transport {
     SELV_TRANSPORT_AUTO = 0,
-    SELV_TRANSPORT_SELF = 1,   /**< from source to ghosts with no buffer; always used within a rank */
+    SELV_TRANSPORT_SELF = 1,   /**< from source to ghosts with no buffer, within a rank */
     SELV_TRANSPORT_DIRECT = 2, /**< MPI is given device memory */
-    SELV_TRANSPORT_STAGED = 3  /**< through pinned memory */
+    SELV_TRANSPORT_STAGED = 3, /**< through pinned memory */
+    SELV_TRANSPORT_PEER = 4    /**< packed straight into the buffer of a rank of the same node */
 } selv_transport;
 
 /** Sends one member of one array. An array that no pick names travels whole. */
@@ -108,6 +111,16 @@ typedef struct selv_exchange_options {
      */
     selv_op reverse;
     selv_transport transport; /**< to other ranks; else SELV_TRANSPORT, else the best there is */
+    /**
+     * Lets selv_exchange_begin() return without waiting for the device. Its messages then leave in the next
+     * selv_exchange_test() or selv_exchange_end() of any of the context's exchanges, so the rank must make
+     * one before it waits for its peers in any other way.
+     */
+    int deferred;
+    int buffer_self;   /**< sends what stays within the rank through a buffer too, as to a peer of the node */
+    selv_choice timed; /**< waits for the device after each phase, so that its time is counted; else
+                          SELV_TIMING, else no */
+    int reserved;
 } selv_exchange_options;
 #define SELV_EXCHANGE(...) SELV_LITERAL_(selv_exchange_options, __VA_ARGS__)
 
@@ -115,14 +128,26 @@ typedef struct selv_peer_info {
     size_t struct_size;
     int rank;
     selv_transport transport;
-    const char *reason; /**< why that transport; lasts as long as the exchange */
+    const char *reason; /**< why that transport; lasts until the exchange is tuned or destroyed */
     size_t send_bytes, receive_bytes;
+    /** Whether MPI is given the array's own memory, since the message is one stretch of it. */
+    int sends_in_place, receives_in_place;
 } selv_peer_info;
+
+typedef struct selv_exchange_info {
+    size_t struct_size;
+    size_t peers;
+    size_t send_bytes, receive_bytes; /**< of one round, those within the rank included */
+    int64_t rounds;
+    /** The host's seconds over all rounds. They include the device's only where the host waits for it; see
+     * `timed`. */
+    double pack_seconds, self_seconds, wait_seconds, unpack_seconds;
+} selv_exchange_info;
 
 /**
  * Bind a plan to arrays, which travel together in one message for each peer. They may differ in record,
- * layout, ghosts and staggering, and their layouts and ghosts may differ between ranks. The device must
- * reach them.
+ * layout, ghosts and staggering, and their layouts and ghosts may differ between ranks. Either the device or
+ * the host must reach them all; the host first waits for the stream.
  *
  * Collective. The exchange retains the arrays; the caller destroys it.
  *
@@ -143,7 +168,8 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
 
 /**
  * Start filling the ghosts, after the work already queued on `stream`. On return every send and receive
- * is posted. The call waits only for its own packing, and not at all if the rank is its only peer.
+ * is posted. The call waits only for its own packing. If the rank is its only peer, neither this call nor the
+ * end waits at all, and both may be captured in a graph.
  *
  * Collective over the plan's neighbours, though different exchanges may begin and end in any order. Until
  * selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched; in a reverse
@@ -173,10 +199,25 @@ SELV_API selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *str
 /** selv_exchange_begin(), then selv_exchange_end(). */
 SELV_API selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream);
 
-/** Count the ranks that this one sends to or receives from, itself included. Local and thread-safe. */
-SELV_API selv_status selv_exchange_peer_count(const selv_exchange *exchange, size_t *count);
+/**
+ * Time each transport that can be used, and keep the fastest; one that was forced stays. That takes about a
+ * dozen rounds of each, which fill the ghosts of a forward exchange and change nothing in a reverse one. It
+ * follows the work queued on `stream`, and waits.
+ *
+ * Collective. One thread per exchange.
+ *
+ * @retval SELV_ERR_STATE  the exchange is in flight or broken
+ */
+SELV_API selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream);
 
-/** Describe one of them; they are in the order of their ranks. Local and thread-safe. */
+/** Describe an exchange. Its peers are the ranks that it sends to or receives from, this one included. Local.
+ * One thread per exchange. */
+SELV_API selv_status selv_exchange_query(const selv_exchange *exchange, selv_exchange_info *info);
+
+/** Print that and each peer as a table. Local. One thread per exchange. */
+SELV_API selv_status selv_exchange_report(const selv_exchange *exchange, FILE *file);
+
+/** Describe one of the peers, which are in the order of their ranks. Local and thread-safe. */
 SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, size_t peer,
                                               selv_peer_info *info);
 
@@ -187,7 +228,7 @@ SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, siz
  */
 SELV_API selv_status selv_exchange_destroy(selv_exchange *exchange);
 
-/** "auto", "self", "direct" or "staged", as a static string. Local and thread-safe. */
+/** "auto", "self", "direct", "staged" or "peer", as a static string. Local and thread-safe. */
 SELV_API const char *selv_transport_name(selv_transport transport);
 
 /** @} */

@@ -1,6 +1,6 @@
 /**
  * @file
- * Selvage with MPI: all of <selvage.h>, contexts that span ranks, grids and halo exchange.
+ * Selvage with MPI: all of <selvage.h>, contexts that span ranks, grids, halo exchange and particles.
  *
  * Calls that use MPI follow its thread level. The collective calls of one context are for one thread at
  * a time.
@@ -16,7 +16,9 @@
 
 #include <selvage/exchange.h>
 #include <selvage/grid.h>
+#include <selvage/indices.h>
 #include <selvage/message.h>
+#include <selvage/swarm.h>
 
 typedef struct selv_mpi_info {
     size_t struct_size;

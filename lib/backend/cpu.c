@@ -1,6 +1,7 @@
 /* The CPU back end: one kind of memory, and work that is done when its call returns. */
 #include "backend/device.h"
 #include "backend/registry.h"
+#include "backend/shared.h"
 #include "base/host.h"
 
 #include <stdio.h>
@@ -42,4 +43,8 @@ const selv_backend selvi_cpu_backend = {
     .copy = cpu_copy,
     .launch = cpu_launch,
     .device_query = cpu_query,
+    .share = selvi_host_share,
+    .unshare = selvi_host_unshare,
+    .map = selvi_host_map,
+    .unmap = selvi_host_unmap,
 };

@@ -2,6 +2,7 @@
 #include "backend/gpu.h"
 
 #include "backend/registry.h"
+#include "base/arith.h"
 #include "base/host.h"
 #include "move.h"
 #include "primitives.h"
@@ -10,6 +11,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #ifdef SELVI_WITH_HIP
 static bool thread_has_device(void) {
@@ -123,6 +125,38 @@ static void gpu_free(void *state, selv_space space, void *memory, SELV_UNUSED_ s
     const int previous = selvi_gpu_enter(state);
     selvi_gpu_leave(previous, space == SELV_SPACE_PINNED ? GPU_PINNED_FREE(memory) : GPU(Free)(memory),
                     "freeing");
+}
+
+typedef GPU(IpcMemHandle_t) ipc_handle;
+_Static_assert(sizeof(ipc_handle) <= sizeof(selv_share_key), "a key holds a handle");
+
+/* A smaller allocation would share its mapping with others of the process. */
+static selv_status gpu_share(void *state, size_t bytes, void **memory, selv_share_key *key) {
+    enum { MAPPING = 2 << 20 };
+    ipc_handle handle;
+    selv_status status = gpu_allocate(state, SELV_SPACE_DEVICE, selvi_round_up(bytes, MAPPING), memory);
+    if (status) return status;
+    const int previous = selvi_gpu_enter(state);
+    status = CALL(IpcGetMemHandle, &handle, *memory);
+    if (status) gpu_free(state, SELV_SPACE_DEVICE, *memory, bytes);
+    if (!status) memcpy(key, &handle, sizeof handle);
+    return status;
+}
+
+static void gpu_unshare(void *state, void *memory, size_t bytes, SELV_UNUSED_ const selv_share_key *key) {
+    gpu_free(state, SELV_SPACE_DEVICE, memory, bytes);
+}
+
+static selv_status gpu_map(void *state, const selv_share_key *key, SELV_UNUSED_ size_t bytes, void **memory) {
+    const int previous = selvi_gpu_enter(state);
+    ipc_handle handle;
+    memcpy(&handle, key, sizeof handle);
+    return CALL(IpcOpenMemHandle, memory, handle, GPU(IpcMemLazyEnablePeerAccess));
+}
+
+static void gpu_unmap(void *state, void *memory, SELV_UNUSED_ size_t bytes) {
+    const int previous = selvi_gpu_enter(state);
+    CALL(IpcCloseMemHandle, memory);
 }
 
 static selv_status gpu_memory_query(void *state, size_t *free_bytes, size_t *total_bytes) {
@@ -278,4 +312,9 @@ const selv_backend selvi_gpu_backend = {
     .reduce = gpu_reduce,
     .scan = gpu_scan,
     .sort = gpu_sort,
+    .share = gpu_share,
+    .unshare = gpu_unshare,
+    .map = gpu_map,
+    .unmap = gpu_unmap,
+    .annotate = selvi_gpu_annotate,
 };

@@ -28,6 +28,8 @@ selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles
 selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
                               selvi_image *image, char **log);
 
+void selvi_gpu_annotate(void *state, const char *name);
+
 int selvi_gpu_has_hints(void *state);
 selv_status selvi_gpu_prefetch(void *state, void *queue, selv_span pages, int location);
 selv_status selvi_gpu_advise(void *state, selv_span pages, selv_advice advice, int location);

@@ -131,6 +131,8 @@ static selv_status check_table(const selv_backend *b) {
             "give all the stream and event operations and synchronize, or none of the former");
     if ((!!b->has_hints + !!b->prefetch + !!b->advise + !!b->hints_query) % 4)
         return SELVI_INVALID("give all of has_hints, prefetch, advise and hints_query, or none");
+    if ((!!b->share + !!b->unshare + !!b->map + !!b->unmap) % 4)
+        return SELVI_INVALID("give all of share, unshare, map and unmap, or none");
     if (atomic_load(&added_count) == MOST_ADDED)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "a process can register %d back ends", MOST_ADDED);
     return SELV_OK;

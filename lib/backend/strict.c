@@ -1,5 +1,6 @@
 /* A simulated GPU, whose work runs only when something waits for it. */
 #include "backend/registry.h"
+#include "backend/shared.h"
 #include "backend/strict_memory.h"
 #include "base/options.h"
 
@@ -218,6 +219,37 @@ static void strict_free(void *state, SELV_UNUSED_ selv_space space, void *memory
     leave(device, SELV_OK);
 }
 
+static void strict_unshare(void *state, void *memory, size_t bytes, const selv_share_key *key) {
+    simulator *const device = enter(state);
+    selvi_strict_disown(&device->memory, memory);
+    if (key)
+        selvi_host_unshare(NULL, memory, bytes, key);
+    else
+        selvi_host_unmap(NULL, memory, bytes);
+    leave(device, SELV_OK);
+}
+
+static void strict_unmap(void *state, void *memory, size_t bytes) {
+    strict_unshare(state, memory, bytes, NULL);
+}
+
+static selv_status adopt(void *state, void *memory, size_t bytes, const selv_share_key *own) {
+    simulator *const device = enter(state);
+    const selv_status status = leave(device, selvi_strict_adopt(&device->memory, (selv_span){memory, bytes}));
+    if (status) strict_unshare(state, memory, bytes, own);
+    return status;
+}
+
+static selv_status strict_share(void *state, size_t bytes, void **memory, selv_share_key *key) {
+    const selv_status status = selvi_host_share(NULL, bytes, memory, key);
+    return status ? status : adopt(state, *memory, bytes, key);
+}
+
+static selv_status strict_map(void *state, const selv_share_key *key, size_t bytes, void **memory) {
+    const selv_status status = selvi_host_map(NULL, key, bytes, memory);
+    return status ? status : adopt(state, *memory, bytes, NULL);
+}
+
 static selv_status strict_memory_query(void *state, size_t *free_bytes, size_t *total_bytes) {
     simulator *const device = enter(state);
     *total_bytes = device->memory.capacity;
@@ -317,4 +349,8 @@ const selv_backend selvi_strict_backend = {
     .hints_query = strict_hints_query,
     .lend = strict_lend,
     .reclaim = strict_reclaim,
+    .share = strict_share,
+    .unshare = strict_unshare,
+    .map = strict_map,
+    .unmap = strict_unmap,
 };

@@ -62,6 +62,17 @@ void selvi_strict_free(selvi_strict_memory *memory, const void *start) {
     *region = memory->regions.at[--memory->regions.count];
 }
 
+selv_status selvi_strict_adopt(selvi_strict_memory *memory, selv_span pages) {
+    const selvi_strict_region region = {(char *)pages.start, pages.bytes, NULL};
+    const selv_status status = protect(region.start, region.start + region.bytes, PROT_NONE);
+    return status ? status : SELVI_PUSH(&memory->regions, region);
+}
+
+void selvi_strict_disown(selvi_strict_memory *memory, const void *start) {
+    selvi_strict_region *const region = region_of(memory, start);
+    if (region) *region = memory->regions.at[--memory->regions.count];
+}
+
 static const char *page_below(const void *pointer) {
     return (const char *)pointer - (uintptr_t)pointer % selvi_page_size();
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static void *checked(void *memory, size_t count, size_t size) {
@@ -42,4 +43,10 @@ void selvi_append(char *text, size_t size, const char *format, ...) {
 
 size_t selvi_page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+double selvi_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -54,4 +54,7 @@ void selvi_append(char *text, size_t size, const char *format, ...) __attribute_
 
 size_t selvi_page_size(void);
 
+/* On a clock that never goes back. */
+double selvi_seconds(void);
+
 #endif

@@ -137,6 +137,9 @@ selv_status selvi_array_check_same_extents(const selv_array *to, const selv_arra
 /* Fails unless the context's kernels can work on the array. The message starts with `what`. */
 selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context, const char *what);
 
+/* Reads a caller's options->position, which has to lie in one buffer. */
+selv_status selvi_array_position(const selv_array *array, selv_member member, int axes, selvi_run *position);
+
 /* Reads a caller's box, which is empty or lies within the stored cells. NULL leaves `*box` alone. */
 selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box);
 
@@ -158,6 +161,19 @@ selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, sel
  */
 selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_runner *runner,
                                   selv_stream *stream, selv_array **array);
+
+/* A line of 8-byte words that a runner reaches, unset, and joined to it. Unlike scratch memory it may outlast
+ * the runner. The caller releases it, even on failure. */
+selv_status selvi_numbers_create(selvi_runner *runner, int64_t count, const char *name, selv_array **array);
+
+/* The same with a copy of `count` words, from the host or from the runner's memory. It waits. */
+selv_status selvi_numbers_copy(selvi_runner *runner, const void *words, int64_t count, const char *name,
+                               selv_array **array);
+
+/* NULL for NULL. */
+static inline int64_t *selvi_numbers(const selv_array *array) {
+    return array ? (int64_t *)(void *)array->view.base : NULL;
+}
 
 /* selv_array_copy() for arrays that are known to match. */
 selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue);

@@ -48,6 +48,13 @@ selv_status selvi_array_check_reached(const selv_array *array, const selv_contex
         array->name, context->device.ops->name);
 }
 
+selv_status selvi_array_position(const selv_array *array, selv_member member, int axes, selvi_run *position) {
+    const selv_status status =
+        selvi_element_position(&array->element, member, axes, "options->position", position);
+    if (status || selvi_run_clip(*position, &array->storage).count == axes) return status;
+    return SELVI_INVALID("options->position lies in more than one buffer of \"%s\"", array->name);
+}
+
 selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box) {
     const selv_status status = given ? selvi_box_read(given, array->footprint.axes, box) : SELV_OK;
     if (status || selvi_box_empty(box) || selvi_box_contains(&array->stored, box)) return status;

@@ -201,3 +201,16 @@ selv_status selvi_element_scalar(const selvi_element *element, selv_member membe
     }
     return SELV_OK;
 }
+
+selv_status selvi_element_position(const selvi_element *element, selv_member member, int axes,
+                                   const char *what, selvi_run *position) {
+    if (selvi_element_member(element, &member)) return SELVI_INVALID("%s: %s", what, selvi_cause());
+    SELVI_EACH(run, &element->runs) {
+        const selvi_run part = selvi_run_within(*run, member);
+        if (!part.count) continue;
+        if (part.count < axes || selvi_kind_of(part.type) != SELVI_REAL) break;
+        *position = (selvi_run){part.type, part.offset, axes};
+        return SELV_OK;
+    }
+    return SELVI_INVALID("%s does not start with %d floats or doubles of %s", what, axes, element->name);
+}

@@ -27,6 +27,10 @@ selv_status selvi_element_member(const selvi_element *element, selv_member *memb
 /* The same for a member that has to be one scalar. */
 selv_status selvi_element_scalar(const selvi_element *element, selv_member member, selvi_run *scalar);
 
+/* The same for one that starts with a float or a double for each axis. The message starts with `what`. */
+selv_status selvi_element_position(const selvi_element *element, selv_member member, int axes,
+                                   const char *what, selvi_run *position);
+
 /* Of a member that has been checked. */
 static inline selvi_scalars selvi_element_scalars(const selvi_element *element, selv_member member) {
     return (selvi_scalars){element->runs.at, element->runs.count,

@@ -38,6 +38,14 @@ static selv_status publish(selv_status status, selv_jagged *made, selv_array *fl
     return SELV_OK;
 }
 
+selv_status selvi_jagged_assemble(selv_array *flat, selvi_rows *rows, selv_jagged **jagged) {
+    selv_jagged *made = NULL;
+    if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
+    *made = (selv_jagged){.rows = *rows, .refs = 1};
+    *rows = (selvi_rows){0};
+    return publish(SELV_OK, made, flat, jagged);
+}
+
 selv_status selv_jagged_create_over(selv_array *flat, const selv_rows *rows, selv_stream *stream,
                                     selv_jagged **jagged) {
     selv_rows given;

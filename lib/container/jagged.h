@@ -26,10 +26,6 @@ static inline selv_array *selvi_jagged_array(const selv_jagged *jagged, int whic
     return which == 0 ? jagged->flat : which == 1 ? jagged->rows.offsets : jagged->rows.marks;
 }
 
-static inline int64_t *selvi_numbers(const selv_array *array) {
-    return (int64_t *)(void *)array->view.base;
-}
-
 /* Zeroed arrays for `rows->count` rows that are `full` or not, beside `flat`. To be finished even on failure.
  */
 selv_status selvi_rows_allocate(selvi_rows *rows, const selv_array *flat, selv_stream *stream);
@@ -39,6 +35,16 @@ selv_rows_view selvi_rows_view(const selvi_rows *rows);
 /* Checks a caller's rows, lays them out beside `flat`, and waits. `given` has been through SELVI_READ(). */
 selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const selv_array *flat,
                              selv_stream *stream);
+
+/* The same for rows whose lengths a runner reaches. `rows->count` and `rows->full` are set. */
+selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const selv_array *flat,
+                               selvi_runner *runner, selv_stream *stream);
+
+/* Lets a runner work on the rows' numbers. */
+selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner);
+
+/* A jagged array that retains `flat` and takes over `rows`, if this succeeds. */
+selv_status selvi_jagged_assemble(selv_array *flat, selvi_rows *rows, selv_jagged **jagged);
 
 /* Puts `given->contents` into a flat array that has the rows' room. */
 selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_stream *stream);

@@ -38,7 +38,7 @@ selv_rows_view selvi_rows_view(const selvi_rows *rows) {
     return (selv_rows_view){rows->count, offsets, (rows->full ? offsets : marks) + 1, marks, rows->full};
 }
 
-static selv_status join_rows(const selvi_rows *rows, selvi_runner *runner) {
+selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner) {
     const selv_status status = selvi_array_join(rows->offsets, runner);
     return status ? status : selvi_array_join(rows->marks, runner);
 }
@@ -49,7 +49,7 @@ static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_jo
     job.count = rows->count;
     job.most = INT64_MAX / (rows->count + 1);
     job.room = selvi_numbers(rows->offsets);
-    selv_status status = join_rows(rows, runner);
+    selv_status status = selvi_rows_join(rows, runner);
     if (!status) status = selvi_runner_run(runner, selvi_room_work(&job), selvi_box_line(rows->count));
     if (!status) status = selvi_scan(runner, (selv_number *)job.room, rows->count + 1, SELVI_SIGNED);
     if (!status) status = selvi_runner_copy(runner, last, job.room + rows->count, sizeof last);
@@ -60,6 +60,14 @@ static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_jo
     if (status || !last[1]) return status;
     return SELVI_INVALID("the length of the row %" PRId64 " is negative or far too large",
                          rows->count - last[1]);
+}
+
+selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const selv_array *flat,
+                               selvi_runner *runner, selv_stream *stream) {
+    const selvi_room_job job = {.measure = SELVI_ROOM_GIVEN,
+                                .given = selvi_list_column(lengths, SELV_TYPE_I64)};
+    const selv_status status = selvi_rows_allocate(rows, flat, runner->queue ? stream : NULL);
+    return status ? status : lay_out(rows, runner, job);
 }
 
 static selv_status check_source(const selv_rows *given, const selv_stream *stream, int64_t *count) {
@@ -207,7 +215,7 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
     selvi_runner runner = {0};
     selv_status status = selvi_rows_allocate(&next, jagged->flat, stream);
     if (!status) status = selvi_array_runner(jagged->flat, stream->queue, &runner);
-    if (!status) status = join_rows(&jagged->rows, &runner);
+    if (!status) status = selvi_rows_join(&jagged->rows, &runner);
     if (!status)
         status = lay_out(&next, &runner,
                          (selvi_room_job){.measure = measure,

@@ -67,3 +67,23 @@ selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_r
     if (!status) status = selvi_array_allocate(*array, &options, 0);
     return status ? status : selvi_array_join(*array, runner);
 }
+
+selv_status selvi_numbers_create(selvi_runner *runner, int64_t count, const char *name, selv_array **array) {
+    const selvi_footprint footprint = selvi_footprint_line(count);
+    selv_stream stream = {runner->context, runner->queue};
+    const selv_array_options options = {.record = &selv_i64_record,
+                                        .layout = SELV_AOS,
+                                        .space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+                                        .contents = SELV_CONTENTS_UNSET,
+                                        .stream = runner->queue ? &stream : NULL,
+                                        .name = name};
+    const selv_status status = selvi_array_create(runner->context, &options, &footprint, array);
+    return status ? status : selvi_array_join(*array, runner);
+}
+
+selv_status selvi_numbers_copy(selvi_runner *runner, const void *words, int64_t count, const char *name,
+                               selv_array **array) {
+    const selv_status status = selvi_numbers_create(runner, count, name, array);
+    return status ? status
+                  : selvi_runner_copy(runner, selvi_numbers(*array), words, (size_t)count * sizeof(int64_t));
+}

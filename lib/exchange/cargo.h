@@ -3,7 +3,7 @@
 #define SELVI_EXCHANGE_CARGO_H
 
 #include "exchange/plan.h"
-#include "move/mover.h"
+#include "move/wire.h"
 
 /* Scalars of one array that are wanted on the same sides. */
 typedef struct selvi_item {
@@ -17,29 +17,92 @@ typedef SELVI_LIST(selvi_item) selvi_items;
 selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv_exchange_options *options,
                              selvi_items *items);
 
-enum { SELVI_OUT, SELVI_IN, SELVI_WAYS };
+/* The slots of a move are the arrays', and then these. Going out, each linked peer has a window of its own.
+ */
+enum {
+    SELVI_SLOT_MPI,
+    SELVI_SLOT_LOOP,
+    SELVI_SLOT_WINDOW,
+    SELVI_MOST_LINKS = 64,
+    SELVI_BUFFER_SLOTS = SELVI_SLOT_WINDOW + SELVI_MOST_LINKS
+};
 
-/* Where a peer's messages lie in the two buffers. For the rank itself, only the bytes have a meaning. */
+/* All about an exchange that does not depend on its transports. */
+typedef struct selvi_manifest {
+    selv_plan *plan;
+    selvi_items items;
+    selv_op reverse;
+    bool on_host, buffer_self;
+    size_t shifted; /* the array whose positions are; `count` for none */
+    size_t count, slot_count;
+    selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
+    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS];
+} selvi_manifest;
+
+/* Where a message lies. One that is in place is never packed or unpacked, and its slot is an array's. */
+typedef struct selvi_berth {
+    bool in_place;
+    uint32_t slot; /* else counted from SELVI_SLOT_MPI */
+    int64_t offset, bytes;
+} selvi_berth;
+
 typedef struct selvi_peer {
     int rank;
-    int64_t at[SELVI_WAYS], bytes[SELVI_WAYS];
+    selv_transport transport;
+    selvi_berth berths[SELVI_WAYS];
+    char *reason; /* why it could not be linked, if that was tried */
 } selvi_peer;
 
 typedef SELVI_LIST(selvi_peer) selvi_peers;
 
-/* In the pieces, the arrays' slots come in order, and then that of the way's buffer. */
+/* The head is the start of the packing, whose copy to pinned memory overlaps the rest. */
+typedef enum selvi_step {
+    SELVI_STEP_HEAD,
+    SELVI_STEP_PACK,
+    SELVI_STEP_SELF,
+    SELVI_STEP_UNPACK,
+    SELVI_STEPS
+} selvi_step;
+
+/* The buffers of each way, in rounds that are even and odd. */
+typedef struct selvi_hold {
+    size_t count[SELVI_WAYS];
+    selv_span spans[2][SELVI_WAYS][SELVI_BUFFER_SLOTS];
+    int64_t head; /* the bytes of the outgoing MPI buffer that the head has to fill */
+} selvi_hold;
+
+typedef struct selvi_listed_step {
+    selvi_list_move move; /* the table of legs for odd rounds follows its own */
+    int64_t first, end;
+} selvi_listed_step;
+
+/* Either half is in use. All zero is empty. */
 typedef struct selvi_cargo {
-    selvi_peers peers;
-    int64_t bytes[SELVI_WAYS];
-    selvi_pieces pieces[SELVI_WAYS];
-    /* Periodic copies within the rank. In reverse they are among the incoming pieces instead, because each
-     * cell is folded by one thread of one launch. */
-    selvi_pieces local;
+    /* Until they are stowed, the slot of a packed site is the number of its peer. */
+    selvi_pieces pieces[SELVI_STEPS];
+    selvi_move moves[SELVI_STEPS];
+
+    selvi_wire wire;
+    selvi_listed_step listed[SELVI_STEPS];
+    SELVI_LIST(selv_array *) held; /* that the steps read */
 } selvi_cargo;
 
-/* `cargo` comes zeroed, and is to be finished even if this fails. */
-selv_status selvi_cargo_load(const selv_plan *plan, selv_array *const *arrays, size_t count,
-                             const selvi_items *items, bool reverse, selvi_cargo *cargo);
+typedef struct selvi_cargo_kind {
+    /* Lists the peers, with their bytes and whether they could be in place. The rank itself gets its
+     * transport. */
+    selv_status (*measure)(const selvi_manifest *manifest, selvi_cargo *cargo, selvi_peers *peers);
+    /* Plans the steps, once each message has its berth. */
+    selv_status (*stow)(const selvi_manifest *manifest, selvi_cargo *cargo, const selvi_peers *peers,
+                        const selvi_hold *hold);
+    /* The runner's touched spans are the slots. */
+    selv_status (*move)(selvi_cargo *cargo, selvi_step step, unsigned parity, selvi_runner *runner);
+} selvi_cargo_kind;
+
+extern const selvi_cargo_kind selvi_boxes, selvi_listed;
+
+/* Messages beyond MPI's counts of bytes are counted in 8-byte words, so their size is rounded up. */
+selv_status selvi_berth_size(selvi_berth *berth, int64_t bytes, int rank);
+
 void selvi_cargo_finish(selvi_cargo *cargo);
 
 #endif

@@ -1,141 +1,135 @@
+/* Opening and closing channels. */
 #include "exchange/channel.h"
 
+#include <limits.h>
+
+/* Long enough that a part's fixed costs are a few percent of its time. */
+enum { LEAST_PART = 512 << 10 };
+
+static int64_t part_of(int64_t bytes) {
+    const int64_t parts = SELVI_MIN(SELVI_MAX(bytes / LEAST_PART, 1), SELVI_MOST_STAGES);
+    return (int64_t)selvi_round_up((size_t)selvi_ceil_div(bytes, parts), SELV_ALIGNMENT);
+}
+
+/* A stage ends with the message that fills it, so there are no more stages than the buffer has parts. */
+static int join_stage(selvi_channel *channel, const selvi_berth *berth) {
+    const int last = channel->stage_count - 1;
+    if (last < 0 || channel->stages[last].end - channel->stages[last].first >= part_of(channel->bytes))
+        channel->stages[channel->stage_count++].first = berth->offset;
+    channel->stages[channel->stage_count - 1].end = berth->offset + berth->bytes;
+    return channel->stage_count - 1;
+}
+
+static selv_status add_parts(selvi_channel *channel, const selvi_peer *peer) {
+    const selvi_berth *const whole = &peer->berths[channel->way];
+    const int64_t part = channel->cut ? part_of(whole->bytes) : whole->bytes;
+    channel->in_place |= whole->in_place;
+    for (int64_t at = 0; at < whole->bytes; at += part) {
+        selvi_message message = {
+            peer->rank,
+            -1,
+            false,
+            {whole->in_place, whole->slot, whole->offset + at, SELVI_MIN(part, whole->bytes - at)},
+            0};
+        if (peer->transport == SELV_TRANSPORT_STAGED) message.stage = join_stage(channel, &message.berth);
+        if (SELVI_PUSH(&channel->messages, message)) return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
+}
+
+static bool is_by_mpi(const selvi_peer *peer) {
+    return peer->transport == SELV_TRANSPORT_DIRECT || peer->transport == SELV_TRANSPORT_STAGED;
+}
+
+static selv_status list_messages(selvi_channel *channel, const selvi_peers *peers) {
+    selv_status status = SELV_OK;
+    SELVI_EACH(peer, peers) {
+        const selvi_message bell = {peer->rank, -1, true, {.bytes = sizeof bell.word}, 0};
+        if (!status && peer->transport == SELV_TRANSPORT_PEER && peer->rank != channel->world->rank)
+            status = SELVI_PUSH(&channel->messages, bell);
+    }
+    SELVI_EACH(peer, peers) {
+        if (!status && is_by_mpi(peer)) status = add_parts(channel, peer);
+    }
+    channel->count = (int)channel->messages.count;
+    SELVI_EACH(peer, peers) {
+        const selvi_message listener = {.rank = peer->rank, .stage = -1, .bell = true};
+        if (!status && channel->way == SELVI_OUT && is_by_mpi(peer) && !peer->berths[SELVI_IN].bytes)
+            status = SELVI_PUSH(&channel->messages, listener);
+    }
+    return status;
+}
+
+static selvi_heap *heap_of(const selvi_channel *channel, const selv_span *buffer) {
+    return &channel->context
+                ->allocators[channel->on_host || buffer == &channel->pinned ? SELVI_PINNED_MESSAGES
+                                                                            : SELVI_DEVICE_MESSAGES]
+                .heap;
+}
+
 /* Whole pages, because that is how MPI registers memory; zeroed, because padding is sent too. */
-static selv_status allocate(selvi_channel *channel, int allocator, int64_t bytes, selv_span *buffer) {
+static selv_status allocate(const selvi_channel *channel, selv_span *buffer) {
     const size_t page = selvi_page_size();
     const selvi_request request = {
-        .bytes = selvi_round_up((size_t)bytes, page),
+        .bytes = selvi_round_up((size_t)channel->bytes, page),
         .options = {.name = channel->way == SELVI_OUT ? "send buffers" : "receive buffers",
                     .alignment = page,
                     .zero = 1},
         .held = true};
     void *start = NULL;
-    const selv_status status =
-        selvi_heap_alloc(&channel->context->allocators[allocator].heap, &request, NULL, &start);
-    if (!status) *buffer = (selv_span){start, (size_t)bytes};
+    const selv_status status = selvi_heap_alloc(heap_of(channel, buffer), &request, NULL, &start);
+    if (!status) *buffer = (selv_span){start, (size_t)channel->bytes};
     return status;
 }
 
-static selv_status add_request(selvi_channel *channel, const selvi_peer *peer, MPI_Comm comm, int tag) {
-    char *const start =
-        (char *)(channel->pinned.start ? channel->pinned : channel->device).start + peer->at[channel->way];
-    const int words = (int)(peer->bytes[channel->way] / (int64_t)sizeof(uint64_t));
-    MPI_Request *const request = &channel->requests[channel->count];
-    const selv_status status =
-        channel->way == SELVI_OUT
-            ? SELVI_MPI(MPI_Send_init, start, words, MPI_UINT64_T, peer->rank, tag, comm, request)
-            : SELVI_MPI(MPI_Recv_init, start, words, MPI_UINT64_T, peer->rank, tag, comm, request);
-    if (!status) channel->ranks[channel->count++] = peer->rank;
+static selv_status prepare_staging(selvi_channel *channel) {
+    selvi_device *const device = &channel->context->device;
+    selvi_queue **const stager = &channel->world->stagers[channel->way];
+    selv_status status = allocate(channel, &channel->pinned);
+    if (!status && !*stager) status = selvi_queue_create(device, stager);
+    for (int s = 0; !status && s < channel->stage_count; s++)
+        status = selvi_mark_create(device, &channel->stages[s].copied);
+    if (!status) channel->queues |= (*stager)->bit;
     return status;
 }
 
-static selv_status add_listener(selvi_channel *channel, const selvi_peer *peer, MPI_Comm comm, int tag) {
-    const int n = channel->count + channel->listeners;
-    const selv_status status =
-        SELVI_MPI(MPI_Recv_init, NULL, 0, MPI_UINT64_T, peer->rank, tag, comm, &channel->requests[n]);
-    channel->ranks[n] = peer->rank;
-    channel->listeners += !status;
+static selv_status make_request(selvi_channel *channel, size_t n, const selv_span *slots) {
+    selvi_message *const message = &channel->messages.at[n];
+    const selvi_berth *const berth = &message->berth;
+    const selv_span *const home = berth->in_place         ? &slots[berth->slot]
+                                  : channel->pinned.start ? &channel->pinned
+                                                          : &channel->buffer;
+    char *const start = message->bell ? (char *)&message->word : (char *)home->start + berth->offset;
+    const bool words = berth->bytes > INT_MAX;
+    const int count = (int)(words ? berth->bytes / (int64_t)sizeof(uint64_t) : berth->bytes);
+    MPI_Datatype type = words ? MPI_UINT64_T : MPI_BYTE;
+    if (channel->way == SELVI_OUT && n < (size_t)channel->count)
+        return SELVI_MPI(MPI_Send_init, start, count, type, message->rank, channel->tag, channel->world->comm,
+                         &channel->requests[n]);
+    return SELVI_MPI(MPI_Recv_init, start, count, type, message->rank, channel->tag, channel->world->comm,
+                     &channel->requests[n]);
+}
+
+selv_status selvi_channel_open(selvi_channel *channel, const selvi_peers *peers, const selv_span *slots) {
+    selv_status status = list_messages(channel, peers);
+    if (status || !channel->messages.count) return status;
+    if (!(channel->requests = selvi_calloc(channel->messages.count, sizeof(MPI_Request))))
+        return SELV_ERR_MEMORY;
+    for (size_t n = 0; n < channel->messages.count; n++) channel->requests[n] = MPI_REQUEST_NULL;
+    if (channel->bytes) status = allocate(channel, &channel->buffer);
+    if (!status && channel->stage_count) status = prepare_staging(channel);
+    for (size_t n = 0; !status && n < channel->messages.count; n++) status = make_request(channel, n, slots);
     return status;
 }
 
-selv_status selvi_channel_open(selvi_channel *channel, selv_context *context, const selvi_cargo *cargo,
-                               int way, bool staged, MPI_Comm comm, int tag) {
-    int rank = 0;
-    channel->context = context;
-    channel->way = way;
-    if (!cargo->bytes[way]) return SELV_OK;
-    MPI_Comm_rank(comm, &rank);
-    channel->requests = selvi_calloc(2 * cargo->peers.count, sizeof(MPI_Request));
-    selv_status status =
-        channel->requests ? SELVI_NEW(channel->statuses, cargo->peers.count) : SELV_ERR_MEMORY;
-    if (!status) status = SELVI_NEW(channel->ranks, 2 * cargo->peers.count);
-    if (!status) status = allocate(channel, SELVI_DEVICE_MESSAGES, cargo->bytes[way], &channel->device);
-    if (!status && staged)
-        status = allocate(channel, SELVI_PINNED_MESSAGES, cargo->bytes[way], &channel->pinned);
-    SELVI_EACH(peer, &cargo->peers) {
-        if (!status && peer->rank != rank && peer->bytes[way]) status = add_request(channel, peer, comm, tag);
-    }
-    SELVI_EACH(peer, &cargo->peers) {
-        if (!status && way == SELVI_OUT && !peer->bytes[SELVI_IN])
-            status = add_listener(channel, peer, comm, tag);
-    }
-    return status;
-}
-
-selv_status selvi_channel_stage(selvi_channel *channel, selvi_queue *queue) {
-    void *const device = (void *)channel->device.start, *const pinned = (void *)channel->pinned.start;
-    channel->queues |= queue->bit;
-    if (channel->way == SELVI_OUT)
-        return selvi_queue_copy(queue, pinned, device, channel->pinned.bytes, SELV_DEVICE_TO_HOST);
-    return selvi_queue_copy(queue, device, pinned, channel->pinned.bytes, SELV_HOST_TO_DEVICE);
-}
-
-static void take_back(selvi_channel *channel) {
-    const selvi_device *const device = &channel->context->device;
-    channel->active = false;
-    if (!channel->pinned.start && device->ops->reclaim) device->ops->reclaim(device->state, channel->device);
-}
-
-selv_status selvi_channel_start(selvi_channel *channel) {
-    const selvi_device *const device = &channel->context->device;
-    if (!channel->count || channel->active) return SELV_OK;
-    const selv_status status = !channel->pinned.start && device->ops->lend
-                                   ? device->ops->lend(device->state, channel->device)
-                                   : SELV_OK;
-    if (status) return status;
-    const int requests = channel->count + (channel->listening ? 0 : channel->listeners);
-    channel->active = channel->listening = true;
-    return SELVI_MPI(MPI_Startall, requests, channel->requests);
-}
-
-static selv_status notice_from(int rank) {
-    return SELVI_FAIL(SELV_ERR_PEER, "the exchange has failed on rank %d", rank);
-}
-
-static selv_status check_for_notices(const selvi_channel *channel) {
-    for (int n = 0; n < channel->count; n++) {
-        int words = 0;
-        MPI_Get_count(&channel->statuses[n], MPI_UINT64_T, &words);
-        if (!words) return notice_from(channel->ranks[n]);
-    }
-    return SELV_OK;
-}
-
-static selv_status test_once(selvi_channel *channel, int *complete) {
-    int which = MPI_UNDEFINED, heard = 0;
+selv_status selvi_channel_rebind(selvi_channel *channel, const selv_span *slots) {
     selv_status status = SELV_OK;
-    if (channel->listeners)
-        status = SELVI_MPI(MPI_Testany, channel->listeners, channel->requests + channel->count, &which,
-                           &heard, MPI_STATUS_IGNORE);
-    if (!status && heard && which != MPI_UNDEFINED)
-        return notice_from(channel->ranks[channel->count + which]);
-    return status ? status
-                  : SELVI_MPI(MPI_Testall, channel->count, channel->requests, complete, channel->statuses);
-}
-
-selv_status selvi_channel_finish(selvi_channel *channel, bool wait) {
-    if (!channel->active) return SELV_OK;
-    int complete = 1;
-    selv_status status = SELV_OK;
-    if (wait && !channel->listeners)
-        status = SELVI_MPI(MPI_Waitall, channel->count, channel->requests, channel->statuses);
-    else
-        do status = test_once(channel, &complete);
-        while (!status && wait && !complete);
-    if (status || !complete) return status;
-    take_back(channel);
-    return channel->way == SELVI_IN ? check_for_notices(channel) : SELV_OK;
-}
-
-void selvi_give_notice(const selvi_peers *peers, MPI_Comm comm, int tag) {
-    int rank = 0;
-    MPI_Comm_rank(comm, &rank);
-    SELVI_EACH(peer, peers) {
-        MPI_Request request = MPI_REQUEST_NULL;
-        if (peer->rank != rank &&
-            MPI_Isend(NULL, 0, MPI_UINT64_T, peer->rank, tag, comm, &request) == MPI_SUCCESS)
-            MPI_Request_free(&request);
+    for (size_t n = 0; !status && channel->in_place && n < channel->messages.count; n++) {
+        if (!channel->messages.at[n].berth.in_place) continue;
+        status = SELVI_MPI(MPI_Request_free, &channel->requests[n]);
+        if (!status) status = make_request(channel, n, slots);
     }
+    return status;
 }
 
 static void withdraw_receives(MPI_Request *requests, int count) {
@@ -149,34 +143,34 @@ static void withdraw_receives(MPI_Request *requests, int count) {
 }
 
 /* Only a broken exchange is closed with messages under way. */
-static void drop_requests(selvi_channel *channel) {
+static bool drop_requests(selvi_channel *channel) {
+    const selvi_device *const device = &channel->context->device;
+    const int all = (int)channel->messages.count;
     int complete = 1;
-    if (channel->listening) withdraw_receives(channel->requests + channel->count, channel->listeners);
+    if (channel->listening) withdraw_receives(channel->requests + channel->count, all - channel->count);
     if (channel->active && channel->way == SELVI_IN) withdraw_receives(channel->requests, channel->count);
-    if (channel->active) MPI_Testall(channel->count, channel->requests, &complete, channel->statuses);
-    if (channel->active && complete) take_back(channel);
-    for (int n = 0; n < channel->count + channel->listeners; n++) {
+    if (channel->active) MPI_Testall(channel->count, channel->requests, &complete, MPI_STATUSES_IGNORE);
+    if (channel->active && complete && selvi_channel_lends(channel))
+        device->ops->reclaim(device->state, channel->buffer);
+    for (int n = 0; n < all; n++) {
         if (channel->requests[n] != MPI_REQUEST_NULL) MPI_Request_free(&channel->requests[n]);
     }
+    return complete;
 }
 
-static void release(const selvi_channel *channel, int allocator, selv_span buffer) {
-    if (buffer.start)
-        selvi_heap_free(&channel->context->allocators[allocator].heap, buffer.start, channel->queues, true);
+static void release(const selvi_channel *channel, const selv_span *buffer) {
+    if (buffer->start) selvi_heap_free(heap_of(channel, buffer), buffer->start, channel->queues, true);
 }
 
-void selvi_channel_close(selvi_channel *channel) {
-    const bool with_mpi = channel->count && selvi_mpi_running();
-    if (with_mpi) drop_requests(channel);
-    if (with_mpi && channel->active) {
-        /* A send cannot be withdrawn, and nothing will say when it is over: its memory has to stay for good.
-         */
-        selvi_context_retain(channel->context);
-    } else {
-        release(channel, SELVI_DEVICE_MESSAGES, channel->device);
-        release(channel, SELVI_PINNED_MESSAGES, channel->pinned);
-    }
+bool selvi_channel_close(selvi_channel *channel) {
+    const bool over = !channel->requests || !selvi_mpi_running() || drop_requests(channel);
+    for (int s = 0; s < channel->stage_count; s++)
+        selvi_mark_destroy(&channel->context->device, &channel->stages[s].copied);
     free(channel->requests);
-    free(channel->statuses);
-    free(channel->ranks);
+    /* A send cannot be withdrawn, and nothing will say when it is over. */
+    if (!over) return false;
+    release(channel, &channel->buffer);
+    release(channel, &channel->pinned);
+    free(channel->messages.at);
+    return true;
 }

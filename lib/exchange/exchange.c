@@ -1,75 +1,35 @@
-/* Creating, rebinding, describing and destroying exchanges. */
+/* Creating, rebinding and destroying exchanges. */
 #include "exchange/exchange.h"
 
 #include "base/options.h"
 
 #include <string.h>
 
-_Static_assert(SELV_MAX_EXCHANGE_ARRAYS < SELVI_MOVE_SLOTS,
-               "a move has a slot for each array and the buffer");
-
-static const char *const transport_names[] = {"auto", "self", "direct", "staged"};
-
-const char *selv_transport_name(selv_transport transport) {
-    return (size_t)transport < SELVI_LENGTH(transport_names) ? transport_names[transport]
-                                                             : "(not a transport)";
-}
-
-static selv_status choose_transport(selv_exchange *exchange, selv_transport option) {
-    const selvi_world *const world = exchange->world;
-    const char *const source = option ? "options->transport" : "SELV_TRANSPORT";
-    int forced = (int)option;
-    const selv_status status =
-        option ? selvi_check_range(source, option, SELV_TRANSPORT_STAGED)
-               : selvi_setting_word(source, transport_names, SELVI_LENGTH(transport_names), &forced);
-    if (status) return status;
-    exchange->transport = forced             ? (selv_transport)forced
-                          : world->gpu_aware ? SELV_TRANSPORT_DIRECT
-                                             : SELV_TRANSPORT_STAGED;
-    if (forced)
-        snprintf(exchange->reason, sizeof exchange->reason, "%s forces it", source);
-    else
-        snprintf(exchange->reason, sizeof exchange->reason, "%s", world->gpu_aware_reason);
-    if (forced != SELV_TRANSPORT_DIRECT || world->gpu_aware) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s forces direct, but %s", source, world->gpu_aware_reason);
-}
-
-static selv_status check_list(selv_array *const *arrays, size_t count) {
-    if (count < 1 || count > SELV_MAX_EXCHANGE_ARRAYS)
-        return SELVI_INVALID("count is %zu, outside 1 to %d", count, SELV_MAX_EXCHANGE_ARRAYS);
-    if (!arrays) return SELVI_GIVEN(arrays);
-    for (size_t i = 0; i < count; i++) {
-        if (!arrays[i]) return SELVI_INVALID("arrays[%zu] is NULL", i);
-        for (size_t j = 0; j < i; j++) {
-            if (arrays[i] == arrays[j])
-                return SELVI_INVALID("arrays[%zu] and arrays[%zu] are the same array", j, i);
-        }
-    }
-    return SELV_OK;
-}
+_Static_assert(SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS <= SELVI_MOVE_SLOTS,
+               "a move has a slot for each array and buffer");
 
 /* All are retained before any is released, since the new arrays may be the old ones in another order. */
 static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+    selvi_manifest *const manifest = &exchange->manifest;
     for (size_t i = 0; i < count; i++) selv_array_retain(arrays[i]);
-    exchange->slot_count = 0;
+    manifest->slot_count = 0;
     for (size_t i = 0; i < count; i++) {
         selvi_binding *const binding = &exchange->bindings[i];
-        selv_array_release(exchange->arrays[i]);
-        exchange->arrays[i] = arrays[i];
-        if (!exchange->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
+        selv_array_release(manifest->arrays[i]);
+        manifest->arrays[i] = arrays[i];
+        if (!manifest->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
         binding->storage.buffers = arrays[i]->storage.buffers;
         binding->generation = arrays[i]->generation;
         for (size_t s = 0; s < binding->storage.slots; s++)
-            exchange->slots[exchange->slot_count++] = arrays[i]->spans[s];
+            manifest->slots[manifest->slot_count++] = arrays[i]->spans[s];
     }
-    exchange->count = count;
+    manifest->count = count;
 }
 
-static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count) {
-    selv_status status = check_list(arrays, count);
-    for (size_t i = 0, slots = 0; !status && i < count; i++) {
-        if ((slots += arrays[i]->storage.slots) > SELV_MAX_EXCHANGE_ARRAYS)
-            return SELVI_INVALID("the arrays have more than %d buffers", SELV_MAX_EXCHANGE_ARRAYS);
+static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                bool *on_host) {
+    selv_status status = selvi_crew_check(plan->context, arrays, count, on_host);
+    for (size_t i = 0; !status && i < count; i++) {
         char what[32];
         snprintf(what, sizeof what, "arrays[%zu]", i);
         status = selvi_plan_check_array(plan, arrays[i], what);
@@ -77,86 +37,83 @@ static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays
     return status;
 }
 
-static void state_facts(const selv_exchange *exchange, const selvi_items *items, selvi_facts *facts) {
-    uint64_t records = 0, staggering = 0, picks = 0;
-    for (size_t i = 0; i < exchange->count; i++) {
-        const selv_array *const array = exchange->arrays[i];
-        records = selvi_mix(selvi_mix(records, (int64_t)array->element.identity), array->element.size);
-        staggering = selvi_mix(staggering, array->staggered);
-    }
-    SELVI_EACH(item, items) {
+static void state_facts(const selvi_manifest *manifest, selvi_facts *facts) {
+    uint64_t staggering = 0, picks = 0;
+    for (size_t i = 0; i < manifest->count; i++)
+        staggering = selvi_mix(staggering, manifest->arrays[i]->staggered);
+    SELVI_EACH(item, &manifest->items) {
         picks = selvi_mix(selvi_mix(picks, item->array), (int64_t)item->sides);
         picks = selvi_mix(selvi_mix(picks, item->run.offset), item->run.count);
     }
-    selvi_fact(facts, "the number of arrays", (int64_t)exchange->count);
-    selvi_fact_hashed(facts, "the arrays' records", records);
+    selvi_fact_hashed(facts, "the plan", manifest->plan->hash);
+    selvi_fact(facts, "options->reverse", manifest->reverse);
+    selvi_crew_facts(manifest->arrays, manifest->count, facts);
     selvi_fact_hashed(facts, "the arrays' staggering", staggering);
     selvi_fact_hashed(facts, "the picks", picks);
-    selvi_fact_hashed(facts, "the transport", exchange->transport);
-    selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)exchange->tag.value);
+    selvi_fact_hashed(facts, "which array has the positions", manifest->shifted);
 }
 
-static selv_status equip(selv_exchange *exchange, const selvi_cargo *cargo, selv_op reverse) {
-    selv_context *const context = exchange->context;
-    selvi_heap *const tables = &context->allocators[SELVI_TABLES].heap;
-    if (exchange->transport == SELV_TRANSPORT_SELF && (cargo->bytes[SELVI_OUT] || cargo->bytes[SELVI_IN]))
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport self cannot reach other ranks, but %s",
-                          exchange->reason);
-    selv_status status =
-        selvi_move_plan(&cargo->local, SELV_OP_REPLACE, SELVI_MOVE_SPAN, tables, &exchange->local);
-    for (int way = 0; !status && way < SELVI_WAYS; way++) {
-        status = selvi_move_plan(&cargo->pieces[way], way == SELVI_IN ? reverse : SELV_OP_REPLACE,
-                                 SELVI_MOVE_SPAN, tables, &exchange->moves[way]);
-        if (!status)
-            status = selvi_channel_open(&exchange->channels[way], context, cargo, way,
-                                        exchange->transport == SELV_TRANSPORT_STAGED, exchange->world->comm,
-                                        exchange->tag.value);
-    }
-    if (!status) status = selvi_mark_create(&context->device, &exchange->begun);
-    if (!status) status = selvi_mark_create(&context->device, &exchange->packed);
-    if (!status) status = selvi_mark_create(&context->device, &exchange->unpacked);
-    return status;
-}
-
-static selv_status build(selv_exchange *exchange, const selv_plan *plan, const selv_exchange_options *options,
-                         selvi_facts *facts) {
+static selv_status read_options(selv_exchange *exchange, const selv_exchange_options *options,
+                                selvi_carrier *carrier) {
+    selvi_manifest *const manifest = &exchange->manifest;
     selv_exchange_options given;
-    selvi_items items = {0};
-    selvi_cargo cargo = {0};
+    selv_choice timed = SELV_AUTO;
     selv_status status = SELVI_READ(&given, options);
     if (!status) status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
-    if (!status) status = choose_transport(exchange, given.transport);
-    if (!status) status = selvi_tag_peek(exchange->world, &exchange->tag.value);
-    if (!status) status = selvi_items_pick(exchange->arrays, exchange->count, &given, &items);
-    if (!status)
-        status = selvi_cargo_load(plan, exchange->arrays, exchange->count, &items, given.reverse, &cargo);
-    if (!status) status = equip(exchange, &cargo, given.reverse);
-    selvi_fact_hashed(facts, "the plan", plan->hash);
-    selvi_fact(facts, "options->reverse", given.reverse);
-    state_facts(exchange, &items, facts);
-    exchange->peers = cargo.peers;
-    cargo.peers.at = NULL;
-    selvi_cargo_finish(&cargo);
-    free(items.at);
-    return status;
+    if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
+    if (!status) status = selvi_carrier_choose(exchange->world, given.transport, carrier);
+    if (!status) status = selvi_items_pick(manifest->arrays, manifest->count, &given, &manifest->items);
+    if (status) return status;
+    for (size_t p = 0; !manifest->plan->grid && p < given.pick_count; p++) {
+        if (given.picks[p].sides)
+            return SELVI_INVALID("options->picks[%zu] names sides, which an index plan lacks", p);
+    }
+    if (given.buffer_self && manifest->plan->wide_core)
+        return SELVI_INVALID("options->buffer_self does not go with a plan's wide core");
+    while (manifest->shifted < manifest->count &&
+           manifest->arrays[manifest->shifted] != manifest->plan->lists.shifted)
+        manifest->shifted++;
+    manifest->reverse = given.reverse;
+    manifest->buffer_self = given.buffer_self;
+    exchange->deferred = given.deferred;
+    exchange->timed = timed == SELV_YES;
+    return SELV_OK;
+}
+
+static selv_status build(selv_exchange *exchange, selv_array *const *arrays, size_t count,
+                         const selv_exchange_options *options, selvi_carrier *carrier) {
+    selvi_device *const device = &exchange->context->device;
+    selv_status status = check_arrays(exchange->manifest.plan, arrays, count, &exchange->manifest.on_host);
+    if (!status) status = SELVI_NEW(exchange->bindings, count);
+    if (status) return status;
+    bind(exchange, arrays, count);
+    status = read_options(exchange, options, carrier);
+    if (!status) status = selvi_mark_create(device, &exchange->begun);
+    if (!status) status = selvi_mark_create(device, &exchange->packed);
+    return status ? status : selvi_mark_create(device, &exchange->unpacked);
+}
+
+void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig) {
+    if (selvi_rig_destroy(rig))
+        selvi_array_unpin(exchange->stuck);
+    else
+        selvi_context_retain(exchange->context);
+    exchange->stuck = NULL;
 }
 
 static void destroy(selv_exchange *exchange) {
     if (!exchange) return;
     selvi_device *const device = &exchange->context->device;
+    selvi_manifest *const manifest = &exchange->manifest;
+    selvi_exchange_recall(exchange);
     selvi_exchange_enter(exchange, SELVI_BROKEN);
-    for (int way = 0; way < SELVI_WAYS; way++) {
-        selvi_channel_close(&exchange->channels[way]);
-        selvi_move_destroy(&exchange->moves[way]);
-    }
-    selvi_move_destroy(&exchange->local);
+    selvi_exchange_unrig(exchange, exchange->rig);
     selvi_mark_destroy(device, &exchange->begun);
     selvi_mark_destroy(device, &exchange->packed);
     selvi_mark_destroy(device, &exchange->unpacked);
-    for (size_t i = 0; i < exchange->count; i++) selv_array_release(exchange->arrays[i]);
-    selvi_tag_return(exchange->world, &exchange->tag);
-    selvi_context_release(exchange->context);
-    free(exchange->peers.at);
+    for (size_t i = 0; i < manifest->count; i++) selv_array_release(manifest->arrays[i]);
+    selv_plan_destroy(manifest->plan);
+    free(manifest->items.at);
     free(exchange->bindings);
     free(exchange);
 }
@@ -166,25 +123,25 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
     selv_exchange *made = NULL;
-    selv_status status = plan ? selvi_world_for_collective(plan->grid->context, &world) : SELVI_GIVEN(plan);
+    selvi_carrier carrier;
+    selvi_rig *rig = NULL;
+    selv_status status = plan ? selvi_world_for_collective(plan->context, &world) : SELVI_GIVEN(plan);
     if (status) return SELVI_RESULT(status);
-    status = exchange ? check_arrays(plan, arrays, count) : SELVI_GIVEN(exchange);
-    if (!status) status = SELVI_NEW(made, 1);
+    status = exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
     if (!status) {
-        made->context = selvi_context_retain(plan->grid->context);
+        made->context = plan->context;
         made->world = world;
-        status = SELVI_NEW(made->bindings, count);
+        made->manifest.plan = selvi_plan_retain(plan);
+        status = build(made, arrays, count, options, &carrier);
     }
-    if (!status) {
-        bind(made, arrays, count);
-        status = build(made, plan, options, &facts);
-    }
-    status = SELVI_RESULT(selvi_agree(world->comm, status, &facts));
-    if (status) {
+    if (!status) state_facts(&made->manifest, &facts);
+    const selv_status agreed =
+        selvi_rig_create(made ? &made->manifest : NULL, world, &carrier, status, &facts, &rig);
+    if (SELVI_RESULT(agreed) || status) {
         destroy(made);
-        return status;
+        return agreed;
     }
-    selvi_tag_take(world, &made->tag);
+    made->rig = rig;
     *exchange = made;
     return SELV_OK;
 }
@@ -196,10 +153,17 @@ selv_status selv_exchange_destroy(selv_exchange *exchange) {
     return SELV_OK;
 }
 
-static const char *difference(const selv_array *ours, const selvi_binding *planned,
-                              const selv_array *theirs) {
-    if (theirs->context != ours->context) return "context";
-    if (!selvi_device_reaches(&theirs->context->device, selvi_array_space(theirs))) return "space";
+static const char *difference(const selv_exchange *exchange, size_t i, const selv_array *theirs) {
+    const selv_array *const ours = exchange->manifest.arrays[i];
+    const selvi_binding *const planned = &exchange->bindings[i];
+    const selvi_device *const device = &exchange->context->device;
+    const selv_space space = selvi_array_space(theirs);
+    if (exchange->manifest.on_host ? !selvi_host_reaches(device, space)
+                                   : !selvi_device_reaches(device, space))
+        return "space";
+    if (selvi_rig_in_place(exchange->rig) && space != selvi_array_space(ours) &&
+        !exchange->manifest.on_host && !selvi_host_reaches(device, SELV_SPACE_DEVICE))
+        return "space";
     if (!selvi_element_same(&ours->element, &theirs->element)) return "record";
     if (planned->storage.layout != theirs->storage.layout) return "layout";
     if (ours->staggered != theirs->staggered ||
@@ -209,35 +173,22 @@ static const char *difference(const selv_array *ours, const selvi_binding *plann
 }
 
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+    bool on_host = false;
     selv_status status = selvi_exchange_expect(exchange, SELVI_IDLE);
-    if (!status && count != exchange->count)
-        status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->count);
-    if (!status) status = check_list(arrays, count);
+    if (!status && count != exchange->manifest.count)
+        status =
+            SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->manifest.count);
+    if (!status) status = selvi_crew_check(exchange->context, arrays, count, &on_host);
     for (size_t i = 0; !status && i < count; i++) {
-        const char *const other = difference(exchange->arrays[i], &exchange->bindings[i], arrays[i]);
+        const char *const other = difference(exchange, i, arrays[i]);
         if (other)
             status = SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
     }
-    if (!status) bind(exchange, arrays, count);
-    return SELVI_RESULT(status);
-}
-
-selv_status selv_exchange_peer_count(const selv_exchange *exchange, size_t *count) {
-    const selv_status status = exchange ? SELVI_GIVEN(count) : SELVI_GIVEN(exchange);
-    if (!status) *count = exchange->peers.count;
-    return SELVI_RESULT(status);
-}
-
-selv_status selv_exchange_peer_query(const selv_exchange *exchange, size_t peer, selv_peer_info *info) {
-    if (!exchange) return SELVI_RESULT(SELVI_GIVEN(exchange));
-    if (peer >= exchange->peers.count)
-        return SELVI_RESULT(SELVI_INVALID("peer is %zu, but there are %zu", peer, exchange->peers.count));
-    const selvi_peer *const theirs = &exchange->peers.at[peer];
-    const bool self = theirs->rank == exchange->world->rank;
-    const selv_peer_info ours = {.rank = theirs->rank,
-                                 .transport = self ? SELV_TRANSPORT_SELF : exchange->transport,
-                                 .reason = self ? "the peer is this rank" : exchange->reason,
-                                 .send_bytes = (size_t)theirs->bytes[SELVI_OUT],
-                                 .receive_bytes = (size_t)theirs->bytes[SELVI_IN]};
-    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+    if (!status && selvi_rig_in_place(exchange->rig) && !selvi_mpi_running())
+        status = SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
+    if (status) return SELVI_RESULT(status);
+    bind(exchange, arrays, count);
+    for (int way = 0; !status && way < SELVI_WAYS; way++)
+        status = selvi_channel_rebind(&exchange->rig->channels[way], exchange->manifest.slots);
+    return SELVI_RESULT(selvi_exchange_break_if(exchange, status));
 }

@@ -2,7 +2,7 @@
 #ifndef SELVI_EXCHANGE_EXCHANGE_H
 #define SELVI_EXCHANGE_EXCHANGE_H
 
-#include "exchange/channel.h"
+#include "exchange/rig.h"
 
 typedef enum selvi_phase { SELVI_IDLE, SELVI_IN_FLIGHT, SELVI_BROKEN } selvi_phase;
 
@@ -13,22 +13,35 @@ typedef struct selvi_binding {
     uint64_t generation;
 } selvi_binding;
 
+typedef enum selvi_clock {
+    SELVI_PACKING,
+    SELVI_COPYING,
+    SELVI_WAITING,
+    SELVI_UNPACKING,
+    SELVI_CLOCKS
+} selvi_clock;
+
 struct selv_exchange {
     selv_context *context;
     selvi_world *world;
+    selvi_rig *rig;
     selvi_phase phase;
-    selvi_tag tag;
-    selv_transport transport; /* to other ranks */
-    char reason[SELVI_REASON_SIZE];
-    selvi_peers peers;
-    selvi_channel channels[SELVI_WAYS];
-    selvi_move moves[SELVI_WAYS], local;
+    bool deferred, timed;
+    bool dry;       /* while a reverse exchange is tuned, nothing is folded */
+    bool receiving; /* this round's receives are posted */
     selvi_mark begun, packed, unpacked;
     const selvi_queue *begun_on; /* only compared: the stream may be gone, and then its work is done */
-    size_t count, slot_count;
-    selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
+    selvi_pending looping;       /* the last unpacking of the rig's loop */
+    /* While `unsent`, any thread may post its messages, under the world's lock, and leave a failure here. */
+    atomic_bool unsent;
+    selv_exchange *next_unsent;
+    selv_status failure;
+    char cause[SELVI_CAUSE_SIZE];
+    selv_array *stuck; /* pinned, since the messages of a broken exchange lie in it */
+    int64_t rounds;
+    double seconds[SELVI_CLOCKS];
     selvi_binding *bindings;
-    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + 1];
+    selvi_manifest manifest;
 };
 
 /* Its arrays are pinned while it is in flight. */
@@ -36,5 +49,26 @@ void selvi_exchange_enter(selv_exchange *exchange, selvi_phase phase);
 
 /* Fails unless the exchange is given and in that phase. */
 selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase phase);
+
+/* The same, and unless it can run on the stream. */
+selv_status selvi_exchange_check(const selv_exchange *exchange, selvi_phase phase, const selv_stream *stream);
+
+/* Begins and ends. */
+selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue);
+
+/* Unless `status` is SELV_OK, breaks the exchange and tells its peers. */
+selv_status selvi_exchange_break_if(selv_exchange *exchange, selv_status status);
+
+/* Destroys a rig that the exchange has run. */
+void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig);
+
+/* Posts the receives once the last unpacking allows, and then the sends whose data is ready; with `wait`,
+ * all. */
+selv_status selvi_exchange_post(selv_exchange *exchange, bool wait);
+
+/* Leaves that to selvi_post_unsent(), which does it for all of a context's exchanges; or takes it back. */
+void selvi_exchange_defer(selv_exchange *exchange);
+void selvi_exchange_recall(selv_exchange *exchange);
+void selvi_post_unsent(selvi_world *world, bool wait);
 
 #endif

@@ -72,13 +72,20 @@ static selv_status build(const selv_grid *grid, const selv_halo_options *options
     return selvi_partition_near(&grid->partition, grid->rank, reach, &plan->near);
 }
 
+selv_status selvi_plan_new(selv_context *context, selv_plan **plan) {
+    if (SELVI_NEW(*plan, 1)) return SELV_ERR_MEMORY;
+    (*plan)->context = selvi_context_retain(context);
+    (*plan)->refs = 1;
+    return SELV_OK;
+}
+
 selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options *options, selv_plan **plan) {
     selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
     selv_plan *made = NULL;
     selv_status status = grid ? selvi_world_for_collective(grid->context, &world) : SELVI_GIVEN(grid);
     if (status) return SELVI_RESULT(status);
-    status = plan ? SELVI_NEW(made, 1) : SELVI_GIVEN(plan);
+    status = plan ? selvi_plan_new(grid->context, &made) : SELVI_GIVEN(plan);
     if (!status) status = build(grid, options, made, &facts);
     status = selvi_agree(world->comm, status, &facts);
     if (status)
@@ -89,18 +96,27 @@ selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options
 }
 
 selv_status selv_plan_destroy(selv_plan *plan) {
-    if (!plan) return SELV_OK;
+    if (!plan || !selvi_refs_drop(&plan->refs)) return SELV_OK;
+    selvi_lists_finish(&plan->lists);
     selv_grid_destroy(plan->grid);
+    selvi_context_release(plan->context);
     free(plan->near.at);
     free(plan);
     return SELV_OK;
 }
 
+static selv_status check_listed(const selvi_lists *lists, const selv_array *array, const char *what) {
+    const int64_t end = SELVI_MAX(lists->rolls[SELVI_CELLS].end, lists->rolls[SELVI_GHOSTS].end);
+    if (array->footprint.axes != 1)
+        return SELVI_INVALID("%s has %d axes, an index plan needs 1", what, array->footprint.axes);
+    if (end <= array->stored.hi[0]) return SELV_OK;
+    return SELVI_INVALID("%s has %" PRId64 " elements, the plan names the index %" PRId64, what,
+                         array->stored.hi[0], end - 1);
+}
+
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what) {
+    if (!plan->grid) return check_listed(&plan->lists, array, what);
     const selvi_footprint *const ours = &plan->grid->footprint;
-    selv_status status = selvi_array_check_reached(array, plan->grid->context, what);
-    if (!status) status = selvi_array_check_flat(array);
-    if (status) return status;
     SELVI_EACH_AXIS(a) {
         const int needed = SELVI_MAX(plan->low[a], plan->high[a]);
         if (array->footprint.cells[a] != ours->cells[a])
@@ -118,19 +134,19 @@ static selv_range range_of(const selv_plan *plan, const selvi_shell *shell) {
 }
 
 selv_range selv_plan_core(const selv_plan *plan) {
-    return plan ? selv_range_box(plan->grid->partition.axes, plan->core) : (selv_range){0};
+    return plan && plan->grid ? selv_range_box(plan->grid->partition.axes, plan->core) : (selv_range){0};
 }
 
 selv_range selv_plan_rim(const selv_plan *plan) {
-    return plan ? range_of(plan, &plan->rim[0]) : (selv_range){0};
+    return plan && plan->grid ? range_of(plan, &plan->rim[0]) : (selv_range){0};
 }
 
 selv_range selv_plan_boundary(const selv_plan *plan) {
-    return plan ? range_of(plan, &plan->boundary[0]) : (selv_range){0};
+    return plan && plan->grid ? range_of(plan, &plan->boundary[0]) : (selv_range){0};
 }
 
 static bool has_shape_of(const selv_plan *plan, const selv_array *array) {
-    if (!plan || !array) return false;
+    if (!plan || !plan->grid || !array) return false;
     return memcmp(array->footprint.cells, plan->grid->footprint.cells, sizeof array->footprint.cells) == 0;
 }
 

@@ -1,8 +1,10 @@
-/* A halo plan: for each peer, which of our ghosts it owns, and which of its ghosts we own. */
+/* A plan: for each peer, which of our ghosts it owns, and which of its ghosts we own, as boxes or as lists.
+ */
 #ifndef SELVI_EXCHANGE_PLAN_H
 #define SELVI_EXCHANGE_PLAN_H
 
 #include "exchange/grid.h"
+#include "exchange/lists.h"
 
 #include <selvage/exchange.h>
 
@@ -18,15 +20,28 @@ typedef struct selvi_shell {
 } selvi_shell;
 
 struct selv_plan {
-    selv_grid *grid;
+    selv_context *context;
+    uint64_t hash;
+    selvi_refs refs;
+    selvi_lists lists;
+    selv_grid *grid; /* NULL for an index plan, which has none of what follows */
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
     selv_sides sides;
     bool wide_core;
-    uint64_t hash;
     selvi_ranks near; /* in order; every peer is among them */
     selv_box core;
     selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
 };
+
+/* An empty index plan. */
+selv_status selvi_plan_new(selv_context *context, selv_plan **plan);
+
+/* Counting references is bookkeeping, so `const` does not forbid it. */
+static inline selv_plan *selvi_plan_retain(const selv_plan *plan) {
+    selv_plan *const shared = (selv_plan *)plan;
+    selvi_refs_take(&shared->refs);
+    return shared;
+}
 
 /* Ghosts of one rank, and the cells of another that they mirror, each in its own rank's indices. */
 typedef struct selvi_region {

@@ -1,8 +1,14 @@
 /*
- * Begin, test and end. Every send and receive is posted by the time begin returns, so MPI's own progress
- * moves all exchanges along, and ranks may end them in any order.
+ * Begin, test and end. No rank waits for a peer while it has messages to post, so MPI's own progress moves
+ * all exchanges along, and ranks may end them in any order.
+ *
+ * Linked peers ring each other in every round, even if data goes only one way. The bell of a round is thus
+ * the credit for the half of the window that the round before used, and has always come by the time that half
+ * is packed again.
  */
 #include "exchange/exchange.h"
+
+#include <string.h>
 
 selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase phase) {
     static const char *const states[] = {[SELVI_IDLE] = "is not in flight: begin it first",
@@ -16,12 +22,13 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase pha
 
 void selvi_exchange_enter(selv_exchange *exchange, selvi_phase phase) {
     const long change = (phase == SELVI_IN_FLIGHT) - (exchange->phase == SELVI_IN_FLIGHT);
-    for (size_t i = 0; change && i < exchange->count; i++) exchange->arrays[i]->pins += change;
+    for (size_t i = 0; change && i < exchange->manifest.count; i++)
+        exchange->manifest.arrays[i]->pins += change;
     exchange->phase = phase;
 }
 
 static bool has_messages(const selv_exchange *exchange) {
-    return exchange->channels[SELVI_OUT].count || exchange->channels[SELVI_IN].count;
+    return exchange->rig->channels[SELVI_OUT].count || exchange->rig->channels[SELVI_IN].count;
 }
 
 static selv_status check_call(const selv_exchange *exchange, selvi_phase phase) {
@@ -30,107 +37,205 @@ static selv_status check_call(const selv_exchange *exchange, selvi_phase phase) 
     return SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
 }
 
-static selv_status check_call_on(const selv_exchange *exchange, selvi_phase phase,
+selv_status selvi_exchange_check(const selv_exchange *exchange, selvi_phase phase,
                                  const selv_stream *stream) {
     const selv_status status = check_call(exchange, phase);
-    for (size_t i = 0; !status && i < exchange->count; i++) {
-        if (exchange->arrays[i]->generation != exchange->bindings[i].generation)
-            return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has been resized or converted since it was bound",
-                              exchange->arrays[i]->name);
+    for (size_t i = 0; !status && i < exchange->manifest.count; i++) {
+        if (exchange->manifest.arrays[i]->generation != exchange->bindings[i].generation)
+            return SELVI_FAIL(
+                SELV_ERR_STATE,
+                "\"%s\" has been resized or converted since it was bound, or its particles have moved",
+                exchange->manifest.arrays[i]->name);
     }
     return status ? status : selvi_stream_check(stream, exchange->context, "the exchange");
 }
 
 /* The peers get a notice in place of our next message, and their own next one is still received. */
-static selv_status break_if(selv_exchange *exchange, selv_status status) {
+selv_status selvi_exchange_break_if(selv_exchange *exchange, selv_status status) {
     if (!status) return SELV_OK;
-    char cause[SELVI_CAUSE_SIZE];
-    snprintf(cause, sizeof cause, "%s", selvi_cause());
+    selvi_rig *const rig = exchange->rig;
+    selvi_exchange_recall(exchange);
+    snprintf(exchange->cause, sizeof exchange->cause, "%s", selvi_cause());
     selvi_exchange_enter(exchange, SELVI_BROKEN);
-    selvi_mark_synchronize(&exchange->context->device, &exchange->unpacked);
-    selvi_channel_start(&exchange->channels[SELVI_IN]);
-    selvi_give_notice(&exchange->peers, exchange->world->comm, exchange->tag.value);
-    selvi_set_cause("%s", cause);
+    if (selvi_rig_in_place(rig)) exchange->stuck = selvi_array_pin(exchange->manifest.arrays[0]);
+    if (has_messages(exchange)) {
+        selvi_device_synchronize(&exchange->context->device);
+        selvi_channel_receive(&rig->channels[SELVI_IN]);
+        selvi_give_notice(&rig->peers, exchange->world, rig->tag.value);
+    }
+    selvi_set_cause("%s", exchange->cause);
     return status;
 }
 
-static selv_status run_move(selv_exchange *exchange, int way, selvi_queue *queue) {
-    exchange->slots[exchange->slot_count] = exchange->channels[way].device;
-    return selvi_move_run(&exchange->moves[way], queue, exchange->slots, exchange->slot_count + 1);
+/* One of the phases that are timed, and shown to a profiler. */
+typedef struct lap {
+    selv_exchange *exchange;
+    selvi_queue *queue;
+    selvi_clock clock;
+    double start;
+} lap;
+
+static lap start_lap(selv_exchange *exchange, selvi_queue *queue, selvi_clock clock) {
+    static const char *const names[] = {"selvage: pack", "selvage: self", "selvage: wait", "selvage: unpack"};
+    if (queue->device->ops->annotate) queue->device->ops->annotate(queue->device->state, names[clock]);
+    return (lap){exchange, queue, clock, selvi_seconds()};
+}
+
+static selv_status end_lap(const lap *it, selv_status status) {
+    const selvi_device *const device = it->queue->device;
+    if (!status && it->exchange->timed) status = selvi_queue_synchronize(it->queue);
+    it->exchange->seconds[it->clock] += selvi_seconds() - it->start;
+    if (device->ops->annotate) device->ops->annotate(device->state, NULL);
+    return status;
+}
+
+static selv_status run_step(selv_exchange *exchange, selvi_step step, selvi_queue *queue) {
+    selvi_manifest *const manifest = &exchange->manifest;
+    selvi_rig *const rig = exchange->rig;
+    const int way = step == SELVI_STEP_UNPACK ? SELVI_IN : SELVI_OUT;
+    const size_t buffers = step == SELVI_STEP_SELF ? 0 : rig->hold.count[way];
+    memcpy(manifest->slots + manifest->slot_count, rig->hold.spans[rig->parity][way],
+           buffers * sizeof(selv_span));
+    selvi_runner runner = {exchange->context, manifest->on_host ? NULL : queue,
+                           .touched = {manifest->slots, manifest->slot_count + buffers, 0}};
+    if (buffers) rig->channels[way].queues |= queue->bit;
+    if (buffers && rig->loop) selvi_array_touch(rig->loop, queue);
+    return rig->kind->move(&rig->cargo, step, rig->parity, &runner);
 }
 
 static selv_status pack(selv_exchange *exchange, selvi_queue *queue) {
-    if (!exchange->channels[SELVI_OUT].count) return SELV_OK;
-    exchange->channels[SELVI_OUT].queues |= queue->bit;
-    selv_status status = run_move(exchange, SELVI_OUT, queue);
-    if (!status) status = selvi_channel_stage(&exchange->channels[SELVI_OUT], queue);
-    return status ? status : selvi_mark_record(&exchange->packed, queue);
+    selvi_rig *const rig = exchange->rig;
+    selvi_channel *const out = &rig->channels[SELVI_OUT];
+    selv_status status = rig->loop ? selvi_pending_follow(queue->device, exchange->looping, queue) : SELV_OK;
+    const int heads = rig->hold.head != 0;
+    if (!status && heads) status = run_step(exchange, SELVI_STEP_HEAD, queue);
+    if (!status && heads) status = selvi_mark_record(&exchange->packed, queue);
+    if (!status) status = selvi_channel_stage(out, 0, heads, &exchange->packed);
+    if (!status) status = run_step(exchange, SELVI_STEP_PACK, queue);
+    if (!status && rig->packs) status = selvi_mark_record(&exchange->packed, queue);
+    return status ? status : selvi_channel_stage(out, heads, out->stage_count, &exchange->packed);
+}
+
+static selv_status copy_within(selv_exchange *exchange, selvi_queue *queue) {
+    const lap copying = start_lap(exchange, queue, SELVI_COPYING);
+    return end_lap(&copying, run_step(exchange, SELVI_STEP_SELF, queue));
 }
 
 /* The receives are posted as early as the last unpacking allows: before the packing if it is over. */
-static selv_status post_messages(selv_exchange *exchange, selvi_queue *queue) {
-    selvi_device *const device = queue->device;
-    bool unpacked = false;
-    selv_status status = selvi_mark_test(device, &exchange->unpacked, &unpacked);
-    if (!status && unpacked) status = selvi_channel_start(&exchange->channels[SELVI_IN]);
-    if (!status) status = pack(exchange, queue);
-    if (!status && !unpacked) status = selvi_mark_synchronize(device, &exchange->unpacked);
-    if (!status) status = selvi_channel_start(&exchange->channels[SELVI_IN]);
-    if (!status) status = selvi_mark_synchronize(device, &exchange->packed);
-    return status ? status : selvi_channel_start(&exchange->channels[SELVI_OUT]);
+static selv_status post_receives_and_pack(selv_exchange *exchange, selvi_queue *queue) {
+    selvi_channel *const in = &exchange->rig->channels[SELVI_IN];
+    selv_status status = SELV_OK;
+    exchange->receiving = false;
+    exchange->rig->channels[SELVI_OUT].posted = 0;
+    if (in->count && !in->in_place)
+        status = selvi_mark_test(queue->device, &exchange->unpacked, &exchange->receiving);
+    if (!status && exchange->receiving) status = selvi_channel_receive(in);
+    return status ? status : pack(exchange, queue);
+}
+
+/* A device copies within the rank while the host posts the sends. The host itself first posts them. */
+static selv_status dispatch(selv_exchange *exchange, selvi_queue *queue) {
+    const bool queued = queue->bit && !exchange->manifest.on_host && !exchange->timed;
+    lap packing = start_lap(exchange, queue, SELVI_PACKING);
+    selv_status status = post_receives_and_pack(exchange, queue);
+    if (queued) {
+        status = end_lap(&packing, status);
+        if (!status) status = copy_within(exchange, queue);
+        packing = start_lap(exchange, queue, SELVI_PACKING);
+    }
+    if (!status && has_messages(exchange) && !(queued && exchange->deferred))
+        status = selvi_exchange_post(exchange, true);
+    status = end_lap(&packing, status);
+    return status || queued ? status : copy_within(exchange, queue);
 }
 
 static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool may_end_elsewhere) {
-    selv_status status = SELV_OK;
+    const selvi_manifest *const manifest = &exchange->manifest;
+    selv_status status = manifest->on_host || exchange->timed ? selvi_queue_synchronize(queue) : SELV_OK;
     selvi_exchange_enter(exchange, SELVI_IN_FLIGHT);
     exchange->begun_on = queue;
-    for (size_t i = 0; !status && i < exchange->count; i++)
-        status = selvi_array_use(exchange->arrays[i], queue);
-    if (!status && has_messages(exchange)) status = post_messages(exchange, queue);
-    if (!status) status = selvi_move_run(&exchange->local, queue, exchange->slots, exchange->slot_count);
+    exchange->rounds++;
+    for (size_t i = 0; !status && !manifest->on_host && i < manifest->count; i++)
+        status = selvi_array_use(manifest->arrays[i], queue);
+    if (!status)
+        status = has_messages(exchange) || exchange->rig->loop ? dispatch(exchange, queue)
+                                                               : copy_within(exchange, queue);
     if (!status && may_end_elsewhere) status = selvi_mark_record(&exchange->begun, queue);
-    return break_if(exchange, status);
+    const selvi_channel *const out = &exchange->rig->channels[SELVI_OUT];
+    if (!status && has_messages(exchange) && (!exchange->receiving || out->posted < out->count))
+        selvi_exchange_defer(exchange);
+    return selvi_exchange_break_if(exchange, status);
 }
 
 static selv_status unpack(selv_exchange *exchange, selvi_queue *queue) {
-    for (size_t i = 0; i < exchange->count; i++) selvi_array_touch(exchange->arrays[i], queue);
-    selv_status status = queue == exchange->begun_on ? SELV_OK : selvi_queue_wait(queue, &exchange->begun);
-    if (!status) status = selvi_channel_stage(&exchange->channels[SELVI_IN], queue);
-    if (!status) status = run_move(exchange, SELVI_IN, queue);
-    return status || !exchange->channels[SELVI_IN].count ? status
-                                                         : selvi_mark_record(&exchange->unpacked, queue);
+    selvi_rig *const rig = exchange->rig;
+    const lap unpacking = start_lap(exchange, queue, SELVI_UNPACKING);
+    for (size_t i = 0; i < exchange->manifest.count; i++)
+        selvi_array_touch(exchange->manifest.arrays[i], queue);
+    selv_status status = exchange->manifest.on_host ? selvi_queue_synchronize(queue)
+                                                    : selvi_channel_land(&rig->channels[SELVI_IN], queue);
+    if (!status && !exchange->dry) status = run_step(exchange, SELVI_STEP_UNPACK, queue);
+    if (!status && rig->channels[SELVI_IN].count) status = selvi_mark_record(&exchange->unpacked, queue);
+    if (rig->loop) exchange->looping = selvi_pending_now(queue->device, queue->bit);
+    rig->queues |= queue->bit;
+    return end_lap(&unpacking, status);
+}
+
+/* What another call met while it posted this exchange's messages. */
+static selv_status late_failure(const selv_exchange *exchange) {
+    return exchange->failure ? SELVI_FAIL(exchange->failure, "%s", exchange->cause) : SELV_OK;
+}
+
+static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue) {
+    if (!has_messages(exchange) && !(exchange->world->unsent && selvi_mpi_running())) return SELV_OK;
+    const lap waiting = start_lap(exchange, queue, SELVI_WAITING);
+    selvi_post_unsent(exchange->world, true);
+    const selv_status status = late_failure(exchange);
+    return end_lap(&waiting, status ? status : selvi_channel_finish(&exchange->rig->channels[way], true));
 }
 
 /* The sends are waited for too: an MPI without a progress thread would leave the peers waiting for them. */
 static selv_status end(selv_exchange *exchange, selvi_queue *queue) {
-    selv_status status = selvi_channel_finish(&exchange->channels[SELVI_IN], true);
+    selv_status status = queue == exchange->begun_on ? SELV_OK : selvi_queue_wait(queue, &exchange->begun);
+    if (!status && exchange->timed) status = selvi_queue_synchronize(queue);
+    if (!status) status = wait_for(exchange, SELVI_IN, queue);
     if (!status) status = unpack(exchange, queue);
-    if (!status) status = selvi_channel_finish(&exchange->channels[SELVI_OUT], true);
+    if (!status) status = wait_for(exchange, SELVI_OUT, queue);
+    exchange->rig->parity ^= 1;
     selvi_exchange_enter(exchange, SELVI_IDLE);
-    return break_if(exchange, status);
+    return selvi_exchange_break_if(exchange, status);
+}
+
+selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue) {
+    const selv_status status = begin(exchange, queue, false);
+    return status ? status : end(exchange, queue);
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = check_call_on(exchange, SELVI_IDLE, stream);
+    const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
     return SELVI_RESULT(status ? status : begin(exchange, stream->queue, true));
 }
 
 selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
     selv_status status = check_call(exchange, SELVI_IN_FLIGHT);
     if (!status) status = SELVI_GIVEN(arrived);
-    for (int way = 0; !status && way < SELVI_WAYS; way++)
-        status = break_if(exchange, selvi_channel_finish(&exchange->channels[way], false));
-    if (!status) *arrived = !exchange->channels[SELVI_OUT].active && !exchange->channels[SELVI_IN].active;
-    return SELVI_RESULT(status);
+    if (status) return SELVI_RESULT(status);
+    selvi_channel *const channels = exchange->rig->channels;
+    if (selvi_mpi_running()) selvi_post_unsent(exchange->world, false);
+    const bool posted = !exchange->unsent;
+    if (posted) status = late_failure(exchange);
+    for (int way = 0; !status && posted && way < SELVI_WAYS; way++)
+        status = selvi_channel_finish(&channels[way], false);
+    if (!status) *arrived = posted && !channels[SELVI_OUT].active && !channels[SELVI_IN].active;
+    return SELVI_RESULT(selvi_exchange_break_if(exchange, status));
 }
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = check_call_on(exchange, SELVI_IN_FLIGHT, stream);
+    const selv_status status = selvi_exchange_check(exchange, SELVI_IN_FLIGHT, stream);
     return SELVI_RESULT(status ? status : end(exchange, stream->queue));
 }
 
 selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {
-    selv_status status = check_call_on(exchange, SELVI_IDLE, stream);
-    if (!status) status = begin(exchange, stream->queue, false);
-    return SELVI_RESULT(status ? status : end(exchange, stream->queue));
+    const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
+    return SELVI_RESULT(status ? status : selvi_exchange_round(exchange, stream->queue));
 }

@@ -48,9 +48,9 @@ selv_status selvi_runner_run(selvi_runner *runner, selv_work work, selv_box box)
     return runner->queue ? selvi_queue_launch(runner->queue, &work) : selv_work_run(&work);
 }
 
-selv_status selvi_runner_zero(selvi_runner *runner, void *to, size_t bytes) {
-    if (runner->queue) return selvi_fill(runner->queue, to, 0, bytes);
-    memset(to, 0, bytes);
+selv_status selvi_runner_fill(selvi_runner *runner, void *to, unsigned char value, size_t bytes) {
+    if (runner->queue) return selvi_fill(runner->queue, to, value, bytes);
+    memset(to, value, bytes);
     return SELV_OK;
 }
 

@@ -28,7 +28,11 @@ void *selvi_runner_scratch(selvi_runner *runner, int64_t count, size_t size);
 
 /* Does nothing for an empty box. */
 selv_status selvi_runner_run(selvi_runner *runner, selv_work work, selv_box box);
-selv_status selvi_runner_zero(selvi_runner *runner, void *to, size_t bytes);
+selv_status selvi_runner_fill(selvi_runner *runner, void *to, unsigned char value, size_t bytes);
+
+static inline selv_status selvi_runner_zero(selvi_runner *runner, void *to, size_t bytes) {
+    return selvi_runner_fill(runner, to, 0, bytes);
+}
 
 /* Copies to or from any host memory, and waits. */
 selv_status selvi_runner_copy(selvi_runner *runner, void *to, const void *from, size_t bytes);

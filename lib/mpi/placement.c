@@ -12,7 +12,7 @@ static int seat_of(const selvi_world *world) {
     return seat < 0 ? rank : seat;
 }
 
-static selv_status decide_on_node(MPI_Comm node, const selvi_world *world, selvi_setup *setup) {
+static selv_status decide_on_node(MPI_Comm node, selvi_world *world, selvi_setup *setup) {
     const selvi_facts facts = selvi_facts_of("placement");
     const size_t gathered = world->node_rank == 0 ? (size_t)world->node_ranks : 0;
     selvi_claim claim = {0}, *claims = NULL;
@@ -20,7 +20,13 @@ static selv_status decide_on_node(MPI_Comm node, const selvi_world *world, selvi
     selv_status status = selvi_setup_claim(setup, seat_of(world), &claim);
     if (!status) status = SELVI_NEW(claims, gathered);
     if (!status) status = SELVI_NEW(verdicts, gathered);
+    if (!status) status = SELVI_NEW(world->neighbours, (size_t)world->node_ranks);
     status = selvi_agree(node, status, &facts);
+    if (!status) {
+        world->neighbours[world->node_rank].rank = world->rank;
+        status = SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, world->neighbours,
+                           sizeof *world->neighbours, MPI_BYTE, node);
+    }
     if (!status)
         status =
             SELVI_MPI(MPI_Gather, &claim, sizeof claim, MPI_BYTE, claims, sizeof claim, MPI_BYTE, 0, node);

@@ -1,6 +1,7 @@
 #include "mpi/world.h"
 
 #include "base/options.h"
+#include "mpi/window.h"
 
 #include <selvage/mpi.h>
 
@@ -28,9 +29,9 @@ static bool is_held(const selvi_world *world, int value) {
 selv_status selvi_tag_peek(const selvi_world *world, int *value) {
     for (int step = 1; step <= SELVI_TAGS; step++) {
         *value = (world->last_tag + step) % SELVI_TAGS;
-        if (!is_held(world, *value)) return SELV_OK;
+        if (*value >= SELVI_OWN_TAGS && !is_held(world, *value)) return SELV_OK;
     }
-    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", SELVI_TAGS);
+    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", SELVI_TAGS - SELVI_OWN_TAGS);
 }
 
 void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
@@ -39,15 +40,20 @@ void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
     world->last_tag = tag->value;
 }
 
-static void free_comm_if_unused(selvi_world *world) {
-    if (world->detached && !world->tags && selvi_mpi_running()) MPI_Comm_free(&world->comm);
+static void close_if_unused(selvi_world *world) {
+    if (!world->detached || world->tags) return;
+    selvi_windows_close(world);
+    for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_queue_destroy(world->stagers[n]);
+    pthread_mutex_destroy(&world->unsent_lock);
+    free(world->neighbours);
+    if (selvi_mpi_running()) MPI_Comm_free(&world->comm);
 }
 
 void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {
     for (selvi_tag **link = &world->tags; *link; link = &(*link)->next) {
         if (*link != tag) continue;
         *link = tag->next;
-        free_comm_if_unused(world);
+        close_if_unused(world);
         return;
     }
 }
@@ -56,7 +62,7 @@ static void detach(selvi_attachment *attachment) {
     selvi_world *const world = (selvi_world *)attachment;
     world->detached = true;
     if (selvi_mpi_running()) MPI_Comm_free(&world->post);
-    free_comm_if_unused(world);
+    close_if_unused(world);
 }
 
 static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
@@ -102,10 +108,13 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
         selvi_context_release(made);
         MPI_Comm_free(&world.comm);
         MPI_Comm_free(&world.post);
+        free(world.neighbours);
         free(kept);
         return status;
     }
     *kept = world;
+    kept->device = &made->device;
+    pthread_mutex_init(&kept->unsent_lock, NULL);
     made->attachment = &kept->attachment;
     *context = made;
     return SELV_OK;

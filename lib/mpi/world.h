@@ -5,8 +5,9 @@
 #include "context/context.h"
 #include "mpi/agree.h"
 
-/* Every MPI has at least this many tags. */
-enum { SELVI_TAGS = 32768 };
+/* Every MPI has at least 32768 tags. On `comm` the first few are the library's, and each exchange holds one
+ * of the others. */
+enum { SELVI_TAG_COUNTS, SELVI_TAG_MAIL, SELVI_TAG_WINDOWS, SELVI_OWN_TAGS, SELVI_TAGS = 32768 };
 
 /* A tag that an exchange holds. */
 typedef struct selvi_tag {
@@ -14,8 +15,15 @@ typedef struct selvi_tag {
     int value;
 } selvi_tag;
 
+/* A rank of this node. */
+typedef struct selvi_neighbour {
+    int rank;
+    bool linked; /* one of us may have mapped the other's memory */
+} selvi_neighbour;
+
 typedef struct selvi_world {
     selvi_attachment attachment;
+    selvi_device *device;
     MPI_Comm comm; /* freed once the context is destroyed and no tag is held */
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
@@ -23,6 +31,14 @@ typedef struct selvi_world {
     char gpu_aware_reason[SELVI_REASON_SIZE];
     selvi_tag *tags;
     int last_tag;
+    uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
+    /* These go with `comm`. */
+    selvi_neighbour *neighbours; /* in the order of their ranks */
+    struct selvi_window *windows;
+    selvi_queue *stagers[2]; /* for copies to and from pinned memory; NULL until needed */
+    /* The exchanges that have begun but still have sends to post. */
+    pthread_mutex_t unsent_lock;
+    struct selv_exchange *_Atomic unsent;
 } selvi_world;
 
 /* Fails for NULL and for a context without MPI. */

@@ -6,7 +6,8 @@
 plain_counts plain;
 
 static selv_status count(long *counter) {
-    if (plain.fail_in > 0 && --plain.fail_in == 0)
+    if (plain.fail_in > 0 && (!plain.only_allocations || counter == &plain.allocations) &&
+        --plain.fail_in == 0)
         return selv_backend_fail(SELV_ERR_DEVICE, "a planted fault");
     ++*counter;
     return SELV_OK;
@@ -29,6 +30,7 @@ static selv_status plain_copy(void *state, void *queue, void *to, const void *fr
                               selv_route route) {
     (void)state, (void)queue;
     const selv_status status = count(&plain.copies[route]);
+    if (route == SELV_DEVICE_TO_HOST) plain.bytes_to_host += bytes;
     if (!status) memcpy(to, from, bytes);
     return status;
 }

@@ -7,6 +7,8 @@
 typedef struct plain_counts {
     long allocations, frees, launches, copies[4]; /* the last by route */
     long fail_in;                                 /* if positive, the call that many from now fails */
+    int only_allocations;                         /* are counted down to that */
+    size_t bytes_to_host;
 } plain_counts;
 
 extern plain_counts plain;

@@ -2,6 +2,8 @@
 
 #include "kernels.h"
 
+selv_exchange_options ring_options = SELV_INIT(selv_exchange_options);
+
 ring ring_open(selv_context *context, int64_t side, selv_halo_options halo, bool periodic) {
     ring r = {.whole = {{0}, {side, side, 3L * ranks}}};
     must(selv_grid_create(
@@ -13,7 +15,7 @@ ring ring_open(selv_context *context, int64_t side, selv_halo_options halo, bool
                                 &r.field));
     must(selv_grid_array_create(r.grid, &SELV_ARRAY(.record = &selv_i32_record, .ghost = {1, 1, 1}),
                                 &r.wrong));
-    must(selv_exchange_create(r.plan, &r.field, 1, NULL, &r.exchange));
+    must(selv_exchange_create(r.plan, &r.field, 1, &ring_options, &r.exchange));
     r.filled = selv_array_owned(r.field).box;
     for (int a = 0; a < 3; a++) {
         if (a < 2 || periodic || rank > 0) r.filled.lo[a] -= halo.low[a];

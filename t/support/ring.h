@@ -14,6 +14,9 @@ typedef struct ring {
     selv_box whole, filled; /* the grid, and our cells with the ghosts that the plan fills */
 } ring;
 
+/* For the exchanges of the rings that are opened next. */
+extern selv_exchange_options ring_options;
+
 /* `halo` gives `low` and `high`, up to 1. Faces of side^2 doubles are past any MPI's eager limit from 128. */
 ring ring_open(selv_context *context, int64_t side, selv_halo_options halo, bool periodic);
 void ring_close(ring *r);

@@ -1,0 +1,187 @@
+#include "route.h"
+
+#include <selvage/atomic.h>
+
+#include <math.h>
+
+enum { GRAIN = 4096 };
+
+#define STAYS INT64_C(-1)
+
+/* In a key's place. */
+SELV_INLINE int64_t flawed(selvi_flaw flaw) {
+    return STAYS - 1 - (int64_t)flaw;
+}
+
+SELV_INLINE void load_position(const selvi_bearings *bearings, int axes, int64_t i, double x[SELV_MAX_AXES]) {
+    const char *const at = selv_column_at(&bearings->column, i, 0, 0);
+    SELV_UNROLL
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        const void *const one = at + (a < axes ? a : 0) * bearings->step;
+        x[a] = bearings->column.type == SELV_TYPE_F32 ? *(const float *)one : *(const double *)one;
+    }
+}
+
+SELV_INLINE int is_between(int axes, const double *lo, const double x[SELV_MAX_AXES], const double *hi) {
+    int between = 1;
+    SELV_UNROLL
+    for (int a = 0; a < SELV_MAX_AXES; a++) between &= a >= axes || (x[a] >= lo[a] && x[a] < hi[a]);
+    return between;
+}
+
+/* As it will be stored. What rounds onto the upper edge, or past either, is the lower edge. */
+SELV_INLINE double wrapped(const selvi_domain *domain, int a, double x, selv_type type) {
+    const double lo = domain->lo[a], hi = domain->hi[a], period = hi - lo;
+    if (!domain->periodic[a] || (x >= lo && x < hi)) return x;
+    if (x < lo - period || x >= hi + period) x = lo + fmod(fmod(x, period) - fmod(lo, period), period);
+    x = x < lo ? x + period : x >= hi ? x - period : x;
+    if (type == SELV_TYPE_F32) x = (float)x;
+    return x >= lo && x < hi ? x : domain->least[a];
+}
+
+SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX_AXES]) {
+    const selvi_domain *const domain = &job->domain;
+    const double *table = domain->table;
+    int64_t place = 0, places = 1;
+    if (!domain->parts[0]) {
+        for (; place + 1 < job->ranks && !is_between(domain->axes, table, x, table + SELV_MAX_AXES); place++)
+            table += (int64_t)2 * SELV_MAX_AXES;
+        return place;
+    }
+    SELV_UNROLL
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        int part = 0;
+        for (int end = domain->parts[a]; end - part > 1;) {
+            const int middle = part + (end - part) / 2;
+            if (table[middle] <= x[a])
+                part = middle;
+            else
+                end = middle;
+        }
+        place += part * places;
+        places *= domain->parts[a];
+        table += domain->parts[a];
+    }
+    return domain->mapped ? (int64_t)table[place] : place;
+}
+
+/* A particle that only wraps travels to its own rank. */
+SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MAX_AXES]) {
+    const selvi_domain *const domain = &job->domain;
+    int finite = 1, outside = 0, wraps = 0;
+    if (is_between(domain->axes, domain->own_lo, x, domain->own_hi)) return STAYS;
+    SELV_UNROLL
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        if (a >= domain->axes) continue;
+        finite &= fabs(x[a]) < INFINITY;
+        const double inside = wrapped(domain, a, x[a], job->bearings.column.type);
+        wraps |= inside != x[a];
+        outside |= inside < domain->lo[a] || inside > domain->hi[a];
+        x[a] = inside < domain->most[a] ? inside : domain->most[a];
+    }
+    if (!finite) return flawed(SELVI_NOT_FINITE);
+    if (outside) return domain->drop_outside ? job->ranks : flawed(SELVI_OUTSIDE);
+    const int64_t owner = owner_of(job, x);
+    return owner == job->rank && !wraps ? STAYS : owner;
+}
+
+SELV_INLINE int64_t key_by_rank(const selvi_route_job *job, int64_t i) {
+    const selv_type type = job->bearings.column.type;
+    const int64_t rank = selvi_load(selv_column_at(&job->bearings.column, i, 0, 0), type).i64;
+    if (rank == -1 && selvi_kind_of(type) == SELVI_SIGNED) return job->ranks;
+    return rank < 0 || rank >= job->ranks ? flawed(SELVI_NO_SUCH_RANK) : rank == job->rank ? STAYS : rank;
+}
+
+SELV_INLINE void enlist(const selvi_route_job *job, int64_t place, int64_t key, int64_t i) {
+    if (place >= job->room) return;
+    job->pairs.keys[place] = (uint64_t)key;
+    job->pairs.values[place] = i;
+    if (job->holes) job->holes[place] = i;
+}
+
+SELV_INLINE int64_t visit_mirrors(const selvi_route_job *job, const double x[SELV_MAX_AXES], int64_t i,
+                                  int64_t place) {
+    int64_t found = 0;
+    for (int64_t m = 0; m < job->mirror_count; m++) {
+        const selvi_mirror *const mirror = &job->mirrors[m];
+        const double image[] = {x[0] + mirror->shift[0], x[1] + mirror->shift[1], x[2] + mirror->shift[2]};
+        if (is_between(job->domain.axes, mirror->lo, image, mirror->hi)) enlist(job, place + found++, m, i);
+    }
+    return found;
+}
+
+/* Lists a particle's journeys from `place` on, and counts them; or gives its flaw. */
+SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) {
+    int64_t key = STAYS;
+    if (job->errand == SELVI_BY_RANK) {
+        key = key_by_rank(job, i);
+    } else {
+        double x[SELV_MAX_AXES];
+        load_position(&job->bearings, job->domain.axes, i, x);
+        if (job->errand == SELVI_AS_GHOSTS && is_between(job->domain.axes, job->inner_lo, x, job->inner_hi))
+            return 0;
+        key = key_by_position(job, x);
+        if (job->errand == SELVI_AS_GHOSTS)
+            return key == STAYS ? visit_mirrors(job, x, i, place) : key < 0 ? key : flawed(SELVI_ASTRAY);
+    }
+    if (key >= 0) enlist(job, place, key, i);
+    return key >= 0 ? 1 : key == STAYS ? 0 : key;
+}
+
+SELVI_KERNEL(selvi_mark_work, selvi_route_job, "finding travellers", GRAIN) {
+    const int64_t journeys = visit(job, i, job->room);
+    if (journeys < 0)
+        SELV_ATOMIC_MAX(&job->tally->flaw,
+                        (job->count - i) * SELVI_FLAWS + flawed(SELVI_NO_SUCH_RANK) - journeys);
+    if (journeys <= 0) return;
+    SELV_ATOMIC_ADD(&job->marks[i / SELVI_ROUTE_WORD], 1U << i % SELVI_ROUTE_WORD);
+    SELV_ATOMIC_ADD(&job->places[i / SELVI_ROUTE_WORD], journeys);
+}
+
+SELV_INLINE int lowest_bit(uint32_t bits) {
+#ifdef SELV_DEVICE_PASS_
+    return (int)__ffs((int)bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
+SELVI_KERNEL(selvi_enlist_work, selvi_route_job, "listing travellers", GRAIN / SELVI_ROUTE_WORD) {
+    int64_t place = job->places[i];
+    for (uint32_t marks = job->marks[i]; marks && place < job->room; marks &= marks - 1)
+        place += visit(job, i * SELVI_ROUTE_WORD + lowest_bit(marks), place);
+}
+
+SELVI_KERNEL(selvi_tally_work, selvi_route_job, "counting travellers", GRAIN) {
+    const int64_t travellers = job->places[(job->count + SELVI_ROUTE_WORD - 1) / SELVI_ROUTE_WORD];
+    if (!i) job->tally->travellers = travellers;
+    if (i >= travellers || (i && job->pairs.keys[i - 1] == job->pairs.keys[i])) return;
+    const int64_t n = SELV_ATOMIC_ADD(&job->tally->stretches, (int64_t)1);
+    if (n >= job->stretch_room) return;
+    selvi_stretch *const stretch = (selvi_stretch *)(void *)(job->tally + 1) + n;
+    stretch->key = (int64_t)job->pairs.keys[i];
+    stretch->first = i;
+}
+
+SELVI_KERNEL(selvi_seats_work, selvi_seats_job, "seating arrivals", GRAIN) {
+    if (i < job->arrivals) {
+        job->to[i] = i < job->leavers ? job->holes[i] : job->count + i - job->leavers;
+        return;
+    }
+    const int64_t end = job->count - job->leavers + job->arrivals, last = end + i - job->arrivals;
+    const int64_t before = selvi_count_below(job->holes, job->leavers, last);
+    const int64_t gone = before - selvi_count_below(job->holes, job->leavers, end);
+    job->from[i] = last;
+    job->to[i] = before < job->leavers && job->holes[before] == last ? -1 : job->holes[i - gone];
+}
+
+SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
+    const selv_type type = job->bearings.column.type;
+    char *at = selv_column_at(&job->bearings.column, job->index[i], 0, 0);
+    for (int a = 0; a < job->domain.axes; a++, at += job->bearings.step) {
+        selv_number x = selvi_load(at, type);
+        const double was = x.f64;
+        x.f64 = wrapped(&job->domain, a, was, type);
+        if (x.f64 != was) selvi_store(at, type, x, SELVI_REAL);
+    }
+}

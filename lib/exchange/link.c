@@ -1,0 +1,106 @@
+/* Links with the ranks of the node, each of which then packs straight into the other's window. */
+#include "exchange/rig.h"
+
+#include <string.h>
+
+/* Where the sender is to put its messages. It also serves as the answer to one. */
+typedef struct offer {
+    uint64_t backend;
+    selvi_deed deed;
+    int64_t offset, half;
+    char refusal[SELVI_REASON_SIZE]; /* empty if there is none */
+} offer;
+
+static void refuse(offer *it, const selvi_world *world, const char *cause) {
+    if (!*it->refusal) selvi_append(it->refusal, sizeof it->refusal, "on rank %d, %s", world->rank, cause);
+}
+
+static selv_status trade(const selvi_world *world, int rank, const offer *ours, offer *theirs) {
+    return SELVI_MPI(MPI_Sendrecv, ours, sizeof *ours, MPI_BYTE, rank, SELVI_TAG_WINDOWS, theirs,
+                     sizeof *theirs, MPI_BYTE, rank, SELVI_TAG_WINDOWS, world->comm, MPI_STATUS_IGNORE);
+}
+
+static int64_t room_for(const selvi_peer *peer) {
+    return (int64_t)selvi_round_up((size_t)peer->berths[SELVI_IN].bytes, SELV_ALIGNMENT);
+}
+
+static selvi_neighbour *neighbour_of(const selvi_rig *rig, const selvi_peer *peer) {
+    return peer->rank == rig->world->rank ? NULL : selvi_neighbour_of(rig->world, peer->rank);
+}
+
+static offer open_window(selvi_rig *rig, bool on_host) {
+    const selv_backend *const backend = rig->context->device.ops;
+    offer ours;
+    memset(&ours, 0, sizeof ours);
+    ours.backend = selvi_mix_text(0, backend->name);
+    SELVI_EACH(peer, &rig->peers) ours.half += neighbour_of(rig, peer) ? room_for(peer) : 0;
+    if (!backend->share)
+        refuse(&ours, rig->world, "the back end shares no memory");
+    else if (on_host)
+        refuse(&ours, rig->world, "the arrays are in host memory");
+    else if (ours.half && selvi_window_take(rig->world, 2 * (size_t)ours.half, &rig->window))
+        refuse(&ours, rig->world, selvi_cause());
+    if (rig->window) ours.deed = rig->window->deed;
+    return ours;
+}
+
+static void moor(selvi_rig *rig, selvi_peer *peer, const offer *ours, const offer *theirs,
+                 const char *start) {
+    selvi_hold *const hold = &rig->hold;
+    selvi_berth *const out = &peer->berths[SELVI_OUT], *const in = &peer->berths[SELVI_IN];
+    peer->transport = SELV_TRANSPORT_PEER;
+    *in = (selvi_berth){false, SELVI_SLOT_WINDOW, ours->offset, in->bytes};
+    *out = (selvi_berth){false, (uint32_t)hold->count[SELVI_OUT], 0, out->bytes};
+    for (int parity = 0; parity < 2; parity++) {
+        if (start)
+            hold->spans[parity][SELVI_OUT][out->slot] =
+                (selv_span){start + theirs->offset + parity * theirs->half, (size_t)out->bytes};
+        if (rig->window)
+            hold->spans[parity][SELVI_IN][SELVI_SLOT_WINDOW] =
+                (selv_span){rig->window->start + parity * ours->half, (size_t)ours->half};
+    }
+    hold->count[SELVI_OUT] += start != NULL;
+    hold->count[SELVI_IN] = SELVI_SLOT_WINDOW + 1;
+}
+
+/* The ends trade offers, map, and trade the outcomes, so that both link or neither does. */
+static selv_status link_with(selvi_rig *rig, selvi_peer *peer, offer ours, selvi_neighbour *neighbour) {
+    offer theirs;
+    char *start = NULL;
+    selv_status status = trade(rig->world, peer->rank, &ours, &theirs);
+    if (status) return status;
+    if (theirs.backend != ours.backend) refuse(&ours, rig->world, "the back end is another");
+    if (!*ours.refusal && !*theirs.refusal) {
+        neighbour->linked = true;
+        if (rig->hold.count[SELVI_OUT] == SELVI_BUFFER_SLOTS)
+            refuse(&ours, rig->world, "too many peers are linked already");
+        if (!*ours.refusal && peer->berths[SELVI_OUT].bytes &&
+            selvi_window_map(rig->world, &theirs.deed, &start))
+            refuse(&ours, rig->world, selvi_cause());
+        status = trade(rig->world, peer->rank, &ours, &theirs);
+    }
+    if (status) return status;
+    if (*ours.refusal || *theirs.refusal)
+        peer->reason = selvi_strdup(*ours.refusal ? ours.refusal : theirs.refusal);
+    else
+        moor(rig, peer, &ours, &theirs, start);
+    return peer->transport || peer->reason ? SELV_OK : SELV_ERR_MEMORY;
+}
+
+/* All ranks take their peers in rising order, so none waits in a circle. A failure must not make this rank
+ * skip the rest. */
+selv_status selvi_rig_link(selvi_rig *rig, bool on_host) {
+    offer ours = open_window(rig, on_host);
+    selv_status status = SELV_OK;
+    SELVI_EACH(peer, &rig->peers) {
+        selvi_neighbour *const neighbour = neighbour_of(rig, peer);
+        if (!neighbour) continue;
+        const selv_status outcome = link_with(rig, peer, ours, neighbour);
+        if (!status) status = outcome;
+        ours.offset += room_for(peer);
+    }
+    if (rig->hold.count[SELVI_IN] > SELVI_SLOT_WINDOW) return status;
+    selvi_window_return(rig->world, rig->window, 0);
+    rig->window = NULL;
+    return status;
+}

@@ -1,0 +1,178 @@
+/* Index plans from lists. */
+#include "base/options.h"
+#include "exchange/plan.h"
+
+#include <inttypes.h>
+
+selv_status selvi_check_indices(const int64_t *indices, int64_t first, int64_t count, const char *what) {
+    if (count < 0 || count > SELVI_MAX_INDEX) return SELVI_INVALID("%s has a count of %" PRId64, what, count);
+    if (!indices && (first < 0 || first > SELVI_MAX_INDEX - count))
+        return SELVI_INVALID("%s starts at the index %" PRId64, what, first);
+    for (int64_t n = 0; indices && n < count; n++) {
+        if (indices[n] < 0 || indices[n] >= SELVI_MAX_INDEX)
+            return SELVI_INVALID("%s has the index %" PRId64 " at %" PRId64, what, indices[n], n);
+    }
+    return SELV_OK;
+}
+
+static int by_value(const void *a, const void *b) {
+    return SELVI_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int64_t run_of(const int64_t *index, int64_t count) {
+    for (int64_t n = 1; n < count; n++) {
+        if (index[n] != index[0] + n) return -1;
+    }
+    return count ? index[0] : 0;
+}
+
+/* Takes over the shares, and leaves the draft's indices sorted. */
+static selv_status enrol(selvi_runner *runner, selvi_draft *draft, selvi_roll *roll) {
+    const int64_t total = selvi_shares_total(&draft->shares);
+    roll->shares = draft->shares;
+    draft->shares = (selvi_shares){0};
+    roll->first = run_of(draft->index, total);
+    if (roll->first < 0) {
+        if (SELVI_NEW(roll->runs, roll->shares.count)) return SELV_ERR_MEMORY;
+        SELVI_EACH(share, &roll->shares)
+            roll->runs[share - roll->shares.at] = run_of(draft->index + share->first, share->count);
+        const selv_status status =
+            selvi_numbers_copy(runner, draft->index, total, "index plans", &roll->index);
+        if (status) return status;
+        qsort(draft->index, (size_t)total, sizeof *draft->index, by_value);
+    }
+    for (int64_t n = 1; n < total; n++) roll->repeats |= draft->index[n - 1] == draft->index[n];
+    roll->end = total ? draft->index[total - 1] + 1 : 0;
+    return SELV_OK;
+}
+
+static selv_status build(selv_context *context, selvi_draft drafts[2], selvi_lists *lists) {
+    selvi_runner runner;
+    selv_status status = selvi_runner_open(&runner, context, context->device.utility, SELV_SPACE_DEVICE);
+    for (int side = 0; !status && side < 2; side++)
+        status = enrol(&runner, &drafts[side], &lists->rolls[side]);
+    const int64_t cells = selvi_shares_total(&lists->rolls[SELVI_CELLS].shares),
+                  ghosts = selvi_shares_total(&lists->rolls[SELVI_GHOSTS].shares);
+    for (int64_t c = 0, g = 0; !status && !lists->overlap && c < cells && g < ghosts;) {
+        const int order = by_value(&drafts[SELVI_CELLS].index[c], &drafts[SELVI_GHOSTS].index[g]);
+        lists->overlap = !order;
+        ++*(order < 0 ? &c : &g);
+    }
+    return selvi_runner_close(&runner, status);
+}
+
+void selvi_lists_finish(selvi_lists *lists) {
+    for (int side = 0; side < 2; side++) {
+        free(lists->rolls[side].shares.at);
+        free(lists->rolls[side].runs);
+        selv_array_release(lists->rolls[side].index);
+    }
+    selv_array_release(lists->shifted);
+    selv_array_release(lists->mirror_of);
+    selv_array_release(lists->mirrors);
+}
+
+selv_status selvi_lists_begin(const selvi_world *world, const char *call, selv_status status,
+                              selv_plan **plan) {
+    const selvi_facts facts = selvi_facts_of(call);
+    return selvi_agree(world->comm, status ? status : SELVI_GIVEN(plan), &facts);
+}
+
+selv_status selvi_lists_publish(selv_context *context, selvi_world *world, selvi_draft drafts[2],
+                                selv_status status, selv_plan **plan) {
+    const selvi_facts facts = selvi_facts_of(__func__);
+    selv_plan *made = NULL;
+    if (!status) status = selvi_plan_new(context, &made);
+    if (!status) status = build(context, drafts, &made->lists);
+    for (int side = 0; side < 2; side++) selvi_draft_finish(&drafts[side]);
+    status = selvi_agree(world->comm, status, &facts);
+    if (status) {
+        selv_plan_destroy(made);
+        return status;
+    }
+    made->hash = ++world->serial;
+    *plan = made;
+    return SELV_OK;
+}
+
+typedef const selv_list *list_ref;
+
+static int by_rank_then_place(const void *left, const void *right) {
+    const list_ref a = *(const list_ref *)left, b = *(const list_ref *)right;
+    return a->rank != b->rank ? SELVI_ORDER(a->rank, b->rank) : SELVI_ORDER(a, b);
+}
+
+static selv_status check_lists(const selv_list *lists, size_t count, const char *name, int ranks,
+                               int64_t *total) {
+    if (count && !lists) return SELVI_INVALID("options->%s is NULL", name);
+    for (size_t n = 0; n < count; n++) {
+        char what[64];
+        snprintf(what, sizeof what, "options->%s[%zu]", name, n);
+        if (lists[n].reserved) return SELVI_INVALID("%s.reserved is not 0", what);
+        if (lists[n].rank < 0 || lists[n].rank >= ranks)
+            return SELVI_INVALID("%s names rank %d of %d", what, lists[n].rank, ranks);
+        const selv_status status =
+            selvi_check_indices(lists[n].indices, lists[n].first, lists[n].count, what);
+        if (status) return status;
+        if ((*total += lists[n].count) > SELVI_MAX_INDEX)
+            return SELVI_FAIL(SELV_ERR_OVERFLOW, "options->%s is too long", name);
+    }
+    return SELV_OK;
+}
+
+static selv_status read_lists(const selv_list *lists, size_t count, const char *name, int ranks,
+                              selvi_draft *draft) {
+    int64_t total = 0;
+    selv_status status = check_lists(lists, count, name, ranks, &total);
+    if (!status) status = SELVI_NEW(draft->index, (size_t)total);
+    list_ref *const sorted = status ? NULL : selvi_calloc(count, sizeof(list_ref));
+    if (!sorted) return status ? status : SELV_ERR_MEMORY;
+    for (size_t n = 0; n < count; n++) sorted[n] = &lists[n];
+    qsort(sorted, count, sizeof(list_ref), by_rank_then_place);
+    int64_t *next = draft->index;
+    for (size_t n = 0; !status && n < count; n++) {
+        for (int64_t e = 0; e < sorted[n]->count; e++)
+            *next++ = sorted[n]->indices ? sorted[n]->indices[e] : sorted[n]->first + e;
+        status = selvi_shares_add(&draft->shares, sorted[n]->rank, sorted[n]->count);
+    }
+    free(sorted);
+    return status;
+}
+
+static selv_status check_counts(const selvi_shares *sent, const selvi_shares *expected, int rank) {
+    const selvi_shares *const both[] = {sent, expected};
+    for (int side = 0; side < 2; side++) {
+        SELVI_EACH(share, both[side]) {
+            const selvi_share *const theirs = selvi_shares_find(sent, share->rank);
+            const selvi_share *const ours = selvi_shares_find(expected, share->rank);
+            if (theirs && ours && theirs->count == ours->count) continue;
+            return SELVI_FAIL(SELV_ERR_MISMATCH,
+                              "rank %d sends %" PRId64 " elements to rank %d, which receives %" PRId64,
+                              share->rank, theirs ? theirs->count : 0, rank, ours ? ours->count : 0);
+        }
+    }
+    return SELV_OK;
+}
+
+selv_status selv_plan_create_lists(selv_context *context, const selv_lists_options *options,
+                                   selv_plan **plan) {
+    selvi_world *world = NULL;
+    selv_lists_options given;
+    selvi_draft drafts[2] = {0};
+    selvi_shares sent = {0};
+    selv_status status = selvi_world_for_collective(context, &world);
+    if (status) return SELVI_RESULT(status);
+    status = SELVI_READ(&given, options);
+    if (!status)
+        status = read_lists(given.sends, given.send_count, "sends", world->ranks, &drafts[SELVI_CELLS]);
+    if (!status)
+        status =
+            read_lists(given.receives, given.receive_count, "receives", world->ranks, &drafts[SELVI_GHOSTS]);
+    status = selvi_lists_begin(world, __func__, status, plan);
+    for (int side = 0; status && side < 2; side++) selvi_draft_finish(&drafts[side]);
+    if (status) return SELVI_RESULT(status);
+    status = selvi_shares_tell(world, status, &drafts[SELVI_CELLS].shares, &sent);
+    if (!status) status = check_counts(&sent, &drafts[SELVI_GHOSTS].shares, world->rank);
+    free(sent.at);
+    return SELVI_RESULT(selvi_lists_publish(context, world, drafts, status, plan));
+}

@@ -1,0 +1,107 @@
+#include "exchange/parcel.h"
+
+#include <string.h>
+
+static bool is_staged(const selvi_parcel *parcel) {
+    return parcel->staged && parcel->runner->queue && parcel->world->ranks > 1;
+}
+
+static selvi_heap *heap_of(const selvi_parcel *parcel, bool pinned) {
+    return &parcel->runner->context
+                ->allocators[pinned || !parcel->runner->queue ? SELVI_PINNED_MESSAGES : SELVI_DEVICE_MESSAGES]
+                .heap;
+}
+
+static void release(const selvi_parcel *parcel, bool pinned, selv_span *buffer) {
+    const selvi_queue *const queue = parcel->runner->queue;
+    if (buffer->start) selvi_heap_free(heap_of(parcel, pinned), buffer->start, queue ? queue->bit : 0, true);
+    *buffer = (selv_span){0};
+}
+
+/* These pools keep their slabs, so sizes go in powers of two. The block is idle, as MPI needs it to be. */
+static selv_status allocate(const selvi_parcel *parcel, bool pinned, int64_t entries, selv_span *buffer) {
+    if (!selvi_scale(&entries, parcel->mail.size) || entries > SELVI_MAX_INDEX)
+        return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to send at once");
+    const size_t page = selvi_page_size();
+    selvi_request request = {.bytes = SELVI_MAX((size_t)1 << selvi_ceil_log2((uint64_t)entries), page),
+                             .options = {.name = "travelling elements", .alignment = page},
+                             .held = true};
+    void *start = NULL;
+    selv_status status = selvi_heap_alloc(heap_of(parcel, pinned), &request, NULL, &start);
+    if (status == SELV_ERR_MEMORY && (size_t)entries > page) {
+        request.bytes = selvi_round_up((size_t)entries, page);
+        status = selvi_heap_alloc(heap_of(parcel, pinned), &request, NULL, &start);
+    }
+    if (status) return status;
+    *buffer = (selv_span){start, request.bytes};
+    return pinned ? SELV_OK : SELVI_PUSH(&parcel->runner->touched, *buffer);
+}
+
+selv_status selvi_parcel_reserve(selvi_parcel *parcel, int64_t entries) {
+    release(parcel, false, &parcel->buffers[SELVI_OUT]);
+    return allocate(parcel, false, entries, &parcel->buffers[SELVI_OUT]);
+}
+
+/* Copies all but the rank's own share between the device and pinned memory. */
+static selv_status stage(const selvi_parcel *parcel, int way) {
+    const selvi_share *const own = selvi_shares_find(parcel->mail.shares[way], parcel->world->rank);
+    const int64_t total = selvi_shares_total(parcel->mail.shares[way]);
+    const int64_t ends[] = {0, own ? own->first : total, own ? own->first + own->count : total, total};
+    selv_status status = SELV_OK;
+    for (size_t n = 0; !status && is_staged(parcel) && n < SELVI_LENGTH(ends); n += 2) {
+        char *const device = selvi_parcel_entries(parcel, way) + ends[n] * parcel->mail.size;
+        char *const pinned = (char *)parcel->pinned[way].start + ends[n] * parcel->mail.size;
+        const size_t bytes = (size_t)((ends[n + 1] - ends[n]) * parcel->mail.size);
+        status = way == SELVI_OUT
+                     ? selvi_queue_copy(parcel->runner->queue, pinned, device, bytes, SELV_DEVICE_TO_HOST)
+                     : selvi_queue_copy(parcel->runner->queue, device, pinned, bytes, SELV_HOST_TO_DEVICE);
+    }
+    return status;
+}
+
+selv_status selvi_parcel_seal(selvi_parcel *parcel, const selvi_shares *out, const selvi_shares *in) {
+    parcel->mail.shares[SELVI_OUT] = out;
+    parcel->mail.shares[SELVI_IN] = in;
+    selv_status status = selvi_mail_prepare(&parcel->mail);
+    if (!status) status = allocate(parcel, false, selvi_shares_total(in), &parcel->buffers[SELVI_IN]);
+    for (int way = 0; !status && is_staged(parcel) && way < SELVI_WAYS; way++)
+        status = allocate(parcel, true, selvi_shares_total(parcel->mail.shares[way]), &parcel->pinned[way]);
+    if (!status) status = stage(parcel, SELVI_OUT);
+    return status || !parcel->runner->queue ? status : selvi_queue_synchronize(parcel->runner->queue);
+}
+
+static selv_status keep_own_share(const selvi_parcel *parcel) {
+    const selvi_share *const out = selvi_shares_find(parcel->mail.shares[SELVI_OUT], parcel->world->rank);
+    const selvi_share *const in = selvi_shares_find(parcel->mail.shares[SELVI_IN], parcel->world->rank);
+    if (!out || !in) return SELV_OK;
+    char *const to = selvi_parcel_entries(parcel, SELVI_IN) + in->first * parcel->mail.size;
+    const char *const from = selvi_parcel_entries(parcel, SELVI_OUT) + out->first * parcel->mail.size;
+    const size_t bytes = (size_t)(in->count * parcel->mail.size);
+    if (parcel->runner->queue)
+        return selvi_queue_copy(parcel->runner->queue, to, from, bytes, SELV_DEVICE_TO_DEVICE);
+    memcpy(to, from, bytes);
+    return SELV_OK;
+}
+
+selv_status selvi_parcel_deliver(selvi_parcel *parcel) {
+    const selvi_device *const device = &parcel->runner->context->device;
+    const selv_span *const given = is_staged(parcel) ? parcel->pinned : parcel->buffers;
+    const bool lends = !parcel->staged && parcel->runner->queue && device->ops->lend;
+    selv_status status = SELV_OK;
+    int lent = 0;
+    while (lends && lent < SELVI_WAYS && !(status = device->ops->lend(device->state, given[lent]))) lent++;
+    if (!status)
+        status = selvi_mail_deliver(&parcel->mail, parcel->world, given[SELVI_OUT].start,
+                                    (char *)given[SELVI_IN].start);
+    while (lent--) device->ops->reclaim(device->state, given[lent]);
+    if (!status) status = stage(parcel, SELVI_IN);
+    return status ? status : keep_own_share(parcel);
+}
+
+void selvi_parcel_close(selvi_parcel *parcel) {
+    for (int way = 0; way < SELVI_WAYS; way++) {
+        release(parcel, false, &parcel->buffers[way]);
+        release(parcel, true, &parcel->pinned[way]);
+    }
+    free(parcel->mail.requests);
+}

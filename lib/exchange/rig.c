@@ -1,0 +1,126 @@
+#include "exchange/rig.h"
+
+static selv_status check_forced(const selvi_rig *rig, const selvi_peer *peer) {
+    const selvi_carrier *const carrier = &rig->carrier;
+    if (carrier->forced == SELV_TRANSPORT_SELF)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport self cannot reach other ranks, but %s",
+                          carrier->reason);
+    if (carrier->forced != SELV_TRANSPORT_PEER) return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport peer cannot reach rank %d (%s), but %s",
+                      peer->rank, peer->reason ? peer->reason : "it is on another node", carrier->reason);
+}
+
+/* Whether MPI can be given the memory of the one array whose messages might be in place. */
+static bool takes_array(const selvi_rig *rig, const selvi_manifest *manifest) {
+    const selv_space space = selvi_array_space(manifest->arrays[0]);
+    return manifest->on_host ||
+           (!rig->carrier.staged && selvi_mpi_takes(rig->world, &rig->context->device, space) &&
+            (space != SELV_SPACE_MANAGED || selvi_host_reaches(&rig->context->device, SELV_SPACE_DEVICE)));
+}
+
+static selv_status give_to_mpi(selvi_rig *rig, const selvi_manifest *manifest, selvi_peer *peer) {
+    const selv_status status = check_forced(rig, peer);
+    if (status) return status;
+    peer->transport =
+        rig->carrier.staged && !manifest->on_host ? SELV_TRANSPORT_STAGED : SELV_TRANSPORT_DIRECT;
+    for (int way = 0; way < SELVI_WAYS; way++) {
+        selvi_berth *const berth = &peer->berths[way];
+        int64_t *const end = &rig->channels[way].bytes;
+        if (berth->in_place && takes_array(rig, manifest)) continue;
+        *berth = (selvi_berth){false, SELVI_SLOT_MPI, *end, berth->bytes};
+        *end += (int64_t)selvi_round_up((size_t)berth->bytes, SELV_ALIGNMENT);
+    }
+    char *const refusal = peer->reason, both[3 * SELVI_REASON_SIZE] = "";
+    if (!refusal) return SELV_OK;
+    selvi_append(both, sizeof both, "it cannot be linked: %s; %s", refusal, rig->carrier.reason);
+    free(refusal);
+    return (peer->reason = selvi_strdup(both)) ? SELV_OK : SELV_ERR_MEMORY;
+}
+
+static selv_status loop_back(selvi_rig *rig, const selvi_manifest *manifest, selvi_peer *peer) {
+    const int64_t bytes = peer->berths[SELVI_IN].bytes;
+    for (int way = 0; way < SELVI_WAYS; way++)
+        peer->berths[way] = (selvi_berth){false, SELVI_SLOT_LOOP, 0, bytes};
+    if (peer->transport == SELV_TRANSPORT_SELF) return SELV_OK;
+    const selv_array_options options =
+        SELV_ARRAY(.record = &selv_i64_record, .extent = {selvi_ceil_div(bytes, sizeof(int64_t))},
+                   .space = manifest->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE,
+                   .contents = SELV_CONTENTS_UNSET, .name = "send buffers");
+    return selv_array_create(rig->context, &options, &rig->loop);
+}
+
+static selv_status equip(selvi_rig *rig, const selvi_manifest *manifest) {
+    selvi_hold *const hold = &rig->hold;
+    for (int way = 0; way < SELVI_WAYS; way++) {
+        hold->count[way] = SELVI_SLOT_WINDOW;
+        rig->channels[way] = (selvi_channel){rig->context,   rig->world,        way,
+                                             rig->tag.value, manifest->on_host, .cut = rig->carrier.staged};
+    }
+    selv_status status = rig->carrier.linked ? selvi_rig_link(rig, manifest->on_host) : SELV_OK;
+    SELVI_EACH(peer, &rig->peers) {
+        const bool self = peer->rank == rig->world->rank;
+        if (!status && self) status = loop_back(rig, manifest, peer);
+        if (!status && !peer->transport) status = give_to_mpi(rig, manifest, peer);
+        rig->packs |= !self && (peer->berths[SELVI_OUT].bytes || peer->berths[SELVI_IN].in_place);
+    }
+    for (int way = 0; !status && way < SELVI_WAYS; way++) {
+        status = selvi_channel_open(&rig->channels[way], &rig->peers, manifest->slots);
+        for (int parity = 0; parity < 2; parity++) {
+            hold->spans[parity][way][SELVI_SLOT_MPI] = rig->channels[way].buffer;
+            if (rig->loop) hold->spans[parity][way][SELVI_SLOT_LOOP] = *rig->loop->spans;
+        }
+    }
+    if (rig->channels[SELVI_OUT].stage_count > 1) hold->head = rig->channels[SELVI_OUT].stages->end;
+    return status ? status : rig->kind->stow(manifest, &rig->cargo, &rig->peers, hold);
+}
+
+selv_status selvi_rig_create(const selvi_manifest *manifest, selvi_world *world, const selvi_carrier *carrier,
+                             selv_status status, selvi_facts *facts, selvi_rig **rig) {
+    selvi_rig *made = NULL;
+    if (!status) status = SELVI_NEW(made, 1);
+    if (!status) {
+        made->context = manifest->plan->context;
+        made->world = world;
+        made->carrier = *carrier;
+        made->kind = manifest->plan->grid ? &selvi_boxes : &selvi_listed;
+        status = selvi_tag_peek(world, &made->tag.value);
+        selvi_fact_hashed(facts, "the transport", 2U * carrier->linked + carrier->staged);
+        selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag.value);
+    }
+    if (!status) status = made->kind->measure(manifest, &made->cargo, &made->peers);
+    status = selvi_agree(world->comm, status, facts);
+    if (!status) status = selvi_agree(world->comm, equip(made, manifest), facts);
+    if (status) {
+        selvi_rig_destroy(made);
+        return status;
+    }
+    selvi_tag_take(world, &made->tag);
+    *rig = made;
+    return SELV_OK;
+}
+
+bool selvi_rig_destroy(selvi_rig *rig) {
+    if (!rig) return true;
+    bool over = true;
+    for (int way = 0; way < SELVI_WAYS; way++) over &= selvi_channel_close(&rig->channels[way]);
+    selvi_cargo_finish(&rig->cargo);
+    selv_array_release(rig->loop);
+    selvi_window_return(rig->world, rig->window, rig->queues);
+    selvi_tag_return(rig->world, &rig->tag);
+    SELVI_EACH(peer, &rig->peers) free(peer->reason);
+    free(rig->peers.at);
+    free(rig);
+    return over;
+}
+
+const char *selvi_rig_reason(const selvi_rig *rig, const selvi_peer *peer) {
+    if (peer->rank == rig->world->rank)
+        return rig->loop ? "the peer is this rank, and the options or the lists call for a buffer"
+                         : "the peer is this rank";
+    if (peer->reason) return peer->reason;
+    if (peer->transport == SELV_TRANSPORT_DIRECT && rig->channels->on_host)
+        return "the arrays are in host memory";
+    return peer->transport != SELV_TRANSPORT_PEER || rig->carrier.forced || rig->carrier.tuned
+               ? rig->carrier.reason
+               : "it is on this node, and its memory can be mapped";
+}

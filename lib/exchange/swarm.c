@@ -1,0 +1,115 @@
+/* Creating, describing and destroying swarms. */
+#include "exchange/swarm.h"
+
+#include "base/options.h"
+
+#include <inttypes.h>
+
+static selv_status read_transport(selv_swarm *swarm, const selvi_world *world, selv_transport option) {
+    selvi_carrier carrier;
+    if (option == SELV_TRANSPORT_SELF || option == SELV_TRANSPORT_PEER)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
+                          "options->transport is %s, but particles migrate direct or staged",
+                          selv_transport_name(option));
+    const selv_status status = selvi_carrier_choose(world, option, &carrier);
+    if (!status) swarm->staged = carrier.staged;
+    return status;
+}
+
+static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array *const *arrays, size_t count,
+                         const selv_swarm_options *options, selvi_facts *facts) {
+    selv_swarm_options given;
+    selv_status status = SELVI_READ(&given, options);
+    if (!status) status = selvi_crew_check(swarm->context, arrays, count, &swarm->on_host);
+    for (size_t i = 0; !status && i < count; i++) {
+        if (!selvi_array_takes_any_length(arrays[i]) || arrays[i]->ghost[0])
+            return SELVI_INVALID(
+                "arrays[%zu] (\"%s\") is not an array of one axis, without ghost layers, that can be resized",
+                i, arrays[i]->name);
+        selv_array_retain(swarm->arrays[swarm->count++] = arrays[i]);
+    }
+    if (!status) status = read_transport(swarm, world, given.transport);
+    if (status) return status;
+    selvi_crew_facts(arrays, count, facts);
+    selvi_fact_hashed(facts, "the grid", given.grid ? given.grid->hash : 0);
+    if (given.grid) return selvi_domain_init(swarm, &given, facts);
+    return given.position.size ? SELVI_INVALID("options gives a position but no grid") : SELV_OK;
+}
+
+selv_status selv_swarm_create(selv_context *context, selv_array *const *arrays, size_t count,
+                              const selv_swarm_options *options, selv_swarm **swarm) {
+    selvi_facts facts = selvi_facts_of(__func__);
+    selvi_world *world = NULL;
+    selv_swarm *made = NULL;
+    selv_status status = selvi_world_for_collective(context, &world);
+    if (status) return SELVI_RESULT(status);
+    status = swarm ? SELVI_NEW(made, 1) : SELVI_GIVEN(swarm);
+    if (!status) {
+        made->context = selvi_context_retain(context);
+        status = build(made, world, arrays, count, options, &facts);
+    }
+    status = SELVI_RESULT(selvi_agree(world->comm, status, &facts));
+    if (status) {
+        selv_swarm_destroy(made);
+        return status;
+    }
+    made->serial = ++world->serial;
+    *swarm = made;
+    return SELV_OK;
+}
+
+selv_status selv_swarm_destroy(selv_swarm *swarm) {
+    if (!swarm) return SELV_OK;
+    for (size_t i = 0; i < swarm->count; i++) selv_array_release(swarm->arrays[i]);
+    selv_array_release(swarm->table);
+    selv_grid_destroy(swarm->grid);
+    selvi_context_release(swarm->context);
+    free(swarm);
+    return SELV_OK;
+}
+
+selv_status selvi_swarm_check(const selv_swarm *swarm) {
+    const int64_t length = swarm->ghosts ? swarm->length : swarm->arrays[0]->footprint.cells[0];
+    selv_status status = SELV_OK;
+    for (size_t i = 0; !status && i < swarm->count; i++) {
+        const selv_array *const array = swarm->arrays[i];
+        if (array->footprint.cells[0] != length)
+            return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has %" PRId64 " elements, but %s %" PRId64, array->name,
+                              array->footprint.cells[0],
+                              swarm->ghosts ? "may not be resized while the swarm has ghosts, and had"
+                                            : "the swarm's first array has",
+                              length);
+        status = selvi_array_check_movable(array, 0);
+    }
+    return status;
+}
+
+void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts) {
+    swarm->ghosts = ghosts;
+    swarm->length = owned + ghosts;
+    for (size_t i = 0; i < swarm->count; i++) {
+        selvi_array_set_length(swarm->arrays[i], swarm->length);
+        swarm->arrays[i]->generation++;
+    }
+}
+
+selv_status selv_swarm_drop_ghosts(selv_swarm *swarm) {
+    const selv_status status = swarm ? selvi_swarm_check(swarm) : SELVI_GIVEN(swarm);
+    if (!status && swarm->ghosts) selvi_swarm_settle(swarm, selvi_swarm_owned(swarm), 0);
+    return SELVI_RESULT(status);
+}
+
+selv_range selv_swarm_owned(const selv_swarm *swarm) {
+    return swarm ? selv_range_1d(selvi_swarm_owned(swarm)) : (selv_range){0};
+}
+
+selv_status selv_swarm_query(const selv_swarm *swarm, selv_swarm_info *info) {
+    if (!swarm) return SELVI_RESULT(SELVI_GIVEN(swarm));
+    selv_swarm_info ours = {.owned = selvi_swarm_owned(swarm),
+                            .ghosts = swarm->ghosts,
+                            .sent = swarm->sent,
+                            .received = swarm->received,
+                            .dropped = swarm->dropped};
+    if (swarm->grid) selvi_domain_part(swarm, swarm->grid->rank, ours.lo, ours.hi);
+    return SELVI_RESULT(SELVI_WRITE(info, &ours));
+}

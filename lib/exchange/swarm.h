@@ -1,0 +1,84 @@
+/* A swarm, and one trip of some of its particles. */
+#ifndef SELVI_EXCHANGE_SWARM_H
+#define SELVI_EXCHANGE_SWARM_H
+
+#include "exchange/crew.h"
+#include "exchange/grid.h"
+#include "exchange/parcel.h"
+#include "move/wire.h"
+#include "route.h"
+
+#include <selvage/swarm.h>
+
+struct selv_swarm {
+    selv_context *context;
+    uint64_t serial;
+    selv_grid *grid; /* may be NULL */
+    selvi_run position;
+    selvi_domain domain;
+    selv_array *table; /* the domain's */
+    bool on_host, staged;
+    int64_t ghosts, length; /* the latter is the arrays' when the ghosts were added */
+    int64_t sent, received, dropped;
+    /* What the last trip of each kind needed, and a little more. A trip that fits waits for the device only
+     * once. */
+    int64_t room[SELVI_ERRANDS], stretch_room;
+    size_t count;
+    selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
+};
+
+/* Reads the options into all of the swarm that concerns positions. */
+selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *options, selvi_facts *facts);
+
+/* The corners of a rank's part. */
+void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES], double hi[SELV_MAX_AXES]);
+
+/* Fails unless the arrays may be resized, and are as long as they should be. */
+selv_status selvi_swarm_check(const selv_swarm *swarm);
+
+static inline int64_t selvi_swarm_owned(const selv_swarm *swarm) {
+    return SELVI_MAX(swarm->arrays[0]->footprint.cells[0] - swarm->ghosts, 0);
+}
+
+/* Gives the arrays a length for which they have room, and makes their exchanges stale. */
+void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts);
+
+typedef struct selvi_trip {
+    selv_swarm *swarm;
+    selv_stream *stream;
+    selvi_world *world;
+    selvi_facts facts;
+    selvi_runner runner;
+    selvi_route_job job;
+    const int *rank_of; /* each mirror */
+    selvi_wire wire;
+    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS];
+    selvi_parcel parcel;
+    selvi_shares shares[SELVI_WAYS];
+    int64_t travellers; /* those that are dropped included */
+} selvi_trip;
+
+/* If this sets `trip->world`, the rank has to go on to selvi_trip_pack() and the agreement, and to close the
+ * trip, whatever the status. */
+selv_status selvi_trip_open(selvi_trip *trip, selv_swarm *swarm, selv_stream *stream, selvi_errand errand,
+                            const char *call);
+
+/* Collective. Finds and packs the travellers, and learns who will arrive. */
+selv_status selvi_trip_pack(selvi_trip *trip, selv_status status);
+
+/* Makes room in the arrays, and gets ready to deliver. */
+selv_status selvi_trip_make_room(selvi_trip *trip, int64_t length);
+
+static inline selv_status selvi_trip_agree(selvi_trip *trip, selv_status status) {
+    return selvi_agree(trip->world->comm, status, &trip->facts);
+}
+
+/* Unpacks the arrivals, once the parcel has been delivered. */
+selv_status selvi_trip_arrive(selvi_trip *trip, selvi_indices seats);
+
+selv_status selvi_trip_close(selvi_trip *trip, selv_status status);
+
+/* Of a run of an array's scalars. */
+selvi_bearings selvi_bearings_of(const selv_array *array, selvi_run run);
+
+#endif

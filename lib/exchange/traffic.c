@@ -1,0 +1,123 @@
+/* A channel's messages in flight. Requests start one by one, because the parts of a message match by their
+ * order. */
+#include "exchange/channel.h"
+
+static selv_status copy_stage(selvi_channel *channel, int number) {
+    selvi_queue *const queue = channel->world->stagers[channel->way];
+    selvi_stage *const stage = &channel->stages[number];
+    char *const device = (char *)channel->buffer.start + stage->first;
+    char *const pinned = (char *)channel->pinned.start + stage->first;
+    const size_t bytes = (size_t)(stage->end - stage->first);
+    const selv_status status = channel->way == SELVI_OUT
+                                   ? selvi_queue_copy(queue, pinned, device, bytes, SELV_DEVICE_TO_HOST)
+                                   : selvi_queue_copy(queue, device, pinned, bytes, SELV_HOST_TO_DEVICE);
+    if (status || (channel->way == SELVI_IN && number + 1 < channel->stage_count)) return status;
+    return selvi_mark_record(&stage->copied, queue);
+}
+
+selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_mark *packed) {
+    selv_status status = first < end ? selvi_queue_wait(channel->world->stagers[SELVI_OUT], packed) : SELV_OK;
+    for (int s = first; !status && s < end; s++) status = copy_stage(channel, s);
+    return status;
+}
+
+selv_status selvi_channel_land(selvi_channel *channel, selvi_queue *queue) {
+    return channel->stage_count ? selvi_queue_wait(queue, &channel->stages[channel->stage_count - 1].copied)
+                                : SELV_OK;
+}
+
+static selv_status activate(selvi_channel *channel) {
+    const selvi_device *const device = &channel->context->device;
+    const selv_status status = !channel->active && selvi_channel_lends(channel)
+                                   ? device->ops->lend(device->state, channel->buffer)
+                                   : SELV_OK;
+    channel->active = !status;
+    return status;
+}
+
+selv_status selvi_channel_receive(selvi_channel *channel) {
+    if (!channel->count) return SELV_OK;
+    const int idle = channel->active ? channel->done : channel->count;
+    selv_status status = activate(channel);
+    for (int n = 0; !status && n < idle; n++) status = SELVI_MPI(MPI_Start, &channel->requests[n]);
+    channel->posted = channel->count;
+    channel->done = 0;
+    return status;
+}
+
+static selv_status start_sending(selvi_channel *channel) {
+    const int listeners = channel->listening ? 0 : (int)channel->messages.count - channel->count;
+    const selv_status status = activate(channel);
+    channel->done = 0;
+    if (status || !listeners) return status;
+    channel->listening = true;
+    return SELVI_MPI(MPI_Startall, listeners, channel->requests + channel->count);
+}
+
+selv_status selvi_channel_send(selvi_channel *channel, selvi_mark *packed, bool wait) {
+    selv_status status = SELV_OK;
+    for (const selvi_mark *seen = NULL; !status && channel->posted < channel->count;) {
+        const int stage = channel->messages.at[channel->posted].stage;
+        selvi_mark *const mark = stage < 0 ? packed : &channel->stages[stage].copied;
+        bool ready = true;
+        if (mark != seen) status = selvi_mark_reach(&channel->context->device, mark, wait, &ready);
+        if (status || !ready) break;
+        seen = mark;
+        if (!channel->posted) status = start_sending(channel);
+        if (!status) status = SELVI_MPI(MPI_Start, &channel->requests[channel->posted++]);
+    }
+    return status;
+}
+
+static selv_status notice_from(int rank) {
+    return SELVI_FAIL(SELV_ERR_PEER, "the exchange has failed on rank %d", rank);
+}
+
+static selv_status listen_for_notices(selvi_channel *channel) {
+    int which = MPI_UNDEFINED, heard = 0;
+    const selv_status status =
+        SELVI_MPI(MPI_Testany, (int)channel->messages.count - channel->count,
+                  channel->requests + channel->count, &which, &heard, MPI_STATUS_IGNORE);
+    return status || !heard || which == MPI_UNDEFINED
+               ? status
+               : notice_from(channel->messages.at[channel->count + which].rank);
+}
+
+static selv_status take_in(selvi_channel *channel, const selvi_message *message, const MPI_Status *envelope) {
+    int bytes = 0;
+    MPI_Get_count(envelope, MPI_BYTE, &bytes);
+    if (!bytes) return notice_from(message->rank);
+    const bool ends_stage =
+        message->stage >= 0 && (channel->done == channel->count || message[1].stage != message->stage);
+    return ends_stage ? copy_stage(channel, message->stage) : SELV_OK;
+}
+
+selv_status selvi_channel_finish(selvi_channel *channel, bool wait) {
+    const selvi_device *const device = &channel->context->device;
+    selv_status status = SELV_OK;
+    if (!channel->active) return SELV_OK;
+    for (int complete = 1; !status && (complete || wait) && channel->done < channel->posted;) {
+        MPI_Request *const request = &channel->requests[channel->done];
+        MPI_Status envelope;
+        if (channel->listening) status = listen_for_notices(channel);
+        if (!status)
+            status = wait && !channel->listening ? SELVI_MPI(MPI_Wait, request, &envelope)
+                                                 : SELVI_MPI(MPI_Test, request, &complete, &envelope);
+        if (status || !complete) continue;
+        const selvi_message *const message = &channel->messages.at[channel->done++];
+        if (channel->way == SELVI_IN) status = take_in(channel, message, &envelope);
+    }
+    if (status || channel->done < channel->count) return status;
+    channel->active = false;
+    if (selvi_channel_lends(channel)) device->ops->reclaim(device->state, channel->buffer);
+    return SELV_OK;
+}
+
+void selvi_give_notice(const selvi_peers *peers, const selvi_world *world, int tag) {
+    SELVI_EACH(peer, peers) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (peer->rank != world->rank &&
+            MPI_Isend(NULL, 0, MPI_BYTE, peer->rank, tag, world->comm, &request) == MPI_SUCCESS)
+            MPI_Request_free(&request);
+    }
+}

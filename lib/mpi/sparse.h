@@ -1,0 +1,56 @@
+/* Messages between ranks that do not know beforehand who will write to them. */
+#ifndef SELVI_MPI_SPARSE_H
+#define SELVI_MPI_SPARSE_H
+
+#include "mpi/world.h"
+
+enum { SELVI_OUT, SELVI_IN, SELVI_WAYS };
+
+/* The stretch of a list that goes to, or comes from, one rank. */
+typedef struct selvi_share {
+    int rank;
+    int64_t first, count;
+} selvi_share;
+
+/* In the order of their ranks, one after another, and none empty. */
+typedef SELVI_LIST(selvi_share) selvi_shares;
+
+static inline int64_t selvi_shares_total(const selvi_shares *shares) {
+    return shares->count ? shares->at[shares->count - 1].first + shares->at[shares->count - 1].count : 0;
+}
+
+/* Adds `count` entries for a rank that is no lower than the last. */
+selv_status selvi_shares_add(selvi_shares *shares, int rank, int64_t count);
+
+/* NULL if the rank has none. */
+const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank);
+
+/*
+ * Fills `in`, which comes empty, from the ranks' `out` (Hoefler, Siebert and Lumsdaine's nonblocking
+ * consensus, 2010). Collective: a rank whose `status` is a failure takes part but sends nothing. An agreement
+ * has to follow before the next call.
+ */
+selv_status selvi_shares_tell(const selvi_world *world, selv_status status, const selvi_shares *out,
+                              selvi_shares *in);
+
+/* Messages whose sizes both ends know. Making room is local, so that sending cannot fail on one rank for lack
+ * of memory. */
+typedef struct selvi_mail {
+    const selvi_shares *shares[SELVI_WAYS];
+    int64_t size; /* of an entry */
+    MPI_Request *requests;
+} selvi_mail;
+
+selv_status selvi_mail_prepare(selvi_mail *mail);
+
+/* Sends and receives all but the rank's own share, and waits. */
+selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world, const char *out, char *in);
+
+/*
+ * Collective, for host memory: gives `*in`, for the caller to free, the entries that `from` describes. With
+ * `tell`, `from` comes empty and is found out. All ranks fail if the `status` of one is a failure.
+ */
+selv_status selvi_mail_swap(const selvi_world *world, selv_status status, const selvi_shares *to,
+                            const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in);
+
+#endif

@@ -1,4 +1,4 @@
-/* What the example programs and the benchmarks share: stopping on an error, and reading a number. */
+/* What the example programs and the benchmarks share: stopping on an error, and reading arguments. */
 #ifndef EXAMPLES_COMMON_H
 #define EXAMPLES_COMMON_H
 
@@ -7,11 +7,18 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static inline int world_rank(void) {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return rank;
+}
+
+static inline int world_size(void) {
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    return ranks;
 }
 
 /* For a failure that may be this rank's alone. */
@@ -48,6 +55,19 @@ static inline long number(const char *text, long most) {
     errno = 0;
     const long value = strtol(text, &end, 10);
     return errno || end == text || *end || value < 0 || value > most ? -1 : value;
+}
+
+/* The place of `word` among the words, in any letter case, or -1. */
+static inline long choice(const char *word, const char *const *words, long count) {
+    while (count-- && strcasecmp(word, words[count]) != 0) continue;
+    return count;
+}
+
+static const char *const layout_names[] = {"", "aos", "soa", "aosoa"};
+
+/* A selv_layout, or less than 1. */
+static inline long layout_named(const char *word) {
+    return choice(word, layout_names, 4);
 }
 
 #endif

@@ -2,13 +2,14 @@ TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-tools.t \
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
-	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0320-cxx.t t/0330-kernels.t \
-	t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0430-misuse.t t/0440-adopt.t t/0450-messages.t \
-	t/0460-compile.t \
-	t/0500-mg.t t/0505-lbm.t t/0510-bench-halo.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t
+	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0316-bins.t t/0320-cxx.t \
+	t/0330-kernels.t t/0340-ptx.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0440-adopt.t \
+	t/0450-messages.t t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t \
+	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t \
+	t/0510-bench-halo.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
-	t/support/embedded.c t/support/host_only.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
+	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.
 .PHONY: check-programs
@@ -29,7 +30,11 @@ KERNEL_OBJECTS += t/support/kernels.kernel.lo
 LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
-	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement
+	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement \
+	t/bins t/counts t/indices t/migrate t/particles t/transports
+KERNEL_OBJECTS += t/support/graph.kernel.lo
+t_transports_SOURCES = t/transports.c t/support/graph.h
+t_transports_LDADD = t/support/graph.kernel.lo $(LDADD)
 t_placement_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 KERNEL_OBJECTS += t/support/checked.kernel.lo t/support/handwritten.kernel.lo
 t_kernels_SOURCES = t/kernels.c t/support/checked.h
@@ -45,9 +50,9 @@ t_mg_with_worker_DEPENDENCIES = t/libsupport.la $(examples_mpi_mg_DEPENDENCIES)
 # These look inside the library.
 check_PROGRAMS += t/strict t/place t/mover t/compile
 # libtool drops the run-time paths of a convenience library, so its libraries are named again.
-INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
+INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 t_strict_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-t_strict_LDADD = $(INSIDE) -lm
+t_strict_LDADD = $(INSIDE)
 t_strict_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_place_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_place_LDADD = $(INSIDE)
@@ -58,7 +63,7 @@ t_mover_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
 t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE) -lm
+t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
 t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 
 EXTRA_DIST += t/cxx.cpp

@@ -1,0 +1,103 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+# The log of the melt example of LAMMPS, 8 April 2021.
+cat >"$scratch/log" <<END
+0 3 -6.7733681 -2.2744931 -3.7033504
+50 1.6842865 -4.8082494 -2.2824513 5.5666131
+100 1.6712577 -4.7875609 -2.281301 5.6613913
+150 1.6444751 -4.7471034 -2.2810074 5.8614211
+200 1.6471542 -4.7509053 -2.2807916 5.8805431
+250 1.6645597 -4.7774327 -2.2812174 5.7526089
+END
+
+follows_the_log() {
+    awk 'NR == FNR { wanted[$1] = $0; next }
+         $1 in wanted && split(wanted[$1], row) == NF { for (n = 2; n <= NF; n++) good += ($n - row[n]) ^ 2 < 1e-12 }
+         END { exit good != 24 }' "$scratch/log" "$output" && grep -q '^pairs 151788$' "$output"
+}
+
+# Shaken points of a lattice in a box that is no cube, most of them some periods outside it.
+config=$scratch/config
+awk 'BEGIN {
+    split("3.3 4.8 7.5", edge)
+    printf "%.12E %.12E %.12E\n60\n", edge[1], edge[2], edge[3]
+    for (n = 0; n < 60; n++) {
+        printf "%5d", n + 1
+        for (a = 1; a <= 3; a++) {
+            cell = a == 1 ? n % 3 : a == 2 ? int(n / 3) % 4 : int(n / 12)
+            printf " %.12E", edge[a] * ((cell + 0.1 * sin(7 * n + a)) / (a + 2) + (n + a) % 5 - 2)
+        }
+        print ""
+    }
+}' >"$config"
+
+# energy_within CUTOFF: over all pairs and their images, by brute force.
+energy_within() {
+    awk -v cutoff="$1" 'NR == 1 { split($0, edge) } NR > 2 { for (a = 1; a <= 3; a++) x[NR, a] = $(a + 1) % edge[a] }
+    END {
+        for (i = 3; i <= NR; i++) for (j = 3; j <= i; j++) for (p = -3; p <= 3; p++) for (q = -3; q <= 3; q++) for (r = -2; r <= 2; r++) {
+            s = (x[i, 1] - x[j, 1] + p * edge[1]) ^ 2 + (x[i, 2] - x[j, 2] + q * edge[2]) ^ 2 + (x[i, 3] - x[j, 3] + r * edge[3]) ^ 2
+            if (s > 0 && s < cutoff ^ 2) sum += (i == j ? 2 : 4) * (s ^ -6 - s ^ -3)
+        }
+        printf "%.15g", sum
+    }' "$config"
+}
+
+# weighs BACKEND RANKS FILE CUTOFF ENERGY
+weighs() {
+    launch "$1" "$2" examples/mpi/md --config "$3" --cutoff "$4" &&
+        awk -v wanted="$5" '$1 == "energy" { good = ($2 / wanted - 1) ^ 2 < 1e-20 } END { exit !good }' "$output"
+}
+
+near=$(energy_within 1.6) far=$(energy_within 5)
+for backend in $backends; do
+    case $backend in
+    worker) runs= ;;
+    strict+aware) runs=aos:3 ;;
+    cpu | strict) runs='soa:1 aos:2 aosoa:3 soa:4 aosoa:8' ;;
+    *) runs='soa:1 aos:1 aosoa:1 soa:2 aosoa:2' ;;
+    esac
+    for run in $runs; do
+        layout=${run%:*} ranks=${run#*:}
+        launch "$backend" "$ranks" examples/mpi/md --melt --layout "$layout" && follows_the_log
+        result $? "$backend on $ranks: the melt in $layout follows the log of LAMMPS"
+        weighs "$backend" "$ranks" "$config" 5 "$far"
+        result $? "$backend on $ranks: the energy is right with a cut-off longer than the box"
+    done
+done
+
+SELV_TEST_WRAPPER=
+launch cpu 2 examples/mpi/md --melt --cells 1 --steps 20 && grep -q '^0 3 -6.7733681 ' "$output" &&
+    grep -q '^20 ' "$output" && grep -q '^atom_steps_per_second [1-9]' "$output"
+result $? "a crystal of one cell has the energy of a large one"
+
+{ printf '\357\273\277\r\n' && sed 's/E/D/; s/E/d/; s/ /\t/; s/$/ \r\n\r/' "$config"; } >"$scratch/windows"
+printf %s "$(tr '\n' '\r' <"$config")" >"$scratch/mac"
+weighs cpu 2 "$config" 1.6 "$near" && weighs cpu 1 "$scratch/windows" 1.6 "$near" && weighs cpu 1 "$scratch/mac" 1.6 "$near"
+result $? "line ends, tabs, blank lines, a byte-order mark and D exponents change nothing"
+
+while IFS='|' read -r edit message; do
+    sed "$edit" "$config" >"$scratch/bad"
+    ! launch cpu 2 examples/mpi/md --config "$scratch/bad" --cutoff 2 && grep -q "^md: .*$message" "$output" &&
+        ! grep -q '^energy' "$output"
+    result $? "a bad file is refused: $message"
+done <<'END'
+41,$d|line 41: the file ends
+2s/60/2000000000/|line 63: the file ends
+2s/60/59/|line 62: there is more
+2s/60/-1/|line 2: -1 is not a number of atoms
+1s/^/-/|line 1: the edge .* is not positive
+9s/ [^ ]*$//|line 9: .* has 3 values
+9s/\./,/|line 9: .* is not a finite number
+9s/[^ ]*$/nan/|line 9: "nan" is not a finite number
+3h;4g|two atoms lie in one place
+END
+
+for arguments in "--melt --cells 0" "--melt --layout x" "--config $config" "--melt --cutoff 3" "--config /nowhere --cutoff 3"; do
+    # shellcheck disable=SC2086 # several arguments
+    ! launch cpu 1 examples/mpi/md $arguments && grep -Eq '^(usage|md): ' "$output"
+    result $? "md $(echo "$arguments" | sed "s|$config|FILE|") is refused"
+done
+finish

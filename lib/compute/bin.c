@@ -57,7 +57,7 @@ static selv_status read_options(const selv_array *array, const selv_bin_options 
 static selv_status sort_by_cell(selvi_runner *runner, selvi_cells_job *job, int64_t cells) {
     if (SELVI_SCRATCH(runner, job->pairs.keys, job->count) ||
         SELVI_SCRATCH(runner, job->pairs.values, job->count) || SELVI_SCRATCH(runner, job->bad, 1))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(runner);
     selv_status status = selvi_runner_zero(runner, job->bad, sizeof *job->bad);
     if (!status) status = selvi_runner_run(runner, selvi_cells_work(job), selvi_box_line(job->count));
     return status ? status

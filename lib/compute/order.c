@@ -127,7 +127,8 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
 static selv_status read_indices(selvi_runner *runner, selv_column order, int64_t count, int64_t end,
                                 int64_t **index) {
     selv_number *theirs = NULL, most = {0};
-    if (SELVI_SCRATCH(runner, *index, count) || SELVI_SCRATCH(runner, theirs, 1)) return SELV_ERR_MEMORY;
+    if (SELVI_SCRATCH(runner, *index, count) || SELVI_SCRATCH(runner, theirs, 1))
+        return selvi_runner_refusal(runner);
     const selv_column list = selvi_list_column(*index, SELV_TYPE_U64);
     selv_status status = selvi_map_column(runner, list, order, count);
     if (!status) status = selvi_reduce(runner, &list, (int64_t[]){count, 1, 1}, SELV_OP_MAX, theirs);

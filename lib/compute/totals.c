@@ -107,8 +107,8 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
                               : SELVI_MIN(selvi_ceil_div(cells, SHARE_CELLS), MOST_SHARES);
     selv_number *spare = NULL;
     char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
-    selv_status status =
-        partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count) : SELV_ERR_MEMORY;
+    selv_status status = partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count)
+                                  : selvi_runner_refusal(&runner);
     for (size_t s = 0; !status && s < work.touched_count; s++)
         status = SELVI_PUSH(&runner.touched, work.touched[s]);
     set_identities(call);

@@ -57,7 +57,7 @@ static selv_status cross_by_scratch(selvi_runner *runner, const selv_array *arra
     const int64_t cells = selvi_box_volume(box),
                   most = SELVI_MIN(cells, SCRATCH_BYTES / (int64_t)member.size);
     char *const scratch = selvi_runner_scratch(runner, most, member.size);
-    if (!scratch) return SELV_ERR_MEMORY;
+    if (!scratch) return selvi_runner_refusal(runner);
     selv_status status = in ? SELV_OK : selvi_runner_zero(runner, scratch, (size_t)most * member.size);
     for (int64_t done = 0; !status && done < cells;) {
         const selv_box part = selvi_box_stretch(box, done, most);

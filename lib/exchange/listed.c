@@ -162,7 +162,7 @@ static selv_status sort_by_element(stower *job, const selvi_roll *roll, selvi_li
     selvi_keys_job keys = {selvi_list_column(step->move.to.of, SELV_TYPE_U64), {NULL, NULL}};
     if (SELVI_SCRATCH(&job->runner, keys.pairs.keys, count) ||
         SELVI_SCRATCH(&job->runner, keys.pairs.values, count))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(&job->runner);
     selv_status status = selvi_runner_run(&job->runner, selvi_keys_work(&keys), selvi_box_line(count));
     if (!status)
         status = selvi_sort(&job->runner, &keys.pairs, count, (int)selvi_ceil_log2((uint64_t)roll->end + 1));

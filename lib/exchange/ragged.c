@@ -103,7 +103,7 @@ static selv_status lay_out_rows(transfer *it) {
     const int64_t count = job->new_count = SELVI_MAX(it->jagged->rows.count, it->rolls[SELVI_IN].end);
     it->next = (selvi_rows){.count = count, .full = true};
     if (SELVI_SCRATCH(&it->runner, job->source, count) || SELVI_SCRATCH(&it->runner, job->lengths, count))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(&it->runner);
     selv_status status = selvi_runner_zero(&it->runner, job->source, (size_t)count * sizeof *job->source);
     if (!status)
         status = selvi_runner_run(&it->runner, selvi_row_sources_work(job), selvi_box_line(job->entries));
@@ -120,7 +120,7 @@ static selv_status keep_rows(transfer *it) {
     selv_array *const flat = it->jagged->flat;
     const int64_t room = it->next.room;
     if (SELVI_SCRATCH(&it->runner, job->stored, room) || SELVI_SCRATCH(&it->runner, job->listed, room))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(&it->runner);
     selv_status status = selvi_runner_run(&it->runner, selvi_new_elements_work(job), selvi_box_line(room));
     if (!status) status = selvi_array_temporary(flat, room, &it->runner, it->stream, &it->moved);
     if (!status) status = wire_up(it->moved, &it->wires[1]);

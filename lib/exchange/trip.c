@@ -64,7 +64,7 @@ static selv_status clear_lists(selvi_trip *trip, int64_t words) {
     if (SELVI_SCRATCH(&trip->runner, job->places, zeros) ||
         SELVI_SCRATCH(&trip->runner, job->pairs.values, 2 * job->room) ||
         (job->errand != SELVI_AS_GHOSTS && SELVI_SCRATCH(&trip->runner, job->holes, job->room)))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(&trip->runner);
     job->tally = (selvi_tally *)(void *)(job->places + words + 1);
     job->marks = (uint32_t *)(void *)(job->places + words + 1 + tally_words(job));
     job->pairs.keys = (uint64_t *)job->pairs.values + job->room;

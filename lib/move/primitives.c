@@ -26,7 +26,7 @@ static const selv_backend *ops_of(const selvi_runner *runner) {
     selv_status status =                                                                           \
         operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch); \
     if (!status && !(scratch.start = selvi_runner_scratch(runner, (int64_t)scratch.bytes, 1)))     \
-        status = SELV_ERR_MEMORY;                                                                  \
+        status = selvi_runner_refusal(runner);                                                     \
     return status                                                                                  \
                ? status                                                                            \
                : operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch)
@@ -157,7 +157,7 @@ selv_status selvi_sort(selvi_runner *runner, selv_pairs *pairs, int64_t count, i
     selv_pairs spare = {NULL, NULL};
     if (count < 2) return SELV_OK;
     if (SELVI_SCRATCH(runner, spare.keys, count) || SELVI_SCRATCH(runner, spare.values, count))
-        return SELV_ERR_MEMORY;
+        return selvi_runner_refusal(runner);
     if (!ops_of(runner)->sort) return sort_by_default(runner, pairs, spare, count, bits);
     *pairs = spare;
     WITH_SCRATCH(runner, ops_of(runner)->sort, spare, from, count, bits);

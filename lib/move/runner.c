@@ -32,7 +32,8 @@ void *selvi_runner_scratch(selvi_runner *runner, int64_t count, size_t size) {
     const selvi_request request = {.bytes = SELVI_MAX((size_t)count, 1), .options = {.name = "scratch"}};
     if (SELVI_PUSH(&runner->scratch, NULL)) return NULL;
     void **const block = &runner->scratch.at[runner->scratch.count - 1];
-    if (selvi_heap_alloc(heap_of(runner), &request, runner->queue, block)) {
+    runner->refusal = selvi_heap_alloc(heap_of(runner), &request, runner->queue, block);
+    if (runner->refusal) {
         runner->scratch.count--;
         return NULL;
     }

@@ -10,6 +10,7 @@ typedef struct selvi_runner {
     selvi_queue *queue; /* NULL for the host */
     SELVI_LIST(selv_span) touched;
     SELVI_LIST(void *) scratch;
+    selv_status refusal; /* the heap's last answer */
 } selvi_runner;
 
 /* For data in `space`. The host first waits for `queue`. The runner is to be closed even if this fails. */
@@ -22,9 +23,15 @@ selv_status selvi_runner_close(selvi_runner *runner, selv_status status);
 bool selvi_runner_reaches(const selvi_runner *runner, selv_space space);
 
 /* Points `pointer` at room for `count` objects, which lasts until the runner is closed. */
-#define SELVI_SCRATCH(runner, pointer, count) \
-    (((pointer) = selvi_runner_scratch(runner, count, sizeof *(pointer))) ? SELV_OK : SELV_ERR_MEMORY)
+#define SELVI_SCRATCH(runner, pointer, count)                                       \
+    (((pointer) = selvi_runner_scratch(runner, count, sizeof *(pointer))) ? SELV_OK \
+                                                                          : selvi_runner_refusal(runner))
 void *selvi_runner_scratch(selvi_runner *runner, int64_t count, size_t size);
+
+/* Why SELVI_SCRATCH() has failed: the back end's status if it refused, else the host is out of memory. */
+static inline selv_status selvi_runner_refusal(const selvi_runner *runner) {
+    return runner->refusal ? runner->refusal : SELV_ERR_MEMORY;
+}
 
 /* Does nothing for an empty box. */
 selv_status selvi_runner_run(selvi_runner *runner, selv_work work, selv_box box);

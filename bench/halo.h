@@ -12,17 +12,33 @@ typedef struct halo_case {
     int n, width, fields;
 } halo_case;
 
-/* All methods but PETSc work on the same memory: the storage of the arrays. */
+/* How a variant departs from a standard case. With a layout, the fields are the members of one array. */
+typedef struct variant {
+    selv_layout layout;
+    bool floats, odd;
+} variant;
+
+/* All methods but PETSc and the variants work on the same memory: the storage of the arrays. */
 typedef struct problem {
     halo_case is;
+    variant as;
     int rank, ranks, split; /* the ranks stand in a ring along the axis `split` */
     bool gpu, host_memory, gpu_aware;
     selv_context *context;
     selv_stream *stream;
     selv_grid *grid;
+    int array_count;
     selv_array *arrays[MOST_FIELDS];
     fields data;
 } problem;
+
+/* Gives a problem its grid and arrays, or takes them away. */
+void create_fields(problem *task);
+void release_fields(const problem *task);
+
+/* Gives the owned cells values that differ from trial to trial, and spoils the ghosts. */
+void paint_fields(const problem *task, int trial);
+int64_t wrong_scalars(const problem *task, int trial);
 
 typedef struct state state;
 
@@ -34,10 +50,27 @@ typedef struct method {
     void (*close)(state *own);
     /* For a method with arrays of its own: copies the fields in, or back out. Not timed. */
     void (*mirror)(const problem *task, state *own, bool in);
+    const variant *as; /* then it is given a problem of its own */
+    bool yardstick;    /* it fills no ghosts */
 } method;
 
-extern const method selvage_method, datatypes_method, packed_method, petsc_method;
-extern const method per_region_method, fused_method, fused_staged_method, source_to_ghosts_method;
+extern const method selvage_method, buffered_method, direct_method, staged_method;
+extern const method aos_method, aosoa_method, odd_method, float_method;
+extern const method datatypes_method, packed_method, petsc_method, copy_method;
+extern const method per_region_method, fused_method, fused_staged_method, source_to_ghosts_method,
+    pack_unpack_method;
+
+static inline bool always(__attribute__((unused)) const problem *task) {
+    return true;
+}
+
+static inline bool alone(const problem *task) {
+    return task->gpu && task->ranks == 1;
+}
+
+static inline bool in_company(const problem *task) {
+    return task->gpu && task->ranks > 1;
+}
 
 static inline bool on_host(const problem *task) {
     return task->host_memory;

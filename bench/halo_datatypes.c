@@ -47,4 +47,5 @@ static void close_datatypes(state *own) {
     free(own);
 }
 
-const method datatypes_method = {"datatypes", on_host, open_datatypes, run_datatypes, close_datatypes, NULL};
+const method datatypes_method = {"datatypes", on_host, open_datatypes, run_datatypes,
+                                 .close = close_datatypes};

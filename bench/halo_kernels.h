@@ -6,14 +6,17 @@
 
 typedef struct pattern {
     int64_t period[3];
-    double salt; /* differs for each field and each trial */
+    int64_t salt; /* differs for each field and each trial */
 } pattern;
 
 /* Ghosts get -1. */
-SELV_DECLARE_KERNEL(paint, SELV_OUT(selv_f64, field), SELV_ARG(pattern, with));
+SELV_DECLARE_KERNEL(paint_f64, SELV_OUT(selv_f64_vector, field), SELV_ARG(pattern, with));
+SELV_DECLARE_KERNEL(paint_f32, SELV_OUT(selv_f32_vector, field), SELV_ARG(pattern, with));
 
-/* Over the axes 0 and 1: adds the wrong cells along axis 2, ghosts included, to `wrong`. */
-SELV_DECLARE_KERNEL(count_wrong, SELV_IN(selv_f64, field), SELV_ARG(pattern, with), SELV_ARG(int, width),
-                    SELV_INOUT(selv_i32, wrong));
+/* Counts the scalars that differ from those of their cell's owner. */
+SELV_DECLARE_KERNEL(audit_f64, SELV_IN(selv_f64_vector, field), SELV_ARG(pattern, with),
+                    SELV_SUM(int64_t, wrong));
+SELV_DECLARE_KERNEL(audit_f32, SELV_IN(selv_f32_vector, field), SELV_ARG(pattern, with),
+                    SELV_SUM(int64_t, wrong));
 
 #endif

@@ -126,7 +126,17 @@ static void run_packed(const problem *task, state *own) {
     pack_on_host(&task->data, &own->list[RECEIVE], own->buffer[RECEIVE], UNPACK);
 }
 
-const method packed_method = {"packed", on_host, open_direct, run_packed, close_buffers, NULL};
+#define PACKED(title, when, opening, running) \
+    { title, when, opening, running, .close = close_buffers }
+const method packed_method = PACKED("packed", on_host, open_direct, run_packed);
+
+static void run_copy(const problem *task, state *own) {
+    check(selv_copy(own->buffer[RECEIVE], own->buffer[SEND], (size_t)own->list[SEND].doubles * sizeof(double),
+                    task->stream));
+}
+
+const method copy_method = {"contiguous-copy", always,        open_direct,
+                            run_copy,          close_buffers, .yardstick = true};
 
 #ifdef BENCH_WITH_GPU
 static void stage(const problem *task, const state *own, int way) {
@@ -173,22 +183,18 @@ static state *open_staged(const problem *task) {
     return open_buffers(task, true);
 }
 
-static bool alone(const problem *task) {
-    return task->gpu && task->ranks == 1;
-}
-
-static bool in_company(const problem *task) {
-    return task->gpu && task->ranks > 1;
+static void run_pack_unpack(const problem *task, state *own) {
+    gpu_fused(selv_stream_native(task->stream), PACK, &task->data, &own->list[SEND], own->buffer[SEND]);
+    gpu_fused(selv_stream_native(task->stream), UNPACK, &task->data, &own->list[RECEIVE], own->buffer[SEND]);
 }
 
 static bool without_staging(const problem *task) {
     return task->gpu && (task->ranks == 1 || task->gpu_aware);
 }
 
-const method per_region_method = {"per-region",   without_staging, open_direct,
-                                  run_per_region, close_buffers,   NULL};
-const method fused_method = {"fused", without_staging, open_direct, run_fused, close_buffers, NULL};
-const method fused_staged_method = {"fused-staged", in_company, open_staged, run_fused, close_buffers, NULL};
-const method source_to_ghosts_method = {"source-to-ghosts",   alone,         open_direct,
-                                        run_source_to_ghosts, close_buffers, NULL};
+const method per_region_method = PACKED("per-region", without_staging, open_direct, run_per_region);
+const method fused_method = PACKED("fused", without_staging, open_direct, run_fused);
+const method fused_staged_method = PACKED("fused-staged", in_company, open_staged, run_fused);
+const method source_to_ghosts_method = PACKED("source-to-ghosts", alone, open_direct, run_source_to_ghosts);
+const method pack_unpack_method = PACKED("pack-unpack", alone, open_direct, run_pack_unpack);
 #endif

@@ -51,4 +51,4 @@ static void close_petsc(state *own) {
     free(own);
 }
 
-const method petsc_method = {"petsc", on_host, open_petsc, run_petsc, close_petsc, mirror_petsc};
+const method petsc_method = {"petsc", on_host, open_petsc, run_petsc, close_petsc, .mirror = mirror_petsc};

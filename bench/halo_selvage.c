@@ -1,22 +1,35 @@
-/* The library's own exchange, with all defaults. */
+/* The library's own exchange: with all defaults, on variants of the arrays, and with one option changed. */
 #include "halo.h"
 
 struct state {
     selv_exchange *exchange;
 };
 
-static bool always(__attribute__((unused)) const problem *task) {
-    return true;
-}
-
-static state *open_selvage(const problem *task) {
+static state *open_with(const problem *task, const selv_exchange_options *options) {
     state *const own = allocate(1, sizeof *own);
     const int w = task->is.width;
     selv_plan *plan = NULL;
     check_collective(selv_plan_create_halo(task->grid, &SELV_HALO(.width = {w, w, w}), &plan));
-    check_collective(selv_exchange_create(plan, task->arrays, (size_t)task->is.fields, NULL, &own->exchange));
+    check_collective(
+        selv_exchange_create(plan, task->arrays, (size_t)task->array_count, options, &own->exchange));
     check(selv_plan_destroy(plan));
     return own;
+}
+
+static state *open_selvage(const problem *task) {
+    return open_with(task, NULL);
+}
+
+static state *open_buffered(const problem *task) {
+    return open_with(task, &SELV_EXCHANGE(.buffer_self = 1));
+}
+
+static state *open_direct(const problem *task) {
+    return open_with(task, &SELV_EXCHANGE(.transport = SELV_TRANSPORT_DIRECT));
+}
+
+static state *open_staged(const problem *task) {
+    return open_with(task, &SELV_EXCHANGE(.transport = SELV_TRANSPORT_STAGED));
 }
 
 static void run_selvage(const problem *task, state *own) {
@@ -28,4 +41,18 @@ static void close_selvage(state *own) {
     free(own);
 }
 
-const method selvage_method = {"selvage", always, open_selvage, run_selvage, close_selvage, NULL};
+static bool mpi_takes_it(const problem *task) {
+    return task->ranks > 1 && (task->host_memory || task->gpu_aware);
+}
+
+#define SELVAGE(title, when, opening, ...) \
+    { title, when, opening, run_selvage, close_selvage, .as = __VA_ARGS__ }
+const method selvage_method = SELVAGE("selvage", always, open_selvage, NULL);
+const method buffered_method = SELVAGE("selvage-buffered", alone, open_buffered, NULL);
+const method direct_method = SELVAGE("selvage-direct", mpi_takes_it, open_direct, NULL);
+const method staged_method = SELVAGE("selvage-staged", in_company, open_staged, NULL);
+const method aos_method = SELVAGE("selvage-aos", always, open_selvage, &(const variant){.layout = SELV_AOS});
+const method aosoa_method =
+    SELVAGE("selvage-aosoa", always, open_selvage, &(const variant){.layout = SELV_AOSOA});
+const method odd_method = SELVAGE("selvage-odd", always, open_selvage, &(const variant){.odd = true});
+const method float_method = SELVAGE("selvage-float", always, open_selvage, &(const variant){.floats = true});

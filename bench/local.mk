@@ -2,8 +2,8 @@ noinst_PROGRAMS += bench/halo
 HALO_KERNELS = bench/halo_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
 EXTRA_DIST += bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
-bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_kernels.h bench/halo_packed.c \
-	bench/halo_regions.h bench/halo_selvage.c bench/timing.h
+bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_fields.c bench/halo_kernels.h \
+	bench/halo_packed.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)
 bench_halo_LDADD = $(HALO_KERNELS) $(PETSC_LIBS) $(PROGRAM_LIBS)
 bench_halo_DEPENDENCIES = $(HALO_KERNELS) libselvage.la
@@ -14,6 +14,24 @@ endif
 if WITH_PETSC
 bench_halo_SOURCES += bench/halo_petsc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_PETSC
+endif
+
+noinst_PROGRAMS += bench/plan
+bench_plan_SOURCES = bench/plan.c bench/timing.h
+bench_plan_LDADD = $(PROGRAM_LIBS)
+
+noinst_PROGRAMS += bench/particles
+PARTICLES_KERNELS = bench/particles_kernels.kernel.lo
+KERNEL_OBJECTS += $(PARTICLES_KERNELS)
+EXTRA_DIST += bench/particles_kernels.c bench/particles_gpu.cu
+bench_particles_SOURCES = bench/particles.c bench/particles.h bench/particles_gpu.h bench/particles_index.c \
+	bench/particles_kernels.h bench/particles_migrate.c bench/timing.h
+bench_particles_CPPFLAGS = $(AM_CPPFLAGS)
+bench_particles_LDADD = $(PARTICLES_KERNELS) $(PROGRAM_LIBS)
+bench_particles_DEPENDENCIES = $(PARTICLES_KERNELS) libselvage.la
+if WITH_GPU
+PARTICLES_KERNELS += bench/particles_gpu.kernel.lo
+bench_particles_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
 noinst_PROGRAMS += bench/alloc

@@ -9,7 +9,7 @@ for backend in $backends; do
         case $backend:$ranks in
         cpu:*) methods='selvage datatypes packed' ;;
         strict*) methods=selvage ;;
-        *:1) methods='selvage fused source-to-ghosts per-region' ;;
+        *:1) methods='selvage fused source-to-ghosts per-region selvage-buffered pack-unpack' ;;
         *) methods='selvage fused-staged' ;;
         esac
         launch "$backend" $ranks bench/halo --tsv --case medium --split fastest --repeats 1
@@ -19,5 +19,8 @@ for backend in $backends; do
         done
         result $status "$backend on $ranks: bench/halo verifies $methods"
     done
+    launch "$backend" 2 bench/halo --tsv --case small --variants --repeats 1 &&
+        [ "$(grep -cE '^small	selvage-(aos|aosoa|odd|float)	' "$output")" -eq 4 ]
+    result $? "$backend on 2: bench/halo verifies the variants"
 done
 finish

@@ -8,7 +8,7 @@ set -u
 : "${top_srcdir:?}"
 
 unset SELV_BACKEND SELV_DEVICE SELV_TRANSPORT SELV_GPU_AWARE_MPI SELV_POOL SELV_OVERSUBSCRIBE
-unset SELV_BIND SELV_REPORT_LEAKS SELV_STRICT_DEVICES SELV_STRICT_MEMORY
+unset SELV_BIND SELV_REPORT_LEAKS SELV_STRICT_DEVICES SELV_STRICT_MEMORY SELV_TIMING
 # The tests start up to 8 ranks, on any machine and as any user.
 export OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe

@@ -1,0 +1,89 @@
+/*
+ * Times one rank's share of building a grid, a plan and an exchange, on process grids of any size. MPI's
+ * profiling interface makes one process pass for the rank 0 of many, so the collectives' own cost is not in
+ * the figures.
+ */
+#include "../examples/common.h"
+#include "timing.h"
+
+enum { CELLS = 16, REPEATS = 2001 };
+
+static int pretended_ranks;
+static MPI_Comm stage = MPI_COMM_NULL; /* the context's duplicate of MPI_COMM_SELF */
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
+    const int error = PMPI_Comm_dup(comm, newcomm);
+    if (comm == MPI_COMM_SELF) stage = *newcomm;
+    return error;
+}
+
+int MPI_Comm_size(MPI_Comm comm, int *size) {
+    const int error = PMPI_Comm_size(comm, size);
+    if (comm == stage) *size = pretended_ranks;
+    return error;
+}
+
+int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, __attribute__((unused)) int dest,
+                  int tag, MPI_Comm comm, MPI_Request *request) {
+    return PMPI_Send_init(buf, count, datatype, 0, tag, comm, request);
+}
+
+int MPI_Recv_init(void *buf, int count, MPI_Datatype datatype, __attribute__((unused)) int source, int tag,
+                  MPI_Comm comm, MPI_Request *request) {
+    return PMPI_Recv_init(buf, count, datatype, 0, tag, comm, request);
+}
+
+enum { GRID, PLAN, EXCHANGE, STEPS };
+
+/* Returns the number of peers. */
+static size_t build_once(selv_context *context, int side, double seconds[STEPS]) {
+    const int64_t n = (int64_t)CELLS * side;
+    selv_grid *grid = NULL;
+    selv_plan *plan = NULL;
+    selv_array *field = NULL;
+    selv_exchange *exchange = NULL;
+    selv_exchange_info info = SELV_INIT(selv_exchange_info);
+    double start = seconds_now();
+    check(selv_grid_create(
+        context, &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {side, side, side}), &grid));
+    seconds[GRID] = seconds_now() - start;
+    check(selv_grid_array_create(grid, &SELV_ARRAY(.record = &selv_f64_record, .ghost = {1, 1, 1}), &field));
+    start = seconds_now();
+    check(selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1}), &plan));
+    seconds[PLAN] = seconds_now() - start;
+    check(selv_exchange_create(plan, &field, 1, NULL, &exchange));
+    seconds[EXCHANGE] = seconds_now() - start - seconds[PLAN];
+    check(selv_exchange_query(exchange, &info));
+    check(selv_exchange_destroy(exchange));
+    check(selv_array_release(field));
+    check(selv_plan_destroy(plan));
+    check(selv_grid_destroy(grid));
+    return info.peers;
+}
+
+static void measure(int side) {
+    static double samples[STEPS][REPEATS];
+    selv_context *context = NULL;
+    size_t peers = 0;
+    pretended_ranks = side * side * side;
+    check(selv_context_create_mpi(MPI_COMM_SELF, &SELV_CONTEXT(.backend = "cpu"), &context));
+    for (int n = 0; n < REPEATS; n++) {
+        double seconds[STEPS];
+        peers = build_once(context, side, seconds);
+        for (int step = 0; step < STEPS; step++) samples[step][n] = 1e6 * seconds[step];
+    }
+    printf("%9d %6zu %9.2f %9.2f %9.2f\n", pretended_ranks, peers, median(samples[GRID], REPEATS),
+           median(samples[PLAN], REPEATS), median(samples[EXCHANGE], REPEATS));
+    check(selv_context_destroy(context));
+}
+
+int main(int argc, char **argv) {
+    int threading = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    if (argc > 1) stop(2, "usage: plan");
+    printf("%9s %6s %9s %9s %9s  (microseconds)\n", "ranks", "peers", "grid", "plan", "exchange");
+    measure(4);
+    measure(100);
+    MPI_Finalize();
+    return 0;
+}

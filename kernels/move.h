@@ -25,7 +25,10 @@ typedef struct selvi_side {
 
 typedef struct __attribute__((aligned(16))) selvi_segment {
     uint32_t first_task, words;
-    uint8_t size, dims, type;             /* of a word in bytes; loops in use; selv_type, for combining */
+    uint8_t size, dims, type; /* of a word in bytes; loops in use; selv_type, for combining */
+    /* The siblings that follow: segments of a tiled copy that differ only by equal steps of their offsets, as
+     * the scalars of a record do. A CPU runs them together. */
+    uint8_t later;
     uint32_t more, more_count;            /* further sources, combined after `from` in this order */
     selv_divisor_ count[SELVI_MOVE_DIMS]; /* innermost first; 1 where unused */
     selvi_side to, from;
@@ -37,6 +40,7 @@ typedef struct selvi_move_arguments {
     const uint32_t *segment_of_task;
     uint32_t tasks, task_words;
     selv_op op;
+    uint32_t bulky; /* too much to stay in a CPU core's caches */
     uint32_t slots;
     char *base[SELVI_MOVE_SLOTS]; /* only `slots` of them are present */
 } selvi_move_arguments;

@@ -66,7 +66,11 @@ void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig);
  * all. */
 selv_status selvi_exchange_post(selv_exchange *exchange, bool wait);
 
-/* Leaves that to selvi_post_unsent(), which does it for all of a context's exchanges; or takes it back. */
+/* The same with `wait`, but stops early if all messages have arrived. */
+selv_status selvi_exchange_post_until_arrival(selv_exchange *exchange);
+
+/* Leaves the posting to selvi_post_unsent(), which does it for all of a context's exchanges; or takes it
+ * back. */
 void selvi_exchange_defer(selv_exchange *exchange);
 void selvi_exchange_recall(selv_exchange *exchange);
 void selvi_post_unsent(selvi_world *world, bool wait);

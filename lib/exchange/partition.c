@@ -41,15 +41,31 @@ static double cost_of(const selvi_partition *partition, const int parts[SELV_MAX
     return area + 8.0 * partition->ranks * (partition->ranks - busy);
 }
 
+/* The next larger divisor of `n`, which must have one. Those above the square root are found by their
+ * partners. */
+static int next_divisor(int n, int divisor) {
+    int small = divisor + 1;
+    for (; small <= n / small; small++) {
+        if (n % small == 0) return small;
+    }
+    for (small = SELVI_MIN(small - 1, n / (divisor + 1)); small > 1 && n % small;) small--;
+    return small > 1 ? n / small : n;
+}
+
+/* The numbers of parts that an axis may have, in turn. */
+static int next_choice(int ranks, int given, int previous) {
+    if (given) return previous || ranks % given ? 0 : given;
+    return previous == ranks ? 0 : next_divisor(ranks, previous);
+}
+
 static selv_status choose_parts(selvi_partition *partition) {
     const int ranks = partition->ranks, *const given = partition->parts;
     int best[SELV_MAX_AXES] = {0};
-    for (int p0 = 1; p0 <= ranks; p0++) {
-        for (int p1 = 1; ranks % p0 == 0 && p1 <= ranks / p0; p1++) {
+    for (int p0 = 0; (p0 = next_choice(ranks, given[0], p0));) {
+        for (int p1 = 0; (p1 = next_choice(ranks / p0, given[1], p1));) {
             const int parts[] = {p0, p1, ranks / p0 / p1};
-            bool allowed = ranks / p0 % p1 == 0;
-            SELVI_EACH_AXIS(a) allowed &= !given[a] || given[a] == parts[a];
-            if (allowed && (!best[0] || cost_of(partition, parts) < cost_of(partition, best)))
+            if ((!given[2] || given[2] == parts[2]) &&
+                (!best[0] || cost_of(partition, parts) < cost_of(partition, best)))
                 memcpy(best, parts, sizeof best);
         }
     }

@@ -28,6 +28,17 @@ selv_status selvi_exchange_post(selv_exchange *exchange, bool wait) {
     return status;
 }
 
+selv_status selvi_exchange_post_until_arrival(selv_exchange *exchange) {
+    selvi_channel *const in = &exchange->rig->channels[SELVI_IN], *const out =
+                                                                      &exchange->rig->channels[SELVI_OUT];
+    selv_status status = exchange->receiving ? SELV_OK : post_receives(exchange, true);
+    while (!status && in->active && out->posted < out->count) {
+        status = selvi_exchange_post(exchange, false);
+        if (!status && out->posted < out->count) status = selvi_channel_finish(in, false);
+    }
+    return status;
+}
+
 void selvi_exchange_defer(selv_exchange *exchange) {
     selvi_world *const world = exchange->world;
     pthread_mutex_lock(&world->unsent_lock);

@@ -134,7 +134,7 @@ static selv_status post_receives_and_pack(selv_exchange *exchange, selvi_queue *
 }
 
 /* A device copies within the rank while the host posts the sends. The host itself first posts them. */
-static selv_status dispatch(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status dispatch(selv_exchange *exchange, selvi_queue *queue, bool defer) {
     const bool queued = queue->bit && !exchange->manifest.on_host && !exchange->timed;
     lap packing = start_lap(exchange, queue, SELVI_PACKING);
     selv_status status = post_receives_and_pack(exchange, queue);
@@ -143,13 +143,12 @@ static selv_status dispatch(selv_exchange *exchange, selvi_queue *queue) {
         if (!status) status = copy_within(exchange, queue);
         packing = start_lap(exchange, queue, SELVI_PACKING);
     }
-    if (!status && has_messages(exchange) && !(queued && exchange->deferred))
-        status = selvi_exchange_post(exchange, true);
+    if (!status && has_messages(exchange) && !(queued && defer)) status = selvi_exchange_post(exchange, true);
     status = end_lap(&packing, status);
     return status || queued ? status : copy_within(exchange, queue);
 }
 
-static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool may_end_elsewhere) {
+static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool ends_at_once) {
     const selvi_manifest *const manifest = &exchange->manifest;
     selv_status status = manifest->on_host || exchange->timed ? selvi_queue_synchronize(queue) : SELV_OK;
     selvi_exchange_enter(exchange, SELVI_IN_FLIGHT);
@@ -158,9 +157,10 @@ static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool may_e
     for (size_t i = 0; !status && !manifest->on_host && i < manifest->count; i++)
         status = selvi_array_use(manifest->arrays[i], queue);
     if (!status)
-        status = has_messages(exchange) || exchange->rig->loop ? dispatch(exchange, queue)
-                                                               : copy_within(exchange, queue);
-    if (!status && may_end_elsewhere) status = selvi_mark_record(&exchange->begun, queue);
+        status = has_messages(exchange) || exchange->rig->loop
+                     ? dispatch(exchange, queue, ends_at_once || exchange->deferred)
+                     : copy_within(exchange, queue);
+    if (!status && !ends_at_once) status = selvi_mark_record(&exchange->begun, queue);
     const selvi_channel *const out = &exchange->rig->channels[SELVI_OUT];
     if (!status && has_messages(exchange) && (!exchange->receiving || out->posted < out->count))
         selvi_exchange_defer(exchange);
@@ -186,11 +186,17 @@ static selv_status late_failure(const selv_exchange *exchange) {
     return exchange->failure ? SELVI_FAIL(exchange->failure, "%s", exchange->cause) : SELV_OK;
 }
 
+/* If the peers' data comes before our own is packed, the unpacking is queued behind the packing, so that the
+ * device does not idle between them. */
 static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue) {
     if (!has_messages(exchange) && !(exchange->world->unsent && selvi_mpi_running())) return SELV_OK;
     const lap waiting = start_lap(exchange, queue, SELVI_WAITING);
+    selvi_exchange_recall(exchange);
     selvi_post_unsent(exchange->world, true);
-    const selv_status status = late_failure(exchange);
+    selv_status status = late_failure(exchange);
+    if (!status && has_messages(exchange))
+        status = way == SELVI_IN ? selvi_exchange_post_until_arrival(exchange)
+                                 : selvi_exchange_post(exchange, true);
     return end_lap(&waiting, status ? status : selvi_channel_finish(&exchange->rig->channels[way], true));
 }
 
@@ -207,13 +213,13 @@ static selv_status end(selv_exchange *exchange, selvi_queue *queue) {
 }
 
 selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue) {
-    const selv_status status = begin(exchange, queue, false);
+    const selv_status status = begin(exchange, queue, true);
     return status ? status : end(exchange, queue);
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
-    return SELVI_RESULT(status ? status : begin(exchange, stream->queue, true));
+    return SELVI_RESULT(status ? status : begin(exchange, stream->queue, false));
 }
 
 selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {

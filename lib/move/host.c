@@ -1,19 +1,9 @@
-/*
- * The mover on a CPU. The short inner loops of a segment, such as the width of two paired faces, are
- * unrolled into an "atom"; the next loop is a line of atoms; the rest count lines.
- */
+/* The mover on a CPU: cuts a thread's tasks into lines. */
+#include "move/line.h"
 #include "move/mover.h"
 
-#include <string.h>
-
-enum { MOST_ATOM = 16, ATOMS_AHEAD = 8 };
-
-/* One side of a line, in words from `base`. */
-typedef struct cursor {
-    char *base;
-    int64_t at, step, gap;
-    int32_t atom[MOST_ATOM];
-} cursor;
+/* A loop that is longer than this is a line of its own; so is a dense one of so many bytes. */
+enum { LONGEST_UNROLLED = 16, SHORTEST_ROW = 4 * SELVI_CACHE_LINE };
 
 typedef struct shape {
     int dims; /* in the atom */
@@ -21,137 +11,86 @@ typedef struct shape {
 } shape;
 
 static shape shape_of(const selvi_segment *segment) {
+    const bool dense = segment->to.stride[0] == 1 && segment->from.stride[0] == 1;
     shape atom = {0, 1};
-    while (atom.dims + 1 < segment->dims && segment->count[atom.dims].value <= MOST_ATOM / atom.words)
+    if (dense && segment->count[0].value >= (uint32_t)SHORTEST_ROW / segment->size) return atom;
+    while (atom.dims + 1 < segment->dims &&
+           segment->count[atom.dims].value <= SELVI_MIN(SELVI_MOST_ATOM / atom.words, LONGEST_UNROLLED))
         atom.words *= segment->count[atom.dims++].value;
     return atom;
 }
 
-static cursor cursor_of(const selvi_move_arguments *move, const selvi_segment *segment,
-                        const selvi_side *side, shape atom) {
-    cursor made = {
-        .base = move->base[side->slot] + side->offset, .step = side->stride[atom.dims], .gap = side->gap};
+static void aim(selvi_cursor *cursor, const selvi_move_arguments *move, const selvi_segment *segment,
+                const selvi_side *side, shape atom) {
+    cursor->base = move->base[side->slot] + side->offset;
+    cursor->step = side->stride[atom.dims];
+    cursor->gap = side->gap;
+    cursor->atom[0] = 0;
     for (uint32_t d = 0, known = 1; d < (uint32_t)atom.dims; known *= segment->count[d++].value) {
         for (uint32_t w = known; w < known * segment->count[d].value; w++)
-            made.atom[w] = made.atom[w - known] + side->stride[d];
-    }
-    return made;
-}
-
-static inline int64_t spread(int64_t position, int64_t gap) {
-    return position + (int64_t)((uint64_t)position / SELV_TILE) * gap;
-}
-
-/* With `size` and `words` constant, the copies become plain loads and stores. */
-static inline __attribute__((always_inline)) void copy_atoms(const cursor *to, const cursor *from,
-                                                             uint32_t count, int64_t size, uint32_t words) {
-    const cursor t = *to, f = *from;
-    char *target = t.base + t.at * size;
-    const char *source = f.base + f.at * size;
-    for (; count; count--, target += t.step * size, source += f.step * size) {
-        /* The hardware does not follow a stride of a whole row. */
-        __builtin_prefetch(source + ATOMS_AHEAD * f.step * size);
-        __builtin_prefetch(target + ATOMS_AHEAD * t.step * size, 1);
-#pragma GCC unroll 6
-        for (uint32_t w = 0; w < words; w++)
-            memcpy(target + t.atom[w] * size, source + f.atom[w] * size, (size_t)size);
+            cursor->atom[w] = cursor->atom[w - known] + side->stride[d];
     }
 }
 
-static inline __attribute__((always_inline)) void copy_sized(const cursor *to, const cursor *from,
-                                                             uint32_t count, int64_t size, uint32_t words) {
-    if (to->gap || from->gap) {
-        for (int64_t n = 0; n < count; n++) {
-            for (uint32_t w = 0; w < words; w++)
-                memcpy(to->base + spread(to->at + n * to->step + to->atom[w], to->gap) * size,
-                       from->base + spread(from->at + n * from->step + from->atom[w], from->gap) * size,
-                       (size_t)size);
-        }
-        return;
-    }
-    switch (words) {
-    case 1: copy_atoms(to, from, count, size, 1); break;
-    case 2: copy_atoms(to, from, count, size, 2); break;
-    case 6: copy_atoms(to, from, count, size, 6); break;
-    default: copy_atoms(to, from, count, size, words); break;
-    }
+static int64_t position_of(const selvi_side *side, const uint32_t index[SELVI_MOVE_DIMS]) {
+    int64_t position = side->start;
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) position += (int64_t)index[d] * side->stride[d];
+    return position;
 }
 
-static void copy_line(const cursor *to, const cursor *from, uint32_t count, int64_t size, uint32_t words) {
-    if (words == 1 && to->step == 1 && from->step == 1 && !to->gap && !from->gap) {
-        memcpy(to->base + to->at * size, from->base + from->at * size, count * (size_t)size);
-        return;
-    }
-    switch (size) {
-    case 1: copy_sized(to, from, count, 1, words); break;
-    case 2: copy_sized(to, from, count, 2, words); break;
-    case 4: copy_sized(to, from, count, 4, words); break;
-    case 8: copy_sized(to, from, count, 8, words); break;
-    default: copy_sized(to, from, count, 16, words); break;
-    }
-}
-
-#define FOLD(code, Type, Bits)                                                                            \
-    case code:                                                                                            \
-        for (int64_t n = 0; n < count; n++) {                                                             \
-            for (uint32_t w = 0; w < words; w++) {                                                        \
-                const int64_t t = spread(to->at + n * to->step + to->atom[w], to->gap);                   \
-                const int64_t f = spread(from->at + n * from->step + from->atom[w], from->gap);           \
-                const Type total = ((Type *)(void *)to->base)[t], next = ((Type *)(void *)from->base)[f]; \
-                ((Type *)(void *)to->base)[t] = (Type)SELVI_COMBINE(op, Type, Bits, total, next);         \
-            }                                                                                             \
-        }                                                                                                 \
-        break;
-
-static void fold_line(const cursor *to, const cursor *from, uint32_t count, int type, uint32_t words,
-                      selv_op op) {
-    switch (type) {
-        SELVI_EACH_TYPE(FOLD)
-    default: break;
-    }
-}
-
-/* Applies one source to the atoms from `first` to `end`. */
+/* Applies one source to the atoms from `first` to `end`, in the segment and its later siblings. */
 static void run_source(const selvi_move_arguments *move, const selvi_segment *segment,
                        const selvi_side *source, shape atom, uint32_t first, uint32_t end) {
-    cursor to = cursor_of(move, segment, &segment->to, atom), from = cursor_of(move, segment, source, atom);
+    selvi_line line; /* not zeroed: most of its atoms are never read */
     uint32_t index[SELVI_MOVE_DIMS] = {0};
-    for (uint32_t d = (uint32_t)atom.dims, rest = first; d < SELVI_MOVE_DIMS;
-         rest /= segment->count[d++].value)
+    line.size = segment->size;
+    line.words = atom.words;
+    line.streams = move->bulky;
+    line.siblings = 1U + segment->later;
+    aim(&line.to, move, segment, &segment->to, atom);
+    aim(&line.from, move, segment, source, atom);
+    line.to.sibling = segment->later ? segment[1].to.offset - segment->to.offset : 0;
+    line.from.sibling = segment->later ? segment[1].from.offset - source->offset : 0;
+    for (uint32_t d = (uint32_t)atom.dims, rest = first; rest; rest /= segment->count[d++].value)
         index[d] = rest % segment->count[d].value;
-    while (first < end) {
-        const uint32_t count = SELVI_MIN(end - first, segment->count[atom.dims].value - index[atom.dims]);
-        to.at = segment->to.start;
-        from.at = source->start;
-        for (int d = atom.dims; d < segment->dims; d++) {
-            to.at += (int64_t)index[d] * segment->to.stride[d];
-            from.at += (int64_t)index[d] * source->stride[d];
-        }
-        if (move->op == SELV_OP_REPLACE)
-            copy_line(&to, &from, count, segment->size, atom.words);
-        else
-            fold_line(&to, &from, count, segment->type, atom.words, move->op);
-        first += count;
+    line.to.next = position_of(&segment->to, index);
+    line.from.next = position_of(source, index);
+    for (uint32_t count = 0; first < end; first += count) {
+        count = SELVI_MIN(end - first, segment->count[atom.dims].value - index[atom.dims]);
         index[atom.dims] = 0;
         for (int d = atom.dims + 1; d < segment->dims && ++index[d] == segment->count[d].value; d++)
             index[d] = 0;
+        line.to.at = line.to.next;
+        line.from.at = line.from.next;
+        line.to.next = position_of(&segment->to, index);
+        line.from.next = position_of(source, index);
+        if (move->op == SELV_OP_REPLACE)
+            selvi_line_copy(&line, count);
+        else
+            selvi_line_fold(&line, count, (selv_type)segment->type, move->op);
     }
+}
+
+/* Siblings pool their tasks, each of which then stands for a share of the words of all. An atom goes with the
+ * task that holds its first word. */
+static uint32_t atoms_before(const selvi_move_arguments *move, const selvi_segment *eldest, shape atom,
+                             int64_t task) {
+    const int64_t words = (task - eldest->first_task) * move->task_words / (1 + eldest->later);
+    return (uint32_t)selvi_ceil_div(SELVI_MIN(words, eldest->words), atom.words);
 }
 
 void selvi_move_on_host(const void *arguments, const selv_box *part) {
     const selvi_move_arguments *const move = arguments;
     for (int64_t task = part->lo[0]; task < part->hi[0];) {
-        const selvi_segment *const segment = &move->segments[move->segment_of_task[task]];
+        const selvi_segment *segment = &move->segments[move->segment_of_task[task]];
+        while (segment > move->segments && segment[-1].later) segment--;
         const shape atom = shape_of(segment);
-        const int64_t first_word = (task - segment->first_task) * move->task_words;
-        const int64_t end_word =
-            SELVI_MIN((part->hi[0] - segment->first_task) * move->task_words, segment->words);
-        /* An atom goes with the task that holds its first word. */
-        const uint32_t first = (uint32_t)selvi_ceil_div(first_word, atom.words);
-        const uint32_t end = (uint32_t)selvi_ceil_div(end_word, atom.words);
-        run_source(move, segment, &segment->from, atom, first, end);
-        for (uint32_t n = 0; n < segment->more_count; n++)
+        const uint32_t first = atoms_before(move, segment, atom, task),
+                       end = atoms_before(move, segment, atom, part->hi[0]);
+        if (first < end) run_source(move, segment, &segment->from, atom, first, end);
+        for (uint32_t n = 0; first < end && n < segment->more_count; n++)
             run_source(move, segment, &move->more[segment->more + n], atom, first, end);
-        task = segment->first_task + selvi_ceil_div(end_word, move->task_words);
+        task = segment[segment->later].first_task + selvi_ceil_div(segment->words, move->task_words);
     }
+    if (move->bulky) selvi_lines_settle();
 }

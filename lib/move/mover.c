@@ -4,14 +4,15 @@
 #include <string.h>
 
 enum {
-    DEEP_WORDS = 1 << 18,  /* a word for each thread that a large GPU holds at once */
+    DEEP_WORDS = 1 << 18, /* a word for each thread that a large GPU holds at once */
+    BULKY_BYTES = 2 << 20,
     THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
 };
 
 typedef struct draft {
     SELVI_LIST(selvi_segment) segments;
     SELVI_LIST(selvi_side) more;
-    int64_t span, words;
+    int64_t span, words, bytes;
 } draft;
 
 /* Moves as much of the position as it can into the offset. False if what is left does not fit. */
@@ -61,6 +62,7 @@ static selv_status add_segment(draft *table, const selvi_nest *nest, const selvi
         if (SELVI_PUSH(&table->more, side)) return SELV_ERR_MEMORY;
     }
     table->words += segment.words;
+    table->bytes += (int64_t)segment.words * segment.size;
     return SELVI_PUSH(&table->segments, segment);
 }
 
@@ -92,6 +94,24 @@ static selv_status add_nest(draft *table, selvi_nest nest, selvi_track *tracks) 
     return status;
 }
 
+static bool lies_alike(const selvi_side *a, const selvi_side *b) {
+    return a->slot == b->slot && a->start == b->start && a->gap == b->gap &&
+           memcmp(a->stride, b->stride, sizeof a->stride) == 0;
+}
+
+/* Whether a segment can lead the next one and its siblings. */
+static bool is_sibling(const selvi_segment *it) {
+    const selvi_segment *const next = it + 1;
+    if (!(it->to.gap || it->from.gap) || next->later == UINT8_MAX || it->size != next->size ||
+        !lies_alike(&it->to, &next->to) || !lies_alike(&it->from, &next->from))
+        return false;
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
+        if (it->count[d].value != next->count[d].value) return false;
+    }
+    return !next->later || (next->to.offset - it->to.offset == next[1].to.offset - next->to.offset &&
+                            next->from.offset - it->from.offset == next[1].from.offset - next->from.offset);
+}
+
 static selv_status draft_table(const selvi_pieces *pieces, selv_op op, draft *table) {
     selvi_nests plan = {0};
     selv_status status = op ? selvi_nests_add_combined(&plan, pieces) : SELV_OK;
@@ -103,6 +123,10 @@ static selv_status draft_table(const selvi_pieces *pieces, selv_op op, draft *ta
         selvi_nest_simplify(&plan.nests.at[n], tracks, op == SELV_OP_REPLACE);
         status = add_nest(table, plan.nests.at[n], tracks);
     }
+    for (size_t n = table->segments.count; op == SELV_OP_REPLACE && n > 1; n--) {
+        selvi_segment *const it = &table->segments.at[n - 2];
+        if (is_sibling(it)) it->later = (uint8_t)(it[1].later + 1);
+    }
     free(plan.nests.at);
     free(plan.tracks.at);
     return status;
@@ -111,6 +135,7 @@ static selv_status draft_table(const selvi_pieces *pieces, selv_op op, draft *ta
 static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
     const bool deep = move->op == SELV_OP_REPLACE && table->words > DEEP_WORDS;
     int64_t tasks = 0;
+    move->bulky = table->bytes >= BULKY_BYTES;
     move->task_words = SELVI_MOVE_THREADS * (deep ? SELVI_MOVE_DEPTH : 1);
     SELVI_EACH(segment, &table->segments) {
         segment->first_task = (uint32_t)tasks;
@@ -171,6 +196,7 @@ selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span
     arguments.tasks = move->tasks;
     arguments.task_words = move->task_words;
     arguments.op = move->op;
+    arguments.bulky = move->bulky;
     arguments.slots = (uint32_t)count;
     for (size_t slot = 0; slot < count; slot++) arguments.base[slot] = (char *)buffers[slot].start;
     const selv_work work = {.struct_size = sizeof work,

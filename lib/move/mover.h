@@ -22,6 +22,7 @@ typedef struct selvi_move {
     size_t more_at, tasks_at; /* where the table's later parts start */
     uint32_t tasks, task_words;
     selv_op op;
+    bool bulky;
     uint64_t queues; /* that have run it */
 } selvi_move;
 

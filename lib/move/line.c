@@ -1,0 +1,209 @@
+/* The hardware's prefetcher follows neither a stride of a whole row nor the jump to the next, so these loops
+ * ask ahead themselves. */
+#include "move/line.h"
+
+#include "base/arith.h"
+
+#include <stdlib.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 256, TILES_AHEAD = 2, LONG_ROW = 16 << 10 };
+
+#define INLINED static inline __attribute__((always_inline))
+
+/* Compilers emit a read for this unless they are told the processor, and a peer's window then costs a second
+ * trip. */
+INLINED void prefetch_to_write(const char *at) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
+INLINED char *word_at(const selvi_cursor *side, int64_t position, int64_t size) {
+    return side->base + (position + (position >> SELV_TILE_BITS_) * side->gap) * size;
+}
+
+/* In words. A side that advances by less than a cache line needs more atoms for the same lead. */
+INLINED int64_t lead_of(const selvi_cursor *side, int64_t size) {
+    const int64_t bytes = llabs(side->step) * size;
+    return bytes * ATOMS_AHEAD >= BYTES_AHEAD ? side->step * ATOMS_AHEAD
+                                              : (side->step < 0 ? -BYTES_AHEAD : BYTES_AHEAD) / size;
+}
+
+/* One aligned cache line, which is then not fetched first. */
+INLINED void stream_line(char *to, const char *from) {
+#ifdef __x86_64__
+#pragma GCC unroll 4
+    for (size_t n = 0; n < SELVI_CACHE_LINE / sizeof(__m128i); n++)
+        _mm_stream_si128((__m128i *)(void *)to + n, _mm_loadu_si128((const __m128i *)(const void *)from + n));
+#else
+    memcpy(to, from, SELVI_CACHE_LINE);
+#endif
+}
+
+void selvi_lines_settle(void) {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+/* The leads are the bytes from this stretch to one that will be copied soon. */
+INLINED void copy_stretch(char *to, const char *from, int64_t bytes, int64_t to_lead, int64_t from_lead,
+                          bool streams) {
+    const int64_t head = SELVI_MIN((int64_t)(-(uintptr_t)to % SELVI_CACHE_LINE), bytes);
+    int64_t done = head;
+    if (head) {
+        __builtin_prefetch(from + from_lead);
+        prefetch_to_write(to + to_lead);
+        memcpy(to, from, (size_t)head);
+    }
+    for (; done + SELVI_CACHE_LINE <= bytes; done += SELVI_CACHE_LINE) {
+        __builtin_prefetch(from + from_lead + done);
+        if (streams) {
+            stream_line(to + done, from + done);
+        } else {
+            prefetch_to_write(to + to_lead + done);
+            memcpy(to + done, from + done, SELVI_CACHE_LINE);
+        }
+    }
+    if (done == bytes) return;
+    __builtin_prefetch(from + from_lead + bytes - 1);
+    prefetch_to_write(to + to_lead + bytes - 1);
+    memcpy(to + done, from + done, (size_t)(bytes - done));
+}
+
+static void copy_row(const selvi_line *line, int64_t words) {
+    const selvi_cursor *const to = &line->to, *const from = &line->from;
+    const int64_t size = line->size;
+    if (words * size > LONG_ROW)
+        memcpy(to->base + to->at * size, from->base + from->at * size, (size_t)(words * size));
+    else
+        copy_stretch(to->base + to->at * size, from->base + from->at * size, words * size,
+                     (to->next - to->at) * size, (from->next - from->at) * size, line->streams);
+}
+
+/* Stretch by stretch, each within one tile on both sides. */
+static void copy_tiled_row(const selvi_line *line, int64_t words) {
+    const selvi_cursor *const to = &line->to, *const from = &line->from;
+    const int64_t size = line->size;
+    for (int64_t done = 0, count = 0; done < words; done += count) {
+        count = words - done;
+        if (to->gap) count = SELVI_MIN(count, SELV_TILE - ((to->at + done) & (SELV_TILE - 1)));
+        if (from->gap) count = SELVI_MIN(count, SELV_TILE - ((from->at + done) & (SELV_TILE - 1)));
+        const int64_t beyond = done + (int64_t)TILES_AHEAD * SELV_TILE - words;
+        char *target = word_at(to, to->at + done, size);
+        const char *source = word_at(from, from->at + done, size);
+        const int64_t to_lead = word_at(to, (beyond < 0 ? to->at + words : to->next) + beyond, size) - target;
+        const int64_t from_lead =
+            word_at(from, (beyond < 0 ? from->at + words : from->next) + beyond, size) - source;
+        for (uint32_t s = 0; s < line->siblings; s++, target += to->sibling, source += from->sibling)
+            copy_stretch(target, source, count * size, to_lead, from_lead, line->streams);
+    }
+}
+
+INLINED void copy_tiled_atoms(const selvi_line *line, int64_t atoms, int64_t size) {
+    const selvi_cursor *const to = &line->to, *const from = &line->from;
+    const int64_t to_lead = lead_of(to, size * line->siblings),
+                  from_lead = lead_of(from, size * line->siblings);
+    const int64_t to_sibling = to->sibling, from_sibling = from->sibling;
+    const uint32_t words = line->words, siblings = line->siblings;
+    for (int64_t t = to->at, f = from->at; atoms; atoms--, t += to->step, f += from->step) {
+        for (uint32_t w = 0; w < words; w += SELVI_MAX(words - 1, 1)) {
+            const char *const target = word_at(to, t + to_lead + to->atom[w], size),
+                              *const source = word_at(from, f + from_lead + from->atom[w], size);
+            for (int64_t s = 0; s < siblings; s++) {
+                __builtin_prefetch(source + s * from_sibling);
+                prefetch_to_write(target + s * to_sibling);
+            }
+        }
+        for (uint32_t w = 0; w < words; w++) {
+            char *const target = word_at(to, t + to->atom[w], size);
+            const char *const source = word_at(from, f + from->atom[w], size);
+            for (int64_t s = 0; s < siblings; s++)
+                memcpy(target + s * to_sibling, source + s * from_sibling, (size_t)size);
+        }
+    }
+}
+
+/* With `size` and `words` constant, the copies become plain loads and stores. The first and last word of a
+ * small atom reach all its cache lines. */
+INLINED void copy_atoms(const selvi_line *line, int64_t atoms, int64_t size, uint32_t words, bool small) {
+    int64_t to[SELVI_MOST_ATOM], from[SELVI_MOST_ATOM];
+    const int64_t to_step = line->to.step * size, to_lead = lead_of(&line->to, size) * size;
+    const int64_t from_step = line->from.step * size, from_lead = lead_of(&line->from, size) * size;
+    char *target = line->to.base + line->to.at * size;
+    const char *source = line->from.base + line->from.at * size;
+    to[0] = from[0] = 0;
+#pragma GCC unroll 6
+    for (uint32_t w = 1; w < words; w++) {
+        to[w] = line->to.atom[w] * size;
+        from[w] = line->from.atom[w] * size;
+    }
+    for (; atoms; atoms--, target += to_step, source += from_step) {
+#pragma GCC unroll 6
+        for (uint32_t w = 0; w < words; w++) {
+            if (!small || !w || w + 1 == words) {
+                __builtin_prefetch(source + from_lead + from[w]);
+                prefetch_to_write(target + to_lead + to[w]);
+            }
+            memcpy(target + to[w], source + from[w], (size_t)size);
+        }
+    }
+}
+
+INLINED void copy_sized(const selvi_line *line, int64_t atoms, int64_t size) {
+    if (line->to.gap || line->from.gap) {
+        copy_tiled_atoms(line, atoms, size);
+        return;
+    }
+    switch (line->words) {
+    case 1: copy_atoms(line, atoms, size, 1, true); break;
+    case 2: copy_atoms(line, atoms, size, 2, true); break;
+    case 4: copy_atoms(line, atoms, size, 4, true); break;
+    case 6: copy_atoms(line, atoms, size, 6, true); break;
+    default: copy_atoms(line, atoms, size, line->words, false); break;
+    }
+}
+
+void selvi_line_copy(const selvi_line *line, int64_t atoms) {
+    if (line->words == 1 && line->to.step == 1 && line->from.step == 1) {
+        if (line->to.gap || line->from.gap)
+            copy_tiled_row(line, atoms);
+        else
+            copy_row(line, atoms);
+        return;
+    }
+    switch (line->size) {
+    case 1: copy_sized(line, atoms, 1); break;
+    case 2: copy_sized(line, atoms, 2); break;
+    case 4: copy_sized(line, atoms, 4); break;
+    case 8: copy_sized(line, atoms, 8); break;
+    default: copy_sized(line, atoms, 16); break;
+    }
+}
+
+#define FOLD(code, Type, Bits)                                                                               \
+    case code:                                                                                               \
+        for (int64_t n = 0; n < atoms; n++) {                                                                \
+            for (uint32_t w = 0; w < line->words; w++) {                                                     \
+                Type *const total =                                                                          \
+                    (Type *)(void *)word_at(to, to->at + n * to->step + to->atom[w], sizeof(Type));          \
+                const Type old = *total, next = *(Type *)(void *)word_at(                                    \
+                                             from, from->at + n * from->step + from->atom[w], sizeof(Type)); \
+                *total = (Type)SELVI_COMBINE(op, Type, Bits, old, next);                                     \
+            }                                                                                                \
+        }                                                                                                    \
+        break;
+
+void selvi_line_fold(const selvi_line *line, int64_t atoms, selv_type type, selv_op op) {
+    const selvi_cursor *const to = &line->to, *const from = &line->from;
+    switch (type) {
+        SELVI_EACH_TYPE(FOLD)
+    default: break;
+    }
+}

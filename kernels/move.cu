@@ -72,7 +72,7 @@ __device__ __forceinline__ void copy_words(const selvi_segment &segment, uint32_
 template <unsigned slots, int depth>
 __global__ __launch_bounds__(SELVI_MOVE_THREADS) void replace(const SELV_IN_PLACE_ job<slots> job) {
     for (uint32_t task = blockIdx.x; task < job.tasks; task += gridDim.x) {
-        const selvi_segment segment = job.segments[job.segment_of_task[task]];
+        const selvi_segment segment = job.segments[job.segment_of_task ? job.segment_of_task[task] : task];
         const uint32_t first = (task - segment.first_task) * (depth * SELVI_MOVE_THREADS) + threadIdx.x;
         char *const to = job.base[segment.to.slot] + segment.to.offset;
         const char *const from = job.base[segment.from.slot] + segment.from.offset;

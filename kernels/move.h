@@ -37,7 +37,7 @@ typedef struct __attribute__((aligned(16))) selvi_segment {
 typedef struct selvi_move_arguments {
     const selvi_segment *segments;
     const selvi_side *more;
-    const uint32_t *segment_of_task;
+    const uint32_t *segment_of_task; /* a copy on a GPU may instead have a segment for each task */
     uint32_t tasks, task_words;
     selv_op op;
     uint32_t bulky; /* too much to stay in a CPU core's caches */

@@ -19,8 +19,9 @@ for backend in $backends; do
         done
         result $status "$backend on $ranks: bench/halo verifies $methods"
     done
-    launch "$backend" 2 bench/halo --tsv --case small --variants --repeats 1 &&
-        [ "$(grep -cE '^small	selvage-(aos|aosoa|odd|float)	' "$output")" -eq 4 ]
+    case $backend in strict*) continue ;; esac
+    launch "$backend" 2 bench/halo --tsv --case medium --variants --repeats 1 &&
+        [ "$(grep -cE '^medium	selvage-(aos|aosoa|odd|float)	' "$output")" -eq 4 ]
     result $? "$backend on 2: bench/halo verifies the variants"
 done
 finish

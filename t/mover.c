@@ -80,6 +80,43 @@ static void moves_match_a_plain_loop(void) {
     must(selv_free(device, memory, stream));
 }
 
+/* As threads would run it, with and without streaming stores. */
+static void the_host_takes_tasks_in_any_parts(void) {
+    static _Alignas(16) int32_t words[2][BYTES / 4], result[BYTES / 4];
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        uint64_t seed = trial;
+        const selv_op op = trial % 4 ? SELV_OP_REPLACE : SELV_OP_SUM;
+        selvi_pieces pieces = {0};
+        selvi_move move;
+        for (size_t w = 0; w < BYTES / 2; w++) words[w % 2][w / 2] = (int32_t)draw(&seed, -9999, 9999);
+        draw_pieces(&seed, op, &pieces);
+        if (trial % 3 == 0) { /* whole planes, which merge into long rows */
+            pieces.count = 1;
+            pieces.at->box = (selv_box){{0}, {SIDE, SIDE, SIDE - 2}};
+            pieces.at->to.first = draw(&seed, 0, 2L * SIDE * SIDE);
+            pieces.at->from.first = draw(&seed, 0, 2L * SIDE * SIDE);
+        }
+        memcpy(result, words[0], BYTES);
+        must(selvi_move_plan(&pieces, op, SELVI_MOVE_SPAN, NULL, &move));
+        const selvi_move_arguments arguments = {(const void *)move.table,
+                                                (const void *)(move.table + move.more_at),
+                                                (const void *)(move.table + move.tasks_at),
+                                                move.tasks,
+                                                move.task_words,
+                                                op,
+                                                .bulky = trial % 2,
+                                                .base = {(char *)result, (char *)words[1]}};
+        for (selv_box part = {{move.tasks}, {0}}; (part.hi[0] = part.lo[0]);) {
+            part.lo[0] = draw(&seed, SELVI_MAX(part.hi[0] - 5, 0), part.hi[0] - 1);
+            selvi_move_on_host(&arguments, &part);
+        }
+        selvi_move_destroy(&move);
+        SELVI_EACH(piece, &pieces) move_plainly(piece, op, words[0], words[1]);
+        if (!expect(memcmp(result, words[0], BYTES) == 0)) fprintf(stderr, "# in trial %d\n", (int)trial);
+        free(pieces.at);
+    }
+}
+
 static void faces_are_paired(void) {
     const selv_box all = {{-2, 0, 0}, {66, 64, 64}}, low = {{-2, 0, 0}, {0, 64, 60}},
                    high = {{64, 0, 0}, {66, 64, 60}};
@@ -114,6 +151,8 @@ int main(void) {
     start();
     test(moves_match_a_plain_loop,
          "random moves between layouts match a plain loop, however their segments are cut");
+    test(the_host_takes_tasks_in_any_parts,
+         "the host gives the same result however its threads share the tasks");
     test(faces_are_paired, "the two faces of the fastest axis become one segment of wide words");
     test(division_is_exact, "division by multiplication is exact below 2^31");
     return done();

@@ -10,7 +10,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 256, TILES_AHEAD = 2, LONG_ROW = 16 << 10 };
+enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 1024, TILES_AHEAD = 2, LONG_ROW = 16 << 10 };
 
 #define INLINED static inline __attribute__((always_inline))
 
@@ -29,10 +29,11 @@ INLINED char *word_at(const selvi_cursor *side, int64_t position, int64_t size) 
 }
 
 /* In words. A side that advances by less than a cache line needs more atoms for the same lead. */
-INLINED int64_t lead_of(const selvi_cursor *side, int64_t size) {
-    const int64_t bytes = llabs(side->step) * size;
-    return bytes * ATOMS_AHEAD >= BYTES_AHEAD ? side->step * ATOMS_AHEAD
-                                              : (side->step < 0 ? -BYTES_AHEAD : BYTES_AHEAD) / size;
+INLINED int64_t lead_of(const selvi_cursor *side, int64_t size, int64_t siblings) {
+    const int64_t atoms = siblings > 1 ? ATOMS_AHEAD / 2 : ATOMS_AHEAD,
+                  bytes = siblings > 1 ? BYTES_AHEAD / 4 : BYTES_AHEAD;
+    return llabs(side->step) * size * atoms >= bytes ? side->step * atoms
+                                                     : (side->step < 0 ? -bytes : bytes) / size;
 }
 
 /* One aligned cache line, which is then not fetched first. */
@@ -77,6 +78,12 @@ INLINED void copy_stretch(char *to, const char *from, int64_t bytes, int64_t to_
     memcpy(to + done, from + done, (size_t)(bytes - done));
 }
 
+/* In bytes. A message's rows follow each other, and may come from another core, so they get a longer one. */
+INLINED int64_t row_lead_of(const selvi_cursor *side, int64_t words, int64_t size) {
+    return side->next == side->at + words ? SELVI_MAX(words * size, (int64_t)2 * BYTES_AHEAD)
+                                          : (side->next - side->at) * size;
+}
+
 static void copy_row(const selvi_line *line, int64_t words) {
     const selvi_cursor *const to = &line->to, *const from = &line->from;
     const int64_t size = line->size;
@@ -84,7 +91,7 @@ static void copy_row(const selvi_line *line, int64_t words) {
         memcpy(to->base + to->at * size, from->base + from->at * size, (size_t)(words * size));
     else
         copy_stretch(to->base + to->at * size, from->base + from->at * size, words * size,
-                     (to->next - to->at) * size, (from->next - from->at) * size, line->streams);
+                     row_lead_of(to, words, size), row_lead_of(from, words, size), line->streams);
 }
 
 /* Stretch by stretch, each within one tile on both sides. */
@@ -106,26 +113,29 @@ static void copy_tiled_row(const selvi_line *line, int64_t words) {
     }
 }
 
-INLINED void copy_tiled_atoms(const selvi_line *line, int64_t atoms, int64_t size) {
+INLINED void copy_tiled_atoms(const selvi_line *line, int64_t atoms, int64_t size, uint32_t words) {
     const selvi_cursor *const to = &line->to, *const from = &line->from;
-    const int64_t to_lead = lead_of(to, size * line->siblings),
-                  from_lead = lead_of(from, size * line->siblings);
-    const int64_t to_sibling = to->sibling, from_sibling = from->sibling;
-    const uint32_t words = line->words, siblings = line->siblings;
+    const int64_t to_sibling = to->sibling, from_sibling = from->sibling, siblings = line->siblings;
+    const int64_t to_lead = lead_of(to, size, siblings), from_lead = lead_of(from, size, siblings);
     for (int64_t t = to->at, f = from->at; atoms; atoms--, t += to->step, f += from->step) {
-        for (uint32_t w = 0; w < words; w += SELVI_MAX(words - 1, 1)) {
-            const char *const target = word_at(to, t + to_lead + to->atom[w], size),
-                              *const source = word_at(from, f + from_lead + from->atom[w], size);
-            for (int64_t s = 0; s < siblings; s++) {
-                __builtin_prefetch(source + s * from_sibling);
-                prefetch_to_write(target + s * to_sibling);
-            }
-        }
+        char *targets[SELVI_MOST_ATOM];
+        const char *sources[SELVI_MOST_ATOM];
+        const char *const soon[] = {
+            word_at(from, f + from_lead, size), word_at(from, f + from_lead + from->atom[words - 1], size),
+            word_at(to, t + to_lead, size), word_at(to, t + to_lead + to->atom[words - 1], size)};
+#pragma GCC unroll 6
         for (uint32_t w = 0; w < words; w++) {
-            char *const target = word_at(to, t + to->atom[w], size);
-            const char *const source = word_at(from, f + from->atom[w], size);
-            for (int64_t s = 0; s < siblings; s++)
-                memcpy(target + s * to_sibling, source + s * from_sibling, (size_t)size);
+            targets[w] = word_at(to, t + to->atom[w], size);
+            sources[w] = word_at(from, f + from->atom[w], size);
+        }
+        for (int64_t s = 0, there = 0, here = 0; s < siblings;
+             s++, there += to_sibling, here += from_sibling) {
+            __builtin_prefetch(soon[0] + here);
+            __builtin_prefetch(soon[1] + here);
+            prefetch_to_write(soon[2] + there);
+            prefetch_to_write(soon[3] + there);
+#pragma GCC unroll 6
+            for (uint32_t w = 0; w < words; w++) memcpy(targets[w] + there, sources[w] + here, (size_t)size);
         }
     }
 }
@@ -133,9 +143,13 @@ INLINED void copy_tiled_atoms(const selvi_line *line, int64_t atoms, int64_t siz
 /* With `size` and `words` constant, the copies become plain loads and stores. The first and last word of a
  * small atom reach all its cache lines. */
 INLINED void copy_atoms(const selvi_line *line, int64_t atoms, int64_t size, uint32_t words, bool small) {
+    if (line->to.gap || line->from.gap) {
+        copy_tiled_atoms(line, atoms, size, words);
+        return;
+    }
     int64_t to[SELVI_MOST_ATOM], from[SELVI_MOST_ATOM];
-    const int64_t to_step = line->to.step * size, to_lead = lead_of(&line->to, size) * size;
-    const int64_t from_step = line->from.step * size, from_lead = lead_of(&line->from, size) * size;
+    const int64_t to_step = line->to.step * size, to_lead = lead_of(&line->to, size, 1) * size;
+    const int64_t from_step = line->from.step * size, from_lead = lead_of(&line->from, size, 1) * size;
     char *target = line->to.base + line->to.at * size;
     const char *source = line->from.base + line->from.at * size;
     to[0] = from[0] = 0;
@@ -157,10 +171,6 @@ INLINED void copy_atoms(const selvi_line *line, int64_t atoms, int64_t size, uin
 }
 
 INLINED void copy_sized(const selvi_line *line, int64_t atoms, int64_t size) {
-    if (line->to.gap || line->from.gap) {
-        copy_tiled_atoms(line, atoms, size);
-        return;
-    }
     switch (line->words) {
     case 1: copy_atoms(line, atoms, size, 1, true); break;
     case 2: copy_atoms(line, atoms, size, 2, true); break;

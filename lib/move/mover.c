@@ -1,10 +1,12 @@
 /* Turns nests into the table, puts it on the device, and launches it. */
+#include "backend/registry.h"
 #include "move/nest.h"
 
 #include <string.h>
 
 enum {
     DEEP_WORDS = 1 << 18, /* a word for each thread that a large GPU holds at once */
+    FEW_TASKS = 2048,     /* about two waves of blocks */
     BULKY_BYTES = 2 << 20,
     THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
 };
@@ -157,6 +159,19 @@ static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
     return SELV_OK;
 }
 
+/* A GPU's blocks then find their segments with one load, not two. */
+static selv_status repeat_for_each_task(selvi_move *move, size_t *bytes) {
+    const selvi_segment *const segments = (const void *)move->table;
+    const uint32_t *const segment_of_task = (const void *)(move->table + move->tasks_at);
+    selvi_segment *const copies = selvi_aligned(SELV_ALIGNMENT, *bytes = move->tasks * sizeof *copies);
+    if (!copies) return SELV_ERR_MEMORY;
+    for (uint32_t task = 0; task < move->tasks; task++) copies[task] = segments[segment_of_task[task]];
+    free(move->table);
+    move->table = (char *)copies;
+    move->more_at = move->tasks_at = 0;
+    return SELV_OK;
+}
+
 static selv_status upload(selvi_move *move, size_t bytes, selvi_heap *heap) {
     selvi_queue *const queue = heap->device->utility;
     const selvi_request request = {.bytes = bytes, .options = {.name = "tables of moves"}, .held = true};
@@ -180,6 +195,9 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
     size_t bytes = 0;
     selv_status status = draft_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
+    if (!status && heap && heap->device->ops->flags & SELVI_BACKEND_GPU && op == SELV_OP_REPLACE &&
+        move->tasks <= FEW_TASKS)
+        status = repeat_for_each_task(move, &bytes);
     if (!status && heap) status = upload(move, bytes, heap);
     if (status) selvi_move_destroy(move);
     free(table.segments.at);
@@ -192,7 +210,7 @@ selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span
     selvi_move_arguments arguments; /* not zeroed: most of its slots are never read */
     arguments.segments = (const void *)move->table;
     arguments.more = (const void *)(move->table + move->more_at);
-    arguments.segment_of_task = (const void *)(move->table + move->tasks_at);
+    arguments.segment_of_task = move->tasks_at ? (const void *)(move->table + move->tasks_at) : NULL;
     arguments.tasks = move->tasks;
     arguments.task_words = move->task_words;
     arguments.op = move->op;

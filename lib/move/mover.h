@@ -19,7 +19,7 @@ typedef SELVI_LIST(selvi_piece) selvi_pieces;
 typedef struct selvi_move {
     selvi_heap *heap; /* that holds the table; NULL if the host runs it */
     char *table;
-    size_t more_at, tasks_at; /* where the table's later parts start */
+    size_t more_at, tasks_at; /* where the table's later parts start; 0 if it has none */
     uint32_t tasks, task_words;
     selv_op op;
     bool bulky;

@@ -104,12 +104,19 @@ selv_column selvi_site_column(const selvi_site *site, selv_type type, const void
                          .type = type};
 }
 
+/* Structs are packed into all their scalars' stretches at once, which must not compete for the same sets of a
+ * cache. */
+static int64_t padded_stretch(int64_t bytes) {
+    enum { LONG = 32 << 10, PERIOD = 1024, SKEW = 320 };
+    return bytes + (bytes >= LONG && bytes % PERIOD == 0 ? SKEW : 0);
+}
+
 selvi_site selvi_site_packed(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end) {
     const int64_t size = selvi_type_size(run.type), row = box->hi[0] - box->lo[0];
     const selvi_site site = {.slot = slot,
                              .packed = true,
                              .offset = (int64_t)selvi_round_up((size_t)*end, (size_t)size),
-                             .step = size * selvi_box_volume(box),
+                             .step = padded_stretch(size * selvi_box_volume(box)),
                              .lane = size,
                              .stride = {1, row, row * (box->hi[1] - box->lo[1])}};
     *end = site.offset + run.count * site.step;

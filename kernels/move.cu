@@ -5,7 +5,7 @@
 namespace {
 
 // Kernel arguments cost time by the byte, so a move with few buffers passes a short list.
-constexpr unsigned few_slots = 12;
+constexpr unsigned fewest_slots = 4, few_slots = 12;
 // HIP counts a launch's threads in 32 bits; blocks stride over any further tasks.
 constexpr uint32_t most_blocks = 1U << 22;
 
@@ -138,6 +138,7 @@ template <unsigned slots> int start(void *stream, const selvi_move_arguments &mo
 } // namespace
 
 int selvi_move_start(void *stream, const selvi_move_arguments *arguments) {
+    if (arguments->slots <= fewest_slots) return start<fewest_slots>(stream, *arguments);
     if (arguments->slots <= few_slots) return start<few_slots>(stream, *arguments);
     return start<SELVI_MOVE_SLOTS>(stream, *arguments);
 }

@@ -37,7 +37,8 @@ lib_libcore_la_SOURCES = \
 	lib/place/place.h lib/place/plan.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/stream.c \
-	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/host.c lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c \
+	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/host.c lib/move/line.c lib/move/line.h \
+	lib/move/schedule.c lib/move/map.c lib/move/mover.c \
 	lib/move/mover.h lib/move/nest.c lib/move/nest.h lib/move/primitives.c lib/move/runner.c lib/move/runner.h \
 	lib/move/site.c lib/move/site.h lib/move/wire.c lib/move/wire.h \
 	lib/container/adopt.c lib/container/array.c lib/container/array.h lib/container/array_hints.c \

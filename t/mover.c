@@ -66,8 +66,8 @@ static void moves_match_a_plain_loop(void) {
         for (size_t w = 0; w < BYTES / 2; w++) words[w % 2][w / 2] = (int32_t)draw(&seed, -9999, 9999);
         draw_pieces(&seed, op, &pieces);
         must(selv_copy(memory, words, sizeof words, stream));
-        must(selvi_move_plan(&pieces, op, trial % 3 ? draw(&seed, 64, 3000) : SELVI_MOVE_SPAN, &device->heap,
-                             &move));
+        must(selvi_move_plan(&pieces, op, trial % 3 ? draw(&seed, 64, 3000) : SELVI_MOVE_SPAN, trial % 4 == 1,
+                             &device->heap, &move));
         must(
             selvi_move_run(&move, stream->queue, (selv_span[]){{memory, BYTES}, {memory + BYTES, BYTES}}, 2));
         selvi_move_destroy(&move);
@@ -97,7 +97,7 @@ static void the_host_takes_tasks_in_any_parts(void) {
             pieces.at->from.first = draw(&seed, 0, 2L * SIDE * SIDE);
         }
         memcpy(result, words[0], BYTES);
-        must(selvi_move_plan(&pieces, op, SELVI_MOVE_SPAN, NULL, &move));
+        must(selvi_move_plan(&pieces, op, SELVI_MOVE_SPAN, false, NULL, &move));
         const selvi_move_arguments arguments = {(const void *)move.table,
                                                 (const void *)(move.table + move.more_at),
                                                 (const void *)(move.table + move.tasks_at),
@@ -129,7 +129,7 @@ static void faces_are_paired(void) {
                             selvi_site_stored(&storage, 0, run, (int64_t[]){62, 0, 0})},
                            {run, high, selvi_site_stored(&storage, 0, run, high.lo),
                             selvi_site_stored(&storage, 0, run, (int64_t[]){0, 0, 0})}};
-    must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, NULL, &move));
+    must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, NULL, &move));
     const selvi_segment *const segment = (const void *)move.table;
     expect(move.more_at == sizeof *segment && segment->size == 16 && segment->count[0].value == 2 &&
            segment->dims == 2);

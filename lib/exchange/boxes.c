@@ -114,7 +114,7 @@ static selv_status stow(const selvi_manifest *manifest, selvi_cargo *cargo, cons
     for (int step = 0; !status && step < SELVI_STEPS; step++) {
         status = selvi_move_plan(&cargo->pieces[step],
                                  step == SELVI_STEP_UNPACK ? manifest->reverse : SELV_OP_REPLACE,
-                                 SELVI_MOVE_SPAN, tables, &cargo->moves[step]);
+                                 SELVI_MOVE_SPAN, true, tables, &cargo->moves[step]);
         free(cargo->pieces[step].at);
         cargo->pieces[step] = (selvi_pieces){0};
     }

@@ -55,7 +55,7 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
         }
     }
     selvi_heap *const tables = runner->queue ? &runner->context->allocators[SELVI_TABLES].heap : NULL;
-    if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, tables, move);
+    if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, tables, move);
     free(pieces.at);
     return status;
 }

@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    DEEP_WORDS = 1 << 18, /* a word for each thread that a large GPU holds at once */
-    FEW_TASKS = 2048,     /* about two waves of blocks */
+    DEEP_WORDS = 1 << 18,     /* a word for each thread that a large GPU holds at once */
+    MOST_SCHEDULED = 1 << 15, /* tasks, whose table then takes 4 MB */
     BULKY_BYTES = 2 << 20,
     THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
 };
@@ -159,19 +159,6 @@ static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
     return SELV_OK;
 }
 
-/* A GPU's blocks then find their segments with one load, not two. */
-static selv_status repeat_for_each_task(selvi_move *move, size_t *bytes) {
-    const selvi_segment *const segments = (const void *)move->table;
-    const uint32_t *const segment_of_task = (const void *)(move->table + move->tasks_at);
-    selvi_segment *const copies = selvi_aligned(SELV_ALIGNMENT, *bytes = move->tasks * sizeof *copies);
-    if (!copies) return SELV_ERR_MEMORY;
-    for (uint32_t task = 0; task < move->tasks; task++) copies[task] = segments[segment_of_task[task]];
-    free(move->table);
-    move->table = (char *)copies;
-    move->more_at = move->tasks_at = 0;
-    return SELV_OK;
-}
-
 static selv_status upload(selvi_move *move, size_t bytes, selvi_heap *heap) {
     selvi_queue *const queue = heap->device->utility;
     const selvi_request request = {.bytes = bytes, .options = {.name = "tables of moves"}, .held = true};
@@ -187,17 +174,17 @@ static selv_status upload(selvi_move *move, size_t bytes, selvi_heap *heap) {
     return status;
 }
 
-selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, selvi_heap *heap,
-                            selvi_move *move) {
+selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, bool lasting,
+                            selvi_heap *heap, selvi_move *move) {
     *move = (selvi_move){.op = op};
     if (!pieces->count) return SELV_OK;
     draft table = {.span = span};
     size_t bytes = 0;
     selv_status status = draft_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
-    if (!status && heap && heap->device->ops->flags & SELVI_BACKEND_GPU && op == SELV_OP_REPLACE &&
-        move->tasks <= FEW_TASKS)
-        status = repeat_for_each_task(move, &bytes);
+    if (!status && lasting && heap && heap->device->ops->flags & SELVI_BACKEND_GPU && op == SELV_OP_REPLACE &&
+        move->tasks <= MOST_SCHEDULED)
+        status = selvi_move_schedule(move, &bytes);
     if (!status && heap) status = upload(move, bytes, heap);
     if (status) selvi_move_destroy(move);
     free(table.segments.at);

@@ -31,10 +31,14 @@ typedef struct selvi_move {
 
 /*
  * With SELV_OP_REPLACE no two pieces write the same scalar. With another operator they may, and are then
- * combined in the order of the list; pieces that share a scalar must have the same run.
+ * combined in the order of the list; pieces that share a scalar must have the same run. A `lasting` move will
+ * run often, and gets more planning.
  */
-selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, selvi_heap *heap,
-                            selvi_move *move);
+selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, bool lasting,
+                            selvi_heap *heap, selvi_move *move);
+
+/* For the planner: rewrites the table of a copy, while it is on the host, to one that suits a GPU alone. */
+selv_status selvi_move_schedule(selvi_move *move, size_t *bytes);
 
 /* `buffers` are the slots. With a NULL queue, the host runs a move that was planned with no heap. */
 selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span *buffers, size_t count);

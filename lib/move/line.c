@@ -53,29 +53,31 @@ void selvi_lines_settle(void) {
 #endif
 }
 
-/* The leads are the bytes from this stretch to one that will be copied soon. */
+/* The leads are the bytes from this stretch to one that will be copied soon. A last line overlaps the one
+ * before. */
+INLINED void copy_through_caches(char *to, const char *from, int64_t bytes, int64_t to_lead,
+                                 int64_t from_lead) {
+    for (int64_t done = 0; done < bytes; done += SELVI_CACHE_LINE) {
+        const int64_t at = SELVI_MIN(done, bytes - SELVI_CACHE_LINE);
+        __builtin_prefetch(from + from_lead + done);
+        prefetch_to_write(to + to_lead + done);
+        if (at >= 0)
+            memcpy(to + at, from + at, SELVI_CACHE_LINE);
+        else
+            memcpy(to, from, (size_t)bytes);
+    }
+}
+
 INLINED void copy_stretch(char *to, const char *from, int64_t bytes, int64_t to_lead, int64_t from_lead,
                           bool streams) {
-    const int64_t head = SELVI_MIN((int64_t)(-(uintptr_t)to % SELVI_CACHE_LINE), bytes);
-    int64_t done = head;
-    if (head) {
-        __builtin_prefetch(from + from_lead);
-        prefetch_to_write(to + to_lead);
-        memcpy(to, from, (size_t)head);
-    }
+    int64_t done = streams ? SELVI_MIN((int64_t)(-(uintptr_t)to % SELVI_CACHE_LINE), bytes) : bytes;
+    copy_through_caches(to, from, done, to_lead, from_lead);
     for (; done + SELVI_CACHE_LINE <= bytes; done += SELVI_CACHE_LINE) {
         __builtin_prefetch(from + from_lead + done);
-        if (streams) {
-            stream_line(to + done, from + done);
-        } else {
-            prefetch_to_write(to + to_lead + done);
-            memcpy(to + done, from + done, SELVI_CACHE_LINE);
-        }
+        stream_line(to + done, from + done);
     }
-    if (done == bytes) return;
-    __builtin_prefetch(from + from_lead + bytes - 1);
-    prefetch_to_write(to + to_lead + bytes - 1);
-    memcpy(to + done, from + done, (size_t)(bytes - done));
+    if (done < bytes) __builtin_prefetch(from + from_lead + bytes - 1);
+    copy_through_caches(to + done, from + done, bytes - done, to_lead, from_lead);
 }
 
 /* In bytes. A message's rows follow each other, and may come from another core, so they get a longer one. */

@@ -6,7 +6,7 @@ AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(SIMD_CFLAGS)
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = selvage.pc
 
-EXTRA_DIST = README.md autogen.sh quickstart build-aux/gpu-compile docs/vorticity.png $(wildcard $(srcdir)/docs/*.md)
+EXTRA_DIST = README.md autogen.sh quickstart build-aux/gpu-compile docs/halo.svg docs/vorticity.png $(wildcard $(srcdir)/docs/*.md)
 noinst_PROGRAMS =
 CLEANFILES =
 

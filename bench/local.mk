@@ -1,7 +1,7 @@
 noinst_PROGRAMS += bench/halo
 HALO_KERNELS = bench/halo_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
-EXTRA_DIST += bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
+EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
 bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_fields.c bench/halo_kernels.h \
 	bench/halo_packed.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)

@@ -54,7 +54,8 @@ lib_libcore_la_SOURCES = \
 	lib/mpi/sparse.h lib/mpi/window.c lib/mpi/window.h lib/mpi/world.c lib/mpi/world.h \
 	lib/exchange/boxes.c lib/exchange/cargo.c lib/exchange/cargo.h lib/exchange/channel.c lib/exchange/channel.h \
 	lib/exchange/crew.c lib/exchange/crew.h lib/exchange/describe.c lib/exchange/domain.c lib/exchange/exchange.c \
-	lib/exchange/exchange.h lib/exchange/ghosts.c lib/exchange/grid.c lib/exchange/grid.h lib/exchange/link.c \
+	lib/exchange/exchange.h lib/exchange/ghosts.c lib/exchange/grid.c lib/exchange/grid.h \
+	lib/exchange/guard.c lib/exchange/guard.h lib/exchange/link.c \
 	lib/exchange/listed.c lib/exchange/lists.c lib/exchange/lists.h lib/exchange/migrate.c \
 	lib/exchange/neighbours.c lib/exchange/owners.c lib/exchange/parcel.c lib/exchange/parcel.h \
 	lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c lib/exchange/plan.c lib/exchange/plan.h \

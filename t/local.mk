@@ -4,7 +4,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-t
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0316-bins.t t/0320-cxx.t \
 	t/0330-kernels.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0440-adopt.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0435-check.t t/0440-adopt.t \
 	t/0450-messages.t t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t
@@ -31,7 +31,7 @@ LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
 	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement \
-	t/bins t/counts t/indices t/migrate t/particles t/transports
+	t/bins t/check t/counts t/indices t/migrate t/particles t/transports
 KERNEL_OBJECTS += t/support/graph.kernel.lo
 t_transports_SOURCES = t/transports.c t/support/graph.h
 t_transports_LDADD = t/support/graph.kernel.lo $(LDADD)

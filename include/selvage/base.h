@@ -91,7 +91,8 @@ typedef enum selv_status {
     SELV_ERR_MPI = 9,         /**< an MPI call failed */
     SELV_ERR_PEER = 10,       /**< another rank failed during an exchange or a transfer */
     SELV_ERR_BOUNDS = 11,     /**< code built with SELV_CHECK_BOUNDS used an index outside an array */
-    SELV_ERR_COMPILE = 12     /**< a kernel did not compile at run time */
+    SELV_ERR_COMPILE = 12,    /**< a kernel did not compile at run time */
+    SELV_ERR_TIMEOUT = 13     /**< under SELV_CHECK, a peer took too long */
 } selv_status;
 
 /** A switch that the library sets by itself unless told. */

@@ -50,8 +50,8 @@ typedef struct selv_context_options {
     selv_choice gpu_aware_mpi; /**< SELV_GPU_AWARE_MPI; else MPI is asked. For MPI contexts */
     selv_choice pool;          /**< SELV_POOL; else yes. With no, each block is its own allocation */
     selv_choice oversubscribe; /**< SELV_OVERSUBSCRIBE; else no: managed memory must fit the device */
-    selv_choice bind; /**< SELV_BIND; else no. With yes, the process moves to the CPUs beside its GPU */
-    int reserved;
+    selv_choice bind;  /**< SELV_BIND; else no. With yes, the process moves to the CPUs beside its GPU */
+    selv_choice check; /**< SELV_CHECK; else no. With yes, exchanges look for the program's mistakes */
 } selv_context_options;
 #define SELV_CONTEXT(...) SELV_LITERAL_(selv_context_options, __VA_ARGS__)
 

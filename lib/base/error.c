@@ -48,6 +48,7 @@ const char *selv_status_name(selv_status status) {
     case SELV_ERR_PEER: return "SELV_ERR_PEER";
     case SELV_ERR_BOUNDS: return "SELV_ERR_BOUNDS";
     case SELV_ERR_COMPILE: return "SELV_ERR_COMPILE";
+    case SELV_ERR_TIMEOUT: return "SELV_ERR_TIMEOUT";
     }
     return "(not a status)";
 }

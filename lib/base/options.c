@@ -33,6 +33,10 @@ selv_status selvi_struct_read(void *ours, size_t size, const void *theirs, const
     return SELV_OK;
 }
 
+selv_status selvi_check_reserved(selv_status status, const int *reserved, const char *name) {
+    return status || !*reserved ? status : SELVI_INVALID("%s->reserved is not 0", name);
+}
+
 selv_status selvi_struct_write(void *theirs, const void *ours, size_t size, const char *name) {
     if (!theirs) return SELVI_INVALID("%s is NULL", name);
     size_t room = 0;

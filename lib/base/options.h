@@ -12,6 +12,11 @@ selv_status selvi_struct_write(void *theirs, const void *ours, size_t size, cons
 /* Copies a caller's struct of any release into ours. NULL, and what an older one lacks, read as zero. */
 #define SELVI_READ(ours, theirs) selvi_struct_read(ours, sizeof *(1 ? (ours) : (theirs)), theirs, #theirs)
 
+/* The same for a struct with a member `reserved`, which has to be 0 if a later release is to use it. */
+#define SELVI_READ_RESERVED(ours, theirs) \
+    selvi_check_reserved(SELVI_READ(ours, theirs), &(ours)->reserved, #theirs)
+selv_status selvi_check_reserved(selv_status status, const int *reserved, const char *name);
+
 /* Copies as much of a result as the caller's struct has room for. */
 #define SELVI_WRITE(theirs, ours) selvi_struct_write(theirs, ours, sizeof *(1 ? (ours) : (theirs)), #theirs)
 

@@ -6,7 +6,7 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
                             selv_stream *stream) {
     selv_part given;
     selv_status status = selvi_array_check(array, stream, "array");
-    if (!status) status = value ? SELVI_READ(&given, part) : SELVI_GIVEN(value);
+    if (!status) status = value ? SELVI_READ_RESERVED(&given, part) : SELVI_GIVEN(value);
     if (status) return SELVI_RESULT(status);
     selv_box box = array->stored;
     selvi_runner runner = {0};

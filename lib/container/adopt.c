@@ -152,7 +152,7 @@ static void simplify(selvi_storage *storage, selv_type type) {
 }
 
 static selv_status read_adoption(const selv_array_options *options, selv_adoption *given) {
-    selv_status status = SELVI_READ(given, options->adopt);
+    selv_status status = SELVI_READ_RESERVED(given, options->adopt);
     if (!status) status = selvi_check_range("options->adopt->order", given->order, SELV_ORDER_C);
     if (status) return status;
     if (options->layout || options->row_alignment || options->policy)

@@ -170,7 +170,7 @@ selv_status selv_array_create(selv_context *context, const selv_array_options *o
     selv_array_options given;
     selvi_footprint footprint;
     selv_status status = SELVI_GIVEN(context);
-    if (!status) status = SELVI_READ(&given, options);
+    if (!status) status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = selvi_check_range("options->axes", given.axes, SELV_MAX_AXES);
     if (!status) status = read_footprint(&given, &footprint);
     if (!status) status = selvi_array_create(context, &given, &footprint, array);

@@ -85,7 +85,7 @@ static selv_status list_part(const selv_array *array, const selv_part *part, con
                              spans *list) {
     selv_part given;
     selv_box box = array->stored;
-    selv_status status = SELVI_READ(&given, part);
+    selv_status status = SELVI_READ_RESERVED(&given, part);
     if (!status && !has_managed(array, given.shallow))
         status = SELVI_INVALID("\"%s\" is not in managed memory", array->name);
     if (!status) status = selvi_array_read_box(array, given.box, &box);

@@ -50,7 +50,7 @@ selv_status selv_jagged_create_over(selv_array *flat, const selv_rows *rows, sel
                                     selv_jagged **jagged) {
     selv_rows given;
     selv_jagged *made = NULL;
-    selv_status status = jagged ? SELVI_READ(&given, rows) : SELVI_GIVEN(jagged);
+    selv_status status = jagged ? SELVI_READ_RESERVED(&given, rows) : SELVI_GIVEN(jagged);
     if (!status) status = start(flat, &given, stream, &made);
     if (!status) status = check_total(&made->rows, flat->footprint.cells[0]);
     if (!status) status = selvi_rows_import(&given, flat, stream);
@@ -86,8 +86,8 @@ selv_status selv_jagged_create(selv_context *context, const selv_rows *rows,
     selv_jagged *made = NULL;
     selv_array *flat = NULL;
     selv_status status = context ? SELVI_GIVEN(jagged) : SELVI_GIVEN(context);
-    if (!status) status = SELVI_READ(&given, rows);
-    if (!status) status = SELVI_READ(&options, elements);
+    if (!status) status = SELVI_READ_RESERVED(&given, rows);
+    if (!status) status = SELVI_READ_RESERVED(&options, elements);
     options.struct_size = sizeof options;
     if (!status) status = create(context, &given, options, &made, &flat);
     status = SELVI_RESULT(publish(status, made, flat, jagged));

@@ -70,7 +70,7 @@ selv_status selv_array_create_nested(selv_context *context, selv_array *const *i
     selv_array *made = NULL;
     selv_status status = context ? SELVI_GIVEN(array) : SELVI_GIVEN(context);
     if (!status) status = check_inner(context, inner, count, &leaf);
-    if (!status) status = SELVI_READ(&given, options);
+    if (!status) status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = complete_options(&given);
     if (!status) status = selvi_array_describe(context, &given, &footprint, NULL, &made);
     if (!status) status = selvi_array_allocate(made, &given, (int64_t)count + 1);

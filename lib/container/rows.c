@@ -172,7 +172,7 @@ selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv
     selv_rows given;
     selvi_rows next = {0};
     selv_status status = selvi_jagged_check(jagged, stream);
-    if (!status) status = SELVI_READ(&given, rows);
+    if (!status) status = SELVI_READ_RESERVED(&given, rows);
     if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
     if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
     if (!status) {

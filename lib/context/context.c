@@ -38,7 +38,7 @@ static selv_status choose_device(int option, selvi_setup *setup) {
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup) {
     selv_context_options given;
-    *setup = (selvi_setup){.device = -1};
+    *setup = (selvi_setup){.device = -1, .check_timeout = 60};
     selv_status status = SELVI_READ(&given, options);
     if (!status)
         status = selvi_setting_choice("SELV_GPU_AWARE_MPI", given.gpu_aware_mpi, &setup->gpu_aware_mpi);
@@ -47,6 +47,8 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
         status = selvi_setting_choice("SELV_OVERSUBSCRIBE", given.oversubscribe, &setup->oversubscribe);
     if (!status) status = selvi_setting_choice("SELV_REPORT_LEAKS", SELV_AUTO, &setup->report_leaks);
     if (!status) status = selvi_setting_choice("SELV_BIND", given.bind, &setup->bind);
+    if (!status) status = selvi_setting_choice("SELV_CHECK", given.check, &setup->check);
+    if (!status) status = selvi_setting_number("SELV_CHECK_TIMEOUT", INT32_MAX, &setup->check_timeout);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
     if (!status) status = choose_device(given.device, setup);

@@ -1,5 +1,5 @@
 /* Creating, rebinding and destroying exchanges. */
-#include "exchange/exchange.h"
+#include "exchange/guard.h"
 
 #include "base/options.h"
 
@@ -58,7 +58,7 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
     selvi_manifest *const manifest = &exchange->manifest;
     selv_exchange_options given;
     selv_choice timed = SELV_AUTO;
-    selv_status status = SELVI_READ(&given, options);
+    selv_status status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
     if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
     if (!status) status = selvi_carrier_choose(exchange->world, given.transport, carrier);
@@ -74,7 +74,8 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
            manifest->arrays[manifest->shifted] != manifest->plan->lists.shifted)
         manifest->shifted++;
     manifest->reverse = given.reverse;
-    manifest->buffer_self = given.buffer_self;
+    /* Ghosts can be poisoned only if they come through a buffer. */
+    manifest->buffer_self = given.buffer_self || (exchange->world->checked && !manifest->plan->wide_core);
     exchange->deferred = given.deferred;
     exchange->timed = timed == SELV_YES;
     return SELV_OK;
@@ -88,6 +89,7 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     if (status) return status;
     bind(exchange, arrays, count);
     status = read_options(exchange, options, carrier);
+    if (!status && exchange->world->checked) status = selvi_guard_create(exchange);
     if (!status) status = selvi_mark_create(device, &exchange->begun);
     if (!status) status = selvi_mark_create(device, &exchange->packed);
     return status ? status : selvi_mark_create(device, &exchange->unpacked);
@@ -107,6 +109,7 @@ static void destroy(selv_exchange *exchange) {
     selvi_manifest *const manifest = &exchange->manifest;
     selvi_exchange_recall(exchange);
     selvi_exchange_enter(exchange, SELVI_BROKEN);
+    selvi_guard_destroy(exchange);
     selvi_exchange_unrig(exchange, exchange->rig);
     selvi_mark_destroy(device, &exchange->begun);
     selvi_mark_destroy(device, &exchange->packed);
@@ -187,6 +190,7 @@ selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arr
     if (!status && selvi_rig_in_place(exchange->rig) && !selvi_mpi_running())
         status = SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
     if (status) return SELVI_RESULT(status);
+    if (exchange->guard) selvi_guard_rebind(exchange, arrays);
     bind(exchange, arrays, count);
     for (int way = 0; !status && way < SELVI_WAYS; way++)
         status = selvi_channel_rebind(&exchange->rig->channels[way], exchange->manifest.slots);

@@ -41,6 +41,7 @@ struct selv_exchange {
     int64_t rounds;
     double seconds[SELVI_CLOCKS];
     selvi_binding *bindings;
+    struct selvi_guard *guard; /* under SELV_CHECK */
     selvi_manifest manifest;
 };
 
@@ -52,6 +53,10 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase pha
 
 /* The same, and unless it can run on the stream. */
 selv_status selvi_exchange_check(const selv_exchange *exchange, selvi_phase phase, const selv_stream *stream);
+
+/* Queues one step, on the buffers of even or odd rounds. */
+selv_status selvi_exchange_step(selv_exchange *exchange, selvi_step step, unsigned parity,
+                                selvi_queue *queue);
 
 /* Begins and ends. */
 selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue);

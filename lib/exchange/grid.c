@@ -171,7 +171,7 @@ selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *box) {
 selv_status selv_grid_array_create(const selv_grid *grid, const selv_array_options *options,
                                    selv_array **array) {
     selv_array_options given;
-    selv_status status = grid ? SELVI_READ(&given, options) : SELVI_GIVEN(grid);
+    selv_status status = grid ? SELVI_READ_RESERVED(&given, options) : SELVI_GIVEN(grid);
     for (int a = 0; !status && a < SELV_AXIS_SLOTS; a++) {
         if (given.extent[a] || given.axes)
             status = SELVI_INVALID("options gives axes or extents, but those are the grid's");

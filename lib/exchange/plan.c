@@ -56,7 +56,7 @@ static selv_status build(const selv_grid *grid, const selv_halo_options *options
     selv_halo_options given;
     int64_t reach[SELV_MAX_AXES];
     plan->grid = selvi_grid_retain(grid);
-    selv_status status = SELVI_READ(&given, options);
+    selv_status status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = read_widths(&given, grid->partition.axes, plan);
     if (status) return status;
     for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) lay_out_ranges(plan, staggered);

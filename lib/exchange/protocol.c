@@ -6,7 +6,7 @@
  * the credit for the half of the window that the round before used, and has always come by the time that half
  * is packed again.
  */
-#include "exchange/exchange.h"
+#include "exchange/guard.h"
 
 #include <string.h>
 
@@ -89,18 +89,22 @@ static selv_status end_lap(const lap *it, selv_status status) {
     return status;
 }
 
-static selv_status run_step(selv_exchange *exchange, selvi_step step, selvi_queue *queue) {
+selv_status selvi_exchange_step(selv_exchange *exchange, selvi_step step, unsigned parity,
+                                selvi_queue *queue) {
     selvi_manifest *const manifest = &exchange->manifest;
     selvi_rig *const rig = exchange->rig;
     const int way = step == SELVI_STEP_UNPACK ? SELVI_IN : SELVI_OUT;
     const size_t buffers = step == SELVI_STEP_SELF ? 0 : rig->hold.count[way];
-    memcpy(manifest->slots + manifest->slot_count, rig->hold.spans[rig->parity][way],
-           buffers * sizeof(selv_span));
+    memcpy(manifest->slots + manifest->slot_count, rig->hold.spans[parity][way], buffers * sizeof(selv_span));
     selvi_runner runner = {exchange->context, manifest->on_host ? NULL : queue,
                            .touched = {manifest->slots, manifest->slot_count + buffers, 0}};
     if (buffers) rig->channels[way].queues |= queue->bit;
     if (buffers && rig->loop) selvi_array_touch(rig->loop, queue);
-    return rig->kind->move(&rig->cargo, step, rig->parity, &runner);
+    return rig->kind->move(&rig->cargo, step, parity, &runner);
+}
+
+static selv_status run_step(selv_exchange *exchange, selvi_step step, selvi_queue *queue) {
+    return selvi_exchange_step(exchange, step, exchange->rig->parity, queue);
 }
 
 static selv_status pack(selv_exchange *exchange, selvi_queue *queue) {
@@ -156,6 +160,7 @@ static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool ends_
     exchange->rounds++;
     for (size_t i = 0; !status && !manifest->on_host && i < manifest->count; i++)
         status = selvi_array_use(manifest->arrays[i], queue);
+    if (!status && exchange->guard) status = selvi_guard_begin(exchange, queue);
     if (!status)
         status = has_messages(exchange) || exchange->rig->loop
                      ? dispatch(exchange, queue, ends_at_once || exchange->deferred)
@@ -197,7 +202,10 @@ static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue
     if (!status && has_messages(exchange))
         status = way == SELVI_IN ? selvi_exchange_post_until_arrival(exchange)
                                  : selvi_exchange_post(exchange, true);
-    return end_lap(&waiting, status ? status : selvi_channel_finish(&exchange->rig->channels[way], true));
+    if (!status)
+        status = exchange->guard ? selvi_guard_wait(exchange, way)
+                                 : selvi_channel_finish(&exchange->rig->channels[way], true);
+    return end_lap(&waiting, status);
 }
 
 /* The sends are waited for too: an MPI without a progress thread would leave the peers waiting for them. */
@@ -232,7 +240,9 @@ selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
     if (posted) status = late_failure(exchange);
     for (int way = 0; !status && posted && way < SELVI_WAYS; way++)
         status = selvi_channel_finish(&channels[way], false);
-    if (!status) *arrived = posted && !channels[SELVI_OUT].active && !channels[SELVI_IN].active;
+    bool heard = true;
+    if (!status && exchange->guard) status = selvi_guard_test(exchange, &heard);
+    if (!status) *arrived = heard && posted && !channels[SELVI_OUT].active && !channels[SELVI_IN].active;
     return SELVI_RESULT(selvi_exchange_break_if(exchange, status));
 }
 

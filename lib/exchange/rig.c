@@ -26,7 +26,7 @@ static selv_status give_to_mpi(selvi_rig *rig, const selvi_manifest *manifest, s
     for (int way = 0; way < SELVI_WAYS; way++) {
         selvi_berth *const berth = &peer->berths[way];
         int64_t *const end = &rig->channels[way].bytes;
-        if (berth->in_place && takes_array(rig, manifest)) continue;
+        if (berth->in_place && !rig->world->checked && takes_array(rig, manifest)) continue;
         *berth = (selvi_berth){false, SELVI_SLOT_MPI, *end, berth->bytes};
         *end += (int64_t)selvi_round_up((size_t)berth->bytes, SELV_ALIGNMENT);
     }
@@ -115,7 +115,7 @@ bool selvi_rig_destroy(selvi_rig *rig) {
 
 const char *selvi_rig_reason(const selvi_rig *rig, const selvi_peer *peer) {
     if (peer->rank == rig->world->rank)
-        return rig->loop ? "the peer is this rank, and the options or the lists call for a buffer"
+        return rig->loop ? "the peer is this rank, and the options, the lists or SELV_CHECK call for a buffer"
                          : "the peer is this rank";
     if (peer->reason) return peer->reason;
     if (peer->transport == SELV_TRANSPORT_DIRECT && rig->channels->on_host)

@@ -27,11 +27,12 @@ static bool is_held(const selvi_world *world, int value) {
 
 /* Tags go round rather than being reused at once: a broken exchange may leave messages behind. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value) {
-    for (int step = 1; step <= SELVI_TAGS; step++) {
-        *value = (world->last_tag + step) % SELVI_TAGS;
+    for (int step = 1; step <= SELVI_EXCHANGE_TAGS; step++) {
+        *value = (world->last_tag + step) % SELVI_EXCHANGE_TAGS;
         if (*value >= SELVI_OWN_TAGS && !is_held(world, *value)) return SELV_OK;
     }
-    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges", SELVI_TAGS - SELVI_OWN_TAGS);
+    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges",
+                      SELVI_EXCHANGE_TAGS - SELVI_OWN_TAGS);
 }
 
 void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
@@ -85,9 +86,12 @@ static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
 
 static selv_status open_everywhere(selvi_world *world, const selv_context_options *options,
                                    selv_status status, selv_context **context) {
-    const selvi_facts facts = selvi_facts_of("selv_context_create_mpi");
+    selvi_facts facts = selvi_facts_of("selv_context_create_mpi");
     selvi_setup setup = {0};
     if (!status) status = selvi_setup_read(options, &setup);
+    world->checked = setup.check == SELV_YES;
+    world->check_timeout = setup.check_timeout;
+    selvi_fact_hashed(&facts, "SELV_CHECK", world->checked);
     status = selvi_agree(world->comm, status, &facts);
     if (status) return status;
     status = selvi_choose_device(world, &setup);

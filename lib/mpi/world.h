@@ -9,6 +9,9 @@
  * of the others. */
 enum { SELVI_TAG_COUNTS, SELVI_TAG_MAIL, SELVI_TAG_WINDOWS, SELVI_OWN_TAGS, SELVI_TAGS = 32768 };
 
+/* An exchange's tag is below this, and its checks travel under the sum of the two. */
+enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
+
 /* A tag that an exchange holds. */
 typedef struct selvi_tag {
     struct selvi_tag *next;
@@ -27,7 +30,8 @@ typedef struct selvi_world {
     MPI_Comm comm; /* freed once the context is destroyed and no tag is held */
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
-    bool gpu_aware, detached;
+    bool gpu_aware, detached, checked;
+    int64_t check_timeout;
     char gpu_aware_reason[SELVI_REASON_SIZE];
     selvi_tag *tags;
     int last_tag;

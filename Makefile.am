@@ -37,6 +37,7 @@ CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o
 	$(foreach object,$(KERNEL_OBJECTS),$(dir $(object)).libs/$(notdir $(object:.lo=.o)))
 
 include lib/local.mk
+include fortran/local.mk
 include tools/local.mk
 include examples/local.mk
 include bench/local.mk

@@ -14,7 +14,14 @@ AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
 AC_PROG_AWK
 AM_PROG_AR
+SELV_FORTRAN_WRAPPER
+AC_PROG_FC([ftn mpifort mpif90])
+SELV_FORTRAN
 LT_INIT
+# libtool misreads the "-l gfortran" of some MPI wrappers, which add their libraries themselves.
+postdeps_FC=
+# The soname's version, as libtool's current:revision:age. A release that adds to the interface raises the first and the last.
+AC_SUBST([ABI_VERSION], [0:0:0])
 # One position-independent object serves both libraries, so device code is compiled only once.
 AS_IF([test "$enable_shared" = yes], [KERNEL_FLAVOUR=-shared], [KERNEL_FLAVOUR=-static])
 AC_SUBST([KERNEL_FLAVOUR])
@@ -33,7 +40,7 @@ AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
   ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\n"],
   [What selv_build_summary() gives.])
 
-AC_CONFIG_FILES([Makefile selvage.pc t/config.sh])
+AC_CONFIG_FILES([Makefile selvage.pc selvage-fortran.pc t/config.sh])
 AC_OUTPUT
 
 AS_ECHO(["
@@ -45,6 +52,7 @@ Selvage $PACKAGE_VERSION
   GPU          $selv_gpu_summary
   MPI          $selv_mpi_summary
   launcher     ${MPIEXEC:-none found: set MPIEXEC to run the tests}
+  Fortran      $selv_fortran_summary
   OpenMP       $selv_openmp_summary
   hwloc        $selv_hwloc_summary
 "])

@@ -5,7 +5,7 @@
 enum { RANKS = 256, SAMPLES = 11 };
 
 int main(int argc, char **argv) {
-    static selv_rank_info ranks[RANKS];
+    static selv_planned_rank ranks[RANKS];
     static selv_placement places[RANKS];
     selv_topology *topology = NULL;
     double samples[SAMPLES];

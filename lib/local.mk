@@ -61,7 +61,8 @@ lib_libcore_la_SOURCES = \
 	lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c lib/exchange/plan.c lib/exchange/plan.h \
 	lib/exchange/posting.c lib/exchange/protocol.c lib/exchange/ragged.c lib/exchange/regions.c lib/exchange/rig.c \
 	lib/exchange/rig.h lib/exchange/swarm.c lib/exchange/swarm.h lib/exchange/traffic.c lib/exchange/trip.c \
-	lib/exchange/tune.c
+	lib/exchange/tune.c \
+	lib/fortran/bridge.c lib/fortran/bridge.h
 
 EXTRA_DIST += kernels/fold.c kernels/list.c kernels/map.c kernels/ragged.c kernels/route.c kernels/steps.c \
 	kernels/transpose.c kernels/move.cu kernels/primitives.cu
@@ -79,4 +80,4 @@ lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
 # Named again, because libtool drops the run-time paths of a convenience library.
 libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
-libselvage_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)
+libselvage_la_LDFLAGS = -version-info $(ABI_VERSION) -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)

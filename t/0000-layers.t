@@ -15,20 +15,20 @@ nothing() {
     result $? "$1"
 }
 
-above='backend|memory|place|context|move|container|compute|mpi|exchange'
+above='backend|memory|place|context|move|container|compute|mpi|exchange|fortran'
 includes "\"($above|base)/" kernels >"$output"
 nothing "kernels/ uses no layer of lib/"
 for layer in base $(echo "$above" | tr '|' ' '); do
     above=${above#"$layer|"}
-    [ "$layer" != exchange ] || break
+    [ "$layer" != fortran ] || break
     includes "\"($above)/" "lib/$layer" >"$output"
     nothing "lib/$layer uses no layer above it"
 done
 includes '"exchange/' lib/exchange >/dev/null
 result $? "the search finds an include that is there"
 
-includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/mpi/|lib/exchange/|include/selvage/(mpi|message)\.h)' >"$output"
-nothing "only lib/mpi and lib/exchange see MPI"
+includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/(mpi|exchange|fortran)/|include/selvage/(mpi|message)\.h)' >"$output"
+nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"
 includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'examples/common.h' >"$output"

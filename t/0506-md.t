@@ -80,7 +80,7 @@ result $? "line ends, tabs, blank lines, a byte-order mark and D exponents chang
 
 while IFS='|' read -r edit message; do
     sed "$edit" "$config" >"$scratch/bad"
-    ! launch cpu 2 examples/mpi/md --config "$scratch/bad" --cutoff 2 && grep -q "^md: .*$message" "$output" &&
+    ! launch cpu 0 examples/mpi/md --config "$scratch/bad" --cutoff 2 && grep -q "^md: .*$message" "$output" &&
         ! grep -q '^energy' "$output"
     result $? "a bad file is refused: $message"
 done <<'END'
@@ -95,9 +95,12 @@ done <<'END'
 3h;4g|two atoms lie in one place
 END
 
-for arguments in "--melt --cells 0" "--melt --layout x" "--config $config" "--melt --cutoff 3" "--config /nowhere --cutoff 3"; do
+! launch cpu 2 examples/mpi/md --config /nowhere --cutoff 3 && grep -q '^md: /nowhere' "$output"
+result $? "a file that one rank cannot read stops all"
+
+for arguments in "--melt --cells 0" "--melt --layout x" "--config $config" "--melt --cutoff 3"; do
     # shellcheck disable=SC2086 # several arguments
-    ! launch cpu 1 examples/mpi/md $arguments && grep -Eq '^(usage|md): ' "$output"
+    ! launch cpu 0 examples/mpi/md $arguments && grep -Eq '^(usage|md): ' "$output"
     result $? "md $(echo "$arguments" | sed "s|$config|FILE|") is refused"
 done
 finish

@@ -144,8 +144,13 @@ static void halos_fill_adopted_ghosts(void) {
         holding held;
         hold(&held, &seed, stored);
         const selv_array_options adopted =
-            SELV_ARRAY(.record = &cell_record, .ghost = {2, 1, 1}, .adopt = &held.adoption);
+            SELV_ARRAY(.record = &cell_record, .extent = {stored[0] - 4, stored[1] - 2, stored[2] - 2},
+                       .ghost = {2, 1, 1}, .adopt = &held.adoption);
         const bool own = rank == 1 && trial % 2;
+        selv_array_options misfit = adopted;
+        misfit.extent[1] = trial % 2 ? 0 : misfit.extent[1] + 1;
+        refused(selv_grid_array_create(grid, &misfit, &arrays[0]), SELV_ERR_ARGUMENT,
+                "must state its extents");
         must(selv_grid_array_create(grid, &adopted, &arrays[0]));
         must(selv_array_clone(arrays[0], NULL, &arrays[1]));
         must(label_cells(stream, selv_array_owned(arrays[own]), arrays[own], (int)trial));
@@ -225,6 +230,10 @@ static void unfit_memory_is_refused(void) {
         refused(adopt_doubles(block, SELV_SPACE_HOST, dense, &array), SELV_ERR_ARGUMENT,
                 "is device memory, but the array is to be in host");
     }
+    must(adopt_doubles(on_host, 0, dense, &array));
+    expect(ctx_info.host_memory || about(array).space == SELV_SPACE_HOST);
+    must(selv_array_release(array));
+    array = NULL;
     refused(adopt_doubles(block + 8, 0, dense, &array), SELV_ERR_ARGUMENT, "past the end");
     refused(adopt_doubles(block + 4, 0, dense, &array), SELV_ERR_ARGUMENT, "not aligned");
     refused(adopt_doubles(NULL, 0, dense, &array), SELV_ERR_ARGUMENT, "buffers[0]: data is NULL");

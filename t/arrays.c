@@ -195,27 +195,36 @@ static void indices_are_64_bit(void) {
 }
 
 /* One column reaches across all 8.6 GB, so the mover too has to cut its segments. */
+/* The host touches only the columns that are read, so that it needs little real memory. */
 static void huge_arrays_work(void) {
-    enum { ROW = (1 << 25) + 3, ROWS = 129 };
+    enum { ROW = (1 << 28) + 3, ROWS = 17 };
     for (size_t l = 0; l < LENGTH(layouts); l++) {
+        const bool sparse = ctx_info.host_memory;
         selv_array *array = NULL;
         two_bytes column[ROWS];
-        must(selv_array_create(
-            ctx, &SELV_ARRAY(.record = &two_bytes_record, .extent = {ROW, ROWS}, .layout = layouts[l]),
-            &array));
-        must(note_bytes(stream, selv_array_owned(array), array));
+        must(selv_array_create(ctx,
+                               &SELV_ARRAY(.record = &two_bytes_record, .extent = {ROW, ROWS},
+                                           .layout = layouts[l],
+                                           .contents = sparse ? SELV_CONTENTS_UNSET : SELV_CONTENTS_ZERO),
+                               &array));
+        if (!sparse) must(note_bytes(stream, selv_array_owned(array), array));
         for (int64_t i = 1; i < ROW; i += ROW / 2 - 1) {
-            must(selv_array_export(array, &(selv_box){{i, 0}, {i + 1, ROWS}}, column, stream));
+            const selv_box box = {{i, 0}, {i + 1, ROWS}};
+            if (sparse) must(selv_array_fill(array, &SELV_PART(.box = &box), &(two_bytes){0, 0}, stream));
+            if (sparse) must(note_bytes(stream, selv_range_box(2, box), array));
+            must(selv_array_export(array, &box, column, stream));
             for (int j = 0; j < ROWS; j++) expect(column[j].low == (uint8_t)i && column[j].high == j);
         }
         must(selv_array_release(array));
     }
 }
 
-static bool on_a_large_gpu(void) {
+/* A sanitizer would touch an eighth of it. */
+static bool has_room_for_huge_arrays(void) {
     selv_device_info device = SELV_INIT(selv_device_info);
     must(selv_device_query(ctx_info.backend, ctx_info.device, &device));
-    return selv_stream_native(stream) && device.memory > (size_t)32 << 30;
+    return (selv_stream_native(stream) || backend_is("cpu")) && device.memory > (size_t)15 << 30 &&
+           !getenv("ASAN_OPTIONS");
 }
 
 static void empty_arrays_work(void) {
@@ -305,7 +314,7 @@ typedef struct {
 SELV_RECORD(gappy, SELV_F64(a), SELV_F64(b));
 
 static void bad_records_are_refused(void) {
-    selv_field fields[] = {{"a", SELV_TYPE_F64, 0, 16, NULL}, {"b", SELV_TYPE_I32, 12, 4, NULL}};
+    selv_field fields[] = {{"a", SELV_TYPE_F64, 0, 16, NULL, 0}, {"b", SELV_TYPE_I32, 12, 4, NULL, 0}};
     const selv_record record = {sizeof record, "made", 24, 0, 2, fields};
     selv_array *none = NULL;
     refused_array(SELV_ERR_ARGUMENT, "bytes 8 to 15 of gappy belong to no field", .record = &gappy_record);
@@ -314,7 +323,7 @@ static void bad_records_are_refused(void) {
     refused_array(SELV_ERR_ARGUMENT, "b is not aligned", .record = &record);
     fields[1].offset = 24;
     refused_array(SELV_ERR_ARGUMENT, "does not lie within", .record = &record);
-    fields[1] = (selv_field){"loop", SELV_TYPE_RECORD, 0, 24, &record};
+    fields[1] = (selv_field){"loop", SELV_TYPE_RECORD, 0, 24, &record, 0};
     refused_array(SELV_ERR_ARGUMENT, "nest more than", .record = &record);
 }
 
@@ -364,7 +373,7 @@ int main(void) {
     test(vectors_have_any_length, "a record of 19 doubles, described at run time, is read by index");
     test(ranges_visit_once, "a range of many boxes visits each of its indices once");
     test(indices_are_64_bit, "indices beyond 32 bits reach the kernel");
-    test_if(on_a_large_gpu(), "needs a GPU with 32 GiB", huge_arrays_work,
+    test_if(has_room_for_huge_arrays(), "needs a CPU or a GPU with 16 GB", huge_arrays_work,
             "an array of more than 2^32 elements works");
     test(empty_arrays_work, "empty arrays work");
     test(arrays_nest, "a kernel reaches the inner arrays of a nested one, which keeps them alive");

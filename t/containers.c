@@ -140,8 +140,8 @@ static void any_record_changes_layout(void) {
             const int bits = (int)draw(&seed, 0, trial % 5 ? 3 : 0);
             const size_t size = (size_t)1 << bits,
                          offset = (end + (size_t)draw(&seed, 0, 1) * 5 + size - 1) / size * size;
-            fields[f] = (selv_field){"f", (selv_type)(SELV_TYPE_U8 + bits), offset,
-                                     size * (size_t)draw(&seed, 1, 9), NULL};
+            fields[f] = (selv_field){
+                "f", (selv_type)(SELV_TYPE_U8 + bits), offset, size * (size_t)draw(&seed, 1, 9), NULL, 0};
             end = offset + fields[f].size;
             alignment = size > alignment ? size : alignment;
         }

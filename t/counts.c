@@ -65,6 +65,14 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status) {
     OUTSIDE(PMPI_Wait(request, status));
 }
 
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+    OUTSIDE(PMPI_Test(request, flag, status));
+}
+
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+    OUTSIDE(PMPI_Iprobe(source, tag, comm, flag, status));
+}
+
 int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                   MPI_Comm comm) {
     collectives += counting;
@@ -146,8 +154,9 @@ static void receives_come_first_and_self_copies_overlap(void) {
     record(MPI_COMM_WORLD, SELV_YES, 4, 2, 0);
     expect(in_order(strrchr(events, 'R'), strchr(events, 'L')));
     expect(in_order(strstr(events, "[selvage: pack"), strstr(events, "[selvage: selfL]")));
-    expect(in_order(strstr(events, "[selvage: selfL]"), strstr(events, "[selvage: waitWW]")));
-    expect(strstr(events, "[selvage: unpackL]") && count_of('[') == count_of(']'));
+    expect(in_order(strstr(events, "[selvage: selfL]"), strchr(events, 'W')));
+    expect(strstr(events, "[selvage: wait") && strstr(events, "[selvage: unpackL]") &&
+           count_of('[') == count_of(']'));
 }
 
 static void staging_is_a_pipeline(void) {

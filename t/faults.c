@@ -96,6 +96,25 @@ static void an_open_send_keeps_its_memory(void) {
     }
 }
 
+/* Rank 1 has sent rank 2 its data, and has failed and destroyed its exchange, before rank 2 begins. */
+static void a_late_sender_is_told(void) {
+    selv_context *brief = NULL;
+    must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = "plain"), &brief));
+    ring r = ring_open(brief, 256, ALL_AROUND, false);
+    plain.fail_in = rank == 0;
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == (rank == 2)) {
+            if (rank == 1) must(selv_exchange_begin(r.exchange, selv_context_stream(brief)));
+            const selv_status status =
+                (rank == 1 ? selv_exchange_end : selv_exchange_run)(r.exchange, selv_context_stream(brief));
+            expect(status == (rank == 0 ? SELV_ERR_DEVICE : SELV_ERR_PEER));
+            ring_close(&r);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    must(selv_context_destroy(brief));
+}
+
 int main(int argc, char **argv) {
     const selv_backend backend = plain_backend("plain");
     must(selv_backend_register(&backend));
@@ -110,6 +129,7 @@ int main(int argc, char **argv) {
     test(a_failure_in_flight_is_passed_on,
          "a fault in flight reaches the neighbours, and leaves owned cells intact");
     test(a_one_way_sender_is_told, "a rank that only sends is told too");
+    test(a_late_sender_is_told, "so is one whose send nobody will take");
     test(an_open_send_keeps_its_memory, "a send that a broken exchange leaves open still delivers its data");
     must(selv_context_destroy(context));
     return done();

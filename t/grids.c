@@ -43,6 +43,10 @@ static void a_cartesian_communicator_is_followed(void) {
     const selv_grid_info info = described(grid, false);
     expect(info.box.lo[0] == 3L * coords[0] && info.box.lo[1] == 5L * coords[1] && !info.periodic[0] &&
            info.periodic[1]);
+    must(selv_grid_create_cart(ctx, cart, &SELV_GRID(.extent = {10, 6}, .cart_order = SELV_ORDER_C), &grid));
+    const selv_grid_info turned = described(grid, false);
+    expect(turned.box.lo[1] == 3L * coords[0] && turned.box.lo[0] == 5L * coords[1] && turned.periodic[0] &&
+           !turned.periodic[1]);
     refused(selv_grid_create_cart(ctx, cart, &SELV_GRID(.extent = {6}), &grid), SELV_ERR_ARGUMENT,
             "cart has 2 dimensions");
     refused(selv_grid_create_cart(ctx, shuffled, &SELV_GRID(.extent = {6}), &grid), SELV_ERR_ARGUMENT,

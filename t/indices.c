@@ -198,7 +198,7 @@ static int64_t row_size(int64_t number) {
 
 static void check_rows(const selv_jagged *jagged, int64_t rows) {
     selv_jagged_info info = SELV_INIT(selv_jagged_info);
-    int64_t numbers[MOST], sizes[MOST], at = 0;
+    int64_t numbers[MOST] = {0}, sizes[MOST], at = 0;
     forward_numbers(0, numbers);
     must(selv_jagged_query(jagged, &info));
     if (!expect(info.rows == rows && info.full)) return;
@@ -223,7 +223,7 @@ static void rows_travel_with_their_lengths(void) {
         selv_jagged *jagged = NULL;
         for (int64_t n = 0; n < rows; n++)
             contents[n] = cells_from(100 * number_of(0, rank, n), sizes[n] = row_size(number_of(0, rank, n)));
-        must(selv_jagged_create(ctx, &SELV_ROWS(.count = rows, .sizes = sizes, .contents = contents),
+        must(selv_jagged_create(ctx, &SELV_ROWS(.count = rows, .sizes = sizes, .row_structs = contents),
                                 &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
                                 &jagged));
         for (int64_t n = 0; n < rows; n++) free((void *)contents[n]);

@@ -46,8 +46,8 @@ static void every_source_gives_the_same(void) {
         filled.structs = cells, filled.extent[0] = TOTAL;
         must(selv_jagged_create(ctx, &SELV_ROWS(.count = ROWS, .sizes = sizes), &filled, &made[0]));
         must(selv_jagged_create(ctx, &SELV_ROWS(.count = ROWS, .offsets = offsets), &filled, &made[1]));
-        must(selv_jagged_create(ctx, &SELV_ROWS(.count = ROWS, .sizes = sizes, .contents = contents), &plain,
-                                &made[2]));
+        must(selv_jagged_create(ctx, &SELV_ROWS(.count = ROWS, .sizes = sizes, .row_structs = contents),
+                                &plain, &made[2]));
         must(selv_jagged_create_over(flat, &SELV_ROWS(.count = ROWS, .offsets = offsets), stream, &made[3]));
         must(selv_jagged_clone(made[0], &SELV_CLONE(.layout = SELV_AOSOA, .space = SELV_SPACE_DEVICE),
                                &made[4]));
@@ -168,9 +168,9 @@ static void bad_rows_are_refused(void) {
     refused(
         selv_jagged_create(ctx, &SELV_ROWS(.count = 1, .sizes = sizes, .offsets = offsets), &plain, &jagged),
         SELV_ERR_ARGUMENT, "more than one");
-    refused(selv_jagged_create(ctx, &SELV_ROWS(.count = 1, .each = 2, .contents = (const void *[]){NULL}),
+    refused(selv_jagged_create(ctx, &SELV_ROWS(.count = 1, .each = 2, .row_structs = (const void *[]){NULL}),
                                &plain, &jagged),
-            SELV_ERR_ARGUMENT, "contents[0] is NULL");
+            SELV_ERR_ARGUMENT, "row_structs[0] is NULL");
     refused(selv_jagged_create(ctx, &SELV_ROWS(.count = -1), &plain, &jagged), SELV_ERR_ARGUMENT,
             "rows->count is -1");
     refused(selv_jagged_create(ctx, &SELV_ROWS(.counts = flat, .member = SELV_MEMBER(cell, rho)), &plain,

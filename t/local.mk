@@ -6,8 +6,9 @@ TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-t
 	t/0330-kernels.t t/0340-ptx.t \
 	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0435-check.t t/0440-adopt.t \
 	t/0450-messages.t t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t \
+	t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t \
-	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t
+	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0540-fortran.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
 
@@ -20,7 +21,8 @@ check_DATA = t/config.sh
 check_LTLIBRARIES = t/libsupport.la
 t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/support/ring.c t/support/ring.h \
 	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
-	t/support/scenario_values.c t/support/cells.c t/support/cells.h examples/backend/worker.c examples/backend/worker.h
+	t/support/scenario_values.c t/support/cells.c t/support/cells.h t/support/kit.c t/support/kit.h \
+	examples/backend/worker.c examples/backend/worker.h
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
 t_libsupport_la_DEPENDENCIES = t/support/kernels.kernel.lo
@@ -31,7 +33,7 @@ LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
 	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement \
-	t/bins t/check t/counts t/indices t/migrate t/particles t/transports
+	t/arguments t/soak t/bins t/check t/counts t/indices t/migrate t/particles t/transports
 KERNEL_OBJECTS += t/support/graph.kernel.lo
 t_transports_SOURCES = t/transports.c t/support/graph.h
 t_transports_LDADD = t/support/graph.kernel.lo $(LDADD)
@@ -48,7 +50,7 @@ t_mg_with_worker_LDADD = t/libsupport.la $(examples_mpi_mg_LDADD)
 t_mg_with_worker_DEPENDENCIES = t/libsupport.la $(examples_mpi_mg_DEPENDENCIES)
 
 # These look inside the library.
-check_PROGRAMS += t/strict t/place t/mover t/compile
+check_PROGRAMS += t/strict t/place t/mover t/compile t/sweep
 # libtool drops the run-time paths of a convenience library, so its libraries are named again.
 INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 t_strict_CPPFLAGS = $(INTERNAL_CPPFLAGS)
@@ -60,11 +62,22 @@ t_place_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_mover_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_mover_LDADD = $(INSIDE)
 t_mover_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+WRAP_ALLOCATIONS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign,--wrap=free
+t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
+t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_sweep_LDADD = $(INSIDE)
+t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS)
 EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
 t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
 t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+
+if WITH_FORTRAN
+check_PROGRAMS += t/fortran
+t_fortran_SOURCES = t/fortran.F90
+t_fortran_LDADD = $(FORTRAN_PROGRAM_LIBS)
+endif
 
 EXTRA_DIST += t/cxx.cpp
 if HAVE_CXX

@@ -68,7 +68,9 @@ static void one_table_covers_the_ranks(void) {
 
 static void messages_have_their_own_slabs(void) {
     char report[4000] = "";
+    ring_options.transport = SELV_TRANSPORT_STAGED;
     ring r = ring_open(ctx, 64, ALL_AROUND, true);
+    ring_options.transport = SELV_TRANSPORT_AUTO;
     FILE *const file = fmemopen(report, sizeof report, "w");
     must(selv_context_report(ctx, file));
     fclose(file);

@@ -120,7 +120,7 @@ static selv_jagged *rows_between(form as, bool outgoing) {
         sizes[other] = (outgoing ? rank + 2 * other : other + 2 * rank) % 4;
         contents[other] = cells_from(outgoing ? 100 * rank + 10 * other + 1 : 5000, 4);
     }
-    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ranks, .sizes = sizes, .contents = contents),
+    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ranks, .sizes = sizes, .row_structs = contents),
                             &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
                             &jagged));
     for (int other = 0; other < ranks; other++) free((void *)contents[other]);
@@ -135,8 +135,8 @@ static void rows_go_to_all(void) {
             rows_between((form){trial == 2 ? SELV_SOA : SELV_AOS, space_for_mpi()}, false);
         selv_message from = SELV_INIT(selv_message), to = from;
         int counts[2][8], starts[2][8];
-        must(selv_jagged_counts(out, member, counts[0], starts[0], &from, stream));
-        must(selv_jagged_counts(in, member, counts[1], starts[1], &to, stream));
+        must(selv_jagged_message_counts(out, member, counts[0], starts[0], &from, stream));
+        must(selv_jagged_message_counts(in, member, counts[1], starts[1], &to, stream));
         MPI_Alltoallv(from.data, counts[0], starts[0], from.type, to.data, counts[1], starts[1], to.type,
                       MPI_COMM_WORLD);
         must(selv_message_free(&from));
@@ -159,7 +159,7 @@ static void rows_go_to_all(void) {
             expect(again[starts[1][before()] + n].id == 100 * before() + 10 * rank + 1 + n);
         free(again);
         if (trial)
-            refused(selv_jagged_counts(out, SELV_WHOLE, counts[0], starts[0], &from, stream),
+            refused(selv_jagged_message_counts(out, SELV_WHOLE, counts[0], starts[0], &from, stream),
                     SELV_ERR_UNAVAILABLE, "not evenly spaced");
         must(selv_jagged_release(out));
         must(selv_jagged_release(in));

@@ -47,7 +47,7 @@ static selv_placement place_one(const char *cpus, int gpu) {
     char visible[16];
     selv_placement place = SELV_INIT(selv_placement);
     snprintf(visible, sizeof visible, "%d", gpu);
-    must(selv_topology_place(node, &(selv_rank_info){.cpus = cpus, .visible = gpu < 0 ? "" : visible}, 1,
+    must(selv_topology_place(node, &(selv_planned_rank){.cpus = cpus, .visible = gpu < 0 ? "" : visible}, 1,
                              &place));
     return place;
 }
@@ -93,11 +93,11 @@ static void plans_are_optimal(void) {
     for (int trial = 0; gpus && trial < 100; trial++) {
         const int count = (int)draw(&seed, 1, gpus > 8 ? 4 : gpus > 4 ? 5 : MOST_RANKS);
         char cpus[MOST_RANKS][32], visible[MOST_RANKS][64];
-        selv_rank_info described[MOST_RANKS] = {{0}};
+        selv_planned_rank described[MOST_RANKS] = {{0}};
         int choices[MOST_RANKS] = {0}, all = 1;
         for (int r = 0; r < count; r++, all *= gpus) {
             draw_rank(&seed, gpus, trial % 2, cpus[r], visible[r], ways[r]);
-            described[r] = (selv_rank_info){.cpus = cpus[r], .visible = visible[r]};
+            described[r] = (selv_planned_rank){.cpus = cpus[r], .visible = visible[r]};
             got[r] = (selv_placement)SELV_INIT(selv_placement);
         }
         long best = INT64_MAX;

@@ -92,6 +92,27 @@ static void a_deferred_begin_waits_for_nothing(void) {
     must(selv_free(pinned, flag, NULL));
 }
 
+/* Each rank's element 0 is both sent and received, so a second round would change the result. */
+static void tuning_repeats_no_shift(void) {
+    selv_plan *plan = NULL;
+    selv_array *token = NULL;
+    selv_exchange *exchange = NULL;
+    double value = rank;
+    must(selv_plan_create_owners(
+        ctx, &SELV_OWNERS(.ghost_count = 1, .ranks = (int[]){(rank + 1) % ranks}, .indices = (int64_t[]){0}),
+        &plan));
+    must(selv_array_create(ctx, &SELV_ARRAY(.record = &selv_f64_record, .extent = {1}, .fill = &value),
+                           &token));
+    must(selv_exchange_create(plan, &token, 1, NULL, &exchange));
+    must(selv_exchange_tune(exchange, stream));
+    must(selv_exchange_run(exchange, stream));
+    must(selv_value_get(token, &value, stream));
+    expect(value == (rank + 1) % ranks);
+    must(selv_exchange_destroy(exchange));
+    must(selv_array_release(token));
+    must(selv_plan_destroy(plan));
+}
+
 static void host_arrays_are_exchanged_by_the_host(void) {
     ring r = ring_open(ctx, 8, ALL_AROUND, true);
     selv_array *twin = NULL;
@@ -206,6 +227,7 @@ int main(int argc, char **argv) {
          "long staged messages arrive whole, whether the rank waits or polls");
     test_if(backend_is("strict"), "it needs strict", a_deferred_begin_waits_for_nothing,
             "a deferred begin waits for no queued work");
+    test(tuning_repeats_no_shift, "tuning leaves elements alone that are both sent and received");
     test(host_arrays_are_exchanged_by_the_host, "arrays in host memory are exchanged too");
     test(tuning_keeps_the_fastest,
          "tuning tries each usable transport, keeps the fastest, and folds nothing");

@@ -76,7 +76,7 @@ static size_t count_ranks(const settings *given) {
 
 static void make_plan(plan *made, settings given) {
     made->count = count_ranks(&given);
-    selv_rank_info *const ranks = calloc(made->count, sizeof *ranks);
+    selv_planned_rank *const ranks = calloc(made->count, sizeof *ranks);
     made->places = calloc(made->count, sizeof *made->places);
     if (!ranks || !made->places) fail(EXIT_FAILURE, strerror(errno), "");
     const size_t lists = given.visible ? count_lists(given.visible) : 1;

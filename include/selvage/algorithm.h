@@ -13,7 +13,7 @@
 #include <selvage/range.h>
 #include <selvage/record.h>
 
-/** Set a member, or whole elements, to `*value`, which is copied. */
+/** Set a member, or whole elements, to `*value`, which is copied. Without a box, the ghosts are set too. */
 SELV_API selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
                                      selv_stream *stream);
 

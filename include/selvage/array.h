@@ -41,7 +41,7 @@ typedef enum selv_order {
     SELV_ORDER_C = 1        /**< the last axis is: u[i][j][k]. Kernels still run along axis 0 */
 } selv_order;
 
-/** The buffers must hold each scalar of the record once, and be in the space that the array's options name.
+/** The buffers must hold each scalar of the record once, and be in one space.
  */
 typedef struct selv_adoption {
     size_t struct_size;
@@ -62,11 +62,11 @@ typedef struct selv_array_options {
     const selv_record *record;       /**< required */
     int components;                  /**< required with a vector record, else 0 */
     int axes;                        /**< else up to the last extent that is not 0, and at least 1 */
-    int64_t extent[SELV_AXIS_SLOTS]; /**< cells without ghosts; on a grid, leave it and `axes` zero */
+    int64_t extent[SELV_AXIS_SLOTS]; /**< cells without ghosts; on a grid, else those of this rank */
     int ghost[SELV_AXIS_SLOTS];      /**< layers on each side */
     int staggered[SELV_AXIS_SLOTS];  /**< one point more than cells on this axis */
     selv_layout layout;
-    selv_space space; /**< else the allocator's, else the device */
+    selv_space space; /**< else the allocator's, or that of adopted memory, else the device */
     selv_contents contents;
     unsigned policy;           /**< SELV_POLICY_*, for managed memory */
     selv_allocator *allocator; /**< else the context's pool for the space */
@@ -120,8 +120,9 @@ typedef struct selv_array_info {
     void *data;
     size_t bytes;
     int64_t capacity; /**< the cells, ghosts and padding included, that it has room for */
-    int64_t row_alignment;
-    long references; /**< the caller's, and those of the slices, containers and exchanges that use it */
+    int row_alignment;
+    int reserved;
+    int64_t references; /**< the caller's, and those of the slices, containers and exchanges that use it */
 } selv_array_info;
 
 /**

@@ -120,7 +120,8 @@ typedef struct selv_backend {
     selv_status (*open)(void *user, int device, void **state);
     void (*close)(void *state);
 
-    /** Wait for a queue. Default: all work is complete when its operation returns. */
+    /** Wait for a queue. Even if that fails, none of its work may run later. Default: all work is complete
+     * when its operation returns. */
     selv_status (*synchronize)(void *state, void *queue);
     /** Default: a launch. Never used for the host space. */
     selv_status (*fill)(void *state, void *queue, void *to, unsigned char value, size_t bytes);

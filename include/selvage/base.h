@@ -6,9 +6,12 @@
  *   its objects as they were. The library never aborts and prints only when asked.
  * - A *local* call involves no other rank. A *collective* call is made by all ranks of the context in the
  *   same order, and returns the same status on all of them.
+ * - The object comes first. A new object comes last; otherwise the stream does. A stream may be NULL only
+ * where that is stated.
  * - Option and result structs carry their own size, so that they can grow. Start each from SELV_INIT() or
  *   from its literal macro. Zero is the default of every option, and NULL stands for all defaults. The
- *   library keeps no pointer into an option struct.
+ *   library keeps no pointer into an option struct. A struct that is an entry of a list has no size; zero all
+ * that you do not set.
  * - Names that end in an underscore belong to the macros and are not for use.
  */
 #ifndef SELVAGE_BASE_H

@@ -112,9 +112,10 @@ typedef struct selv_exchange_options {
     selv_op reverse;
     selv_transport transport; /**< to other ranks; else SELV_TRANSPORT, else the best there is */
     /**
-     * Lets selv_exchange_begin() return without waiting for the device. Its messages then leave in the next
-     * selv_exchange_test() or selv_exchange_end() of any of the context's exchanges, so the rank must make
-     * one before it waits for its peers in any other way.
+     * Lets selv_exchange_begin() return without waiting for the device. Its messages then leave in a
+     * selv_exchange_test() that finds them packed, or at the latest in the next selv_exchange_end() of any of
+     * the context's exchanges that has other ranks as peers. Until then the rank must not wait for its peers
+     * in any other way.
      */
     int deferred;
     int buffer_self;   /**< sends what stays within the rank through a buffer too, as to a peer of the node */
@@ -187,7 +188,8 @@ SELV_API selv_status selv_exchange_test(selv_exchange *exchange, int *arrived);
 
 /**
  * Wait for the messages, and order the unpacking on `stream`, which need not be that of the begin. Work
- * queued there afterwards sees the result. The peers need only have begun. One thread per exchange.
+ * queued there afterwards sees the result, and so does the host at once if the arrays are in host memory. The
+ * peers need only have begun. One thread per exchange.
  *
  * A failure in flight breaks the exchange: ghosts are unspecified, owned cells are intact, the neighbours
  * get SELV_ERR_PEER, and it can only be destroyed.
@@ -201,7 +203,7 @@ SELV_API selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *str
 
 /**
  * Time each transport that can be used, and keep the fastest; one that was forced stays. That takes about a
- * dozen rounds of each, which fill the ghosts of a forward exchange and change nothing in a reverse one. It
+ * dozen rounds of each. They may fill the ghosts of a forward exchange, and change nothing else. It
  * follows the work queued on `stream`, and waits.
  *
  * Collective. One thread per exchange.

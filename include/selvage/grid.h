@@ -24,6 +24,10 @@ typedef struct selv_grid_options {
     const int64_t *splits[SELV_AXIS_SLOTS];
     /** In place of `ranks` and `splits`: this rank's own cells. The ranks' boxes must tile the grid. */
     const selv_box *box;
+    /** For selv_grid_create_cart(): with SELV_ORDER_C the communicator's last dimension is the axis 0, as
+     * suits u[i][j][k]. */
+    selv_order cart_order;
+    int reserved;
 } selv_grid_options;
 #define SELV_GRID(...) SELV_LITERAL_(selv_grid_options, __VA_ARGS__)
 
@@ -69,7 +73,8 @@ SELV_API selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *bo
 
 /**
  * Create an array over this rank's cells. Local, and otherwise as selv_array_create(); if it fails on one
- * rank, passing NULL to selv_exchange_create() tells the others.
+ * rank, passing NULL to selv_exchange_create() tells the others. Extents, if given, must be this rank's;
+ * adopted memory has to give them.
  *
  * On a staggered axis a rank with n cells stores the points 0 to n, and its ghosts lie beyond them. The
  * point n is owned by the rank above, and is filled like a ghost by every exchange; only at the upper edge

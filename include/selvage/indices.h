@@ -5,8 +5,8 @@
  *
  * They serve selv_exchange_create() as halo plans do, but have no core, rim or boundary, and no sides. An
  * index is at least 0, and may be repeated: an element goes to all its ghosts, a ghost that is listed twice
- * gets the last of its values, and a reverse exchange folds in the order of the ranks and then of their
- * lists. Every element is read before any is written.
+ * gets the last of its values, and a reverse exchange folds them all. Both go in the order of the ranks and
+ * then of their lists. Every element is read before any is written.
  *
  * Each call here is collective, and copies its lists, which are on the host. None uses an all-to-all, or
  * memory that grows with the number of ranks. The caller destroys the plan.

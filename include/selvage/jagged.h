@@ -26,7 +26,7 @@ typedef struct selv_rows {
     int reserved;
     /** The first contents: a host array of structs for each row. It goes with `sizes`, `offsets` or `each`.
      */
-    const void *const *contents;
+    const void *const *row_structs;
 } selv_rows;
 #define SELV_ROWS(...) SELV_LITERAL_(selv_rows, __VA_ARGS__)
 
@@ -36,7 +36,7 @@ typedef struct selv_jagged_info {
     int64_t room; /**< the length of the flat array */
     int full;     /**< whether every row fills its room, so that the flat array has no gaps */
     int reserved;
-    long references;
+    int64_t references;
 } selv_jagged_info;
 
 /**
@@ -92,7 +92,7 @@ SELV_API selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, sel
 /** Count the appends that have found no room since the rows were last changed or cleared. */
 SELV_API selv_status selv_jagged_overflow(const selv_jagged *jagged, int64_t *dropped, selv_stream *stream);
 
-/** Lay the rows out anew, in the same flat array. The elements are unspecified, unless `rows` has contents.
+/** Lay the rows out anew, in the same flat array. The elements are unspecified, unless `rows` gives them.
  */
 SELV_API selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv_stream *stream);
 

@@ -69,8 +69,8 @@
  * result, to be updated with the same operation: `*total += x;`, `if (x < *least) *least = x;`. The order
  * depends on the range and the back end alone. An empty range gives the operation's identity.
  *
- * The launcher takes a `type *` for the result. Device, pinned and managed memory is written in stream
- * order; for other memory the launch waits.
+ * The launcher takes a `type *` for the result, which it overwrites. Device, pinned and managed memory is
+ * written in stream order; for other memory the launch waits.
  */
 #define SELV_SUM(type, name) (TOTAL_, SELV_ACCESS_SUM_, , , type, name)
 #define SELV_MIN(type, name) (TOTAL_, SELV_ACCESS_MIN_, , , type, name)

@@ -47,8 +47,9 @@ SELV_API selv_status selv_jagged_message(const selv_jagged *jagged, int64_t row,
  * SoA
  * @retval SELV_ERR_OVERFLOW     the flat array has 2^31 elements or more
  */
-SELV_API selv_status selv_jagged_counts(const selv_jagged *jagged, selv_member member, int *counts,
-                                        int *displacements, selv_message *message, selv_stream *stream);
+SELV_API selv_status selv_jagged_message_counts(const selv_jagged *jagged, selv_member member, int *counts,
+                                                int *displacements, selv_message *message,
+                                                selv_stream *stream);
 
 /** Free a message's datatype; MPI calls that have been started still complete. Accepts NULL. */
 SELV_API selv_status selv_message_free(selv_message *message);
@@ -64,8 +65,8 @@ SELV_API selv_status selv_mpi_takes(selv_context *context, const void *pointer, 
  * The calls follow the work queued on `stream` and are complete on return. A send waits for its receive, as
  * MPI_Ssend() does. Ranks are the context's, and tags, from 0 to 32767, are apart from the program's own.
  * Both ends get the same status; if either finds fault beforehand, no size or value changes, though a
- * receiver that has made room has ended its views. One thread for each
- * tag. @{ */
+ * receiver that has made room has ended its views. After a later failure a receiver's values are unspecified.
+ * One thread for each tag. @{ */
 
 SELV_API selv_status selv_array_send(const selv_array *array, int rank, int tag, selv_stream *stream);
 SELV_API selv_status selv_array_receive(selv_array *array, int rank, int tag, selv_stream *stream);

@@ -60,7 +60,8 @@ SELV_API selv_status selv_free_after_request(selv_allocator *allocator, void *bl
 
 /**
  * Create a grid with the axes, process grid, periodicity and rank order of a Cartesian communicator: its
- * dimension d is the axis d. `options` gives the extents, and may give splits.
+ * dimension d is the axis d, unless `cart_order` reverses them. `options` gives the extents, and may give
+ * splits.
  *
  * `cart` holds the context's processes, in any order; the grid does not keep it. Otherwise as
  * selv_grid_create().

@@ -55,11 +55,11 @@ typedef struct selv_piece_info {
 } selv_piece_info;
 
 /** One rank of a plan. */
-typedef struct selv_rank_info {
+typedef struct selv_planned_rank {
     const char *cpus;    /**< by the operating system's numbers; NULL for a rank that is not bound */
     const char *visible; /**< GPUs by the topology's numbers; NULL for all, and "" for none */
     const void *reserved[2];
-} selv_rank_info;
+} selv_planned_rank;
 
 /**
  * Read a file from `lstopo --whole-io FILE.xml`, or with NULL this node. The caller destroys the topology.
@@ -82,7 +82,7 @@ SELV_API selv_status selv_topology_query(const selv_topology *topology, selv_pie
 #define SELV_MAX_PLANNED_RANKS 4096
 
 /** Place `count` ranks. Start each of the `count` placements from SELV_INIT(). */
-SELV_API selv_status selv_topology_place(const selv_topology *topology, const selv_rank_info *ranks,
+SELV_API selv_status selv_topology_place(const selv_topology *topology, const selv_planned_rank *ranks,
                                          size_t count, selv_placement *placements);
 
 /** @} */

@@ -39,6 +39,7 @@ typedef struct selv_field {
     size_t offset;
     size_t size;                      /**< of the whole member, in bytes */
     const struct selv_record *record; /**< for SELV_TYPE_RECORD */
+    uint64_t reserved;                /**< 0 */
 } selv_field;
 
 /** SELV_RECORD() makes one; a program may also fill one in at run time. Arrays keep their own copy. */
@@ -108,7 +109,7 @@ typedef struct selv_part {
     SELV_UNUSED_ static const selv_record type##_record = {                                               \
         sizeof(selv_record), #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_}
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
-    {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
+    {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested, 0},
 #define SELV_FIELD_CHECK_(type, kind, code, scalar, nested, member)                  \
     SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0), \
                         #type "." #member " is not made of " #scalar);

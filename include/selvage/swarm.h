@@ -61,7 +61,8 @@ SELV_API selv_status selv_swarm_destroy(selv_swarm *swarm);
  * of its cell, however far.
  *
  * The arrays grow and shrink. Particles that stay keep their places, except that the last ones may move into
- * holes. Arrivals fill the holes and are then appended, in the order of their ranks and old indices.
+ * holes. Arrivals fill the holes and are then appended, in the order of their ranks and old indices. A
+ * particle that wraps leaves, even if it then arrives from its own rank.
  *
  * @retval SELV_ERR_ARGUMENT  a position is not finite, or lies outside the grid
  */

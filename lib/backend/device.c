@@ -33,8 +33,10 @@ void selvi_device_close(selvi_device *device) {
 selv_status selvi_device_synchronize(selvi_device *device) {
     selv_status status = SELV_OK;
     pthread_mutex_lock(&device->lock);
-    for (selvi_queue *queue = device->queues; queue && !status; queue = queue->next)
-        status = selvi_queue_synchronize(queue);
+    for (selvi_queue *queue = device->queues; queue; queue = queue->next) {
+        const selv_status outcome = selvi_queue_synchronize(queue);
+        if (!status) status = outcome;
+    }
     pthread_mutex_unlock(&device->lock);
     return status;
 }

@@ -162,11 +162,22 @@ static selv_status read_adoption(const selv_array_options *options, selv_adoptio
     return SELV_OK;
 }
 
+/* Where all memory is the host's, the default serves. */
+static void take_space_from(selv_array *array, const void *data) {
+    selv_pointer_info found = {0};
+    selv_allocator *const assumed = array->allocator;
+    if (!data || array->context->device.ops->flags & SELV_BACKEND_HOST_MEMORY) return;
+    selvi_pointer_describe(&array->context->device, data, &found);
+    array->allocator = selvi_allocator_retain(selvi_context_allocator(array->context, found.space));
+    selvi_allocator_release(assumed);
+}
+
 selv_status selvi_array_adopt(selv_array *array, const selv_array_options *options) {
     selvi_storage *const storage = &array->storage;
     selv_adoption given;
     selv_status status = read_adoption(options, &given);
     if (status) return status;
+    if (!options->space && !options->allocator) take_space_from(array, given.buffers->data);
     array->tenure = SELVI_ADOPTED;
     *storage = (selvi_storage){.layout = SELV_STRIDED,
                                .record_size = array->element.size,

@@ -53,6 +53,10 @@ static selv_status check_record(const selv_record *record, int depth) {
     if (record->size > MOST_BYTES || record->field_count > SELV_MAX_SCALARS)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the record %s has more than %d bytes or %d fields",
                           record->name, MOST_BYTES, SELV_MAX_SCALARS);
+    for (size_t f = 0; f < record->field_count; f++) {
+        if (record->fields[f].reserved)
+            return SELVI_INVALID("fields[%zu].reserved of the record %s is not 0", f, record->name);
+    }
     return SELV_OK;
 }
 

@@ -67,7 +67,7 @@ static selv_status create(selv_context *context, const selv_rows *given, selv_ar
     empty.fill = empty.structs = empty.members = NULL;
     empty.adopt = NULL;
     empty.extent[0] = 0;
-    if (given->contents && (options.structs || options.members || options.adopt))
+    if (given->row_structs && (options.structs || options.members || options.adopt))
         return SELVI_INVALID("both the rows and the elements give contents");
     selv_status status = selv_array_create(context, &empty, &like);
     if (!status && !options.stream && given->counts) status = selvi_device_synchronize(&context->device);

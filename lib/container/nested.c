@@ -4,7 +4,7 @@
 
 typedef SELV_VIEW_TYPE_(char, 0, ) stored_view;
 
-static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL};
+static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL, 0};
 static const selv_record record = {sizeof record, "nested arrays", sizeof(stored_view), 0, 1, &words};
 
 static selv_status check_inner(const selv_context *context, selv_array *const *inner, size_t count,

@@ -76,8 +76,8 @@ static selv_status check_source(const selv_rows *given, const selv_stream *strea
     if (status) return status;
     if (!!given->sizes + !!given->offsets + !!given->counts > 1)
         return SELVI_INVALID("rows gives more than one of sizes, offsets and counts");
-    if (given->contents && (given->counts || given->empty))
-        return SELVI_INVALID("rows->contents goes with neither counts nor empty rows");
+    if (given->row_structs && (given->counts || given->empty))
+        return SELVI_INVALID("rows->row_structs goes with neither counts nor empty rows");
     if (given->offsets && given->offsets[0]) return SELVI_INVALID("rows->offsets[0] is not 0");
     if (!given->counts) return SELV_OK;
     status = selvi_array_check_line(given->counts, stream, "rows->counts");
@@ -130,9 +130,9 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
     if (!status && given->counts) status = find_counts(given, &runner, stream, &near, &job.given);
     if (!status && (given->sizes || given->offsets)) status = upload_lengths(given, &runner, &job.given);
     if (!status) status = lay_out(rows, &runner, job);
-    for (int64_t r = 0; !status && given->contents && r < rows->count; r++) {
-        if (!given->contents[r] && length_of(given, r) + given->each)
-            status = SELVI_INVALID("rows->contents[%" PRId64 "] is NULL", r);
+    for (int64_t r = 0; !status && given->row_structs && r < rows->count; r++) {
+        if (!given->row_structs[r] && length_of(given, r) + given->each)
+            status = SELVI_INVALID("rows->row_structs[%" PRId64 "] is NULL", r);
     }
     selv_array_release(near);
     return selvi_runner_close(&runner, status);
@@ -141,12 +141,12 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
 selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_stream *stream) {
     const size_t size = (size_t)flat->element.size;
     char *structs = NULL;
-    if (!given->contents) return SELV_OK;
+    if (!given->row_structs) return SELV_OK;
     if (SELVI_NEW(structs, (size_t)flat->owned.hi[0] * size)) return SELV_ERR_MEMORY;
     char *end = structs;
     for (int64_t r = 0; r < given->count; r++) {
         const size_t bytes = (size_t)(length_of(given, r) + given->each) * size;
-        if (bytes) memcpy(end, given->contents[r], bytes);
+        if (bytes) memcpy(end, given->row_structs[r], bytes);
         end += bytes;
     }
     const selv_status status =

@@ -41,22 +41,32 @@ selv_status selv_realloc(selv_allocator *allocator, size_t bytes, selv_stream *s
     return SELVI_RESULT(status);
 }
 
-static selv_status check_target(const void *to, size_t bytes, const selv_stream *stream) {
-    if (bytes > PTRDIFF_MAX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu bytes are too many", bytes);
-    return stream && bytes ? SELVI_GIVEN(to) : SELVI_GIVEN(stream);
+/* Only the end of the library's own blocks is known. */
+static selv_status check_range(const void *start, size_t bytes, const selv_stream *stream, const char *name) {
+    selv_pointer_info found = {0};
+    if (!stream) return SELVI_GIVEN(stream);
+    if (!bytes) return SELV_OK;
+    if (!start) return SELVI_INVALID("%s is NULL", name);
+    if (bytes > SELVI_MAX_INDEX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "bytes is %zu, more than 2^56", bytes);
+    if (!selvi_pointer_describe(stream->queue->device, start, &found)) return SELV_OK;
+    const size_t used = (size_t)((const char *)start - (const char *)found.block);
+    return used + bytes <= found.bytes
+               ? SELV_OK
+               : SELVI_INVALID("the %zu bytes at %s run past the end of their block of %zu", bytes, name,
+                               found.bytes);
 }
 
 selv_status selv_copy(void *to, const void *from, size_t bytes, selv_stream *stream) {
-    selv_status status = check_target(to, bytes, stream);
+    selv_status status = check_range(to, bytes, stream, "to");
     if (status || !bytes) return SELVI_RESULT(status);
-    status = SELVI_GIVEN(from);
+    status = check_range(from, bytes, stream, "from");
     if (!status && ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes))
         status = SELVI_INVALID("to and from overlap");
     return SELVI_RESULT(status ? status : selvi_copy(stream->queue, to, from, bytes));
 }
 
 selv_status selv_fill(void *to, unsigned char value, size_t bytes, selv_stream *stream) {
-    const selv_status status = check_target(to, bytes, stream);
+    const selv_status status = check_range(to, bytes, stream, "to");
     return SELVI_RESULT(status || !bytes ? status : selvi_fill(stream->queue, to, value, bytes));
 }
 

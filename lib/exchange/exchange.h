@@ -27,7 +27,7 @@ struct selv_exchange {
     selvi_rig *rig;
     selvi_phase phase;
     bool deferred, timed;
-    bool dry;       /* while a reverse exchange is tuned, nothing is folded */
+    bool dry;       /* while an exchange that must not be repeated is tuned, nothing is unpacked */
     bool receiving; /* this round's receives are posted */
     selvi_mark begun, packed, unpacked;
     const selvi_queue *begun_on; /* only compared: the stream may be gone, and then its work is done */

@@ -127,7 +127,7 @@ selv_status selv_swarm_add_ghosts(selv_swarm *swarm, double distance, selv_strea
     selvi_fact_hashed(&trip.facts, "the distance", (selv_number){.f64 = distance + 0.0}.u64);
     if (!status) status = selvi_plan_new(swarm->context, &made);
     if (!status) status = hang_mirrors(&trip, &around, &made->lists);
-    status = selvi_trip_pack(&trip, status);
+    status = selvi_still_failed(status, selvi_trip_pack(&trip, status));
     if (!status && plan) status = keep_lists(&trip, &made->lists);
     if (!status)
         status = selvi_trip_make_room(&trip, trip.job.count + selvi_shares_total(&trip.shares[SELVI_IN]));

@@ -4,6 +4,8 @@
 
 #include <selvage/mpi.h>
 
+#include <inttypes.h>
+
 static void state_facts(const selvi_partition *partition, selvi_facts *facts) {
     selvi_fact(facts, "the number of axes", partition->axes);
     selvi_fact_hashed(facts, "whether they give their own boxes", partition->boxes != NULL);
@@ -63,9 +65,15 @@ selv_status selv_grid_create(selv_context *context, const selv_grid_options *opt
     selv_grid_options given;
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
+    status = SELVI_READ_RESERVED(&given, options);
+    if (!status && given.cart_order)
+        status = SELVI_INVALID("options->cart_order is for selv_grid_create_cart()");
     if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
     return SELVI_RESULT(publish(context, world, &partition, given.box, status, grid));
+}
+
+static int dimension_of(int axis, int axes, selv_order order) {
+    return order == SELV_ORDER_C ? axes - 1 - axis : axis;
 }
 
 static selv_status read_cart(MPI_Comm cart, const selvi_world *world, selv_grid_options *options) {
@@ -82,24 +90,28 @@ static selv_status read_cart(MPI_Comm cart, const selvi_world *world, selv_grid_
     if (options->box) return SELVI_INVALID("options->box cannot go with a Cartesian communicator");
     MPI_Cart_get(cart, axes, dims, periods, coords);
     for (int a = 0; a < axes; a++) {
-        if ((options->ranks[a] && options->ranks[a] != dims[a]) || (options->periodic[a] && !periods[a]))
+        const int d = dimension_of(a, axes, options->cart_order);
+        if ((options->ranks[a] && options->ranks[a] != dims[d]) || (options->periodic[a] && !periods[d]))
             return SELVI_INVALID("options contradicts cart on axis %d", a);
-        options->ranks[a] = dims[a];
-        options->periodic[a] = periods[a];
+        options->ranks[a] = dims[d];
+        options->periodic[a] = periods[d];
     }
     return SELV_OK;
 }
 
-static selv_status map_cart(MPI_Comm cart, const selvi_world *world, selvi_partition *partition) {
+static selv_status map_cart(MPI_Comm cart, selv_order order, const selvi_world *world,
+                            selvi_partition *partition) {
     const int *const parts = partition->parts;
     if (SELVI_NEW(partition->rank_at, (size_t)world->ranks) ||
         SELVI_NEW(partition->place_of, (size_t)world->ranks))
         return SELV_ERR_MEMORY;
     int *const in_cart = partition->place_of; /* borrowed until the translation is done */
-    for (int place = 0; place < world->ranks; place++)
-        MPI_Cart_rank(cart,
-                      (int[]){place % parts[0], place / parts[0] % parts[1], place / parts[0] / parts[1]},
-                      &in_cart[place]);
+    for (int place = 0; place < world->ranks; place++) {
+        int coords[SELV_MAX_AXES] = {0};
+        for (int a = 0, rest = place; a < partition->axes; rest /= parts[a++])
+            coords[dimension_of(a, partition->axes, order)] = rest % parts[a];
+        MPI_Cart_rank(cart, coords, &in_cart[place]);
+    }
     MPI_Group theirs = MPI_GROUP_NULL, ours = MPI_GROUP_NULL;
     MPI_Comm_group(cart, &theirs);
     MPI_Comm_group(world->comm, &ours);
@@ -119,10 +131,11 @@ selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart, const se
     selv_grid_options given;
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
+    status = SELVI_READ_RESERVED(&given, options);
+    if (!status) status = selvi_check_range("options->cart_order", given.cart_order, SELV_ORDER_C);
     if (!status) status = read_cart(cart, world, &given);
     if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
-    if (!status) status = map_cart(cart, world, &partition);
+    if (!status) status = map_cart(cart, given.cart_order, world, &partition);
     return SELVI_RESULT(publish(context, world, &partition, false, status, grid));
 }
 
@@ -168,13 +181,27 @@ selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *box) {
     return SELVI_RESULT(status);
 }
 
+/* Adopted memory has to state its extents, since nothing else would show that the caller splits the grid in
+ * another way. */
+static selv_status check_extents(const selvi_footprint *ours, const selv_array_options *options) {
+    bool stated = options->adopt;
+    for (int a = 0; a < SELV_AXIS_SLOTS; a++) stated |= options->extent[a] != 0;
+    if (options->axes && options->axes != ours->axes)
+        return SELVI_INVALID("options->axes is %d, but the grid has %d", options->axes, ours->axes);
+    for (int a = 0; stated && a < SELV_AXIS_SLOTS; a++) {
+        const int64_t cells = a < ours->axes ? ours->cells[a] : 0;
+        if (options->extent[a] != cells)
+            return SELVI_INVALID(
+                "options->extent[%d] is %" PRId64 ", but this rank has %" PRId64 " cells of the grid%s", a,
+                options->extent[a], cells, options->adopt ? "; adopted memory must state its extents" : "");
+    }
+    return SELV_OK;
+}
+
 selv_status selv_grid_array_create(const selv_grid *grid, const selv_array_options *options,
                                    selv_array **array) {
     selv_array_options given;
     selv_status status = grid ? SELVI_READ_RESERVED(&given, options) : SELVI_GIVEN(grid);
-    for (int a = 0; !status && a < SELV_AXIS_SLOTS; a++) {
-        if (given.extent[a] || given.axes)
-            status = SELVI_INVALID("options gives axes or extents, but those are the grid's");
-    }
+    if (!status) status = check_extents(&grid->footprint, &given);
     return SELVI_RESULT(status ? status : selvi_array_create(grid->context, &given, &grid->footprint, array));
 }

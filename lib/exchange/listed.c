@@ -36,7 +36,7 @@ static selv_status size_up(const selvi_manifest *manifest, const selvi_wire *wir
     int64_t bytes = share ? share->count : 0;
     const selv_status status =
         selvi_berth_size(berth, selvi_scale(&bytes, size) ? bytes : INT64_MAX, peer->rank);
-    if (status || !bytes || berth->bytes != bytes || wire->payload != size || manifest->plan->lists.overlap)
+    if (status || !share || berth->bytes != bytes || wire->payload != size || manifest->plan->lists.overlap)
         return status;
     if (way == SELVI_IN ? manifest->reverse || roll->repeats : shifts(manifest)) return SELV_OK;
     berth->in_place =
@@ -150,7 +150,7 @@ static void split_head(const stower *job, selvi_listed_step *head, selvi_listed_
         const selvi_berth *const berth = &peer->berths[SELVI_OUT];
         const selvi_share *const share =
             selvi_shares_find(&roll_of(job->manifest, SELVI_OUT)->shares, peer->rank);
-        if (share && peer->transport == SELV_TRANSPORT_STAGED && berth->offset < job->hold->head)
+        if (share && size && peer->transport == SELV_TRANSPORT_STAGED && berth->offset < job->hold->head)
             head->end = rest->first =
                 share->first + SELVI_MIN(share->count, selvi_ceil_div(job->hold->head - berth->offset, size));
     }

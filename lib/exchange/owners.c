@@ -169,8 +169,10 @@ static selv_status answer(const directory *book, const batch *questions, int64_t
     if (SELVI_NEW(*answers, 2 * (size_t)selvi_shares_total(&questions->shares))) return SELV_ERR_MEMORY;
     SELVI_EACH(share, &questions->shares) {
         for (int64_t n = share->first; n < share->first + share->count; n++) {
-            const listing *const found = bsearch(&(listing){.id = questions->words[n]}, book->listings,
-                                                 (size_t)book->count, sizeof *found, by_id);
+            const listing *const found = book->listings
+                                             ? bsearch(&(listing){.id = questions->words[n]}, book->listings,
+                                                       (size_t)book->count, sizeof *found, by_id)
+                                             : NULL;
             if (!found)
                 return SELVI_INVALID("nobody owns the id %" PRId64 ", a ghost of rank %d",
                                      questions->words[n], share->rank);

@@ -194,12 +194,12 @@ static selv_status late_failure(const selv_exchange *exchange) {
 /* If the peers' data comes before our own is packed, the unpacking is queued behind the packing, so that the
  * device does not idle between them. */
 static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue) {
-    if (!has_messages(exchange) && !(exchange->world->unsent && selvi_mpi_running())) return SELV_OK;
+    if (!has_messages(exchange)) return SELV_OK;
     const lap waiting = start_lap(exchange, queue, SELVI_WAITING);
     selvi_exchange_recall(exchange);
     selvi_post_unsent(exchange->world, true);
     selv_status status = late_failure(exchange);
-    if (!status && has_messages(exchange))
+    if (!status)
         status = way == SELVI_IN ? selvi_exchange_post_until_arrival(exchange)
                                  : selvi_exchange_post(exchange, true);
     if (!status)

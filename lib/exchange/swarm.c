@@ -30,6 +30,7 @@ static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array
     }
     if (!status) status = read_transport(swarm, world, given.transport);
     if (status) return status;
+    selvi_fact_hashed(facts, "options->transport", given.transport);
     selvi_crew_facts(arrays, count, facts);
     selvi_fact_hashed(facts, "the grid", given.grid ? given.grid->hash : 0);
     if (given.grid) return selvi_domain_init(swarm, &given, facts);

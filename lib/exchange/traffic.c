@@ -83,6 +83,16 @@ static selv_status listen_for_notices(selvi_channel *channel) {
                : notice_from(channel->messages.at[channel->count + which].rank);
 }
 
+/* A peer that has sent us its data and then failed never takes ours. Its notice is then the next message. */
+static selv_status look_for_notice(const selvi_channel *channel, int rank) {
+    MPI_Status envelope;
+    int found = 0, bytes = 1;
+    const selv_status status =
+        SELVI_MPI(MPI_Iprobe, rank, channel->tag, channel->world->comm, &found, &envelope);
+    if (!status && found) MPI_Get_count(&envelope, MPI_BYTE, &bytes);
+    return bytes ? status : notice_from(rank);
+}
+
 static selv_status take_in(selvi_channel *channel, const selvi_message *message, const MPI_Status *envelope) {
     int bytes = 0;
     MPI_Get_count(envelope, MPI_BYTE, &bytes);
@@ -101,8 +111,10 @@ selv_status selvi_channel_finish(selvi_channel *channel, bool wait) {
         MPI_Status envelope;
         if (channel->listening) status = listen_for_notices(channel);
         if (!status)
-            status = wait && !channel->listening ? SELVI_MPI(MPI_Wait, request, &envelope)
-                                                 : SELVI_MPI(MPI_Test, request, &complete, &envelope);
+            status = wait && channel->way == SELVI_IN ? SELVI_MPI(MPI_Wait, request, &envelope)
+                                                      : SELVI_MPI(MPI_Test, request, &complete, &envelope);
+        if (!status && !complete && channel->way == SELVI_OUT)
+            status = look_for_notice(channel, channel->messages.at[channel->done].rank);
         if (status || !complete) continue;
         const selvi_message *const message = &channel->messages.at[channel->done++];
         if (channel->way == SELVI_IN) status = take_in(channel, message, &envelope);

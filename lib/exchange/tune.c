@@ -95,7 +95,7 @@ static selv_status tune(contest *it) {
     double seconds[SELVI_CLOCKS];
     int stages = !selvi_host_reaches(&exchange->context->device, SELV_SPACE_DEVICE);
     memcpy(seconds, exchange->seconds, sizeof seconds);
-    exchange->dry = exchange->manifest.reverse;
+    exchange->dry = exchange->manifest.reverse || exchange->manifest.plan->lists.overlap;
     selv_status status =
         SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &stages, 1, MPI_INT, MPI_MAX, exchange->world->comm);
     if (!status) status = try_all(it, stages);

@@ -26,10 +26,14 @@ void selvi_fact_hashed(selvi_facts *facts, const char *name, uint64_t hash);
 
 selv_status selvi_agree_now(MPI_Comm comm, selv_status status, const selvi_facts *facts);
 
+/* Says, where an analyser sees it, that a collective step never turns a failure into success. */
+static inline selv_status selvi_still_failed(selv_status before, selv_status after) {
+    return after ? after : before;
+}
+
 /* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts. */
 static inline selv_status selvi_agree(MPI_Comm comm, selv_status status, const selvi_facts *facts) {
-    const selv_status agreed = selvi_agree_now(comm, status, facts);
-    return agreed ? agreed : status;
+    return selvi_still_failed(status, selvi_agree_now(comm, status, facts));
 }
 
 /* The same between two ranks alone, with no facts. */

@@ -199,8 +199,8 @@ static selv_status count_rows(const selv_jagged *jagged, int *counts, int *displ
     return status;
 }
 
-selv_status selv_jagged_counts(const selv_jagged *jagged, selv_member member, int *counts, int *displacements,
-                               selv_message *message, selv_stream *stream) {
+selv_status selv_jagged_message_counts(const selv_jagged *jagged, selv_member member, int *counts,
+                                       int *displacements, selv_message *message, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = check_array(jagged->flat, &member);
     if (!status && jagged->rows.count) status = counts ? SELVI_GIVEN(displacements) : SELVI_GIVEN(counts);

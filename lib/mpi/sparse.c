@@ -113,8 +113,8 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
     return status ? status : waited;
 }
 
-selv_status selvi_mail_swap(const selvi_world *world, selv_status status, const selvi_shares *to,
-                            const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in) {
+selv_status selvi_mail_swap_now(const selvi_world *world, selv_status status, const selvi_shares *to,
+                                const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in) {
     const selvi_facts facts = selvi_facts_of(__func__);
     selvi_mail mail = {{to, from}, words * (int64_t)sizeof *out, NULL};
     if (tell) status = selvi_shares_tell(world, status, to, from);

@@ -50,7 +50,9 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
  * Collective, for host memory: gives `*in`, for the caller to free, the entries that `from` describes. With
  * `tell`, `from` comes empty and is found out. All ranks fail if the `status` of one is a failure.
  */
-selv_status selvi_mail_swap(const selvi_world *world, selv_status status, const selvi_shares *to,
-                            const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in);
+selv_status selvi_mail_swap_now(const selvi_world *world, selv_status status, const selvi_shares *to,
+                                const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in);
+#define selvi_mail_swap(world, status, ...) \
+    selvi_still_failed(status, selvi_mail_swap_now(world, status, __VA_ARGS__))
 
 #endif

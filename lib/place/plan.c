@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static selv_status read_rank(const selv_topology *topology, const selv_rank_info *rank, int gpus,
+static selv_status read_rank(const selv_topology *topology, const selv_planned_rank *rank, int gpus,
                              selvi_claim *claim) {
     selvi_cpus all = {{0}}, visible;
     for (int g = 0; g < gpus; g++) selvi_cpus_add(&all, g);
@@ -24,7 +24,7 @@ static selv_status read_rank(const selv_topology *topology, const selv_rank_info
     return status;
 }
 
-static selv_status check_call(const selv_topology *topology, const selv_rank_info *ranks, size_t count,
+static selv_status check_call(const selv_topology *topology, const selv_planned_rank *ranks, size_t count,
                               const selv_placement *placements, int *gpus) {
     const selv_status status = selv_topology_count(topology, SELV_PIECE_GPU, gpus);
     if (status) return status;
@@ -35,7 +35,7 @@ static selv_status check_call(const selv_topology *topology, const selv_rank_inf
     return !count ? SELV_OK : ranks ? SELVI_GIVEN(placements) : SELVI_GIVEN(ranks);
 }
 
-selv_status selv_topology_place(const selv_topology *topology, const selv_rank_info *ranks, size_t count,
+selv_status selv_topology_place(const selv_topology *topology, const selv_planned_rank *ranks, size_t count,
                                 selv_placement *placements) {
     selvi_claim *claims = NULL;
     selvi_verdict *verdicts = NULL;

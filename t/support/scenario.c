@@ -96,7 +96,7 @@ static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
             draw(seed, 0, 1) ? SELV_TYPE_F64 : (selv_type)draw(seed, SELV_TYPE_F32, SELV_TYPE_U64);
         const size_t size = type_sizes[type], length = (size_t)draw(seed, 1, 3);
         record.size = (record.size + size - 1) / size * size;
-        fields[f] = (selv_field){"f", type, record.size, length * size, NULL};
+        fields[f] = (selv_field){"f", type, record.size, length * size, NULL, 0};
         for (size_t n = 0; n < length; n++, record.size += size)
             one->of[one->scalars++] = (scalar){type, record.size, size, 0};
         if (size > widest) widest = size;

@@ -1,0 +1,10 @@
+! What the pointers of all types and ranks share: `flat(::step)` are the scalars, and `first` and `last` the bounds.
+        type(selv_array), intent(in) :: array
+        integer, intent(in), optional :: component
+        SCALAR, pointer :: flat(:)
+        type(c_ptr) :: start
+        integer(c_int64_t) :: step, first(4), last(4)
+        start = c_null_ptr
+        status = c_pointer(array%handle, CODE, rank(view), or_zero(component), start, step, first, last)
+        if (status /= SELV_OK) return
+        call c_f_pointer(start, flat, [step * product(last(:rank(view)) - first(:rank(view)) + 1)])

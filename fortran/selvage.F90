@@ -1,0 +1,129 @@
+! Selvage for Fortran 2018. The names are those of the C headers, whose comments are the contracts. Each function returns a
+! status, optional arguments stand for the option structs, and indices count from 1. `handle` is the C pointer.
+! Define SELV_WITHOUT_MPI_F08 if the MPI has no such module for this compiler.
+module selvage
+    use, intrinsic :: iso_c_binding
+#ifndef SELV_WITHOUT_MPI_F08
+    use mpi_f08, only: MPI_Comm
+#endif
+    implicit none
+    private
+
+    integer, parameter, public :: SELV_OK = 0, SELV_ERR_ARGUMENT = 1, SELV_ERR_STATE = 2, SELV_ERR_MEMORY = 3, &
+        SELV_ERR_OVERFLOW = 4, SELV_ERR_MISMATCH = 5, SELV_ERR_UNAVAILABLE = 6, SELV_ERR_SETTING = 7, SELV_ERR_DEVICE = 8, &
+        SELV_ERR_MPI = 9, SELV_ERR_PEER = 10, SELV_ERR_BOUNDS = 11, SELV_ERR_COMPILE = 12, SELV_ERR_TIMEOUT = 13
+    integer, parameter, public :: SELV_SPACE_HOST = 1, SELV_SPACE_PINNED = 2, SELV_SPACE_DEVICE = 3, SELV_SPACE_MANAGED = 4
+    integer, parameter, public :: SELV_ALLOCATOR_POOL = 0, SELV_ALLOCATOR_PLAIN = 2
+    integer, parameter, public :: SELV_TYPE_F32 = 1, SELV_TYPE_F64 = 2, SELV_TYPE_I32 = 5, SELV_TYPE_I64 = 6
+    integer, parameter, public :: SELV_AOS = 1, SELV_SOA = 2, SELV_AOSOA = 3
+    integer, parameter, public :: SELV_ORDER_FORTRAN = 0, SELV_ORDER_C = 1
+    integer, parameter, public :: SELV_OP_REPLACE = 0, SELV_OP_SUM = 1, SELV_OP_MIN = 2, SELV_OP_MAX = 3
+    integer, parameter, public :: SELV_TRANSPORT_AUTO = 0, SELV_TRANSPORT_SELF = 1, SELV_TRANSPORT_DIRECT = 2, &
+        SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4
+    integer, parameter, public :: SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2
+
+    type, bind(c), public :: selv_context
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_stream
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_allocator
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_grid
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_array
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_plan
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+    type, bind(c), public :: selv_exchange
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+    type, public :: selv_placement
+        integer :: device = -1, locality = SELV_LOCALITY_UNKNOWN, sharers = 0
+        character(:), allocatable :: pci_id, nic, cpus, reason
+    end type
+
+    public :: selv_error_message, selv_device_choose, selv_context_create, selv_context_create_mpi, selv_context_placement, &
+        selv_context_stream, selv_context_allocator, selv_context_destroy, &
+        selv_stream_wrap, selv_stream_native, selv_stream_synchronize, selv_stream_destroy, &
+        selv_allocator_create, selv_allocator_query, selv_allocator_trim, selv_allocator_destroy, selv_alloc, selv_free, &
+        selv_grid_create, selv_grid_create_cart, selv_grid_query, selv_grid_destroy, &
+        selv_array_create, selv_grid_array_create, selv_array_adopt, selv_array_pointer, selv_array_copy, selv_array_release, &
+        selv_plan_create_halo, selv_plan_destroy, selv_exchange_create, selv_exchange_rebind, selv_exchange_begin, &
+        selv_exchange_test, selv_exchange_end, selv_exchange_run, selv_exchange_tune, selv_exchange_destroy
+
+    interface selv_context_create_mpi
+        module procedure context_on_handle
+#ifndef SELV_WITHOUT_MPI_F08
+        module procedure context_on_comm
+#endif
+    end interface
+
+    interface selv_grid_create_cart
+        module procedure grid_on_handle
+#ifndef SELV_WITHOUT_MPI_F08
+        module procedure grid_on_comm
+#endif
+    end interface
+
+    interface selv_array_adopt
+        module procedure adopt_f32, adopt_f64, adopt_i32, adopt_i64
+    end interface
+
+    interface selv_array_pointer
+        module procedure point_f32_1, point_f32_2, point_f32_3, point_f32_4
+        module procedure point_f64_1, point_f64_2, point_f64_3, point_f64_4
+        module procedure point_i32_1, point_i32_2, point_i32_3, point_i32_4
+        module procedure point_i64_1, point_i64_2, point_i64_3, point_i64_4
+    end interface
+
+#include "c_side.inc"
+
+contains
+
+#include "contexts.inc"
+#include "arrays.inc"
+#include "exchanges.inc"
+
+#define SCALAR real(c_float)
+#define CODE SELV_TYPE_F32
+#define ADOPT adopt_f32
+#define POINT_1 point_f32_1
+#define POINT_2 point_f32_2
+#define POINT_3 point_f32_3
+#define POINT_4 point_f32_4
+#include "typed.inc"
+
+#define SCALAR real(c_double)
+#define CODE SELV_TYPE_F64
+#define ADOPT adopt_f64
+#define POINT_1 point_f64_1
+#define POINT_2 point_f64_2
+#define POINT_3 point_f64_3
+#define POINT_4 point_f64_4
+#include "typed.inc"
+
+#define SCALAR integer(c_int32_t)
+#define CODE SELV_TYPE_I32
+#define ADOPT adopt_i32
+#define POINT_1 point_i32_1
+#define POINT_2 point_i32_2
+#define POINT_3 point_i32_3
+#define POINT_4 point_i32_4
+#include "typed.inc"
+
+#define SCALAR integer(c_int64_t)
+#define CODE SELV_TYPE_I64
+#define ADOPT adopt_i64
+#define POINT_1 point_i64_1
+#define POINT_2 point_i64_2
+#define POINT_3 point_i64_3
+#define POINT_4 point_i64_4
+#include "typed.inc"
+end module

@@ -1,0 +1,448 @@
+/* Every public function with NULL, zero, negative and huge arguments, one at a time, alike on two ranks. */
+#include "support/kit.h"
+
+#include <limits.h>
+#include <math.h>
+
+typedef enum spoil { ZERO, NEGATIVE, HUGE_ONE, SPOILS } spoil;
+
+/* The marked argument `target` of the call is spoilt; with -1, none is. */
+static struct {
+    int target, seen;
+    spoil how;
+    bool must_fail;
+} turn;
+
+static bool is_spoilt(bool as_zero, bool zero_fails, bool others_fail) {
+    if (turn.seen++ != turn.target || (turn.how == ZERO && !as_zero)) return false;
+    turn.must_fail = turn.how == ZERO ? zero_fails : others_fail;
+    return true;
+}
+
+static const void *pointer_or_null(const void *given, bool needed) {
+    if (!is_spoilt(true, needed, needed)) return given;
+    turn.how = HUGE_ONE; /* a pointer is spoilt in one way only */
+    return NULL;
+}
+
+static int64_t number_or_other(int64_t given, int64_t most, bool as_zero, bool refused) {
+    return !is_spoilt(as_zero, false, refused) ? given
+           : turn.how == ZERO                  ? 0
+           : turn.how == NEGATIVE              ? -9
+                                               : most;
+}
+
+static double real_or_other(double given) {
+    return !is_spoilt(true, false, true) ? given
+           : turn.how == ZERO            ? 0
+           : turn.how == NEGATIVE        ? -9
+                                         : INFINITY;
+}
+
+/* A pointer that is needed, and one that may be NULL. A number that may be neither negative nor huge, one
+ * that may, and one that is never made 0 because the peer would then wait. */
+#define P(x) ((__typeof__(&*(x)))pointer_or_null(x, true))
+#define MAYBE(x) ((__typeof__(&*(x)))pointer_or_null(x, false))
+#define NUMBER(type, x, as_zero, refused) \
+    ((type)number_or_other((int64_t)(x), sizeof(type) == 8 ? INT64_MAX : INT_MAX, as_zero, refused))
+#define N(type, x) NUMBER(type, x, true, true)
+#define ANY(type, x) NUMBER(type, x, true, false)
+#define RANK(x) NUMBER(int, x, false, true)
+#define MEMBER(m) selv_member_at(N(size_t, offsetof(cell, m)), N(size_t, sizeof(((cell *)0)->m)))
+#define BOX(end) MAYBE((&(selv_box){{0}, {N(int64_t, end)}}))
+#define ON P(kit.stream)
+#define CTX P(ctx)
+
+static void begin_turn(void) {
+    kit_open(ctx);
+    turn.seen = 0;
+    turn.must_fail = false;
+}
+
+/* Says whether there is another. */
+static bool end_turn(selv_status status, const char *call, int line) {
+    char text[2048];
+    snprintf(text, sizeof text, "%.40s with the argument %d spoilt in the way %d gave %s: %s", call,
+             turn.target, turn.how, selv_status_name(status), status ? selv_error_message() : "");
+    t_expect(turn.target < 0 ? !status : status || !turn.must_fail, __FILE__, line, text);
+    t_expect(!status || (strncmp(selv_error_message(), "selv_", 5) == 0 && kit_is_intact()), __FILE__, line,
+             text);
+    kit_close();
+    if (turn.target >= 0 && ++turn.how < SPOILS) return true;
+    turn.how = ZERO;
+    return ++turn.target < turn.seen;
+}
+
+#define TRY(...)      \
+    turn.target = -1; \
+    do begin_turn();  \
+    while (end_turn((__VA_ARGS__), #__VA_ARGS__, __LINE__))
+#define INFO(type) P(&(type)SELV_INIT(type))
+
+static cell cells[KIT_CELLS];
+static int64_t numbers[KIT_CELLS];
+static int flag, ints[4];
+static FILE *sink;
+
+static void contexts(void) {
+    char text[9];
+    TRY(selv_device_count(P("cpu"), P(&flag)));
+    TRY(selv_device_query(P("cpu"), N(int, 0), INFO(selv_device_info)));
+    TRY(selv_device_choose(MAYBE(&SELV_CONTEXT(.backend = "cpu", .bind = N(selv_choice, SELV_NO))),
+                           MAYBE(&(selv_placement)SELV_INIT(selv_placement))));
+    TRY(selv_context_create(MAYBE(&SELV_CONTEXT(.backend = "strict", .device = N(int, 1),
+                                                .pool = N(selv_choice, 1), .check = N(selv_choice, 0))),
+                            P(&made.context)));
+    TRY(selv_context_create_mpi(MAYBE(&flag) ? MPI_COMM_WORLD : MPI_COMM_NULL,
+                                MAYBE(&SELV_CONTEXT(.gpu_aware_mpi = N(selv_choice, SELV_NO))),
+                                P(&made.context)));
+    TRY(selv_context_query(CTX, INFO(selv_context_info)));
+    TRY(selv_context_query_mpi(CTX, INFO(selv_mpi_info)));
+    TRY(selv_context_placement(CTX, INFO(selv_placement)));
+    TRY(selv_context_synchronize(CTX));
+    TRY(selv_context_report(CTX, P(sink)));
+    TRY(selv_context_report_mpi(CTX, P(sink)));
+    TRY(selv_context_compile_log(CTX, P(text), ANY(size_t, sizeof text)));
+    TRY(selv_stream_create(CTX, P(&made.stream)));
+    TRY(selv_stream_wrap(CTX, NULL, P(&made.stream)));
+    TRY(selv_stream_synchronize(ON));
+    TRY(selv_stream_wait(ON, P(kit.event)));
+    TRY(selv_event_create(CTX, P(&made.event)));
+    TRY(selv_event_record(P(kit.event), ON));
+    TRY(selv_event_test(P(kit.event), P(&flag)));
+    TRY(selv_event_synchronize(P(kit.event)));
+}
+
+static void run_nothing(const void *arguments, const selv_box *part) {
+    (void)arguments, (void)part;
+}
+
+static void back_ends(void) {
+    const selv_work work = {sizeof work, "nothing", .run = run_nothing};
+    TRY(selv_work_run(P(&work)));
+    TRY(selv_work_copy(P(&work), P(&made.work)));
+    refused(selv_backend_register(NULL), SELV_ERR_ARGUMENT, "NULL");
+    refused(selv_backend_register(&SELV_BACKEND(.name = "")), SELV_ERR_ARGUMENT, "name");
+    const char *volatile const no_format = NULL;
+    expect(selv_backend_fail(SELV_ERR_DEVICE, no_format, 0) == SELV_ERR_DEVICE);
+}
+
+static selv_topology *node(void) {
+    must(selv_topology_load(NULL, &kit.topology));
+    return kit.topology;
+}
+
+static void topologies(void) {
+    TRY(selv_topology_load(NULL, P(&made.topology)));
+    TRY(selv_topology_count(P(node()), N(selv_piece_kind, SELV_PIECE_NUMA), P(&flag)));
+    TRY(selv_topology_query(P(node()), N(selv_piece_kind, SELV_PIECE_NUMA), N(int, 0),
+                            INFO(selv_piece_info)));
+    TRY(selv_topology_place(P(node()), P(&(selv_planned_rank){0}), N(size_t, 1), INFO(selv_placement)));
+}
+
+static void memory(void) {
+    void *block = NULL;
+    size_t mark = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    TRY(selv_allocator_create(
+        CTX,
+        MAYBE(&SELV_ALLOCATOR(.kind = N(selv_allocator_kind, SELV_ALLOCATOR_ARENA),
+                              .space = N(selv_space, SELV_SPACE_HOST), .limit = N(size_t, 999))),
+        P(&made.allocator)));
+    TRY(selv_alloc(P(kit.allocator), N(size_t, 8),
+                   MAYBE(&SELV_BLOCK(.alignment = N(size_t, 512), .policy = N(unsigned, 0))),
+                   MAYBE(kit.stream), P(&block)));
+    TRY(selv_realloc(P(kit.allocator), N(size_t, 8), MAYBE(kit.stream), P(&kit.block)));
+    TRY(selv_free(P(kit.allocator), MAYBE((char *)kit.block), MAYBE(kit.stream)));
+    TRY(selv_free_after_request(P(kit.allocator), MAYBE((char *)kit.block), P(&request)));
+    TRY(selv_copy(P((char *)kit.block), P(cells), N(size_t, 8), ON));
+    TRY(selv_fill(P((char *)kit.block), ANY(unsigned char, 1), N(size_t, 8), ON));
+    kit_open(ctx);
+    refused(selv_fill((char *)kit.block + 1, 0, KIT_BLOCK, stream), SELV_ERR_ARGUMENT,
+            "past the end of their block");
+    refused(selv_copy(cells, (char *)kit.block + KIT_BLOCK - 1, 2, stream), SELV_ERR_ARGUMENT,
+            "past the end of their block");
+    kit_close();
+    TRY(selv_pointer_query(CTX, MAYBE(cells), INFO(selv_pointer_info)));
+    TRY(selv_mpi_takes(CTX, MAYBE(cells), P(&flag)));
+    TRY(selv_allocator_query(P(kit.allocator), INFO(selv_allocator_info)));
+    TRY(selv_allocator_set_limit(P(kit.allocator), ANY(size_t, 1 << 30)));
+    TRY(selv_allocator_reserve(P(kit.allocator), N(size_t, 8)));
+    TRY(selv_allocator_trim(P(kit.allocator), ANY(size_t, 8)));
+    TRY(selv_allocator_report(P(kit.allocator), P(sink)));
+    TRY(selv_arena_mark(P(kit.arena), P(&mark)));
+    TRY(selv_arena_rewind(P(kit.arena), N(size_t, 0), MAYBE(kit.stream)));
+}
+
+static selv_array *managed(void) {
+    must(selv_array_clone(kit.line, &SELV_CLONE(.space = SELV_SPACE_MANAGED), &made.line));
+    return made.line;
+}
+
+static selv_jagged *managed_rows(void) {
+    must(selv_jagged_clone(kit.jagged, &SELV_CLONE(.space = SELV_SPACE_MANAGED), &made.jagged));
+    return made.jagged;
+}
+
+#define PAGES P((char *)about(managed()).data), N(size_t, 8)
+#define PLACE N(int, SELV_LOCATION_HOST)
+#define ADVICE N(selv_advice, SELV_ADVISE_PREFERRED_LOCATION), PLACE
+#define PART MAYBE(&SELV_PART(.member = MEMBER(rho), .box = BOX(2), .reserved = N(int, 0)))
+
+static void hints(void) {
+    TRY(selv_prefetch(PAGES, PLACE, ON));
+    TRY(selv_advise(CTX, PAGES, ADVICE));
+    TRY(selv_hints_query(CTX, PAGES, INFO(selv_hints)));
+    TRY(selv_array_prefetch(P(managed()), PART, PLACE, ON));
+    TRY(selv_array_advise(P(managed()), PART, ADVICE));
+    TRY(selv_jagged_prefetch(P(managed_rows()), PLACE, ON));
+    TRY(selv_jagged_advise(P(managed_rows()), ADVICE));
+}
+
+#define LINE P(kit.line)
+#define INDEX P((int64_t[]){N(int64_t, 3)})
+#define CLONE                                                                 \
+    MAYBE(&SELV_CLONE(.layout = N(selv_layout, 1), .space = N(selv_space, 1), \
+                      .contents = N(selv_contents, 1), .policy = N(unsigned, 0)))
+
+static void arrays(void) {
+    selv_view view;
+    TRY(selv_array_create(
+        CTX,
+        P(&SELV_ARRAY(.record = P(&selv_f64_vector_record), .components = N(int, 2), .axes = N(int, 2),
+                      .extent = {N(int64_t, 9), N(int64_t, 9)}, .ghost = {ANY(int, 1), 1 << 9},
+                      .layout = N(selv_layout, 1), .space = N(selv_space, 1), .contents = N(selv_contents, 1),
+                      .row_alignment = N(int, 4), .reserved = N(int, 0))),
+        P(&made.line)));
+    TRY(selv_array_create(
+        ctx,
+        &SELV_ARRAY(.record = &cell_record, .extent = {N(int64_t, 9)}, .space = SELV_SPACE_HOST,
+                    .adopt = &SELV_ADOPTION(.buffers = P((&(selv_buffer){P(cells), .stride = {N(int64_t, 0)},
+                                                                         .scalar_stride = N(int64_t, 0)})),
+                                            .count = N(size_t, 1), .order = N(selv_order, 0))),
+        &made.line));
+    TRY(selv_array_create_nested(CTX, P((selv_array *[]){LINE}), N(size_t, 1), NULL, P(&made.line)));
+    TRY(selv_array_clone(LINE, CLONE, P(&made.line)));
+    TRY(selv_array_slice(LINE, BOX(2), P(&made.line)));
+    TRY(selv_array_retain(made.line = LINE));
+    TRY(selv_array_query(LINE, INFO(selv_array_info)));
+    TRY(selv_array_view(LINE, P(&cell_record), P(&view)));
+    TRY(selv_array_use(LINE, ON));
+    TRY(selv_array_convert(LINE, N(selv_layout, SELV_AOS), ON));
+    TRY(selv_array_resize(LINE, INDEX, ON));
+    TRY(selv_array_reserve(LINE, N(int64_t, 99), ON));
+    TRY(selv_array_zero(LINE, ON));
+    TRY(selv_array_copy(LINE, P(kit.twin), ON));
+    TRY(selv_array_import(LINE, BOX(2), P(cells), ON));
+    TRY(selv_array_export(LINE, BOX(2), P(cells), ON));
+    TRY(selv_array_import_member(LINE, MEMBER(id), BOX(2), P(cells), ON));
+    TRY(selv_array_export_member(LINE, MEMBER(id), BOX(2), P(cells), ON));
+    TRY(selv_array_get(LINE, INDEX, P(cells), ON));
+    TRY(selv_array_set(LINE, INDEX, P(cells), ON));
+    TRY(selv_array_swap(LINE, INDEX, P(cells), ON));
+    TRY(selv_value_create(CTX, P(&SELV_ARRAY(.record = &cell_record)), P(&made.value)));
+    TRY(selv_value_get(P(kit.value), P(cells), ON));
+    TRY(selv_value_set(P(kit.value), P(cells), ON));
+}
+
+#define QUESTION \
+    P((&(selv_reduction){MEMBER(rho), .op = N(selv_op, SELV_OP_SUM), .reserved = N(int, 0)})), N(size_t, 1)
+
+static void algorithms(void) {
+    TRY(selv_array_fill(LINE, PART, P(cells), ON));
+    TRY(selv_array_copy_member(LINE, MEMBER(rho), P(kit.twin), MEMBER(id), ON));
+    TRY(selv_array_reduce(LINE, BOX(2), QUESTION, ON));
+    TRY(selv_array_reduce_mpi(LINE, BOX(2), QUESTION, ON));
+    TRY(selv_array_scan(LINE, MEMBER(rho), P(kit.twin), MEMBER(id), N(selv_scan_kind, 1), ON));
+    TRY(selv_array_sort(LINE, MEMBER(rho), MAYBE(kit.order), ON));
+    TRY(selv_array_permute(LINE, P(kit.twin), P(kit.order), ON));
+    TRY(selv_array_compact(LINE, P(kit.twin), MEMBER(flag), MAYBE(numbers), ON));
+    TRY(selv_array_bin(
+        LINE, P(&SELV_BINS(.cells = {N(int64_t, 3)}, .position = MEMBER(rho), .hi = {real_or_other(9)})), ON,
+        P(&made.jagged)));
+}
+
+#define JAGGED P(kit.jagged)
+#define ROWS                                                                         \
+    MAYBE(&SELV_ROWS(.count = N(int64_t, 2), .sizes = (int64_t[]){N(int64_t, 1), 1}, \
+                     .each = N(int64_t, KIT_CELLS / 2 - 1)))
+
+static void jagged_arrays(void) {
+    selv_view view;
+    selv_rows_view rows;
+    TRY(selv_jagged_create(CTX, ROWS, P(&SELV_ARRAY(.record = &cell_record)), P(&made.jagged)));
+    TRY(selv_jagged_create_over(P(kit.twin), ROWS, ON, P(&made.jagged)));
+    TRY(selv_jagged_clone(JAGGED, CLONE, P(&made.jagged)));
+    TRY(selv_jagged_retain(made.jagged = JAGGED));
+    TRY(selv_jagged_query(JAGGED, INFO(selv_jagged_info)));
+    TRY(selv_jagged_view(JAGGED, P(&cell_record), P(&view), P(&rows)));
+    TRY(selv_jagged_use(JAGGED, ON));
+    TRY(selv_jagged_sizes(JAGGED, P(numbers), ON));
+    TRY(selv_jagged_row(JAGGED, N(int64_t, 1), P(&(selv_box){0}), ON));
+    TRY(selv_jagged_overflow(JAGGED, P(numbers), ON));
+    TRY(selv_jagged_reshape(JAGGED, ROWS, ON));
+    TRY(selv_jagged_compact(JAGGED, ON));
+    TRY(selv_jagged_make_room(JAGGED, N(int64_t, 1), ON));
+    TRY(selv_jagged_clear(JAGGED, ON));
+    TRY(selv_jagged_convert(JAGGED, N(selv_layout, SELV_AOS), ON));
+}
+
+static void messages(void) {
+    int displacements[4];
+    TRY(selv_array_message(LINE, PART, P(&made.message)));
+    TRY(selv_jagged_message(JAGGED, N(int64_t, 1), MEMBER(rho), P(&made.message), ON));
+    TRY(selv_jagged_message_counts(JAGGED, MEMBER(rho), P(ints), P(displacements), P(&made.message), ON));
+    TRY(rank ? selv_array_send(LINE, RANK(0), N(int, 1), ON)
+             : selv_array_receive(LINE, RANK(1), N(int, 1), ON));
+    TRY(rank ? selv_jagged_send(JAGGED, RANK(0), N(int, 1), ON)
+             : selv_jagged_receive(JAGGED, RANK(1), N(int, 1), ON));
+    TRY(selv_array_broadcast(LINE, N(int, 1), ON));
+    TRY(selv_jagged_broadcast(JAGGED, N(int, 1), ON));
+}
+
+#define GRID P(kit.grid)
+#define EXCHANGE P(kit.exchange)
+
+static void grids_and_plans(void) {
+    MPI_Comm cart = MPI_COMM_NULL;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){1}, 0, &cart);
+    TRY(selv_grid_create(
+        CTX,
+        P(&SELV_GRID(.extent = {N(int64_t, 8)}, .periodic = {ANY(int, 1)}, .ranks = {N(int, 2)},
+                     .splits = {(int64_t[]){N(int64_t, 3), 5}}, .cart_order = N(selv_order, 0))),
+        P(&made.grid)));
+    TRY(selv_grid_create_cart(CTX, MAYBE(&flag) ? cart : MPI_COMM_NULL,
+                              P(&SELV_GRID(.extent = {N(int64_t, 8)}, .cart_order = N(selv_order, 1))),
+                              P(&made.grid)));
+    TRY(selv_grid_coarsen(GRID, MAYBE(&SELV_COARSEN(.factor = {N(int, 2)}, .offset = {N(int, 1)})),
+                          P(&made.grid)));
+    TRY(selv_grid_query(GRID, INFO(selv_grid_info)));
+    TRY(selv_grid_box(GRID, N(int, 1), P(&(selv_box){0})));
+    TRY(selv_grid_array_create(
+        GRID, P(&SELV_ARRAY(.record = &cell_record, .extent = {N(int64_t, 0)}, .ghost = {N(int, 1), 1 << 9})),
+        P(&made.field)));
+    TRY(selv_plan_create_halo(
+        GRID, MAYBE(&SELV_HALO(.width = {ANY(int, 1)}, .sides = N(selv_sides, SELV_SIDES_FACES))),
+        P(&made.plan)));
+    TRY(selv_plan_create_lists(
+        CTX,
+        MAYBE(&SELV_LISTS(.sends =
+                              P((&(selv_list){RANK(!rank), .count = N(int64_t, 2), .first = N(int64_t, 1)})),
+                          .send_count = N(size_t, 1),
+                          .receives = P((&(selv_list){!rank, .count = N(int64_t, 2),
+                                                      .indices = (int64_t[]){N(int64_t, 5), 6}})),
+                          .receive_count = N(size_t, 1))),
+        P(&made.plan)));
+    TRY(selv_plan_create_owners(
+        CTX,
+        MAYBE(&SELV_OWNERS(.ghost_count = N(int64_t, 1), .ranks = P((int[]){N(int, 1)}), .indices = INDEX,
+                           .first = N(int64_t, 9))),
+        P(&made.plan)));
+    TRY(selv_plan_create_ids(
+        CTX,
+        MAYBE(&SELV_IDS(.owned_count = N(int64_t, 1), .owned = P((int64_t[]){rank}),
+                        .ghost_count = N(int64_t, 1), .ghosts = P((int64_t[]){N(int64_t, 1)}),
+                        .ghost_places = (int64_t[]){N(int64_t, 3)})),
+        P(&made.plan)));
+    MPI_Comm_free(&cart);
+}
+
+static selv_exchange *begun(void) {
+    must(selv_exchange_begin(kit.exchange, kit.stream));
+    return kit.exchange;
+}
+
+static selv_swarm *at_home(void) {
+    must(selv_array_clone(kit.line, NULL, &made.line));
+    must(selv_swarm_create(ctx, &made.line, 1,
+                           &SELV_SWARM(.grid = kit.grid, .position = SELV_MEMBER(cell, u)), &made.swarm));
+    must(selv_swarm_migrate(made.swarm, kit.stream));
+    return made.swarm;
+}
+
+static void exchanges_and_swarms(void) {
+    TRY(selv_exchange_create(
+        P(kit.plan), P((selv_array *[]){P(kit.field)}), N(size_t, 1),
+        MAYBE(&SELV_EXCHANGE(.picks = P((&(selv_pick){N(size_t, 0), .sides = N(selv_sides, 0)})),
+                             .pick_count = N(size_t, 1), .reverse = N(selv_op, 1),
+                             .transport = N(selv_transport, 0), .timed = N(selv_choice, 0))),
+        P(&made.exchange)));
+    TRY(selv_exchange_rebind(EXCHANGE, P((selv_array *[]){P(kit.field)}), N(size_t, 1)));
+    TRY(selv_exchange_begin(EXCHANGE, ON));
+    TRY(selv_exchange_test(P(begun()), P(&flag)));
+    TRY(selv_exchange_end(P(begun()), ON));
+    TRY(selv_exchange_run(EXCHANGE, ON));
+    TRY(selv_exchange_tune(EXCHANGE, ON));
+    TRY(selv_exchange_query(EXCHANGE, INFO(selv_exchange_info)));
+    TRY(selv_exchange_peer_query(EXCHANGE, N(size_t, 1), INFO(selv_peer_info)));
+    TRY(selv_exchange_report(EXCHANGE, P(sink)));
+    TRY(selv_jagged_exchange(JAGGED, P(kit.lists), ON));
+    TRY(selv_swarm_create(
+        CTX, P((selv_array *[]){LINE}), N(size_t, 1),
+        MAYBE(&SELV_SWARM(.grid = GRID, .position = MEMBER(u), .hi = {real_or_other(1), 1, 1},
+                          .transport = N(selv_transport, 0))),
+        P(&made.swarm)));
+    TRY(selv_swarm_migrate(P(kit.swarm), ON));
+    TRY(selv_swarm_migrate_to(P(kit.swarm), P(kit.order), selv_member_at(N(size_t, 0), N(size_t, 8)), ON));
+    TRY(selv_swarm_add_ghosts(P(at_home()), real_or_other(1), ON, MAYBE(&made.plan)));
+    TRY(selv_swarm_drop_ghosts(P(kit.swarm)));
+    TRY(selv_swarm_query(P(kit.swarm), INFO(selv_swarm_info)));
+}
+
+static void calls_without_a_status(void) {
+    const int odd[] = {-1, INT_MIN, INT_MAX};
+    for (size_t n = 0; n < LENGTH(odd); n++) {
+        expect(!selv_backend_name(odd[n]) && !selv_context_allocator(ctx, (selv_space)odd[n]));
+        expect(*selv_status_name((selv_status)odd[n]) == '(' &&
+               *selv_transport_name((selv_transport)odd[n]) == '(');
+    }
+    expect(*selv_version() && *selv_build_summary());
+    expect(!selv_context_allocator(NULL, 0) && !selv_context_stream(NULL) && !selv_stream_native(NULL));
+    expect(!selv_value_address(NULL) && !selv_jagged_flat(NULL) && !selv_jagged_offsets(NULL));
+    const selv_range none[] = {
+        selv_array_owned(NULL),   selv_array_stored(NULL),      selv_jagged_rows(NULL),
+        selv_swarm_owned(NULL),   selv_plan_core(NULL),         selv_plan_rim(NULL),
+        selv_plan_boundary(NULL), selv_plan_rim_of(NULL, NULL), selv_plan_boundary_of(NULL, NULL)};
+    for (size_t n = 0; n < LENGTH(none); n++)
+        refused(harmonic(stream, none[n], &(double){0}), SELV_ERR_ARGUMENT, "range");
+    expect(!(selv_context_destroy(NULL) | selv_stream_destroy(NULL) | selv_event_destroy(NULL) |
+             selv_allocator_destroy(NULL) | selv_array_release(NULL) | selv_jagged_release(NULL) |
+             selv_message_free(NULL) | selv_topology_destroy(NULL) | selv_work_destroy(NULL) |
+             selv_grid_destroy(NULL) | selv_plan_destroy(NULL) | selv_exchange_destroy(NULL) |
+             selv_swarm_destroy(NULL)));
+}
+
+/* Any call into MPI would now end the program with an error. */
+static int release_after_finalizing(selv_context *survivor) {
+    const bool refuses = selv_exchange_run(kit.exchange, kit.stream) == SELV_ERR_STATE &&
+                         selv_swarm_migrate(kit.swarm, kit.stream) == SELV_ERR_STATE &&
+                         selv_array_broadcast(kit.line, 0, kit.stream) == SELV_ERR_STATE;
+    must(selv_context_destroy(survivor));
+    kit_close();
+    return !refuses;
+}
+
+int main(int argc, char **argv) {
+    selv_context *survivor = NULL;
+    start_mpi(&argc, &argv);
+    sink = fopen("/dev/null", "w");
+    test(contexts, "bad arguments for contexts, streams and events are refused");
+    test(back_ends, "so are those for back ends");
+    test_if(strstr(selv_build_summary(), "hwloc: yes"), "no hwloc", topologies,
+            "so are those for topologies");
+    test(memory, "so are those for memory");
+    test_if(ctx_info.managed, "no managed memory", hints, "so are those for hints");
+    test(arrays, "so are those for arrays, which stay as they were");
+    test(algorithms, "so are those for algorithms");
+    test(jagged_arrays, "so are those for jagged arrays");
+    test(messages, "so are those for messages");
+    test(grids_and_plans, "so are those for grids and plans");
+    test(exchanges_and_swarms, "so are those for exchanges and swarms");
+    test(calls_without_a_status, "calls without a status give a harmless answer, and NULL may be destroyed");
+    fclose(sink);
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &survivor));
+    kit_open(survivor);
+    must(selv_array_message(kit.twin, &SELV_PART(.member = SELV_MEMBER(cell, rho)), &kit.message));
+    done();
+    return release_after_finalizing(survivor);
+}

@@ -1,0 +1,232 @@
+/* Fails each host allocation and back-end call of one rank in turn, through creating and using each kind of
+ * object. */
+#include "backend/registry.h"
+#include "support/faulty.h"
+#include "support/kit.h"
+
+/* A step that WRITES may leave its data half written if the device fails, though not for want of memory. One
+ * that RECEIVES may after any failure in transit. */
+enum { LOCAL = 0, COLLECTIVE = 1, WRITES = 2, PAIRED = 4, RECEIVES = 8 };
+
+static selv_context_options options;
+static selv_context *context;
+static MPI_Comm cart;
+
+typedef struct trial {
+    const char *call;
+    int kind;
+    long number, faults;
+} trial;
+
+static void judge(const trial *it, selv_status status, fault struck) {
+    char text[2048];
+    int all[] = {(int)status, -(int)status, (int)struck};
+    snprintf(text, sizeof text, "at fault %ld of %.60s: %s, %s", it->number, it->call,
+             selv_status_name(status), selv_error_message());
+    if (it->kind & PAIRED && rank == 2) all[0] = all[1] = -99;
+    MPI_Allreduce(MPI_IN_PLACE, all, 3, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    const bool alike = all[0] == -all[1] || !(it->kind & (COLLECTIVE | PAIRED));
+    const bool explained =
+        !status || (all[2] && (status == SELV_ERR_PEER || strstr(text, "a planted fault") ||
+                               strstr(text, "the host has no memory")));
+    const bool may_differ =
+        it->kind & RECEIVES || (it->kind & WRITES && (!status || all[2] == OPERATION_FAULT));
+    t_expect(alike, "the ranks' statuses differ", 0, text);
+    t_expect(explained, "the failure has another cause", 0, text);
+    t_expect(may_differ || kit_is_intact(), "data has changed", 0, text);
+}
+
+/* Ends a trial, and says whether there is a next: the fault has struck, so the call may have more to fail. */
+static bool goes_on(trial *it, selv_status status) {
+    const fault struck = fault_that_struck();
+    int any = struck != NO_FAULT;
+    judge(it, status, struck);
+    kit_close();
+    t_expect(!has_live_blocks(context), "blocks are left", 0, it->call);
+    must(selv_context_destroy(context));
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    return any;
+}
+
+static long planted, blocks_before;
+
+static void start_trial(trial *it) {
+    blocks_before = live_host_blocks();
+    must(selv_context_create_mpi(MPI_COMM_WORLD, &options, &context));
+    kit_open(context);
+    it->number++;
+    planted++;
+    plant_fault(rank == 1 ? it->number : 0);
+}
+
+#define SWEEP(kind, call)                                                                       \
+    for (trial it = {#call, kind, 0, 1}; it.faults;) {                                          \
+        start_trial(&it);                                                                       \
+        it.faults = goes_on(&it, call);                                                         \
+        t_expect(live_host_blocks() == blocks_before, "the host leaks", (int)it.number, #call); \
+    }
+
+static cell cells[KIT_CELLS];
+static const int64_t sizes[] = {3, 0, 9};
+#define RHO SELV_MEMBER(cell, rho)
+#define ID SELV_MEMBER(cell, id)
+#define ON kit.stream
+
+static void memory(void) {
+    void *block = NULL;
+    SWEEP(LOCAL, selv_context_create(&options, &made.context))
+    SWEEP(COLLECTIVE, selv_context_create_mpi(MPI_COMM_WORLD, &options, &made.context))
+    SWEEP(LOCAL, selv_stream_create(context, &made.stream))
+    SWEEP(LOCAL, selv_event_create(context, &made.event))
+    SWEEP(LOCAL, selv_allocator_create(
+                     context, &SELV_ALLOCATOR(.name = "own", .kind = SELV_ALLOCATOR_ARENA, .limit = 999),
+                     &made.arena))
+    SWEEP(LOCAL, selv_alloc(kit.allocator, 3 << 20, &SELV_BLOCK(.name = "large", .zero = 1), ON, &block))
+    SWEEP(LOCAL, selv_alloc(kit.arena, 8, NULL, ON, &block))
+    SWEEP(LOCAL, selv_realloc(kit.allocator, 3 << 20, ON, &kit.block))
+    SWEEP(LOCAL, selv_allocator_reserve(kit.allocator, 1))
+#ifdef SELVI_WITH_HWLOC
+    SWEEP(LOCAL, selv_topology_load(NULL, &made.topology))
+#endif
+}
+
+static void arrays(void) {
+    double rho[KIT_CELLS] = {0};
+    const selv_buffer own = {.data = rho, .stride = {16}};
+    SWEEP(LOCAL, selv_array_create(context,
+                                   &SELV_ARRAY(.record = &cell_record, .extent = {9, 2}, .structs = cells,
+                                               .name = "new", .space = SELV_SPACE_MANAGED,
+                                               .policy = SELV_POLICY_DEVICE_RESIDENT),
+                                   &made.line))
+    SWEEP(LOCAL,
+          selv_array_create(context,
+                            &SELV_ARRAY(.record = &selv_f64_record, .extent = {9}, .space = SELV_SPACE_HOST,
+                                        .adopt = &SELV_ADOPTION(.buffers = &own, .count = 1)),
+                            &made.line))
+    SWEEP(LOCAL, selv_value_create(context, &SELV_ARRAY(.record = &cell_record, .fill = cells), &made.value))
+    SWEEP(LOCAL,
+          selv_array_clone(kit.line, &SELV_CLONE(.layout = SELV_AOSOA, .space = SELV_SPACE_HOST), &made.line))
+    SWEEP(LOCAL, selv_array_slice(kit.line, &(selv_box){{1}, {9}}, &made.line))
+    SWEEP(LOCAL, selv_array_create_nested(context, (selv_array *[]){kit.line, kit.twin}, 2, NULL, &made.line))
+    SWEEP(LOCAL, selv_array_convert(kit.line, SELV_AOSOA, ON))
+    SWEEP(LOCAL, selv_array_reserve(kit.line, 999, ON))
+    SWEEP(WRITES, selv_array_resize(kit.line, (int64_t[]){999}, ON))
+    SWEEP(WRITES, selv_array_copy(kit.twin, kit.line, ON))
+    SWEEP(WRITES, selv_array_import(kit.line, NULL, cells, ON))
+    SWEEP(LOCAL, selv_array_export_member(kit.line, RHO, NULL, rho, ON))
+}
+
+static void algorithms(void) {
+    selv_reduction sum = {.member = RHO, .op = SELV_OP_SUM};
+    double total = 0;
+    SWEEP(LOCAL, harmonic(ON, selv_range_1d(99), &total))
+    SWEEP(WRITES, copy_whole(ON, selv_array_owned(kit.line), kit.line, kit.twin))
+    SWEEP(WRITES, selv_array_fill(kit.line, NULL, cells, ON))
+    SWEEP(WRITES, selv_array_copy_member(kit.line, RHO, kit.twin, ID, ON))
+    SWEEP(WRITES, selv_array_scan(kit.line, RHO, kit.twin, RHO, SELV_SCAN_INCLUSIVE, ON))
+    SWEEP(WRITES, selv_array_sort(kit.line, SELV_MEMBER(cell, flag), kit.order, ON))
+    SWEEP(WRITES, selv_array_permute(kit.line, kit.line, kit.order, ON))
+    SWEEP(WRITES, selv_array_compact(kit.line, kit.order, SELV_WHOLE, NULL, ON))
+    SWEEP(LOCAL,
+          selv_array_bin(kit.line, &SELV_BINS(.cells = {3}, .position = RHO, .hi = {9}), ON, &made.jagged))
+    SWEEP(COLLECTIVE, selv_array_reduce_mpi(kit.line, NULL, &sum, 1, ON))
+}
+
+static void jagged_arrays(void) {
+    SWEEP(LOCAL, selv_jagged_create(context, &SELV_ROWS(.counts = kit.order, .empty = 1),
+                                    &SELV_ARRAY(.record = &cell_record), &made.jagged))
+    SWEEP(LOCAL,
+          selv_jagged_create_over(kit.twin, &SELV_ROWS(.count = 2, .each = KIT_CELLS / 2), ON, &made.jagged))
+    SWEEP(LOCAL, selv_jagged_clone(kit.jagged, NULL, &made.jagged))
+    SWEEP(LOCAL, selv_jagged_convert(kit.jagged, SELV_AOS, ON))
+    SWEEP(WRITES, selv_jagged_reshape(kit.jagged, &SELV_ROWS(.count = 3, .sizes = sizes, .each = 30), ON))
+    SWEEP(WRITES, selv_jagged_make_room(kit.jagged, 5, ON))
+}
+
+static selv_status pass_rows_on(void) {
+    return rank == 0   ? selv_jagged_send(kit.jagged, 1, 0, ON)
+           : rank == 1 ? selv_jagged_receive(kit.jagged, 0, 0, ON)
+                       : SELV_OK;
+}
+
+static void transfers(void) {
+    SWEEP(LOCAL, selv_array_message(kit.line, &SELV_PART(.box = &(selv_box){{1}, {9}}), &made.message))
+    SWEEP(COLLECTIVE | (rank == 1 ? 0 : RECEIVES), selv_array_broadcast(kit.line, 1, ON))
+    SWEEP(COLLECTIVE | (rank == 0 ? 0 : RECEIVES), selv_jagged_broadcast(kit.jagged, 0, ON))
+    SWEEP(PAIRED | (rank == 1 ? RECEIVES : 0), pass_rows_on())
+}
+
+static selv_status create_exchange(const selv_plan *plan, selv_array *array, selv_op reverse,
+                                   selv_transport transport) {
+    return selv_exchange_create(plan, &array, 1, &SELV_EXCHANGE(.reverse = reverse, .transport = transport),
+                                &made.exchange);
+}
+
+static void plans_and_exchanges(void) {
+    const selv_list next = {(rank + 1) % ranks, .count = 3, .indices = sizes},
+                    last = {(rank + 2) % ranks, .count = 3, .first = 10};
+    const int64_t ids[] = {rank, (rank + 1) % ranks};
+    SWEEP(COLLECTIVE,
+          selv_grid_create(context, &SELV_GRID(.extent = {3}, .box = &(selv_box){{rank}, {rank + 1}}),
+                           &made.grid))
+    SWEEP(COLLECTIVE, selv_grid_create_cart(context, cart, &SELV_GRID(.extent = {9}), &made.grid))
+    SWEEP(COLLECTIVE, selv_grid_coarsen(kit.grid, NULL, &made.grid))
+    SWEEP(COLLECTIVE, selv_plan_create_halo(kit.grid, &SELV_HALO(.width = {1}), &made.plan))
+    SWEEP(COLLECTIVE,
+          selv_plan_create_lists(
+              context, &SELV_LISTS(.sends = &next, .send_count = 1, .receives = &last, .receive_count = 1),
+              &made.plan))
+    SWEEP(COLLECTIVE,
+          selv_plan_create_ids(context,
+                               &SELV_IDS(.owned_count = 1, .owned = ids, .ghost_count = 1, .ghosts = ids + 1),
+                               &made.plan))
+    SWEEP(COLLECTIVE, create_exchange(kit.plan, kit.field, SELV_OP_SUM, SELV_TRANSPORT_AUTO))
+    SWEEP(COLLECTIVE, create_exchange(kit.lists, kit.line, SELV_OP_MAX, SELV_TRANSPORT_STAGED))
+    SWEEP(COLLECTIVE, selv_exchange_tune(kit.exchange, ON))
+    SWEEP(LOCAL, selv_exchange_run(kit.exchange, ON))
+    SWEEP(COLLECTIVE | WRITES, selv_jagged_exchange(kit.jagged, kit.lists, ON))
+}
+
+/* The particles have to be at home first, which the fault is not for. */
+static selv_status add_ghosts(const trial *it) {
+    plant_fault(0);
+    must(selv_array_clone(kit.line, NULL, &made.line));
+    must(selv_swarm_create(context, &made.line, 1,
+                           &SELV_SWARM(.grid = kit.grid, .position = SELV_MEMBER(cell, u)), &made.swarm));
+    must(selv_swarm_migrate(made.swarm, ON));
+    plant_fault(rank == 1 ? it->number : 0);
+    return selv_swarm_add_ghosts(made.swarm, 1.5, ON, &made.plan);
+}
+
+static void swarms(void) {
+    SWEEP(COLLECTIVE,
+          selv_swarm_create(context, &kit.twin, 1,
+                            &SELV_SWARM(.grid = kit.grid, .position = SELV_MEMBER(cell, u)), &made.swarm))
+    SWEEP(COLLECTIVE | WRITES, selv_swarm_migrate(kit.swarm, ON))
+    SWEEP(COLLECTIVE | WRITES, selv_swarm_migrate_to(kit.swarm, kit.order, SELV_WHOLE, ON))
+    SWEEP(COLLECTIVE, add_ghosts(&it))
+}
+
+static void faults_were_planted(void) {
+    if (!rank) printf("# %ld trials\n", planted);
+    expect(planted > 500);
+}
+
+int main(int argc, char **argv) {
+    start_mpi(&argc, &argv);
+    const selv_backend table =
+        faulty_backend("faulty", backend_is("cpu") ? &selvi_cpu_backend : &selvi_strict_backend);
+    must(selv_backend_register(&table));
+    options = SELV_CONTEXT(.backend = "faulty");
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){0}, 0, &cart);
+    test(memory, "a fault in contexts and allocators fails cleanly");
+    test(arrays, "a fault in arrays leaves them as they were");
+    test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
+    test(jagged_arrays, "a fault in jagged arrays leaves them as they were");
+    test(transfers, "a fault in a transfer fails it at both ends");
+    test(plans_and_exchanges, "a fault in grids, plans and exchanges fails their creation on all ranks");
+    test(swarms, "a fault in a swarm fails it on all ranks, and for want of memory loses no particle");
+    test(faults_were_planted, "the faults reach the library");
+    MPI_Comm_free(&cart);
+    return done();
+}

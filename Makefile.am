@@ -3,10 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir)/include $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(SIMD_CFLAGS)
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = selvage.pc
-
-EXTRA_DIST = README.md autogen.sh quickstart build-aux/gpu-compile docs/halo.svg docs/vorticity.png $(wildcard $(srcdir)/docs/*.md)
+EXTRA_DIST = autogen.sh quickstart build-aux/gpu-compile
 noinst_PROGRAMS =
 CLEANFILES =
 
@@ -37,6 +34,7 @@ CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o
 	$(foreach object,$(KERNEL_OBJECTS),$(dir $(object)).libs/$(notdir $(object:.lo=.o)))
 
 include lib/local.mk
+include share/local.mk
 include fortran/local.mk
 include tools/local.mk
 include examples/local.mk

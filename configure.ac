@@ -40,7 +40,7 @@ AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
   ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\n"],
   [What selv_build_summary() gives.])
 
-AC_CONFIG_FILES([Makefile selvage.pc selvage-fortran.pc t/config.sh])
+AC_CONFIG_FILES([Makefile share/selvage.pc share/selvage-fortran.pc share/SelvageConfigVersion.cmake t/config.sh])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -28,3 +28,17 @@ EXTRA_DIST += examples/mpi/mesh_kernels.c
 examples_mpi_mesh_SOURCES = examples/common.h examples/mpi/mesh.c examples/mpi/mesh_kernels.h
 examples_mpi_mesh_LDADD = examples/mpi/mesh_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mesh_DEPENDENCIES = examples/mpi/mesh_kernels.kernel.lo libselvage.la
+
+noinst_PROGRAMS += examples/port/plain examples/port/adopted examples/port/jacobi
+KERNEL_OBJECTS += examples/port/jacobi_kernels.kernel.lo
+EXTRA_DIST += examples/port/jacobi_kernels.c
+examples_port_plain_SOURCES = examples/port/plain.c examples/port/problem.h
+examples_port_plain_LDADD = $(MPI_LIBS) -lm
+examples_port_adopted_SOURCES = examples/port/adopted.c examples/port/adoption.h
+examples_port_adopted_LDADD = $(PROGRAM_LIBS)
+examples_port_jacobi_SOURCES = examples/port/jacobi.c examples/port/jacobi_kernels.h
+examples_port_jacobi_LDADD = examples/port/jacobi_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_port_jacobi_DEPENDENCIES = examples/port/jacobi_kernels.kernel.lo libselvage.la
+
+EXTRA_DIST += examples/outside/CMakeLists.txt examples/outside/Makefile.am examples/outside/configure.ac \
+	examples/outside/ranks.cpp

@@ -10,7 +10,7 @@ lib_LTLIBRARIES += libselvage_fortran.la
 libselvage_fortran_la_SOURCES = fortran/selvage.F90
 libselvage_fortran_la_LIBADD = libselvage.la
 libselvage_fortran_la_LDFLAGS = -version-info $(ABI_VERSION)
-pkgconfig_DATA += selvage-fortran.pc
+pkgconfig_DATA += share/selvage-fortran.pc
 nodist_pkginclude_HEADERS = selvage.mod
 CLEANFILES += selvage.mod
 fortran/selvage.lo: $(FORTRAN_SOURCES)

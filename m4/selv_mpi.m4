@@ -22,6 +22,8 @@ AS_IF([test $selv_linked = no], [
   AS_IF([test $selv_linked = no],
     [AC_MSG_FAILURE([$CC cannot link an MPI 3 program with the flags of $MPICC. Try CC=$MPICC])])
   selv_mpi_summary="with the flags of $MPICC"])
+AS_CASE([$MPICC:$CC], [:*mpi*], [MPI_WRAPPER=$CC], [MPI_WRAPPER=$MPICC])
+AC_SUBST([MPI_WRAPPER])
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])
 AC_CHECK_PROGS([MPIEXEC], [mpiexec mpirun srun])

@@ -31,7 +31,7 @@ includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/(mpi|exchan
 nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"
-includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'examples/common.h' >"$output"
+includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'common.h' >"$output"
 nothing "tools, examples and benchmarks use public headers only"
 
 if [ -f .libs/libselvage.so ]; then

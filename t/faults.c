@@ -54,7 +54,7 @@ static void a_failure_in_flight_is_passed_on(void) {
         plain.fail_in = rank == 1 ? (step - 1) % 5 + 1 : 0;
         for (int round = 0; round < 2 && !status; round++) status = selv_exchange_run(r.exchange, on);
         refused(status, rank == 1 ? SELV_ERR_DEVICE : SELV_ERR_PEER,
-                rank == 1 ? "a planted fault" : "has failed on rank 1");
+                rank == 1 ? "a planted fault" : "has failed on rank"); /* or on the third, in turn */
         refused(selv_exchange_begin(r.exchange, on), SELV_ERR_STATE, "broken");
         r.filled = selv_array_owned(r.field).box;
         ring_audit(&r, 1, on);

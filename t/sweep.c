@@ -31,6 +31,10 @@ static void judge(const trial *it, selv_status status, fault struck) {
                                strstr(text, "the host has no memory")));
     const bool may_differ =
         it->kind & RECEIVES || (it->kind & WRITES && (!status || all[2] == OPERATION_FAULT));
+    selv_box last = {{0}, {0}};
+    must(selv_jagged_row(kit.jagged, selv_jagged_rows(kit.jagged).box.hi[0] - 1, &last, kit.stream));
+    t_expect(last.lo[0] >= 0 && last.hi[0] <= length_of(selv_jagged_flat(kit.jagged)), "a row is astray", 0,
+             text);
     t_expect(alike, "the ranks' statuses differ", 0, text);
     t_expect(explained, "the failure has another cause", 0, text);
     t_expect(may_differ || kit_is_intact(), "data has changed", 0, text);

@@ -142,14 +142,21 @@ static void withdraw_receives(MPI_Request *requests, int count) {
     }
 }
 
+bool selvi_sends_end(MPI_Request *requests, int count) {
+    const double grace = 0.25, start = selvi_seconds();
+    int done = 0;
+    for (int complete = 0; done < count && selvi_seconds() - start < grace; done += complete)
+        MPI_Test(&requests[done], &complete, MPI_STATUS_IGNORE);
+    return done == count;
+}
+
 /* Only a broken exchange is closed with messages under way. */
 static bool drop_requests(selvi_channel *channel) {
     const selvi_device *const device = &channel->context->device;
     const int all = (int)channel->messages.count;
-    int complete = 1;
     if (channel->listening) withdraw_receives(channel->requests + channel->count, all - channel->count);
     if (channel->active && channel->way == SELVI_IN) withdraw_receives(channel->requests, channel->count);
-    if (channel->active) MPI_Testall(channel->count, channel->requests, &complete, MPI_STATUSES_IGNORE);
+    const bool complete = !channel->active || selvi_sends_end(channel->requests, channel->count);
     if (channel->active && complete && selvi_channel_lends(channel))
         device->ops->reclaim(device->state, channel->buffer);
     for (int n = 0; n < all; n++) {

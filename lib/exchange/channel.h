@@ -53,6 +53,10 @@ selv_status selvi_channel_open(selvi_channel *channel, const selvi_peers *peers,
 /* Points the messages that are in place at other arrays. */
 selv_status selvi_channel_rebind(selvi_channel *channel, const selv_span *slots);
 
+/* Gives the sends of a broken exchange a moment, and says whether they have ended. One that nobody receives
+ * never will. */
+bool selvi_sends_end(MPI_Request *requests, int count);
+
 /* False if a send is still open, so that its memory has to stay for good. */
 bool selvi_channel_close(selvi_channel *channel);
 

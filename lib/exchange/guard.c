@@ -35,10 +35,9 @@ void selvi_guard_destroy(selv_exchange *exchange) {
     bool open = false;
     for (size_t n = guard ? guard->heard : 0; guard && n < guard->count && selvi_mpi_running(); n++) {
         MPI_Request *const requests = guard->contacts[n].requests;
-        int sent = 0;
         if (requests[SELVI_IN] != MPI_REQUEST_NULL) MPI_Cancel(&requests[SELVI_IN]);
         MPI_Wait(&requests[SELVI_IN], MPI_STATUS_IGNORE);
-        MPI_Test(&requests[SELVI_OUT], &sent, MPI_STATUS_IGNORE);
+        const bool sent = selvi_sends_end(&requests[SELVI_OUT], 1);
         if (!sent) MPI_Request_free(&requests[SELVI_OUT]);
         open |= !sent;
     }

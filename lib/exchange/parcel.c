@@ -59,6 +59,23 @@ static selv_status stage(const selvi_parcel *parcel, int way) {
     return status;
 }
 
+static selv_status lend(selvi_parcel *parcel) {
+    const selvi_device *const device = &parcel->runner->context->device;
+    selv_status status = SELV_OK;
+    while (!status && !parcel->staged && device->ops->lend && parcel->lent < SELVI_WAYS) {
+        status = device->ops->lend(device->state, parcel->buffers[parcel->lent]);
+        parcel->lent += !status;
+    }
+    return status;
+}
+
+static void reclaim(selvi_parcel *parcel) {
+    for (; parcel->lent; parcel->lent--) {
+        const selvi_device *const device = &parcel->runner->context->device;
+        device->ops->reclaim(device->state, parcel->buffers[parcel->lent - 1]);
+    }
+}
+
 selv_status selvi_parcel_seal(selvi_parcel *parcel, const selvi_shares *out, const selvi_shares *in) {
     parcel->mail.shares[SELVI_OUT] = out;
     parcel->mail.shares[SELVI_IN] = in;
@@ -67,7 +84,9 @@ selv_status selvi_parcel_seal(selvi_parcel *parcel, const selvi_shares *out, con
     for (int way = 0; !status && is_staged(parcel) && way < SELVI_WAYS; way++)
         status = allocate(parcel, true, selvi_shares_total(parcel->mail.shares[way]), &parcel->pinned[way]);
     if (!status) status = stage(parcel, SELVI_OUT);
-    return status || !parcel->runner->queue ? status : selvi_queue_synchronize(parcel->runner->queue);
+    if (status || !parcel->runner->queue) return status;
+    status = selvi_queue_synchronize(parcel->runner->queue);
+    return status ? status : lend(parcel);
 }
 
 static selv_status keep_own_share(const selvi_parcel *parcel) {
@@ -84,21 +103,16 @@ static selv_status keep_own_share(const selvi_parcel *parcel) {
 }
 
 selv_status selvi_parcel_deliver(selvi_parcel *parcel) {
-    const selvi_device *const device = &parcel->runner->context->device;
     const selv_span *const given = is_staged(parcel) ? parcel->pinned : parcel->buffers;
-    const bool lends = !parcel->staged && parcel->runner->queue && device->ops->lend;
-    selv_status status = SELV_OK;
-    int lent = 0;
-    while (lends && lent < SELVI_WAYS && !(status = device->ops->lend(device->state, given[lent]))) lent++;
-    if (!status)
-        status = selvi_mail_deliver(&parcel->mail, parcel->world, given[SELVI_OUT].start,
-                                    (char *)given[SELVI_IN].start);
-    while (lent--) device->ops->reclaim(device->state, given[lent]);
+    selv_status status = selvi_mail_deliver(&parcel->mail, parcel->world, given[SELVI_OUT].start,
+                                            (char *)given[SELVI_IN].start);
+    reclaim(parcel);
     if (!status) status = stage(parcel, SELVI_IN);
     return status ? status : keep_own_share(parcel);
 }
 
 void selvi_parcel_close(selvi_parcel *parcel) {
+    reclaim(parcel);
     for (int way = 0; way < SELVI_WAYS; way++) {
         release(parcel, false, &parcel->buffers[way]);
         release(parcel, true, &parcel->pinned[way]);

@@ -14,6 +14,7 @@ typedef struct selvi_parcel {
     selvi_mail mail;
     selv_span buffers[SELVI_WAYS]; /* that the runner reaches */
     selv_span pinned[SELVI_WAYS];
+    int lent; /* the buffers that the back end knows MPI to hold */
 } selvi_parcel;
 
 static inline char *selvi_parcel_entries(const selvi_parcel *parcel, int way) {

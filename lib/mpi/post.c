@@ -94,7 +94,8 @@ static selv_status take_buffer(route *way, const selv_array *array, const header
     selv_context *const context = array->context;
     const int64_t bytes = SELVI_MAX(sent->extent[0] * sent->extent[1] * sent->extent[2] * sent->record_size,
                                     (sent->rows + 1) * (int64_t)sizeof(int64_t));
-    const bool direct = way->world->gpu_aware && selvi_array_space(array) > SELV_SPACE_PINNED;
+    const bool direct = selvi_array_space(array) > SELV_SPACE_PINNED &&
+                        selvi_mpi_takes(way->world, &context->device, SELV_SPACE_DEVICE);
     const size_t page = selvi_page_size();
     const selvi_request request = {
         .bytes = SELVI_MAX((size_t)1 << selvi_ceil_log2((uint64_t)SELVI_MIN(bytes, PIECE_BYTES)), page),
@@ -127,12 +128,8 @@ static selv_status move_piece(const route *way, const selv_array *array, const s
     char *const structs = selvi_mpi_takes(way->world, device, selvi_array_space(array))
                               ? selvi_array_structs(array, piece)
                               : NULL;
-    const bool lent = !structs && way->heap->info.space == SELV_SPACE_DEVICE && device->ops->lend;
     if (!status && !structs && sends(way)) status = load(way, array, piece);
-    const selv_status lending = lent ? device->ops->lend(device->state, way->buffer) : SELV_OK;
-    const selv_status carried =
-        lending ? lending : carry(way, structs ? structs : (void *)way->buffer.start, bytes);
-    if (lent && !lending) device->ops->reclaim(device->state, way->buffer);
+    const selv_status carried = carry(way, structs ? structs : (void *)way->buffer.start, bytes);
     if (!status) status = carried;
     return status || structs || sends(way) ? status : load(way, array, piece);
 }
@@ -161,6 +158,15 @@ static selv_status move_parcel(const route *way, parcel *goods, const header *se
     return status;
 }
 
+/* Offsets that arrived in part could point anywhere, so the rows are emptied. The cause of the failure is
+ * kept. */
+static void empty_rows(const route *way, const selv_jagged *jagged) {
+    char cause[SELVI_CAUSE_SIZE];
+    snprintf(cause, sizeof cause, "%s", selvi_cause());
+    for (int n = 0; n < SELVI_JAGGED_ARRAYS; n++) selv_array_zero(selvi_jagged_array(jagged, n), way->stream);
+    selvi_set_cause("%s", cause);
+}
+
 static selv_status transfer(route way, parcel goods, selv_status status) {
     header sent = status || !sends(&way) ? (header){0} : header_of(&goods);
     const selv_status carried = carry(&way, &sent, sizeof sent);
@@ -169,7 +175,10 @@ static selv_status transfer(route way, parcel goods, selv_status status) {
     if (!status && sent.valid) status = take_buffer(&way, goods.array, &sent);
     if (!status) status = selvi_queue_synchronize(way.stream->queue);
     status = settle(&way, status);
-    if (!status && sent.valid) status = settle(&way, move_parcel(&way, &goods, &sent));
+    if (!status && sent.valid) {
+        status = settle(&way, move_parcel(&way, &goods, &sent));
+        if (status && goods.jagged && !sends(&way)) empty_rows(&way, goods.jagged);
+    }
     if (way.buffer.start) selvi_heap_free(way.heap, way.buffer.start, 0, false);
     selvi_rows_finish(&goods.rows);
     return status;

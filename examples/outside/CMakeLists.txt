@@ -1,0 +1,22 @@
+# Builds examples against an installed Selvage: cmake -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.20)
+project(outside C CXX)
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+find_package(Selvage 0.1 REQUIRED)
+
+add_executable(jacobi ../port/jacobi.c)
+target_link_libraries(jacobi PRIVATE Selvage::selvage m)
+selvage_add_kernels(jacobi ../port/jacobi_kernels.c)
+
+add_executable(ranks ranks.cpp)
+target_compile_features(ranks PRIVATE cxx_std_17)
+target_link_libraries(ranks PRIVATE Selvage::selvage)
+
+if(CMAKE_Fortran_COMPILER AND TARGET Selvage::fortran)
+  add_executable(heat ../fortran/heat.f90)
+  target_link_libraries(heat PRIVATE Selvage::fortran)
+endif()

@@ -1,5 +1,6 @@
 #!/bin/sh
 # For make installcheck: builds a program against the installed copy alone, and runs it. DESTDIR BINDIR INCLUDEDIR LIBDIR
+SELV_TEST_BACKENDS=any
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
 bin=$1$2 include=$1$3 lib=$1$4 port=$top_srcdir/examples/port

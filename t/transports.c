@@ -4,6 +4,7 @@
 #include "support/ring.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 static selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
 
@@ -29,11 +30,14 @@ static void both_ends_fall_back(void) {
     selv_context *context = NULL;
     selv_exchange *forced = NULL;
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_INT, (int[3]){0}, 1, MPI_INT, MPI_COMM_WORLD); /* opens any sockets */
     getrlimit(RLIMIT_NOFILE, &files);
     for (int has_window = 0; has_window < 2; has_window++) {
         ring busy = {0};
         if (has_window) busy = ring_open(context, 8, SELV_HALO(.low = {0, 0, 1}), false);
-        if (rank == 1) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max});
+        const int first_free = dup(0);
+        close(first_free);
+        if (rank == 1) setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)first_free, files.rlim_max});
         ring r = ring_open(context, 8, has_window ? SELV_HALO(.high = {0, 0, 1}) : ALL_AROUND, !has_window);
         refused(selv_exchange_create(r.plan, &r.field, 1, &SELV_EXCHANGE(.transport = SELV_TRANSPORT_PEER),
                                      &forced),

@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static selv_status cpu_allocate(SELV_UNUSED_ void *state, SELV_UNUSED_ selv_space space, size_t bytes,
                                 void **memory) {
@@ -30,7 +29,7 @@ static selv_status cpu_launch(SELV_UNUSED_ void *state, SELV_UNUSED_ void *queue
 
 static selv_status cpu_query(SELV_UNUSED_ void *user, SELV_UNUSED_ int device, selv_device_info *info) {
     snprintf(info->name, sizeof info->name, "host CPUs");
-    info->memory = (size_t)sysconf(_SC_PHYS_PAGES) * selvi_page_size();
+    info->memory = selvi_host_memory();
     return SELV_OK;
 }
 

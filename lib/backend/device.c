@@ -41,7 +41,10 @@ selv_status selvi_device_synchronize(selvi_device *device) {
     return status;
 }
 
+/* A kernel that overcommits would grant any size, and end the process when it is touched. */
 selv_status selvi_host_allocate(size_t bytes, void **memory) {
+    if (bytes > HUGE_PAGE && bytes > selvi_host_memory())
+        return SELVI_FAIL(SELV_ERR_MEMORY, "the host has only %zu bytes", selvi_host_memory());
     *memory = selvi_aligned(bytes >= HUGE_PAGE ? HUGE_PAGE : selvi_page_size(), bytes);
 #ifdef MADV_HUGEPAGE
     /* A face across the fastest axis touches a new small page with nearly every row. */

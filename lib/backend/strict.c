@@ -277,7 +277,7 @@ static selv_status strict_hints_query(void *state, selv_span pages, selv_hints *
 }
 
 static selv_status read_capacity(size_t *capacity) {
-    int64_t bytes = sysconf(_SC_PHYS_PAGES) * (int64_t)selvi_page_size();
+    int64_t bytes = (int64_t)selvi_host_memory();
     const selv_status status = selvi_setting_number("SELV_STRICT_MEMORY", INT64_MAX, &bytes);
     *capacity = (size_t)bytes;
     return status;

@@ -45,6 +45,10 @@ size_t selvi_page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+size_t selvi_host_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * selvi_page_size();
+}
+
 double selvi_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

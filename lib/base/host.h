@@ -54,6 +54,9 @@ void selvi_append(char *text, size_t size, const char *format, ...) __attribute_
 
 size_t selvi_page_size(void);
 
+/* Physical, in bytes. */
+size_t selvi_host_memory(void);
+
 /* On a clock that never goes back. */
 double selvi_seconds(void);
 

@@ -105,6 +105,7 @@ static int by_rank_then_place(const void *left, const void *right) {
 static selv_status check_lists(const selv_list *lists, size_t count, const char *name, int ranks,
                                int64_t *total) {
     if (count && !lists) return SELVI_INVALID("options->%s is NULL", name);
+    if (count > INT32_MAX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "options->%s has 2^31 lists or more", name);
     for (size_t n = 0; n < count; n++) {
         char what[64];
         snprintf(what, sizeof what, "options->%s[%zu]", name, n);

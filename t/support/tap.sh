@@ -12,6 +12,8 @@ unset SELV_BIND SELV_REPORT_LEAKS SELV_STRICT_DEVICES SELV_STRICT_MEMORY SELV_TI
 # The tests start up to 8 ranks, on any machine and as any user.
 export OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+# Open MPI otherwise waits a second or two after each program that is meant to fail.
+export OMPI_MCA_odls_base_sigkill_timeout=0
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

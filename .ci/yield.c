@@ -1,4 +1,5 @@
-/* Preloaded, it makes MPICH yield when idle, which it has no setting for. Ranks that outnumber the cores crawl without it. */
+/* Preloaded, it makes MPICH yield when idle, which it has no setting for. Ranks that outnumber the cores
+ * crawl without it. */
 #include <dlfcn.h>
 #include <sched.h>
 

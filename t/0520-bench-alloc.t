@@ -9,8 +9,12 @@ replays() {
 
 # Frees come first at a tie, so no more than 6 MiB is ever live.
 printf 'id,lower,upper,size\n0,0,2,4194304\n1,1,3,2097152\n2,2,4,4194304\n' >"$scratch/plain.csv"
-replays "$scratch/plain.csv" && grep -q '^peak_live 6291456$' "$output" && grep -q '^reserved_over_live 1.0' "$output"
+replays "$scratch/plain.csv" && grep -q '^peak_live 6291456$' "$output"
 result $? "a trace is replayed, frees first"
+case $LINK_FLAGS in
+*-fsanitize=*address*) skip "the freed block is used again" "ASan's red zones make the blocks larger" ;;
+*) grep -q '^reserved_over_live 1.0' "$output"; result $? "the freed block is used again" ;;
+esac
 cp "$output" "$scratch/expected"
 
 printf '\357\273\277"Size"; lower ;UPPER;note\r\n\r\n4194304;0;2;a\r\n"2097152";1;3;\r\n4.194304e6; 2;4.0;b\r\n;;;\r\n' >"$scratch/saved.csv"

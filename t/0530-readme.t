@@ -6,7 +6,7 @@
 awk -v folder="$scratch" '/^```/ { inside = /^```c$/; file = ""; next }
     inside && !file { file = folder "/" $2 } inside { print >file }' "$top_srcdir/README.md"
 # shellcheck disable=SC2086 # lists of options
-./libtool --tag=CC --mode=link $CC -no-install -std=c11 -Wall -I"$top_srcdir/include" $MPI_CPPFLAGS "$scratch"/*.c \
+./libtool --tag=CC --mode=link $CC $LINK_FLAGS -no-install -std=c11 -Wall -I"$top_srcdir/include" $MPI_CPPFLAGS "$scratch"/*.c \
     libselvage.la $MPI_LIBS -o "$scratch/heat" >"$output" 2>&1
 result $? "the README's program builds"
 

@@ -199,7 +199,7 @@ SELV_API selv_status selv_array_view(const selv_array *array, const selv_record 
 /** The same for any view type, also a SELV_FIXED_VIEW(): `SELV_MAKE_VIEW(u, cell, &v)` gives a status. */
 #define SELV_MAKE_VIEW(array, record, v)      \
     selv_array_view_(array, &record##_record, \
-                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)0), &(v)->view)
+                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)1), &(v)->view)
 SELV_API selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
                                       selv_view *view);
 

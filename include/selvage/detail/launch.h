@@ -92,6 +92,11 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
 
 #if defined(_OPENMP) || defined(SELV_OPENMP_SIMD)
 #define SELV_SIMD_ _Pragma("omp simd")
+/* Clang warns of each such loop that it leaves scalar. It does so at the start of the user's macro, which no
+ * pragma within it covers. */
+#if defined(__clang__) && !defined(__NVCC__)
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 #else
 #define SELV_SIMD_
 #endif

@@ -26,6 +26,10 @@ AS_CASE([$MPICC:$CC], [:*mpi*], [MPI_WRAPPER=$CC], [MPI_WRAPPER=$MPICC])
 AC_SUBST([MPI_WRAPPER])
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])
+# The launcher beside the wrapper belongs to the same MPI. Another's would start each rank alone.
+AS_CASE([$MPIEXEC:$MPI_WRAPPER], [:*mpicc*], [
+  selv_launcher=`AS_ECHO(["$MPI_WRAPPER"]) | sed 's/\(.*\)mpicc\([[^ ]]*\).*/\1mpiexec\2/; s/.* //'`
+  AS_IF([command -v "$selv_launcher" >/dev/null 2>&1], [MPIEXEC=$selv_launcher])])
 AC_CHECK_PROGS([MPIEXEC], [mpiexec mpirun srun])
 ])
 

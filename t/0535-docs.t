@@ -26,7 +26,7 @@ kind {
     if (defining) outside = outside $0 "\n"; else inside = inside $0 "\n"
 }' "$top_srcdir"/docs/*.md
 
-flags="-fsyntax-only -Wall -Werror -I$top_srcdir/include -I$top_srcdir/t/fixtures $MPI_CPPFLAGS -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX"
+flags="-c -o $scratch/block.o -Wall -Werror -I$top_srcdir/include -I$top_srcdir/t/fixtures $MPI_CPPFLAGS"
 for file in "$scratch"/*.md-*; do
     block=${file##*/}
     sentence="the code at line $(echo "${block##*-}" | sed 's/\..*//') of docs/${block%-*} compiles"

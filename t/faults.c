@@ -115,6 +115,45 @@ static void a_late_sender_is_told(void) {
     must(selv_context_destroy(brief));
 }
 
+/* Rank 0 fails before it sends, and its notice is left with peers that never begin. */
+static void leave_a_notice(selv_context *in) {
+    ring r = ring_open(in, 4, ALL_AROUND, true);
+    plain.fail_in = rank == 0;
+    if (rank == 0) expect(selv_exchange_run(r.exchange, selv_context_stream(in)) == SELV_ERR_DEVICE);
+    MPI_Barrier(MPI_COMM_WORLD);
+    ring_close(&r);
+}
+
+static void exchange_afresh(selv_context *in) {
+    selv_stream *const its = selv_context_stream(in);
+    ring r = ring_open(in, 4, ALL_AROUND, true);
+    ring_stamp(&r, 1, its);
+    must(selv_exchange_run(r.exchange, its));
+    ring_audit(&r, 1, its);
+    expect(ring_wrong(&r, its) == 0);
+    ring_close(&r);
+}
+
+static void leftovers_reach_no_later_exchange(void) {
+    enum { MOST_EXCHANGES = 16381, NEAR = 4 };
+    selv_context *brief = NULL;
+    for (int turn = 0; turn < 2; turn++) {
+        must(selv_context_destroy(brief));
+        must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = "plain"), &brief));
+        if (turn) exchange_afresh(brief);
+        leave_a_notice(brief);
+    }
+    /* The tags come round again. */
+    ring lone = ring_open(brief, 4, SELV_HALO(.low = {1}), false);
+    for (int n = 0; n < MOST_EXCHANGES - NEAR; n++) {
+        must(selv_exchange_destroy(lone.exchange));
+        must(selv_exchange_create(lone.plan, &lone.field, 1, NULL, &lone.exchange));
+    }
+    ring_close(&lone);
+    for (int n = 0; n < 2 * NEAR; n++) exchange_afresh(brief);
+    must(selv_context_destroy(brief));
+}
+
 int main(int argc, char **argv) {
     const selv_backend backend = plain_backend("plain");
     must(selv_backend_register(&backend));
@@ -131,6 +170,8 @@ int main(int argc, char **argv) {
     test(a_one_way_sender_is_told, "a rank that only sends is told too");
     test(a_late_sender_is_told, "so is one whose send nobody will take");
     test(an_open_send_keeps_its_memory, "a send that a broken exchange leaves open still delivers its data");
+    test(leftovers_reach_no_later_exchange,
+         "what a broken exchange leaves in MPI reaches no later exchange, in its context or the next");
     must(selv_context_destroy(context));
     return done();
 }

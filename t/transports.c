@@ -223,12 +223,13 @@ static void an_exchange_within_a_rank_is_captured(void) {
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     must(selv_context_query_mpi(ctx, &mpi));
+    test(long_messages_are_staged_in_parts,
+         "long staged messages arrive whole, whether the rank waits or polls");
+    /* Not the first, since an OpenMP runtime may open files as it starts. */
     test_if(
         backend_is("cpu") || backend_is("strict"), "its memory is not shared through files",
         both_ends_fall_back,
         "where sharing or mapping fails on one end, both use MPI and say why; forcing peer is then an error");
-    test(long_messages_are_staged_in_parts,
-         "long staged messages arrive whole, whether the rank waits or polls");
     test_if(backend_is("strict"), "it needs strict", a_deferred_begin_waits_for_nothing,
             "a deferred begin waits for no queued work");
     test(tuning_repeats_no_shift, "tuning leaves elements alone that are both sent and received");

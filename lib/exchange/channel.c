@@ -135,8 +135,7 @@ selv_status selvi_channel_rebind(selvi_channel *channel, const selv_span *slots)
 static void withdraw_receives(MPI_Request *requests, int count) {
     for (int n = 0; n < count; n++) {
         int complete = 1;
-        if (requests[n] != MPI_REQUEST_NULL)
-            MPI_Request_get_status(requests[n], &complete, MPI_STATUS_IGNORE);
+        MPI_Test(&requests[n], &complete, MPI_STATUS_IGNORE);
         if (!complete) MPI_Cancel(&requests[n]);
         MPI_Wait(&requests[n], MPI_STATUS_IGNORE);
     }

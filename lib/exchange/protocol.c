@@ -61,6 +61,7 @@ selv_status selvi_exchange_break_if(selv_exchange *exchange, selv_status status)
     if (has_messages(exchange)) {
         selvi_device_synchronize(&exchange->context->device);
         selvi_channel_receive(&rig->channels[SELVI_IN]);
+        selvi_tag_spoil(exchange->world, &rig->tag);
         selvi_give_notice(&rig->peers, exchange->world, rig->tag.value);
     }
     selvi_set_cause("%s", exchange->cause);

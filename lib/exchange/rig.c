@@ -89,6 +89,7 @@ selv_status selvi_rig_create(const selvi_manifest *manifest, selvi_world *world,
     }
     if (!status) status = made->kind->measure(manifest, &made->cargo, &made->peers);
     status = selvi_agree(world->comm, status, facts);
+    if (!status) status = selvi_tag_settle(world, &made->tag.value);
     if (!status) status = selvi_agree(world->comm, equip(made, manifest), facts);
     if (status) {
         selvi_rig_destroy(made);

@@ -25,14 +25,43 @@ static bool is_held(const selvi_world *world, int value) {
     return tag;
 }
 
-/* Tags go round rather than being reused at once: a broken exchange may leave messages behind. */
+static bool is_free(const selvi_world *world, int value) {
+    return value >= SELVI_OWN_TAGS && !is_held(world, value);
+}
+
+static bool is_clean(const selvi_world *world, int value) {
+    return is_free(world, value) && !(world->spoilt[value / 8] >> value % 8 & 1);
+}
+
+static selv_status no_tag_is_left(void) {
+    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges, counting any that have broken",
+                      SELVI_EXCHANGE_TAGS - SELVI_OWN_TAGS);
+}
+
 selv_status selvi_tag_peek(const selvi_world *world, int *value) {
     for (int step = 1; step <= SELVI_EXCHANGE_TAGS; step++) {
         *value = (world->last_tag + step) % SELVI_EXCHANGE_TAGS;
-        if (*value >= SELVI_OWN_TAGS && !is_held(world, *value)) return SELV_OK;
+        if (is_free(world, *value)) return SELV_OK;
     }
-    return SELVI_FAIL(SELV_ERR_OVERFLOW, "a context can have %d exchanges",
-                      SELVI_EXCHANGE_TAGS - SELVI_OWN_TAGS);
+    return no_tag_is_left();
+}
+
+selv_status selvi_tag_settle(const selvi_world *world, int *value) {
+    int steps = 0;
+    for (int agreed = -1; steps != agreed;) {
+        agreed = steps;
+        while (steps < SELVI_EXCHANGE_TAGS && !is_clean(world, (*value + steps) % SELVI_EXCHANGE_TAGS))
+            steps++;
+        if (SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &steps, 1, MPI_INT, MPI_MAX, world->comm))
+            return SELV_ERR_MPI;
+    }
+    *value = (*value + steps) % SELVI_EXCHANGE_TAGS;
+    return steps < SELVI_EXCHANGE_TAGS ? SELV_OK : no_tag_is_left();
+}
+
+void selvi_tag_spoil(selvi_world *world, const selvi_tag *tag) {
+    world->spoilt[tag->value / 8] |= (uint8_t)(1U << tag->value % 8);
+    world->any_spoilt = true;
 }
 
 void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
@@ -47,7 +76,8 @@ static void close_if_unused(selvi_world *world) {
     for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_queue_destroy(world->stagers[n]);
     pthread_mutex_destroy(&world->unsent_lock);
     free(world->neighbours);
-    if (selvi_mpi_running()) MPI_Comm_free(&world->comm);
+    /* MPI would hand its leftover messages to the next communicator that it makes. */
+    if (selvi_mpi_running() && !world->any_spoilt) MPI_Comm_free(&world->comm);
 }
 
 void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {

@@ -27,7 +27,7 @@ typedef struct selvi_neighbour {
 typedef struct selvi_world {
     selvi_attachment attachment;
     selvi_device *device;
-    MPI_Comm comm; /* freed once the context is destroyed and no tag is held */
+    MPI_Comm comm; /* freed once the context is destroyed and no tag is held, unless one is spoilt */
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
@@ -35,6 +35,8 @@ typedef struct selvi_world {
     char gpu_aware_reason[SELVI_REASON_SIZE];
     selvi_tag *tags;
     int last_tag;
+    _Atomic bool any_spoilt;
+    _Atomic uint8_t spoilt[SELVI_EXCHANGE_TAGS / 8]; /* a bit for each tag */
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     /* These go with `comm`. */
     selvi_neighbour *neighbours; /* in the order of their ranks */
@@ -55,8 +57,12 @@ bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_
 
 /* The next tag that is not held; the same on all ranks, since taking and returning are collective. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value);
+/* Collective. Moves on from that tag to the first that no rank has spoilt. */
+selv_status selvi_tag_settle(const selvi_world *world, int *value);
 void selvi_tag_take(selvi_world *world, selvi_tag *tag);
 void selvi_tag_return(selvi_world *world, const selvi_tag *tag);
+/* Messages that nobody will receive may be left under it, and would match those of its next holder. */
+void selvi_tag_spoil(selvi_world *world, const selvi_tag *tag);
 
 /* Collective. Chooses `setup->device`, if it is open, and fills in the node's figures. */
 selv_status selvi_choose_device(selvi_world *world, selvi_setup *setup);

@@ -61,6 +61,9 @@ void start_mpi(int *argc, char ***argv) {
     with_mpi = true;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const char *const asked = getenv("SELV_TEST_RANKS");
+    if (asked && strtol(asked, NULL, 10) > ranks)
+        t_bail(__FILE__, __LINE__, "the ranks were started apart: MPIEXEC is not this MPI's launcher");
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &ctx));
     describe();
 }

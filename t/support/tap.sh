@@ -51,6 +51,7 @@ fi
 launch() (
     export SELV_BACKEND="${1%+aware}"
     [ "$1" = "$SELV_BACKEND" ] || export SELV_GPU_AWARE_MPI=yes
+    export SELV_TEST_RANKS="$2"
     launcher="$MPIEXEC -n $2"
     [ "$2" -gt 0 ] || launcher=
     shift 2

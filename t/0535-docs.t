@@ -53,7 +53,7 @@ done >"$output"
 [ ! -s "$output" ]
 result $? "the links between the pages hold"
 
-pages=man
+pages=./man
 [ -f man/selvage.3 ] || pages=$top_srcdir/man
 grep -rhoE '^SELV_API [^(]*[a-z]\(' "$top_srcdir/include" | grep -oE 'selv_[a-z_]*\($' | while read -r call; do
     grep -qF "$call" "$pages"/*.3 || echo "$call"

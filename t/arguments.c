@@ -83,6 +83,7 @@ static cell cells[KIT_CELLS];
 static int64_t numbers[KIT_CELLS];
 static int flag, ints[4];
 static FILE *sink;
+#define SINK ((FILE *)pointer_or_null(sink, true))
 
 static void contexts(void) {
     char text[9];
@@ -100,8 +101,8 @@ static void contexts(void) {
     TRY(selv_context_query_mpi(CTX, INFO(selv_mpi_info)));
     TRY(selv_context_placement(CTX, INFO(selv_placement)));
     TRY(selv_context_synchronize(CTX));
-    TRY(selv_context_report(CTX, P(sink)));
-    TRY(selv_context_report_mpi(CTX, P(sink)));
+    TRY(selv_context_report(CTX, SINK));
+    TRY(selv_context_report_mpi(CTX, SINK));
     TRY(selv_context_compile_log(CTX, P(text), ANY(size_t, sizeof text)));
     TRY(selv_stream_create(CTX, P(&made.stream)));
     TRY(selv_stream_wrap(CTX, NULL, P(&made.stream)));
@@ -169,7 +170,7 @@ static void memory(void) {
     TRY(selv_allocator_set_limit(P(kit.allocator), ANY(size_t, 1 << 30)));
     TRY(selv_allocator_reserve(P(kit.allocator), N(size_t, 8)));
     TRY(selv_allocator_trim(P(kit.allocator), ANY(size_t, 8)));
-    TRY(selv_allocator_report(P(kit.allocator), P(sink)));
+    TRY(selv_allocator_report(P(kit.allocator), SINK));
     TRY(selv_arena_mark(P(kit.arena), P(&mark)));
     TRY(selv_arena_rewind(P(kit.arena), N(size_t, 0), MAYBE(kit.stream)));
 }
@@ -375,7 +376,7 @@ static void exchanges_and_swarms(void) {
     TRY(selv_exchange_tune(EXCHANGE, ON));
     TRY(selv_exchange_query(EXCHANGE, INFO(selv_exchange_info)));
     TRY(selv_exchange_peer_query(EXCHANGE, N(size_t, 1), INFO(selv_peer_info)));
-    TRY(selv_exchange_report(EXCHANGE, P(sink)));
+    TRY(selv_exchange_report(EXCHANGE, SINK));
     TRY(selv_jagged_exchange(JAGGED, P(kit.lists), ON));
     TRY(selv_swarm_create(
         CTX, P((selv_array *[]){LINE}), N(size_t, 1),

@@ -236,7 +236,7 @@ static void buffers_are_reused_and_only_counts_come_back(void) {
         selv_array *const to = destinations(&f, seed);
         plain = (plain_counts){0};
         must(selv_swarm_migrate_to(f.swarm, to, SELV_WHOLE, f.on));
-        expect(round < 4 || (plain.allocations == 0 && plain.bytes_to_host <= 2 * 1100));
+        expect(round < 4 || (plain.allocations == 0 && plain.bytes_to_host <= 2UL * 1100));
         migrate_the_model(seed);
         must(selv_array_release(to));
     }

@@ -232,7 +232,7 @@ selv_status selv_plan_create_ids(selv_context *context, const selv_ids_options *
     status = register_ids(&book, &given);
     if (!status) status = SELVI_NEW(ranks, (size_t)given.ghost_count);
     if (!status) status = SELVI_NEW(indices, (size_t)given.ghost_count);
-    status = look_up(&book, status, &given, ranks, indices);
+    status = selvi_still_failed(status, look_up(&book, status, &given, ranks, indices));
     free(book.listings);
     status = ask_owners(world, status,
                         &SELV_OWNERS(.ghost_count = given.ghost_count, .ranks = ranks, .indices = indices,

@@ -94,7 +94,7 @@ static void unlist(const void *block) {
     }
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t bytes), *__wrap_realloc(void *block, size_t bytes);
 char *__real_strdup(const char *text), *__wrap_strdup(const char *text);
@@ -126,4 +126,4 @@ void __wrap_free(void *block) {
     unlist(block);
     __real_free(block);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)

@@ -125,12 +125,8 @@ static void leave_a_notice(selv_context *in) {
 }
 
 static void exchange_afresh(selv_context *in) {
-    selv_stream *const its = selv_context_stream(in);
     ring r = ring_open(in, 4, ALL_AROUND, true);
-    ring_stamp(&r, 1, its);
-    must(selv_exchange_run(r.exchange, its));
-    ring_audit(&r, 1, its);
-    expect(ring_wrong(&r, its) == 0);
+    expect(ring_fills(&r, selv_context_stream(in)));
     ring_close(&r);
 }
 

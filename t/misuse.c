@@ -143,10 +143,7 @@ static void one_doubter_stages_all(void) {
     must(selv_context_query_mpi(context, &mpi));
     expect(!mpi.gpu_aware && (last || strstr(mpi.gpu_aware_reason, "on rank 2")));
     ring mixed = ring_open(context, 4, ALL_AROUND, true);
-    ring_stamp(&mixed, 1, selv_context_stream(context));
-    must(selv_exchange_run(mixed.exchange, selv_context_stream(context)));
-    ring_audit(&mixed, 1, selv_context_stream(context));
-    expect(ring_wrong(&mixed, selv_context_stream(context)) == 0);
+    expect(ring_fills(&mixed, selv_context_stream(context)));
     must(selv_context_destroy(context));
     selv_plan *plan = NULL;
     refused(selv_plan_create_halo(mixed.grid, NULL, &plan), SELV_ERR_STATE, "the context has been destroyed");

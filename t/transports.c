@@ -14,15 +14,6 @@ static selv_peer_info peer_of(const selv_exchange *exchange, int which) {
     return peer;
 }
 
-static bool fills_its_ghosts(const ring *r, selv_stream *on) {
-    for (int round = 0; round < 3; round++) {
-        ring_stamp(r, round, on);
-        must(selv_exchange_run(r->exchange, on));
-        ring_audit(r, round, on);
-    }
-    return ring_wrong(r, on) == 0;
-}
-
 /* Without file descriptors rank 1 can neither share memory nor, once it has a window, map its peers' new
  * ones. */
 static void both_ends_fall_back(void) {
@@ -52,7 +43,7 @@ static void both_ends_fall_back(void) {
                 expect((peer.transport == SELV_TRANSPORT_PEER) == linked &&
                        (linked || strstr(peer.reason, "cannot be linked: on rank 1")));
         }
-        expect(fills_its_ghosts(&r, selv_context_stream(context)));
+        expect(ring_fills(&r, selv_context_stream(context)));
         ring_close(&r);
         ring_close(&busy);
     }
@@ -64,7 +55,7 @@ static void long_messages_are_staged_in_parts(void) {
         ring_options = SELV_EXCHANGE(.transport = SELV_TRANSPORT_STAGED, .deferred = deferred);
         ring r = ring_open(ctx, 401, ALL_AROUND, true);
         int arrived = 0;
-        expect(fills_its_ghosts(&r, stream));
+        expect(ring_fills(&r, stream));
         ring_stamp(&r, 9, stream);
         must(selv_exchange_begin(r.exchange, stream));
         while (!arrived) must(selv_exchange_test(r.exchange, &arrived));
@@ -84,7 +75,7 @@ static void a_deferred_begin_waits_for_nothing(void) {
     for (int deferred = 0; deferred < 2; deferred++) {
         ring_options.deferred = deferred;
         ring r = ring_open(ctx, 8, ALL_AROUND, true);
-        expect(fills_its_ghosts(&r, stream));
+        expect(ring_fills(&r, stream));
         *flag = 0;
         must(write_slowly(stream, selv_range_1d(1), flag, 1, 1));
         must(selv_exchange_begin(r.exchange, stream));
@@ -155,7 +146,7 @@ static void tuning_keeps_the_fastest(void) {
         if (strcmp(names[n], selv_transport_name(peer.transport)) == 0) chosen = time;
     }
     must(selv_exchange_query(r.exchange, &info));
-    expect(chosen == least && info.rounds == 0 && fills_its_ghosts(&r, stream));
+    expect(chosen == least && info.rounds == 0 && ring_fills(&r, stream));
 
     must(selv_exchange_create(r.plan, &r.field, 1, &SELV_EXCHANGE(.reverse = SELV_OP_SUM), &back));
     must(selv_exchange_tune(back, stream));
@@ -178,7 +169,7 @@ static void an_exchange_describes_itself(void) {
     ring_options.timed = SELV_YES;
     ring r = ring_open(ctx, 4, ALL_AROUND, true);
     ring_options.timed = SELV_AUTO;
-    expect(fills_its_ghosts(&r, stream));
+    expect(ring_fills(&r, stream));
     must(selv_exchange_query(r.exchange, &info));
     expect(info.rounds == 3 && info.peers == 3 && info.send_bytes == sizeof(double[6 * 6 * 5 - 4 * 4 * 3]) &&
            info.receive_bytes == info.send_bytes);
@@ -203,7 +194,7 @@ static void an_exchange_within_a_rank_is_captured(void) {
         size_t nodes = 0;
         ring_options.buffer_self = buffered;
         ring r = ring_open(context, 16, ALL_AROUND, true);
-        expect(fills_its_ghosts(&r, on));
+        expect(ring_fills(&r, on));
         must(graph_begin(on));
         ring_stamp(&r, 7, on);
         must(selv_exchange_run(r.exchange, on));
@@ -212,7 +203,7 @@ static void an_exchange_within_a_rank_is_captured(void) {
         must(selv_exchange_end(r.exchange, on));
         must(graph_replay(on, 2, &nodes));
         ring_audit(&r, 8, on);
-        expect(nodes == (buffered ? 6 : 4) && ring_wrong(&r, on) == 0 && fills_its_ghosts(&r, on));
+        expect(nodes == (buffered ? 6 : 4) && ring_wrong(&r, on) == 0 && ring_fills(&r, on));
         ring_close(&r);
     }
     ring_options.buffer_self = 0;

@@ -61,7 +61,13 @@ selv_status selvi_tag_settle(const selvi_world *world, int *value) {
 
 void selvi_tag_spoil(selvi_world *world, const selvi_tag *tag) {
     world->spoilt[tag->value / 8] |= (uint8_t)(1U << tag->value % 8);
-    world->any_spoilt = true;
+}
+
+static bool any_spoilt(const selvi_world *world) {
+    for (size_t n = 0; n < SELVI_LENGTH(world->spoilt); n++) {
+        if (world->spoilt[n]) return true;
+    }
+    return false;
 }
 
 void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
@@ -77,7 +83,7 @@ static void close_if_unused(selvi_world *world) {
     pthread_mutex_destroy(&world->unsent_lock);
     free(world->neighbours);
     /* MPI would hand its leftover messages to the next communicator that it makes. */
-    if (selvi_mpi_running() && !world->any_spoilt) MPI_Comm_free(&world->comm);
+    if (selvi_mpi_running() && !any_spoilt(world)) MPI_Comm_free(&world->comm);
 }
 
 void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {

@@ -35,7 +35,6 @@ typedef struct selvi_world {
     char gpu_aware_reason[SELVI_REASON_SIZE];
     selvi_tag *tags;
     int last_tag;
-    _Atomic bool any_spoilt;
     _Atomic uint8_t spoilt[SELVI_EXCHANGE_TAGS / 8]; /* a bit for each tag */
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     /* These go with `comm`. */

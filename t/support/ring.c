@@ -51,3 +51,12 @@ long ring_wrong(const ring *r, selv_stream *on) {
     free(counts);
     return total;
 }
+
+bool ring_fills(const ring *r, selv_stream *on) {
+    for (int round = 0; round < 3; round++) {
+        ring_stamp(r, round, on);
+        must(selv_exchange_run(r->exchange, on));
+        ring_audit(r, round, on);
+    }
+    return ring_wrong(r, on) == 0;
+}

@@ -25,6 +25,8 @@ void ring_stamp(const ring *r, int round, selv_stream *on);
 void ring_audit(const ring *r, int round, selv_stream *on);
 /* Waits, and returns what the audits have found. */
 long ring_wrong(const ring *r, selv_stream *on);
+/* Runs three rounds, and says whether every ghost was right. */
+bool ring_fills(const ring *r, selv_stream *on);
 
 #define ALL_AROUND SELV_HALO(.low = {1, 1, 1}, .high = {1, 1, 1})
 

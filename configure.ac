@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Selvage], [0.1.0], [], [selvage])
+AC_INIT([Selvage], [0.2.0], [], [selvage])
 AC_CONFIG_SRCDIR([include/selvage.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -20,8 +20,6 @@ SELV_FORTRAN
 LT_INIT
 # libtool misreads the "-l gfortran" of some MPI wrappers, which add their libraries themselves.
 postdeps_FC=
-# The soname's version, as libtool's current:revision:age. A release that adds to the interface raises the first and the last.
-AC_SUBST([ABI_VERSION], [0:0:0])
 # One position-independent object serves both libraries, so device code is compiled only once.
 AS_IF([test "$enable_shared" = yes], [KERNEL_FLAVOUR=-shared], [KERNEL_FLAVOUR=-static])
 AC_SUBST([KERNEL_FLAVOUR])

@@ -1,28 +1,28 @@
-! The C functions that the module calls. A raw type is the start of a C struct, which says how long it is and so may stop early.
+! The C functions that the module calls. Each raw type mirrors a C struct, member for member.
     type, bind(c) :: raw_placement
-        integer(c_size_t) :: struct_size = 0
         integer(c_int) :: device = 0, locality = 0, distance = 0, sharers = 0, idle = 0, poor = 0
         character(kind=c_char) :: pci_id(32) = c_null_char, nic(32) = c_null_char
         character(kind=c_char) :: cpus(256) = c_null_char, reason(512) = c_null_char
     end type
 
     type, bind(c) :: raw_allocator
-        integer(c_size_t) :: struct_size = 0
         type(c_ptr) :: name = c_null_ptr
         integer(c_int) :: variety = 0, space = 0
         integer(c_size_t) :: limit = 0
+        type(c_ptr) :: source = c_null_ptr
     end type
 
     type, bind(c) :: raw_usage
-        type(raw_allocator) :: head
-        integer(c_size_t) :: blocks = 0, live = 0, peak_live = 0, reserved = 0
+        type(c_ptr) :: name = c_null_ptr
+        integer(c_int) :: variety = 0, space = 0
+        integer(c_size_t) :: limit = 0, blocks = 0, live = 0, peak_live = 0, reserved = 0, peak_reserved = 0
+        integer(c_int64_t) :: allocations = 0, slab_calls = 0
     end type
 
     type, bind(c) :: raw_exchange
-        integer(c_size_t) :: struct_size = 0
         type(c_ptr) :: picks = c_null_ptr
         integer(c_size_t) :: pick_count = 0
-        integer(c_int) :: reverse = 0, transport = 0
+        integer(c_int) :: reverse = 0, transport = 0, deferred = 0, buffer_self = 0, timed = 0
     end type
 
     interface

@@ -53,7 +53,6 @@
     integer function selv_device_choose(placement) result(status)
         type(selv_placement), intent(inout), optional :: placement
         type(raw_placement) :: raw
-        raw%struct_size = c_sizeof(raw)
         status = c_device_choose(c_null_ptr, raw)
         if (status == SELV_OK .and. present(placement)) call unpack_placement(raw, placement)
     end function
@@ -62,7 +61,6 @@
         type(selv_context), intent(in) :: context
         type(selv_placement), intent(inout) :: placement
         type(raw_placement) :: raw
-        raw%struct_size = c_sizeof(raw)
         status = c_context_placement(context%handle, raw)
         if (status == SELV_OK) call unpack_placement(raw, placement)
     end function
@@ -141,7 +139,7 @@
         character(:, kind=c_char), allocatable, target :: label
         type(raw_allocator) :: options
         label = c_text(name)
-        options = raw_allocator(c_sizeof(options), c_null_ptr, or_zero(kind), or_zero(space), 0)
+        options = raw_allocator(c_null_ptr, or_zero(kind), or_zero(space), 0)
         if (present(name)) options%name = c_loc(label)
         if (present(limit)) options%limit = limit
         status = c_allocator_create(context%handle, options, allocator%handle)
@@ -151,7 +149,6 @@
         type(selv_allocator), intent(in) :: allocator
         integer(c_size_t), intent(out), optional :: live, peak_live, reserved
         type(raw_usage) :: usage
-        usage%head%struct_size = c_sizeof(usage)
         status = c_allocator_query(allocator%handle, usage)
         if (present(live)) live = usage%live
         if (present(peak_live)) peak_live = usage%peak_live

@@ -16,7 +16,7 @@
         type(selv_exchange), intent(inout) :: exchange
         integer, intent(in), optional :: reverse, transport
         type(raw_exchange) :: options
-        options = raw_exchange(c_sizeof(options), c_null_ptr, 0, or_zero(reverse), or_zero(transport))
+        options = raw_exchange(c_null_ptr, 0, or_zero(reverse), or_zero(transport))
         status = c_exchange_create(plan%handle, arrays, size(arrays, kind=c_size_t), options, exchange%handle)
     end function
 

@@ -25,7 +25,7 @@ lib_libcore_la_SOURCES = \
 	kernels/fold.h kernels/kernel.h kernels/list.h kernels/map.h kernels/move.h kernels/numbers.h kernels/ragged.h \
 	kernels/route.h kernels/steps.h kernels/transpose.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c \
-	lib/base/host.h lib/base/options.c lib/base/options.h \
+	lib/base/host.h lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h lib/backend/pending.c \
 	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h \
 	lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
@@ -80,4 +80,5 @@ lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
 # Named again, because libtool drops the run-time paths of a convenience library.
 libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
-libselvage_la_LDFLAGS = -version-info $(ABI_VERSION) -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)
+# The soname holds the release, because programs have to be recompiled for each.
+libselvage_la_LDFLAGS = -release $(PACKAGE_VERSION) -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)

@@ -119,7 +119,7 @@ static void run_nothing(const void *arguments, const selv_box *part) {
 }
 
 static void back_ends(void) {
-    const selv_work work = {sizeof work, "nothing", .run = run_nothing};
+    const selv_work work = {.name = "nothing", .run = run_nothing};
     TRY(selv_work_run(P(&work)));
     TRY(selv_work_copy(P(&work), P(&made.work)));
     refused(selv_backend_register(NULL), SELV_ERR_ARGUMENT, "NULL");
@@ -188,7 +188,7 @@ static selv_jagged *managed_rows(void) {
 #define PAGES P((char *)about(managed()).data), N(size_t, 8)
 #define PLACE N(int, SELV_LOCATION_HOST)
 #define ADVICE N(selv_advice, SELV_ADVISE_PREFERRED_LOCATION), PLACE
-#define PART MAYBE(&SELV_PART(.member = MEMBER(rho), .box = BOX(2), .reserved = N(int, 0)))
+#define PART MAYBE(&SELV_PART(.member = MEMBER(rho), .box = BOX(2)))
 
 static void hints(void) {
     TRY(selv_prefetch(PAGES, PLACE, ON));
@@ -213,7 +213,7 @@ static void arrays(void) {
         P(&SELV_ARRAY(.record = P(&selv_f64_vector_record), .components = N(int, 2), .axes = N(int, 2),
                       .extent = {N(int64_t, 9), N(int64_t, 9)}, .ghost = {ANY(int, 1), 1 << 9},
                       .layout = N(selv_layout, 1), .space = N(selv_space, 1), .contents = N(selv_contents, 1),
-                      .row_alignment = N(int, 4), .reserved = N(int, 0))),
+                      .row_alignment = N(int, 4))),
         P(&made.line)));
     TRY(selv_array_create(
         ctx,
@@ -246,8 +246,7 @@ static void arrays(void) {
     TRY(selv_value_set(P(kit.value), P(cells), ON));
 }
 
-#define QUESTION \
-    P((&(selv_reduction){MEMBER(rho), .op = N(selv_op, SELV_OP_SUM), .reserved = N(int, 0)})), N(size_t, 1)
+#define QUESTION P((&(selv_reduction){MEMBER(rho), .op = N(selv_op, SELV_OP_SUM)})), N(size_t, 1)
 
 static void algorithms(void) {
     TRY(selv_array_fill(LINE, PART, P(cells), ON));

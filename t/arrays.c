@@ -314,8 +314,8 @@ typedef struct {
 SELV_RECORD(gappy, SELV_F64(a), SELV_F64(b));
 
 static void bad_records_are_refused(void) {
-    selv_field fields[] = {{"a", SELV_TYPE_F64, 0, 16, NULL, 0}, {"b", SELV_TYPE_I32, 12, 4, NULL, 0}};
-    const selv_record record = {sizeof record, "made", 24, 0, 2, fields};
+    selv_field fields[] = {{"a", SELV_TYPE_F64, 0, 16, NULL}, {"b", SELV_TYPE_I32, 12, 4, NULL}};
+    const selv_record record = {.name = "made", .size = 24, .field_count = 2, .fields = fields};
     selv_array *none = NULL;
     refused_array(SELV_ERR_ARGUMENT, "bytes 8 to 15 of gappy belong to no field", .record = &gappy_record);
     refused_array(SELV_ERR_ARGUMENT, "overlap at the byte 12", .record = &record);
@@ -323,7 +323,7 @@ static void bad_records_are_refused(void) {
     refused_array(SELV_ERR_ARGUMENT, "b is not aligned", .record = &record);
     fields[1].offset = 24;
     refused_array(SELV_ERR_ARGUMENT, "does not lie within", .record = &record);
-    fields[1] = (selv_field){"loop", SELV_TYPE_RECORD, 0, 24, &record, 0};
+    fields[1] = (selv_field){"loop", SELV_TYPE_RECORD, 0, 24, &record};
     refused_array(SELV_ERR_ARGUMENT, "nest more than", .record = &record);
 }
 

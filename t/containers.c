@@ -140,13 +140,15 @@ static void any_record_changes_layout(void) {
             const int bits = (int)draw(&seed, 0, trial % 5 ? 3 : 0);
             const size_t size = (size_t)1 << bits,
                          offset = (end + (size_t)draw(&seed, 0, 1) * 5 + size - 1) / size * size;
-            fields[f] = (selv_field){
-                "f", (selv_type)(SELV_TYPE_U8 + bits), offset, size * (size_t)draw(&seed, 1, 9), NULL, 0};
+            fields[f] = (selv_field){"f", (selv_type)(SELV_TYPE_U8 + bits), offset,
+                                     size * (size_t)draw(&seed, 1, 9), NULL};
             end = offset + fields[f].size;
             alignment = size > alignment ? size : alignment;
         }
-        const selv_record record = {sizeof record, "drawn", (end - 1) / alignment * alignment + alignment, 0,
-                                    count,         fields};
+        const selv_record record = {.name = "drawn",
+                                    .size = (end - 1) / alignment * alignment + alignment,
+                                    .field_count = count,
+                                    .fields = fields};
         const int64_t length = trial % 4 ? draw(&seed, 1, 60000 / (int64_t)record.size)
                                          : 2L * 16384 / (int64_t)record.size / 32 * 32;
         unsigned char *const in = t_calloc((size_t)length, record.size), *const out = t_calloc((size_t)length,
@@ -323,7 +325,7 @@ static void nesting_goes_deep(void) {
 static void zero_length_works(void) {
     EACH_FORM(as) {
         selv_array *const array = line_of(as, 1, 0), *slice = NULL, *order = NULL;
-        selv_reduction least = {SELV_MEMBER(cell, flag), SELV_OP_MIN, 0, 0, 0};
+        selv_reduction least = {SELV_MEMBER(cell, flag), SELV_OP_MIN, 0, 0};
         const cell value = cell_of(1);
         int64_t kept = -1;
         must(selv_array_create(ctx, &SELV_ARRAY(.record = &selv_i64_record), &order));

@@ -54,6 +54,37 @@ static void bad_settings_are_refused(void) {
     refused(create_with("SELV_DEVICE", "-1", NULL, NULL), SELV_ERR_SETTING, "not a whole number");
 }
 
+static void settings_take_the_usual_spellings(void) {
+    static const struct {
+        const char *text;
+        size_t bytes;
+    } sizes[] = {{"4096", 4096},          {"4096B", 4096},     {"2G", 2UL << 30},      {"2GB", 2UL << 30},
+                 {" 2 gib\r", 2UL << 30}, {"1.5G", 3UL << 29}, {"512Mi", 512UL << 20}, {".5T", 1UL << 39}};
+    static const char *const no_sizes[] = {"1,5G", "1.5", "2GG", "G", "-1G", "2iB", "1e9", "99999999T"};
+    selv_device_info device;
+    selv_context_info info;
+    for (size_t n = 0; n < LENGTH(sizes); n++) {
+        setenv("SELV_STRICT_MEMORY", sizes[n].text, 1);
+        must(selv_device_query("strict", 0, &device));
+        expect(device.memory == sizes[n].bytes);
+    }
+    for (size_t n = 0; n < LENGTH(no_sizes); n++) {
+        setenv("SELV_STRICT_MEMORY", no_sizes[n], 1);
+        refused(selv_device_query("strict", 0, &device), SELV_ERR_SETTING, "such as 512M, 1.5G or 2GiB");
+    }
+    unsetenv("SELV_STRICT_MEMORY");
+    must(create_with("SELV_BACKEND", "\tstrict \r", NULL, &info));
+    expect(strcmp(info.backend, "strict") == 0);
+    for (const char *const *name = (const char *const[]){"SELV_DEVICE", "SELV_POOL", "SELV_CHECK_TIMEOUT",
+                                                         "SELV_STRICT_MEMORY", "SELV_STRICT_DEVICES", NULL};
+         *name; name++)
+        must(create_with(*name, " Auto ", &SELV_CONTEXT(.backend = "strict"), NULL));
+    must(create_with("SELV_CHECK_TIMEOUT", "3000m", NULL, NULL));
+    refused(create_with("SELV_CHECK_TIMEOUT", "1G", NULL, NULL), SELV_ERR_SETTING, "such as 90s, 2.5m or 1h");
+    refused(create_with("SELV_CHECK_TIMEOUT", "5M", NULL, NULL), SELV_ERR_SETTING, "not a time");
+    refused(create_with("SELV_DEVICE", "0K", NULL, NULL), SELV_ERR_SETTING, "not a whole number");
+}
+
 static void missing_gpus_are_clear(void) {
     static const char *const names[] = {"cuda", "hip"};
     bool any = false;
@@ -68,21 +99,6 @@ static void missing_gpus_are_clear(void) {
     selv_context_info info = SELV_INIT(selv_context_info);
     must(create_with("SELV_BACKEND", "", NULL, &info));
     expect(info.host_memory == !any);
-}
-
-static void structs_can_grow(void) {
-    struct {
-        selv_context_options known;
-        int64_t later;
-    } newer = {{.struct_size = sizeof newer}, 0};
-    must(create_with("SELV_POOL", "on", &newer.known, NULL));
-    newer.later = 1;
-    refused(create_with("SELV_POOL", "on", &newer.known, NULL), SELV_ERR_UNAVAILABLE, "sets a member");
-    refused(create_with("SELV_POOL", "on", &(selv_context_options){0}, NULL), SELV_ERR_ARGUMENT,
-            "SELV_INIT()");
-    selv_context_info older = {.struct_size = offsetof(selv_context_info, device), .device = 77};
-    must(selv_context_query(ctx, &older));
-    expect(older.device == 77 && backend_is(older.backend));
 }
 
 static void events_order_streams(void) {
@@ -167,9 +183,10 @@ int main(void) {
     test(devices_are_listed, "devices are counted and described, without MPI");
     test(settings_choose, "options outrank settings, and letter case does not matter");
     test(bad_settings_are_refused, "a mistyped setting is an error that lists the choices");
+    test(settings_take_the_usual_spellings,
+         "settings take blanks, auto, and the usual units of a size or a time");
     test(missing_gpus_are_clear,
          "the default falls back to the CPU, and asking for a missing GPU is an error");
-    test(structs_can_grow, "structs of older and newer releases are understood");
     test(events_order_streams, "events order one stream after another, and the host after both");
     test(native_streams_wrap, "a native stream can be unwrapped and wrapped");
     test(objects_outlive_their_context,

@@ -32,9 +32,8 @@ SELV_API selv_status selv_array_copy_member(selv_array *to, selv_member to_membe
 typedef struct selv_reduction {
     selv_member member; /**< one scalar */
     selv_op op;         /**< a sum, min or max */
-    int reserved;
-    double real;     /**< the result. Floats are added as doubles */
-    int64_t integer; /**< the result for an integer member, exact modulo 2^64; else 0 */
+    double real;        /**< the result. Floats are added as doubles */
+    int64_t integer;    /**< the result for an integer member, exact modulo 2^64; else 0 */
 } selv_reduction;
 
 /** Answer `count` reductions over a box, or with NULL the owned cells, and wait once for all of them. */
@@ -78,7 +77,6 @@ SELV_API selv_status selv_array_compact(selv_array *array, const selv_array *fla
 
 /** Give `position`, `lo` and `hi`, or `cell`. */
 typedef struct selv_bin_options {
-    size_t struct_size;
     /** Along each axis; there is an axis for each that is not 0. Cells are numbered with axis 0 fastest. */
     int64_t cells[SELV_AXIS_SLOTS];
     selv_member position;                            /**< floats or doubles, of which each axis takes one */

@@ -33,7 +33,6 @@ typedef struct selv_buffer {
     int64_t stride[SELV_AXIS_SLOTS]; /**< bytes between cells; where 0, as densely as the order allows */
     /** Bytes between the member's scalars, as in Fortran's u(nx, ny, 3); else they lie as in the struct. */
     int64_t scalar_stride;
-    uint64_t reserved; /**< 0 */
 } selv_buffer;
 
 typedef enum selv_order {
@@ -44,11 +43,9 @@ typedef enum selv_order {
 /** The buffers must hold each scalar of the record once, and be in one space.
  */
 typedef struct selv_adoption {
-    size_t struct_size;
     const selv_buffer *buffers;
     size_t count;
     selv_order order;
-    int reserved;
     /** Makes the array their owner, if its creation succeeds: called for each buffer after the last release.
      */
     void (*free)(void *user, void *data);
@@ -58,7 +55,6 @@ typedef struct selv_adoption {
 
 /** Give at most one of `contents`, `fill`, `structs`, `members` and `adopt`. */
 typedef struct selv_array_options {
-    size_t struct_size;
     const selv_record *record;       /**< required */
     int components;                  /**< required with a vector record, else 0 */
     int axes;                        /**< else up to the last extent that is not 0, and at least 1 */
@@ -85,13 +81,11 @@ typedef struct selv_array_options {
      * 256. With SELV_TILE, kernels that write many members run faster, and halos across axis 0 slower.
      */
     int row_alignment;
-    int reserved;
 } selv_array_options;
 #define SELV_ARRAY(...) SELV_LITERAL_(selv_array_options, __VA_ARGS__)
 
 /** What a clone changes. An option left at zero is inherited; the policy, if the clone is managed too. */
 typedef struct selv_clone_options {
-    size_t struct_size;
     selv_layout layout;
     selv_space space;
     selv_contents contents;
@@ -104,7 +98,6 @@ typedef struct selv_clone_options {
 
 /** An axis that the array lacks has the extent 1. */
 typedef struct selv_array_info {
-    size_t struct_size;
     const char *name; /**< lasts as long as the array */
     int axes;
     selv_layout layout;
@@ -121,7 +114,6 @@ typedef struct selv_array_info {
     size_t bytes;
     int64_t capacity; /**< the cells, ghosts and padding included, that it has room for */
     int row_alignment;
-    int reserved;
     int64_t references; /**< the caller's, and those of the slices, containers and exchanges that use it */
 } selv_array_info;
 

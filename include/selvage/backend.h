@@ -34,7 +34,6 @@ typedef struct selv_span {
 
 /** A kernel compiled for the host, with its range. It lasts only for the call; see selv_work_copy(). */
 typedef struct selv_work {
-    size_t struct_size;
     const char *name; /**< static */
     /** Runs any part of one of `boxes`. Parts that do not overlap may run at once. */
     void (*run)(const void *arguments, const selv_box *part);
@@ -56,7 +55,6 @@ typedef struct selv_column {
     char *base;
     int64_t first, stride[SELV_MAX_AXES], lane, tile;
     selv_type type;
-    int reserved;
 } selv_column;
 
 SELV_INLINE char *selv_column_at(const selv_column *column, int64_t i, int64_t j, int64_t k) {
@@ -96,7 +94,6 @@ enum {
 };
 
 typedef struct selv_backend {
-    size_t struct_size;
     const char *name; /**< up to 31 characters; letter case does not matter */
     void *user;
     uint64_t flags; /**< SELV_BACKEND_* */

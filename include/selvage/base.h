@@ -8,10 +8,8 @@
  *   same order, and returns the same status on all of them.
  * - The object comes first. A new object comes last; otherwise the stream does. A stream may be NULL only
  * where that is stated.
- * - Option and result structs carry their own size, so that they can grow. Start each from SELV_INIT() or
- *   from its literal macro. Zero is the default of every option, and NULL stands for all defaults. The
- *   library keeps no pointer into an option struct. A struct that is an entry of a list has no size; zero all
- * that you do not set.
+ * - Start an option struct from SELV_INIT() or from its literal macro. Zero is the default of every option,
+ * and NULL stands for all defaults. The library keeps no pointer into an option struct.
  * - Names that end in an underscore belong to the macros and are not for use.
  */
 #ifndef SELVAGE_BASE_H
@@ -21,7 +19,7 @@
 #include <stdint.h>
 
 #define SELV_VERSION_MAJOR 0
-#define SELV_VERSION_MINOR 1
+#define SELV_VERSION_MINOR 2
 #define SELV_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -69,16 +67,11 @@
 
 /** All defaults, in C11 and C++17: `selv_grid_options options = SELV_INIT(selv_grid_options);` */
 #ifdef __cplusplus
-template <class T> constexpr T selv_init_() {
-    T value{};
-    value.struct_size = sizeof(T);
-    return value;
-}
-#define SELV_INIT(type) selv_init_<type>()
+#define SELV_INIT(type) (type{})
 #else
 #define SELV_INIT(type) \
-    { .struct_size = sizeof(type) }
-#define SELV_LITERAL_(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
+    { 0 }
+#define SELV_LITERAL_(type, ...) ((type){__VA_ARGS__})
 #endif
 
 typedef enum selv_status {

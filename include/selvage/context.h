@@ -14,7 +14,6 @@
 /** @name Devices @{ */
 
 typedef struct selv_device_info {
-    size_t struct_size;
     char name[256];
     char pci_id[32]; /**< "0000:3b:00.0", or "" if it has none */
     char uuid[48];   /**< tells the partitions of one card apart, or "" */
@@ -44,7 +43,6 @@ SELV_API selv_status selv_device_query(const char *backend, int device, selv_dev
 
 /** An option that is left at zero falls to the environment variable named beside it. */
 typedef struct selv_context_options {
-    size_t struct_size;
     const char *backend;       /**< SELV_BACKEND; else the GPU if there is one, else "cpu" */
     int device;                /**< SELV_DEVICE_INDEX(n); SELV_DEVICE; else the library chooses */
     selv_choice gpu_aware_mpi; /**< SELV_GPU_AWARE_MPI; else MPI is asked. For MPI contexts */
@@ -56,7 +54,6 @@ typedef struct selv_context_options {
 #define SELV_CONTEXT(...) SELV_LITERAL_(selv_context_options, __VA_ARGS__)
 
 typedef struct selv_context_info {
-    size_t struct_size;
     const char *backend; /**< this and the next last as long as the context */
     const char *reason;  /**< why this back end and this device */
     int device;

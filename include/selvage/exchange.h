@@ -37,7 +37,6 @@ typedef uint64_t selv_sides;
 
 /** For each axis give either `width`, or `low` and `high`. A width may exceed the neighbour's cells. */
 typedef struct selv_halo_options {
-    size_t struct_size;
     int width[SELV_AXIS_SLOTS]; /**< the ghost layers to fill on both sides */
     int low[SELV_AXIS_SLOTS];   /**< below the rank's cells */
     int high[SELV_AXIS_SLOTS];  /**< above them */
@@ -47,7 +46,6 @@ typedef struct selv_halo_options {
      * ready for work queued after selv_exchange_begin() on the same stream, so the rim gets smaller.
      */
     int wide_core;
-    int reserved;
 } selv_halo_options;
 #define SELV_HALO(...) SELV_LITERAL_(selv_halo_options, __VA_ARGS__)
 
@@ -99,12 +97,10 @@ typedef enum selv_transport {
 typedef struct selv_pick {
     size_t array; /**< its index in the exchange */
     selv_member member;
-    selv_sides sides;  /**< the ghost regions that need it */
-    uint64_t reserved; /**< 0 */
+    selv_sides sides; /**< the ghost regions that need it */
 } selv_pick;
 
 typedef struct selv_exchange_options {
-    size_t struct_size;
     const selv_pick *picks;
     size_t pick_count;
     /** With a sum, min or max, ghosts are folded into their owners, in a fixed order, and keep their values.
@@ -121,12 +117,10 @@ typedef struct selv_exchange_options {
     int buffer_self;   /**< sends what stays within the rank through a buffer too, as to a peer of the node */
     selv_choice timed; /**< waits for the device after each phase, so that its time is counted; else
                           SELV_TIMING, else no */
-    int reserved;
 } selv_exchange_options;
 #define SELV_EXCHANGE(...) SELV_LITERAL_(selv_exchange_options, __VA_ARGS__)
 
 typedef struct selv_peer_info {
-    size_t struct_size;
     int rank;
     selv_transport transport;
     const char *reason; /**< why that transport; lasts until the exchange is tuned or destroyed */
@@ -136,7 +130,6 @@ typedef struct selv_peer_info {
 } selv_peer_info;
 
 typedef struct selv_exchange_info {
-    size_t struct_size;
     size_t peers;
     size_t send_bytes, receive_bytes; /**< of one round, those within the rank included */
     int64_t rounds;

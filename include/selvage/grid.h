@@ -15,7 +15,6 @@
 typedef struct selv_grid selv_grid;
 
 typedef struct selv_grid_options {
-    size_t struct_size;
     int64_t extent[SELV_AXIS_SLOTS]; /**< global cells; the grid has an axis for each that is not 0 */
     int periodic[SELV_AXIS_SLOTS];
     /** The ranks along each axis; where 0, chosen for the least surface. Ranks count along axis 0 first. */
@@ -27,20 +26,17 @@ typedef struct selv_grid_options {
     /** For selv_grid_create_cart(): with SELV_ORDER_C the communicator's last dimension is the axis 0, as
      * suits u[i][j][k]. */
     selv_order cart_order;
-    int reserved;
 } selv_grid_options;
 #define SELV_GRID(...) SELV_LITERAL_(selv_grid_options, __VA_ARGS__)
 
 /** The coarse cell c goes to the rank that owns the fine cell `factor * c + offset`. */
 typedef struct selv_coarsen_options {
-    size_t struct_size;
     int factor[SELV_AXIS_SLOTS]; /**< else 2; 1 leaves an axis alone. It must divide a periodic extent */
     int offset[SELV_AXIS_SLOTS]; /**< less than the factor */
 } selv_coarsen_options;
 #define SELV_COARSEN(...) SELV_LITERAL_(selv_coarsen_options, __VA_ARGS__)
 
 typedef struct selv_grid_info {
-    size_t struct_size;
     int axes;
     int cartesian; /**< 0 for a grid of the ranks' own boxes, where `ranks` and `coords` are 0 */
     int64_t extent[SELV_AXIS_SLOTS];

@@ -19,7 +19,6 @@
 /** Elements that go to, or come from, one rank. */
 typedef struct selv_list {
     int rank;
-    int reserved; /**< 0 */
     int64_t count;
     const int64_t *indices; /**< if NULL, they count up from `first` */
     int64_t first;
@@ -27,7 +26,6 @@ typedef struct selv_list {
 
 /** A rank may be named more than once, this one too. Its lists then count as one, in their order. */
 typedef struct selv_lists_options {
-    size_t struct_size;
     const selv_list *sends; /**< our elements that are the ranks' ghosts */
     size_t send_count;
     const selv_list *receives; /**< our ghosts, in the order in which their owners send them */
@@ -45,7 +43,6 @@ SELV_API selv_status selv_plan_create_lists(selv_context *context, const selv_li
 
 /** The ghost g mirrors the element `indices[g]` of the rank `ranks[g]`. */
 typedef struct selv_owners_options {
-    size_t struct_size;
     int64_t ghost_count;
     const int *ranks;
     const int64_t *indices;
@@ -60,7 +57,6 @@ SELV_API selv_status selv_plan_create_owners(selv_context *context, const selv_o
 
 /** Ids are any numbers, dense or not. Each has one owner. */
 typedef struct selv_ids_options {
-    size_t struct_size;
     int64_t owned_count;
     const int64_t *owned; /**< the ids of our elements */
     int64_t ghost_count;

@@ -14,7 +14,6 @@
 /** The rows' lengths come from at most one of `sizes`, `offsets` and `counts`, and `each` is added to them.
  */
 typedef struct selv_rows {
-    size_t struct_size;
     int64_t count;          /**< of rows; with `counts` it may be left 0 */
     const int64_t *sizes;   /**< on the host */
     const int64_t *offsets; /**< on the host: CSR row pointers, `count` + 1 of them, starting at 0 */
@@ -23,7 +22,6 @@ typedef struct selv_rows {
     selv_member member; /**< the integer of `counts`; else its whole record */
     int64_t each;
     int empty; /**< the lengths are only room: the rows start empty, for SELV_APPEND() */
-    int reserved;
     /** The first contents: a host array of structs for each row. It goes with `sizes`, `offsets` or `each`.
      */
     const void *const *row_structs;
@@ -31,11 +29,9 @@ typedef struct selv_rows {
 #define SELV_ROWS(...) SELV_LITERAL_(selv_rows, __VA_ARGS__)
 
 typedef struct selv_jagged_info {
-    size_t struct_size;
     int64_t rows;
     int64_t room; /**< the length of the flat array */
     int full;     /**< whether every row fills its room, so that the flat array has no gaps */
-    int reserved;
     int64_t references;
 } selv_jagged_info;
 

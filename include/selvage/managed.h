@@ -31,7 +31,6 @@ typedef enum selv_advice {
 
 /** The hints that hold for every page of a range, as the runtime reports them. */
 typedef struct selv_hints {
-    size_t struct_size;
     int read_mostly;
     int preferred_location;
     int accessed_by_host;

@@ -31,7 +31,6 @@ enum {
 };
 
 typedef struct selv_block_options {
-    size_t struct_size;
     const char *name; /**< for reports and out-of-memory messages; copied */
     size_t alignment; /**< a power of two, up to 1 GiB */
     int zero;         /**< fill it with zeros */
@@ -76,7 +75,6 @@ SELV_API selv_status selv_copy(void *to, const void *from, size_t bytes, selv_st
 SELV_API selv_status selv_fill(void *to, unsigned char value, size_t bytes, selv_stream *stream);
 
 typedef struct selv_pointer_info {
-    size_t struct_size;
     selv_allocator *allocator; /**< borrowed; NULL unless the pointer is inside a live block */
     void *block;               /**< that block's start, or NULL */
     size_t bytes;              /**< that block's size, or 0 */
@@ -94,7 +92,6 @@ SELV_API selv_status selv_pointer_query(selv_context *context, const void *point
 
 /** A source of memory other than the back end, such as a framework's own allocator. */
 typedef struct selv_memory_source {
-    size_t struct_size;
     /** Return idle memory in the allocator's space, aligned to `alignment`, or NULL. */
     void *(*allocate)(void *user, size_t bytes, size_t alignment);
     /** Take back what `allocate` returned. No queued work uses it any more. */
@@ -110,7 +107,6 @@ typedef enum selv_allocator_kind {
 } selv_allocator_kind;
 
 typedef struct selv_allocator_options {
-    size_t struct_size;
     const char *name; /**< copied */
     selv_allocator_kind kind;
     selv_space space;
@@ -121,7 +117,6 @@ typedef struct selv_allocator_options {
 #define SELV_ALLOCATOR(...) SELV_LITERAL_(selv_allocator_options, __VA_ARGS__)
 
 typedef struct selv_allocator_info {
-    size_t struct_size;
     const char *name; /**< lasts as long as the allocator */
     selv_allocator_kind kind;
     selv_space space;

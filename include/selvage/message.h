@@ -15,7 +15,6 @@
 
 /** The buffer, count and datatype of an MPI call. It borrows the array, as a view does. */
 typedef struct selv_message {
-    size_t struct_size;
     void *data;
     MPI_Datatype type; /**< committed; where the data is contiguous and of one type, a predefined one */
     int count;

@@ -21,11 +21,9 @@
 #include <selvage/swarm.h>
 
 typedef struct selv_mpi_info {
-    size_t struct_size;
     int rank, ranks;
     int node_rank, node_ranks;
-    int gpu_aware; /**< whether MPI takes device memory on every rank */
-    int reserved;
+    int gpu_aware;                /**< whether MPI takes device memory on every rank */
     const char *gpu_aware_reason; /**< how that was decided; lasts as long as the context */
 } selv_mpi_info;
 

@@ -16,7 +16,6 @@
 typedef enum selv_locality { SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2 } selv_locality;
 
 typedef struct selv_placement {
-    size_t struct_size;
     int device; /**< as this rank numbers it, or in a plan the topology; -1 for no GPU */
     selv_locality locality;
     int distance; /**< 0 if local or unknown; it grows with NUMA latency, and only its order has a meaning */
@@ -48,7 +47,6 @@ typedef enum selv_piece_kind { SELV_PIECE_GPU = 0, SELV_PIECE_NIC = 1, SELV_PIEC
 
 /** The strings last as long as the topology. */
 typedef struct selv_piece_info {
-    size_t struct_size;
     const char *name;
     const char *pci_id; /**< or "" */
     const char *cpus;   /**< that are local to it */
@@ -58,7 +56,6 @@ typedef struct selv_piece_info {
 typedef struct selv_planned_rank {
     const char *cpus;    /**< by the operating system's numbers; NULL for a rank that is not bound */
     const char *visible; /**< GPUs by the topology's numbers; NULL for all, and "" for none */
-    const void *reserved[2];
 } selv_planned_rank;
 
 /**
@@ -81,7 +78,7 @@ SELV_API selv_status selv_topology_query(const selv_topology *topology, selv_pie
 /** The most ranks in a plan. */
 #define SELV_MAX_PLANNED_RANKS 4096
 
-/** Place `count` ranks. Start each of the `count` placements from SELV_INIT(). */
+/** Place `count` ranks, and fill in as many placements. */
 SELV_API selv_status selv_topology_place(const selv_topology *topology, const selv_planned_rank *ranks,
                                          size_t count, selv_placement *placements);
 

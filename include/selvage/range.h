@@ -27,18 +27,17 @@ typedef struct selv_range {
     int count;             /**< of boxes */
     const selv_box *boxes; /**< borrowed; NULL when `box` is the only one */
     selv_box box;
-    uint64_t reserved; /**< 0 */
 } selv_range;
 
 /** The range of one box. */
 static inline selv_range selv_range_box(int axes, selv_box box) {
-    const selv_range range = {axes, 1, NULL, box, 0};
+    const selv_range range = {axes, 1, NULL, box};
     return range;
 }
 
 /** The range of `count` boxes. It borrows them; a launch has no need of them once it has returned. */
 static inline selv_range selv_range_boxes(int axes, const selv_box *boxes, int count) {
-    const selv_range range = {axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, 0};
+    const selv_range range = {axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}};
     return range;
 }
 

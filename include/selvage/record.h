@@ -39,12 +39,10 @@ typedef struct selv_field {
     size_t offset;
     size_t size;                      /**< of the whole member, in bytes */
     const struct selv_record *record; /**< for SELV_TYPE_RECORD */
-    uint64_t reserved;                /**< 0 */
 } selv_field;
 
 /** SELV_RECORD() makes one; a program may also fill one in at run time. Arrays keep their own copy. */
 typedef struct selv_record {
-    size_t struct_size;
     const char *name;
     size_t size;      /**< of the struct; 0 marks the vector records below */
     size_t alignment; /**< of the struct: a gap this large is refused as a forgotten member. May be 0 */
@@ -71,11 +69,9 @@ static inline selv_member selv_member_at(size_t offset, size_t size) {
 
 /** A member and a box of an array. Of a nested one, `box` picks inner arrays and `member` applies to them. */
 typedef struct selv_part {
-    size_t struct_size;
     selv_member member;  /**< else all */
     const selv_box *box; /**< else all cells, ghosts included */
     int shallow;         /**< for hints: leave the inner arrays out */
-    int reserved;
 } selv_part;
 #define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
 
@@ -106,10 +102,10 @@ typedef struct selv_part {
     typedef SELV_VIEW_TYPE_(type, 0, selv_rows_view rows;) type##_jagged_view_;                           \
     typedef SELV_VIEW_TYPE_(const type, 0, selv_rows_view rows;) type##_const_jagged_view_;               \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
-    SELV_UNUSED_ static const selv_record type##_record = {                                               \
-        sizeof(selv_record), #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_}
+    SELV_UNUSED_ static const selv_record type##_record = {#type, (bytes), SELV_ALIGNOF_(type),           \
+                                                           SELV_COUNT_(__VA_ARGS__), type##_fields_}
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
-    {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested, 0},
+    {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
 #define SELV_FIELD_CHECK_(type, kind, code, scalar, nested, member)                  \
     SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0), \
                         #type "." #member " is not made of " #scalar);

@@ -23,7 +23,6 @@ typedef struct selv_swarm selv_swarm;
 
 /** All but the transport are needed only to migrate by position, and for ghosts. */
 typedef struct selv_swarm_options {
-    size_t struct_size;
     const selv_grid *grid; /**< a particle belongs to the rank of its cell, which includes its lower edges */
     selv_member
         position; /**< in the first array: floats or doubles, of which each axis of the grid takes one */
@@ -35,7 +34,6 @@ typedef struct selv_swarm_options {
 #define SELV_SWARM(...) SELV_LITERAL_(selv_swarm_options, __VA_ARGS__)
 
 typedef struct selv_swarm_info {
-    size_t struct_size;
     int64_t owned, ghosts;
     int64_t sent, received,
         dropped; /**< by this rank's last migration; the first two count only other ranks */

@@ -34,7 +34,6 @@ static selv_status cpu_query(SELV_UNUSED_ void *user, SELV_UNUSED_ int device, s
 }
 
 const selv_backend selvi_cpu_backend = {
-    .struct_size = sizeof(selv_backend),
     .name = "cpu",
     .flags = SELV_BACKEND_HOST_MEMORY | SELV_BACKEND_PINNED | SELV_BACKEND_MANAGED,
     .allocate = cpu_allocate,

@@ -166,8 +166,7 @@ selv_status selvi_queue_fill(selvi_queue *queue, selv_space space, void *to, uns
         return status;
     }
     if (device->ops->fill) return device->ops->fill(device->state, queue->native, to, value, bytes);
-    const selv_work work = {.struct_size = sizeof work,
-                            .name = "a fill",
+    const selv_work work = {.name = "a fill",
                             .run = fill_part,
                             .arguments = &(fill_arguments){to, value},
                             .arguments_size = sizeof(fill_arguments),

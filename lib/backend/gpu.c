@@ -279,7 +279,6 @@ static selv_status gpu_event_synchronize(void *state, void *event) {
 }
 
 const selv_backend selvi_gpu_backend = {
-    .struct_size = sizeof(selv_backend),
     .name = GPU_NAME,
     .flags = SELV_BACKEND_PINNED | SELV_BACKEND_MANAGED | SELVI_BACKEND_GPU,
     .allocate = gpu_allocate,

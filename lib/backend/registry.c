@@ -139,12 +139,10 @@ static selv_status check_table(const selv_backend *b) {
 }
 
 selv_status selv_backend_register(const selv_backend *backend) {
-    selv_backend table;
-    selv_status status = SELVI_GIVEN(backend);
-    if (!status) status = SELVI_READ(&table, backend);
-    if (status) return SELVI_RESULT(status);
+    if (!backend) return SELVI_RESULT(SELVI_GIVEN(backend));
+    selv_backend table = *backend;
     pthread_mutex_lock(&adding);
-    status = check_table(&table);
+    const selv_status status = check_table(&table);
     if (!status) {
         const size_t slot = atomic_load(&added_count);
         snprintf(added[slot].name, NAME_SIZE, "%s", table.name);

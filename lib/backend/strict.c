@@ -2,7 +2,7 @@
 #include "backend/registry.h"
 #include "backend/shared.h"
 #include "backend/strict_memory.h"
-#include "base/options.h"
+#include "base/settings.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -138,8 +138,7 @@ static void copy_now(const void *arguments, SELV_UNUSED_ const selv_box *part) {
 static selv_status strict_copy(void *state, void *queue, void *to, const void *from, size_t bytes,
                                SELV_UNUSED_ selv_route route) {
     const selv_span ends[] = {{to, bytes}, {from, bytes}};
-    const selv_work work = {.struct_size = sizeof work,
-                            .name = "a copy",
+    const selv_work work = {.name = "a copy",
                             .run = copy_now,
                             .arguments = ends,
                             .arguments_size = sizeof ends,
@@ -278,7 +277,7 @@ static selv_status strict_hints_query(void *state, selv_span pages, selv_hints *
 
 static selv_status read_capacity(size_t *capacity) {
     int64_t bytes = (int64_t)selvi_host_memory();
-    const selv_status status = selvi_setting_number("SELV_STRICT_MEMORY", INT64_MAX, &bytes);
+    const selv_status status = selvi_setting_bytes("SELV_STRICT_MEMORY", &bytes);
     *capacity = (size_t)bytes;
     return status;
 }
@@ -322,7 +321,6 @@ static void strict_close(void *state) {
 }
 
 const selv_backend selvi_strict_backend = {
-    .struct_size = sizeof(selv_backend),
     .name = "strict",
     .flags = SELV_BACKEND_MANAGED | SELV_BACKEND_POISON,
     .allocate = strict_allocate,

@@ -35,10 +35,9 @@ static selv_status read_position(const selv_array *array, const selv_bin_options
 
 static selv_status read_options(const selv_array *array, const selv_bin_options *options,
                                 selvi_cells_job *job, int64_t *cells) {
-    selv_bin_options given;
+    selv_bin_options given = SELVI_OR_DEFAULTS(options);
     selvi_run run;
-    selv_status status = SELVI_READ(&given, options);
-    if (!status) status = read_cells(&given, job, cells);
+    selv_status status = read_cells(&given, job, cells);
     if (status) return status;
     const bool by_position = given.position.size || given.lo[0] != 0 || given.hi[0] != 0;
     if (by_position && given.cell.size) return SELVI_INVALID("options gives both a position and a cell");

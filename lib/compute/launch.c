@@ -45,9 +45,6 @@ static selv_status check_array(const selv_parameter_ *parameter, const selv_arra
 
 selv_status selvi_call_check(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
-    if (kernel->version != SELV_KERNEL_VERSION_)
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the kernel was compiled for a later Selvage than %s",
-                          selv_version());
     if (!call->stream) return SELVI_INVALID("stream is NULL");
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
@@ -115,8 +112,7 @@ static selv_status read_boxes(const selv_range *range, selv_box *boxes, size_t *
 static selv_work work_of(const selv_call_ *call, const binding *bound) {
     const selv_kernel_ *const kernel = call->kernel;
     const int instance = bound->mixed ? ANY_LAYOUT : bound->layout ? bound->layout : SELV_AOS;
-    return (selv_work){.struct_size = sizeof(selv_work),
-                       .name = kernel->name,
+    return (selv_work){.name = kernel->name,
                        .run = kernel->host[instance],
                        .arguments = call->arguments,
                        .arguments_size = kernel->arguments_size,
@@ -159,6 +155,6 @@ static selv_status launch(const selv_call_ *call, const selv_range *range) {
 }
 
 selv_status selv_launch_(const selv_call_ *call) {
-    static const selv_range once = {1, 1, NULL, {{0}, {1}}, 0};
+    static const selv_range once = {1, 1, NULL, {{0}, {1}}};
     return selvi_blame(call->kernel->name, launch(call, call->range ? call->range : &once));
 }

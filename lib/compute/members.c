@@ -4,9 +4,9 @@
 
 selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
                             selv_stream *stream) {
-    selv_part given;
+    selv_part given = SELVI_OR_DEFAULTS(part);
     selv_status status = selvi_array_check(array, stream, "array");
-    if (!status) status = value ? SELVI_READ_RESERVED(&given, part) : SELVI_GIVEN(value);
+    if (!status) status = SELVI_GIVEN(value);
     if (status) return SELVI_RESULT(status);
     selv_box box = array->stored;
     selvi_runner runner = {0};
@@ -61,7 +61,6 @@ static selv_status read_questions(const selv_array *array, const selv_reduction 
         selv_status status = selvi_element_scalar(&array->element, reductions[r].member, &answers[r].scalar);
         if (!status && (reductions[r].op < SELV_OP_SUM || reductions[r].op > SELV_OP_MAX))
             status = SELVI_INVALID("op is %d, not a sum, min or max", (int)reductions[r].op);
-        if (!status && reductions[r].reserved) status = SELVI_INVALID("reserved is not 0");
         if (status) return SELVI_INVALID("reductions[%zu]: %s", r, selvi_cause());
         answers[r].op = reductions[r].op;
         answers[r].value = selvi_identity(answers[r].op, answers[r].scalar.type);

@@ -95,8 +95,7 @@ static selv_status read_buffer(const selv_array *array, selv_buffer given, selv_
     selv_status status = selvi_element_member(&array->element, &given.member);
     if (status) return status;
     const makeup scalars = makeup_of(&array->element, given.member);
-    if (given.reserved || given.scalar_stride < 0)
-        return SELVI_INVALID("reserved is not 0, or scalar_stride is negative");
+    if (given.scalar_stride < 0) return SELVI_INVALID("scalar_stride is negative");
     if (given.scalar_stride && !scalars.even)
         return SELVI_INVALID("scalar_stride needs scalars of one size, without gaps");
     const bool apart = given.scalar_stride && given.scalar_stride != scalars.largest && scalars.count > 1;
@@ -151,9 +150,9 @@ static void simplify(selvi_storage *storage, selv_type type) {
     storage->buffers = NULL;
 }
 
-static selv_status read_adoption(const selv_array_options *options, selv_adoption *given) {
-    selv_status status = SELVI_READ_RESERVED(given, options->adopt);
-    if (!status) status = selvi_check_range("options->adopt->order", given->order, SELV_ORDER_C);
+static selv_status check_adoption(const selv_array_options *options) {
+    const selv_adoption *const given = options->adopt;
+    const selv_status status = selvi_check_range("options->adopt->order", given->order, SELV_ORDER_C);
     if (status) return status;
     if (options->layout || options->row_alignment || options->policy)
         return SELVI_INVALID("adopted memory cannot be given a layout, an alignment or a policy");
@@ -174,8 +173,8 @@ static void take_space_from(selv_array *array, const void *data) {
 
 selv_status selvi_array_adopt(selv_array *array, const selv_array_options *options) {
     selvi_storage *const storage = &array->storage;
-    selv_adoption given;
-    selv_status status = read_adoption(options, &given);
+    const selv_adoption given = *options->adopt;
+    selv_status status = check_adoption(options);
     if (status) return status;
     if (!options->space && !options->allocator) take_space_from(array, given.buffers->data);
     array->tenure = SELVI_ADOPTED;

@@ -167,10 +167,9 @@ static selv_status read_footprint(const selv_array_options *options, selvi_footp
 }
 
 selv_status selv_array_create(selv_context *context, const selv_array_options *options, selv_array **array) {
-    selv_array_options given;
+    selv_array_options given = SELVI_OR_DEFAULTS(options);
     selvi_footprint footprint;
     selv_status status = SELVI_GIVEN(context);
-    if (!status) status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = selvi_check_range("options->axes", given.axes, SELV_MAX_AXES);
     if (!status) status = read_footprint(&given, &footprint);
     if (!status) status = selvi_array_create(context, &given, &footprint, array);
@@ -222,11 +221,10 @@ static selv_status fill_clone(selv_array *clone, const selv_array *original, con
 
 selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                              selv_array **clone) {
-    selvi_likeness like = {0};
+    selvi_likeness like = {.options = SELVI_OR_DEFAULTS(options)};
     selv_array *made = NULL;
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
     if (!status) status = selvi_array_check_flat(original);
-    if (!status) status = SELVI_READ(&like.options, options);
     const bool copied = !like.options.contents;
     if (copied) like.options.contents = SELV_CONTENTS_UNSET;
     if (!status) status = selvi_array_create_like(original, &like, &made);

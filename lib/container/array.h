@@ -52,7 +52,7 @@ static inline selvi_footprint selvi_footprint_line(int64_t cells) {
     return (selvi_footprint){.axes = 1, .cells = {cells, 1, 1}, .owns_last_point = {true}};
 }
 
-/* `options` has been through SELVI_READ(); its axes and extents are not looked at. */
+/* The axes and extents of `options` are not looked at. */
 selv_status selvi_array_create(selv_context *context, const selv_array_options *options,
                                const selvi_footprint *footprint, selv_array **array);
 

@@ -83,12 +83,11 @@ static selv_status list_levels(const selv_array *array, const selv_part *part, c
 
 static selv_status list_part(const selv_array *array, const selv_part *part, const selvi_queue *queue,
                              spans *list) {
-    selv_part given;
+    selv_part given = SELVI_OR_DEFAULTS(part);
     selv_box box = array->stored;
-    selv_status status = SELVI_READ_RESERVED(&given, part);
-    if (!status && !has_managed(array, given.shallow))
-        status = SELVI_INVALID("\"%s\" is not in managed memory", array->name);
-    if (!status) status = selvi_array_read_box(array, given.box, &box);
+    if (!has_managed(array, given.shallow))
+        return SELVI_INVALID("\"%s\" is not in managed memory", array->name);
+    const selv_status status = selvi_array_read_box(array, given.box, &box);
     return status ? status : list_levels(array, &given, &box, queue, list);
 }
 

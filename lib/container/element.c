@@ -44,19 +44,12 @@ static selv_status add_scalars(flattening *flat, const selv_field *field, size_t
 }
 
 static selv_status check_record(const selv_record *record, int depth) {
-    selv_record copy;
-    const selv_status status = SELVI_READ(&copy, record);
-    if (status) return status;
     if (depth > MOST_DEPTH) return SELVI_INVALID("records nest more than %d deep", MOST_DEPTH);
     if (!record->name || !record->fields || !record->field_count)
         return SELVI_INVALID("a record needs a name and fields");
     if (record->size > MOST_BYTES || record->field_count > SELV_MAX_SCALARS)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the record %s has more than %d bytes or %d fields",
                           record->name, MOST_BYTES, SELV_MAX_SCALARS);
-    for (size_t f = 0; f < record->field_count; f++) {
-        if (record->fields[f].reserved)
-            return SELVI_INVALID("fields[%zu].reserved of the record %s is not 0", f, record->name);
-    }
     return SELV_OK;
 }
 

@@ -48,9 +48,9 @@ selv_status selvi_jagged_assemble(selv_array *flat, selvi_rows *rows, selv_jagge
 
 selv_status selv_jagged_create_over(selv_array *flat, const selv_rows *rows, selv_stream *stream,
                                     selv_jagged **jagged) {
-    selv_rows given;
+    selv_rows given = SELVI_OR_DEFAULTS(rows);
     selv_jagged *made = NULL;
-    selv_status status = jagged ? SELVI_READ_RESERVED(&given, rows) : SELVI_GIVEN(jagged);
+    selv_status status = SELVI_GIVEN(jagged);
     if (!status) status = start(flat, &given, stream, &made);
     if (!status) status = check_total(&made->rows, flat->footprint.cells[0]);
     if (!status) status = selvi_rows_import(&given, flat, stream);
@@ -81,14 +81,11 @@ static selv_status create(selv_context *context, const selv_rows *given, selv_ar
 
 selv_status selv_jagged_create(selv_context *context, const selv_rows *rows,
                                const selv_array_options *elements, selv_jagged **jagged) {
-    selv_rows given;
-    selv_array_options options;
+    selv_rows given = SELVI_OR_DEFAULTS(rows);
+    selv_array_options options = SELVI_OR_DEFAULTS(elements);
     selv_jagged *made = NULL;
     selv_array *flat = NULL;
     selv_status status = context ? SELVI_GIVEN(jagged) : SELVI_GIVEN(context);
-    if (!status) status = SELVI_READ_RESERVED(&given, rows);
-    if (!status) status = SELVI_READ_RESERVED(&options, elements);
-    options.struct_size = sizeof options;
     if (!status) status = create(context, &given, options, &made, &flat);
     status = SELVI_RESULT(publish(status, made, flat, jagged));
     selv_array_release(flat);
@@ -97,17 +94,15 @@ selv_status selv_jagged_create(selv_context *context, const selv_rows *rows,
 
 selv_status selv_jagged_clone(const selv_jagged *original, const selv_clone_options *options,
                               selv_jagged **clone) {
-    selv_clone_options given;
+    selv_clone_options given = SELVI_OR_DEFAULTS(options);
     selv_jagged *made = NULL;
     selv_array *flat = NULL;
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
-    if (!status) status = SELVI_READ(&given, options);
     if (!status) status = SELVI_NEW(made, 1);
     if (status) return SELVI_RESULT(status);
     *made = (selv_jagged){
         .rows = {original->rows.count, original->rows.room, original->rows.full, NULL, NULL}, .refs = 1};
     status = selv_array_clone(original->flat, options, &flat);
-    given.struct_size = sizeof given;
     given.contents = SELV_CONTENTS_DEFAULT;
     given.layout = SELV_AOS;
     if (!status) status = selv_array_clone(original->rows.offsets, &given, &made->rows.offsets);

@@ -32,7 +32,7 @@ selv_status selvi_rows_allocate(selvi_rows *rows, const selv_array *flat, selv_s
 void selvi_rows_finish(selvi_rows *rows);
 selv_rows_view selvi_rows_view(const selvi_rows *rows);
 
-/* Checks a caller's rows, lays them out beside `flat`, and waits. `given` has been through SELVI_READ(). */
+/* Checks a caller's rows, lays them out beside `flat`, and waits. */
 selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const selv_array *flat,
                              selv_stream *stream);
 

@@ -4,8 +4,9 @@
 
 typedef SELV_VIEW_TYPE_(char, 0, ) stored_view;
 
-static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL, 0};
-static const selv_record record = {sizeof record, "nested arrays", sizeof(stored_view), 0, 1, &words};
+static const selv_field words = {"view", SELV_TYPE_U64, 0, sizeof(stored_view), NULL};
+static const selv_record record = {
+    .name = "nested arrays", .size = sizeof(stored_view), .field_count = 1, .fields = &words};
 
 static selv_status check_inner(const selv_context *context, selv_array *const *inner, size_t count,
                                const selv_array **leaf) {
@@ -65,12 +66,11 @@ static selv_status hold(selv_array *outer, selv_array *const *inner, size_t coun
 selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
                                      const selv_array_options *options, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line((int64_t)count);
-    selv_array_options given;
+    selv_array_options given = SELVI_OR_DEFAULTS(options);
     const selv_array *leaf = NULL;
     selv_array *made = NULL;
     selv_status status = context ? SELVI_GIVEN(array) : SELVI_GIVEN(context);
     if (!status) status = check_inner(context, inner, count, &leaf);
-    if (!status) status = SELVI_READ_RESERVED(&given, options);
     if (!status) status = complete_options(&given);
     if (!status) status = selvi_array_describe(context, &given, &footprint, NULL, &made);
     if (!status) status = selvi_array_allocate(made, &given, (int64_t)count + 1);

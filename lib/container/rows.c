@@ -169,10 +169,9 @@ void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows) {
 }
 
 selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv_stream *stream) {
-    selv_rows given;
+    selv_rows given = SELVI_OR_DEFAULTS(rows);
     selvi_rows next = {0};
     selv_status status = selvi_jagged_check(jagged, stream);
-    if (!status) status = SELVI_READ_RESERVED(&given, rows);
     if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
     if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
     if (!status) {

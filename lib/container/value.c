@@ -4,8 +4,8 @@
 
 selv_status selv_value_create(selv_context *context, const selv_array_options *options, selv_array **value) {
     const selvi_footprint footprint = selvi_footprint_line(1);
-    selv_array_options given;
-    selv_status status = context ? SELVI_READ_RESERVED(&given, options) : SELVI_GIVEN(context);
+    selv_array_options given = SELVI_OR_DEFAULTS(options);
+    selv_status status = SELVI_GIVEN(context);
     if (!status) status = SELVI_GIVEN(value);
     for (int a = 0; !status && a < SELV_AXIS_SLOTS; a++) {
         if (given.axes || given.layout || given.extent[a] || given.ghost[a] || given.staggered[a])

@@ -24,11 +24,10 @@ selv_allocator *selv_context_allocator(selv_context *context, selv_space space) 
 
 selv_status selv_allocator_create(selv_context *context, const selv_allocator_options *options,
                                   selv_allocator **allocator) {
-    selv_allocator_options given;
+    selv_allocator_options given = SELVI_OR_DEFAULTS(options);
     selv_allocator *made = NULL;
     selv_status status = SELVI_GIVEN(context);
     if (!status) status = SELVI_GIVEN(allocator);
-    if (!status) status = SELVI_READ(&given, options);
     if (!status) status = SELVI_NEW(made, 1);
     if (status) return SELVI_RESULT(status);
     made->context = selvi_context_retain(context);

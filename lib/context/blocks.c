@@ -14,10 +14,9 @@ static inline selvi_queue *queue_of(const selv_stream *stream) {
 
 selv_status selv_alloc(selv_allocator *allocator, size_t bytes, const selv_block_options *options,
                        selv_stream *stream, void **block) {
-    selvi_request request = {.bytes = bytes};
+    const selvi_request request = {.bytes = bytes, .options = SELVI_OR_DEFAULTS(options)};
     selv_status status = check_order(allocator, stream);
     if (!status) status = SELVI_GIVEN(block);
-    if (!status && options) status = SELVI_READ(&request.options, options);
     if (!status && bytes) status = selvi_heap_alloc(&allocator->heap, &request, queue_of(stream), block);
     if (!status && !bytes) *block = NULL;
     return SELVI_RESULT(status);

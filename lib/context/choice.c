@@ -117,11 +117,7 @@ selv_status selv_device_choose(const selv_context_options *options, selv_placeme
     const char *source = NULL;
     const int seat = selvi_launcher_rank(&source);
     selvi_setup setup;
-    selv_placement checked;
-    selv_status status = SELVI_READ(&checked, placement);
-    if (status == SELV_ERR_UNAVAILABLE)
-        status = SELV_OK; /* a later release's, with anything in its further members */
-    if (!status) status = selvi_setup_read(options, &setup);
+    selv_status status = selvi_setup_read(options, &setup);
     if (status) return SELVI_RESULT(status);
     if (!*setup.chooser && seat >= 0)
         snprintf(setup.chooser, sizeof setup.chooser, "selv_device_choose() went by %s=%d", source, seat);

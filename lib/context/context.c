@@ -2,12 +2,14 @@
 
 #include "backend/registry.h"
 #include "base/options.h"
+#include "base/settings.h"
 
 #include <limits.h>
 #include <strings.h>
 
 static selv_status choose_backend(const char *option, selvi_setup *setup) {
-    const char *const name = option ? option : selvi_setting("SELV_BACKEND");
+    const selvi_setting setting = selvi_setting_text("SELV_BACKEND");
+    const char *const name = option ? option : *setting.text ? setting.text : NULL;
     const char *const source = option ? "options->backend" : "SELV_BACKEND";
     if (!name || strcasecmp(name, "auto") == 0) {
         setup->backend = selvi_backend_default(setup->backend_reason, sizeof setup->backend_reason);
@@ -37,18 +39,17 @@ static selv_status choose_device(int option, selvi_setup *setup) {
 }
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup) {
-    selv_context_options given;
+    selv_context_options given = SELVI_OR_DEFAULTS(options);
     *setup = (selvi_setup){.device = -1, .check_timeout = 60};
-    selv_status status = SELVI_READ(&given, options);
-    if (!status)
-        status = selvi_setting_choice("SELV_GPU_AWARE_MPI", given.gpu_aware_mpi, &setup->gpu_aware_mpi);
+    selv_status status =
+        selvi_setting_choice("SELV_GPU_AWARE_MPI", given.gpu_aware_mpi, &setup->gpu_aware_mpi);
     if (!status) status = selvi_setting_choice("SELV_POOL", given.pool, &setup->pool);
     if (!status)
         status = selvi_setting_choice("SELV_OVERSUBSCRIBE", given.oversubscribe, &setup->oversubscribe);
     if (!status) status = selvi_setting_choice("SELV_REPORT_LEAKS", SELV_AUTO, &setup->report_leaks);
     if (!status) status = selvi_setting_choice("SELV_BIND", given.bind, &setup->bind);
     if (!status) status = selvi_setting_choice("SELV_CHECK", given.check, &setup->check);
-    if (!status) status = selvi_setting_number("SELV_CHECK_TIMEOUT", INT32_MAX, &setup->check_timeout);
+    if (!status) status = selvi_setting_seconds("SELV_CHECK_TIMEOUT", &setup->check_timeout);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
     if (!status) status = choose_device(given.device, setup);

@@ -79,7 +79,7 @@ typedef struct selvi_setup {
     const selv_backend *backend;
     int devices, device; /* the latter is -1 until it has been chosen */
     selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check;
-    int64_t check_timeout; /* in seconds; 0 for none */
+    double check_timeout; /* in seconds; 0 for none */
     char backend_reason[SELVI_REASON_SIZE];
     char chooser[SELVI_REASON_SIZE]; /* who chose the device, if not placement */
     selv_placement placement;

@@ -1,6 +1,7 @@
 #include "exchange/crew.h"
 
 #include "base/options.h"
+#include "base/settings.h"
 
 static selv_status check_one(const selv_context *context, selv_array *const *arrays, size_t i) {
     if (!arrays[i]) return SELVI_INVALID("arrays[%zu] is NULL", i);

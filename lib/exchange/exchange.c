@@ -2,6 +2,7 @@
 #include "exchange/guard.h"
 
 #include "base/options.h"
+#include "base/settings.h"
 
 #include <string.h>
 
@@ -56,10 +57,9 @@ static void state_facts(const selvi_manifest *manifest, selvi_facts *facts) {
 static selv_status read_options(selv_exchange *exchange, const selv_exchange_options *options,
                                 selvi_carrier *carrier) {
     selvi_manifest *const manifest = &exchange->manifest;
-    selv_exchange_options given;
+    selv_exchange_options given = SELVI_OR_DEFAULTS(options);
     selv_choice timed = SELV_AUTO;
-    selv_status status = SELVI_READ_RESERVED(&given, options);
-    if (!status) status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
+    selv_status status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
     if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
     if (!status) status = selvi_carrier_choose(exchange->world, given.transport, carrier);
     if (!status) status = selvi_items_pick(manifest->arrays, manifest->count, &given, &manifest->items);

@@ -62,10 +62,9 @@ static selv_status publish(selv_context *context, const selvi_world *world, selv
 selv_status selv_grid_create(selv_context *context, const selv_grid_options *options, selv_grid **grid) {
     selvi_world *world = NULL;
     selvi_partition partition = {0};
-    selv_grid_options given;
+    selv_grid_options given = SELVI_OR_DEFAULTS(options);
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ_RESERVED(&given, options);
     if (!status && given.cart_order)
         status = SELVI_INVALID("options->cart_order is for selv_grid_create_cart()");
     if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
@@ -128,11 +127,10 @@ selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart, const se
                                   selv_grid **grid) {
     selvi_world *world = NULL;
     selvi_partition partition = {0};
-    selv_grid_options given;
+    selv_grid_options given = SELVI_OR_DEFAULTS(options);
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ_RESERVED(&given, options);
-    if (!status) status = selvi_check_range("options->cart_order", given.cart_order, SELV_ORDER_C);
+    status = selvi_check_range("options->cart_order", given.cart_order, SELV_ORDER_C);
     if (!status) status = read_cart(cart, world, &given);
     if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
     if (!status) status = map_cart(cart, given.cart_order, world, &partition);
@@ -143,11 +141,10 @@ selv_status selv_grid_coarsen(const selv_grid *fine, const selv_coarsen_options 
                               selv_grid **coarse) {
     selvi_world *world = NULL;
     selvi_partition partition = {0};
-    selv_coarsen_options given;
+    selv_coarsen_options given = SELVI_OR_DEFAULTS(options);
     selv_status status = fine ? selvi_world_for_collective(fine->context, &world) : SELVI_GIVEN(fine);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
-    if (!status) status = selvi_partition_coarsen(&partition, &fine->partition, &given);
+    status = selvi_partition_coarsen(&partition, &fine->partition, &given);
     return SELVI_RESULT(publish(fine->context, world, &partition, false, status, coarse));
 }
 
@@ -200,8 +197,8 @@ static selv_status check_extents(const selvi_footprint *ours, const selv_array_o
 
 selv_status selv_grid_array_create(const selv_grid *grid, const selv_array_options *options,
                                    selv_array **array) {
-    selv_array_options given;
-    selv_status status = grid ? SELVI_READ_RESERVED(&given, options) : SELVI_GIVEN(grid);
+    selv_array_options given = SELVI_OR_DEFAULTS(options);
+    selv_status status = SELVI_GIVEN(grid);
     if (!status) status = check_extents(&grid->footprint, &given);
     return SELVI_RESULT(status ? status : selvi_array_create(grid->context, &given, &grid->footprint, array));
 }

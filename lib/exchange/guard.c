@@ -125,7 +125,7 @@ static selv_status give_up(const selv_exchange *exchange, const selvi_channel *c
     const struct selvi_guard *const guard = exchange->guard;
     const bool begun = guard->heard == guard->count;
     return SELVI_FAIL(SELV_ERR_TIMEOUT,
-                      "after %" PRId64 " s (SELV_CHECK_TIMEOUT), rank %d has not %s round %" PRId64
+                      "after %g s (SELV_CHECK_TIMEOUT), rank %d has not %s round %" PRId64
                       " of the exchange of \"%s\"",
                       exchange->world->check_timeout,
                       begun ? channel->messages.at[channel->done].rank : guard->contacts[guard->heard].rank,
@@ -137,7 +137,7 @@ static selv_status give_up(const selv_exchange *exchange, const selvi_channel *c
 
 selv_status selvi_guard_wait(selv_exchange *exchange, int way) {
     selvi_channel *const channel = &exchange->rig->channels[way];
-    const double start = selvi_seconds(), limit = (double)exchange->world->check_timeout;
+    const double start = selvi_seconds(), limit = exchange->world->check_timeout;
     for (bool heard = false;;) {
         selv_status status = selvi_guard_test(exchange, &heard);
         if (!status) status = selvi_channel_finish(channel, false);

@@ -109,7 +109,6 @@ static selv_status check_lists(const selv_list *lists, size_t count, const char 
     for (size_t n = 0; n < count; n++) {
         char what[64];
         snprintf(what, sizeof what, "options->%s[%zu]", name, n);
-        if (lists[n].reserved) return SELVI_INVALID("%s.reserved is not 0", what);
         if (lists[n].rank < 0 || lists[n].rank >= ranks)
             return SELVI_INVALID("%s names rank %d of %d", what, lists[n].rank, ranks);
         const selv_status status =
@@ -158,14 +157,12 @@ static selv_status check_counts(const selvi_shares *sent, const selvi_shares *ex
 selv_status selv_plan_create_lists(selv_context *context, const selv_lists_options *options,
                                    selv_plan **plan) {
     selvi_world *world = NULL;
-    selv_lists_options given;
+    selv_lists_options given = SELVI_OR_DEFAULTS(options);
     selvi_draft drafts[2] = {0};
     selvi_shares sent = {0};
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
-    if (!status)
-        status = read_lists(given.sends, given.send_count, "sends", world->ranks, &drafts[SELVI_CELLS]);
+    status = read_lists(given.sends, given.send_count, "sends", world->ranks, &drafts[SELVI_CELLS]);
     if (!status)
         status =
             read_lists(given.receives, given.receive_count, "receives", world->ranks, &drafts[SELVI_GHOSTS]);

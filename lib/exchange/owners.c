@@ -84,11 +84,10 @@ static selv_status check_owners(const selv_owners_options *options, int ranks) {
 selv_status selv_plan_create_owners(selv_context *context, const selv_owners_options *options,
                                     selv_plan **plan) {
     selvi_world *world = NULL;
-    selv_owners_options given;
+    selv_owners_options given = SELVI_OR_DEFAULTS(options);
     selvi_draft drafts[2] = {0};
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
     status = selvi_lists_begin(world, __func__, status ? status : check_owners(&given, world->ranks), plan);
     if (status) return SELVI_RESULT(status);
     return SELVI_RESULT(
@@ -219,10 +218,9 @@ static selv_status check_ids(const selv_ids_options *options) {
 
 selv_status selv_plan_create_ids(selv_context *context, const selv_ids_options *options, selv_plan **plan) {
     selvi_world *world = NULL;
-    selv_ids_options given;
+    selv_ids_options given = SELVI_OR_DEFAULTS(options);
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = SELVI_READ(&given, options);
     status = selvi_lists_begin(world, __func__, status ? status : check_ids(&given), plan);
     if (status) return SELVI_RESULT(status);
     directory book = {.world = world};

@@ -46,7 +46,6 @@ selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv
     if (options->pick_count > INT32_MAX)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "options has 2^31 picks or more");
     for (size_t p = 0; p < options->pick_count; p++) {
-        if (options->picks[p].reserved) return SELVI_INVALID("options->picks[%zu].reserved is not 0", p);
         if (options->picks[p].array >= count)
             return SELVI_INVALID("options->picks[%zu] names array %zu of %zu", p, options->picks[p].array,
                                  count);

@@ -53,11 +53,10 @@ static void lay_out_ranges(selv_plan *plan, unsigned staggered) {
 
 static selv_status build(const selv_grid *grid, const selv_halo_options *options, selv_plan *plan,
                          selvi_facts *facts) {
-    selv_halo_options given;
+    selv_halo_options given = SELVI_OR_DEFAULTS(options);
     int64_t reach[SELV_MAX_AXES];
     plan->grid = selvi_grid_retain(grid);
-    selv_status status = SELVI_READ_RESERVED(&given, options);
-    if (!status) status = read_widths(&given, grid->partition.axes, plan);
+    selv_status status = read_widths(&given, grid->partition.axes, plan);
     if (status) return status;
     for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) lay_out_ranges(plan, staggered);
     selvi_fact_hashed(facts, "the grid", grid->hash);

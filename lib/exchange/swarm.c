@@ -18,9 +18,8 @@ static selv_status read_transport(selv_swarm *swarm, const selvi_world *world, s
 
 static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array *const *arrays, size_t count,
                          const selv_swarm_options *options, selvi_facts *facts) {
-    selv_swarm_options given;
-    selv_status status = SELVI_READ(&given, options);
-    if (!status) status = selvi_crew_check(swarm->context, arrays, count, &swarm->on_host);
+    selv_swarm_options given = SELVI_OR_DEFAULTS(options);
+    selv_status status = selvi_crew_check(swarm->context, arrays, count, &swarm->on_host);
     for (size_t i = 0; !status && i < count; i++) {
         if (!selvi_array_takes_any_length(arrays[i]) || arrays[i]->ghost[0])
             return SELVI_INVALID(

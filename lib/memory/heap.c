@@ -19,7 +19,7 @@ void selvi_heaps_finish(selvi_heaps *heaps) {
 static selv_status read_options(const selv_allocator_options *options, selv_memory_source *source) {
     selv_status status = selvi_check_range("options->kind", options->kind, SELV_ALLOCATOR_PLAIN);
     if (!status) status = selvi_check_range("options->space", options->space, SELV_SPACE_MANAGED);
-    if (!status) status = SELVI_READ(source, options->source);
+    *source = SELVI_OR_DEFAULTS(options->source);
     if (!status && options->source && (!source->allocate || !source->free))
         status = SELVI_INVALID("options->source needs both allocate and free");
     if (!status && options->kind == SELV_ALLOCATOR_ARENA &&

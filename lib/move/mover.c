@@ -204,8 +204,7 @@ selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span
     arguments.bulky = move->bulky;
     arguments.slots = (uint32_t)count;
     for (size_t slot = 0; slot < count; slot++) arguments.base[slot] = (char *)buffers[slot].start;
-    const selv_work work = {.struct_size = sizeof work,
-                            .name = "a move",
+    const selv_work work = {.name = "a move",
                             .run = selvi_move_on_host,
                             .arguments = &arguments,
                             .arguments_size = offsetof(selvi_move_arguments, base) + count * sizeof(char *),

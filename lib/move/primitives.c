@@ -31,13 +31,9 @@ static const selv_backend *ops_of(const selvi_runner *runner) {
                ? status                                                                            \
                : operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch)
 
-#define HOST_WORK(title, function, job)            \
-    ((selv_work){.struct_size = sizeof(selv_work), \
-                 .name = (title),                  \
-                 .run = (function),                \
-                 .arguments = &(job),              \
-                 .arguments_size = sizeof(job),    \
-                 .grain = 1})
+#define HOST_WORK(title, function, job) \
+    ((selv_work){                       \
+        .name = (title), .run = (function), .arguments = &(job), .arguments_size = sizeof(job), .grain = 1})
 
 typedef struct reduce_job {
     selv_column column;

@@ -1,6 +1,6 @@
 /* Whether this MPI takes device memory. A wrong yes is a crash, so any doubt is a no. */
 #include "backend/registry.h"
-#include "base/options.h"
+#include "base/settings.h"
 #include "mpi/world.h"
 
 #include <selvage/mpi.h>
@@ -42,8 +42,8 @@ static bool ask_variable(answer *given, const char *vendor, const char *name) {
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;
     MPI_Get_library_version(version, &length);
-    const char *const value = selvi_setting(name);
-    return value && strstr(version, vendor) && say(given, strcmp(value, "1") == 0, name);
+    const selvi_setting value = selvi_setting_text(name);
+    return *value.text && strstr(version, vendor) && say(given, strcmp(value.text, "1") == 0, name);
 }
 
 static bool ask_vendor(answer *given, bool cuda) {

@@ -144,9 +144,8 @@ static selv_status check_array(const selv_array *array, selv_member *member) {
 }
 
 static selv_status describe(const selv_array *array, const selv_part *part, selv_message *message) {
-    selv_part given;
-    selv_status status = SELVI_READ_RESERVED(&given, part);
-    if (!status) status = check_array(array, &given.member);
+    selv_part given = SELVI_OR_DEFAULTS(part);
+    selv_status status = check_array(array, &given.member);
     if (status) return status;
     selv_box box = array->stored;
     status = selvi_array_read_box(array, given.box, &box);

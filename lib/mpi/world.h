@@ -31,7 +31,7 @@ typedef struct selvi_world {
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
-    int64_t check_timeout;
+    double check_timeout;
     char gpu_aware_reason[SELVI_REASON_SIZE];
     selvi_tag *tags;
     int last_tag;

@@ -1,7 +1,7 @@
 #include "place/cpus.h"
 
 #include "base/host.h"
-#include "base/options.h"
+#include "base/settings.h"
 
 #include <ctype.h>
 #include <dirent.h>

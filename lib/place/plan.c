@@ -9,7 +9,6 @@ static selv_status read_rank(const selv_topology *topology, const selv_planned_r
     selvi_cpus all = {{0}}, visible;
     for (int g = 0; g < gpus; g++) selvi_cpus_add(&all, g);
     *claim = (selvi_claim){.cpus = topology->cpus, .fixed = -1, .seat = -1};
-    if (rank->reserved[0] || rank->reserved[1]) return SELVI_INVALID("reserved is not NULL");
     selv_status status =
         rank->cpus ? selvi_cpus_parse(rank->cpus, &topology->cpus, "CPU", &claim->cpus) : SELV_OK;
     if (!status && selvi_cpus_first(&claim->cpus) < 0) status = SELVI_INVALID("the CPU list is empty");
@@ -48,12 +47,9 @@ selv_status selv_topology_place(const selv_topology *topology, const selv_planne
         if (status) selvi_set_cause("rank %zu: %s", r, selvi_cause());
     }
     if (!status) status = selvi_place(topology, "", claims, count, verdicts);
-    /* The caller's structs may be of another release, and so of another size. */
     for (size_t r = 0; !status && r < count; r++) {
-        selv_placement *const placement =
-            (void *)((char *)placements + (r ? r * placements->struct_size : 0));
-        selvi_cpus_format(&claims[r].cpus, verdicts[r].placement.cpus, sizeof placement->cpus);
-        status = SELVI_WRITE(placement, &verdicts[r].placement);
+        placements[r] = verdicts[r].placement;
+        selvi_cpus_format(&claims[r].cpus, placements[r].cpus, sizeof placements[r].cpus);
     }
     free(claims);
     free(verdicts);

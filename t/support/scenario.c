@@ -89,14 +89,15 @@ static void draw_plan(uint64_t *seed, scenario *s) {
 static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
     uint64_t own = hash(*seed, (uint64_t)s->rank);
     selv_field fields[3];
-    selv_record record = {sizeof record, "drawn", 0, 0, (size_t)draw(seed, 1, s->count > 3 ? 1 : 3), fields};
+    selv_record record = {
+        .name = "drawn", .field_count = (size_t)draw(seed, 1, s->count > 3 ? 1 : 3), .fields = fields};
     size_t widest = 1;
     for (size_t f = 0; f < record.field_count; f++) {
         const selv_type type =
             draw(seed, 0, 1) ? SELV_TYPE_F64 : (selv_type)draw(seed, SELV_TYPE_F32, SELV_TYPE_U64);
         const size_t size = type_sizes[type], length = (size_t)draw(seed, 1, 3);
         record.size = (record.size + size - 1) / size * size;
-        fields[f] = (selv_field){"f", type, record.size, length * size, NULL, 0};
+        fields[f] = (selv_field){"f", type, record.size, length * size, NULL};
         for (size_t n = 0; n < length; n++, record.size += size)
             one->of[one->scalars++] = (scalar){type, record.size, size, 0};
         if (size > widest) widest = size;
@@ -123,7 +124,7 @@ static void draw_picks(uint64_t *seed, scenario *s) {
                   last = (int)draw(seed, first, one->scalars - 1);
         const size_t offset = one->of[first].offset;
         s->picks[p] = (selv_pick){
-            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed), 0};
+            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed)};
         for (int n = first; n <= last; n++) one->of[n].sides |= spelt_out(s->picks[p].sides);
         picked[array] = true;
     }

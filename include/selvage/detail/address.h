@@ -44,7 +44,6 @@ typedef struct selv_view {
     const selv_place_ *table[2]; /* for the host and for the GPU; else NULL */
     selv_fault_ *fault;
     const void *label; /* stands for the array in a fault */
-    const void *reserved;
 } selv_view;
 
 enum {

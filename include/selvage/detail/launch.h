@@ -5,17 +5,15 @@
 #include <selvage/detail/parameters.h>
 #include <selvage/detail/tiles.h>
 
-#define SELV_KERNEL_VERSION_ 1
 /* One instance for each layout; the instance 0 reads the layout at run time. */
 #define SELV_INSTANCES_ 4
 
-/* These structs are compiled into programs, so they are versioned. */
 typedef struct selv_file_ {
     const char *name, *text;
 } selv_file_;
 
 typedef struct selv_kernel_ {
-    int version, axes, checked;
+    int axes, checked;
     const char *name;
     const selv_parameter_ *parameters;
     size_t parameter_count, arguments_size, totals_offset, totals_size;
@@ -198,7 +196,6 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     SELV_CALLER_(name, __VA_ARGS__) {                                                            \
         static const selv_parameter_ selv_table_[] = {SELV_EACH_(SELV_ROW_, name, __VA_ARGS__)}; \
         static const selv_kernel_ selv_self_ = {                                                 \
-            SELV_KERNEL_VERSION_,                                                                \
             axes,                                                                                \
             SELV_CHECKED_,                                                                       \
             #name,                                                                               \

@@ -17,12 +17,12 @@ from spack.package import (
 class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
     """Allocators, containers and halo exchange for MPI and GPU simulations."""
 
-    url = f"file://{os.getcwd()}/selvage-0.1.0.tar.gz"
+    url = f"file://{os.getcwd()}/selvage-0.2.0.tar.gz"
     manual_download = True
 
     license("MIT")
 
-    version("0.1.0")
+    version("0.2.0")
 
     variant("fortran", default=True, description="Build the Fortran module")
     variant("hwloc", default=True, description="Place ranks near their GPUs")

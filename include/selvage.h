@@ -16,6 +16,7 @@
 #include <selvage/loops.h>
 #include <selvage/managed.h>
 #include <selvage/memory.h>
+#include <selvage/minmax.h>
 #include <selvage/place.h>
 #include <selvage/range.h>
 #include <selvage/record.h>

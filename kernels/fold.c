@@ -12,7 +12,7 @@ SELV_INLINE selv_number fold_some(const selvi_fold_job *job, const selvi_fold_it
 static void selvi_fold_work_host(const void *arguments, const selv_box *box) {
     const selvi_fold_job *const job = (const selvi_fold_job *)arguments;
     for (const selvi_fold_item *item = job->items + box->lo[0]; item < job->items + box->hi[0]; item++)
-        selvi_store(item->result, item->type, fold_some(job, item, 0, 1), selvi_kind_of(item->type));
+        selvi_store(item->result, item->result_type, fold_some(job, item, 0, 1), selvi_kind_of(item->type));
 }
 
 #ifdef SELV_GPU_COMPILER_
@@ -27,7 +27,7 @@ static __global__ void fold_on_gpu(const selv_tiles_, const SELV_IN_PLACE_ selvi
         selv_fold_block_(item->op, total.i64, false, &total.i64);
     else
         selv_fold_block_(item->op, total.u64, false, &total.u64);
-    if (!threadIdx.x) selvi_store(item->result, item->type, total, kind);
+    if (!threadIdx.x) selvi_store(item->result, item->result_type, total, kind);
 }
 
 static int selvi_fold_work_start(void *stream, const selv_tiles_ *, const void *job) {

@@ -9,7 +9,7 @@ enum { SELVI_FOLD_ITEMS = 8 };
 typedef struct selvi_fold_item {
     const char *first; /* of the partial results */
     void *result;
-    selv_type type;
+    selv_type type, result_type;
     selv_op op;
 } selvi_fold_item;
 

@@ -46,10 +46,8 @@ typedef struct selvi_move_arguments {
 } selvi_move_arguments;
 
 /* A sum of integers is taken in the unsigned type `Bits`, where it may wrap. */
-#define SELVI_COMBINE(op, Type, Bits, a, b)                                          \
-    ((op) == SELV_OP_SUM                             ? (Type)((Bits)(a) + (Bits)(b)) \
-     : ((op) == SELV_OP_MIN ? (b) < (a) : (b) > (a)) ? (b)                           \
-                                                     : (a))
+#define SELVI_COMBINE(op, Type, Bits, a, b) \
+    ((op) == SELV_OP_SUM ? (Type)((Bits)(a) + (Bits)(b)) : SELV_REPLACES_(op, Type, a, b) ? (b) : (a))
 
 /* Queues the move on a GPU stream, and returns the vendor's error code. */
 SELV_EXTERN_C_ int selvi_move_start(void *stream, const selvi_move_arguments *arguments);

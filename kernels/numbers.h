@@ -50,11 +50,10 @@ SELV_INLINE selv_number selvi_fold(selv_op op, selvi_kind kind, selv_number a, s
             a.u64 += b.u64;
         return a;
     }
-    const selv_number low = op == SELV_OP_MIN ? b : a, high = op == SELV_OP_MIN ? a : b;
-    const int better = kind == SELVI_REAL     ? low.f64 < high.f64
-                       : kind == SELVI_SIGNED ? low.i64 < high.i64
-                                              : low.u64 < high.u64;
-    return better ? b : a;
+    const int replaces = kind == SELVI_REAL     ? SELV_REPLACES_(op, double, a.f64, b.f64)
+                         : kind == SELVI_SIGNED ? SELV_REPLACES_(op, int64_t, a.i64, b.i64)
+                                                : SELV_REPLACES_(op, uint64_t, a.u64, b.u64);
+    return replaces ? b : a;
 }
 
 SELV_INLINE selv_number selvi_load(const void *at, selv_type type) {

@@ -44,13 +44,11 @@ struct folder {
     selv_op op;
     selv_type type;
 
-    // The libraries take the operation to be commutative, which a comparison with a NaN is not.
     __host__ __device__ uint64_t operator()(uint64_t a, uint64_t b) const {
         selv_number x, y;
         x.u64 = a;
         y.u64 = b;
-        const selvi_kind kind = selvi_kind_of(type);
-        return op != SELV_OP_SUM && kind == SELVI_REAL && x.f64 != x.f64 ? b : selvi_fold(op, kind, x, y).u64;
+        return selvi_fold(op, selvi_kind_of(type), x, y).u64;
     }
 };
 

@@ -76,8 +76,8 @@ SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MA
         finite &= fabs(x[a]) < INFINITY;
         const double inside = wrapped(domain, a, x[a], job->bearings.column.type);
         wraps |= inside != x[a];
-        outside |= inside < domain->lo[a] || inside > domain->hi[a];
-        x[a] = inside < domain->most[a] ? inside : domain->most[a];
+        outside |= inside < domain->wall_lo[a] || inside > domain->wall_hi[a];
+        x[a] = inside < domain->lo[a] ? domain->lo[a] : inside < domain->most[a] ? inside : domain->most[a];
     }
     if (!finite) return flawed(SELVI_NOT_FINITE);
     if (outside) return domain->drop_outside ? job->ranks : flawed(SELVI_OUTSIDE);

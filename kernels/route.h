@@ -15,6 +15,8 @@ typedef struct selvi_domain {
     double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
     double least[SELV_MAX_AXES]; /* the lowest coordinate that the positions' type has */
     double most[SELV_MAX_AXES];  /* the double below `hi` */
+    double wall_lo[SELV_MAX_AXES],
+        wall_hi[SELV_MAX_AXES]; /* the farthest coordinates that still count as inside */
     double own_lo[SELV_MAX_AXES], own_hi[SELV_MAX_AXES];
     /* The lower edges of the parts of each axis in turn, and if `mapped` the rank at each place. With no
      * parts, `lo` and `hi` of each rank. */

@@ -69,6 +69,10 @@ SELVI_KERNEL(selvi_room_work, selvi_room_job, "measuring rows", GRAIN) {
     if (job->sizes) job->sizes[i] = selvi_row_used(&job->old, i);
 }
 
+SELVI_KERNEL(selvi_dropped_work, selvi_dropped_job, "emptying rows", GRAIN) {
+    job->to[i] = i ? 0 : *job->from - job->forgotten;
+}
+
 SELVI_KERNEL(selvi_sources_work, selvi_sources_job, "moving rows", GRAIN) {
     const int64_t row = selvi_count_below(job->start, job->old.count, i + 1) - 1;
     const int64_t column = i - job->start[row];

@@ -52,6 +52,15 @@ typedef struct selvi_room_job {
 } selvi_room_job;
 SELVI_DECLARE_WORK(selvi_room_work, selvi_room_job);
 
+/* Over a jagged array's counts of appends. The first, of those that were dropped, is carried over; the rest
+ * become 0. */
+typedef struct selvi_dropped_job {
+    int64_t *to;
+    const int64_t *from;
+    int64_t forgotten;
+} selvi_dropped_job;
+SELVI_DECLARE_WORK(selvi_dropped_work, selvi_dropped_job);
+
 /* For each place of the new rows, the flat index of its old element, or -1. */
 typedef struct selvi_sources_job {
     selv_rows_view old;

@@ -32,7 +32,7 @@ static void selvi_transpose_work_host(const void *arguments, const selv_box *box
     const selvi_transpose_job *const job = (const selvi_transpose_job *)arguments;
     for (int64_t batch = box->lo[0]; batch < box->hi[0]; batch++) {
         const int64_t end = (batch + 1) << job->batch_bits;
-        for (uint32_t offset = 0; offset < job->record_size; offset += job->sizes[offset] & ~SELVI_PADDING)
+        for (uint32_t offset = 0; offset < job->record_size; offset += job->sizes[offset])
             copy_scalar(job, batch << job->batch_bits, end < job->cells ? end : job->cells, offset);
     }
 }
@@ -53,12 +53,10 @@ __host__ __device__ constexpr uint32_t skewed(uint32_t byte) {
 
 struct chunk {
     uint32_t offset, size, cell;
-    bool padding;
 
     __device__ __forceinline__ chunk(const selvi_transpose_job &job, uint32_t index) {
         const uint32_t shift = job.batch_bits - 4, byte = index >> shift;
-        size = job.sizes[byte] & ~SELVI_PADDING;
-        padding = job.sizes[byte] & SELVI_PADDING;
+        size = job.sizes[byte];
         offset = byte & ~(size - 1);
         cell = (index - (offset << shift)) * chunk_bytes >> (31 - __clz((int)size));
     }
@@ -103,9 +101,8 @@ __device__ __forceinline__ void pass_chunk(const selvi_transpose_job &job, char 
 
 __device__ void copy_last_batch(const selvi_transpose_job &job, int64_t first) {
     for (uint32_t offset = 0, size; offset < job.record_size; offset += size) {
-        size = job.sizes[offset] & ~SELVI_PADDING;
-        for (int64_t n = first + threadIdx.x; n < job.cells && size == job.sizes[offset];
-             n += SELV_TILE_THREADS_) {
+        size = job.sizes[offset];
+        for (int64_t n = first + threadIdx.x; n < job.cells; n += SELV_TILE_THREADS_) {
             const selv_type bits = (selv_type)(SELV_TYPE_U8 + 31 - __clz((int)size));
             selvi_store(address(&job.to, job.record_size, n, offset, size), bits,
                         selvi_load(address(&job.from, job.record_size, n, offset, size), bits),
@@ -126,7 +123,7 @@ __device__ __forceinline__ void move_batch(const selvi_transpose_job &job, int64
         const chunk at(job, index);
         if (from_structs)
             held[n] = reinterpret_cast<const uint4 *>(job.from.base + first * job.record_size)[index];
-        else if (!at.padding)
+        else
             held[n] = *at.in(job, job.from, first);
     }
     EACH_CHUNK {
@@ -139,7 +136,7 @@ __device__ __forceinline__ void move_batch(const selvi_transpose_job &job, int64
         if (to_structs) {
             pass_words<uint64_t, true>(structs, index * chunk_bytes, 8, held[n]);
             reinterpret_cast<uint4 *>(job.to.base + first * job.record_size)[index] = held[n];
-        } else if (!at.padding) {
+        } else {
             if (from_structs) pass_chunk<true>(job, structs, at, held[n]);
             *at.in(job, job.to, first) = held[n];
         }

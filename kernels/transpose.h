@@ -4,11 +4,7 @@
 
 #include "kernel.h"
 
-enum {
-    SELVI_BATCH_BYTES = 16384,
-    SELVI_TRANSPOSED_RECORD = SELVI_BATCH_BYTES / SELV_TILE,
-    SELVI_PADDING = 0x80
-};
+enum { SELVI_BATCH_BYTES = 16384, SELVI_TRANSPOSED_RECORD = SELVI_BATCH_BYTES / SELV_TILE };
 
 /* As in selv_view. The base is aligned to 16 bytes, unless the host runs the job. */
 typedef struct selvi_tiling {
@@ -20,7 +16,7 @@ typedef struct selvi_transpose_job {
     selvi_tiling to, from;
     int64_t cells;
     uint32_t record_size, batch_bits;
-    /* For each byte of the record, the size of its scalar; padding is cut into aligned scalars too. */
+    /* For each byte of the record, the size of its scalar or unlisted word. */
     uint8_t sizes[SELVI_TRANSPOSED_RECORD];
 } selvi_transpose_job;
 

@@ -4,7 +4,7 @@ pkginclude_HEADERS = \
 	include/selvage/backend.h include/selvage/base.h include/selvage/context.h include/selvage/exchange.h \
 	include/selvage/gpu.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
-	include/selvage/memory.h include/selvage/message.h include/selvage/mpi.h include/selvage/place.h \
+	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
 	include/selvage/range.h include/selvage/record.h include/selvage/swarm.h include/selvage/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
@@ -30,7 +30,7 @@ lib_libcore_la_SOURCES = \
 	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h \
 	lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/arena.c lib/memory/bins.h lib/memory/block.h lib/memory/heap.c lib/memory/heap.h \
-	lib/memory/hints.c lib/memory/hints.h lib/memory/inner.h lib/memory/live.c lib/memory/live.h \
+	lib/memory/hints.c lib/memory/hints.h lib/memory/inner.h lib/memory/ipc.c lib/memory/ipc.h lib/memory/live.c lib/memory/live.h \
 	lib/memory/pointer.c lib/memory/pool.c lib/memory/regions.c lib/memory/report.c lib/memory/slab.c \
 	lib/memory/watch.c \
 	lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c lib/place/hwloc.c lib/place/place.c \
@@ -43,15 +43,15 @@ lib_libcore_la_SOURCES = \
 	lib/move/site.c lib/move/site.h lib/move/wire.c lib/move/wire.h \
 	lib/container/adopt.c lib/container/array.c lib/container/array.h lib/container/array_hints.c \
 	lib/container/checks.c lib/container/copy.c lib/container/element.c lib/container/element.h \
-	lib/container/host.c lib/container/jagged.c lib/container/jagged.h lib/container/nested.c \
-	lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c lib/container/value.c \
+	lib/container/host.c lib/container/member.c lib/container/jagged.c lib/container/jagged.h lib/container/nested.c \
+	lib/container/particles.c lib/container/particles.h lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c lib/container/value.c \
 	lib/container/view.c \
-	lib/compute/bin.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h lib/compute/members.c \
+	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h lib/compute/members.c \
 	lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c lib/compute/variant.c \
 	lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/compile.c lib/mpi/memory.c lib/mpi/message.c \
-	lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/post.c lib/mpi/reduce.c lib/mpi/sparse.c \
-	lib/mpi/sparse.h lib/mpi/window.c lib/mpi/window.h lib/mpi/world.c lib/mpi/world.h \
+	lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/broadcast.c lib/mpi/buffer.c lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/payload.c lib/mpi/payload.h lib/mpi/send.c lib/mpi/reduce.c lib/mpi/sparse.c \
+	lib/mpi/sparse.h lib/mpi/node.c lib/mpi/node.h lib/mpi/world.c lib/mpi/world.h \
 	lib/exchange/boxes.c lib/exchange/cargo.c lib/exchange/cargo.h lib/exchange/channel.c lib/exchange/channel.h \
 	lib/exchange/crew.c lib/exchange/crew.h lib/exchange/describe.c lib/exchange/domain.c lib/exchange/exchange.c \
 	lib/exchange/exchange.h lib/exchange/ghosts.c lib/exchange/grid.c lib/exchange/grid.h \
@@ -61,7 +61,7 @@ lib_libcore_la_SOURCES = \
 	lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c lib/exchange/plan.c lib/exchange/plan.h \
 	lib/exchange/posting.c lib/exchange/protocol.c lib/exchange/ragged.c lib/exchange/regions.c lib/exchange/rig.c \
 	lib/exchange/rig.h lib/exchange/swarm.c lib/exchange/swarm.h lib/exchange/traffic.c lib/exchange/trip.c \
-	lib/exchange/tune.c \
+	lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
 	lib/fortran/bridge.c lib/fortran/bridge.h
 
 EXTRA_DIST += kernels/fold.c kernels/list.c kernels/map.c kernels/ragged.c kernels/route.c kernels/steps.c \

@@ -114,6 +114,7 @@ typedef struct selv_array_info {
     size_t bytes;
     int64_t capacity; /**< the cells, ghosts and padding included, that it has room for */
     int row_alignment;
+    int64_t ghost_particles; /**< how many of its last elements are a swarm's ghosts */
     int64_t references; /**< the caller's, and those of the slices, containers and exchanges that use it */
 } selv_array_info;
 
@@ -189,11 +190,15 @@ SELV_API selv_range selv_array_stored(const selv_array *array);
 SELV_API selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view);
 
 /** The same for any view type, also a SELV_FIXED_VIEW(): `SELV_MAKE_VIEW(u, cell, &v)` gives a status. */
-#define SELV_MAKE_VIEW(array, record, v)      \
-    selv_array_view_(array, &record##_record, \
-                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)1), &(v)->view)
+#define SELV_MAKE_VIEW(array, record, v)                                                            \
+    selv_array_view_(array, &record##_record,                                                       \
+                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)1), SELV_CHECKED_, \
+                     &(v)->view)
 SELV_API selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
-                                      selv_view *view);
+                                      int checked, selv_view *view);
+#ifdef SELV_CHECK_BOUNDS
+#define selv_array_view(array, record, view) selv_array_view_(array, record, 0, 1, view)
+#endif
 
 /**
  * Say that work of the caller's own on the array is about to be queued on `stream`. That applies its prefetch

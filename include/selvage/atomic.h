@@ -6,7 +6,7 @@
  *
  * They take the address of a float, a double, or an integer of 32 or 64 bits, and give the old value. They
  * are atomic among the indices of the kernels of one device, and order no other access. Floating-point sums
- * made this way depend on timing; those of SELV_SUM() do not.
+ * made this way depend on timing; those of SELV_SUM() do not. A minimum or maximum keeps a NaN.
  */
 #ifndef SELVAGE_ATOMIC_H
 #define SELVAGE_ATOMIC_H
@@ -45,11 +45,6 @@
 #define SELV_PEEK_(Bits, to) __atomic_load_n((Bits *)(void *)(to), __ATOMIC_RELAXED)
 #define SELV_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
 #endif
-#ifdef __CUDACC_RTC__
-#define SELV_BYTES_(to, from, bytes) memcpy(to, from, bytes)
-#else
-#define SELV_BYTES_(to, from, bytes) __builtin_memcpy(to, from, bytes)
-#endif
 
 /* Replaces `old` by `next` until nobody has come between, or there is no more `need`. */
 #define SELV_RETRY_(Type, Bits, need, next)              \
@@ -68,10 +63,10 @@
 #define SELV_ATOMICS_(suffix, Type, Bits, Sum)                                                               \
     SELV_INLINE Type SELV_ATOMIC_NAME_(add, suffix)(Type * to,                                               \
                                                     Type value){SELV_ADD_(Type, Bits, Sum)} SELV_INLINE Type \
-    SELV_ATOMIC_NAME_(min, suffix)(Type * to,                                                                \
-                                   Type value){SELV_RETRY_(Type, Bits, value < old, value)} SELV_INLINE Type \
-    SELV_ATOMIC_NAME_(max, suffix)(Type * to,                                                                \
-                                   Type value){SELV_RETRY_(Type, Bits, value > old, value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(min, suffix)(Type * to, Type value){                                                   \
+        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MIN, Type, old, value), value)} SELV_INLINE Type      \
+    SELV_ATOMIC_NAME_(max, suffix)(Type * to, Type value){                                                   \
+        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MAX, Type, old, value), value)} SELV_INLINE Type      \
     SELV_ATOMIC_NAME_(exchange, suffix)(Type * to,                                                           \
                                         Type value){SELV_RETRY_(Type, Bits, 1, value)} SELV_INLINE Type      \
     SELV_ATOMIC_NAME_(cas, suffix)(Type * to, Type expected, Type value) {                                   \

@@ -90,7 +90,8 @@ enum {
     SELV_BACKEND_HOST_MEMORY = 1, /**< the host and MPI may touch device memory */
     SELV_BACKEND_PINNED = 2,      /**< `allocate` serves pinned memory too; else it is plain host memory */
     SELV_BACKEND_MANAGED = 4,     /**< `allocate` serves managed memory too; else there is none */
-    SELV_BACKEND_POISON = 8       /**< the library fills each fresh block with 0xff */
+    SELV_BACKEND_POISON = 8,      /**< the library fills each fresh block with 0xff */
+    SELV_BACKEND_CHECKS = 16      /**< the library checks kernels and exchanges, as on `strict` */
 };
 
 typedef struct selv_backend {

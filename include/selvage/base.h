@@ -53,6 +53,12 @@
 #define SELV_INLINE static inline SELV_HOST_DEVICE __attribute__((always_inline))
 #endif
 
+#ifdef __CUDACC_RTC__
+#define SELV_BYTES_(to, from, bytes) memcpy(to, from, bytes)
+#else
+#define SELV_BYTES_(to, from, bytes) __builtin_memcpy(to, from, bytes)
+#endif
+
 /** Unrolls the loop that follows. GCC at -O2 needs it on a loop over components, to use vectors. */
 #if defined(SELV_DEVICE_PASS_) || defined(__HIP__)
 #define SELV_UNROLL _Pragma("unroll")
@@ -86,7 +92,7 @@ typedef enum selv_status {
     SELV_ERR_DEVICE = 8,      /**< the back end failed */
     SELV_ERR_MPI = 9,         /**< an MPI call failed */
     SELV_ERR_PEER = 10,       /**< another rank failed during an exchange or a transfer */
-    SELV_ERR_BOUNDS = 11,     /**< code built with SELV_CHECK_BOUNDS used an index outside an array */
+    SELV_ERR_BOUNDS = 11,     /**< a check found a wrong access: on `strict`, or under -DSELV_CHECK_BOUNDS */
     SELV_ERR_COMPILE = 12,    /**< a kernel did not compile at run time */
     SELV_ERR_TIMEOUT = 13     /**< under SELV_CHECK, a peer took too long */
 } selv_status;
@@ -94,8 +100,25 @@ typedef enum selv_status {
 /** A switch that the library sets by itself unless told. */
 typedef enum selv_choice { SELV_AUTO = 0, SELV_YES = 1, SELV_NO = 2 } selv_choice;
 
-/** How a value is combined with the one already there. Integer sums wrap around. */
+/**
+ * How a value is combined with the one already there. Integer sums wrap around. The minimum or maximum of a
+ * NaN and anything is a NaN.
+ */
 typedef enum selv_op { SELV_OP_REPLACE = 0, SELV_OP_SUM = 1, SELV_OP_MIN = 2, SELV_OP_MAX = 3 } selv_op;
+
+/* It looks at the bits, since -ffast-math folds a comparison away. */
+SELV_INLINE int selv_is_nan_(double x) {
+    uint64_t bits;
+    SELV_BYTES_(&bits, &x, sizeof bits);
+    return bits << 1 > (uint64_t)0x7ff << 53;
+}
+
+/* Whether a minimum or a maximum takes `next` in place of `old`. */
+#define SELV_REPLACES_(op, Type, old, next)                                         \
+    ((Type)0.5 > 0 && (selv_is_nan_((double)(old)) || selv_is_nan_((double)(next))) \
+         ? !selv_is_nan_((double)(old))                                             \
+     : (op) == SELV_OP_MIN ? (next) < (old)                                         \
+                           : (next) > (old))
 
 /** Where memory lives. On the `cpu` back end all four are ordinary memory. */
 typedef enum selv_space {

@@ -73,6 +73,12 @@ SELV_API selv_range selv_jagged_rows(const selv_jagged *jagged);
 SELV_API selv_status selv_jagged_view(const selv_jagged *jagged, const selv_record *record, selv_view *view,
                                       selv_rows_view *rows);
 
+SELV_API selv_status selv_jagged_checked_view_(const selv_jagged *jagged, const selv_record *record,
+                                               selv_view *view, selv_rows_view *rows);
+#ifdef SELV_CHECK_BOUNDS
+#define selv_jagged_view(jagged, record, view, rows) selv_jagged_checked_view_(jagged, record, view, rows)
+#endif
+
 /** As selv_array_use(). */
 SELV_API selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream);
 

@@ -5,8 +5,10 @@
  *     typedef struct { double rho, u[3]; int32_t flag; } cell;
  *     SELV_RECORD(cell, SELV_F64(rho), SELV_F64(u), SELV_I32(flag));
  *
- * defines `cell_record` and the view types of `cell`. It belongs in a header, beside the struct. List
- * every member: one that is left out counts as padding, which copies and exchanges may drop.
+ * defines `cell_record` and the view types of `cell`. It belongs in a header, beside the struct.
+ *
+ * Bytes that no listed member covers, padding included, survive every copy, exchange and migration. But only
+ * a listed member can be named in a call or a kernel.
  */
 #ifndef SELVAGE_RECORD_H
 #define SELVAGE_RECORD_H
@@ -45,27 +47,42 @@ typedef struct selv_field {
 typedef struct selv_record {
     const char *name;
     size_t size;      /**< of the struct; 0 marks the vector records below */
-    size_t alignment; /**< of the struct: a gap this large is refused as a forgotten member. May be 0 */
+    size_t alignment; /**< of the struct. Default: that of its widest scalar */
     size_t field_count;
     const selv_field *fields; /**< in any order */
+    int by_macro_;
 } selv_record;
 
 /** The bytes of a record that a member takes up. All zero, it stands for the whole record. */
 typedef struct selv_member {
     size_t offset, size;
+    const char *record_, *name_; /* as SELV_MEMBER() was given them, or NULL */
+    size_t record_size_;
 } selv_member;
 
-/** A member at a place known only at run time. Local and thread-safe. */
-static inline selv_member selv_member_at(size_t offset, size_t size) {
-    const selv_member member = {offset, size};
+static inline selv_member selv_member_of_(size_t offset, size_t size, const char *record, const char *name,
+                                          size_t record_size) {
+    const selv_member member = {offset, size, record, name, record_size};
     return member;
+}
+
+/** A member at a place known only at run time. It fits any record that has scalars there. Local and
+ * thread-safe. */
+static inline selv_member selv_member_at(size_t offset, size_t size) {
+    return selv_member_of_(offset, size, NULL, NULL, 0);
 }
 
 /** The whole record, where a call takes a member. */
 #define SELV_WHOLE selv_member_at(0, 0)
 
-/** A member, or a part of one: `SELV_MEMBER(cell, u)`, `SELV_MEMBER(cell, u[axis])`. */
-#define SELV_MEMBER(type, member) selv_member_at(offsetof(type, member), sizeof(((type *)0)->member))
+/**
+ * A member, or a part of one: `SELV_MEMBER(cell, u)`, `SELV_MEMBER(cell, u[axis])`. Calls refuse it for an
+ * array of another record.
+ */
+#define SELV_MEMBER(type, member)                                                          \
+    selv_member_of_(offsetof(type, member), sizeof(((type *)0)->member), SELV_TEXT_(type), \
+                    SELV_TEXT_(member), sizeof(type))
+#define SELV_TEXT_(x) #x
 
 /** A member and a box of an array. Of a nested one, `box` picks inner arrays and `member` applies to them. */
 typedef struct selv_part {
@@ -81,7 +98,8 @@ typedef struct selv_part {
     SELV_TRANSFERS_(type, __VA_ARGS__)               \
     SELV_RECORD_(type, sizeof(type), __VA_ARGS__)
 
-/** A scalar member, or an array of up to three dimensions. A wrong size or kind does not compile. */
+/** A scalar member, or an array of up to three dimensions. A wrong size, kind or signedness does not compile;
+ * an enum or a plain char takes either signedness. */
 #define SELV_F32(member) (SCALAR_, SELV_TYPE_F32, float, NULL, member)
 #define SELV_F64(member) (SCALAR_, SELV_TYPE_F64, double, NULL, member)
 #define SELV_I8(member) (SCALAR_, SELV_TYPE_I8, int8_t, NULL, member)
@@ -102,29 +120,53 @@ typedef struct selv_part {
     typedef SELV_VIEW_TYPE_(type, 0, selv_rows_view rows;) type##_jagged_view_;                           \
     typedef SELV_VIEW_TYPE_(const type, 0, selv_rows_view rows;) type##_const_jagged_view_;               \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
-    SELV_UNUSED_ static const selv_record type##_record = {#type, (bytes), SELV_ALIGNOF_(type),           \
-                                                           SELV_COUNT_(__VA_ARGS__), type##_fields_}
+    SELV_UNUSED_ static const selv_record type##_record = {                                               \
+        #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_, 1}
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
     {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
-#define SELV_FIELD_CHECK_(type, kind, code, scalar, nested, member)                  \
-    SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0), \
-                        #type "." #member " is not made of " #scalar);
+#define SELV_FIELD_CHECK_(type, kind, code, scalar, nested, member)                      \
+    SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0),     \
+                        #type "." #member " is not made of " #scalar);                   \
+    SELV_STATIC_ASSERT_(SELV_SIGN_(((type *)0)->member) * SELV_SIGN_(*(scalar *)0) >= 0, \
+                        #type "." #member " differs from " #scalar " in signedness");
 
-/* Loading and storing a whole element, scalar by scalar. The pointer parameters only check the view's type.
- */
+/* clang-format off */
+/* Loading and storing a whole element, scalar by scalar, and then the bytes between its fields. The last
+ * pointer parameters only check the view's type. */
 #define SELV_TRANSFERS_(type, ...)                                                                      \
+    SELV_INLINE size_t type##_gap_end_(size_t selv_from_) {                                             \
+        size_t selv_to_ = sizeof(type);                                                                 \
+        SELV_EACH_(SELV_FIELD_GAP_END_, type, __VA_ARGS__)                                              \
+        return selv_to_;                                                                                \
+    }                                                                                                   \
     SELV_INLINE void type##_transfer_(const selv_spot_ selv_at_, int64_t selv_base_, type *selv_value_, \
-                                      int selv_store_){                                                 \
-        SELV_EACH_(SELV_FIELD_TRANSFER_, type, __VA_ARGS__)} SELV_UNUSED_ SELV_INLINE type              \
-        type##_load_(const selv_spot_ selv_at_, SELV_UNUSED_ const type *selv_of_) {                    \
+                                      int selv_store_) {                                                \
+        SELV_EACH_(SELV_FIELD_TRANSFER_, type, __VA_ARGS__)                                             \
+        if (sizeof(type) != 0 SELV_EACH_(SELV_FIELD_SIZE_, type, __VA_ARGS__)) {                        \
+            SELV_GAP_TRANSFER_(type, 0)                                                                 \
+            SELV_EACH_(SELV_FIELD_GAP_, type, __VA_ARGS__)                                              \
+        }                                                                                               \
+    }                                                                                                   \
+    SELV_UNUSED_ SELV_INLINE type type##_load_(const selv_spot_ selv_at_,                               \
+                                               SELV_UNUSED_ const type *selv_of_) {                     \
         type selv_value_;                                                                               \
         type##_transfer_(selv_at_, 0, &selv_value_, 0);                                                 \
         return selv_value_;                                                                             \
     }                                                                                                   \
     SELV_UNUSED_ SELV_INLINE void type##_store_(const selv_spot_ selv_at_, SELV_UNUSED_ type *selv_of_, \
                                                 type selv_value_) {                                     \
+        SELV_CLEAR_PADDING_(&selv_value_);                                                              \
         type##_transfer_(selv_at_, 0, &selv_value_, 1);                                                 \
     }
+/* clang-format on */
+#define SELV_FIELD_SIZE_(type, kind, code, scalar, nested, member) +sizeof selv_value_->member
+#define SELV_FIELD_GAP_END_(type, kind, code, scalar, nested, member) \
+    if (offsetof(type, member) - selv_from_ < selv_to_ - selv_from_) selv_to_ = offsetof(type, member);
+#define SELV_FIELD_GAP_(type, kind, code, scalar, nested, member) \
+    SELV_GAP_TRANSFER_(type, offsetof(type, member) + sizeof selv_value_->member)
+#define SELV_GAP_TRANSFER_(type, from)                                                         \
+    selv_transfer_gap_(selv_at_, selv_base_, (char *)selv_value_, from, type##_gap_end_(from), \
+                       SELV_ALIGNOF_(type), selv_store_);
 #define SELV_FIELD_TRANSFER_(type, kind, code, scalar, nested, member)                              \
     SELV_UNROLL                                                                                     \
     for (size_t selv_c_ = 0; selv_c_ < sizeof selv_value_->member; selv_c_ += sizeof(scalar)) {     \
@@ -141,15 +183,78 @@ typedef struct selv_part {
     else                                                                                              \
         *selv_own_ = *selv_stored_;
 
-/* The type of an object's innermost elements; their size and whether they are floating-point, as a number. */
+/* The size of the first word of a gap between fields: the widest that fits, and that is aligned at `from` and
+ * to each bit of `alignment`. */
+SELV_INLINE size_t selv_gap_word_(size_t from, size_t to, size_t alignment) {
+    const size_t bits = from | alignment, left = to - from;
+    return left >= 8 && bits % 8 == 0   ? 8
+           : left >= 4 && bits % 4 == 0 ? 4
+           : left >= 2 && bits % 2 == 0 ? 2
+                                        : 1;
+}
+
+/* Adopted memory need not hold these bytes, and then gives a NULL address. */
+#define SELV_WORD_TRANSFER_(Word)                                                                     \
+    {                                                                                                 \
+        Word *const stored = (Word *)selv_address_(at, base + (int64_t)from, sizeof(Word)), word = 0; \
+        const int held = (at.known & SELV_LAYOUT_BITS_) || stored;                                    \
+        if (store) SELV_BYTES_(&word, value + from, sizeof word);                                     \
+        if (held && store) *stored = word;                                                            \
+        if (held && !store) word = *stored;                                                           \
+        if (!store) SELV_BYTES_(value + from, &word, sizeof word);                                    \
+    }
+
+/* Nothing has written the padding of a struct that the program has filled in, and GCC would warn when it is
+ * stored. */
+#define SELV_CLEAR_PADDING_(pointer) (void)0
+#if defined(__has_builtin) && !defined(__clang__) && !defined(SELV_DEVICE_PASS_)
+#if __has_builtin(__builtin_clear_padding)
+#undef SELV_CLEAR_PADDING_
+#define SELV_CLEAR_PADDING_(pointer) __builtin_clear_padding(pointer)
+#endif
+#endif
+
+/* Moves the first word of a gap, if there is one, and says where the next begins. */
+SELV_INLINE size_t selv_transfer_word_(const selv_spot_ at, int64_t base, char *value, size_t from, size_t to,
+                                       size_t alignment, int store) {
+    const size_t size = from < to ? selv_gap_word_(from, to, alignment) : 0;
+    if (size == 1) SELV_WORD_TRANSFER_(uint8_t)
+    if (size == 2) SELV_WORD_TRANSFER_(uint16_t)
+    if (size == 4) SELV_WORD_TRANSFER_(uint32_t)
+    if (size == 8) SELV_WORD_TRANSFER_(uint64_t)
+    return from + size;
+}
+
+/* Ordinary padding has at most three words. Outside a loop their sizes fold to constants. */
+SELV_INLINE void selv_transfer_gap_(const selv_spot_ at, int64_t base, char *value, size_t from, size_t to,
+                                    size_t alignment, int store) {
+    if (from == to) return;
+    from = selv_transfer_word_(at, base, value, from, to, alignment, store);
+    from = selv_transfer_word_(at, base, value, from, to, alignment, store);
+    while (from < to) from = selv_transfer_word_(at, base, value, from, to, alignment, store);
+}
+
+/* The type of an object's innermost elements; their size and whether they are floating-point, as a number;
+ * and -1 if they are signed integers, 1 if they are unsigned ones, and 0 for all else, enums and plain char
+ * too. */
 #ifdef __cplusplus
 template <class T> struct selv_innermost_ { typedef T type; };
 template <class T, size_t n> struct selv_innermost_<T[n]> : selv_innermost_<T> {};
 template <class T> struct selv_kind_ { static constexpr size_t value = 2 * sizeof(T); };
 template <> struct selv_kind_<float> { static constexpr size_t value = 2 * sizeof(float) + 1; };
 template <> struct selv_kind_<double> { static constexpr size_t value = 2 * sizeof(double) + 1; };
+template <class T> struct selv_sign_ { static constexpr int value = 0; };
+#define SELV_SIGNS_(type)                                                            \
+    template <> struct selv_sign_<signed type> { static constexpr int value = -1; }; \
+    template <> struct selv_sign_<unsigned type> { static constexpr int value = 1; }
+SELV_SIGNS_(char);
+SELV_SIGNS_(short);
+SELV_SIGNS_(int);
+SELV_SIGNS_(long);
+SELV_SIGNS_(long long);
 #define SELV_INNERMOST_(object) selv_innermost_<SELV_TYPEOF_(object)>::type
 #define SELV_KIND_(object) selv_kind_<SELV_INNERMOST_(object)>::value
+#define SELV_SIGN_(object) selv_sign_<SELV_INNERMOST_(object)>::value
 #define SELV_ALIGNOF_ alignof
 #else
 /* The type class 5 is a pointer's, to which an array decays. */
@@ -158,6 +263,20 @@ template <> struct selv_kind_<double> { static constexpr size_t value = 2 * size
 #define SELV_KIND_OF_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
 #define SELV_KIND_(object) SELV_KIND_OF_(*(SELV_INNERMOST_(object) *)0)
 #define SELV_ALIGNOF_ _Alignof
+/* An integer type is compatible with each enum that it underlies, but no enum is compatible with another. */
+enum __attribute__((packed)) selv_i8_enum_ { SELV_I8_ENUM_ = INT8_MIN };
+enum __attribute__((packed)) selv_u8_enum_ { SELV_U8_ENUM_ = INT8_MAX };
+enum __attribute__((packed)) selv_i16_enum_ { SELV_I16_ENUM_ = INT16_MIN };
+enum __attribute__((packed)) selv_u16_enum_ { SELV_U16_ENUM_ = INT16_MAX };
+enum selv_i32_enum_ { SELV_I32_ENUM_ = INT32_MIN };
+enum selv_u32_enum_ { SELV_U32_ENUM_ = INT32_MAX };
+/* clang-format off */
+#define SELV_SIGN_(object)                                                                    \
+    _Generic(*(SELV_INNERMOST_(object) *)0, long: -1, long long: -1, unsigned long: 1,        \
+             unsigned long long: 1, enum selv_i8_enum_: -1, enum selv_i16_enum_: -1,          \
+             enum selv_i32_enum_: -1, enum selv_u8_enum_: 1, enum selv_u16_enum_: 1,          \
+             enum selv_u32_enum_: 1, default: 0)
+/* clang-format on */
 #endif
 
 /**

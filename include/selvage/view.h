@@ -8,9 +8,11 @@
  *
  * A view borrows its array and may be copied freely. It lasts until the array is resized or converted.
  *
- * In a file compiled with -DSELV_CHECK_BOUNDS, an access outside the array goes to a spare place instead,
- * and the launch fails with SELV_ERR_BOUNDS, naming the array and the index. For other users of a view the
- * next selv_stream_synchronize() or selv_context_synchronize() does.
+ * Accesses are checked on the `strict` back end, and on every back end in a file compiled with
+ * -DSELV_CHECK_BOUNDS. An access outside the array then goes to a spare place, and SELV_ERR_BOUNDS names the
+ * array and the index. With that flag the launch itself waits and returns the error, and a view that was made
+ * in such a file is also caught once it is stale. In all other cases the error comes from the next launch or
+ * synchronisation after the access has run.
  */
 #ifndef SELVAGE_VIEW_H
 #define SELVAGE_VIEW_H
@@ -31,12 +33,13 @@
     SELV_VIEW_TYPE_(record, (layout) | (sizeof(index_type) > 4 ? SELV_WIDE_ : 0), )
 
 /** One scalar of one element, as an lvalue: `SELV_AT3(v, i, j + 1, k, u[2]) = 0;` */
-#define SELV_AT1(v, i, member) SELV_AT3(v, i, 0, 0, member)
-#define SELV_AT2(v, i, j, member) SELV_AT3(v, i, j, 0, member)
+#define SELV_AT1(v, i, member) SELV_AT_(v, 1, i, 0, 0, member)
+#define SELV_AT2(v, i, j, member) SELV_AT_(v, 2, i, j, 0, member)
+#define SELV_AT3(v, i, j, k, member) SELV_AT_(v, 3, i, j, k, member)
 /* The product compiles only for a scalar: a member that is an array or a struct is not in one piece. */
-#define SELV_AT3(v, i, j, k, member)                                                                 \
-    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(                                               \
-        SELV_SPOT_(v, i, j, k), (const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base, \
+#define SELV_AT_(v, axes, i, j, k, member)                                                                 \
+    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(                                                     \
+        SELV_SPOT_(v, axes, i, j, k), (const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base, \
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
 #define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.base)
 
@@ -44,15 +47,18 @@
 #define SELV_VALUE(v, member) SELV_AT1(v, 0, member)
 
 /** A whole element as a struct: `cell c = SELV_LOAD2(cell, v, i, j);` Not for vector records. */
-#define SELV_LOAD1(record, v, i) SELV_LOAD3(record, v, i, 0, 0)
-#define SELV_LOAD2(record, v, i, j) SELV_LOAD3(record, v, i, j, 0)
-#define SELV_LOAD3(record, v, i, j, k) record##_load_(SELV_SPOT_(v, i, j, k), (SELV_TYPEOF_((v).type_))0)
+#define SELV_LOAD1(record, v, i) SELV_LOAD_(record, v, 1, i, 0, 0)
+#define SELV_LOAD2(record, v, i, j) SELV_LOAD_(record, v, 2, i, j, 0)
+#define SELV_LOAD3(record, v, i, j, k) SELV_LOAD_(record, v, 3, i, j, k)
+#define SELV_LOAD_(record, v, axes, i, j, k) \
+    record##_load_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0)
 
 /** The reverse: `SELV_STORE2(cell, v, i, j, c);` */
-#define SELV_STORE1(record, v, i, value) SELV_STORE3(record, v, i, 0, 0, value)
-#define SELV_STORE2(record, v, i, j, value) SELV_STORE3(record, v, i, j, 0, value)
-#define SELV_STORE3(record, v, i, j, k, value) \
-    record##_store_(SELV_SPOT_(v, i, j, k), (SELV_TYPEOF_((v).type_))0, value)
+#define SELV_STORE1(record, v, i, value) SELV_STORE_(record, v, 1, i, 0, 0, value)
+#define SELV_STORE2(record, v, i, j, value) SELV_STORE_(record, v, 2, i, j, 0, value)
+#define SELV_STORE3(record, v, i, j, k, value) SELV_STORE_(record, v, 3, i, j, k, value)
+#define SELV_STORE_(record, v, axes, i, j, k, value) \
+    record##_store_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0, value)
 
 /** The view of the inner array `i` of a nested one: `SELV_VIEW(cell) row = SELV_INNER(rows, i);` */
 #define SELV_INNER(v, i) (SELV_FIRST_(v)[selv_inner_(&(v).view, i)])
@@ -80,7 +86,7 @@
 #define SELV_ROW_COUNT(v) ((v).rows.count + 0)
 #define SELV_ROW_SIZE(v, row) selv_row_size_(&(v).view, &(v).rows, row)
 /** The flat index at which a row starts. */
-#define SELV_ROW_START(v, row) ((v).rows.start[selv_row_(&(v).view, &(v).rows, row)] + 0)
+#define SELV_ROW_START(v, row) selv_row_start_(&(v).view, &(v).rows, row)
 /** One scalar of one element of a row, as an lvalue. */
 #define SELV_AT_ROW(v, row, column, member) SELV_AT1(v, selv_flat_(&(v).view, &(v).rows, row, column), member)
 

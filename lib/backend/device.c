@@ -182,6 +182,19 @@ selv_status selvi_queue_launch(selvi_queue *queue, const selv_work *work) {
     return queue->device->ops->launch(queue->device->state, queue->native, work);
 }
 
+selv_status selvi_queue_call(selvi_queue *queue, const char *name,
+                             void (*function)(const void *, const selv_box *), const void *arguments,
+                             size_t size) {
+    const selv_work work = {.name = name,
+                            .run = function,
+                            .arguments = arguments,
+                            .arguments_size = size,
+                            .boxes = &(selv_box){{0}, {1, 1, 1}},
+                            .box_count = 1,
+                            .grain = 1};
+    return selvi_queue_launch(queue, &work);
+}
+
 selv_status selvi_queue_move(selvi_queue *queue, const selv_work *work) {
     const selvi_device *const device = queue->device;
     return (device->ops->move ? device->ops->move : device->ops->launch)(device->state, queue->native, work);

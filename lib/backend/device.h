@@ -76,6 +76,11 @@ selv_status selvi_queue_copy(selvi_queue *queue, void *to, const void *from, siz
 selv_status selvi_queue_fill(selvi_queue *queue, selv_space space, void *to, unsigned char value,
                              size_t bytes);
 selv_status selvi_queue_launch(selvi_queue *queue, const selv_work *work);
+/* Has a back end that runs host code call `function` once, with a copy of the `size` bytes of its arguments.
+ */
+selv_status selvi_queue_call(selvi_queue *queue, const char *name,
+                             void (*function)(const void *, const selv_box *), const void *arguments,
+                             size_t size);
 selv_status selvi_queue_move(selvi_queue *queue, const selv_work *work);
 selv_status selvi_queue_wait(selvi_queue *queue, const selvi_mark *mark);
 

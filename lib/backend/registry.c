@@ -121,7 +121,7 @@ static selv_status check_table(const selv_backend *b) {
         return SELVI_INVALID("backend->name must have 1 to %d characters", NAME_SIZE - 1);
     if (named(b->name) || built_by(b->name) || strcasecmp(b->name, "auto") == 0)
         return SELVI_INVALID("the name \"%s\" is taken", b->name);
-    if (b->flags / 2 >= SELV_BACKEND_POISON) return SELVI_INVALID("backend->flags has an unknown bit");
+    if (b->flags / 2 >= SELV_BACKEND_CHECKS) return SELVI_INVALID("backend->flags has an unknown bit");
     if (!b->allocate || !b->free || !b->copy || !b->launch)
         return SELVI_INVALID("a back end needs allocate, free, copy and launch");
     const int queues = !!b->stream_create + !!b->stream_destroy + !!b->stream_wait + !!b->event_create +

@@ -322,7 +322,7 @@ static void strict_close(void *state) {
 
 const selv_backend selvi_strict_backend = {
     .name = "strict",
-    .flags = SELV_BACKEND_MANAGED | SELV_BACKEND_POISON,
+    .flags = SELV_BACKEND_MANAGED | SELV_BACKEND_POISON | SELV_BACKEND_CHECKS,
     .allocate = strict_allocate,
     .free = strict_free,
     .copy = strict_copy,

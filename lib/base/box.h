@@ -14,6 +14,14 @@ static inline bool selvi_box_empty(const selv_box *box) {
     return box->hi[0] <= box->lo[0] || box->hi[1] <= box->lo[1] || box->hi[2] <= box->lo[2];
 }
 
+/* For boxes that are not empty. */
+static inline bool selvi_boxes_overlap(const selv_box *a, const selv_box *b) {
+    for (int axis = SELV_MAX_AXES - 1; axis >= 0; axis--) {
+        if (a->hi[axis] <= b->lo[axis] || b->hi[axis] <= a->lo[axis]) return false;
+    }
+    return true;
+}
+
 int64_t selvi_box_volume(const selv_box *box);
 selv_box selvi_box_overlap(const selv_box *a, const selv_box *b);
 bool selvi_box_contains(const selv_box *outer, const selv_box *inner);

@@ -25,6 +25,16 @@ const char *selvi_cause(void) {
     return last.cause;
 }
 
+selvi_failure selvi_failure_of(selv_status status) {
+    selvi_failure failure = {status, ""};
+    if (status) memcpy(failure.cause, last.cause, strlen(last.cause));
+    return failure;
+}
+
+selv_status selvi_failure_raise(const selvi_failure *failure) {
+    return failure->status ? SELVI_FAIL(failure->status, "%s", failure->cause) : SELV_OK;
+}
+
 void selvi_set_call(const char *call) {
     snprintf(last.message, sizeof last.message, "%.120s: %s", call, last.cause);
 }

@@ -14,6 +14,18 @@ void selvi_set_cause_v(const char *format, va_list arguments) __attribute__((for
 const char *selvi_cause(void);
 void selvi_set_call(const char *call);
 
+/* A status with its cause, to be reported later, or by another thread or rank. */
+typedef struct selvi_failure {
+    selv_status status;
+    char cause[SELVI_CAUSE_SIZE];
+} selvi_failure;
+
+/* Takes this thread's cause, unless the status is SELV_OK. */
+selvi_failure selvi_failure_of(selv_status status);
+
+/* Makes the cause this thread's again, and gives the status. */
+selv_status selvi_failure_raise(const selvi_failure *failure);
+
 /* A macro, so that readers and analysers see which status comes out. */
 #define SELVI_FAIL(status, ...) (selvi_set_cause(__VA_ARGS__), (selv_status)(status))
 #define SELVI_INVALID(...) SELVI_FAIL(SELV_ERR_ARGUMENT, __VA_ARGS__)

@@ -24,6 +24,11 @@ char *selvi_strdup(const char *text) {
     return checked(strdup(text), 1, strlen(text) + 1);
 }
 
+void *selvi_duplicate(const void *items, size_t count, size_t size) {
+    void *const copy = selvi_calloc(count, size);
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
 void *selvi_grow(void *items, size_t count, size_t *room, size_t size) {
     if (count < *room) return items;
     const size_t more = count ? 2 * count : 16;

@@ -14,6 +14,7 @@
 void *selvi_calloc(size_t count, size_t size);
 void *selvi_aligned(size_t alignment, size_t bytes);
 char *selvi_strdup(const char *text);
+void *selvi_duplicate(const void *items, size_t count, size_t size);
 
 /* Points `pointer` at `count` zeroed objects, and gives a status. */
 #define SELVI_NEW(pointer, count) \
@@ -33,6 +34,12 @@ void *selvi_grow(void *items, size_t count, size_t *room, size_t size);
     ((list)->at = selvi_grow((list)->at, (list)->count, &(list)->room, sizeof *(list)->at),       \
      (list)->at && (list)->count < (list)->room ? ((list)->at[(list)->count++] = (item), SELV_OK) \
                                                 : SELV_ERR_MEMORY)
+
+/* Fills an empty list from another, and gives a status. */
+#define SELVI_COPY_LIST(to, from)                                                \
+    (((to)->at = selvi_duplicate((from)->at, (from)->count, sizeof *(from)->at)) \
+         ? ((to)->count = (to)->room = (from)->count, SELV_OK)                   \
+         : SELV_ERR_MEMORY)
 
 /* `item` points at each item in turn. The list must not grow meanwhile. */
 #define SELVI_EACH(item, list) \

@@ -112,25 +112,36 @@ static selv_status read_boxes(const selv_range *range, selv_box *boxes, size_t *
 static selv_work work_of(const selv_call_ *call, const binding *bound) {
     const selv_kernel_ *const kernel = call->kernel;
     const int instance = bound->mixed ? ANY_LAYOUT : bound->layout ? bound->layout : SELV_AOS;
-    return (selv_work){.name = kernel->name,
-                       .run = kernel->host[instance],
-                       .arguments = call->arguments,
-                       .arguments_size = kernel->arguments_size,
-                       .grain = THREAD_CELLS,
-                       .touched_count = bound->spans,
-                       .gpu_backend_ = kernel->gpu_backend,
-                       .gpu_ = kernel->gpu[bound->wide ? ANY_LAYOUT : instance]};
+    return (selv_work){
+        .name = kernel->name,
+        .run = kernel->host[selvi_context_checks(call->stream->context) ? SELV_CHECKING_INSTANCE_ : instance],
+        .arguments = call->arguments,
+        .arguments_size = kernel->arguments_size,
+        .grain = THREAD_CELLS,
+        .touched_count = bound->spans,
+        .gpu_backend_ = kernel->gpu_backend,
+        .gpu_ = kernel->gpu[bound->wide ? ANY_LAYOUT : instance]};
 }
 
 static selv_status queue_work(const selv_call_ *call, selv_work work) {
-    selv_status status = work.box_count ? selvi_variant_get(call, &work.gpu_function_) : SELV_OK;
-    if (!status && call->kernel->totals_size > 1)
-        status = selvi_launch_reducing(call, work);
-    else if (!status && work.box_count)
-        status = selvi_queue_launch(call->stream->queue, &work);
-    if (status || !call->kernel->checked) return status;
-    status = selvi_queue_synchronize(call->stream->queue);
-    return status ? status : selvi_fault_take(call->stream->context);
+    const selv_status status = work.box_count ? selvi_variant_get(call, &work.gpu_function_) : SELV_OK;
+    if (status) return status;
+    if (call->kernel->totals_size > 1) return selvi_launch_reducing(call, work);
+    return work.box_count ? selvi_queue_launch(call->stream->queue, &work) : SELV_OK;
+}
+
+/* For a file that was compiled with checks, the launch waits. A checking back end must not, since a wait
+ * would hide a synchronisation that the program lacks; its launches report what earlier ones have left. */
+static selv_status queue_checked_work(const selv_call_ *call, selv_work work) {
+    selv_context *const context = call->stream->context;
+    const bool checks = selvi_context_checks(context);
+    selv_status status = checks ? selvi_fault_take(context) : SELV_OK;
+    if (!status && checks && work.box_count) status = selvi_check_pointers(call);
+    if (!status) status = queue_work(call, work);
+    if (!status)
+        status = call->kernel->checked ? selvi_queue_synchronize(call->stream->queue)
+                                       : selvi_queue_signature(call);
+    return status ? status : selvi_fault_take(context);
 }
 
 static selv_status launch(const selv_call_ *call, const selv_range *range) {
@@ -145,10 +156,13 @@ static selv_status launch(const selv_call_ *call, const selv_range *range) {
     if (bound.spans > FEW_SPANS) status = SELVI_NEW(spans, bound.spans);
     if (!status && range->count > FEW_BOXES) status = SELVI_NEW(boxes, (size_t)range->count);
     if (!status) status = read_boxes(range, boxes, &work.box_count);
+    if (!status && work.box_count > 1)
+        status = selvi_check_boxes_apart(call->stream->context, boxes, work.box_count);
     if (!status) list_spans(call, spans);
     work.boxes = boxes;
     work.touched = spans;
-    if (!status) status = queue_work(call, work);
+    const bool checked = call->kernel->checked || selvi_context_checks(call->stream->context);
+    if (!status) status = checked ? queue_checked_work(call, work) : queue_work(call, work);
     if (spans != few_spans) free(spans);
     if (boxes != few_boxes) free(boxes);
     return status;

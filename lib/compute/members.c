@@ -15,7 +15,7 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
     if (!status) status = selvi_array_runner(array, stream->queue, &runner);
     if (!status)
         status = selvi_map_fill(&runner, selvi_array_body(array),
-                                selvi_element_scalars(&array->element, given.member), &box, value);
+                                selvi_element_bytes(&array->element, given.member), &box, value);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
@@ -36,22 +36,31 @@ static selv_status check_pairing(const selv_array *to, selv_member *to_member, c
     return SELV_OK;
 }
 
+/* The scalars of `member`. Its unlisted bytes have a partner only in the same member of the same record. */
+static selvi_scalars paired(const selv_array *array, selv_member member, const selv_array *other,
+                            selv_member others) {
+    const bool same = selvi_element_same(&array->element, &other->element) &&
+                      member.offset == others.offset && member.size == others.size;
+    return (same ? selvi_element_bytes : selvi_element_scalars)(&array->element, member);
+}
+
 selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const selv_array *from,
                                    selv_member from_member, selv_stream *stream) {
-    selv_array *near = NULL;
+    selv_array *apart = NULL, *near = NULL;
     selvi_runner runner = {0};
     selv_status status = selvi_array_check(to, stream, "to");
     if (!status) status = selvi_array_check(from, stream, "from");
     if (!status) status = check_pairing(to, &to_member, from, &from_member);
+    if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
     if (!status) status = selvi_array_runner(to, stream->queue, &runner);
-    if (!status) status = selvi_array_bring(from, &runner, stream, &near);
+    if (!status) status = selvi_array_bring(apart, &runner, stream, &near);
     if (!status) {
         const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
-        status = selvi_map_convert(&runner, selvi_array_body(to),
-                                   selvi_element_scalars(&to->element, to_member), selvi_array_body(near),
-                                   selvi_element_scalars(&from->element, from_member), &box);
+        status = selvi_map_convert(&runner, selvi_array_body(to), paired(to, to_member, from, from_member),
+                                   selvi_array_body(near), paired(from, from_member, to, to_member), &box);
     }
     selv_array_release(near);
+    selv_array_release(apart);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
@@ -94,11 +103,13 @@ selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
         status = SELVI_INVALID("count is %zu, over %d", count, SELVI_MOST_REDUCTIONS);
     if (!status && count) status = SELVI_GIVEN(reductions);
     if (status) return status;
-    selv_box box = array->owned;
+    selv_box box = selvi_array_own_box(array);
     status = selvi_array_read_box(array, given, &box);
     if (!status) status = SELVI_NEW(*answers, count);
     if (!status) status = read_questions(array, reductions, count, *answers);
-    return status || selvi_box_empty(&box) ? status : answer(array, &box, *answers, count, stream->queue);
+    if (status || selvi_box_empty(&box)) return status;
+    status = answer(array, &box, *answers, count, stream->queue);
+    return status ? status : selvi_array_take_fault(array);
 }
 
 void selvi_answers_give(const selvi_answer *answers, selv_reduction *reductions, size_t count) {

@@ -59,18 +59,16 @@ selv_status selv_array_scan(selv_array *to, selv_member to_member, const selv_ar
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
-static bool share_memory(const selv_array *a, const selv_array *b) {
-    bool shared = false;
-    for (size_t pair = 0; pair < a->storage.slots * b->storage.slots; pair++)
-        shared |= selvi_spans_overlap(a->spans[pair / b->storage.slots], b->spans[pair % b->storage.slots]);
-    return shared;
+static selv_status check_reorder(const selv_array *array, const char *action) {
+    const selv_status status = selvi_array_check_not_in_flight(array);
+    return status ? status : selvi_particles_check_reorder(array, action);
 }
 
 /* Where the two may share memory, the elements pass through a temporary array. */
 static selv_status gather(selvi_runner *runner, selv_array *to, const selv_array *from, const int64_t *index,
                           int64_t count, selv_stream *stream) {
-    const selvi_scalars scalars = selvi_array_scalars(to);
-    if (!share_memory(to, from))
+    const selvi_scalars scalars = selvi_array_bytes(to);
+    if (!selvi_arrays_overlap(to, from))
         return selvi_map_gather(runner, selvi_array_body(to), selvi_array_body(from), scalars, index, count);
     selv_array *between = NULL;
     selv_status status = selvi_array_temporary(from, count, runner, stream, &between);
@@ -87,7 +85,8 @@ static selv_status gather(selvi_runner *runner, selv_array *to, const selv_array
 static selv_status check_order(const selv_array *array, const selv_array *order, const selv_stream *stream) {
     selv_status status = selvi_array_check_line(order, stream, "order");
     if (!status) status = selvi_array_check_record(order, &selv_i64_record);
-    if (!status && order == array) status = SELVI_INVALID("order is the array itself");
+    if (!status && (order == array || selvi_arrays_overlap(order, array)))
+        status = SELVI_INVALID("order is the array itself, or shares its memory");
     return status ? status : check_length(order, "order", length_of(array));
 }
 
@@ -110,6 +109,7 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
     selvi_run scalar;
     selv_status status = check_scalar(array, key, stream, "array", &scalar);
     if (!status && order) status = check_order(array, order, stream);
+    if (!status) status = check_reorder(array, "sorting");
     if (status) return SELVI_RESULT(status);
     const int64_t count = length_of(array);
     selvi_keys_job job = {column_of(array, scalar), {NULL, NULL}};
@@ -120,12 +120,13 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
     if (!status) status = selvi_runner_run(&runner, selvi_keys_work(&job), array->owned);
     if (!status) status = selvi_sort(&runner, &job.pairs, count, 8 * selvi_type_size(scalar.type));
     if (!status) status = apply_order(&runner, array, job.pairs.values, order, stream);
+    if (!status) selvi_particles_reorder(array);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
-/* As unsigned numbers, negative indices are large ones. */
+/* Also gives the largest index. As unsigned numbers, negative indices are large ones. */
 static selv_status read_indices(selvi_runner *runner, selv_column order, int64_t count, int64_t end,
-                                int64_t **index) {
+                                int64_t **index, int64_t *largest) {
     selv_number *theirs = NULL, most = {0};
     if (SELVI_SCRATCH(runner, *index, count) || SELVI_SCRATCH(runner, theirs, 1))
         return selvi_runner_refusal(runner);
@@ -133,6 +134,7 @@ static selv_status read_indices(selvi_runner *runner, selv_column order, int64_t
     selv_status status = selvi_map_column(runner, list, order, count);
     if (!status) status = selvi_reduce(runner, &list, (int64_t[]){count, 1, 1}, SELV_OP_MAX, theirs);
     if (!status) status = selvi_runner_copy(runner, &most, theirs, sizeof most);
+    *largest = most.i64;
     if (status || most.u64 < (uint64_t)end) return status;
     return SELVI_INVALID("order holds the index %" PRId64 ", but from has %" PRId64 " elements", most.i64,
                          end);
@@ -148,16 +150,27 @@ selv_status selv_array_permute(selv_array *to, const selv_array *from, const sel
         status = SELVI_INVALID("order does not hold integers");
     if (!status) status = selvi_array_check_same_record(to, from);
     if (!status) status = check_length(order, "order", length_of(to));
+    /* An array of no swarm that is only written may take ghosts, as a copy that is sorted by cell does. */
+    if (!status)
+        status = to->particles.swarms || to->parent || selvi_arrays_overlap(to, from)
+                     ? check_reorder(to, "permuting")
+                     : selvi_array_check_not_in_flight(to);
     if (status || !length_of(to)) return SELVI_RESULT(status);
     selv_array *source = NULL, *indices = NULL;
-    int64_t *index = NULL;
+    int64_t *index = NULL, largest = 0;
     selvi_runner runner;
     status = selvi_array_runner(to, stream->queue, &runner);
     if (!status) status = selvi_array_bring(order, &runner, stream, &indices);
     if (!status)
-        status = read_indices(&runner, column_of(indices, scalar), length_of(to), length_of(from), &index);
+        status = read_indices(&runner, column_of(indices, scalar), length_of(to), length_of(from), &index,
+                              &largest);
+    const bool takes_ghosts = from->particles.shuffled || largest >= selvi_array_own_length(from);
+    if (!status && takes_ghosts && to->particles.swarms)
+        status = selvi_particles_check_no_ghosts(from, "filling a swarm's array from");
     if (!status) status = selvi_array_bring(from, &runner, stream, &source);
     if (!status) status = gather(&runner, to, source, index, length_of(to), stream);
+    if (!status) selvi_particles_reorder(to);
+    if (!status) to->particles.ghosts = 0, to->particles.shuffled = takes_ghosts;
     selv_array_release(source);
     selv_array_release(indices);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
@@ -178,6 +191,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     selv_status status = selvi_array_check_line(array, stream, "array");
     if (!status) status = check_scalar(flags, flag, stream, "flags", &scalar);
     if (!status) status = check_length(flags, "flags", length_of(array));
+    if (!status) status = check_reorder(array, "compacting");
     if (status) return SELVI_RESULT(status);
     const bool resized = selvi_array_takes_any_length(array);
     selvi_flags_job job = {.count = length_of(array)};
@@ -190,6 +204,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     if (!status) job.column = column_of(near, scalar);
     if (!status) status = list_kept(&runner, &job, &count);
     if (!status && count < job.count) status = gather(&runner, array, array, job.kept, count, stream);
+    if (!status && count < job.count) selvi_particles_reorder(array);
     if (!status && resized) selvi_array_set_length(array, count);
     if (!status && kept) *kept = count;
     selv_array_release(near);

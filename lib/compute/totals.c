@@ -81,7 +81,7 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
             waiting |= (uint64_t)!reached << p;
             job.items[job.count++] =
                 (selvi_fold_item){partials + one->offset, reached ? (void *)call->objects[p] : &spare[p],
-                                  one->type, (selv_op)one->access};
+                                  one->type, one->result_type, (selv_op)one->access};
         }
         if (job.count < SELVI_FOLD_ITEMS && p + 1 < kernel->parameter_count) continue;
         status = selvi_runner_run(runner, selvi_fold_work(&job), selvi_box_line(job.count));
@@ -91,7 +91,9 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
     if (!status && waiting)
         status = selvi_runner_copy(runner, results, spare, kernel->parameter_count * sizeof *spare);
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
-        if (waiting >> p & 1) memcpy((void *)call->objects[p], &results[p], kernel->parameters[p].size);
+        if (waiting >> p & 1)
+            memcpy((void *)call->objects[p], &results[p],
+                   (size_t)selvi_type_size(kernel->parameters[p].result_type));
     }
     return status;
 }

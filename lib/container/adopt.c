@@ -16,7 +16,7 @@ typedef struct makeup {
 
 static makeup makeup_of(const selvi_element *element, selv_member member) {
     makeup made = {.aligned = true};
-    SELVI_EACH(run, &element->runs) {
+    SELVI_EACH(run, &element->all_runs) {
         const selvi_run part = selvi_run_within(*run, member);
         const int32_t size = selvi_type_size(part.type);
         if (!part.count) continue;
@@ -24,7 +24,8 @@ static makeup makeup_of(const selvi_element *element, selv_member member) {
         made.largest = SELVI_MAX(made.largest, size);
         made.aligned &= (((size_t)part.offset - member.offset) & (size_t)(size - 1)) == 0;
     }
-    made.even = (size_t)made.count * (size_t)made.largest == member.size;
+    made.even = (size_t)selvi_scalars_count(selvi_element_scalars(element, member)) * (size_t)made.largest ==
+                member.size;
     return made;
 }
 
@@ -134,6 +135,22 @@ static selv_status check_cover(const selv_array *array) {
     return SELV_OK;
 }
 
+/* Buffers may interleave, so only their first cells are compared. */
+static selv_status check_apart(const selv_array *array) {
+    const selvi_buffer *const buffers = array->storage.buffers;
+    selv_span first[SELV_MAX_BUFFERS];
+    for (size_t b = 0; b < array->storage.slots && !selvi_box_empty(&array->stored); b++) {
+        first[b] = (selv_span){array->spans[b].start,
+                               buffers[b].scalar_stride ? 1 : (size_t)(buffers[b].end - buffers[b].offset)};
+        for (size_t earlier = 0; earlier < b; earlier++) {
+            if (selvi_spans_overlap(first[earlier], first[b]))
+                return SELVI_INVALID("options->adopt->buffers[%zu] and [%zu] are the same memory", earlier,
+                                     b);
+        }
+    }
+    return SELV_OK;
+}
+
 /* One buffer of structs, or of evenly spaced components, is a plain layout, for which kernels have instances.
  */
 static void simplify(selvi_storage *storage, selv_type type) {
@@ -192,6 +209,7 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
                           (uintptr_t)given.buffers[b].data % VECTOR_ALIGNMENT;
     }
     status = check_cover(array);
+    if (!status) status = check_apart(array);
     if (status) return status;
     simplify(storage, array->element.runs.at->type);
     array->capacity = selvi_box_volume(&array->stored);

@@ -64,8 +64,9 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
     if (!status) status = choose_allocator(context, options, made);
     if (!status && !(made->name = selvi_strdup(options->name ? options->name : made->element.name)))
         status = SELV_ERR_MEMORY;
-    if (!status) selvi_label_add(context, &made->label, made->name);
-    return status;
+    if (status) return status;
+    selvi_label_add(context, &made->label, made->name);
+    return selvi_array_list_words(made);
 }
 
 /* Even an empty array gets a block, so that its address is a real one. */
@@ -120,7 +121,7 @@ static selv_status set_contents(selv_array *array, const selv_array_options *opt
     selvi_runner runner;
     selv_status status = selvi_array_runner(array, queue, &runner);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &array->stored,
+        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored,
                                 options->fill);
     if (!status && !options->stream) status = selvi_queue_synchronize(queue);
     return selvi_runner_close(&runner, status);
@@ -229,6 +230,10 @@ selv_status selv_array_clone(const selv_array *original, const selv_clone_option
     if (copied) like.options.contents = SELV_CONTENTS_UNSET;
     if (!status) status = selvi_array_create_like(original, &like, &made);
     if (!status && copied) status = fill_clone(made, original, like.options.stream);
+    if (!status) selvi_particles_copy(made, original);
+    /* An array that is only made like the positions may be meant for velocities. */
+    if (!status && (copied || original->particles.role != SELVI_ROLE_POSITIONS))
+        made->particles.role = original->particles.role;
     return SELVI_RESULT(publish(status, made, clone));
 }
 
@@ -250,6 +255,7 @@ static selv_status give_memory_back(const selv_array *array) {
 
 selv_status selv_array_release(selv_array *array) {
     if (!array || !selvi_refs_drop(&array->refs)) return SELV_OK;
+    if (array->view_serial) selvi_array_end_views(array);
     const selv_status status = array->spans ? give_memory_back(array) : SELV_OK;
     selvi_array_free_tables(array);
     for (size_t i = 0; i < array->inner_count; i++) selvi_array_unpin(array->inner[i]);
@@ -258,6 +264,7 @@ selv_status selv_array_release(selv_array *array) {
     selvi_label_remove(array->context, &array->label);
     selvi_allocator_release(array->allocator);
     selvi_element_finish(&array->element);
+    selvi_ghost_set_release(array->particles.ghost_set);
     free(array->inner);
     free(array->spans);
     free(array->storage.buffers);
@@ -278,6 +285,7 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .bytes = array->spans->bytes,
                             .capacity = array->capacity,
                             .row_alignment = array->row_alignment,
+                            .ghost_particles = array->particles.ghosts,
                             .references = array->refs};
     SELVI_EACH_AXIS(a) {
         ours.extent[a] = array->view.extent[a];

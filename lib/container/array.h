@@ -3,6 +3,7 @@
 #define SELVI_CONTAINER_ARRAY_H
 
 #include "container/element.h"
+#include "container/particles.h"
 #include "context/context.h"
 
 #include <selvage/array.h>
@@ -30,7 +31,10 @@ struct selv_array {
     selv_box owned, stored;
     selvi_storage storage;
     selv_view view;
-    selv_span *spans; /* one for each slot of the storage */
+    const uint8_t *word_sizes;    /* for the view */
+    _Atomic uint32_t view_serial; /* of the checked views that have been handed out; 0 if there are none */
+    _Atomic uint64_t last_launch; /* on a checking back end, the number of the last launch that took it */
+    selv_span *spans;             /* one for each slot of the storage */
     int64_t capacity;
     unsigned policy;
     selvi_tenure tenure;
@@ -40,9 +44,11 @@ struct selv_array {
     selvi_kept_move conversion; /* into this array */
     selv_array **inner;         /* retained and pinned; NULL unless the array is nested */
     size_t inner_count;
-    int depth;               /* the levels of nesting */
-    const selv_array *leaf;  /* one of the innermost arrays, if there is any */
-    uint64_t generation;     /* counts the changes of its storage and shape */
+    int depth;              /* the levels of nesting */
+    const selv_array *leaf; /* one of the innermost arrays, if there is any */
+    uint64_t generation;    /* counts the changes of its storage and shape */
+    selvi_particles particles;
+    atomic_int in_flight;    /* the exchanges that have begun on it and not ended */
     atomic_long pins;        /* the users that would not survive such a change */
     _Atomic uint64_t queues; /* that have been given work on it */
     selvi_refs refs;
@@ -79,6 +85,19 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
 void selvi_array_set_boxes(selv_array *array);
 void selvi_array_set_view(selv_array *array);
 
+/* Makes a view. `known` has the constants of its type, and a `checked` one is found out when it is stale. */
+selv_status selvi_array_view(const selv_array *array, const selv_record *record, size_t known, bool checked,
+                             selv_view *view);
+
+/* Marks the checked views that have been made so far as stale. */
+void selvi_array_end_views(selv_array *array);
+
+/* Sets `word_sizes`, if a checking back end needs them. */
+selv_status selvi_array_list_words(selv_array *array);
+
+/* After the host has read the array: fails if a kernel with a fault, or a later one, has had it. */
+selv_status selvi_array_take_fault(const selv_array *array);
+
 /* Gives the view of a strided array its tables; frees them. */
 selv_status selvi_array_make_tables(selv_array *array);
 void selvi_array_free_tables(selv_array *array);
@@ -91,8 +110,21 @@ static inline selvi_body selvi_array_body(const selv_array *array) {
     return (selvi_body){&array->storage, array->spans};
 }
 
-static inline selvi_scalars selvi_array_scalars(const selv_array *array) {
-    return selvi_element_scalars(&array->element, SELV_WHOLE);
+/* All bytes of an element. */
+static inline selvi_scalars selvi_array_bytes(const selv_array *array) {
+    return selvi_element_bytes(&array->element, SELV_WHOLE);
+}
+
+/* The owned cells along axis 0, without any ghost particles. */
+static inline int64_t selvi_array_own_length(const selv_array *array) {
+    return array->owned.hi[0] - array->particles.ghosts;
+}
+
+/* The owned cells, without any ghost particles. */
+static inline selv_box selvi_array_own_box(const selv_array *array) {
+    selv_box box = array->owned;
+    box.hi[0] = selvi_array_own_length(array);
+    return box;
 }
 
 /* Whether element numbers need more than 31 bits. */
@@ -134,6 +166,17 @@ selv_status selvi_array_check_record(const selv_array *array, const selv_record 
 selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from);
 selv_status selvi_array_check_same_extents(const selv_array *to, const selv_array *from);
 
+/* Fails if both are arrays of a grid, and begin at different global indices. The messages start with the
+ * names given. */
+selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *what,
+                                        const selvi_footprint *other, const char *other_what);
+
+/* Fails for an array that an exchange in flight uses. For calls that overwrite all of it. */
+selv_status selvi_array_check_not_in_flight(const selv_array *array);
+
+/* Whether any cell of one may lie in the memory of a cell of the other. */
+bool selvi_arrays_overlap(const selv_array *a, const selv_array *b);
+
 /* Fails unless the context's kernels can work on the array. The message starts with `what`. */
 selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context, const char *what);
 
@@ -156,6 +199,11 @@ selv_status selvi_array_join(const selv_array *array, selvi_runner *runner);
 /* The same for one that is only read: `*near` is it, or a copy within reach. The caller releases that. */
 selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, selv_stream *stream,
                               selv_array **near);
+
+/* `*apart` is `from`, or a copy of it if writing `to` could change it. The caller releases that, even on
+ * failure. */
+selv_status selvi_array_set_apart(const selv_array *from, const selv_array *to, selv_stream *stream,
+                                  selv_array **apart);
 
 /* An array of one axis with the same record, for a runner's own use. The caller releases it, even on failure.
  */
@@ -185,6 +233,15 @@ selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv
 /* The same for values on the host, after the queue's work. It waits. */
 selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
                               const void *values, bool in, selvi_queue *queue);
+
+/* The same for values in a buffer of any space, which the device has to reach if the host does not. */
+selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
+                                     selv_span buffer, selv_space space, bool in, selvi_queue *queue);
+
+/* The same for the program's own values, which may overlap the array. A read reports the faults of its
+ * kernels. */
+selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
+                                         const void *values, bool in, selvi_queue *queue);
 
 /* The address of a box whose structs follow each other in the array's memory; else NULL. */
 char *selvi_array_structs(const selv_array *array, const selv_box *box);

@@ -25,7 +25,7 @@ static selv_status list_box(const selv_array *array, selv_member member, const s
         return add_span(list, base + first / storage->width * tile,
                         base + selvi_ceil_div(end, storage->width) * tile);
     }
-    SELVI_EACH(run, &array->element.runs) {
+    SELVI_EACH(run, &array->element.all_runs) {
         const int64_t size = selvi_type_size(run->type);
         for (int64_t offset = run->offset; offset < run->offset + run->count * size; offset += size) {
             const char *const scalar = base + offset * storage->width;

@@ -34,7 +34,46 @@ selv_status selvi_array_check_same_extents(const selv_array *to, const selv_arra
             return SELVI_INVALID("on axis %d, to has the extent %" PRId64 " and from has %" PRId64, a,
                                  to->view.extent[a], from->view.extent[a]);
     }
+    return selvi_footprint_check_place(&to->footprint, "to", &from->footprint, "from");
+}
+
+selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *what,
+                                        const selvi_footprint *other, const char *other_what) {
+    for (int a = 0; one->on_grid && other->on_grid && a < SELV_MAX_AXES; a++) {
+        if (one->global[a] != other->global[a])
+            return SELVI_INVALID("%s begins at the global index %" PRId64 " on axis %d, and %s at %" PRId64
+                                 ": they belong to different grids",
+                                 what, one->global[a], a, other_what, other->global[a]);
+    }
     return SELV_OK;
+}
+
+selv_status selvi_array_check_not_in_flight(const selv_array *array) {
+    if (!array->in_flight) return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" is in use by an exchange in flight: end that first",
+                      array->name);
+}
+
+/* The stored cells in the indices of the array that owns the memory, which is returned. */
+static const selv_array *locate(const selv_array *array, selv_box *box) {
+    const selv_array *root = array;
+    while (root->parent) root = root->parent;
+    *box = array->stored;
+    SELVI_EACH_AXIS(a) {
+        box->lo[a] += array->footprint.global[a] - root->footprint.global[a];
+        box->hi[a] += array->footprint.global[a] - root->footprint.global[a];
+    }
+    return root;
+}
+
+bool selvi_arrays_overlap(const selv_array *a, const selv_array *b) {
+    selv_box one, other;
+    if (selvi_box_empty(&a->stored) || selvi_box_empty(&b->stored)) return false;
+    if (locate(a, &one) == locate(b, &other)) return selvi_boxes_overlap(&one, &other);
+    bool shared = false;
+    for (size_t pair = 0; pair < a->storage.slots * b->storage.slots; pair++)
+        shared |= selvi_spans_overlap(a->spans[pair / b->storage.slots], b->spans[pair % b->storage.slots]);
+    return shared;
 }
 
 selv_status selvi_array_check_reached(const selv_array *array, const selv_context *context,
@@ -66,7 +105,8 @@ selv_status selvi_array_check_movable(const selv_array *array, long own_pins) {
         return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" is %s, so its storage cannot change", array->name,
                           array->tenure == SELVI_SLICE ? "a slice" : "adopted memory");
     if (array->pins <= own_pins) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_STATE,
-                      "\"%s\" is in use by a slice, a nested or jagged array, or an exchange in flight",
-                      array->name);
+    return SELVI_FAIL(
+        SELV_ERR_STATE,
+        "\"%s\" is in use by a slice, a nested or jagged array, an open MPI buffer, or an exchange in flight",
+        array->name);
 }

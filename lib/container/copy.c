@@ -60,8 +60,8 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue
     if (!status) status = selvi_array_join(to, &runner);
     if (!status) status = selvi_array_join(from, &runner);
     if (!status)
-        status = selvi_copy_box(&runner, selvi_array_body(to), selvi_array_body(from),
-                                selvi_array_scalars(to), &box, &to->conversion);
+        status = selvi_copy_box(&runner, selvi_array_body(to), selvi_array_body(from), selvi_array_bytes(to),
+                                &box, &to->conversion);
     return selvi_runner_close(&runner, status);
 }
 
@@ -72,11 +72,19 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
     if (!status) status = selvi_array_check_flat(to);
     if (!status) status = selvi_array_check_same_record(to, from);
     if (!status) status = selvi_array_check_same_extents(to, from);
-    return SELVI_RESULT(status ? status : selvi_array_copy(to, from, stream->queue));
+    if (!status) status = selvi_array_check_not_in_flight(to);
+    if (!status) status = selvi_particles_check_copy(to, from);
+    selv_array *source = NULL;
+    if (!status) status = selvi_array_set_apart(from, to, stream, &source);
+    if (!status) status = selvi_array_copy(to, source, stream->queue);
+    if (!status) selvi_particles_copy(to, from);
+    selv_array_release(source);
+    return SELVI_RESULT(status);
 }
 
 selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
+    if (!status) status = selvi_array_check_not_in_flight(array);
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream->queue);
     if (array->tenure == SELVI_OWN)
@@ -85,7 +93,7 @@ selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     selvi_runner runner;
     status = selvi_array_runner(array, stream->queue, &runner);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &array->stored,
-                                NULL);
+        status =
+            selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored, NULL);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }

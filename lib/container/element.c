@@ -1,8 +1,7 @@
 #include "container/element.h"
 
-#include "base/options.h"
-
 #include <stdio.h>
+#include <string.h>
 
 enum { MOST_DEPTH = 16, MOST_BYTES = 1 << 20 };
 
@@ -53,15 +52,34 @@ static selv_status check_record(const selv_record *record, int depth) {
     return SELV_OK;
 }
 
-/* Padding is always shorter than the struct's alignment, so a longer gap is a member that was left out. */
-static selv_status check_gap(const selv_record *record, size_t from) {
+/* A record that states no alignment has at least that of its widest scalar. */
+static size_t alignment_of(const selv_record *record) {
+    size_t alignment = SELVI_MAX(record->alignment, 1);
+    for (size_t f = 0; !record->alignment && f < record->field_count; f++) {
+        if (is_scalar(record->fields[f].type))
+            alignment = SELVI_MAX(alignment, (size_t)selvi_type_size(record->fields[f].type));
+    }
+    return alignment;
+}
+
+/* Covers the bytes from `from` to the next field with words, which are those of selv_transfer_gap_(). */
+static selv_status add_gap(flattening *flat, const selv_record *record, size_t base, size_t from) {
     size_t to = record->size;
     for (size_t f = 0; f < record->field_count; f++) {
         if (record->fields[f].offset >= from) to = SELVI_MIN(to, record->fields[f].offset);
     }
-    if (!record->alignment || to - from < record->alignment) return SELV_OK;
-    return SELVI_INVALID("the bytes %zu to %zu of %s belong to no field: list every member", from, to - 1,
-                         record->name);
+    while (from < to) {
+        const size_t bits = alignment_of(record) | base | (size_t)flat->element->size;
+        const size_t word = selv_gap_word_(from, to, bits);
+        const size_t count = word == selv_gap_word_(0, sizeof(uint64_t), bits)
+                                 ? SELVI_MIN((to - from) / word, SELV_MAX_SCALARS)
+                                 : 1;
+        const selvi_run run = {(selv_type)(SELV_TYPE_U8 + selvi_floor_log2(word)), (int32_t)(base + from),
+                               (int32_t)count};
+        if (SELVI_PUSH(&flat->element->all_runs, run)) return SELV_ERR_MEMORY;
+        from += count * word;
+    }
+    return SELV_OK;
 }
 
 static selv_status flatten(flattening *flat, const selv_record *record, size_t base, int depth);
@@ -78,7 +96,7 @@ static selv_status add_nested(flattening *flat, const selv_field *field, size_t 
 }
 
 static selv_status flatten(flattening *flat, const selv_record *record, size_t base, int depth) {
-    selv_status status = check_gap(record, 0);
+    selv_status status = add_gap(flat, record, base, 0);
     for (size_t f = 0; !status && f < record->field_count; f++) {
         const selv_field *const field = &record->fields[f];
         if (!field->size || field->size > record->size || field->offset > record->size - field->size)
@@ -86,7 +104,7 @@ static selv_status flatten(flattening *flat, const selv_record *record, size_t b
                                  record->size);
         status = field->type == SELV_TYPE_RECORD ? add_nested(flat, field, base + field->offset, depth + 1)
                                                  : add_scalars(flat, field, base + field->offset);
-        if (!status) status = check_gap(record, field->offset + field->size);
+        if (!status) status = add_gap(flat, record, base, field->offset + field->size);
     }
     return status;
 }
@@ -107,6 +125,33 @@ static selv_status join_runs(selvi_element *element) {
             *++last = *next;
     }
     element->runs.count = (size_t)(last - element->runs.at) + 1;
+    return SELV_OK;
+}
+
+/* So far `all_runs` has only the gaps. */
+static selv_status add_listed_to_all(selvi_element *element) {
+    SELVI_EACH(run, &element->runs) {
+        if (SELVI_PUSH(&element->all_runs, *run)) return SELV_ERR_MEMORY;
+    }
+    if (element->all_runs.at)
+        qsort(element->all_runs.at, element->all_runs.count, sizeof(selvi_run), by_offset);
+    return SELV_OK;
+}
+
+uint64_t selvi_field_hash(const char *designator) {
+    uint64_t hash = 0;
+    for (size_t n = 0, length = strcspn(designator, ".[ "); n < length; n++)
+        hash = selvi_mix(hash, designator[n]);
+    return hash;
+}
+
+static selv_status name_fields(selvi_element *element, const selv_record *record) {
+    for (size_t f = 0; record->by_macro_ && record->size && f < record->field_count; f++) {
+        const selv_field *const field = &record->fields[f];
+        if (SELVI_PUSH(&element->fields,
+                       ((selvi_named_field){selvi_field_hash(field->name), field->offset, field->size})))
+            return SELV_ERR_MEMORY;
+    }
     return SELV_OK;
 }
 
@@ -134,80 +179,37 @@ selv_status selvi_element_init(selvi_element *element, const selv_record *record
         status = flatten(&(flattening){element, 0}, record, 0, 0);
         if (!status) status = join_runs(element);
     }
+    if (!status) status = add_listed_to_all(element);
+    if (!status) status = name_fields(element, record);
     if (!status) element->identity = identity_of(record, 0);
     return status;
 }
 
 selv_status selvi_element_copy(selvi_element *element, const selvi_element *original) {
-    *element = *original;
-    element->runs = (__typeof__(element->runs)){0};
-    SELVI_EACH(run, &original->runs) {
-        if (SELVI_PUSH(&element->runs, *run)) return SELV_ERR_MEMORY;
-    }
-    return SELV_OK;
+    *element = (selvi_element){.size = original->size, .identity = original->identity};
+    memcpy(element->name, original->name, sizeof element->name);
+    const bool failed = SELVI_COPY_LIST(&element->runs, &original->runs) ||
+                        SELVI_COPY_LIST(&element->all_runs, &original->all_runs) ||
+                        SELVI_COPY_LIST(&element->fields, &original->fields);
+    return failed ? SELV_ERR_MEMORY : SELV_OK;
 }
 
 void selvi_element_finish(selvi_element *element) {
     free(element->runs.at);
+    free(element->all_runs.at);
+    free(element->fields.at);
+}
+
+bool selvi_element_consists_of(const selvi_element *element, selv_type type) {
+    const selvi_run first = element->runs.at[0];
+    return first.type == type && !first.offset && selvi_run_end(first) == element->size;
 }
 
 bool selvi_element_is(const selvi_element *element, const selv_record *record) {
     if (record->size) return element->identity == identity_of(record, 0);
-    const selvi_run first = element->runs.at[0];
-    return record->fields && first.type == record->fields[0].type && !first.offset &&
-           selvi_run_end(first) == element->size;
+    return record->fields && selvi_element_consists_of(element, record->fields[0].type);
 }
 
 bool selvi_element_same(const selvi_element *a, const selvi_element *b) {
     return a->identity == b->identity && a->size == b->size;
-}
-
-selv_status selvi_element_member(const selvi_element *element, selv_member *member) {
-    const size_t size = (size_t)element->size;
-    if (!member->offset && !member->size) member->size = size;
-    const size_t ends[] = {member->offset, member->offset + member->size};
-    bool valid = member->size && member->size <= size && member->offset <= size - member->size,
-         covers = false;
-    SELVI_EACH(run, &element->runs) {
-        const size_t lo = (size_t)run->offset, hi = (size_t)selvi_run_end(*run);
-        covers |= ends[0] < hi && lo < ends[1];
-        for (int e = 0; e < 2; e++)
-            valid &=
-                ends[e] <= lo || ends[e] >= hi || (ends[e] - lo) % (size_t)selvi_type_size(run->type) == 0;
-    }
-    if (valid && covers) return SELV_OK;
-    return SELVI_INVALID("the %zu bytes at offset %zu are not a member of %s", member->size, member->offset,
-                         element->name);
-}
-
-int32_t selvi_scalars_count(selvi_scalars scalars) {
-    int32_t count = 0;
-    for (size_t r = 0; r < scalars.count; r++)
-        count += selvi_run_within(scalars.runs[r], scalars.member).count;
-    return count;
-}
-
-selv_status selvi_element_scalar(const selvi_element *element, selv_member member, selvi_run *scalar) {
-    const selv_status status = selvi_element_member(element, &member);
-    if (status) return status;
-    const int32_t count = selvi_scalars_count(selvi_element_scalars(element, member));
-    if (count != 1)
-        return SELVI_INVALID("the member of %s has %d scalars, where one is needed", element->name, count);
-    SELVI_EACH(run, &element->runs) {
-        if (selvi_run_within(*run, member).count) *scalar = selvi_run_within(*run, member);
-    }
-    return SELV_OK;
-}
-
-selv_status selvi_element_position(const selvi_element *element, selv_member member, int axes,
-                                   const char *what, selvi_run *position) {
-    if (selvi_element_member(element, &member)) return SELVI_INVALID("%s: %s", what, selvi_cause());
-    SELVI_EACH(run, &element->runs) {
-        const selvi_run part = selvi_run_within(*run, member);
-        if (!part.count) continue;
-        if (part.count < axes || selvi_kind_of(part.type) != SELVI_REAL) break;
-        *position = (selvi_run){part.type, part.offset, axes};
-        return SELV_OK;
-    }
-    return SELVI_INVALID("%s does not start with %d floats or doubles of %s", what, axes, element->name);
 }

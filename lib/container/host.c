@@ -28,7 +28,7 @@ static selvi_storage dense(const selvi_element *element, selv_member member, con
 
 selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv_member member,
                              const selv_box *box, const void *values, bool in) {
-    const selvi_scalars scalars = selvi_element_scalars(&array->element, member);
+    const selvi_scalars scalars = selvi_element_bytes(&array->element, member);
     selvi_buffer buffer;
     const selvi_storage storage = dense(&array->element, scalars.member, box, &buffer);
     const selv_span span = {values, (size_t)selvi_box_volume(box) * scalars.member.size};
@@ -92,15 +92,39 @@ selv_status selvi_array_cross(const selv_array *array, selv_member member, const
     return selvi_runner_close(&runner, cross_by_scratch(&runner, array, member, box, (char *)values, in));
 }
 
-static selv_status check_dense(const selvi_element *element, selv_member *member) {
-    const selv_status status = selvi_element_member(element, member);
-    if (status) return status;
-    SELVI_EACH(run, &element->runs) {
-        const size_t bits = (member->offset | member->size) & (size_t)(selvi_type_size(run->type) - 1);
-        if (bits && selvi_run_within(*run, *member).count)
-            return SELVI_INVALID("the scalars of this member would not be aligned in an array of it");
-    }
-    return SELV_OK;
+selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
+                                     selv_span buffer, selv_space space, bool in, selvi_queue *queue) {
+    if (space <= SELV_SPACE_PINNED) return selvi_array_cross(array, member, box, buffer.start, in, queue);
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(array, queue, &runner);
+    if (!status) status = SELVI_PUSH(&runner.touched, buffer);
+    if (!status) status = selvi_array_pack(&runner, array, member, box, buffer.start, in);
+    const selv_status waited = selvi_queue_synchronize(queue);
+    return selvi_runner_close(&runner, status ? status : waited);
+}
+
+/* The caller's values may lie in the array's own memory, and then pass through a copy. */
+static selv_status cross_apart(const selv_array *array, selv_member member, const selv_box *box,
+                               const void *values, bool in, selvi_queue *queue) {
+    const selv_span theirs = {values, (size_t)selvi_box_volume(box) * member.size};
+    bool shared = false;
+    for (size_t slot = 0; slot < array->storage.slots; slot++)
+        shared |= selvi_spans_overlap(theirs, array->spans[slot]);
+    if (!shared || !selvi_host_reaches(&array->context->device, selvi_array_space(array)))
+        return selvi_array_cross(array, member, box, values, in, queue);
+    selv_status status = selvi_queue_synchronize(queue);
+    char *const copy = status ? NULL : selvi_duplicate(values, theirs.bytes, 1);
+    if (!status) status = copy ? selvi_array_cross(array, member, box, copy, in, queue) : SELV_ERR_MEMORY;
+    if (!status && !in) memcpy((void *)values, copy, theirs.bytes);
+    free(copy);
+    return status;
+}
+
+selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
+                                         const void *values, bool in, selvi_queue *queue) {
+    const selv_status status =
+        cross_apart(array, selvi_element_scalars(&array->element, member).member, box, values, in, queue);
+    return status || in ? status : selvi_array_take_fault(array);
 }
 
 static selv_status cross_checked(const selv_array *array, selv_member member, const selv_box *given,
@@ -108,12 +132,12 @@ static selv_status cross_checked(const selv_array *array, selv_member member, co
     selv_status status = selvi_array_check(array, stream, "array");
     if (status) return status;
     selv_box box = array->owned;
-    status = check_dense(&array->element, &member);
+    status = selvi_element_dense_member(&array->element, &member);
     if (!status) status = selvi_array_read_box(array, given, &box);
     if (status || selvi_box_empty(&box)) return status;
     if (!values)
         return SELVI_INVALID("%s is NULL", member.size == (size_t)array->element.size ? "structs" : "values");
-    return selvi_array_cross(array, member, &box, values, in, stream->queue);
+    return selvi_array_cross_for_caller(array, member, &box, values, in, stream->queue);
 }
 
 selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
@@ -154,7 +178,8 @@ static selv_status cross_one(const selv_array *array, const int64_t *index, cons
     selv_box box;
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status) status = element ? read_index(array, index, &box) : SELVI_GIVEN(element);
-    return status ? status : selvi_array_cross(array, SELV_WHOLE, &box, element, in, stream->queue);
+    return status ? status
+                  : selvi_array_cross_for_caller(array, SELV_WHOLE, &box, element, in, stream->queue);
 }
 
 selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,

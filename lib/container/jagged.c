@@ -4,6 +4,7 @@
 #include "base/options.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 selv_status selvi_jagged_check(const selv_jagged *jagged, const selv_stream *stream) {
     return jagged ? selvi_stream_check(stream, jagged->flat->context, "the jagged array")
@@ -100,8 +101,9 @@ selv_status selv_jagged_clone(const selv_jagged *original, const selv_clone_opti
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
     if (!status) status = SELVI_NEW(made, 1);
     if (status) return SELVI_RESULT(status);
-    *made = (selv_jagged){
-        .rows = {original->rows.count, original->rows.room, original->rows.full, NULL, NULL}, .refs = 1};
+    *made = (selv_jagged){.rows = {original->rows.count, original->rows.room, original->rows.full, NULL, NULL,
+                                   original->rows.handled},
+                          .refs = 1};
     status = selv_array_clone(original->flat, options, &flat);
     given.contents = SELV_CONTENTS_DEFAULT;
     given.layout = SELV_AOS;
@@ -146,12 +148,22 @@ selv_range selv_jagged_rows(const selv_jagged *jagged) {
     return jagged ? selv_range_1d(jagged->rows.count) : (selv_range){0};
 }
 
-selv_status selv_jagged_view(const selv_jagged *jagged, const selv_record *record, selv_view *view,
-                             selv_rows_view *rows) {
+static selv_status make_view(const selv_jagged *jagged, const selv_record *record, bool checked,
+                             selv_view *view, selv_rows_view *rows) {
     selv_status status = jagged ? SELVI_GIVEN(rows) : SELVI_GIVEN(jagged);
-    if (!status) status = selv_array_view(jagged->flat, record, view);
+    if (!status) status = selvi_array_view(jagged->flat, record, 0, checked, view);
     if (!status) *rows = selvi_rows_view(&jagged->rows);
-    return SELVI_RESULT(status);
+    return selvi_blame("selv_jagged_view", status);
+}
+
+selv_status(selv_jagged_view)(const selv_jagged *jagged, const selv_record *record, selv_view *view,
+                              selv_rows_view *rows) {
+    return make_view(jagged, record, false, view, rows);
+}
+
+selv_status selv_jagged_checked_view_(const selv_jagged *jagged, const selv_record *record, selv_view *view,
+                                      selv_rows_view *rows) {
+    return make_view(jagged, record, true, view, rows);
 }
 
 selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
@@ -182,6 +194,26 @@ selv_status selv_jagged_sizes(const selv_jagged *jagged, int64_t *sizes, selv_st
     return SELVI_RESULT(status);
 }
 
+selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, int *counts,
+                                    int *displacements, selv_stream *stream) {
+    const size_t rows = (size_t)jagged->rows.count;
+    int64_t *numbers = NULL;
+    selv_status status = !rows ? SELV_OK : counts ? SELVI_GIVEN(displacements) : SELVI_GIVEN(counts);
+    if (!status && jagged->rows.room > INT_MAX / per_element)
+        status =
+            SELVI_FAIL(SELV_ERR_OVERFLOW, "\"%s\" has %" PRId64 " elements, too many for MPI's displacements",
+                       jagged->flat->name, jagged->rows.room);
+    if (!status) status = SELVI_NEW(numbers, 2 * rows + 1);
+    if (!status) status = selv_jagged_sizes(jagged, numbers, stream);
+    if (!status) status = selv_array_export(jagged->rows.offsets, NULL, numbers + rows, stream);
+    for (size_t r = 0; !status && r < rows; r++) {
+        counts[r] = (int)numbers[r] * per_element;
+        displacements[r] = (int)numbers[rows + r] * per_element;
+    }
+    free(numbers);
+    return status;
+}
+
 selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, selv_box *box, selv_stream *stream) {
     int64_t ends[2], wanted = INT64_MAX;
     selv_status status = selvi_jagged_check(jagged, stream);
@@ -195,6 +227,9 @@ selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, selv_box *bo
 selv_status selv_jagged_overflow(const selv_jagged *jagged, int64_t *dropped, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status)
-        status = dropped ? read_numbers(jagged->rows.marks, 0, 1, dropped, stream) : SELVI_GIVEN(dropped);
+        status =
+            dropped ? selvi_rows_read_dropped(&jagged->rows, dropped, stream->queue) : SELVI_GIVEN(dropped);
+    /* This is bookkeeping, so `const` does not forbid it. */
+    if (!status) __atomic_store_n(&((selv_jagged *)jagged)->rows.handled, *dropped, __ATOMIC_RELAXED);
     return SELVI_RESULT(status);
 }

@@ -12,6 +12,9 @@ typedef struct selvi_rows {
     bool full;
     selv_array *offsets;
     selv_array *marks; /* the appends that were dropped; unless the rows are full, then those to each row */
+    /* The dropped appends that the program has been told of, or has made room for. Emptying the rows forgets
+     * only these. */
+    int64_t handled;
 } selvi_rows;
 
 struct selv_jagged {
@@ -40,6 +43,14 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
 selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const selv_array *flat,
                                selvi_runner *runner, selv_stream *stream);
 
+/* Reads the count of dropped appends, and waits. */
+selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selvi_queue *queue);
+
+/* Gives `to`, which may be `from`, the count of dropped appends of `from`, and rows without appends. If the
+ * elements are gone, as `emptied` says, the count loses those that were handled. */
+selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *from, bool emptied,
+                                     selvi_queue *queue);
+
 /* Lets a runner work on the rows' numbers. */
 selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner);
 
@@ -51,6 +62,11 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
 
 /* Fails unless `jagged` is given, and `stream` is of its context. */
 selv_status selvi_jagged_check(const selv_jagged *jagged, const selv_stream *stream);
+
+/* Gives each row's size and start as MPI's counts and displacements, with `per_element` items in an element.
+ * It waits. */
+selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, int *counts,
+                                    int *displacements, selv_stream *stream);
 
 /* Changing the rows in two steps. The second cannot fail; it leaves the old rows in `rows`. */
 selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream);

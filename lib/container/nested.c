@@ -55,8 +55,9 @@ static selv_status hold(selv_array *outer, selv_array *const *inner, size_t coun
         views[i].view = inner[i]->view;
     }
     if (!status)
-        views[count].view =
-            (selv_view){.base = outer->view.base + count * sizeof *views, .fault = outer->view.fault};
+        views[count].view = (selv_view){.base = outer->view.base + count * sizeof *views,
+                                        .known = outer->view.known,
+                                        .fault = outer->view.fault};
     if (!status) status = selvi_copy(queue, outer->view.base, views, outer->spans->bytes);
     if (!status) status = selvi_queue_synchronize(queue);
     free(views);

@@ -7,8 +7,24 @@
 static void settle(selv_array *array) {
     selvi_array_set_boxes(array);
     selvi_array_set_view(array);
+    selvi_array_end_views(array);
     selvi_move_destroy(&array->conversion.move);
     array->generation++;
+}
+
+static selv_status zero_boxes(const selv_array *array, const selv_box *boxes, int count, selvi_queue *queue) {
+    if (!count) return SELV_OK;
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(array, queue, &runner);
+    for (int b = 0; !status && b < count; b++)
+        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &boxes[b], NULL);
+    return selvi_runner_close(&runner, status);
+}
+
+/* Lists the ghosts of an array that it would own with the cells `owned`. */
+static int ghosts_within(const selv_array *array, const selv_box *owned, selv_box boxes[SELVI_SHELL_BOXES]) {
+    const selv_box both = selvi_box_overlap(owned, &array->stored);
+    return selvi_box_shell(&both, &array->owned, boxes);
 }
 
 /* The array takes the memory of a new one, which is released with the old. */
@@ -17,7 +33,11 @@ static selv_status move_house(selv_array *array, selvi_likeness like, selv_strea
     like.options.stream = stream;
     selv_status status = selvi_array_create_like(array, &like, &other);
     if (!status) status = selvi_array_copy(other, array, stream->queue);
+    selv_box ghosts[SELVI_SHELL_BOXES];
+    if (!status)
+        status = zero_boxes(other, ghosts, ghosts_within(array, &other->owned, ghosts), stream->queue);
     if (!status) {
+        selvi_array_end_views(array);
         const selv_span old = *array->spans;
         *array->spans = *other->spans;
         *other->spans = old;
@@ -105,23 +125,22 @@ void selvi_array_set_length(selv_array *array, int64_t length) {
     storage_at(array, length, &array->storage);
     array->storage.width = width;
     array->footprint.cells[last] = length;
+    selvi_particles_forget_ghosts(array, SELVI_STALE_HERE);
     settle(array);
 }
 
 static selv_status resize_last_axis(selv_array *array, int64_t length, selv_stream *stream) {
     const int last = array->footprint.axes - 1;
-    selv_box fresh = array->stored;
-    fresh.lo[last] = fresh.hi[last];
-    fresh.hi[last] += length - array->footprint.cells[last];
-    selv_status status = grow(array, length, stream);
-    if (!status && !selvi_box_empty(&fresh)) {
-        selvi_runner runner;
-        status = selvi_array_runner(array, stream->queue, &runner);
-        if (!status)
-            status =
-                selvi_map_fill(&runner, selvi_array_body(array), selvi_array_scalars(array), &fresh, NULL);
-        selvi_runner_close(&runner, status);
-    }
+    const int64_t growth = length - array->footprint.cells[last];
+    selv_box owned = array->owned, added = array->stored, zeroed[SELVI_SHELL_BOXES + 1];
+    owned.hi[last] += growth;
+    added.lo[last] = added.hi[last];
+    added.hi[last] += growth;
+    int count = ghosts_within(array, &owned, zeroed);
+    if (!selvi_box_empty(&added)) zeroed[count++] = added;
+    selv_status status = selvi_particles_check_length(array, length);
+    if (!status) status = grow(array, length, stream);
+    if (!status) status = zero_boxes(array, zeroed, count, stream->queue);
     if (!status) selvi_array_set_length(array, length);
     return status;
 }

@@ -32,6 +32,11 @@ void selvi_rows_finish(selvi_rows *rows) {
     selv_array_release(rows->marks);
 }
 
+selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selvi_queue *queue) {
+    const selv_box first = selvi_box_line(1);
+    return selvi_array_cross(rows->marks, SELV_WHOLE, &first, dropped, false, queue);
+}
+
 /* A full row's end is no less than its length, so a kernel finds any row's size without a branch. */
 selv_rows_view selvi_rows_view(const selvi_rows *rows) {
     int64_t *const marks = selvi_numbers(rows->marks), *const offsets = selvi_numbers(rows->offsets);
@@ -155,8 +160,22 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
     return status;
 }
 
+selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *from, bool emptied,
+                                     selvi_queue *queue) {
+    const selvi_dropped_job job = {selvi_numbers(to->marks), selvi_numbers(from->marks),
+                                   emptied ? from->handled : 0};
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(to->marks, queue, &runner);
+    if (!status) status = selvi_array_join(from->marks, &runner);
+    if (!status)
+        status = selvi_runner_run(&runner, selvi_dropped_work(&job), selvi_box_line(to->marks->owned.hi[0]));
+    return selvi_runner_close(&runner, status);
+}
+
 selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream) {
     selv_array *const flat = jagged->flat;
+    const selv_status status = selvi_particles_check_reorder(flat, "laying out rows anew in");
+    if (status) return status;
     return flat->pins > 1 ? selvi_array_check_movable(flat, 1)
                           : selvi_array_prepare_length(flat, room, 1, stream);
 }
@@ -164,6 +183,8 @@ selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream 
 void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows) {
     const selvi_rows old = jagged->rows;
     selvi_array_set_length(jagged->flat, rows->room);
+    selvi_array_end_views(jagged->flat);
+    selvi_particles_reorder(jagged->flat);
     jagged->rows = *rows;
     *rows = old;
 }
@@ -173,6 +194,7 @@ selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv
     selvi_rows next = {0};
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
+    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, true, stream->queue);
     if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
     if (!status) {
         selvi_jagged_commit(jagged, &next);
@@ -194,14 +216,14 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
     if (!status) status = selvi_array_temporary(flat, next->room, runner, stream, &moved);
     if (!status)
         status = selvi_map_gather(runner, selvi_array_body(moved), selvi_array_body(flat),
-                                  selvi_array_scalars(flat), job.index, next->room);
+                                  selvi_array_bytes(flat), job.index, next->room);
     if (!status) status = selvi_jagged_prepare(jagged, next->room, stream);
     if (!status && !runner->queue) status = selvi_queue_synchronize(stream->queue);
     if (!status) status = selvi_array_join(flat, runner);
     if (!status) {
         selvi_jagged_commit(jagged, next);
         status = selvi_map_gather(runner, selvi_array_body(flat), selvi_array_body(moved),
-                                  selvi_array_scalars(flat), NULL, moved->owned.hi[0]);
+                                  selvi_array_bytes(flat), NULL, moved->owned.hi[0]);
     }
     if (!status) status = selvi_queue_synchronize(stream->queue);
     selv_array_release(moved);
@@ -210,9 +232,11 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
 
 static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int64_t more,
                                  selv_stream *stream) {
-    selvi_rows next = {.count = jagged->rows.count, .full = measure == SELVI_ROOM_USED};
+    selvi_rows next = {
+        .count = jagged->rows.count, .full = measure == SELVI_ROOM_USED, .handled = jagged->rows.handled};
     selvi_runner runner = {0};
     selv_status status = selvi_rows_allocate(&next, jagged->flat, stream);
+    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, false, stream->queue);
     if (!status) status = selvi_array_runner(jagged->flat, stream->queue, &runner);
     if (!status) status = selvi_rows_join(&jagged->rows, &runner);
     if (!status)
@@ -221,6 +245,7 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
                                           .old = selvi_rows_view(&jagged->rows),
                                           .more = more,
                                           .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
+    if (!status && !next.full) status = selvi_rows_read_dropped(&next, &next.handled, stream->queue);
     if (!status) status = move_rows(jagged, &next, &runner, stream);
     selvi_rows_finish(&next);
     return selvi_runner_close(&runner, status);
@@ -238,15 +263,16 @@ selv_status selv_jagged_make_room(selv_jagged *jagged, int64_t more, selv_stream
 }
 
 selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
-    selv_array *marks = NULL;
     selv_status status = selvi_jagged_check(jagged, stream);
-    if (status || !jagged->rows.full)
-        return SELVI_RESULT(status ? status : selv_array_zero(jagged->rows.marks, stream));
-    status = allocate_numbers(jagged->flat, jagged->rows.count + 1, 0, stream, &marks);
-    selv_array_release(status ? marks : jagged->rows.marks);
     if (status) return SELVI_RESULT(status);
-    jagged->rows.marks = marks;
-    jagged->rows.full = false;
+    selvi_rows *const rows = &jagged->rows, next = *rows;
+    if (rows->full)
+        next.marks = NULL, status = allocate_numbers(jagged->flat, rows->count + 1, 0, stream, &next.marks);
+    if (!status) status = selvi_rows_carry_dropped(&next, rows, true, stream->queue);
+    if (rows->full) selv_array_release(status ? next.marks : rows->marks);
+    if (status) return SELVI_RESULT(status);
+    if (rows->full) selvi_array_end_views(jagged->flat);
+    *rows = (selvi_rows){rows->count, rows->room, false, rows->offsets, next.marks, 0};
     return SELV_OK;
 }
 

@@ -55,6 +55,19 @@ selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, sel
     return status ? status : selvi_array_join(*near, runner);
 }
 
+/* The copy comes from the context's own pool, since an arena would not get it back. */
+selv_status selvi_array_set_apart(const selv_array *from, const selv_array *to, selv_stream *stream,
+                                  selv_array **apart) {
+    if (to == from || !selvi_arrays_overlap(to, from)) return selv_array_retain(*apart = (selv_array *)from);
+    const selvi_likeness like = {
+        .options = {.contents = SELV_CONTENTS_UNSET,
+                    .policy = SELV_POLICY_NONE,
+                    .allocator = selvi_context_allocator(stream->context, selvi_array_space(from)),
+                    .stream = stream}};
+    const selv_status status = selvi_array_create_like(from, &like, apart);
+    return status ? status : selvi_array_copy(*apart, from, stream->queue);
+}
+
 selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_runner *runner,
                                   selv_stream *stream, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line(cells);

@@ -22,7 +22,9 @@ static selv_status cross_value(const selv_array *value, const void *element, boo
     if (!status) status = SELVI_GIVEN(element);
     if (!status && selvi_box_volume(&value->owned) != 1)
         status = SELVI_INVALID("\"%s\" is not a single value", value->name);
-    return status ? status : selvi_array_cross(value, SELV_WHOLE, &value->owned, element, in, stream->queue);
+    return status
+               ? status
+               : selvi_array_cross_for_caller(value, SELV_WHOLE, &value->owned, element, in, stream->queue);
 }
 
 selv_status selv_value_get(const selv_array *value, void *element, selv_stream *stream) {

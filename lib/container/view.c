@@ -10,8 +10,10 @@ void selvi_array_set_view(selv_array *array) {
     view->width = storage->width;
     view->mask = storage->layout == SELV_SOA ? -1 : storage->width - 1;
     view->record_size = array->element.size;
-    view->fault = array->context->fault;
-    view->label = &array->label;
+    view->known = selvi_context_checks(array->context) ? SELV_CHECK_ : 0;
+    view->fault = array->context->checks.fault;
+    view->label = array->label.number;
+    view->word_sizes = storage->layout == SELV_AOS ? NULL : array->word_sizes;
     SELVI_EACH_AXIS(a) {
         view->stride[a] = storage->stride[a];
         view->extent[a] = array->stored.hi[a] - array->ghost[a];
@@ -20,10 +22,45 @@ void selvi_array_set_view(selv_array *array) {
     }
 }
 
+/* Outside AoS, an unlisted member is where a view looks for it only if it has the size of the word that
+ * stores it. */
+selv_status selvi_array_list_words(selv_array *array) {
+    const selvi_element *const element = &array->element;
+    uint8_t *sizes = NULL;
+    if (!selvi_context_checks(array->context) || element->all_runs.count == element->runs.count)
+        return SELV_OK;
+    if (SELVI_NEW(sizes, (size_t)element->size)) return SELV_ERR_MEMORY;
+    SELVI_EACH(run, &element->all_runs) {
+        for (selvi_run rest = *run; rest.count; rest = selvi_run_after(rest, 1))
+            sizes[rest.offset] = (uint8_t)selvi_type_size(rest.type);
+    }
+    const selv_status status =
+        selvi_checks_keep_table(&array->context->checks, sizes, (size_t)element->size, &array->word_sizes);
+    free(sizes);
+    return status;
+}
+
+/* The caller's own kernels may still be using the views, rightly, so they are waited for. */
+void selvi_array_end_views(selv_array *array) {
+    selvi_device *const device = &array->context->device;
+    const uint32_t serial = atomic_exchange(&array->view_serial, 0);
+    if (!serial) return;
+    selvi_pending_follow(device, selvi_pending_now(device, array->queues), NULL);
+    array->context->checks.fault->stale[serial % SELV_STALE_SLOTS_] = serial;
+}
+
+selv_status selvi_array_take_fault(const selv_array *array) {
+    const uint64_t faulty = array->context->checks.faulty_launch;
+    while (array->parent) array = array->parent;
+    return faulty && array->last_launch >= faulty ? selvi_fault_take(array->context) : SELV_OK;
+}
+
+/* Unlisted bytes that no buffer holds keep a NULL base. */
 static void fill_table(const selv_array *array, selv_place_ *table) {
     static const int64_t first_cell[SELV_MAX_AXES] = {0};
-    SELVI_EACH(run, &array->element.runs) {
+    SELVI_EACH(run, &array->element.all_runs) {
         for (selvi_run rest = *run; rest.count; rest = selvi_run_after(rest, 1)) {
+            if (!selvi_storage_holds(&array->storage, rest)) continue;
             const selv_column column = selvi_body_column(selvi_array_body(array), rest, first_cell);
             selv_place_ *const place = &table[rest.offset >> array->view.table_shift];
             place->base = column.base + column.first * column.lane;
@@ -43,7 +80,7 @@ selv_status selvi_array_make_tables(selv_array *array) {
     selvi_device *const device = &array->context->device;
     if (!array->storage.buffers) return SELV_OK;
     int smallest = sizeof(uint64_t);
-    SELVI_EACH(run, &array->element.runs) smallest = SELVI_MIN(smallest, selvi_type_size(run->type));
+    SELVI_EACH(run, &array->element.all_runs) smallest = SELVI_MIN(smallest, selvi_type_size(run->type));
     array->view.table_shift = __builtin_ctz((unsigned)smallest);
     const selvi_request request = {.bytes = (size_t)(array->element.size >> array->view.table_shift) *
                                             sizeof(selv_place_),
@@ -82,20 +119,31 @@ static selv_status check_constants(const selv_array *array, size_t known) {
                       "\"%s\" has 2^31 elements or more, but the view is for 32-bit indices", array->name);
 }
 
-static selv_status make_view(const selv_array *array, const selv_record *record, size_t known,
+/* Handing out a serial is bookkeeping, so `const` does not forbid it. */
+static uint32_t serial_of(const selv_array *array) {
+    _Atomic uint32_t *const serial = &((selv_array *)array)->view_serial;
+    if (!*serial)
+        atomic_compare_exchange_strong(serial, &(uint32_t){0}, ++array->context->checks.last_serial);
+    return *serial;
+}
+
+selv_status selvi_array_view(const selv_array *array, const selv_record *record, size_t known, bool checked,
                              selv_view *view) {
     selv_status status = array ? SELVI_GIVEN(view) : SELVI_GIVEN(array);
     if (!status) status = selvi_array_check_record(array, record);
     if (!status && known) status = check_constants(array, known);
-    if (!status) *view = array->view;
-    return status;
+    if (status) return status;
+    *view = array->view;
+    if (checked) view->serial = serial_of(array);
+    return SELV_OK;
 }
 
-selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view) {
-    return SELVI_RESULT(make_view(array, record, 0, view));
+selv_status(selv_array_view)(const selv_array *array, const selv_record *record, selv_view *view) {
+    return SELVI_RESULT(selvi_array_view(array, record, 0, false, view));
 }
 
-selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
+selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known, int checked,
                              selv_view *view) {
-    return selvi_blame("SELV_MAKE_VIEW", make_view(array, record, known, view));
+    return selvi_blame(known ? "SELV_MAKE_VIEW" : "selv_array_view",
+                       selvi_array_view(array, record, known, checked, view));
 }

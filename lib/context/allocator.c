@@ -61,8 +61,19 @@ selv_status selv_allocator_reserve(selv_allocator *allocator, size_t bytes) {
     return SELVI_RESULT(allocator ? selvi_heap_reserve(&allocator->heap, bytes) : SELVI_GIVEN(allocator));
 }
 
+/* A program has no handle on the pools for messages, so they are trimmed with the context's pool for their
+ * space. */
 selv_status selv_allocator_trim(selv_allocator *allocator, size_t keep) {
-    return SELVI_RESULT(allocator ? selvi_heap_trim(&allocator->heap, keep) : SELVI_GIVEN(allocator));
+    if (!allocator) return SELVI_RESULT(SELVI_GIVEN(allocator));
+    selv_allocator *const own = allocator->context->allocators;
+    selv_status status = selvi_heap_trim(&allocator->heap, keep);
+    keep -= SELVI_MIN(keep, selvi_heap_info(&allocator->heap).reserved);
+    for (int n = SELVI_DEVICE_MESSAGES; !status && allocator->built_in && n < SELVI_OWN_ALLOCATORS; n++) {
+        if (own[n].heap.info.space != allocator->heap.info.space || &own[n] == allocator) continue;
+        status = selvi_heap_trim(&own[n].heap, keep);
+        keep -= SELVI_MIN(keep, selvi_heap_info(&own[n].heap).reserved);
+    }
+    return SELVI_RESULT(status);
 }
 
 selv_status selv_allocator_report(selv_allocator *allocator, FILE *file) {

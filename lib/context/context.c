@@ -64,23 +64,14 @@ static selv_status open_allocator(selv_context *context, int index) {
         {.space = SELV_SPACE_MANAGED},
         [SELVI_DEVICE_MESSAGES] = {.space = SELV_SPACE_DEVICE, .name = "messages"},
         [SELVI_PINNED_MESSAGES] = {.space = SELV_SPACE_PINNED, .name = "staged messages"},
+        [SELVI_PEER_BUFFERS] = {.space = SELV_SPACE_DEVICE, .name = "peer buffers"},
         [SELVI_TABLES] = {.space = SELV_SPACE_DEVICE, .name = "plans"}};
     selv_allocator *const allocator = &context->allocators[index];
     allocator->context = context;
     allocator->built_in = true;
-    const selv_status status = selvi_heap_open(&context->heaps, &kinds[index], &allocator->heap);
     allocator->heap.lasting = index >= SELVI_DEVICE_MESSAGES;
-    return status;
-}
-
-static selv_status allocate_fault(selv_context *context) {
-    void *memory = NULL;
-    const selv_status status =
-        selvi_device_allocate(&context->device, SELV_SPACE_PINNED, selvi_page_size(), &memory);
-    if (status) return status;
-    context->fault = memory;
-    *context->fault = (selv_fault_){0};
-    return SELV_OK;
+    allocator->heap.ipc = index == SELVI_PEER_BUFFERS ? &context->ipc : NULL;
+    return selvi_heap_open(&context->heaps, &kinds[index], &allocator->heap);
 }
 
 static void drop_variants(selv_context *context) {
@@ -101,8 +92,6 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
     made->refs = 1;
     made->stream.context = made;
-    made->labels.next = made->labels.previous = &made->labels;
-    pthread_mutex_init(&made->labels_lock, NULL);
     pthread_mutex_init(&made->variants.lock, NULL);
     made->placement = setup->placement;
     snprintf(made->reason, sizeof made->reason, "%s", setup->backend_reason);
@@ -112,9 +101,10 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     made->heaps.oversubscribe = setup->oversubscribe == SELV_YES;
     made->heaps.report_leaks = setup->report_leaks == SELV_YES;
     selvi_heaps_init(&made->heaps, &made->device);
+    selvi_ipc_init(&made->ipc, &made->device);
     selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), &made->device);
     if (!status) status = selvi_queue_create(&made->device, &made->stream.queue);
-    if (!status) status = allocate_fault(made);
+    if (!status) status = selvi_checks_open(&made->checks, &made->device);
     for (int i = 0; !status && i < SELVI_OWN_ALLOCATORS; i++) status = open_allocator(made, i);
     if (status)
         selvi_context_release(made);
@@ -127,11 +117,10 @@ void selvi_context_release(selv_context *context) {
     if (!context || !selvi_refs_drop(&context->refs)) return;
     for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_heap_close(&context->allocators[i].heap);
     selvi_heaps_finish(&context->heaps);
+    selvi_ipc_finish(&context->ipc);
     selvi_queue_destroy(context->stream.queue);
     drop_variants(context);
-    if (context->fault)
-        selvi_device_free(&context->device, SELV_SPACE_PINNED, context->fault, selvi_page_size());
-    pthread_mutex_destroy(&context->labels_lock);
+    selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
     free(context->attachment);
     free(context);
@@ -148,7 +137,7 @@ selv_status selv_context_create(const selv_context_options *options, selv_contex
 
 selv_status selv_context_destroy(selv_context *context) {
     if (!context) return SELV_OK;
-    const selv_status status = SELVI_RESULT(selvi_device_synchronize(&context->device));
+    const selv_status status = SELVI_RESULT(selv_context_synchronize(context));
     if (context->attachment) context->attachment->detach(context->attachment);
     selvi_context_release(context);
     return status;

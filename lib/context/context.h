@@ -22,11 +22,12 @@ struct selv_allocator {
     selvi_refs refs;
 };
 
-/* The context's own allocators: one for each space, two for the buffers of messages, and one for the tables
+/* The context's own allocators: one for each space, three for the buffers of messages, and one for the tables
  * of moves, whose upload should not wait for the streams that users have freed blocks on. */
 enum {
     SELVI_DEVICE_MESSAGES = SELV_SPACE_MANAGED,
     SELVI_PINNED_MESSAGES,
+    SELVI_PEER_BUFFERS,
     SELVI_TABLES,
     SELVI_OWN_ALLOCATORS
 };
@@ -40,7 +41,22 @@ typedef struct selvi_attachment {
 typedef struct selvi_label {
     struct selvi_label *next, *previous;
     const char *name;
+    uint32_t number;
 } selvi_label;
+
+/* What the checks of views need. */
+typedef struct selvi_checks {
+    selv_fault_ *fault;
+    const char *_Atomic kernel; /* that left the fault, if that is known */
+    /* Launches are numbered on a checking back end, so that a fault can be tied to the arrays that it may
+     * have spoilt. */
+    _Atomic uint64_t launches, faulty_launch;
+    _Atomic uint32_t last_serial; /* of views */
+    pthread_mutex_t lock;         /* of what follows */
+    selvi_label labels;           /* the head of a ring */
+    uint32_t last_label;
+    SELVI_LIST(selv_span) tables;
+} selvi_checks;
 
 /* A kernel that was compiled at run time. */
 typedef struct selvi_variant {
@@ -62,13 +78,12 @@ typedef struct selvi_variants {
 struct selv_context {
     selvi_device device;
     selvi_heaps heaps;
+    selvi_ipc ipc;
     selv_stream stream;
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
     selvi_variants variants;
-    selv_fault_ *fault;
-    pthread_mutex_t labels_lock;
-    selvi_label labels; /* the head of a ring */
+    selvi_checks checks;
     selvi_refs refs;
     selv_placement placement;
     char reason[4 * SELVI_REASON_SIZE];
@@ -111,10 +126,27 @@ static inline selv_allocator *selvi_context_allocator(selv_context *context, sel
     return &context->allocators[(space ? space : SELV_SPACE_DEVICE) - 1];
 }
 
+/* `checks` comes zeroed. */
+selv_status selvi_checks_open(selvi_checks *checks, selvi_device *device);
+void selvi_checks_close(selvi_checks *checks, selvi_device *device);
+
+/* Gives a copy of a table that lasts as long as the context, since queued work may outlive its array. */
+selv_status selvi_checks_keep_table(selvi_checks *checks, const uint8_t *table, size_t size,
+                                    const uint8_t **kept);
+
+/* Whether the back end has every access checked, as `strict` does. */
+static inline bool selvi_context_checks(const selv_context *context) {
+    return context->device.ops->flags & SELV_BACKEND_CHECKS;
+}
+
+static inline bool selvi_fault_noted(const selv_context *context) {
+    return __atomic_load_n(&context->checks.fault->kind, __ATOMIC_RELAXED);
+}
+
 void selvi_label_add(selv_context *context, selvi_label *label, const char *name);
 void selvi_label_remove(selv_context *context, selvi_label *label);
 
-/* After a wait: fails if a checked view has been out of bounds, and forgets that. */
+/* Fails if work that has run by now has left a fault, and forgets that fault. */
 selv_status selvi_fault_take(selv_context *context);
 
 /* A reference to an allocator keeps its context alive too. */

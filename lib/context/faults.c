@@ -1,26 +1,28 @@
-/* Reports what the views of code built with SELV_CHECK_BOUNDS have noted. */
+/* Reports the mistakes that checked views and the `strict` back end have noted. */
 #include "context/context.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void selvi_label_add(selv_context *context, selvi_label *label, const char *name) {
-    pthread_mutex_lock(&context->labels_lock);
-    *label = (selvi_label){context->labels.next, &context->labels, name};
+    selvi_checks *const checks = &context->checks;
+    pthread_mutex_lock(&checks->lock);
+    *label = (selvi_label){checks->labels.next, &checks->labels, name, ++checks->last_label};
     label->next->previous = label->previous->next = label;
-    pthread_mutex_unlock(&context->labels_lock);
+    pthread_mutex_unlock(&checks->lock);
 }
 
 void selvi_label_remove(selv_context *context, selvi_label *label) {
     if (!label->name) return;
-    pthread_mutex_lock(&context->labels_lock);
+    pthread_mutex_lock(&context->checks.lock);
     label->next->previous = label->previous;
     label->previous->next = label->next;
-    pthread_mutex_unlock(&context->labels_lock);
+    pthread_mutex_unlock(&context->checks.lock);
 }
 
-static const char *name_of(const selv_context *context, const void *wanted) {
-    for (const selvi_label *label = context->labels.next; label != &context->labels; label = label->next) {
-        if (label == wanted) return label->name;
+static const char *name_of(const selvi_checks *checks, uint32_t number) {
+    for (const selvi_label *label = checks->labels.next; label != &checks->labels; label = label->next) {
+        if (label->number == number) return label->name;
     }
     return "(released)";
 }
@@ -28,30 +30,95 @@ static const char *name_of(const selv_context *context, const void *wanted) {
 #define TRIPLE "(%" PRId64 ", %" PRId64 ", %" PRId64 ")"
 
 static void describe(const selv_fault_ *fault, const char *name) {
-    const int64_t *const at = fault->index, *const lo = fault->lo, *const hi = fault->hi;
-    if (fault->kind == SELV_FAULT_INDEX_)
-        selvi_set_cause("the index " TRIPLE " is outside \"%s\", which has " TRIPLE " to " TRIPLE, at[0],
-                        at[1], at[2], name, lo[0], lo[1], lo[2], hi[0] - 1, hi[1] - 1, hi[2] - 1);
-    else if (fault->kind == SELV_FAULT_MEMBER_)
+    const int64_t *const n = fault->numbers, *const lo = fault->lo, *const hi = fault->hi;
+    switch (fault->kind) {
+    case SELV_FAULT_INDEX_:
+        selvi_set_cause("the index " TRIPLE " is outside \"%s\", which has " TRIPLE " to " TRIPLE, n[0], n[1],
+                        n[2], name, lo[0], lo[1], lo[2], hi[0] - 1, hi[1] - 1, hi[2] - 1);
+        break;
+    case SELV_FAULT_AXES_:
+        selvi_set_cause("an accessor with %s, such as SELV_AT%d, was used on \"%s\", which has %d axes",
+                        n[0] == 1 ? "1 index" : "2 indices", (int)n[0], name, hi[2] - lo[2] > 1 ? 3 : 2);
+        break;
+    case SELV_FAULT_MEMBER_:
         selvi_set_cause("the scalar at byte %" PRId64 " is outside the %" PRId64
                         " bytes of an element of \"%s\"",
-                        at[0], hi[0], name);
-    else if (fault->kind == SELV_FAULT_ROW_)
-        selvi_set_cause("the row %" PRId64 " is outside \"%s\", which has %" PRId64, at[0], name, hi[0]);
-    else
+                        n[0], fault->record_size, name);
+        break;
+    case SELV_FAULT_UNLISTED_:
+        selvi_set_cause("the member at byte %" PRId64 " of \"%s\" is not listed in its record, so only AoS "
+                        "stores it where a view looks for it",
+                        n[0], name);
+        break;
+    case SELV_FAULT_ROW_:
+        selvi_set_cause("the row %" PRId64 " is outside \"%s\", which has %" PRId64, n[0], name, n[1]);
+        break;
+    case SELV_FAULT_COLUMN_:
         selvi_set_cause("the column %" PRId64 " is outside the row %" PRId64 " of \"%s\", which has %" PRId64,
-                        at[0], at[1], name, hi[0]);
+                        n[0], n[1], name, n[2]);
+        break;
+    case SELV_FAULT_STALE_:
+        selvi_set_cause("a view of \"%s\" was used after the array had been resized, converted or released: "
+                        "make the view again",
+                        name);
+        break;
+    default:
+        selvi_set_cause("cells of \"%s\" that an exchange was sending were written between "
+                        "selv_exchange_begin() and selv_exchange_end()",
+                        name);
+    }
 }
 
 selv_status selvi_fault_take(selv_context *context) {
-    if (!__atomic_load_n(&context->fault->kind, __ATOMIC_RELAXED)) return SELV_OK;
+    selvi_checks *const checks = &context->checks;
+    if (!selvi_fault_noted(context)) return SELV_OK;
     /* The work that is writing the rest of the note may be another stream's. */
     const selv_status status = selvi_device_synchronize(&context->device);
     if (status) return status;
-    pthread_mutex_lock(&context->labels_lock);
-    const selv_fault_ fault = *context->fault;
-    if (fault.kind) describe(&fault, name_of(context, fault.label));
-    __atomic_store_n(&context->fault->kind, SELV_FAULT_NONE_, __ATOMIC_RELAXED);
-    pthread_mutex_unlock(&context->labels_lock);
-    return fault.kind ? SELV_ERR_BOUNDS : SELV_OK;
+    pthread_mutex_lock(&checks->lock);
+    const bool noted = selvi_fault_noted(context);
+    if (noted) describe(checks->fault, name_of(checks, checks->fault->label));
+    if (noted && checks->kernel) selvi_set_cause("in the kernel %s, %s", checks->kernel, selvi_cause());
+    checks->kernel = NULL;
+    checks->faulty_launch = 0;
+    __atomic_store_n(&checks->fault->kind, SELV_FAULT_NONE_, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&checks->lock);
+    return noted ? SELV_ERR_BOUNDS : SELV_OK;
+}
+
+selv_status selvi_checks_keep_table(selvi_checks *checks, const uint8_t *table, size_t size,
+                                    const uint8_t **kept) {
+    selv_status status = SELV_OK;
+    pthread_mutex_lock(&checks->lock);
+    const selv_span *known = checks->tables.at, *const end = known ? known + checks->tables.count : NULL;
+    while (known != end && (known->bytes != size || memcmp(known->start, table, size) != 0)) known++;
+    uint8_t *const copy = known == end ? selvi_duplicate(table, size, 1) : NULL;
+    if (known != end)
+        *kept = known->start;
+    else if (!copy || (status = SELVI_PUSH(&checks->tables, ((selv_span){copy, size}))))
+        status = SELV_ERR_MEMORY;
+    else
+        *kept = copy;
+    pthread_mutex_unlock(&checks->lock);
+    if (status) free(copy);
+    return status;
+}
+
+selv_status selvi_checks_open(selvi_checks *checks, selvi_device *device) {
+    _Static_assert(sizeof(selv_fault_) <= 4096, "the note fits the smallest page");
+    void *memory = NULL;
+    const selv_status status = selvi_device_allocate(device, SELV_SPACE_PINNED, selvi_page_size(), &memory);
+    if (status) return status;
+    pthread_mutex_init(&checks->lock, NULL);
+    checks->labels.next = checks->labels.previous = &checks->labels;
+    checks->fault = memset(memory, 0, sizeof *checks->fault);
+    return SELV_OK;
+}
+
+void selvi_checks_close(selvi_checks *checks, selvi_device *device) {
+    if (!checks->fault) return;
+    SELVI_EACH(table, &checks->tables) free((void *)table->start);
+    free(checks->tables.at);
+    selvi_device_free(device, SELV_SPACE_PINNED, checks->fault, selvi_page_size());
+    pthread_mutex_destroy(&checks->lock);
 }

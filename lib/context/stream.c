@@ -90,8 +90,9 @@ selv_status selv_event_test(selv_event *event, int *complete) {
 }
 
 selv_status selv_event_synchronize(selv_event *event) {
-    return SELVI_RESULT(event ? selvi_mark_synchronize(&event->context->device, &event->mark)
-                              : SELVI_GIVEN(event));
+    const selv_status status =
+        event ? selvi_mark_synchronize(&event->context->device, &event->mark) : SELVI_GIVEN(event);
+    return SELVI_RESULT(status ? status : selvi_fault_take(event->context));
 }
 
 selv_status selv_event_destroy(selv_event *event) {

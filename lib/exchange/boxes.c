@@ -24,6 +24,7 @@ static selv_status load_local(loader *job, const selvi_item *item, const selvi_r
     const selv_box *const from = reverse ? &region->ghosts : &region->cells;
     job->bytes += selvi_box_volume(to) * item->run.count * selvi_type_size(item->run.type);
     SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
+        if (!selvi_storage_holds(storage_of(job, item), part)) continue;
         const selvi_piece piece = {part, *to, site_of(job, item, part, to), site_of(job, item, part, from)};
         if (SELVI_PUSH(&job->cargo->pieces[reverse ? SELVI_STEP_UNPACK : SELVI_STEP_SELF], piece))
             return SELV_ERR_MEMORY;
@@ -34,8 +35,9 @@ static selv_status load_local(loader *job, const selvi_item *item, const selvi_r
 /* The parts of a run follow each other in the message as the whole run's scalars would. */
 static selv_status load_packed(loader *job, const selvi_item *item, const selv_box *box, int way) {
     SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
-        const selvi_site stored = site_of(job, item, part, box);
         const selvi_site packed = selvi_site_packed(job->peer, part, box, &job->bytes);
+        if (!selvi_storage_holds(storage_of(job, item), part)) continue;
+        const selvi_site stored = site_of(job, item, part, box);
         const selvi_piece piece = {part, *box, way == SELVI_OUT ? packed : stored,
                                    way == SELVI_OUT ? stored : packed};
         if (SELVI_PUSH(&job->cargo->pieces[way == SELVI_OUT ? SELVI_STEP_PACK : SELVI_STEP_UNPACK], piece))

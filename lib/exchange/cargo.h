@@ -33,7 +33,8 @@ typedef struct selvi_manifest {
     selvi_items items;
     selv_op reverse;
     bool on_host, buffer_self;
-    size_t shifted; /* the array whose positions are; `count` for none */
+    bool shifted[SELV_MAX_EXCHANGE_ARRAYS]; /* whether each array has positions that a ghost plan shifts */
+    bool any_shifted;
     size_t count, slot_count;
     selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
     selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS];
@@ -50,7 +51,8 @@ typedef struct selvi_peer {
     int rank;
     selv_transport transport;
     selvi_berth berths[SELVI_WAYS];
-    char *reason; /* why it could not be linked, if that was tried */
+    selvi_ipc_mapping *mapping; /* of its window */
+    char *reason;               /* why it could not be linked, if that was tried */
 } selvi_peer;
 
 typedef SELVI_LIST(selvi_peer) selvi_peers;

@@ -36,12 +36,16 @@ selv_status selvi_crew_check(const selv_context *context, selv_array *const *arr
 }
 
 void selvi_crew_facts(selv_array *const *arrays, size_t count, selvi_facts *facts) {
-    uint64_t records = 0;
-    for (size_t i = 0; i < count; i++)
-        records =
-            selvi_mix(selvi_mix(records, (int64_t)arrays[i]->element.identity), arrays[i]->element.size);
+    uint64_t records = 0, names = 0, order = 0;
+    for (size_t i = 0; i < count; i++) {
+        records = selvi_mix(records, (int64_t)selvi_element_hash(&arrays[i]->element));
+        names += selvi_mix_text(0, arrays[i]->name);
+        order = selvi_mix_text(order, arrays[i]->name);
+    }
     selvi_fact(facts, "the number of arrays", (int64_t)count);
     selvi_fact_hashed(facts, "the arrays' records", records);
+    /* Ranks are free to name their arrays differently. */
+    selvi_fact_if(facts, names, "the order of the arrays, which have the same names on all of them", order);
 }
 
 static const char *const transport_names[] = {"auto", "self", "direct", "staged", "peer"};

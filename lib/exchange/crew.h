@@ -12,7 +12,7 @@
 selv_status selvi_crew_check(const selv_context *context, selv_array *const *arrays, size_t count,
                              bool *on_host);
 
-/* States their number and their records. */
+/* States their number, their records, and the order of their names. */
 void selvi_crew_facts(selv_array *const *arrays, size_t count, selvi_facts *facts);
 
 typedef struct selvi_carrier {

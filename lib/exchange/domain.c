@@ -31,6 +31,10 @@ static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *option
         return SELVI_INVALID("on axis %d, options->lo is %g and options->hi is %g", a, lo, hi);
     domain->lo[a] = lo;
     domain->hi[a] = hi;
+    /* A wall that sets a float to the edge leaves it where that edge rounds to. */
+    const bool floats = swarm->position.type == SELV_TYPE_F32;
+    domain->wall_lo[a] = floats ? fmin(lo, (float)lo) : lo;
+    domain->wall_hi[a] = floats ? fmax(hi, (float)hi) : hi;
     domain->most[a] = nextafter(hi, lo);
     domain->periodic[a] = swarm->grid->partition.periodic[a];
     return SELV_OK;
@@ -88,6 +92,10 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
         selvi_array_position(swarm->arrays[0], options->position, domain->axes, &swarm->position);
     for (int a = 0; !status && a < domain->axes; a++) status = read_axis(swarm, options, a);
     if (status) return status;
+    const selvi_element *const element = &swarm->arrays[0]->element;
+    swarm->position_is_record =
+        selvi_element_scalars(element, options->position).member.size == (size_t)element->size ||
+        (!element->fields.count && element->runs.count == 1);
     selvi_domain_part(swarm, swarm->grid->rank, domain->own_lo, domain->own_hi);
     selvi_fact_hashed(facts, "options->position", (uint64_t)swarm->position.offset);
     selvi_fact_hashed(facts, "the corners of the grid", hash_of(domain->lo, hash_of(domain->hi, 0)));

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/settings.h"
+#include "exchange/write_check.h"
 
 #include <string.h>
 
@@ -27,21 +28,38 @@ static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t coun
     manifest->count = count;
 }
 
+/* The shared points of a staggered array need no width. */
+static selv_status check_has_width(const selv_plan *plan, selv_array *const *arrays, size_t count) {
+    const selv_array *with_ghosts = NULL;
+    for (size_t i = 0; plan->grid && !plan->has_width && i < count; i++) {
+        if (arrays[i]->staggered) return SELV_OK;
+        if (arrays[i]->ghost[0] || arrays[i]->ghost[1] || arrays[i]->ghost[2]) with_ghosts = arrays[i];
+    }
+    if (!with_ghosts) return SELV_OK;
+    return SELVI_INVALID("the plan has no width, so it would fill none of the ghosts of \"%s\"; give "
+                         "selv_plan_create_halo() a width, "
+                         "as in SELV_HALO(.width = {1, 1, 1})",
+                         with_ghosts->name);
+}
+
 static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count,
                                 bool *on_host) {
-    selv_status status = selvi_crew_check(plan->context, arrays, count, on_host);
+    selv_status status = selvi_plan_check_current(plan);
+    if (!status) status = selvi_crew_check(plan->context, arrays, count, on_host);
     for (size_t i = 0; !status && i < count; i++) {
         char what[32];
         snprintf(what, sizeof what, "arrays[%zu]", i);
         status = selvi_plan_check_array(plan, arrays[i], what);
     }
-    return status;
+    return status ? status : check_has_width(plan, arrays, count);
 }
 
 static void state_facts(const selvi_manifest *manifest, selvi_facts *facts) {
-    uint64_t staggering = 0, picks = 0;
-    for (size_t i = 0; i < manifest->count; i++)
+    uint64_t staggering = 0, shifted = 0, picks = 0;
+    for (size_t i = 0; i < manifest->count; i++) {
         staggering = selvi_mix(staggering, manifest->arrays[i]->staggered);
+        shifted = selvi_mix(shifted, manifest->shifted[i]);
+    }
     SELVI_EACH(item, &manifest->items) {
         picks = selvi_mix(selvi_mix(picks, item->array), (int64_t)item->sides);
         picks = selvi_mix(selvi_mix(picks, item->run.offset), item->run.count);
@@ -51,7 +69,7 @@ static void state_facts(const selvi_manifest *manifest, selvi_facts *facts) {
     selvi_crew_facts(manifest->arrays, manifest->count, facts);
     selvi_fact_hashed(facts, "the arrays' staggering", staggering);
     selvi_fact_hashed(facts, "the picks", picks);
-    selvi_fact_hashed(facts, "which array has the positions", manifest->shifted);
+    selvi_fact_hashed(facts, "which array has the positions", shifted);
 }
 
 static selv_status read_options(selv_exchange *exchange, const selv_exchange_options *options,
@@ -70,9 +88,9 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
     }
     if (given.buffer_self && manifest->plan->wide_core)
         return SELVI_INVALID("options->buffer_self does not go with a plan's wide core");
-    while (manifest->shifted < manifest->count &&
-           manifest->arrays[manifest->shifted] != manifest->plan->lists.shifted)
-        manifest->shifted++;
+    for (size_t i = 0; i < manifest->count; i++)
+        manifest->any_shifted |= manifest->shifted[i] =
+            selvi_lists_shift(&manifest->plan->lists, manifest->arrays[i]);
     manifest->reverse = given.reverse;
     /* Ghosts can be poisoned only if they come through a buffer. */
     manifest->buffer_self = given.buffer_self || (exchange->world->checked && !manifest->plan->wide_core);
@@ -90,6 +108,8 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     bind(exchange, arrays, count);
     status = read_options(exchange, options, carrier);
     if (!status && exchange->world->checked) status = selvi_guard_create(exchange);
+    if (!status && selvi_context_checks(exchange->context) && !exchange->manifest.reverse)
+        status = selvi_write_check_create(&exchange->manifest, &exchange->write_check);
     if (!status) status = selvi_mark_create(device, &exchange->begun);
     if (!status) status = selvi_mark_create(device, &exchange->packed);
     return status ? status : selvi_mark_create(device, &exchange->unpacked);
@@ -110,6 +130,7 @@ static void destroy(selv_exchange *exchange) {
     selvi_exchange_recall(exchange);
     selvi_exchange_enter(exchange, SELVI_BROKEN);
     selvi_guard_destroy(exchange);
+    selvi_write_check_destroy(exchange->write_check);
     selvi_exchange_unrig(exchange, exchange->rig);
     selvi_mark_destroy(device, &exchange->begun);
     selvi_mark_destroy(device, &exchange->packed);
@@ -128,9 +149,13 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     selv_exchange *made = NULL;
     selvi_carrier carrier;
     selvi_rig *rig = NULL;
-    selv_status status = plan ? selvi_world_for_collective(plan->context, &world) : SELVI_GIVEN(plan);
+    /* A rank that lacks the plan can still tell the others. */
+    const selv_context *const context = plan                           ? plan->context
+                                        : arrays && count && arrays[0] ? arrays[0]->context
+                                                                       : NULL;
+    selv_status status = context ? selvi_world_for_collective(context, &world) : SELVI_GIVEN(plan);
     if (status) return SELVI_RESULT(status);
-    status = exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
+    status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
     if (!status) {
         made->context = plan->context;
         made->world = world;
@@ -175,18 +200,29 @@ static const char *difference(const selv_exchange *exchange, size_t i, const sel
     return selvi_storage_fits(&planned->storage, &theirs->storage) ? NULL : "capacity, stride or alignment";
 }
 
+static selv_status check_replacement(const selv_exchange *exchange, size_t i, const selv_array *array) {
+    const selv_plan *const plan = exchange->manifest.plan;
+    const char *const other = difference(exchange, i, array);
+    if (other) return SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
+    if (array->particles.role && !exchange->manifest.reverse &&
+        selvi_lists_shift(&plan->lists, array) != exchange->manifest.shifted[i])
+        return SELVI_INVALID(
+            "only one of arrays[%zu] and the array that it replaces holds the swarm's positions", i);
+    if (!plan->grid || !selvi_footprint_check_place(&array->footprint, "it", &plan->grid->footprint,
+                                                    "this rank's part of the plan's grid"))
+        return SELV_OK;
+    return SELVI_INVALID("arrays[%zu]: %s", i, selvi_cause());
+}
+
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
     bool on_host = false;
     selv_status status = selvi_exchange_expect(exchange, SELVI_IDLE);
+    if (!status) status = selvi_plan_check_current(exchange->manifest.plan);
     if (!status && count != exchange->manifest.count)
         status =
             SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->manifest.count);
     if (!status) status = selvi_crew_check(exchange->context, arrays, count, &on_host);
-    for (size_t i = 0; !status && i < count; i++) {
-        const char *const other = difference(exchange, i, arrays[i]);
-        if (other)
-            status = SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
-    }
+    for (size_t i = 0; !status && i < count; i++) status = check_replacement(exchange, i, arrays[i]);
     if (!status && selvi_rig_in_place(exchange->rig) && !selvi_mpi_running())
         status = SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
     if (status) return SELVI_RESULT(status);

@@ -41,7 +41,8 @@ struct selv_exchange {
     int64_t rounds;
     double seconds[SELVI_CLOCKS];
     selvi_binding *bindings;
-    struct selvi_guard *guard; /* under SELV_CHECK */
+    struct selvi_guard *guard;             /* under SELV_CHECK */
+    struct selvi_write_check *write_check; /* on a checking back end */
     selvi_manifest manifest;
 };
 

@@ -92,8 +92,9 @@ static selv_status hang_mirrors(selvi_trip *trip, survey *around, selvi_lists *l
 
 static selv_status keep_lists(selvi_trip *trip, selvi_lists *lists) {
     const int64_t owned = trip->job.count;
-    selv_array_retain(lists->shifted = trip->swarm->arrays[0]);
+    lists->position_record = selvi_element_hash(&trip->swarm->arrays[0]->element);
     lists->position = trip->swarm->position;
+    lists->position_is_record = trip->swarm->position_is_record;
     lists->rolls[SELVI_CELLS] = (selvi_roll){.end = owned, .repeats = true};
     lists->rolls[SELVI_GHOSTS] =
         (selvi_roll){.first = owned, .end = owned + selvi_shares_total(&trip->shares[SELVI_IN])};
@@ -104,6 +105,13 @@ static selv_status keep_lists(selvi_trip *trip, selvi_lists *lists) {
                                        &lists->mirror_of);
 }
 
+/* `lists` is NULL if the caller wants no plan. */
+static selv_status prepare(selvi_trip *trip, selvi_lists *lists) {
+    const selv_status status = lists ? keep_lists(trip, lists) : SELV_OK;
+    return status ? status
+                  : selvi_trip_make_room(trip, trip->job.count + selvi_shares_total(&trip->shares[SELVI_IN]));
+}
+
 static selv_status arrive(selvi_trip *trip) {
     const selv_status status = selvi_parcel_deliver(&trip->parcel);
     return status ? status : selvi_trip_arrive(trip, (selvi_indices){NULL, trip->job.count});
@@ -111,7 +119,8 @@ static selv_status arrive(selvi_trip *trip) {
 
 /* The plan takes over the shares. */
 static void publish(selvi_trip *trip, selv_plan *made) {
-    selvi_swarm_settle(trip->swarm, trip->job.count, selvi_shares_total(&trip->shares[SELVI_IN]));
+    selvi_swarm_settle(trip->swarm, trip->job.count, selvi_shares_total(&trip->shares[SELVI_IN]),
+                       made->lists.ghost_set);
     made->hash = ++trip->world->serial;
     made->lists.rolls[SELVI_CELLS].shares = trip->shares[SELVI_OUT];
     made->lists.rolls[SELVI_GHOSTS].shares = trip->shares[SELVI_IN];
@@ -126,12 +135,13 @@ selv_status selv_swarm_add_ghosts(selv_swarm *swarm, double distance, selv_strea
     if (!trip.world) return SELVI_RESULT(status);
     selvi_fact_hashed(&trip.facts, "the distance", (selv_number){.f64 = distance + 0.0}.u64);
     if (!status) status = selvi_plan_new(swarm->context, &made);
+    if (!status) status = SELVI_NEW(made->lists.ghost_set, 1);
+    if (!status) made->lists.ghost_set->refs = 1;
     if (!status) status = hang_mirrors(&trip, &around, &made->lists);
-    status = selvi_still_failed(status, selvi_trip_pack(&trip, status));
-    if (!status && plan) status = keep_lists(&trip, &made->lists);
+    selv_status unagreed = SELV_OK;
+    status = selvi_still_failed(status, selvi_trip_pack(&trip, status, &unagreed));
     if (!status)
-        status = selvi_trip_make_room(&trip, trip.job.count + selvi_shares_total(&trip.shares[SELVI_IN]));
-    status = selvi_trip_agree(&trip, status);
+        status = selvi_trip_agree(&trip, unagreed ? unagreed : prepare(&trip, plan ? &made->lists : NULL));
     if (!status) status = selvi_trip_agree(&trip, arrive(&trip));
     if (!status) publish(&trip, made);
     if (!status && plan)

@@ -16,12 +16,10 @@ static void state_facts(const selvi_partition *partition, selvi_facts *facts) {
     }
 }
 
-static selv_status gather_boxes(const selvi_world *world, selvi_partition *partition,
-                                const selvi_facts *facts) {
+static selv_status gather_boxes(selvi_world *world, selvi_partition *partition, const selvi_facts *facts) {
     const selv_status status = SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, partition->boxes,
                                          sizeof(selv_box), MPI_BYTE, world->comm);
-    return status ? status
-                  : selvi_agree(world->comm, selvi_partition_check_boxes(partition, world->rank), facts);
+    return status ? status : selvi_agree(world, selvi_partition_check_boxes(partition, world->rank), facts);
 }
 
 static void settle(selv_grid *grid) {
@@ -37,15 +35,15 @@ static void settle(selv_grid *grid) {
 }
 
 /* The collective end of every way to make a grid. It takes over the partition, whatever `status` is. */
-static selv_status publish(selv_context *context, const selvi_world *world, selvi_partition *partition,
-                           bool gather, selv_status status, selv_grid **grid) {
+static selv_status publish(selv_context *context, selvi_world *world, selvi_partition *partition, bool gather,
+                           selv_status status, selv_grid **grid) {
     selvi_facts facts = selvi_facts_of("a grid's creation");
     selv_grid *made = NULL;
     if (!status) status = grid ? SELVI_NEW(made, 1) : SELVI_INVALID("the place for the grid is NULL");
     if (!status) state_facts(partition, &facts);
     if (!status && !gather)
         selvi_fact_hashed(&facts, "which rank owns which cells", selvi_partition_hash(partition));
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     if (!status && gather) status = gather_boxes(world, partition, &facts);
     if (status) {
         selvi_partition_finish(partition);
@@ -75,7 +73,7 @@ static int dimension_of(int axis, int axes, selv_order order) {
     return order == SELV_ORDER_C ? axes - 1 - axis : axis;
 }
 
-static selv_status read_cart(MPI_Comm cart, const selvi_world *world, selv_grid_options *options) {
+static selv_status read_cart(MPI_Comm cart, selvi_world *world, selv_grid_options *options) {
     int topology = MPI_UNDEFINED, likeness = MPI_UNEQUAL, axes = 0, dims[SELV_MAX_AXES],
         periods[SELV_MAX_AXES], coords[SELV_MAX_AXES];
     if (cart != MPI_COMM_NULL) MPI_Topo_test(cart, &topology);
@@ -98,8 +96,7 @@ static selv_status read_cart(MPI_Comm cart, const selvi_world *world, selv_grid_
     return SELV_OK;
 }
 
-static selv_status map_cart(MPI_Comm cart, selv_order order, const selvi_world *world,
-                            selvi_partition *partition) {
+static selv_status map_cart(MPI_Comm cart, selv_order order, selvi_world *world, selvi_partition *partition) {
     const int *const parts = partition->parts;
     if (SELVI_NEW(partition->rank_at, (size_t)world->ranks) ||
         SELVI_NEW(partition->place_of, (size_t)world->ranks))

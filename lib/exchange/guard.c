@@ -56,7 +56,7 @@ void selvi_guard_rebind(selv_exchange *exchange, selv_array *const *arrays) {
 
 static selv_status tell_peers(const selv_exchange *exchange) {
     struct selvi_guard *const guard = exchange->guard;
-    const int tag = SELVI_EXCHANGE_TAGS + exchange->rig->tag.value;
+    const int tag = SELVI_EXCHANGE_TAGS + exchange->rig->tag;
     selv_status status = SELV_OK;
     guard->ours.names = guard->count = guard->heard = 0;
     for (size_t i = 0; i < exchange->manifest.count; i++)

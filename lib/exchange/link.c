@@ -6,7 +6,8 @@
 /* Where the sender is to put its messages. It also serves as the answer to one. */
 typedef struct offer {
     uint64_t backend;
-    selvi_deed deed;
+    selvi_ipc_handle handle;
+    bool mapped_anew; /* the other's window, in an answer */
     int64_t offset, half;
     char refusal[SELVI_REASON_SIZE]; /* empty if there is none */
 } offer;
@@ -28,6 +29,27 @@ static selvi_neighbour *neighbour_of(const selvi_rig *rig, const selvi_peer *pee
     return peer->rank == rig->world->rank ? NULL : selvi_neighbour_of(rig->world, peer->rank);
 }
 
+static selvi_heap *windows_of(const selvi_rig *rig) {
+    return &rig->context->allocators[SELVI_PEER_BUFFERS].heap;
+}
+
+static selv_status take_window(selvi_rig *rig, size_t bytes) {
+    void *start = NULL;
+    const selv_status status = selvi_heap_alloc(
+        windows_of(rig), &(selvi_request){bytes, {.name = "receive buffers"}, true}, NULL, &start);
+    rig->window = start;
+    return status;
+}
+
+void selvi_rig_unlink(selvi_rig *rig) {
+    SELVI_EACH(peer, &rig->peers) {
+        selvi_ipc_release(&rig->context->ipc, peer->mapping);
+        peer->mapping = NULL;
+    }
+    if (rig->window) selvi_heap_free(windows_of(rig), rig->window, rig->queues, true);
+    rig->window = NULL;
+}
+
 static offer open_window(selvi_rig *rig, bool on_host) {
     const selv_backend *const backend = rig->context->device.ops;
     offer ours;
@@ -38,9 +60,9 @@ static offer open_window(selvi_rig *rig, bool on_host) {
         refuse(&ours, rig->world, "the back end shares no memory");
     else if (on_host)
         refuse(&ours, rig->world, "the arrays are in host memory");
-    else if (ours.half && selvi_window_take(rig->world, 2 * (size_t)ours.half, &rig->window))
+    else if (ours.half && take_window(rig, 2 * (size_t)ours.half))
         refuse(&ours, rig->world, selvi_cause());
-    if (rig->window) ours.deed = rig->window->deed;
+    if (rig->window) ours.handle = selvi_ipc_handle_of(&rig->context->ipc, rig->window);
     return ours;
 }
 
@@ -57,7 +79,7 @@ static void moor(selvi_rig *rig, selvi_peer *peer, const offer *ours, const offe
                 (selv_span){start + theirs->offset + parity * theirs->half, (size_t)out->bytes};
         if (rig->window)
             hold->spans[parity][SELVI_IN][SELVI_SLOT_WINDOW] =
-                (selv_span){rig->window->start + parity * ours->half, (size_t)ours->half};
+                (selv_span){rig->window + parity * ours->half, (size_t)ours->half};
     }
     hold->count[SELVI_OUT] += start != NULL;
     hold->count[SELVI_IN] = SELVI_SLOT_WINDOW + 1;
@@ -66,7 +88,6 @@ static void moor(selvi_rig *rig, selvi_peer *peer, const offer *ours, const offe
 /* The ends trade offers, map, and trade the outcomes, so that both link or neither does. */
 static selv_status link_with(selvi_rig *rig, selvi_peer *peer, offer ours, selvi_neighbour *neighbour) {
     offer theirs;
-    char *start = NULL;
     selv_status status = trade(rig->world, peer->rank, &ours, &theirs);
     if (status) return status;
     if (theirs.backend != ours.backend) refuse(&ours, rig->world, "the back end is another");
@@ -75,15 +96,16 @@ static selv_status link_with(selvi_rig *rig, selvi_peer *peer, offer ours, selvi
         if (rig->hold.count[SELVI_OUT] == SELVI_BUFFER_SLOTS)
             refuse(&ours, rig->world, "too many peers are linked already");
         if (!*ours.refusal && peer->berths[SELVI_OUT].bytes &&
-            selvi_window_map(rig->world, &theirs.deed, &start))
+            selvi_ipc_map(&rig->context->ipc, peer->rank, &theirs.handle, &peer->mapping, &ours.mapped_anew))
             refuse(&ours, rig->world, selvi_cause());
         status = trade(rig->world, peer->rank, &ours, &theirs);
+        if (!status && theirs.mapped_anew) selvi_ipc_count_mapping(&rig->context->ipc, rig->window);
     }
     if (status) return status;
     if (*ours.refusal || *theirs.refusal)
         peer->reason = selvi_strdup(*ours.refusal ? ours.refusal : theirs.refusal);
     else
-        moor(rig, peer, &ours, &theirs, start);
+        moor(rig, peer, &ours, &theirs, peer->mapping ? peer->mapping->start : NULL);
     return peer->transport || peer->reason ? SELV_OK : SELV_ERR_MEMORY;
 }
 
@@ -99,8 +121,6 @@ selv_status selvi_rig_link(selvi_rig *rig, bool on_host) {
         if (!status) status = outcome;
         ours.offset += room_for(peer);
     }
-    if (rig->hold.count[SELVI_IN] > SELVI_SLOT_WINDOW) return status;
-    selvi_window_return(rig->world, rig->window, 0);
-    rig->window = NULL;
+    if (rig->hold.count[SELVI_IN] <= SELVI_SLOT_WINDOW) selvi_rig_unlink(rig);
     return status;
 }

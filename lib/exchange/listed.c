@@ -11,7 +11,7 @@ static const selvi_roll *roll_of(const selvi_manifest *manifest, int way) {
 }
 
 static bool shifts(const selvi_manifest *manifest) {
-    return manifest->shifted < manifest->count && !manifest->reverse;
+    return manifest->any_shifted && !manifest->reverse;
 }
 
 static selv_status wire_up(const selvi_manifest *manifest, selvi_wire *wire) {
@@ -19,7 +19,7 @@ static selv_status wire_up(const selvi_manifest *manifest, selvi_wire *wire) {
     SELVI_EACH(item, &manifest->items) {
         for (; array < item->array; array++) slot += (uint32_t)manifest->arrays[array]->storage.slots;
         const selvi_run position =
-            shifts(manifest) && array == manifest->shifted ? manifest->plan->lists.position : (selvi_run){0};
+            shifts(manifest) && manifest->shifted[array] ? manifest->plan->lists.position : (selvi_run){0};
         if (selvi_wire_add(wire, &manifest->arrays[array]->storage, slot, item->run, position))
             return SELV_ERR_MEMORY;
     }

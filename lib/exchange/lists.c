@@ -67,15 +67,22 @@ void selvi_lists_finish(selvi_lists *lists) {
         free(lists->rolls[side].runs);
         selv_array_release(lists->rolls[side].index);
     }
-    selv_array_release(lists->shifted);
+    selvi_ghost_set_release(lists->ghost_set);
     selv_array_release(lists->mirror_of);
     selv_array_release(lists->mirrors);
 }
 
-selv_status selvi_lists_begin(const selvi_world *world, const char *call, selv_status status,
-                              selv_plan **plan) {
+/* A record that holds only coordinates may as well hold velocities, so the array has to be known for
+ * positions. */
+bool selvi_lists_shift(const selvi_lists *lists, const selv_array *array) {
+    if (!lists->position.count || selvi_element_hash(&array->element) != lists->position_record) return false;
+    if (array->particles.role) return array->particles.role == SELVI_ROLE_POSITIONS;
+    return !lists->position_is_record;
+}
+
+selv_status selvi_lists_begin(selvi_world *world, const char *call, selv_status status, selv_plan **plan) {
     const selvi_facts facts = selvi_facts_of(call);
-    return selvi_agree(world->comm, status ? status : SELVI_GIVEN(plan), &facts);
+    return selvi_agree(world, status ? status : SELVI_GIVEN(plan), &facts);
 }
 
 selv_status selvi_lists_publish(selv_context *context, selvi_world *world, selvi_draft drafts[2],
@@ -85,7 +92,7 @@ selv_status selvi_lists_publish(selv_context *context, selvi_world *world, selvi
     if (!status) status = selvi_plan_new(context, &made);
     if (!status) status = build(context, drafts, &made->lists);
     for (int side = 0; side < 2; side++) selvi_draft_finish(&drafts[side]);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     if (status) {
         selv_plan_destroy(made);
         return status;

@@ -23,14 +23,18 @@ enum { SELVI_CELLS, SELVI_GHOSTS };
 typedef struct selvi_lists {
     selvi_roll rolls[2];
     bool overlap; /* an element is both sent and received */
-    /* For ghost particles: whose positions are shifted, the selvi_mirror of each entry of the cells, and
-     * those. */
-    selv_array *shifted;
+    /* The rest is for ghost particles. */
+    selvi_ghost_set *ghost_set;
+    uint64_t position_record; /* the hash of the record that has the positions */
     selvi_run position;
-    selv_array *mirror_of, *mirrors;
+    bool position_is_record;         /* the record has nothing but the member that holds them */
+    selv_array *mirror_of, *mirrors; /* the selvi_mirror of each entry of the cells, and those */
 } selvi_lists;
 
 void selvi_lists_finish(selvi_lists *lists);
+
+/* Whether a ghost plan shifts this array's positions across periodic edges. */
+bool selvi_lists_shift(const selvi_lists *lists, const selv_array *array);
 
 /* The indices of a share, if they count up; else -1. */
 static inline int64_t selvi_roll_run(const selvi_roll *roll, const selvi_share *share) {
@@ -53,8 +57,7 @@ selv_status selvi_check_indices(const int64_t *indices, int64_t first, int64_t c
 
 /* The collective start and end of making an index plan. The latter finishes the drafts, whatever `status` is.
  */
-selv_status selvi_lists_begin(const selvi_world *world, const char *call, selv_status status,
-                              selv_plan **plan);
+selv_status selvi_lists_begin(selvi_world *world, const char *call, selv_status status, selv_plan **plan);
 selv_status selvi_lists_publish(selv_context *context, selvi_world *world, selvi_draft drafts[2],
                                 selv_status status, selv_plan **plan);
 

@@ -28,11 +28,13 @@ static void take_stock(const selvi_trip *trip, int64_t length) {
     swarm->sent = out - wrapped;
     swarm->received = selvi_shares_total(&trip->shares[SELVI_IN]) - wrapped;
     swarm->dropped = trip->travellers - out;
-    selvi_swarm_settle(swarm, length, 0);
+    selvi_swarm_settle(swarm, length, 0, NULL);
 }
 
-static selv_status migrate(selvi_trip *trip, selv_status status) {
-    status = selvi_trip_pack(trip, status);
+static selv_status migrate(selvi_trip *trip, selv_status opened) {
+    selv_status status = SELV_OK;
+    const selv_status agreed = selvi_still_failed(opened, selvi_trip_pack(trip, opened, &status));
+    if (agreed) return selvi_trip_close(trip, agreed);
     selvi_seats_job seats = {trip->job.holes,
                              trip->job.count,
                              trip->travellers,

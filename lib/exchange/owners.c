@@ -49,7 +49,7 @@ static selv_status group(const int *ranks, int64_t count, int words, batch *it) 
 }
 
 /* Collective. Tells each owner which of its elements we want. */
-static selv_status ask_owners(const selvi_world *world, selv_status status, const selv_owners_options *ghosts,
+static selv_status ask_owners(selvi_world *world, selv_status status, const selv_owners_options *ghosts,
                               selvi_draft drafts[2]) {
     batch wanted = {0};
     if (!status) status = group(ghosts->ranks, ghosts->ghost_count, 1, &wanted);
@@ -101,7 +101,7 @@ typedef struct listing {
 
 /* This rank's part of it. */
 typedef struct directory {
-    const selvi_world *world;
+    selvi_world *world;
     unsigned block_bits;
     listing *listings; /* by id */
     int64_t count;

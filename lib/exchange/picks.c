@@ -11,9 +11,9 @@ static selv_status apply_pick(const selvi_element *element, selv_pick pick, size
     return SELV_OK;
 }
 
-static selv_status add_runs(const selvi_element *element, uint32_t array, const selv_sides *wanted,
+static selv_status add_runs(const selvi_runs *runs, uint32_t array, const selv_sides *wanted,
                             selvi_items *items) {
-    SELVI_EACH(run, &element->runs) {
+    SELVI_EACH(run, runs) {
         const int size = selvi_type_size(run->type);
         for (int32_t first = 0, end = 0; first < run->count; first = end) {
             const int32_t offset = run->offset + first * size;
@@ -35,7 +35,9 @@ static selv_status pick_from(const selvi_element *element, uint32_t array,
         if (!wanted) status = SELVI_NEW(wanted, (size_t)element->size);
         if (!status) status = apply_pick(element, options->picks[p], p, wanted);
     }
-    if (!status) status = add_runs(element, array, wanted, items);
+    /* Unlisted bytes have no type, so a reverse exchange cannot combine them, and leaves them alone. */
+    if (!status)
+        status = add_runs(options->reverse ? &element->runs : &element->all_runs, array, wanted, items);
     free(wanted);
     return status;
 }

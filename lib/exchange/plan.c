@@ -20,6 +20,7 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
             return SELVI_INVALID("options gives both width and low or high on axis %d", a);
         if (a >= axes && (width || low || high))
             return SELVI_INVALID("options has a width on axis %d, which the grid lacks", a);
+        plan->has_width |= width || low || high;
     }
     const selv_status status = selvi_sides_read(&options->sides, "options->sides");
     plan->sides = options->sides;
@@ -86,7 +87,7 @@ selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options
     if (status) return SELVI_RESULT(status);
     status = plan ? selvi_plan_new(grid->context, &made) : SELVI_GIVEN(plan);
     if (!status) status = build(grid, options, made, &facts);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     if (status)
         selv_plan_destroy(made);
     else
@@ -113,6 +114,14 @@ static selv_status check_listed(const selvi_lists *lists, const selv_array *arra
                          array->stored.hi[0], end - 1);
 }
 
+selv_status selvi_plan_check_current(const selv_plan *plan) {
+    if (!selvi_plan_staleness(plan)) return SELV_OK;
+    return SELVI_FAIL(
+        SELV_ERR_STATE,
+        "the ghost plan is stale: its particles have moved, been reordered, or had their ghosts "
+        "dropped or replaced; get a new plan from selv_swarm_add_ghosts(), and create a new exchange");
+}
+
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what) {
     if (!plan->grid) return check_listed(&plan->lists, array, what);
     const selvi_footprint *const ours = &plan->grid->footprint;
@@ -125,7 +134,7 @@ selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *arra
             return SELVI_INVALID("%s has %d ghost layer%s on axis %d, the plan needs %d", what,
                                  array->ghost[a], array->ghost[a] == 1 ? "" : "s", a, needed);
     }
-    return SELV_OK;
+    return selvi_footprint_check_place(&array->footprint, what, ours, "this rank's part of the plan's grid");
 }
 
 static selv_range range_of(const selv_plan *plan, const selvi_shell *shell) {
@@ -146,7 +155,9 @@ selv_range selv_plan_boundary(const selv_plan *plan) {
 
 static bool has_shape_of(const selv_plan *plan, const selv_array *array) {
     if (!plan || !plan->grid || !array) return false;
-    return memcmp(array->footprint.cells, plan->grid->footprint.cells, sizeof array->footprint.cells) == 0;
+    const selvi_footprint *const ours = &plan->grid->footprint, *const theirs = &array->footprint;
+    return memcmp(theirs->cells, ours->cells, sizeof ours->cells) == 0 &&
+           (!theirs->on_grid || memcmp(theirs->global, ours->global, sizeof ours->global) == 0);
 }
 
 selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array) {

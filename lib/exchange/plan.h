@@ -27,7 +27,7 @@ struct selv_plan {
     selv_grid *grid; /* NULL for an index plan, which has none of what follows */
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
     selv_sides sides;
-    bool wide_core;
+    bool wide_core, has_width;
     selvi_ranks near; /* in order; every peer is among them */
     selv_box core;
     selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
@@ -54,6 +54,13 @@ typedef SELVI_LIST(selvi_region) selvi_regions;
 /* Replaces the list by the ghosts of `holder` that `owner` owns. Both ranks get the same list from this. */
 selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int holder, int owner,
                                selvi_regions *regions);
+
+static inline selvi_staleness selvi_plan_staleness(const selv_plan *plan) {
+    return plan->lists.ghost_set ? plan->lists.ghost_set->staleness : SELVI_CURRENT;
+}
+
+/* Fails for a ghost plan whose ghosts are gone. */
+selv_status selvi_plan_check_current(const selv_plan *plan);
 
 /* Fails unless the plan can serve the array. The message starts with `what`. */
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what);

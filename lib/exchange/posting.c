@@ -39,8 +39,13 @@ selv_status selvi_exchange_post_until_arrival(selv_exchange *exchange) {
     return status;
 }
 
+static void post_what_is_ready(selvi_world *world) {
+    selvi_post_unsent(world, false);
+}
+
 void selvi_exchange_defer(selv_exchange *exchange) {
     selvi_world *const world = exchange->world;
+    world->progress = post_what_is_ready;
     pthread_mutex_lock(&world->unsent_lock);
     exchange->unsent = true;
     exchange->next_unsent = world->unsent;

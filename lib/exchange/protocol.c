@@ -8,6 +8,8 @@
  */
 #include "exchange/guard.h"
 
+#include "exchange/write_check.h"
+
 #include <string.h>
 
 selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase phase) {
@@ -22,8 +24,10 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, selvi_phase pha
 
 void selvi_exchange_enter(selv_exchange *exchange, selvi_phase phase) {
     const long change = (phase == SELVI_IN_FLIGHT) - (exchange->phase == SELVI_IN_FLIGHT);
-    for (size_t i = 0; change && i < exchange->manifest.count; i++)
+    for (size_t i = 0; change && i < exchange->manifest.count; i++) {
         exchange->manifest.arrays[i]->pins += change;
+        exchange->manifest.arrays[i]->in_flight += (int)change;
+    }
     exchange->phase = phase;
 }
 
@@ -39,7 +43,9 @@ static selv_status check_call(const selv_exchange *exchange, selvi_phase phase) 
 
 selv_status selvi_exchange_check(const selv_exchange *exchange, selvi_phase phase,
                                  const selv_stream *stream) {
-    const selv_status status = check_call(exchange, phase);
+    selv_status status =
+        exchange && phase == SELVI_IDLE ? selvi_plan_check_current(exchange->manifest.plan) : SELV_OK;
+    if (!status) status = check_call(exchange, phase);
     for (size_t i = 0; !status && i < exchange->manifest.count; i++) {
         if (exchange->manifest.arrays[i]->generation != exchange->bindings[i].generation)
             return SELVI_FAIL(
@@ -61,10 +67,24 @@ selv_status selvi_exchange_break_if(selv_exchange *exchange, selv_status status)
     if (has_messages(exchange)) {
         selvi_device_synchronize(&exchange->context->device);
         selvi_channel_receive(&rig->channels[SELVI_IN]);
-        selvi_tag_spoil(exchange->world, &rig->tag);
-        selvi_give_notice(&rig->peers, exchange->world, rig->tag.value);
+        selvi_tag_spoil(exchange->world, rig->tag);
+        selvi_give_notice(&rig->peers, exchange->world, rig->tag);
     }
     selvi_set_cause("%s", exchange->cause);
+    return status;
+}
+
+/* A ghost plan that has gone stale on this rank alone can never run again, so the peers are told, and do not
+ * wait. */
+static selv_status check_begin(selv_exchange *exchange, const selv_stream *stream) {
+    const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
+    if (status && exchange && exchange->phase == SELVI_IDLE &&
+        selvi_plan_staleness(exchange->manifest.plan) == SELVI_STALE_HERE && has_messages(exchange) &&
+        selvi_mpi_running()) {
+        selvi_exchange_enter(exchange, SELVI_BROKEN);
+        selvi_tag_spoil(exchange->world, exchange->rig->tag);
+        selvi_give_notice(&exchange->rig->peers, exchange->world, exchange->rig->tag);
+    }
     return status;
 }
 
@@ -162,6 +182,8 @@ static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool ends_
     for (size_t i = 0; !status && !manifest->on_host && i < manifest->count; i++)
         status = selvi_array_use(manifest->arrays[i], queue);
     if (!status && exchange->guard) status = selvi_guard_begin(exchange, queue);
+    if (!status && exchange->write_check && !ends_at_once)
+        status = selvi_write_check_queue(exchange->write_check, false, queue);
     if (!status)
         status = has_messages(exchange) || exchange->rig->loop
                      ? dispatch(exchange, queue, ends_at_once || exchange->deferred)
@@ -210,8 +232,10 @@ static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue
 }
 
 /* The sends are waited for too: an MPI without a progress thread would leave the peers waiting for them. */
-static selv_status end(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status end(selv_exchange *exchange, selvi_queue *queue, bool at_once) {
     selv_status status = queue == exchange->begun_on ? SELV_OK : selvi_queue_wait(queue, &exchange->begun);
+    if (!status && exchange->write_check && !at_once)
+        status = selvi_write_check_queue(exchange->write_check, true, queue);
     if (!status && exchange->timed) status = selvi_queue_synchronize(queue);
     if (!status) status = wait_for(exchange, SELVI_IN, queue);
     if (!status) status = unpack(exchange, queue);
@@ -223,11 +247,11 @@ static selv_status end(selv_exchange *exchange, selvi_queue *queue) {
 
 selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue) {
     const selv_status status = begin(exchange, queue, true);
-    return status ? status : end(exchange, queue);
+    return status ? status : end(exchange, queue, true);
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
+    const selv_status status = check_begin(exchange, stream);
     return SELVI_RESULT(status ? status : begin(exchange, stream->queue, false));
 }
 
@@ -249,10 +273,10 @@ selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, SELVI_IN_FLIGHT, stream);
-    return SELVI_RESULT(status ? status : end(exchange, stream->queue));
+    return SELVI_RESULT(status ? status : end(exchange, stream->queue, false));
 }
 
 selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
+    const selv_status status = check_begin(exchange, stream);
     return SELVI_RESULT(status ? status : selvi_exchange_round(exchange, stream->queue));
 }

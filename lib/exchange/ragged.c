@@ -29,6 +29,7 @@ static selv_status check_call(const selv_jagged *jagged, const selv_plan *plan, 
     if (!status) status = selvi_stream_check(stream, plan->context, "the plan");
     if (status) return status;
     if (plan->grid) return SELVI_INVALID("plan is a halo plan, where an index plan is needed");
+    if (selvi_plan_check_current(plan)) return SELV_ERR_STATE;
     if (plan->lists.rolls[SELVI_CELLS].end <= jagged->rows.count) return SELV_OK;
     return SELVI_INVALID("the jagged array has %" PRId64 " rows, the plan sends the row %" PRId64,
                          jagged->rows.count, plan->lists.rolls[SELVI_CELLS].end - 1);
@@ -77,7 +78,7 @@ static selv_status count_elements(transfer *it, int way) {
 }
 
 static selv_status wire_up(const selv_array *array, selvi_wire *wire) {
-    SELVI_EACH(run, &array->element.runs) {
+    SELVI_EACH(run, &array->element.all_runs) {
         if (selvi_wire_add(wire, &array->storage, 0, *run, (selvi_run){0})) return SELV_ERR_MEMORY;
     }
     return SELV_OK;
@@ -101,7 +102,7 @@ static selv_status pack_elements(transfer *it) {
 static selv_status lay_out_rows(transfer *it) {
     selvi_ragged_job *const job = &it->jobs[SELVI_IN];
     const int64_t count = job->new_count = SELVI_MAX(it->jagged->rows.count, it->rolls[SELVI_IN].end);
-    it->next = (selvi_rows){.count = count, .full = true};
+    it->next = (selvi_rows){.count = count, .full = true, .handled = it->jagged->rows.handled};
     if (SELVI_SCRATCH(&it->runner, job->source, count) || SELVI_SCRATCH(&it->runner, job->lengths, count))
         return selvi_runner_refusal(&it->runner);
     selv_status status = selvi_runner_zero(&it->runner, job->source, (size_t)count * sizeof *job->source);
@@ -110,6 +111,7 @@ static selv_status lay_out_rows(transfer *it) {
     if (!status) status = selvi_runner_run(&it->runner, selvi_new_rows_work(job), selvi_box_line(count));
     if (!status)
         status = selvi_rows_measure(&it->next, job->lengths, it->jagged->flat, &it->runner, it->stream);
+    if (!status) status = selvi_rows_carry_dropped(&it->next, &it->jagged->rows, false, it->stream->queue);
     job->new_starts = selvi_numbers(it->next.offsets);
     return status;
 }
@@ -126,7 +128,7 @@ static selv_status keep_rows(transfer *it) {
     if (!status) status = wire_up(it->moved, &it->wires[1]);
     if (!status)
         status = selvi_map_gather(&it->runner, selvi_array_body(it->moved), selvi_array_body(flat),
-                                  selvi_array_scalars(flat), job->stored, room);
+                                  selvi_array_bytes(flat), job->stored, room);
     if (!status) status = selvi_jagged_prepare(it->jagged, room, it->stream);
     if (!status && !it->runner.queue) status = selvi_queue_synchronize(it->stream->queue);
     return status ? status : selvi_array_join(flat, &it->runner);
@@ -152,7 +154,7 @@ static selv_status take_contents(transfer *it) {
     if (!status) status = selvi_wire_run(&it->wires[1], &it->runner, it->moved->spans, unpack, 0, room);
     if (!status)
         status = selvi_map_gather(&it->runner, selvi_array_body(flat), selvi_array_body(it->moved),
-                                  selvi_array_scalars(flat), NULL, room);
+                                  selvi_array_bytes(flat), NULL, room);
     if (!status) selvi_jagged_commit(it->jagged, &it->next);
     return status ? status : selvi_queue_synchronize(it->stream->queue);
 }
@@ -188,8 +190,8 @@ selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, sel
         selvi_crew_facts(&jagged->flat, 1, &facts);
         status = pack_lengths(&it);
     }
-    status = selvi_agree(world->comm, status, &facts);
-    if (!status) status = selvi_agree(world->comm, prepare_contents(&it), &facts);
-    if (!status) status = selvi_agree(world->comm, take_contents(&it), &facts);
+    status = selvi_agree(world, status, &facts);
+    if (!status) status = selvi_agree(world, prepare_contents(&it), &facts);
+    if (!status) status = selvi_agree(world, take_contents(&it), &facts);
     return SELVI_RESULT(finish(&it, status));
 }

@@ -53,8 +53,8 @@ static selv_status equip(selvi_rig *rig, const selvi_manifest *manifest) {
     selvi_hold *const hold = &rig->hold;
     for (int way = 0; way < SELVI_WAYS; way++) {
         hold->count[way] = SELVI_SLOT_WINDOW;
-        rig->channels[way] = (selvi_channel){rig->context,   rig->world,        way,
-                                             rig->tag.value, manifest->on_host, .cut = rig->carrier.staged};
+        rig->channels[way] = (selvi_channel){rig->context, rig->world,        way,
+                                             rig->tag,     manifest->on_host, .cut = rig->carrier.staged};
     }
     selv_status status = rig->carrier.linked ? selvi_rig_link(rig, manifest->on_host) : SELV_OK;
     SELVI_EACH(peer, &rig->peers) {
@@ -83,19 +83,20 @@ selv_status selvi_rig_create(const selvi_manifest *manifest, selvi_world *world,
         made->world = world;
         made->carrier = *carrier;
         made->kind = manifest->plan->grid ? &selvi_boxes : &selvi_listed;
-        status = selvi_tag_peek(world, &made->tag.value);
+        status = selvi_tag_peek(world, &made->tag);
         selvi_fact_hashed(facts, "the transport", 2U * carrier->linked + carrier->staged);
-        selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag.value);
+        selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag);
     }
     if (!status) status = made->kind->measure(manifest, &made->cargo, &made->peers);
-    status = selvi_agree(world->comm, status, facts);
-    if (!status) status = selvi_tag_settle(world, &made->tag.value);
-    if (!status) status = selvi_agree(world->comm, equip(made, manifest), facts);
+    status = selvi_agree(world, status, facts);
+    if (!status) status = selvi_tag_settle(world, &made->tag);
+    if (!status) status = selvi_agree(world, equip(made, manifest), facts);
     if (status) {
         selvi_rig_destroy(made);
         return status;
     }
-    selvi_tag_take(world, &made->tag);
+    selvi_tag_take(world, made->tag);
+    made->holds_tag = true;
     *rig = made;
     return SELV_OK;
 }
@@ -106,8 +107,8 @@ bool selvi_rig_destroy(selvi_rig *rig) {
     for (int way = 0; way < SELVI_WAYS; way++) over &= selvi_channel_close(&rig->channels[way]);
     selvi_cargo_finish(&rig->cargo);
     selv_array_release(rig->loop);
-    selvi_window_return(rig->world, rig->window, rig->queues);
-    selvi_tag_return(rig->world, &rig->tag);
+    selvi_rig_unlink(rig);
+    if (rig->holds_tag) selvi_tag_return(rig->world, rig->tag);
     SELVI_EACH(peer, &rig->peers) free(peer->reason);
     free(rig->peers.at);
     free(rig);

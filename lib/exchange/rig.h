@@ -4,12 +4,13 @@
 
 #include "exchange/channel.h"
 #include "exchange/crew.h"
-#include "mpi/window.h"
+#include "mpi/node.h"
 
 typedef struct selvi_rig {
     selv_context *context;
     selvi_world *world;
-    selvi_tag tag;
+    int tag;
+    bool holds_tag;
     selvi_carrier carrier;
     selvi_peers peers;
     const selvi_cargo_kind *kind;
@@ -17,9 +18,8 @@ typedef struct selvi_rig {
     selvi_hold hold;
     selvi_channel channels[SELVI_WAYS];
     selv_array *loop; /* the buffer for what stays within the rank */
-    selvi_window
-        *window; /* into which the linked peers pack: one half in even rounds, and the other in odd ones */
-    bool packs;  /* whether any outgoing message waits for the device */
+    char *window; /* into which the linked peers pack: one half in even rounds, and the other in odd ones */
+    bool packs;   /* whether any outgoing message waits for the device */
     unsigned parity;
     uint64_t queues; /* that have unpacked */
 } selvi_rig;
@@ -35,6 +35,9 @@ bool selvi_rig_destroy(selvi_rig *rig);
 /* Collective over the peers of the node. Gives those that can map each other's windows the peer transport and
  * their berths, and the others a reason. */
 selv_status selvi_rig_link(selvi_rig *rig, bool on_host);
+
+/* Gives up the window and the mappings. */
+void selvi_rig_unlink(selvi_rig *rig);
 
 /* Lasts as long as the rig. */
 const char *selvi_rig_reason(const selvi_rig *rig, const selvi_peer *peer);

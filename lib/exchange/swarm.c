@@ -25,7 +25,9 @@ static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array
             return SELVI_INVALID(
                 "arrays[%zu] (\"%s\") is not an array of one axis, without ghost layers, that can be resized",
                 i, arrays[i]->name);
+        status = selvi_particles_check_no_ghosts(arrays[i], "making a new swarm of");
         selv_array_retain(swarm->arrays[swarm->count++] = arrays[i]);
+        arrays[i]->particles.swarms++;
     }
     if (!status) status = read_transport(swarm, world, given.transport);
     if (status) return status;
@@ -48,19 +50,24 @@ selv_status selv_swarm_create(selv_context *context, selv_array *const *arrays, 
         made->context = selvi_context_retain(context);
         status = build(made, world, arrays, count, options, &facts);
     }
-    status = SELVI_RESULT(selvi_agree(world->comm, status, &facts));
+    status = SELVI_RESULT(selvi_agree(world, status, &facts));
     if (status) {
         selv_swarm_destroy(made);
         return status;
     }
     made->serial = ++world->serial;
+    for (size_t i = 0; made->grid && i < count; i++)
+        arrays[i]->particles.role = i ? SELVI_ROLE_OTHER_DATA : SELVI_ROLE_POSITIONS;
     *swarm = made;
     return SELV_OK;
 }
 
 selv_status selv_swarm_destroy(selv_swarm *swarm) {
     if (!swarm) return SELV_OK;
-    for (size_t i = 0; i < swarm->count; i++) selv_array_release(swarm->arrays[i]);
+    for (size_t i = 0; i < swarm->count; i++) {
+        swarm->arrays[i]->particles.swarms--;
+        selv_array_release(swarm->arrays[i]);
+    }
     selv_array_release(swarm->table);
     selv_grid_destroy(swarm->grid);
     selvi_context_release(swarm->context);
@@ -69,33 +76,41 @@ selv_status selv_swarm_destroy(selv_swarm *swarm) {
 }
 
 selv_status selvi_swarm_check(const selv_swarm *swarm) {
-    const int64_t length = swarm->ghosts ? swarm->length : swarm->arrays[0]->footprint.cells[0];
     selv_status status = SELV_OK;
     for (size_t i = 0; !status && i < swarm->count; i++) {
         const selv_array *const array = swarm->arrays[i];
-        if (array->footprint.cells[0] != length)
-            return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has %" PRId64 " elements, but %s %" PRId64, array->name,
-                              array->footprint.cells[0],
-                              swarm->ghosts ? "may not be resized while the swarm has ghosts, and had"
-                                            : "the swarm's first array has",
-                              length);
+        if (selvi_array_own_length(array) != selvi_swarm_owned(swarm))
+            return SELVI_FAIL(SELV_ERR_STATE,
+                              "\"%s\" has %" PRId64 " elements%s, but the swarm's first array has %" PRId64,
+                              array->name, selvi_array_own_length(array),
+                              array->particles.ghosts ? " besides its ghosts" : "", selvi_swarm_owned(swarm));
         status = selvi_array_check_movable(array, 0);
     }
     return status;
 }
 
-void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts) {
-    swarm->ghosts = ghosts;
-    swarm->length = owned + ghosts;
+static void set_particles(selv_array *array, int64_t length, selvi_staleness why) {
+    selvi_particles_forget_ghosts(array, why);
+    selvi_array_set_length(array, length);
+    selvi_array_end_views(array);
+    array->generation++;
+}
+
+void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts, selvi_ghost_set *set) {
     for (size_t i = 0; i < swarm->count; i++) {
-        selvi_array_set_length(swarm->arrays[i], swarm->length);
-        swarm->arrays[i]->generation++;
+        selvi_particles *const held = &swarm->arrays[i]->particles;
+        set_particles(swarm->arrays[i], owned + ghosts, SELVI_STALE_EVERYWHERE);
+        held->ghosts = ghosts;
+        held->ghost_set = set ? selvi_ghost_set_retain(set) : NULL;
     }
 }
 
 selv_status selv_swarm_drop_ghosts(selv_swarm *swarm) {
     const selv_status status = swarm ? selvi_swarm_check(swarm) : SELVI_GIVEN(swarm);
-    if (!status && swarm->ghosts) selvi_swarm_settle(swarm, selvi_swarm_owned(swarm), 0);
+    for (size_t i = 0; !status && i < swarm->count; i++) {
+        selv_array *const array = swarm->arrays[i];
+        if (array->particles.ghost_set) set_particles(array, selvi_array_own_length(array), SELVI_STALE_HERE);
+    }
     return SELVI_RESULT(status);
 }
 
@@ -106,7 +121,7 @@ selv_range selv_swarm_owned(const selv_swarm *swarm) {
 selv_status selv_swarm_query(const selv_swarm *swarm, selv_swarm_info *info) {
     if (!swarm) return SELVI_RESULT(SELVI_GIVEN(swarm));
     selv_swarm_info ours = {.owned = selvi_swarm_owned(swarm),
-                            .ghosts = swarm->ghosts,
+                            .ghosts = swarm->arrays[0]->particles.ghosts,
                             .sent = swarm->sent,
                             .received = swarm->received,
                             .dropped = swarm->dropped};

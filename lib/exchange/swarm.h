@@ -15,10 +15,10 @@ struct selv_swarm {
     uint64_t serial;
     selv_grid *grid; /* may be NULL */
     selvi_run position;
+    bool position_is_record; /* the record has nothing but the member that holds it */
     selvi_domain domain;
     selv_array *table; /* the domain's */
     bool on_host, staged;
-    int64_t ghosts, length; /* the latter is the arrays' when the ghosts were added */
     int64_t sent, received, dropped;
     /* What the last trip of each kind needed, and a little more. A trip that fits waits for the device only
      * once. */
@@ -33,15 +33,16 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
 /* The corners of a rank's part. */
 void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES], double hi[SELV_MAX_AXES]);
 
-/* Fails unless the arrays may be resized, and are as long as they should be. */
+/* Fails unless the arrays may be resized, and hold equally many particles. */
 selv_status selvi_swarm_check(const selv_swarm *swarm);
 
 static inline int64_t selvi_swarm_owned(const selv_swarm *swarm) {
-    return SELVI_MAX(swarm->arrays[0]->footprint.cells[0] - swarm->ghosts, 0);
+    return selvi_array_own_length(swarm->arrays[0]);
 }
 
-/* Gives the arrays a length for which they have room, and makes their exchanges stale. */
-void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts);
+/* Gives the arrays a length for which they have room, and makes their exchanges and their last ghost plan
+ * stale. `set` stands for the new ghosts, and is NULL after a migration. */
+void selvi_swarm_settle(selv_swarm *swarm, int64_t owned, int64_t ghosts, selvi_ghost_set *set);
 
 typedef struct selvi_trip {
     selv_swarm *swarm;
@@ -63,14 +64,14 @@ typedef struct selvi_trip {
 selv_status selvi_trip_open(selvi_trip *trip, selv_swarm *swarm, selv_stream *stream, selvi_errand errand,
                             const char *call);
 
-/* Collective. Finds and packs the travellers, and learns who will arrive. */
-selv_status selvi_trip_pack(selvi_trip *trip, selv_status status);
+/* Collective. Finds and packs the travellers, and learns who will arrive, as selvi_agree_and_count() does. */
+selv_status selvi_trip_pack(selvi_trip *trip, selv_status status, selv_status *unagreed);
 
 /* Makes room in the arrays, and gets ready to deliver. */
 selv_status selvi_trip_make_room(selvi_trip *trip, int64_t length);
 
 static inline selv_status selvi_trip_agree(selvi_trip *trip, selv_status status) {
-    return selvi_agree(trip->world->comm, status, &trip->facts);
+    return selvi_agree(trip->world, status, &trip->facts);
 }
 
 /* Unpacks the arrivals, once the parcel has been delivered. */

@@ -19,7 +19,7 @@ static selv_status wire_up(selvi_trip *trip) {
         const selv_array *const array = swarm->arrays[i];
         trip->slots[i] = *array->spans;
         status = selvi_array_join(array, &trip->runner);
-        SELVI_EACH(run, &array->element.runs) {
+        SELVI_EACH(run, &array->element.all_runs) {
             if (!status)
                 status = selvi_wire_add(&trip->wire, &array->storage, i, *run,
                                         i ? (selvi_run){0} : swarm->position);
@@ -33,10 +33,13 @@ selv_status selvi_trip_open(selvi_trip *trip, selv_swarm *swarm, selv_stream *st
                             const char *call) {
     selvi_world *world = NULL;
     *trip = (selvi_trip){.swarm = swarm, .stream = stream, .facts = selvi_facts_of(call)};
-    selv_status status = swarm ? selvi_world_for_collective(swarm->context, &world) : SELVI_GIVEN(swarm);
+    selv_status status = swarm || stream
+                             ? selvi_world_for_collective(swarm ? swarm->context : stream->context, &world)
+                             : SELVI_GIVEN(swarm);
     if (status) return status;
     trip->world = world;
-    trip->parcel = (selvi_parcel){world, &trip->runner, .staged = swarm->staged};
+    trip->parcel = (selvi_parcel){world, &trip->runner, .staged = swarm && swarm->staged};
+    if (!swarm) return SELVI_GIVEN(swarm);
     trip->job = (selvi_route_job){errand, world->rank, world->ranks, .domain = swarm->domain,
                                   .count = selvi_swarm_owned(swarm)};
     selvi_fact_hashed(&trip->facts, "the swarm", swarm->serial);
@@ -153,9 +156,9 @@ static selv_status route(selvi_trip *trip) {
     return status || job->count ? status : selvi_parcel_reserve(&trip->parcel, 0);
 }
 
-selv_status selvi_trip_pack(selvi_trip *trip, selv_status status) {
-    return selvi_shares_tell(trip->world, status ? status : route(trip), &trip->shares[SELVI_OUT],
-                             &trip->shares[SELVI_IN]);
+selv_status selvi_trip_pack(selvi_trip *trip, selv_status status, selv_status *unagreed) {
+    return selvi_agree_and_count(trip->world, status ? status : route(trip), &trip->facts,
+                                 &trip->shares[SELVI_OUT], &trip->shares[SELVI_IN], unagreed);
 }
 
 selv_status selvi_trip_make_room(selvi_trip *trip, int64_t length) {

@@ -22,7 +22,7 @@ static int by_value(const void *a, const void *b) {
 
 /* The ranks agree after each round, which also starts the next together. */
 static selv_status time_rig(contest *it, double *seconds) {
-    const selvi_world *const world = it->exchange->world;
+    selvi_world *const world = it->exchange->world;
     struct {
         double rounds[TIMED_ROUNDS], any_link, any_mpi;
     } found = {{0}, 0, 0};
@@ -32,7 +32,7 @@ static selv_status time_rig(contest *it, double *seconds) {
         status = selvi_exchange_round(it->exchange, it->queue);
         if (!status) status = selvi_queue_synchronize(it->queue);
         if (round >= 0) found.rounds[round] = selvi_seconds() - start;
-        status = selvi_agree(world->comm, status, &it->facts);
+        status = selvi_agree(world, status, &it->facts);
     }
     SELVI_EACH(peer, &it->exchange->rig->peers) {
         if (peer->rank != world->rank)
@@ -119,11 +119,11 @@ selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream) {
         exchange ? selvi_world_for_collective(exchange->context, &world) : SELVI_GIVEN(exchange);
     if (status) return SELVI_RESULT(status);
     contest it = {.exchange = exchange, .facts = selvi_facts_of(__func__)};
-    selvi_fact_hashed(&it.facts, "the exchange", (uint64_t)exchange->rig->tag.value);
+    selvi_fact_hashed(&it.facts, "the exchange", (uint64_t)exchange->rig->tag);
     selvi_fact_hashed(&it.facts, "whether its transport is forced",
                       exchange->rig->carrier.forced != SELV_TRANSPORT_AUTO);
     status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
     if (!status) status = selvi_queue_synchronize(it.queue = stream->queue);
-    status = selvi_agree(world->comm, status, &it.facts);
+    status = selvi_agree(world, status, &it.facts);
     return SELVI_RESULT(status || exchange->rig->carrier.forced ? status : tune(&it));
 }

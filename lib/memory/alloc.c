@@ -32,7 +32,8 @@ static inline selv_status take(selvi_heap *heap, const selvi_request *request, c
     pthread_mutex_lock(&heap->lock);
     selv_status status = selvi_nodes_stock(heap);
     if (!status)
-        status = heap->kind == SELV_ALLOCATOR_POOL    ? selvi_pool_take(heap, size, alignment, &block)
+        status = heap->ipc                            ? selvi_pool_take_slab(heap, size, &block)
+                 : heap->kind == SELV_ALLOCATOR_POOL  ? selvi_pool_take(heap, size, alignment, &block)
                  : heap->kind == SELV_ALLOCATOR_ARENA ? selvi_arena_take(heap, size, alignment, &block)
                                                       : plain_take(heap, size, alignment, &block);
     if (!status) {
@@ -53,21 +54,6 @@ static inline selv_status take(selvi_heap *heap, const selvi_request *request, c
     }
     pthread_mutex_unlock(&heap->lock);
     return status;
-}
-
-/* Has this heap give back what it can, and then those that draw on the same memory, but for their reserves.
- */
-static void trim_all(selvi_heap *heap, size_t bytes) {
-    selvi_heap_trim(heap, 0);
-    const selv_allocator_info info = selvi_heap_info(heap);
-    if (info.limit && info.reserved + bytes > info.limit) return;
-    pthread_rwlock_rdlock(&heap->heaps->lock);
-    for (selvi_heap *other = heap->heaps->first; other; other = other->next) {
-        if (!other->bins || !selvi_rival_lock(heap, other)) continue;
-        selvi_pool_release(other, SELVI_SMALL, SELVI_LARGE, 0);
-        pthread_mutex_unlock(&other->lock);
-    }
-    pthread_rwlock_unlock(&heap->heaps->lock);
 }
 
 static selv_status check_request(const selvi_heap *heap, const selvi_request *request) {
@@ -107,7 +93,7 @@ selv_status selvi_heap_alloc(selvi_heap *heap, const selvi_request *request, sel
             return status == SELV_ERR_MEMORY ? selvi_heap_explain(heap, request->bytes, request->options.name)
                                              : status;
         }
-        trim_all(heap, request->bytes);
+        selvi_heaps_make_room(heap, request->bytes, true);
     }
     status = selvi_pending_follow(heap->device, pending, queue);
     if (!status) status = prepare(heap, request, queue, made);

@@ -7,8 +7,15 @@
 typedef struct selvi_heap selvi_heap;
 typedef struct selvi_block selvi_block;
 
-/* Small blocks keep to slabs of their own, or one that outlives a large neighbour would pin its slab. */
-typedef enum selvi_shelf { SELVI_SMALL, SELVI_LARGE, SELVI_RESERVED, SELVI_SHELVES } selvi_shelf;
+/* Blocks keep to slabs of about their own size, or one that outlives a large neighbour would pin its slab. So
+ * there is a shelf of slabs for the small blocks, and from SELVI_LARGE on, one for each power of two. A
+ * reserve serves all sizes. */
+typedef enum selvi_shelf {
+    SELVI_RESERVED,
+    SELVI_SMALL,
+    SELVI_LARGE,
+    SELVI_SHELVES = SELVI_LARGE + 14
+} selvi_shelf;
 
 typedef struct selvi_slab {
     char *start;
@@ -16,6 +23,9 @@ typedef struct selvi_slab {
     selvi_heap *heap;
     selvi_block *first;
     struct selvi_slab *next, *previous;
+    struct selvi_slab *next_idle;
+    bool listed_idle;
+    const char **directory; /* for finding the block around a pointer; NULL until that takes long */
     void **tree, *inner; /* the index that it is in, and that of the slabs which other heaps have inside it */
 } selvi_slab;
 

@@ -32,7 +32,11 @@ static selv_status open_kind(selvi_heap *heap) {
     if (heap->kind == SELV_ALLOCATOR_POOL) return SELVI_NEW(heap->bins, SELVI_SHELVES);
     if (heap->kind == SELV_ALLOCATOR_PLAIN) return SELV_OK;
     const size_t size = heap->info.limit = selvi_round_up(heap->info.limit, heap->granule);
-    const selv_status status = selvi_slab_take(heap, size, SELVI_RESERVED, &heap->top);
+    selv_status status = selvi_slab_take(heap, size, SELVI_RESERVED, &heap->top);
+    if (status == SELV_ERR_MEMORY) {
+        selvi_heaps_make_room(heap, size, false);
+        status = selvi_slab_take(heap, size, SELVI_RESERVED, &heap->top);
+    }
     return status == SELV_ERR_MEMORY ? selvi_heap_explain(heap, size, "the arena") : status;
 }
 
@@ -43,10 +47,10 @@ selv_status selvi_heap_open(selvi_heaps *heaps, const selv_allocator_options *op
     pthread_mutex_init(&heap->lock, NULL);
     heap->heaps = heaps;
     heap->device = heaps->device;
-    heap->kind =
-        options->kind == SELV_ALLOCATOR_POOL && !heaps->pooled ? SELV_ALLOCATOR_PLAIN : options->kind;
+    heap->kind = options->kind == SELV_ALLOCATOR_POOL && !heaps->pooled && !heap->ipc ? SELV_ALLOCATOR_PLAIN
+                                                                                      : options->kind;
     heap->granule = space == SELV_SPACE_MANAGED ? selvi_page_size() : SELV_ALIGNMENT;
-    heap->watched = selvi_watch_active() &&
+    heap->watched = selvi_watch_active() && !heap->ipc &&
                     (space <= SELV_SPACE_PINNED || selvi_host_reaches(heap->device, SELV_SPACE_DEVICE));
     heap->name = selvi_strdup(options->name ? options->name : selvi_space_name(space));
     heap->info = (selv_allocator_info){
@@ -103,13 +107,44 @@ bool selvi_rival_lock(const selvi_heap *heap, selvi_heap *other) {
                                    : pthread_mutex_lock(&other->lock)) == 0;
 }
 
-selv_status selvi_heap_trim(selvi_heap *heap, size_t keep) {
-    pthread_mutex_lock(&heap->lock);
+/* The caller holds the lock. */
+static selv_status release(selvi_heap *heap, selvi_release which) {
     selvi_heap_collect(heap, false);
-    const selv_status status =
-        heap->bins ? selvi_pool_release(heap, SELVI_SMALL, SELVI_RESERVED, keep) : SELV_OK;
+    if (heap->ipc) selvi_ipc_unmap_idle(heap->ipc);
+    return heap->bins ? selvi_pool_release(heap, which) : SELV_OK;
+}
+
+static selv_status lock_and_release(selvi_heap *heap, selvi_release which) {
+    pthread_mutex_lock(&heap->lock);
+    const selv_status status = release(heap, which);
     pthread_mutex_unlock(&heap->lock);
     return status;
+}
+
+/* Ranks usually trim, and destroy their exchanges, at about the same time, so the others get a moment to
+ * unmap our slabs. */
+static double deadline_for_unmapping(void) {
+    return selvi_seconds() + 1;
+}
+
+selv_status selvi_heap_trim(selvi_heap *heap, size_t keep) {
+    if (heap->ipc && keep && selvi_heap_info(heap).reserved <= keep) return SELV_OK;
+    return lock_and_release(
+        heap, (selvi_release){.reserves = true, .keep = keep, .deadline = deadline_for_unmapping()});
+}
+
+void selvi_heaps_make_room(selvi_heap *heap, size_t bytes, bool reserves) {
+    const double deadline = deadline_for_unmapping();
+    lock_and_release(heap, (selvi_release){.reserves = reserves, .deadline = deadline});
+    const selv_allocator_info info = selvi_heap_info(heap);
+    if (info.limit && info.reserved + bytes > info.limit) return;
+    pthread_rwlock_rdlock(&heap->heaps->lock);
+    for (selvi_heap *other = heap->heaps->first; other; other = other->next) {
+        if (!selvi_rival_lock(heap, other)) continue;
+        release(other, (selvi_release){.deadline = deadline});
+        pthread_mutex_unlock(&other->lock);
+    }
+    pthread_rwlock_unlock(&heap->heaps->lock);
 }
 
 selv_status selvi_heap_set_limit(selvi_heap *heap, size_t bytes) {

@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "memory/bins.h"
+#include "memory/ipc.h"
 #include "memory/live.h"
 
 #include <selvage/memory.h>
@@ -28,6 +29,13 @@ typedef struct selvi_loan {
     bool (*over)(struct selvi_loan *loan, bool wait);
 } selvi_loan;
 
+enum { SELVI_RECENT_SIZES = 16 };
+
+/* A size of block for which a pool has grown, and how many such blocks the new slabs had room for. */
+typedef struct selvi_recent_size {
+    size_t size, count;
+} selvi_recent_size;
+
 struct selvi_heap {
     pthread_mutex_t lock;
     selvi_device *device;
@@ -35,18 +43,21 @@ struct selvi_heap {
     size_t granule; /* of sizes and addresses */
     bool watched;   /* by ASan or Valgrind */
     bool lasting;   /* keeps its free slabs when it grows, because MPI caches mappings of them */
+    selvi_ipc *ipc; /* if its slabs are for other processes to map; each is then one block */
     selvi_live live;
     selvi_block *spare, *chunks; /* unused nodes; the chunks that all nodes are in, linked by their first */
     size_t spares;
     selv_allocator_info info;
-    selvi_bins *bins; /* a pool's, one for each shelf */
-    selvi_block *top; /* an arena's highest block */
-    selvi_slab *slabs;
+    selvi_bins *bins;         /* a pool's, one for each shelf */
+    selvi_block *top;         /* an arena's highest block */
+    selvi_slab *slabs, *idle; /* the latter lists all that are wholly free, and some that were */
     selvi_loan *loans;
     selv_memory_source source;
     selvi_heaps *heaps;
     selvi_heap *next;
     char *name;
+    selvi_recent_size recent[SELVI_RECENT_SIZES];
+    size_t growths;
 };
 
 typedef struct selvi_request {
@@ -59,7 +70,8 @@ typedef struct selvi_request {
 void selvi_heaps_init(selvi_heaps *heaps, selvi_device *device);
 void selvi_heaps_finish(selvi_heaps *heaps);
 
-/* `heap` comes zeroed, and is to be closed even if this fails. Closing waits for the device. */
+/* `heap` comes zeroed but for `lasting` and `ipc`, and is to be closed even if this fails. Closing waits for
+ * the device. */
 selv_status selvi_heap_open(selvi_heaps *heaps, const selv_allocator_options *options, selvi_heap *heap);
 void selvi_heap_close(selvi_heap *heap);
 

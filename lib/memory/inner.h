@@ -70,10 +70,23 @@ selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, sel
 void selvi_pool_give(selvi_heap *heap, selvi_block *block);
 selv_status selvi_arena_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **taken);
 
+/* The same for a pool whose slabs other processes map. */
+selv_status selvi_pool_take_slab(selvi_heap *heap, size_t size, selvi_block **taken);
+
 /* Grows a live block of a pool into its free neighbour, if that is large enough. */
 bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size);
-/* Returns free slabs, but for those of the shelves below `first` or above `last`, down to `keep` bytes. */
-selv_status selvi_pool_release(selvi_heap *heap, selvi_shelf first, selvi_shelf last, size_t keep);
+/* Which wholly free slabs to return. All zero is all but the reserves. */
+typedef struct selvi_release {
+    bool reserves;
+    size_t keep;     /* stop once no more is reserved */
+    size_t below;    /* if not 0, only slabs smaller than this */
+    double deadline; /* until which to wait for other processes to unmap a slab */
+} selvi_release;
+selv_status selvi_pool_release(selvi_heap *heap, selvi_release which);
+
+/* After `heap` has failed to get `bytes`: has it give back what it can, with its reserves if `reserves` is
+ * set, and then the heaps that draw on the same memory, without theirs. It takes the locks itself. */
+void selvi_heaps_make_room(selvi_heap *heap, size_t bytes, bool reserves);
 
 /* Takes the block out of the live table and the totals, and withdraws its advice. */
 void selvi_heap_retire(selvi_heap *heap, selvi_block **link, uint64_t queues, bool loaned);

@@ -1,66 +1,141 @@
-/* The pool: a close fit among the free blocks, and slabs no larger than the request that needs them. */
+/* The pool: a close fit among the free blocks, and slabs little larger than the requests that need them. */
 #include "memory/inner.h"
 
-enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4 };
+enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4, SLOW_TRIES = 64 };
+
+/* A block goes into no slab beyond 2^SLACK_BITS times its size, rounded up, unless that has at most
+ * 2^FIRST_LARGE_BITS bytes. */
+enum { SLACK_BITS = 2, FIRST_LARGE_BITS = 25 };
 
 static selvi_bins *bins_of(const selvi_heap *heap, const selvi_block *block) {
     return &heap->bins[block->shelf];
 }
 
-static selvi_block *find(const selvi_heap *heap, selvi_shelf shelf, size_t size, size_t tries) {
-    selvi_block *const block = selvi_bins_find(&heap->bins[shelf], size, tries);
+static selvi_shelf large_shelf(unsigned bits) {
+    return (selvi_shelf)SELVI_MIN(SELVI_LARGE + SELVI_MAX(bits, FIRST_LARGE_BITS) - FIRST_LARGE_BITS,
+                                  SELVI_SHELVES - 1);
+}
+
+/* The closest fit on the shelves from `first` to `last`. */
+static selvi_block *find_on(const selvi_heap *heap, selvi_shelf first, selvi_shelf last, size_t size,
+                            size_t tries) {
+    selvi_block *best = NULL;
+    for (selvi_shelf shelf = first; shelf <= last; shelf++) {
+        selvi_block *const block = selvi_bins_find(&heap->bins[shelf], size, tries);
+        if (block && (!best || block->size < best->size)) best = block;
+    }
+    return best;
+}
+
+static inline selvi_block *find(const selvi_heap *heap, size_t size, size_t tries) {
+    const unsigned bits = selvi_ceil_log2(size);
+    selvi_block *const block =
+        size <= LARGEST_SMALL ? selvi_bins_find(&heap->bins[SELVI_SMALL], size, tries)
+                              : find_on(heap, large_shelf(bits), large_shelf(bits + SLACK_BITS), size, tries);
     return block ? block : selvi_bins_find(&heap->bins[SELVI_RESERVED], size, tries);
 }
 
-selv_status selvi_pool_release(selvi_heap *heap, selvi_shelf first, selvi_shelf last, size_t keep) {
-    selvi_slab *next = NULL;
-    for (selvi_slab *slab = heap->slabs; slab && heap->info.reserved > keep; slab = next) {
+static bool is_whole_slab(const selvi_block *block) {
+    return !block->below && !block->above;
+}
+
+/* A slab stays on the list of idle ones when it is used again, until the next release finds that out. */
+static inline void add_free(selvi_heap *heap, selvi_block *block) {
+    selvi_bins_add(bins_of(heap, block), block);
+    if (!is_whole_slab(block) || block->slab->listed_idle) return;
+    block->slab->listed_idle = true;
+    block->slab->next_idle = heap->idle;
+    heap->idle = block->slab;
+}
+
+selv_status selvi_pool_release(selvi_heap *heap, selvi_release which) {
+    for (selvi_slab **link = &heap->idle; *link && heap->info.reserved > which.keep;) {
+        selvi_slab *const slab = *link;
         const selvi_block *const block = slab->first;
-        next = slab->next;
-        if (block->state != SELVI_BLOCK_FREE || block->above || block->shelf < first || block->shelf > last)
+        const bool idle = block->state == SELVI_BLOCK_FREE && is_whole_slab(block);
+        if (idle && ((block->shelf == SELVI_RESERVED && !which.reserves) ||
+                     (which.below && slab->size >= which.below) ||
+                     (heap->ipc && !selvi_ipc_is_unmapped(heap->ipc, slab->start, which.deadline)))) {
+            link = &slab->next_idle;
             continue;
-        const selv_status status = selvi_pending_follow(heap->device, block->pending, NULL);
+        }
+        const selv_status status = idle ? selvi_pending_follow(heap->device, block->pending, NULL) : SELV_OK;
         if (status) return status;
-        selvi_bins_remove(bins_of(heap, block), block);
-        selvi_slab_return(slab);
+        *link = slab->next_idle;
+        slab->listed_idle = false;
+        if (idle) selvi_bins_remove(bins_of(heap, block), block);
+        if (idle) selvi_slab_return(slab);
     }
     return SELV_OK;
 }
 
-static selv_status add_slab(selvi_heap *heap, size_t size, selvi_shelf shelf, selvi_block **block) {
+static selv_status add_slab(selvi_heap *heap, size_t size, size_t wanted, selvi_shelf shelf,
+                            selvi_block **block) {
     const selv_allocator_info *const info = &heap->info;
-    size_t rounded = selvi_round_up(size, SELVI_SLAB_UNIT);
-    if (info->limit && info->reserved + rounded > info->limit && info->reserved + size <= info->limit)
-        rounded = (info->limit - info->reserved) & ~(heap->granule - 1);
-    const selv_status status = selvi_slab_take(heap, rounded, shelf, block);
-    if (!status) selvi_bins_add(bins_of(heap, *block), *block);
+    if (info->limit && info->reserved + wanted > info->limit && info->reserved + size <= info->limit)
+        wanted = (info->limit - info->reserved) & ~(heap->granule - 1);
+    if (shelf == SELVI_LARGE) shelf = large_shelf(selvi_ceil_log2(wanted));
+    const selv_status status = selvi_slab_take(heap, wanted, shelf, block);
+    if (!status) add_free(heap, *block);
     return status;
 }
 
-/*
- * A large request that fits nowhere first returns the wholly free slabs, which are all too small for it.
- * Slabs thus only ever give way to a larger one, so that a repeating pattern settles, and a buffer that
- * grows leaves nothing behind.
+/* How many blocks of this size have been given new slabs, if it is among the last few sizes that needed one.
  */
-static selv_status find_slowly(selvi_heap *heap, selvi_shelf shelf, size_t size, selvi_block **block) {
+static size_t *count_of(selvi_heap *heap, size_t size) {
+    size_t n = 0;
+    while (n < SELVI_RECENT_SIZES && heap->recent[n].size != size) n++;
+    if (n == SELVI_RECENT_SIZES)
+        heap->recent[n = heap->growths++ % SELVI_RECENT_SIZES] = (selvi_recent_size){size, 0};
+    return &heap->recent[n].count;
+}
+
+/*
+ * A size that keeps coming gets slabs for several blocks, so that little is lost to the rounding of slabs.
+ * The best slab weighs that loss against the blocks of the last one that may never be used.
+ */
+static size_t slab_for(selvi_heap *heap, size_t size) {
+    enum { USUAL_BLOCKS = 100, LARGEST_SHARED = 32 << 20 };
+    size_t *const count = count_of(heap, size), best = selvi_round_up(size, SELVI_SLAB_UNIT);
+    const double expected = (double)SELVI_MAX(*count, USUAL_BLOCKS);
+    double least = 2;
+    for (size_t slab = best; *count && slab <= LARGEST_SHARED; slab += SELVI_SLAB_UNIT) {
+        const size_t blocks = slab / size;
+        const double loss =
+            (double)(slab % size) / (double)(blocks * size) + (double)(blocks - 1) / (2 * expected);
+        if (loss < least || slab == selvi_round_up(size, SELVI_SLAB_UNIT)) least = loss, best = slab;
+    }
+    *count += best / size;
+    return best;
+}
+
+/*
+ * A large request that fits nowhere first returns the wholly free slabs that are too small for it. Slabs thus
+ * only ever give way to a larger one, so that a repeating pattern settles, and a buffer that grows leaves
+ * nothing behind. Only when no memory is to be had does a block go into a slab that it may pin.
+ */
+static selv_status find_slowly(selvi_heap *heap, size_t size, selvi_block **block) {
+    const selvi_shelf shelf = size <= LARGEST_SMALL ? SELVI_SMALL : SELVI_LARGE;
     selvi_heap_collect(heap, false);
-    *block = find(heap, shelf, size, SIZE_MAX);
+    *block = find(heap, size, SLOW_TRIES);
     if (*block) return SELV_OK;
-    selv_status status = SELV_OK;
-    if (shelf == SELVI_LARGE && !heap->lasting)
-        status = selvi_pool_release(heap, SELVI_SMALL, SELVI_LARGE, 0);
-    if (!status) status = add_slab(heap, size, shelf, block);
+    selv_status status = shelf == SELVI_LARGE && !heap->lasting
+                             ? selvi_pool_release(heap, (selvi_release){.below = size})
+                             : SELV_OK;
+    if (!status) status = add_slab(heap, size, slab_for(heap, size), shelf, block);
     if (status != SELV_ERR_MEMORY) return status;
-    *block = find(heap, shelf == SELVI_SMALL ? SELVI_LARGE : SELVI_SMALL, size, SIZE_MAX);
+    status = selvi_pool_release(heap, (selvi_release){0});
+    if (!status) status = add_slab(heap, size, selvi_round_up(size, SELVI_SLAB_UNIT), shelf, block);
+    if (status != SELV_ERR_MEMORY) return status;
+    *block = find_on(heap, 0, SELVI_SHELVES - 1, size, SIZE_MAX);
     return *block ? SELV_OK : status;
 }
 
 selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **taken) {
     const size_t padded = size + alignment - heap->granule;
-    const selvi_shelf shelf = padded <= LARGEST_SMALL ? SELVI_SMALL : SELVI_LARGE;
-    selvi_block *block = find(heap, shelf, padded, QUICK_TRIES);
+    selvi_block *block = find(heap, padded, QUICK_TRIES);
     if (!block) {
-        const selv_status status = find_slowly(heap, shelf, padded, &block);
+        const selv_status status = find_slowly(heap, padded, &block);
         if (status) return status;
     }
     selvi_bins *const bins = bins_of(heap, block);
@@ -71,6 +146,27 @@ selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, sel
         selvi_bins_add(bins, block->below);
     }
     if (block->size > size) selvi_bins_add(bins, selvi_block_split(heap, block, size));
+    *taken = block;
+    return SELV_OK;
+}
+
+/* A slab that has been outgrown may still be mapped, so the next is twice as large, and slow growth strands
+ * little. */
+selv_status selvi_pool_take_slab(selvi_heap *heap, size_t size, selvi_block **taken) {
+    enum { MOST_WASTE = 4 };
+    selvi_bins *const bins = &heap->bins[SELVI_SMALL];
+    selvi_block *block = selvi_bins_find(bins, size, SIZE_MAX);
+    if (!block || block->size > SELVI_MAX(MOST_WASTE * size, SELVI_SLAB_UNIT)) {
+        selv_status status = selvi_pool_release(heap, (selvi_release){.below = size});
+        size_t wanted = selvi_round_up(size, selvi_page_size());
+        for (const selvi_slab *slab = heap->idle; slab; slab = slab->next_idle) {
+            if (slab->size < size && slab->first->state == SELVI_BLOCK_FREE)
+                wanted = SELVI_MAX(wanted, 2 * slab->size);
+        }
+        if (!status) status = add_slab(heap, size, wanted, SELVI_SMALL, &block);
+        if (status) return status;
+    }
+    selvi_bins_remove(bins, block);
     *taken = block;
     return SELV_OK;
 }
@@ -87,7 +183,7 @@ void selvi_pool_give(selvi_heap *heap, selvi_block *block) {
         selvi_bins_remove(bins, block);
         selvi_block_join(heap, block);
     }
-    selvi_bins_add(bins, block);
+    add_free(heap, block);
 }
 
 bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size) {
@@ -104,9 +200,14 @@ bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size) {
 selv_status selvi_heap_reserve(selvi_heap *heap, size_t bytes) {
     if (heap->kind != SELV_ALLOCATOR_POOL || !bytes) return SELV_OK;
     if (bytes > SELVI_MOST_BYTES) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu bytes are too many", bytes);
-    selvi_block *block = NULL;
-    pthread_mutex_lock(&heap->lock);
-    const selv_status status = add_slab(heap, selvi_round_up(bytes, heap->granule), SELVI_RESERVED, &block);
-    pthread_mutex_unlock(&heap->lock);
+    const size_t size = selvi_round_up(bytes, heap->granule);
+    selv_status status = SELV_ERR_MEMORY;
+    for (int tries = 0; status == SELV_ERR_MEMORY && tries < 2; tries++) {
+        selvi_block *block = NULL;
+        if (tries) selvi_heaps_make_room(heap, size, false);
+        pthread_mutex_lock(&heap->lock);
+        status = add_slab(heap, size, selvi_round_up(size, SELVI_SLAB_UNIT), SELVI_RESERVED, &block);
+        pthread_mutex_unlock(&heap->lock);
+    }
     return status == SELV_ERR_MEMORY ? selvi_heap_explain(heap, bytes, "a reserve") : status;
 }

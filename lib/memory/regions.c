@@ -31,8 +31,9 @@ void selvi_regions_remove(selvi_slab *slab) {
 
 /* The slab of `wanted` around the pointer, or else the innermost. It stays valid only under its heap's lock.
  */
-static const selvi_slab *find(const void *pointer, const selvi_heap *wanted, selvi_heap **heap) {
-    const selvi_slab key = {.start = (char *)pointer, .size = 1}, *slab = NULL;
+static selvi_slab *find(const void *pointer, const selvi_heap *wanted, selvi_heap **heap) {
+    const selvi_slab key = {.start = (char *)pointer, .size = 1};
+    selvi_slab *slab = NULL;
     pthread_rwlock_rdlock(&lock);
     for (selvi_slab *const *node = tfind(&key, &tree, compare); node;
          node = tfind(&key, &slab->inner, compare)) {
@@ -50,14 +51,46 @@ selvi_heap *selvi_regions_heap(const void *pointer) {
     return heap;
 }
 
+/*
+ * A crowded slab gets a directory, which for each stretch of it names a block that began no later. Searches
+ * fill it in as they go, and check an entry against the live blocks before they trust it, so allocating and
+ * freeing never touch it.
+ */
+enum { SHORT_SEARCH = 16, LEAST_STRETCH_BITS = 12, MOST_STRETCHES_BITS = 18 };
+
+static size_t stretch_of(const selvi_slab *slab, const void *pointer) {
+    const unsigned bits = SELVI_MAX(selvi_ceil_log2(slab->size), LEAST_STRETCH_BITS + MOST_STRETCHES_BITS) -
+                          MOST_STRETCHES_BITS;
+    return (size_t)((const char *)pointer - slab->start) >> bits;
+}
+
+/* Looks back over the stretches in growing steps. */
+static selvi_block *block_before(const selvi_slab *slab, const void *pointer) {
+    const size_t stretch = stretch_of(slab, pointer);
+    for (size_t back = 0; slab->directory && back <= stretch; back += 1 + back / 8) {
+        const char *const start = slab->directory[stretch - back];
+        selvi_block *const block = start ? *selvi_live_link(&slab->heap->live, start) : NULL;
+        if (block) return block;
+    }
+    return slab->first;
+}
+
+static selvi_block *search(selvi_slab *slab, const char *pointer) {
+    selvi_block *block = block_before(slab, pointer);
+    for (size_t steps = 1; pointer >= block->start + block->size; block = block->above, steps++) {
+        if (steps == SHORT_SEARCH && !slab->directory)
+            slab->directory = calloc(stretch_of(slab, slab->start + slab->size) + 2, sizeof *slab->directory);
+        if (!slab->directory || block->state != SELVI_BLOCK_LIVE) continue;
+        slab->directory[stretch_of(slab, block->start) + 1] =
+            slab->directory[stretch_of(slab, block->start + block->size - 1) + 1] = block->start;
+    }
+    return block->state == SELVI_BLOCK_LIVE && (size_t)(pointer - block->start) < block->asked ? block : NULL;
+}
+
 selvi_block *selvi_regions_block(const selvi_heap *heap, const void *pointer) {
-    selvi_block *block = *selvi_live_link(&heap->live, pointer);
+    selvi_block *const block = *selvi_live_link(&heap->live, pointer);
     if (block) return block;
     selvi_heap *owner = NULL;
-    const selvi_slab *const slab = find(pointer, heap, &owner);
-    for (block = slab && owner == heap ? slab->first : NULL; block; block = block->above) {
-        if (block->state == SELVI_BLOCK_LIVE && (uintptr_t)pointer - (uintptr_t)block->start < block->asked)
-            break;
-    }
-    return block;
+    selvi_slab *const slab = find(pointer, heap, &owner);
+    return slab && owner == heap ? search(slab, pointer) : NULL;
 }

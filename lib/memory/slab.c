@@ -34,13 +34,16 @@ static selv_status check_managed_fits(const selvi_heap *heap, size_t size) {
 
 static selv_status from_source(const selvi_heap *heap, size_t size, void **start) {
     const selv_memory_source *const source = &heap->source;
+    if (heap->ipc) return selvi_ipc_allocate(heap->ipc, size, start);
     if (!source->allocate) return selvi_device_allocate(heap->device, heap->info.space, size, start);
     *start = source->allocate(source->user, size, heap->granule);
     return *start ? SELV_OK : SELVI_FAIL(SELV_ERR_MEMORY, "its source returned NULL");
 }
 
 static void to_source(const selvi_heap *heap, void *start, size_t size) {
-    if (heap->source.free)
+    if (heap->ipc)
+        selvi_ipc_free(heap->ipc, start);
+    else if (heap->source.free)
         heap->source.free(heap->source.user, start, size);
     else
         selvi_device_free(heap->device, heap->info.space, start, size);
@@ -103,5 +106,6 @@ void selvi_slab_return(selvi_slab *slab) {
     if (heap->watched) selvi_watch_slab(slab, false);
     selvi_regions_remove(slab);
     to_source(heap, slab->start, slab->size);
+    free(slab->directory);
     free(slab);
 }

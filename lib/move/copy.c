@@ -18,27 +18,13 @@ static selvi_tiling tiling_of(selvi_body body) {
                           storage->layout == SELV_SOA ? -1 : storage->width - 1};
 }
 
-static void mark_padding(selvi_transpose_job *job, int32_t first, int32_t end) {
-    while (first < end) {
-        int32_t size = sizeof(uint64_t);
-        while (first % size || first + size > end || job->record_size % (uint32_t)size) size /= 2;
-        memset(job->sizes + first, size | SELVI_PADDING, (size_t)size);
-        first += size;
-    }
-}
-
 static selv_status transpose(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars) {
     selvi_transpose_job job = {
         tiling_of(to), tiling_of(from), to.storage->end, (uint32_t)to.storage->record_size, 0, {0}};
     job.batch_bits = selvi_floor_log2(SELVI_BATCH_BYTES / job.record_size);
-    int32_t done = 0;
-    for (const selvi_run *run = scalars.runs; run < scalars.runs + scalars.count;
-         done = selvi_run_end(*run++)) {
-        mark_padding(&job, done, run->offset);
+    for (const selvi_run *run = scalars.runs; run < scalars.runs + scalars.count; run++)
         memset(job.sizes + run->offset, selvi_type_size(run->type),
                (size_t)(selvi_run_end(*run) - run->offset));
-    }
-    mark_padding(&job, done, (int32_t)job.record_size);
     return selvi_runner_run(runner, selvi_transpose_work(&job),
                             selvi_box_line(selvi_ceil_div(job.cells, (int64_t)1 << job.batch_bits)));
 }
@@ -49,6 +35,7 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
     selv_status status = SELV_OK;
     for (size_t r = 0; r < scalars.count; r++) {
         SELVI_EACH_PART(part, selvi_run_within(scalars.runs[r], scalars.member), to, from) {
+            if (!selvi_storage_holds(to, part) || !selvi_storage_holds(from, part)) continue;
             const selvi_piece piece = {part, *box, selvi_site_stored(to, 0, part, box->lo),
                                        selvi_site_stored(from, (uint32_t)to->slots, part, box->lo)};
             if (!status) status = SELVI_PUSH(&pieces, piece);

@@ -25,7 +25,8 @@ typedef struct selvi_kept_move {
     selvi_move move;
 } selvi_kept_move;
 
-/* Copies a box that has the same indices on both sides. `kept` may be NULL. */
+/* Copies a box that has the same indices on both sides. The scalars' runs cover the whole record. `kept` may
+ * be NULL. */
 selv_status selvi_copy_box(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
                            const selv_box *box, selvi_kept_move *kept);
 

@@ -56,6 +56,7 @@ static uint64_t bits_of(const char *scalar, int size) {
 
 /* Adds as much of the run as the job has room for, and says how much. Zeros share one value. */
 static int32_t add_fill(mapping *map, selvi_body to, selvi_run run, const int64_t at[], const char *value) {
+    if (!selvi_storage_holds(to.storage, run)) return run.count;
     selvi_strand *const strand = next_strand(map);
     aim(to, run, at, &strand->to, &strand->to_step);
     strand->word = selvi_type_size(run.type);
@@ -91,14 +92,17 @@ static selv_status pair_up(mapping *map, selvi_body to, selvi_scalars to_scalars
                            selvi_scalars from_scalars, const int64_t at[]) {
     selvi_run target = {0}, source = {0};
     while (refill(&to_scalars, &target) && refill(&from_scalars, &source)) {
-        selvi_strand *const strand = next_strand(map);
-        aim(to, target, at, &strand->to, &strand->to_step);
-        aim(from, source, at, &strand->from, &strand->from_step);
-        strand->word = target.type == source.type ? selvi_type_size(target.type) : 0;
-        strand->count =
+        const int32_t count =
             SELVI_MIN(selvi_run_clip(target, to.storage).count, selvi_run_clip(source, from.storage).count);
-        target = selvi_run_after(target, strand->count);
-        source = selvi_run_after(source, strand->count);
+        if (selvi_storage_holds(to.storage, target) && selvi_storage_holds(from.storage, source)) {
+            selvi_strand *const strand = next_strand(map);
+            aim(to, target, at, &strand->to, &strand->to_step);
+            aim(from, source, at, &strand->from, &strand->from_step);
+            strand->word = target.type == source.type ? selvi_type_size(target.type) : 0;
+            strand->count = count;
+        }
+        target = selvi_run_after(target, count);
+        source = selvi_run_after(source, count);
     }
     return flush(map);
 }

@@ -64,11 +64,9 @@ static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_
     if (!status)
         status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_shares, job),
                                   selvi_box_line(job.shares));
+    const selv_type type = widest[selvi_kind_of(job.column.type)];
     const selvi_fold_job fold = {
-        job.shares,
-        sizeof(selv_number),
-        1,
-        {{(const char *)job.partials, result, widest[selvi_kind_of(job.column.type)], job.op}}};
+        job.shares, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
     return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));
 }
 

@@ -3,20 +3,31 @@
 #include <string.h>
 
 selvi_run selvi_run_within(selvi_run run, selv_member member) {
-    const int32_t first = SELVI_MAX(run.offset, (int32_t)member.offset);
+    const int32_t first = (int32_t)selvi_round_up(SELVI_MAX((size_t)run.offset, member.offset),
+                                                  (size_t)selvi_type_size(run.type));
     const int32_t end = SELVI_MIN(selvi_run_end(run), (int32_t)(member.offset + member.size));
     return (selvi_run){run.type, first, SELVI_MAX(end - first, 0) / selvi_type_size(run.type)};
 }
 
+/* The buffer that holds the run's first scalar, or NULL. */
 static const selvi_buffer *buffer_of(const selvi_storage *storage, selvi_run run) {
-    const selvi_buffer *buffer = storage->buffers;
-    while (run.offset < buffer->offset || run.offset >= buffer->end) buffer++;
-    return buffer;
+    for (const selvi_buffer *buffer = storage->buffers; buffer < storage->buffers + storage->slots;
+         buffer++) {
+        if (buffer->offset <= run.offset && run.offset + selvi_type_size(run.type) <= buffer->end)
+            return buffer;
+    }
+    return NULL;
+}
+
+bool selvi_storage_holds(const selvi_storage *storage, selvi_run run) {
+    return !storage->buffers || buffer_of(storage, run);
 }
 
 selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage) {
     if (!storage || !storage->buffers || !run.count) return run;
-    return selvi_run_within(run, selv_member_at(0, (size_t)buffer_of(storage, run)->end));
+    const selvi_buffer *const buffer = buffer_of(storage, run);
+    return buffer ? selvi_run_within(run, selv_member_at(0, (size_t)buffer->end))
+                  : (selvi_run){run.type, run.offset, 1};
 }
 
 /* Members that start a multiple of 4 KiB apart would compete for the same sets of a CPU's cache. */

@@ -51,10 +51,14 @@ static inline selvi_run selvi_run_after(selvi_run run, int32_t count) {
     return (selvi_run){run.type, run.offset + count * selvi_type_size(run.type), run.count - count};
 }
 
-/* The scalars that lie in a member, which cuts none. There may be none. */
+/* The scalars that lie wholly in a member. There may be none. */
 selvi_run selvi_run_within(selvi_run run, selv_member member);
 
-/* The first of the scalars that lie in one buffer. NULL cuts nothing off. */
+/* Whether the run's first scalar is stored. Adopted memory need not hold a record's unlisted bytes. */
+bool selvi_storage_holds(const selvi_storage *storage, selvi_run run);
+
+/* The first of the scalars that lie in one buffer, or the first alone if it lies in none. NULL cuts nothing
+ * off. */
 selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage);
 
 /* `part` is each stretch of `run` in turn that lies in one buffer of both storages. */

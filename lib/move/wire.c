@@ -2,11 +2,15 @@
 
 #include "words.h"
 
+/* A part that the storage lacks keeps its place in the entry, since the other end may have it. */
 static selv_status add_part(selvi_wire *wire, const selvi_storage *storage, uint32_t slot, selvi_run run,
                             int axis) {
-    const selvi_site site = selvi_site_stored(storage, slot, run, (int64_t[SELV_MAX_AXES]){0});
     const int64_t word = selvi_type_size(run.type),
                   at = (int64_t)selvi_round_up((size_t)wire->end, (size_t)word);
+    wire->end = at + run.count * word;
+    wire->alignment = SELVI_MAX(wire->alignment, word);
+    if (!selvi_storage_holds(storage, run)) return SELV_OK;
+    const selvi_site site = selvi_site_stored(storage, slot, run, (int64_t[SELV_MAX_AXES]){0});
     const int64_t lane = site.lane * site.stride[0];
     const selvi_yarn yarn = {.fibre = {.first = site.tile ? site.first : 0,
                                        .lane = lane,
@@ -19,16 +23,15 @@ static selv_status add_part(selvi_wire *wire, const selvi_storage *storage, uint
                                        .axis = (int8_t)axis},
                              .slot = site.slot,
                              .offset = site.offset + (site.tile ? 0 : site.first * site.lane)};
-    wire->end = at + run.count * word;
     wire->payload += run.count * word;
-    wire->alignment = SELVI_MAX(wire->alignment, word);
     return SELVI_PUSH(&wire->yarns, yarn);
 }
 
 selv_status selvi_wire_add(selvi_wire *wire, const selvi_storage *storage, uint32_t slot, selvi_run run,
                            selvi_run position) {
     const size_t from = (size_t)position.offset, to = position.count ? (size_t)selvi_run_end(position) : 0;
-    const selv_member stretches[] = {{0, from}, {from, to - from}, {to, INT32_MAX - to}};
+    const selv_member stretches[] = {selv_member_at(0, from), selv_member_at(from, to - from),
+                                     selv_member_at(to, INT32_MAX - to)};
     selv_status status = SELV_OK;
     for (size_t s = 0; s < SELVI_LENGTH(stretches); s++) {
         SELVI_EACH_PART(part, selvi_run_within(run, stretches[s]), storage, NULL) {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { NO_AXIS = -1, HASHED = -2 };
+enum { NO_AXIS = -1, HASHED = -2, PREMISE = -3 };
 
 void selvi_fact_on_axis(selvi_facts *facts, const char *name, int axis, int64_t value) {
     facts->of[facts->count].name = name;
@@ -19,6 +19,11 @@ void selvi_fact(selvi_facts *facts, const char *name, int64_t value) {
 
 void selvi_fact_hashed(selvi_facts *facts, const char *name, uint64_t hash) {
     selvi_fact_on_axis(facts, name, HASHED, (int64_t)hash);
+}
+
+void selvi_fact_if(selvi_facts *facts, uint64_t premise, const char *name, uint64_t hash) {
+    selvi_fact_on_axis(facts, NULL, PREMISE, (int64_t)premise);
+    selvi_fact_hashed(facts, name, hash);
 }
 
 selvi_facts selvi_facts_of(const char *call) {
@@ -42,33 +47,11 @@ bool selvi_mpi_running(void) {
     return initialized && !finalized;
 }
 
-typedef struct outcome {
-    selv_status status;
-    char cause[SELVI_CAUSE_SIZE];
-} outcome;
-
-static outcome outcome_of(selv_status status) {
-    outcome made = {status, ""};
-    if (status) snprintf(made.cause, sizeof made.cause, "%s", selvi_cause());
-    return made;
-}
-
-selv_status selvi_agree_with(MPI_Comm comm, int peer, int tag, selv_status status) {
-    outcome theirs = outcome_of(status);
-    int rank = 0;
-    MPI_Comm_rank(comm, &rank);
-    if (SELVI_MPI(MPI_Sendrecv_replace, &theirs, sizeof theirs, MPI_BYTE, peer, tag, peer, tag, comm,
-                  MPI_STATUS_IGNORE))
-        return SELV_ERR_MPI;
-    if (!theirs.status || theirs.status == status || (status && rank < peer)) return status;
-    return SELVI_FAIL(theirs.status, "on rank %d: %s", peer, theirs.cause);
-}
-
-static selv_status share_failure(MPI_Comm comm, int rank, int culprit, selv_status status) {
-    outcome failure = outcome_of(status);
-    if (SELVI_MPI(MPI_Bcast, &failure, sizeof failure, MPI_BYTE, culprit, comm)) return SELV_ERR_MPI;
-    if (rank == culprit || status == failure.status) return status;
-    return SELVI_FAIL(failure.status, "on rank %d: %s", culprit, failure.cause);
+static selv_status share_failure(MPI_Comm comm, int culprit, const selvi_failure *ours) {
+    selvi_failure theirs = *ours;
+    if (SELVI_MPI(MPI_Bcast, &theirs, sizeof theirs, MPI_BYTE, culprit, comm)) return SELV_ERR_MPI;
+    if (ours->status == theirs.status) return selvi_failure_raise(ours);
+    return SELVI_FAIL(theirs.status, "on rank %d: %s", culprit, theirs.cause);
 }
 
 static selv_status describe_mismatch(const char *name, int axis, int64_t least, int64_t most) {
@@ -79,24 +62,37 @@ static selv_status describe_mismatch(const char *name, int axis, int64_t least, 
                       where, least, most);
 }
 
-/* One reduction of one length serves every call, so that even ranks in different calls get an answer. */
-selv_status selvi_agree_now(MPI_Comm comm, selv_status status, const selvi_facts *facts) {
-    struct {
-        int64_t culprit, least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
-    } all = {0};
+selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, selv_status status,
+                                  const selvi_facts *facts) {
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
-    all.culprit = status ? rank : INT64_MAX;
+    *agreement = (selvi_agreement){{.culprit = status ? rank : INT64_MAX}, MPI_REQUEST_NULL};
     for (size_t f = 0; f < facts->count; f++) {
-        all.least[f] = facts->of[f].value;
-        all.not_most[f] = ~facts->of[f].value;
+        agreement->all.least[f] = facts->of[f].value;
+        agreement->all.not_most[f] = ~facts->of[f].value;
     }
-    if (SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &all, 1 + 2 * SELVI_MOST_FACTS, MPI_INT64_T, MPI_MIN, comm))
-        return SELV_ERR_MPI;
-    if (all.culprit != INT64_MAX) return share_failure(comm, rank, (int)all.culprit, status);
+    return SELVI_MPI(MPI_Iallreduce, MPI_IN_PLACE, &agreement->all, sizeof agreement->all / sizeof(int64_t),
+                     MPI_INT64_T, MPI_MIN, comm, &agreement->request);
+}
+
+selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm comm, const selvi_failure *ours,
+                                   const selvi_facts *facts) {
+    const int64_t *const least = agreement->all.least, *const not_most = agreement->all.not_most;
+    if (agreement->all.culprit != INT64_MAX) return share_failure(comm, (int)agreement->all.culprit, ours);
     for (size_t f = 0; f < facts->count; f++) {
-        if (all.least[f] != ~all.not_most[f])
-            return describe_mismatch(facts->of[f].name, facts->of[f].axis, all.least[f], ~all.not_most[f]);
+        if (least[f] == ~not_most[f]) continue;
+        if (facts->of[f].axis != PREMISE)
+            return describe_mismatch(facts->of[f].name, facts->of[f].axis, least[f], ~not_most[f]);
+        f++;
     }
     return SELV_OK;
+}
+
+selv_status selvi_agree_on_now(MPI_Comm comm, selv_status status, const selvi_facts *facts) {
+    const selvi_failure ours = selvi_failure_of(status);
+    selvi_agreement agreement;
+    if (selvi_agreement_start(&agreement, comm, status, facts) ||
+        SELVI_MPI(MPI_Wait, &agreement.request, MPI_STATUS_IGNORE))
+        return SELV_ERR_MPI;
+    return selvi_agreement_finish(&agreement, comm, &ours, facts);
 }

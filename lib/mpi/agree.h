@@ -14,7 +14,7 @@ typedef struct selvi_facts {
     size_t count;
     struct {
         const char *name;
-        int axis; /* -1 for none, and -2 if the value is a hash, which would mean nothing in a message */
+        int axis; /* or a negative kind: a plain number, a hash, or the premise of the next fact */
         int64_t value;
     } of[SELVI_MOST_FACTS];
 } selvi_facts;
@@ -24,20 +24,36 @@ void selvi_fact(selvi_facts *facts, const char *name, int64_t value);
 void selvi_fact_on_axis(selvi_facts *facts, const char *name, int axis, int64_t value);
 void selvi_fact_hashed(selvi_facts *facts, const char *name, uint64_t hash);
 
-selv_status selvi_agree_now(MPI_Comm comm, selv_status status, const selvi_facts *facts);
+/* A hash that has to agree only if `premise` does. */
+void selvi_fact_if(selvi_facts *facts, uint64_t premise, const char *name, uint64_t hash);
+
+/* One reduction of one length serves every call, so that even ranks in different calls get an answer. */
+typedef struct selvi_agreement {
+    struct {
+        int64_t culprit, least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
+    } all;
+    MPI_Request request;
+} selvi_agreement;
+
+/* Starts the reduction, whose request the caller completes. */
+selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, selv_status status,
+                                  const selvi_facts *facts);
+
+/* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts. */
+selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm comm, const selvi_failure *ours,
+                                   const selvi_facts *facts);
 
 /* Says, where an analyser sees it, that a collective step never turns a failure into success. */
 static inline selv_status selvi_still_failed(selv_status before, selv_status after) {
     return after ? after : before;
 }
 
-/* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts. */
-static inline selv_status selvi_agree(MPI_Comm comm, selv_status status, const selvi_facts *facts) {
-    return selvi_still_failed(status, selvi_agree_now(comm, status, facts));
-}
+/* Both steps, on a communicator other than a context's. */
+selv_status selvi_agree_on_now(MPI_Comm comm, selv_status status, const selvi_facts *facts);
 
-/* The same between two ranks alone, with no facts. */
-selv_status selvi_agree_with(MPI_Comm comm, int peer, int tag, selv_status status);
+static inline selv_status selvi_agree_on(MPI_Comm comm, selv_status status, const selvi_facts *facts) {
+    return selvi_still_failed(status, selvi_agree_on_now(comm, status, facts));
+}
 
 selv_status selvi_mpi_status(int error, const char *call);
 #define SELVI_MPI(call, ...) selvi_mpi_status(call(__VA_ARGS__), #call)

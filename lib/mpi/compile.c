@@ -28,7 +28,7 @@ static selv_status compile(const selv_call_ *call, offer *made, selvi_image *ima
     return made->status;
 }
 
-static selv_status share(const selv_call_ *call, const selvi_world *world, int maker, bool missing,
+static selv_status share(const selv_call_ *call, selvi_world *world, int maker, bool missing,
                          const selvi_facts *facts) {
     offer given = {0};
     selvi_image image = {0};
@@ -38,7 +38,7 @@ static selv_status share(const selv_call_ *call, const selvi_world *world, int m
     const selv_status made = status || world->rank != maker ? status : compile(call, &given, &image);
     status = SELVI_MPI(MPI_Bcast, &given, sizeof given, MPI_BYTE, maker, world->comm);
     if (!status && world->rank != maker) status = SELVI_NEW(image.bytes, (image.size = given.size) + 1);
-    status = selvi_agree(world->comm, made == SELV_ERR_COMPILE || status ? status : made, facts);
+    status = selvi_agree(world, made == SELV_ERR_COMPILE || status ? status : made, facts);
     if (!status) status = SELVI_MPI(MPI_Bcast, image.bytes, (int)given.size, MPI_BYTE, maker, world->comm);
     if (!status && given.status) {
         selvi_variants_keep_log(call->stream->context, image.bytes);
@@ -61,10 +61,10 @@ selv_status selv_compile_mpi_(const selv_call_ *call) {
     selvi_fact_hashed(&facts, "the kernel", selvi_mix_text(0, name));
     status = selvi_call_check(call);
     if (!status) status = selvi_variant_missing(call, &missing);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     int maker = missing ? world->rank : world->ranks;
     if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &maker, 1, MPI_INT, MPI_MIN, world->comm);
     if (!status && maker < world->ranks)
-        status = selvi_agree(world->comm, share(call, world, maker, missing, &facts), &facts);
+        status = selvi_agree(world, share(call, world, maker, missing, &facts), &facts);
     return selvi_blame(name, status);
 }

@@ -57,7 +57,7 @@ selv_status selv_context_report_mpi(selv_context *context, FILE *file) {
     const selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
     selv_status status = selvi_world_for_collective(context, &world);
-    if (!status) status = selvi_agree(world->comm, world->rank ? SELV_OK : SELVI_GIVEN(file), &facts);
+    if (!status) status = selvi_agree(world, world->rank ? SELV_OK : SELVI_GIVEN(file), &facts);
     if (status) return SELVI_RESULT(status);
     uint64_t ours[SPACES][FIGURES], least[CELLS], sum[CELLS], most[CELLS];
     for (int s = 0; s < SPACES; s++) {

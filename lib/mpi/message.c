@@ -4,9 +4,6 @@
 #include "mpi/pattern.h"
 #include "mpi/world.h"
 
-#include <inttypes.h>
-#include <limits.h>
-
 typedef SELVI_LIST(selvi_pattern) patterns;
 
 /* The list has room for it: see start_list(). */
@@ -14,25 +11,16 @@ static void add(patterns *list, selvi_pattern next) {
     list->at[list->count++] = next;
 }
 
-/* Each run may have a gap before it, and each buffer may cut one. */
+/* Each buffer may cut a run. */
 static selv_status start_list(const selv_array *array, patterns *list) {
     *list = (patterns){0};
-    return SELVI_NEW(list->at, 2 * array->element.runs.count + array->storage.slots);
+    return SELVI_NEW(list->at, array->element.all_runs.count + array->storage.slots);
 }
 
 static selvi_pattern finish_list(patterns *list) {
     const selvi_pattern whole = selvi_pattern_join(list->at, list->count);
     free(list->at);
     return whole;
-}
-
-/* The one type of a member's scalars if they fill it; else SELV_TYPE_RECORD, for bytes. */
-static selv_type type_of(const selvi_element *element, selv_member member) {
-    SELVI_EACH(run, &element->runs) {
-        const selvi_run part = selvi_run_within(*run, member);
-        if ((size_t)part.count * (size_t)selvi_type_size(part.type) == member.size) return part.type;
-    }
-    return SELV_TYPE_RECORD;
 }
 
 static selvi_pattern of_bytes(const void *start, selv_type type, int64_t bytes) {
@@ -48,8 +36,8 @@ static selvi_pattern by_cells(const selv_array *array, selv_member member, const
     const selvi_storage *const storage = &array->storage;
     const char *const start =
         array->view.base + selvi_storage_number(storage, box->lo) * storage->record_size + member.offset;
-    return over_box(of_bytes(start, type_of(&array->element, member), (int64_t)member.size), storage->stride,
-                    storage->record_size, box);
+    return over_box(of_bytes(start, selvi_element_member_type(&array->element, member), (int64_t)member.size),
+                    storage->stride, storage->record_size, box);
 }
 
 /* A scalar of an AoSoA array lies in a block for each tile that a row passes through. */
@@ -100,7 +88,7 @@ static bool lies_as_structs(const selv_array *array) {
 
 /* Spare room in SoA lies between the scalars. It is left out, so that the two ends may differ in it. */
 static selvi_pattern whole_storage(const selv_array *array) {
-    const selv_type type = type_of(&array->element, selvi_array_scalars(array).member);
+    const selv_type type = selvi_element_member_type(&array->element, selvi_array_bytes(array).member);
     const int64_t width = array->storage.width;
     selvi_storage tight = array->storage;
     if (lies_as_structs(array)) return of_bytes(array->view.base, type, tight.end * tight.record_size);
@@ -109,19 +97,11 @@ static selvi_pattern whole_storage(const selv_array *array) {
     if (tight.width == width) return of_bytes(array->view.base, type, (int64_t)bytes);
     patterns list;
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};
-    int32_t done = 0;
-    for (size_t r = 0; r <= array->element.runs.count; r++) {
-        const selvi_run run = r < array->element.runs.count
-                                  ? array->element.runs.at[r]
-                                  : (selvi_run){SELV_TYPE_U8, array->element.size, 0};
-        const int64_t size = selvi_type_size(run.type);
-        if (run.offset > done)
-            add(&list, of_bytes(array->view.base + done * width, type, (run.offset - done) * tight.width));
-        if (run.count)
-            add(&list, selvi_pattern_repeat(
-                           of_bytes(array->view.base + run.offset * width, type, size * tight.width),
-                           run.count, size * width));
-        done = selvi_run_end(run);
+    SELVI_EACH(run, &array->element.all_runs) {
+        const int64_t size = selvi_type_size(run->type);
+        add(&list,
+            selvi_pattern_repeat(of_bytes(array->view.base + run->offset * width, type, size * tight.width),
+                                 run->count, size * width));
     }
     return finish_list(&list);
 }
@@ -151,8 +131,10 @@ static selv_status describe(const selv_array *array, const selv_part *part, selv
     status = selvi_array_read_box(array, given.box, &box);
     if (status) return status;
     if (selvi_box_empty(&box))
-        return deliver(array, selvi_pattern_of(array->view.base, type_of(&array->element, given.member), 0),
-                       1, message);
+        return deliver(
+            array,
+            selvi_pattern_of(array->view.base, selvi_element_member_type(&array->element, given.member), 0),
+            1, message);
     if (!part && array->tenure == SELVI_OWN) return deliver(array, whole_storage(array), 1, message);
     return deliver(array, (lies_as_structs(array) ? by_cells : by_scalars)(array, given.member, &box), 1,
                    message);
@@ -183,26 +165,10 @@ static int64_t element_stride(const selv_array *flat, selv_member member) {
     return stride;
 }
 
-static selv_status count_rows(const selv_jagged *jagged, int *counts, int *displacements,
-                              selv_stream *stream) {
-    const size_t rows = (size_t)jagged->rows.count;
-    int64_t *numbers = NULL;
-    selv_status status = SELVI_NEW(numbers, 2 * rows + 1);
-    if (!status) status = selv_jagged_sizes(jagged, numbers, stream);
-    if (!status) status = selv_array_export(jagged->rows.offsets, NULL, numbers + rows, stream);
-    for (size_t r = 0; !status && r < rows; r++) {
-        counts[r] = (int)numbers[r];
-        displacements[r] = (int)numbers[rows + r];
-    }
-    free(numbers);
-    return status;
-}
-
 selv_status selv_jagged_message_counts(const selv_jagged *jagged, selv_member member, int *counts,
                                        int *displacements, selv_message *message, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = check_array(jagged->flat, &member);
-    if (!status && jagged->rows.count) status = counts ? SELVI_GIVEN(displacements) : SELVI_GIVEN(counts);
     if (status) return SELVI_RESULT(status);
     const selv_array *const flat = jagged->flat;
     const selv_box first = selvi_box_line(1);
@@ -212,11 +178,7 @@ selv_status selv_jagged_message_counts(const selv_jagged *jagged, selv_member me
             SELV_ERR_UNAVAILABLE,
             "the elements of \"%s\" are not evenly spaced: convert it to AoS, or in SoA name a member",
             flat->name);
-    else if (jagged->rows.room > INT_MAX)
-        status =
-            SELVI_FAIL(SELV_ERR_OVERFLOW, "\"%s\" has %" PRId64 " elements, too many for MPI's displacements",
-                       flat->name, jagged->rows.room);
-    if (!status) status = count_rows(jagged, counts, displacements, stream);
+    if (!status) status = selvi_jagged_count_rows(jagged, 1, counts, displacements, stream);
     if (status) return SELVI_RESULT(status);
     const selvi_pattern one =
         lies_as_structs(flat) ? by_cells(flat, member, &first) : by_scalars(flat, member, &first);

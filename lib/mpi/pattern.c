@@ -65,6 +65,13 @@ static selvi_pattern seal(selvi_pattern one) {
     return replace(one, status, made);
 }
 
+selvi_pattern selvi_pattern_of_items(const void *start, int64_t size, int64_t count) {
+    selvi_pattern items = seal(selvi_pattern_of(start, SELV_TYPE_RECORD, size));
+    items.count = count;
+    items.bytes *= count;
+    return items;
+}
+
 selvi_pattern selvi_pattern_repeat(selvi_pattern one, int64_t times, int64_t stride) {
     MPI_Datatype made = MPI_DATATYPE_NULL;
     if (one.status || times == 1) return one;

@@ -21,6 +21,9 @@ MPI_Datatype selvi_mpi_type(selv_type type);
 /* With SELV_TYPE_RECORD, bytes. */
 selvi_pattern selvi_pattern_of(const void *start, selv_type type, int64_t count);
 
+/* `count` items of a derived type, each of `size` bytes. */
+selvi_pattern selvi_pattern_of_items(const void *start, int64_t size, int64_t count);
+
 selvi_pattern selvi_pattern_repeat(selvi_pattern one, int64_t times, int64_t stride);
 
 /* One after the other. There is at least one. */

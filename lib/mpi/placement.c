@@ -21,7 +21,7 @@ static selv_status decide_on_node(MPI_Comm node, selvi_world *world, selvi_setup
     if (!status) status = SELVI_NEW(claims, gathered);
     if (!status) status = SELVI_NEW(verdicts, gathered);
     if (!status) status = SELVI_NEW(world->neighbours, (size_t)world->node_ranks);
-    status = selvi_agree(node, status, &facts);
+    status = selvi_agree_on(node, status, &facts);
     if (!status) {
         world->neighbours[world->node_rank].rank = world->rank;
         status = SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, world->neighbours,
@@ -30,7 +30,7 @@ static selv_status decide_on_node(MPI_Comm node, selvi_world *world, selvi_setup
     if (!status)
         status =
             SELVI_MPI(MPI_Gather, &claim, sizeof claim, MPI_BYTE, claims, sizeof claim, MPI_BYTE, 0, node);
-    if (!status) status = selvi_agree(node, selvi_place_here(claims, gathered, verdicts), &facts);
+    if (!status) status = selvi_agree_on(node, selvi_place_here(claims, gathered, verdicts), &facts);
     if (!status)
         status = SELVI_MPI(MPI_Scatter, verdicts, sizeof verdict, MPI_BYTE, &verdict, sizeof verdict,
                            MPI_BYTE, 0, node);

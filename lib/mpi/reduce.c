@@ -43,7 +43,7 @@ selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box, 
                          answers[r].scalar.offset);
     selvi_fact(&facts, "count", (int64_t)count);
     selvi_fact_hashed(&facts, "the reductions", hash);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     if (!status) status = combine(world->comm, answers, count);
     if (!status) selvi_answers_give(answers, reductions, count);
     free(answers);

@@ -26,11 +26,18 @@ selv_status selvi_shares_add(selvi_shares *shares, int rank, int64_t count);
 const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank);
 
 /*
- * Fills `in`, which comes empty, from the ranks' `out` (Hoefler, Siebert and Lumsdaine's nonblocking
- * consensus, 2010). Collective: a rank whose `status` is a failure takes part but sends nothing. An agreement
- * has to follow before the next call.
+ * selvi_agree(), which also fills `in`, which comes empty, from the ranks' `out`. This is the nonblocking
+ * consensus of Hoefler, Siebert and Lumsdaine (2010), with the agreement for its barrier, so it costs no
+ * further collective.
+ *
+ * The result is the same on all ranks. A failure to keep `in` comes too late for that, and goes to
+ * `*unagreed` for the caller's next agreement.
  */
-selv_status selvi_shares_tell(const selvi_world *world, selv_status status, const selvi_shares *out,
+selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const selvi_facts *facts,
+                                  const selvi_shares *out, selvi_shares *in, selv_status *unagreed);
+
+/* The same within a call in which all ranks are known to be, and which agrees again afterwards. */
+selv_status selvi_shares_tell(selvi_world *world, selv_status status, const selvi_shares *out,
                               selvi_shares *in);
 
 /* Messages whose sizes both ends know. Making room is local, so that sending cannot fail on one rank for lack
@@ -50,7 +57,7 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
  * Collective, for host memory: gives `*in`, for the caller to free, the entries that `from` describes. With
  * `tell`, `from` comes empty and is found out. All ranks fail if the `status` of one is a failure.
  */
-selv_status selvi_mail_swap_now(const selvi_world *world, selv_status status, const selvi_shares *to,
+selv_status selvi_mail_swap_now(selvi_world *world, selv_status status, const selvi_shares *to,
                                 const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in);
 #define selvi_mail_swap(world, status, ...) \
     selvi_still_failed(status, selvi_mail_swap_now(world, status, __VA_ARGS__))

@@ -1,7 +1,7 @@
 #include "mpi/world.h"
 
 #include "base/options.h"
-#include "mpi/window.h"
+#include "mpi/node.h"
 
 #include <selvage/mpi.h>
 
@@ -19,14 +19,8 @@ selv_status selvi_world_for_collective(const selv_context *context, selvi_world 
     return selvi_mpi_running() ? SELV_OK : SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
 }
 
-static bool is_held(const selvi_world *world, int value) {
-    const selvi_tag *tag = world->tags;
-    while (tag && tag->value != value) tag = tag->next;
-    return tag;
-}
-
 static bool is_free(const selvi_world *world, int value) {
-    return value >= SELVI_OWN_TAGS && !is_held(world, value);
+    return value >= SELVI_OWN_TAGS && !(world->held[value / 8] >> value % 8 & 1);
 }
 
 static bool is_clean(const selvi_world *world, int value) {
@@ -59,8 +53,8 @@ selv_status selvi_tag_settle(const selvi_world *world, int *value) {
     return steps < SELVI_EXCHANGE_TAGS ? SELV_OK : no_tag_is_left();
 }
 
-void selvi_tag_spoil(selvi_world *world, const selvi_tag *tag) {
-    world->spoilt[tag->value / 8] |= (uint8_t)(1U << tag->value % 8);
+void selvi_tag_spoil(selvi_world *world, int tag) {
+    world->spoilt[tag / 8] |= (uint8_t)(1U << tag % 8);
 }
 
 static bool any_spoilt(const selvi_world *world) {
@@ -70,15 +64,16 @@ static bool any_spoilt(const selvi_world *world) {
     return false;
 }
 
-void selvi_tag_take(selvi_world *world, selvi_tag *tag) {
-    tag->next = world->tags;
-    world->tags = tag;
-    world->last_tag = tag->value;
+void selvi_tag_take(selvi_world *world, int tag) {
+    world->held[tag / 8] |= (uint8_t)(1U << tag % 8);
+    world->held_count++;
+    world->last_tag = tag;
 }
 
 static void close_if_unused(selvi_world *world) {
-    if (!world->detached || world->tags) return;
-    selvi_windows_close(world);
+    if (!world->detached || world->held_count) return;
+    if (!selvi_notes_close(&world->notes)) selvi_tag_spoil(world, SELVI_TAG_NOTES);
+    selvi_node_unmap(world);
     for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_queue_destroy(world->stagers[n]);
     pthread_mutex_destroy(&world->unsent_lock);
     free(world->neighbours);
@@ -86,13 +81,10 @@ static void close_if_unused(selvi_world *world) {
     if (selvi_mpi_running() && !any_spoilt(world)) MPI_Comm_free(&world->comm);
 }
 
-void selvi_tag_return(selvi_world *world, const selvi_tag *tag) {
-    for (selvi_tag **link = &world->tags; *link; link = &(*link)->next) {
-        if (*link != tag) continue;
-        *link = tag->next;
-        close_if_unused(world);
-        return;
-    }
+void selvi_tag_return(selvi_world *world, int tag) {
+    world->held[tag / 8] &= (uint8_t) ~(1U << tag % 8);
+    world->held_count--;
+    close_if_unused(world);
 }
 
 static void detach(selvi_attachment *attachment) {
@@ -128,11 +120,11 @@ static selv_status open_everywhere(selvi_world *world, const selv_context_option
     world->checked = setup.check == SELV_YES;
     world->check_timeout = setup.check_timeout;
     selvi_fact_hashed(&facts, "SELV_CHECK", world->checked);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     if (status) return status;
     status = selvi_choose_device(world, &setup);
     if (!status) status = selvi_context_open(&setup, context);
-    status = selvi_agree(world->comm, status, &facts);
+    status = selvi_agree(world, status, &facts);
     return status ? status : selvi_decide_awareness(world, setup.backend, setup.gpu_aware_mpi);
 }
 
@@ -153,8 +145,9 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
         return status;
     }
     *kept = world;
-    kept->device = &made->device;
+    kept->context = made;
     pthread_mutex_init(&kept->unsent_lock, NULL);
+    pthread_mutex_init(&kept->notes.lock, NULL);
     made->attachment = &kept->attachment;
     *context = made;
     return SELV_OK;

@@ -7,16 +7,28 @@
 
 /* Every MPI has at least 32768 tags. On `comm` the first few are the library's, and each exchange holds one
  * of the others. */
-enum { SELVI_TAG_COUNTS, SELVI_TAG_MAIL, SELVI_TAG_WINDOWS, SELVI_OWN_TAGS, SELVI_TAGS = 32768 };
+enum {
+    SELVI_TAG_EVEN_COUNTS,
+    SELVI_TAG_ODD_COUNTS,
+    SELVI_TAG_NOTES,
+    SELVI_TAG_MAIL,
+    SELVI_TAG_WINDOWS,
+    SELVI_OWN_TAGS,
+    SELVI_TAGS = 32768
+};
 
 /* An exchange's tag is below this, and its checks travel under the sum of the two. */
 enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
 
-/* A tag that an exchange holds. */
-typedef struct selvi_tag {
-    struct selvi_tag *next;
-    int value;
-} selvi_tag;
+/* The notes of sends and receives that have arrived and have not been taken, oldest first. */
+typedef struct selvi_notes {
+    pthread_mutex_t lock;
+    struct selvi_kept_note *first;
+    _Atomic uint32_t calls;
+} selvi_notes;
+
+/* Frees them, and says whether there were none. */
+bool selvi_notes_close(selvi_notes *notes);
 
 /* A rank of this node. */
 typedef struct selvi_neighbour {
@@ -26,21 +38,26 @@ typedef struct selvi_neighbour {
 
 typedef struct selvi_world {
     selvi_attachment attachment;
-    selvi_device *device;
+    selv_context *context;
     MPI_Comm comm; /* freed once the context is destroyed and no tag is held, unless one is spoilt */
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
     double check_timeout;
+    uint64_t agreements;
+    selvi_notes notes;
+    /* Moves deferred messages along while a rank waits for others; NULL until an exchange has deferred any.
+     */
+    void (*_Atomic progress)(struct selvi_world *world);
     char gpu_aware_reason[SELVI_REASON_SIZE];
-    selvi_tag *tags;
-    int last_tag;
-    _Atomic uint8_t spoilt[SELVI_EXCHANGE_TAGS / 8]; /* a bit for each tag */
+    int held_count, last_tag;
+    /* These two have a bit for each tag. */
+    uint8_t held[SELVI_EXCHANGE_TAGS / 8];
+    _Atomic uint8_t spoilt[SELVI_EXCHANGE_TAGS / 8];
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     /* These go with `comm`. */
     selvi_neighbour *neighbours; /* in the order of their ranks */
-    struct selvi_window *windows;
-    selvi_queue *stagers[2]; /* for copies to and from pinned memory; NULL until needed */
+    selvi_queue *stagers[2];     /* for copies to and from pinned memory; NULL until needed */
     /* The exchanges that have begun but still have sends to post. */
     pthread_mutex_t unsent_lock;
     struct selv_exchange *_Atomic unsent;
@@ -51,6 +68,19 @@ selv_status selvi_world_of(const selv_context *context, selvi_world **world);
 /* Also fails if the context has been destroyed, or MPI finalised. */
 selv_status selvi_world_for_collective(const selv_context *context, selvi_world **world);
 
+selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_facts *facts);
+
+/* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts.
+ * Every collective call starts with this, and returns if it fails. */
+static inline selv_status selvi_agree(selvi_world *world, selv_status status, const selvi_facts *facts) {
+    return selvi_still_failed(status, selvi_agree_now(world, status, facts));
+}
+
+static inline void selvi_world_progress(selvi_world *world) {
+    void (*const progress)(selvi_world *) = world->progress;
+    if (progress) progress(world);
+}
+
 /* Whether MPI may be given memory of a space as it is. */
 bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space);
 
@@ -58,10 +88,10 @@ bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_
 selv_status selvi_tag_peek(const selvi_world *world, int *value);
 /* Collective. Moves on from that tag to the first that no rank has spoilt. */
 selv_status selvi_tag_settle(const selvi_world *world, int *value);
-void selvi_tag_take(selvi_world *world, selvi_tag *tag);
-void selvi_tag_return(selvi_world *world, const selvi_tag *tag);
+void selvi_tag_take(selvi_world *world, int tag);
+void selvi_tag_return(selvi_world *world, int tag);
 /* Messages that nobody will receive may be left under it, and would match those of its next holder. */
-void selvi_tag_spoil(selvi_world *world, const selvi_tag *tag);
+void selvi_tag_spoil(selvi_world *world, int tag);
 
 /* Collective. Chooses `setup->device`, if it is open, and fills in the node's figures. */
 selv_status selvi_choose_device(selvi_world *world, selvi_setup *setup);

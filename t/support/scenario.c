@@ -123,8 +123,9 @@ static void draw_picks(uint64_t *seed, scenario *s) {
         const int first = (int)draw(seed, 0, one->scalars - 1),
                   last = (int)draw(seed, first, one->scalars - 1);
         const size_t offset = one->of[first].offset;
-        s->picks[p] = (selv_pick){
-            array, {offset, one->of[last].offset + one->of[last].size - offset}, draw_sides(seed)};
+        s->picks[p] =
+            (selv_pick){array, selv_member_at(offset, one->of[last].offset + one->of[last].size - offset),
+                        draw_sides(seed)};
         for (int n = first; n <= last; n++) one->of[n].sides |= spelt_out(s->picks[p].sides);
         picked[array] = true;
     }

@@ -21,13 +21,30 @@ typedef struct selv_place_ {
     int64_t stride[SELV_MAX_AXES];
 } selv_place_;
 
-enum { SELV_FAULT_NONE_, SELV_FAULT_INDEX_, SELV_FAULT_MEMBER_, SELV_FAULT_ROW_, SELV_FAULT_COLUMN_ };
+/* What a check has found, and what the three numbers of its report are. */
+enum {
+    SELV_FAULT_NONE_,
+    SELV_FAULT_INDEX_,    /* the index */
+    SELV_FAULT_AXES_,     /* the axes of the accessor */
+    SELV_FAULT_MEMBER_,   /* the scalar's offset */
+    SELV_FAULT_UNLISTED_, /* the same */
+    SELV_FAULT_ROW_,      /* the row, and the number of rows */
+    SELV_FAULT_COLUMN_,   /* the column, the row, and the row's room */
+    SELV_FAULT_STALE_,    /* none */
+    SELV_FAULT_SENT_      /* none */
+};
 
-/* The first access out of bounds, in memory that the host and the device both reach. */
+enum { SELV_STALE_SLOTS_ = 512 };
+
+/* The first mistake that a check has found, in memory that the host and the device both reach. */
 typedef struct selv_fault_ {
-    int64_t kind, index[SELV_MAX_AXES], lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
-    const void *label;
-    int64_t spare;
+    int64_t kind, numbers[3];
+    int64_t lo[SELV_MAX_AXES], hi[SELV_MAX_AXES], record_size; /* of the view */
+    uint32_t label;
+    int64_t spare; /* where a wrong access goes instead */
+    /* The serial of a view that has gone stale is kept at its remainder, until a later one takes that slot.
+     */
+    uint32_t stale[SELV_STALE_SLOTS_];
 } selv_fault_;
 
 /* The untyped part of a view. */
@@ -43,13 +60,17 @@ typedef struct selv_view {
     int32_t table_shift;         /* turns a scalar's offset into its index in the table */
     const selv_place_ *table[2]; /* for the host and for the GPU; else NULL */
     selv_fault_ *fault;
-    const void *label; /* stands for the array in a fault */
+    uint32_t label;            /* stands for the array in a fault */
+    uint32_t serial;           /* of a view that can be found stale; 0 otherwise */
+    const uint8_t *word_sizes; /* for checks, if the record has unlisted bytes: the size of the word that
+                                  starts at each */
 } selv_view;
 
 enum {
     SELV_LAYOUT_BITS_ = 3,
     SELV_WIDE_ = 4,               /* element numbers need not fit 32 bits */
     SELV_IN_TILE_ = 8,            /* the cursor is valid */
+    SELV_CHECK_ = 16,             /* accesses are checked */
     SELV_VECTOR_BYTES_ = 4096 * 4 /* a struct this large may be a vector record, whose size is the array's */
 };
 
@@ -80,7 +101,7 @@ typedef struct selv_rows_view {
 typedef struct selv_spot_ {
     const selv_view *view;
     const selv_cursor_ *cursor;
-    int32_t known, record_size;
+    int32_t known, record_size, axes; /* the last is the accessor's */
     int64_t i, j, k;
 } selv_spot_;
 
@@ -92,18 +113,19 @@ SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) 
 }
 
 SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cursor, size_t known,
-                                     size_t size, int64_t i, int64_t j, int64_t k) {
+                                     size_t size, int32_t axes, int64_t i, int64_t j, int64_t k) {
     const selv_spot_ spot = {v,
                              cursor,
                              known ? (int32_t)known : v->known,
                              size < SELV_VECTOR_BYTES_ ? (int32_t)size : v->record_size,
+                             axes,
                              i,
                              j,
                              k};
     return spot;
 }
-#define SELV_SPOT_(v, i, j, k) \
-    selv_spot_at_(&(v).view, &(v).cursor_, sizeof *(v).known_ - 1, sizeof *(v).type_, i, j, k)
+#define SELV_SPOT_(v, axes, i, j, k) \
+    selv_spot_at_(&(v).view, &(v).cursor_, sizeof *(v).known_ - 1, sizeof *(v).type_, axes, i, j, k)
 
 #ifdef SELV_CHECK_BOUNDS
 #define SELV_CHECKED_ 1
@@ -111,33 +133,73 @@ SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cur
 #define SELV_CHECKED_ 0
 #endif
 
-/* Whether lo <= index < hi. If not, the fault is noted. */
-SELV_INLINE int selv_within_(const selv_view *v, int64_t kind, const int64_t *index, const int64_t *lo,
-                             const int64_t *hi) {
-    int within = 1;
-    for (int a = 0; a < SELV_MAX_AXES; a++) within &= lo[a] <= index[a] && index[a] < hi[a];
-    if (within || SELV_ATOMIC_CAS(&v->fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return within;
+/* Whether accesses are checked: in a file that asks for it, and on the host in a view that does. */
+#ifdef SELV_DEVICE_PASS_
+#define SELV_CHECKS_(known) SELV_CHECKED_
+#else
+#define SELV_CHECKS_(known) (SELV_CHECKED_ || (known)&SELV_CHECK_)
+#endif
+
+#ifdef __CUDACC_RTC__
+#define SELV_COLD_ SELV_INLINE
+#else
+#define SELV_COLD_ static inline SELV_HOST_DEVICE __attribute__((cold))
+#endif
+
+/* Keeps the first fault, and gives 0. It takes a copy, so that the caller's view can stay in registers. */
+SELV_COLD_ int selv_note_fault_(const selv_view v, int64_t kind, int64_t first, int64_t second,
+                                int64_t third) {
+    selv_fault_ *const fault = v.fault;
+    if (SELV_ATOMIC_CAS(&fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return 0;
+    fault->numbers[0] = first;
+    fault->numbers[1] = second;
+    fault->numbers[2] = third;
     for (int a = 0; a < SELV_MAX_AXES; a++) {
-        v->fault->index[a] = index[a];
-        v->fault->lo[a] = lo[a];
-        v->fault->hi[a] = hi[a];
+        fault->lo[a] = -v.ghost[a];
+        fault->hi[a] = v.extent[a] + v.ghost[a];
     }
-    v->fault->label = v->label;
+    fault->record_size = v.record_size;
+    fault->label = v.label;
     return 0;
 }
 
-/* The same for 0 <= n < end; `row` is only reported. */
-SELV_INLINE int selv_below_(const selv_view *v, int64_t kind, int64_t n, int64_t end, int64_t row) {
-    const int64_t index[] = {n, row, 0}, lo[] = {0, row, 0}, hi[] = {end, row + 1, 1};
-    return selv_within_(v, kind, index, lo, hi);
+SELV_INLINE int selv_is_stale_(const selv_view *v) {
+    return SELV_CHECKED_ && v->serial && v->fault->stale[v->serial % SELV_STALE_SLOTS_] == v->serial;
 }
 
-SELV_INLINE int selv_spot_within_(const selv_spot_ at, int64_t offset) {
+SELV_INLINE uint64_t selv_stored_(const selv_view *v, int axis) {
+    return (uint64_t)(v->extent[axis] + 2 * (int64_t)v->ghost[axis]);
+}
+
+SELV_INLINE int selv_outside_(const selv_view *v, int axis, int64_t index) {
+    return (uint64_t)index + (uint64_t)v->ghost[axis] >= selv_stored_(v, axis);
+}
+
+/* An accessor may leave out an axis that stores a single cell. */
+SELV_INLINE int selv_spot_fault_(const selv_spot_ at, int64_t offset, int64_t size) {
     const selv_view *const v = at.view;
-    const int64_t index[] = {at.i, at.j, at.k}, lo[] = {-v->ghost[0], -v->ghost[1], -v->ghost[2]};
-    const int64_t hi[] = {v->extent[0] + v->ghost[0], v->extent[1] + v->ghost[1], v->extent[2] + v->ghost[2]};
-    return selv_within_(v, SELV_FAULT_INDEX_, index, lo, hi) &&
-           selv_below_(v, SELV_FAULT_MEMBER_, offset, at.record_size, 0);
+    if (selv_is_stale_(v)) return SELV_FAULT_STALE_;
+    if ((at.axes < 2 && selv_stored_(v, 1) > 1) || (at.axes < 3 && selv_stored_(v, 2) > 1))
+        return SELV_FAULT_AXES_;
+    if (selv_outside_(v, 0, at.i) || selv_outside_(v, 1, at.j) || selv_outside_(v, 2, at.k))
+        return SELV_FAULT_INDEX_;
+    if ((uint64_t)offset >= (uint64_t)at.record_size) return SELV_FAULT_MEMBER_;
+    return v->word_sizes && v->word_sizes[offset] != size ? SELV_FAULT_UNLISTED_ : SELV_FAULT_NONE_;
+}
+
+SELV_INLINE int selv_spot_valid_(const selv_spot_ at, int64_t offset, int64_t size) {
+    const int kind = selv_spot_fault_(at, offset, size);
+    const int64_t first = kind == SELV_FAULT_INDEX_ ? at.i : kind == SELV_FAULT_AXES_ ? at.axes : offset;
+    return !kind || selv_note_fault_(*at.view, kind, first, at.j, at.k);
+}
+
+/* Whether a row, or an inner array, is one of `count`. */
+SELV_INLINE int selv_has_row_(const selv_view *v, int64_t row, int64_t count) {
+    if (!SELV_CHECKS_(v->known)) return 1;
+    const int kind = selv_is_stale_(v)                  ? SELV_FAULT_STALE_
+                     : (uint64_t)row >= (uint64_t)count ? SELV_FAULT_ROW_
+                                                        : SELV_FAULT_NONE_;
+    return !kind || selv_note_fault_(*v, kind, row, count, 0);
 }
 
 SELV_INLINE char *selv_any_address_(const selv_spot_ at, int64_t offset, int64_t size) {
@@ -190,9 +252,9 @@ SELV_INLINE char *selv_in_tile_(const selv_spot_ at, int64_t row, int64_t size) 
 
 SELV_INLINE void *selv_address_(const selv_spot_ at, int64_t offset, int64_t size) {
     const selv_view *const v = at.view;
-    if (SELV_CHECKED_ && !selv_spot_within_(at, offset)) return &v->fault->spare;
-    if (!at.known) return selv_any_address_(at, offset, size);
+    if (SELV_CHECKS_(at.known) && !selv_spot_valid_(at, offset, size)) return &v->fault->spare;
     const int layout = at.known & SELV_LAYOUT_BITS_;
+    if (!layout) return selv_any_address_(at, offset, size);
     const int64_t row = at.known & SELV_WIDE_ ? v->origin + at.j * v->stride[1] + at.k * v->stride[2]
                                               : (int32_t)v->origin + (int32_t)at.j * (int32_t)v->stride[1] +
                                                     (int32_t)at.k * (int32_t)v->stride[2];
@@ -211,34 +273,32 @@ SELV_INLINE int64_t selv_run_in_tile_(const selv_view *v, int64_t i, int64_t j, 
 
 /* After its last inner array a nested one stores the view of an empty one. */
 SELV_INLINE int64_t selv_inner_(const selv_view *v, int64_t i) {
-    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, i, v->extent[0], 0) ? i : v->extent[0];
+    return selv_has_row_(v, i, v->extent[0]) ? i : v->extent[0];
 }
 
-SELV_INLINE int selv_has_row_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
-    return !SELV_CHECKED_ || selv_below_(v, SELV_FAULT_ROW_, row, rows->count, 0);
-}
-
-SELV_INLINE int64_t selv_row_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
-    return selv_has_row_(v, rows, row) ? row : rows->count;
+SELV_INLINE int64_t selv_row_start_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
+    return selv_has_row_(v, row, rows->count) ? rows->start[row] : 0;
 }
 
 SELV_INLINE int64_t selv_row_size_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
-    if (!selv_has_row_(v, rows, row)) return 0;
+    if (!selv_has_row_(v, row, rows->count)) return 0;
     const int64_t room = rows->start[row + 1] - rows->start[row];
     const int64_t wanted = rows->wanted[row];
     return wanted < room ? wanted : room;
 }
 
 SELV_INLINE int64_t selv_flat_(const selv_view *v, const selv_rows_view *rows, int64_t row, int64_t column) {
-    if (!selv_has_row_(v, rows, row)) return -1;
-    if (SELV_CHECKED_ &&
-        !selv_below_(v, SELV_FAULT_COLUMN_, column, rows->start[row + 1] - rows->start[row], row))
-        return -1;
+    if (!selv_has_row_(v, row, rows->count)) return -1;
+    if (SELV_CHECKS_(v->known)) {
+        const int64_t room = rows->start[row + 1] - rows->start[row];
+        if ((uint64_t)column >= (uint64_t)room)
+            return selv_note_fault_(*v, SELV_FAULT_COLUMN_, column, row, room) - 1;
+    }
     return rows->start[row] + column;
 }
 
 SELV_INLINE int64_t selv_append_(const selv_view *v, const selv_rows_view *rows, int64_t row) {
-    if (!selv_has_row_(v, rows, row)) return -1;
+    if (!selv_has_row_(v, row, rows->count)) return -1;
     const int64_t room = rows->start[row + 1] - rows->start[row];
     const int64_t column = rows->full ? room : SELV_ATOMIC_ADD(&rows->wanted[row], (int64_t)1);
     if (column < room) return column;

@@ -7,6 +7,8 @@
 
 /* One instance for each layout; the instance 0 reads the layout at run time. */
 #define SELV_INSTANCES_ 4
+/* The host has one more, which also checks each access. */
+#define SELV_CHECKING_INSTANCE_ 4
 
 typedef struct selv_file_ {
     const char *name, *text;
@@ -19,7 +21,7 @@ typedef struct selv_kernel_ {
     size_t parameter_count, arguments_size, totals_offset, totals_size;
     /* From selvage-embed, or NULL. The kernel's own file comes first, and a NULL name last. */
     const selv_file_ *(*files)(void);
-    void (*host[SELV_INSTANCES_])(const void *arguments, const selv_box *box);
+    void (*host[SELV_INSTANCES_ + 1])(const void *arguments, const selv_box *box);
     const char *gpu_backend; /* NULL from a host compiler */
     selv_gpu_launcher_ gpu[SELV_INSTANCES_];
 } selv_kernel_;
@@ -86,6 +88,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
         if (axes < 3) selv_k_ = 0;                                                                    \
         SELV_EACH_(SELV_PART_, LOAD_, __VA_ARGS__)                                                    \
         name##_body_(selv_i_, selv_j_, selv_k_ SELV_EACH_(SELV_PART_, PASS_, __VA_ARGS__));           \
+        SELV_EACH_(SELV_PART_, ADD_, __VA_ARGS__)                                                     \
     }
 
 #if defined(_OPENMP) || defined(SELV_OPENMP_SIMD)
@@ -119,7 +122,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
                     if (layout == SELV_AOSOA) {                                                              \
                         SELV_EACH_(SELV_PART_, SHORTEN_, __VA_ARGS__)                                        \
                     }                                                                                        \
-                    if (name##_reduces_ || SELV_CHECKED_) {                                                  \
+                    if (name##_reduces_ || SELV_CHECKS_(known)) {                                            \
                         SELV_RUN_(name, known, selv_run_)                                                    \
                     } else if (layout == SELV_AOSOA && selv_run_ == SELV_TILE) {                             \
                         for (selv_run_ = 0; selv_first_ + SELV_TILE <= selv_hi_; selv_first_ += SELV_TILE) { \
@@ -191,6 +194,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     SELV_HOST_(name, 1, SELV_AOS + SELV_WIDE_, __VA_ARGS__)                                      \
     SELV_HOST_(name, 2, SELV_SOA + SELV_WIDE_, __VA_ARGS__)                                      \
     SELV_HOST_(name, 3, SELV_AOSOA + SELV_WIDE_ + SELV_IN_TILE_, __VA_ARGS__)                    \
+    SELV_HOST_(name, 4, SELV_CHECK_, __VA_ARGS__)                                                \
     SELV_GPU_(axes, name, __VA_ARGS__)                                                           \
     SELV_DECLARE_(axes, name, __VA_ARGS__);                                                      \
     SELV_CALLER_(name, __VA_ARGS__) {                                                            \
@@ -205,7 +209,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
             offsetof(name##_arguments_, selv_identity_),                                         \
             sizeof(name##_totals_),                                                              \
             SELV_FILES_,                                                                         \
-            {name##_host_0_, name##_host_1_, name##_host_2_, name##_host_3_},                    \
+            {name##_host_0_, name##_host_1_, name##_host_2_, name##_host_3_, name##_host_4_},    \
             SELV_GPU_ENTRIES_(name)};                                                            \
         const void *const selv_objects_[] = {SELV_EACH_(SELV_PART_, ENTRY_, __VA_ARGS__)};       \
         name##_arguments_ selv_arguments_;                                                       \

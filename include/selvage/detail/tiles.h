@@ -76,7 +76,7 @@ static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, ui
 }
 
 template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op op, Type a, Type b) {
-    return op == SELV_OP_SUM ? (Type)(a + b) : (op == SELV_OP_MIN ? b < a : b > a) ? b : a;
+    return op == SELV_OP_SUM ? (Type)(a + b) : SELV_REPLACES_(op, Type, a, b) ? b : a;
 }
 
 /* Combines the values of a block's threads in a fixed order. It runs once for many tiles. */

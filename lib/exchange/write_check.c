@@ -1,0 +1,150 @@
+#include "exchange/write_check.h"
+
+#include <string.h>
+
+/* One run of scalars over cells that are sent: a box, or with `index` the elements that it lists. */
+typedef struct sent_part {
+    uint32_t array;
+    selvi_run run;
+    selv_box box;
+    const int64_t *index;
+    /* These follow the arrays that are bound. */
+    selv_column column;
+    int64_t step;
+} sent_part;
+
+typedef struct checksum_job {
+    bool compare;
+    uint64_t *sums; /* on the device, one for each array */
+    selv_fault_ *fault;
+    size_t arrays, count;
+    uint32_t labels[SELV_MAX_EXCHANGE_ARRAYS];
+    sent_part parts[];
+} checksum_job;
+
+struct selvi_write_check {
+    const selvi_manifest *manifest;
+    selv_array *sums;
+    checksum_job *job;
+};
+
+typedef SELVI_LIST(sent_part) sent_parts;
+
+static selv_status add_parts(const selvi_manifest *manifest, const selvi_item *item, sent_part part,
+                             sent_parts *parts) {
+    const selvi_storage *const storage = &manifest->arrays[item->array]->storage;
+    part.array = item->array;
+    SELVI_EACH_PART(run, item->run, storage, NULL) {
+        part.run = run;
+        if (selvi_storage_holds(storage, run) && SELVI_PUSH(parts, part)) return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
+}
+
+static selv_status list_boxes(const selvi_manifest *manifest, const selvi_item *item, sent_parts *parts) {
+    const selv_plan *const plan = manifest->plan;
+    selvi_regions regions = {0};
+    selv_status status = SELV_OK;
+    SELVI_EACH(peer, &plan->near) {
+        if (!status)
+            status = selvi_plan_regions(plan, manifest->arrays[item->array]->staggered, *peer,
+                                        plan->grid->rank, &regions);
+        SELVI_EACH(region, &regions) {
+            if (!status && region->side & item->sides)
+                status = add_parts(manifest, item, (sent_part){.box = region->cells}, parts);
+        }
+    }
+    free(regions.at);
+    return status;
+}
+
+static selv_status list_indices(const selvi_manifest *manifest, const selvi_item *item, sent_parts *parts) {
+    const selvi_roll *const sent = &manifest->plan->lists.rolls[SELVI_CELLS];
+    const int64_t first = sent->index ? 0 : sent->first;
+    const sent_part part = {.box = {{first}, {first + selvi_shares_total(&sent->shares), 1, 1}},
+                            .index = selvi_numbers(sent->index)};
+    return add_parts(manifest, item, part, parts);
+}
+
+selv_status selvi_write_check_create(const selvi_manifest *manifest, selvi_write_check **check) {
+    selv_context *const context = manifest->plan->context;
+    const selv_array_options sums = {.record = &selv_i64_record,
+                                     .extent = {(int64_t)manifest->count},
+                                     .contents = SELV_CONTENTS_UNSET,
+                                     .allocator = &context->allocators[SELVI_TABLES],
+                                     .name = "checksums"};
+    sent_parts parts = {0};
+    selv_status status = SELVI_NEW(*check, 1);
+    if (status) return status;
+    (*check)->manifest = manifest;
+    SELVI_EACH(item, &manifest->items) {
+        if (!status) status = (manifest->plan->grid ? list_boxes : list_indices)(manifest, item, &parts);
+    }
+    if (!status) status = selv_array_create(context, &sums, &(*check)->sums);
+    checksum_job *const job = (*check)->job =
+        status ? NULL : selvi_calloc(1, sizeof *job + parts.count * sizeof *parts.at);
+    if (job) {
+        *job = (checksum_job){.sums = (uint64_t *)selvi_numbers((*check)->sums),
+                              .fault = context->checks.fault,
+                              .arrays = manifest->count,
+                              .count = parts.count};
+        if (parts.at) memcpy(job->parts, parts.at, parts.count * sizeof *parts.at);
+    }
+    free(parts.at);
+    return status || job ? status : SELV_ERR_MEMORY;
+}
+
+void selvi_write_check_destroy(selvi_write_check *check) {
+    if (!check) return;
+    selv_array_release(check->sums);
+    free(check->job);
+    free(check);
+}
+
+static uint64_t checksum_of(const sent_part *part, uint64_t sum) {
+    const selv_box *const box = &part->box;
+    const size_t size = (size_t)selvi_type_size(part->run.type);
+    for (int64_t k = box->lo[2]; k < box->hi[2]; k++)
+        for (int64_t j = box->lo[1]; j < box->hi[1]; j++)
+            for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {
+                const char *const first =
+                    selv_column_at(&part->column, part->index ? part->index[i] : i, j, k);
+                for (int32_t s = 0; s < part->run.count; s++) {
+                    int64_t bits = 0;
+                    sum = selvi_mix(sum, *(int64_t *)memcpy(&bits, first + s * part->step, size));
+                }
+            }
+    return sum;
+}
+
+static void take_checksums(const void *arguments, SELV_UNUSED_ const selv_box *range) {
+    const checksum_job *const job = arguments;
+    uint64_t sums[SELV_MAX_EXCHANGE_ARRAYS] = {0};
+    for (const sent_part *part = job->parts; part < job->parts + job->count; part++)
+        sums[part->array] = checksum_of(part, sums[part->array]);
+    for (size_t i = 0; i < job->arrays; i++) {
+        if (job->compare && job->sums[i] != sums[i])
+            selv_note_fault_((selv_view){.fault = job->fault, .label = job->labels[i]}, SELV_FAULT_SENT_, 0,
+                             0, 0);
+        job->sums[i] = sums[i];
+    }
+}
+
+selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selvi_queue *queue) {
+    static const int64_t origin[SELV_MAX_AXES] = {0};
+    const selvi_manifest *const manifest = check->manifest;
+    checksum_job *const job = check->job;
+    job->compare = compare;
+    for (sent_part *part = job->parts; part < job->parts + job->count; part++) {
+        const selv_array *const array = manifest->arrays[part->array];
+        job->labels[part->array] = array->label.number;
+        part->column = selvi_body_column(selvi_array_body(array), part->run, origin);
+        part->step = selvi_site_stored(&array->storage, 0, part->run, origin).step;
+    }
+    selvi_array_touch(check->sums, queue);
+    selvi_array_touch(manifest->plan->lists.rolls[SELVI_CELLS].index, queue);
+    for (size_t i = 0; i < manifest->count; i++) selvi_array_touch(manifest->arrays[i], queue);
+    const selv_status status = selvi_queue_call(queue, "a check", take_checksums, job,
+                                                sizeof *job + job->count * sizeof *job->parts);
+    return status || !manifest->on_host ? status : selvi_queue_synchronize(queue);
+}

@@ -1,0 +1,154 @@
+#include "memory/ipc.h"
+
+#include "backend/shared.h"
+
+#include <sched.h>
+
+/* Memory that matters is unmapped as soon as it is idle, so that its owner can free it when it runs short. */
+enum { LARGEST_KEPT = 16 << 20, COUNTS_BYTES = SELVI_IPC_SLABS * sizeof(atomic_int) };
+
+void selvi_ipc_init(selvi_ipc *ipc, selvi_device *device) {
+    ipc->device = device;
+    pthread_mutex_init(&ipc->lock, NULL);
+}
+
+void selvi_ipc_finish(selvi_ipc *ipc) {
+    selvi_ipc_unmap_idle(ipc);
+    if (ipc->counts_shared)
+        selvi_host_unshare(NULL, ipc->counts, COUNTS_BYTES, &ipc->counts_key);
+    else
+        free(ipc->counts);
+    pthread_mutex_destroy(&ipc->lock);
+}
+
+/* With NULL, a free slot. SELVI_IPC_SLABS if there is none. */
+static int slot_of(const selvi_ipc *ipc, const void *start) {
+    int slot = 0;
+    while (slot < SELVI_IPC_SLABS && ipc->slabs[slot].start != start) slot++;
+    return slot;
+}
+
+static selv_status make_counts(selvi_ipc *ipc) {
+    void *shared = NULL;
+    ipc->counts_shared = !selvi_host_share(NULL, COUNTS_BYTES, &shared, &ipc->counts_key);
+    ipc->counts = shared;
+    return shared ? SELV_OK : SELVI_NEW(ipc->counts, SELVI_IPC_SLABS);
+}
+
+static selv_status allocate(selvi_ipc *ipc, size_t bytes, void **start) {
+    const int slot = slot_of(ipc, NULL);
+    selvi_ipc_handle handle = {.serial = ++ipc->serial, .bytes = bytes};
+    if (slot == SELVI_IPC_SLABS)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the context has %d shared buffers already", SELVI_IPC_SLABS);
+    selv_status status = ipc->device->ops->share(ipc->device->state, bytes, start, &handle.key);
+    if (status) return status;
+    if (!ipc->counts && (status = make_counts(ipc))) {
+        ipc->device->ops->unshare(ipc->device->state, *start, bytes, &handle.key);
+        return status;
+    }
+    handle.slot = ipc->counts_shared ? slot : -1;
+    handle.counts = ipc->counts_key;
+    ipc->slabs[slot].start = *start;
+    ipc->slabs[slot].handle = handle;
+    return SELV_OK;
+}
+
+selv_status selvi_ipc_allocate(selvi_ipc *ipc, size_t bytes, void **start) {
+    pthread_mutex_lock(&ipc->lock);
+    const selv_status status = allocate(ipc, bytes, start);
+    pthread_mutex_unlock(&ipc->lock);
+    return status;
+}
+
+void selvi_ipc_free(selvi_ipc *ipc, void *start) {
+    pthread_mutex_lock(&ipc->lock);
+    const int slot = slot_of(ipc, start);
+    const selvi_ipc_handle *const handle = &ipc->slabs[slot].handle;
+    ipc->device->ops->unshare(ipc->device->state, start, handle->bytes, &handle->key);
+    ipc->slabs[slot].start = NULL;
+    pthread_mutex_unlock(&ipc->lock);
+}
+
+selvi_ipc_handle selvi_ipc_handle_of(selvi_ipc *ipc, const void *start) {
+    pthread_mutex_lock(&ipc->lock);
+    const int slot = slot_of(ipc, start);
+    const selvi_ipc_handle handle = ipc->slabs[slot].handle;
+    ipc->slabs[slot].waited_for = false;
+    pthread_mutex_unlock(&ipc->lock);
+    return handle;
+}
+
+void selvi_ipc_count_mapping(selvi_ipc *ipc, const void *start) {
+    pthread_mutex_lock(&ipc->lock);
+    ipc->counts[slot_of(ipc, start)]++;
+    pthread_mutex_unlock(&ipc->lock);
+}
+
+bool selvi_ipc_is_unmapped(selvi_ipc *ipc, const void *start, double deadline) {
+    pthread_mutex_lock(&ipc->lock);
+    const int slot = slot_of(ipc, start);
+    const bool waits = deadline > 0 && ipc->counts_shared && !ipc->slabs[slot].waited_for;
+    ipc->slabs[slot].waited_for |= waits;
+    pthread_mutex_unlock(&ipc->lock);
+    while (waits && ipc->counts[slot] && selvi_seconds() < deadline) sched_yield();
+    return !ipc->counts[slot];
+}
+
+static selv_status add_mapping(selvi_ipc *ipc, int owner, const selvi_ipc_handle *handle) {
+    selvi_ipc_mapping *made = NULL;
+    void *start = NULL, *counts = NULL;
+    selv_status status = SELVI_NEW(made, 1);
+    if (!status) status = ipc->device->ops->map(ipc->device->state, &handle->key, handle->bytes, &start);
+    if (status) {
+        free(made);
+        return status;
+    }
+    if (handle->slot >= 0) selvi_host_map(NULL, &handle->counts, COUNTS_BYTES, &counts);
+    *made = (selvi_ipc_mapping){ipc->mappings, owner, 0, *handle, start, counts};
+    ipc->mappings = made;
+    return SELV_OK;
+}
+
+selv_status selvi_ipc_map(selvi_ipc *ipc, int owner, const selvi_ipc_handle *handle,
+                          selvi_ipc_mapping **mapping, bool *is_new) {
+    pthread_mutex_lock(&ipc->lock);
+    selvi_ipc_mapping *found = ipc->mappings;
+    while (found && (found->owner != owner || found->handle.serial != handle->serial)) found = found->next;
+    const selv_status status = found ? SELV_OK : add_mapping(ipc, owner, handle);
+    if (!status) {
+        *is_new = !found;
+        *mapping = found ? found : ipc->mappings;
+        (*mapping)->users++;
+    }
+    pthread_mutex_unlock(&ipc->lock);
+    return status;
+}
+
+/* The caller holds the lock. */
+static void unmap_idle(selvi_ipc *ipc, size_t least) {
+    for (selvi_ipc_mapping **link = &ipc->mappings; *link;) {
+        selvi_ipc_mapping *const it = *link;
+        if (it->users || it->handle.bytes < least) {
+            link = &it->next;
+            continue;
+        }
+        ipc->device->ops->unmap(ipc->device->state, it->start, it->handle.bytes);
+        if (it->counts) it->counts[it->handle.slot]--;
+        if (it->counts) selvi_host_unmap(NULL, it->counts, COUNTS_BYTES);
+        *link = it->next;
+        free(it);
+    }
+}
+
+void selvi_ipc_release(selvi_ipc *ipc, selvi_ipc_mapping *mapping) {
+    if (!mapping) return;
+    pthread_mutex_lock(&ipc->lock);
+    if (!--mapping->users && mapping->handle.bytes > LARGEST_KEPT) unmap_idle(ipc, LARGEST_KEPT + 1);
+    pthread_mutex_unlock(&ipc->lock);
+}
+
+void selvi_ipc_unmap_idle(selvi_ipc *ipc) {
+    pthread_mutex_lock(&ipc->lock);
+    unmap_idle(ipc, 0);
+    pthread_mutex_unlock(&ipc->lock);
+}

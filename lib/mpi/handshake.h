@@ -1,0 +1,66 @@
+/*
+ * The short messages by which a send and a receive of a whole container meet, and find out if they never can.
+ *
+ * Each end sends the other a request. While a rank waits for its peer's, it keeps the requests of other
+ * ranks, which are thus known to be waiting for it. A rank that has waited for a while passes the least label
+ * that it knows to its peer: its own, or one from a rank that waits for it. A label that comes back has gone
+ * round a circle of waiting ranks (edge chasing, after Chandy, Misra and Haas, 1983). The rank then refuses
+ * the request that brought the label, and so does each rank that is refused, until the whole circle has
+ * failed.
+ */
+#ifndef SELVI_MPI_HANDSHAKE_H
+#define SELVI_MPI_HANDSHAKE_H
+
+#include "mpi/payload.h"
+
+/* One side of a transfer. The peer's has this rank, the same tag, and the other direction. */
+typedef struct selvi_endpoint {
+    int peer, tag;
+    bool sending;
+} selvi_endpoint;
+
+/* Names one call of one rank. Labels are ordered by rank and then by call, and SELVI_NO_LABEL follows them
+ * all. */
+typedef uint64_t selvi_wait_label;
+#define SELVI_NO_LABEL UINT64_MAX
+
+typedef enum selvi_note_kind {
+    SELVI_NOTE_REQUEST, /* with the status of its arguments, and a sender's header */
+    SELVI_NOTE_REFUSAL, /* in place of a request, with the label that has gone round */
+    SELVI_NOTE_LABEL,   /* for the rank's last request */
+    SELVI_NOTE_STATUS   /* before the pieces, and after them */
+} selvi_note_kind;
+
+typedef struct selvi_note {
+    selvi_note_kind kind;
+    selvi_endpoint author; /* as the reader sees it, so that `peer` is the author's rank */
+    selvi_wait_label label;
+    selvi_header header;
+    selvi_failure failure;
+} selvi_note;
+
+/* What one call has done to find a circle. Start it from selvi_wait_begin(). */
+typedef struct selvi_wait {
+    selvi_wait_label own, passed;
+    double patience; /* the time until which it only waits */
+    bool has_refused;
+} selvi_wait;
+
+selvi_wait selvi_wait_begin(selvi_world *world);
+
+/* Sends the peer a note, of which this fills in the author. */
+selv_status selvi_note_send(selvi_world *world, selvi_endpoint from, selvi_note *note);
+
+/* Takes in the notes that have arrived. */
+selv_status selvi_notes_collect(selvi_world *world);
+
+/* Takes the peer's oldest note for this endpoint, if one has been collected. */
+bool selvi_note_take(selvi_world *world, selvi_endpoint reader, selvi_note *note);
+
+/* For an endpoint whose peer's request has not been collected: passes on a label, or starts to refuse. */
+selv_status selvi_wait_for_circle(selvi_world *world, selvi_endpoint waiting, selvi_wait *wait);
+
+/* Refuses the requests that are part of the circle of `label`, unless this call has done so. */
+selv_status selvi_refuse_circle(selvi_world *world, selvi_wait_label label, selvi_wait *wait);
+
+#endif

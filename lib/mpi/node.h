@@ -1,0 +1,14 @@
+/* The other ranks of the node, which may map our device memory. */
+#ifndef SELVI_MPI_NODE_H
+#define SELVI_MPI_NODE_H
+
+#include "mpi/world.h"
+
+/* NULL for a rank of another node. */
+selvi_neighbour *selvi_neighbour_of(const selvi_world *world, int rank);
+
+/* Closes our mappings, and waits until the neighbours have closed theirs, since only then may our memory be
+ * freed. */
+void selvi_node_unmap(selvi_world *world);
+
+#endif

@@ -6,8 +6,14 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
+#include <pthread.h>
+#include <regex.h>
 #include <sched.h>
 #include <string.h>
+
+#ifdef SELVI_WITH_HWLOC
+#include <hwloc.h>
+#endif
 
 _Static_assert(sizeof(unsigned long) == 8, "a word of a set has 64 bits");
 
@@ -24,64 +30,76 @@ selvi_cpus selvi_cpus_both(const selvi_cpus *a, const selvi_cpus *b) {
     return both;
 }
 
-/* Spaces, line ends, no-break spaces and byte-order marks. */
-static const char *skip_blanks(const char *at) {
-    for (;;) {
-        const size_t blank = isspace((unsigned char)*at)           ? 1
-                             : strncmp(at, "\xc2\xa0", 2) == 0     ? 2
-                             : strncmp(at, "\xef\xbb\xbf", 3) == 0 ? 3
-                                                                   : 0;
-        if (!blank) return at;
-        at += blank;
+#ifdef SELVI_WITH_HWLOC
+#define NUMBER "(0|[1-9][0-9]{0,3})"
+#define RANGE NUMBER "(-" NUMBER ")?"
+
+/* hwloc skips text that it cannot read, takes 010 for octal and wraps large numbers, so it is given only
+ * lists of this form. */
+static regex_t list_form;
+static bool list_form_compiled;
+
+static void compile_list_form(void) {
+    list_form_compiled = !regcomp(&list_form, "^(" RANGE "(, *" RANGE ")*)?$", REG_EXTENDED | REG_NOSUB);
+}
+
+/* hwloc would take such a range for an empty one. */
+static bool runs_backwards(const char *list) {
+    for (char *end = NULL; *list; list = *end ? end + 1 : end) {
+        const long first = strtol(list, &end, 10);
+        if (*end == '-' && strtol(end + 1, NULL, 10) < first) return true;
     }
+    return false;
 }
 
-static bool read_number(const char **at, long *number) {
-    char *end = NULL;
-    if (!isdigit((unsigned char)**at)) return false;
-    *number = strtol(*at, &end, 10);
-    *at = skip_blanks(end);
-    return true;
+static selv_status check_list(const char *text, const char *what) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_list_form);
+    if (!list_form_compiled) return SELVI_FAIL(SELV_ERR_MEMORY, "there is no memory to read a %s list", what);
+    if (regexec(&list_form, text, 0, NULL, 0) != 0)
+        return SELVI_INVALID(
+            "the %s list \"%.64s\" is malformed; write numbers and ranges below %d, as in 0-7,16", what, text,
+            SELVI_MOST_CPUS);
+    if (runs_backwards(text))
+        return SELVI_INVALID("the %s list \"%.64s\" has a range that runs backwards", what, text);
+    return SELV_OK;
 }
 
-static selv_status add_range(long first, long last, const selvi_cpus *all, const char *what,
-                             selvi_cpus *set) {
-    char known[128];
-    for (long n = first; n <= last; n++) {
-        if (n < SELVI_MOST_CPUS && selvi_cpus_has(all, (int)n)) {
-            selvi_cpus_add(set, (int)n);
-            continue;
-        }
+static selv_status copy_members(hwloc_const_bitmap_t members, const selvi_cpus *all, const char *what,
+                                selvi_cpus *set) {
+    *set = (selvi_cpus){{0}};
+    for (int n = -1; (n = hwloc_bitmap_next(members, n)) >= 0; selvi_cpus_add(set, n)) {
+        if (n < SELVI_MOST_CPUS && selvi_cpus_has(all, n)) continue;
+        char known[128];
         selvi_cpus_format(all, known, sizeof known);
-        return SELVI_INVALID("the node has no %s %ld; it has %s", what, n, *known ? known : "none");
+        return SELVI_INVALID("the node has no %s %d; it has %s", what, n, *known ? known : "none");
     }
     return SELV_OK;
 }
 
 selv_status selvi_cpus_parse(const char *text, const selvi_cpus *all, const char *what, selvi_cpus *set) {
-    const char *at = skip_blanks(text);
-    selv_status status = SELV_OK;
-    *set = (selvi_cpus){{0}};
-    for (bool more = *at; !status && more;) {
-        long first = 0, last = 0;
-        bool valid = read_number(&at, &first);
-        last = first;
-        if (valid && *at == '-') valid = (at = skip_blanks(at + 1), read_number(&at, &last));
-        if (!valid)
-            return SELVI_INVALID("the %s list \"%.64s\" is malformed; write numbers and ranges, as in 0-7,16",
-                                 what, text);
-        if (last < first) return SELVI_INVALID("the %s range %ld-%ld runs backwards", what, first, last);
-        status = add_range(first, last, all, what, set);
-        more = *at;
-        if (*at == ',') at = skip_blanks(at + 1);
-    }
+    selv_status status = check_list(text, what);
+    if (status) return status;
+    hwloc_bitmap_t members = hwloc_bitmap_alloc();
+    if (members && hwloc_bitmap_list_sscanf(members, text) == 0)
+        status = copy_members(members, all, what, set);
+    else
+        status = SELVI_FAIL(SELV_ERR_MEMORY, "hwloc cannot read the %s list \"%.64s\"", what, text);
+    hwloc_bitmap_free(members);
     return status;
 }
+#else
+selv_status selvi_cpus_parse(SELV_UNUSED_ const char *text, SELV_UNUSED_ const selvi_cpus *all,
+                             SELV_UNUSED_ const char *what, SELV_UNUSED_ selvi_cpus *set) {
+    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "Selvage was configured without hwloc");
+}
+#endif
 
 void selvi_cpus_format(const selvi_cpus *set, char *text, size_t size) {
     static const char more[] = ",8191-8191,...";
     *text = 0;
     for (int first = 0, last = 0; first < SELVI_MOST_CPUS; first = ++last) {
+        if (!set->words[first / 64]) last = first | 63; /* most words are empty */
         if (!selvi_cpus_has(set, first)) continue;
         while (last + 1 < SELVI_MOST_CPUS && selvi_cpus_has(set, last + 1)) last++;
         if (strlen(text) + sizeof more > size) {

@@ -25,7 +25,8 @@ static inline void selvi_cpus_add(selvi_cpus *set, int cpu) {
 int selvi_cpus_first(const selvi_cpus *set);
 selvi_cpus selvi_cpus_both(const selvi_cpus *a, const selvi_cpus *b);
 
-/* A list such as "0-7, 16", whose members must be in `all`. They are called `what` in messages. */
+/* Reads a list such as "0-7,16", whose members must be in `all`. They are called `what` in messages. It needs
+ * hwloc, as does every topology that a list could refer to. */
 selv_status selvi_cpus_parse(const char *text, const selvi_cpus *all, const char *what, selvi_cpus *set);
 
 /* Ends in "..." if it does not fit. */

@@ -1,58 +1,35 @@
-/* Loading a topology, and saying what is wrong with a file that hwloc would only refuse. */
+/* Loading a topology, and saying why hwloc has refused a file, which hwloc itself does not. */
 #include "place/topology.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_BYTES = 64 << 20 };
-
-typedef SELVI_LIST(char) text;
-
-/* Drops what editors add: carriage returns, a byte-order mark, blank lines before the start, and UTF-16's
- * zeros. */
-static selv_status read_text(FILE *file, text *all) {
-    size_t bytes = 0;
-    for (int c = 0; (c = getc(file)) != EOF;) {
-        if (++bytes > MOST_BYTES)
-            return SELVI_INVALID("it is over %d MiB, which no topology is", MOST_BYTES >> 20);
-        const bool lead = !all->count && (c > '~' || c <= ' ');
-        if (c && c != '\r' && !lead && SELVI_PUSH(all, (char)c)) return SELV_ERR_MEMORY;
-    }
-    if (ferror(file)) return SELVI_INVALID("%s", strerror(errno));
-    return all->count ? SELVI_PUSH(all, 0) : SELVI_INVALID("the file is empty");
+/* The major version that the start of a file states, or 0. */
+static long xml_version(const char *start) {
+    static const char tag[] = "<topology version=\"";
+    const char *const found = strstr(start, tag);
+    return found ? strtol(found + strlen(tag), NULL, 10) : 0;
 }
 
-/* hwloc's own parser knows UTF-8 alone, and by now the text is that. */
-static void drop_declaration(char *xml) {
-    char *const end = strncmp(xml, "<?xml", strlen("<?xml")) == 0 ? strstr(xml, "?>") : NULL;
-    char *const encoding = end ? strstr(xml, "encoding") : NULL;
-    if (encoding && encoding < end) memset(encoding, ' ', (size_t)(end - encoding));
-}
-
-static selv_status read_xml(selv_topology *topology, char *xml) {
-    const char *const root = strstr(xml, "<topology"), *const mark = "<topology version=\"";
-    if (*xml != '<' || !(root || strstr(xml, "<!DOCTYPE topology")))
-        return SELVI_INVALID("it is not a topology; write one with lstopo --whole-io FILE.xml");
-    if (!root || !strstr(root, "</topology>"))
-        return SELVI_INVALID("the file is cut short: it has no </topology>");
-    const long version = strncmp(root, mark, strlen(mark)) == 0 ? strtol(root + strlen(mark), NULL, 10) : 1;
-    drop_declaration(xml);
-    const selv_status status = selvi_topology_read(topology, xml);
-    if (status != SELV_ERR_ARGUMENT || version <= selvi_topology_version()) return status;
-    return SELVI_FAIL(
-        SELV_ERR_UNAVAILABLE,
-        "its XML version %ld is too new for this hwloc %d; export it with lstopo --export-xml-flags v%d",
-        version, selvi_topology_version(), selvi_topology_version());
+static selv_status explain_refusal(const char *path) {
+    char start[512] = "";
+    FILE *const file = fopen(path, "r");
+    const int error = !file || (!fread(start, 1, sizeof start - 1, file) && ferror(file)) ? errno : 0;
+    if (file) fclose(file);
+    if (error) return SELVI_INVALID("%s", strerror(error));
+    if (xml_version(start) > selvi_topology_version())
+        return SELVI_FAIL(
+            SELV_ERR_UNAVAILABLE,
+            "its XML version %ld is too new for this hwloc %d; export it with lstopo --export-xml-flags v%d",
+            xml_version(start), selvi_topology_version(), selvi_topology_version());
+    return SELVI_INVALID("it is not a whole topology as lstopo --whole-io FILE.xml writes it, in UTF-8 with "
+                         "LF line ends; HWLOC_XML_VERBOSE=1 shows where hwloc stops");
 }
 
 static selv_status read_file(selv_topology *topology, const char *path) {
-    FILE *const file = fopen(path, "rb");
-    text all = {0};
-    selv_status status = file ? read_text(file, &all) : SELVI_INVALID("%s", strerror(errno));
-    if (file) fclose(file);
-    if (!status) status = read_xml(topology, all.at);
-    free(all.at);
+    selv_status status = selvi_topology_read(topology, path);
+    if (status == SELV_ERR_ARGUMENT) status = explain_refusal(path);
     return status ? SELVI_FAIL(status, "%.300s: %s", path, selvi_cause()) : SELV_OK;
 }
 

@@ -155,16 +155,15 @@ static void configure(hwloc_topology_t tree) {
         hwloc_topology_set_components(tree, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, plugins[n]);
 }
 
-selv_status selvi_topology_read(selv_topology *topology, const char *xml) {
+selv_status selvi_topology_read(selv_topology *topology, const char *path) {
     hwloc_topology_t tree = NULL;
     if (hwloc_topology_init(&tree) != 0)
         return SELVI_FAIL(SELV_ERR_MEMORY, "hwloc cannot start: %s", strerror(errno));
     configure(tree);
     selv_status status = SELV_OK;
-    if ((xml && hwloc_topology_set_xmlbuffer(tree, xml, (int)strlen(xml) + 1) != 0) ||
-        hwloc_topology_load(tree) != 0)
-        status = xml ? SELVI_INVALID("hwloc cannot read it; HWLOC_XML_VERBOSE=1 may say why")
-                     : SELVI_FAIL(SELV_ERR_UNAVAILABLE, "hwloc cannot read this node: %s", strerror(errno));
+    if ((path && hwloc_topology_set_xml(tree, path) != 0) || hwloc_topology_load(tree) != 0)
+        status = path ? SELVI_INVALID("hwloc cannot read it")
+                      : SELVI_FAIL(SELV_ERR_UNAVAILABLE, "hwloc cannot read this node: %s", strerror(errno));
     if (!status) status = copy_tree(topology, tree);
     hwloc_topology_destroy(tree);
     return status;
@@ -174,7 +173,7 @@ int selvi_topology_version(void) {
     return INT32_MAX;
 }
 
-selv_status selvi_topology_read(SELV_UNUSED_ selv_topology *topology, SELV_UNUSED_ const char *xml) {
+selv_status selvi_topology_read(SELV_UNUSED_ selv_topology *topology, SELV_UNUSED_ const char *path) {
     return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "Selvage was configured without hwloc");
 }
 #endif

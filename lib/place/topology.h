@@ -34,8 +34,8 @@ struct selv_topology {
     int *latencies; /* between the NUMA nodes; or NULL */
 };
 
-/* Fills in a zeroed topology from XML, or with NULL from this node. */
-selv_status selvi_topology_read(selv_topology *topology, const char *xml);
+/* Fills in a zeroed topology from an XML file, or with NULL from this node. */
+selv_status selvi_topology_read(selv_topology *topology, const char *path);
 
 /* The major version of the XML that this hwloc writes. */
 int selvi_topology_version(void);

@@ -20,9 +20,9 @@ SELV_FORTRAN
 LT_INIT
 # libtool misreads the "-l gfortran" of some MPI wrappers, which add their libraries themselves.
 postdeps_FC=
-# One position-independent object serves both libraries, so device code is compiled only once.
-AS_IF([test "$enable_shared" = yes], [KERNEL_FLAVOUR=-shared], [KERNEL_FLAVOUR=-static])
-AC_SUBST([KERNEL_FLAVOUR])
+# One position-independent object serves both libraries, so libtool is told to compile each file only once.
+AS_IF([test "$enable_shared" = yes], [OBJECT_FLAVOUR=-shared], [OBJECT_FLAVOUR=-static])
+AC_SUBST([OBJECT_FLAVOUR])
 
 AC_SEARCH_LIBS([pthread_rwlock_init], [pthread], [], [AC_MSG_ERROR([POSIX threads were not found])])
 AC_SEARCH_LIBS([dlsym], [dl], [], [AC_MSG_ERROR([dlsym was not found])])
@@ -33,6 +33,7 @@ SELV_MPI
 SELV_HWLOC
 SELV_GPU
 SELV_PETSC
+SELV_PNG
 
 AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
   ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\n"],
@@ -53,4 +54,5 @@ Selvage $PACKAGE_VERSION
   Fortran      $selv_fortran_summary
   OpenMP       $selv_openmp_summary
   hwloc        $selv_hwloc_summary
+  libpng       $selv_png_summary
 "])

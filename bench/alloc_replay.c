@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 typedef struct event {
-    double time;
+    uint64_t time;
     bool allocates;
     size_t buffer;
 } event;

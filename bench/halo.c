@@ -41,7 +41,7 @@ enum { CASES = sizeof cases / sizeof *cases, MOST_METHODS = 16, ROUNDS = 5, WARM
 
 typedef struct settings {
     bool tsv, variants;
-    const char *only;
+    const halo_case *only;
     int split;
     long repeats;
 } settings;
@@ -54,31 +54,32 @@ typedef struct entrant {
     size_t taken;
 } entrant;
 
+static const halo_case *case_named(const char *name) {
+    for (int c = 0; c < CASES; c++) {
+        if (strcmp(name, cases[c].name) == 0) return &cases[c];
+    }
+    stop(2, usage);
+}
+
+static int axis_named(const char *name) {
+    if (strcmp(name, "fastest") == 0) return 0;
+    if (strcmp(name, "slowest") == 0) return 2;
+    stop(2, usage);
+}
+
 static settings read_arguments(int argc, char **argv) {
+    static const struct option options[] = {
+        {"tsv", no_argument, NULL, 't'},           {"variants", no_argument, NULL, 'v'},
+        {"case", required_argument, NULL, 'c'},    {"split", required_argument, NULL, 's'},
+        {"repeats", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
     settings given = {.split = 2};
-    for (int i = 1; i < argc; i++) {
-        const char *const option = argv[i];
-        if (strcmp(option, "--help") == 0) stop(0, usage);
-        bool *const flag = strcmp(option, "--tsv") == 0        ? &given.tsv
-                           : strcmp(option, "--variants") == 0 ? &given.variants
-                                                               : NULL;
-        if (flag) {
-            *flag = true;
-            continue;
-        }
-        if (++i == argc) stop(2, usage);
-        bool valid = false;
-        if (strcmp(option, "--case") == 0) {
-            given.only = argv[i];
-            for (int c = 0; c < CASES; c++) valid |= strcmp(given.only, cases[c].name) == 0;
-        } else if (strcmp(option, "--split") == 0) {
-            given.split = strcmp(argv[i], "fastest") == 0 ? 0 : 2;
-            valid = !given.split || strcmp(argv[i], "slowest") == 0;
-        } else if (strcmp(option, "--repeats") == 0) {
-            given.repeats = number(argv[i], 1000000);
-            valid = given.repeats > 0;
-        }
-        if (!valid) stop(2, usage);
+    for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (option == 't') given.tsv = true;
+        if (option == 'v') given.variants = true;
+        if (option == 'c') given.only = case_named(optarg);
+        if (option == 's') given.split = axis_named(optarg);
+        if (option == 'r') given.repeats = number(optarg, 1000000);
+        if (option == 'r' && given.repeats < 1) stop(2, usage);
     }
     return given;
 }
@@ -189,7 +190,7 @@ int main(int argc, char **argv) {
     if (!given.repeats) given.repeats = task.gpu && task.ranks == 1 ? 500 : 50;
     for (int c = 0; c < CASES; c++) {
         task.is = cases[c];
-        if (!given.only || strcmp(given.only, cases[c].name) == 0) run_case(&task, &given);
+        if (!given.only || given.only == &cases[c]) run_case(&task, &given);
     }
     check(selv_context_destroy(task.context));
     MPI_Finalize();

@@ -1,21 +1,23 @@
 /* Times kernels through views beside raw ones, changes of layout beside a copy, and specialised kernels. */
 #include "layout_kernels.h"
+#include "options.h"
 #include "require.h"
 #include "timing.h"
 
 #include <string.h>
 
 static const char usage[] =
-    "usage: layout [--count N]\n"
-    "  --count  the elements, a multiple of 1024 (2^24 on a GPU; else 2^13, in cache, and 2^22)\n";
+    "usage: layout [--count N] [--repeats N]\n"
+    "  --count    the elements, a multiple of 1024 (2^24 on a GPU; else 2^13, in cache, and 2^22)\n"
+    "  --repeats  the timed samples of each kernel, from 1 to 1000 (21)\n";
 static const char *const layouts[] = {"", "aos", "soa", "aosoa"};
 
-enum { SAMPLES = 21, ELEMENTS_TIMED = 1 << 21, GPU_REPEATS = 4, RADIUS = 8 };
+enum { MOST_SAMPLES = 1000, ELEMENTS_TIMED = 1 << 21, GPU_REPEATS = 4, RADIUS = 8 };
 
 typedef struct bench {
     selv_context *context;
     selv_stream *stream;
-    int64_t count;
+    int64_t count, samples;
     bool gpu;
     selv_array *arrays[3];
     selv_jagged *jagged;
@@ -27,15 +29,15 @@ typedef void (*entrant)(const bench *on);
 /* The two take turns. Gives the median microseconds of each. */
 static void race(const bench *on, entrant first, entrant second, double microseconds[2]) {
     const int64_t repeats = ELEMENTS_TIMED / on->count + (on->gpu ? GPU_REPEATS : 1);
-    double samples[2][SAMPLES + 1];
-    for (int turn = 0; turn < 2 * (SAMPLES + 1); turn++) {
+    double samples[2][MOST_SAMPLES + 1];
+    for (int turn = 0; turn < 2 * (on->samples + 1); turn++) {
         check(selv_stream_synchronize(on->stream));
         const double start = seconds_now();
         for (int64_t r = 0; r < repeats; r++) (turn % 2 ? second : first)(on);
         check(selv_stream_synchronize(on->stream));
         samples[turn % 2][turn / 2] = 1e6 * (seconds_now() - start) / (double)repeats;
     }
-    for (int n = 0; n < 2; n++) microseconds[n] = median(samples[n] + 1, SAMPLES);
+    for (int n = 0; n < 2; n++) microseconds[n] = median(samples[n] + 1, (size_t)on->samples);
 }
 
 static void report(const char *what, const char *how, const double microseconds[2]) {
@@ -194,17 +196,26 @@ static void time_all(bench on, int64_t count) {
     time_constants(on);
 }
 
-int main(int argc, char **argv) {
-    char *end = NULL;
-    const bool help = argc == 2 && strcmp(argv[1], "--help") == 0;
-    const int64_t count = argc == 3 && strcmp(argv[1], "--count") == 0 ? strtoll(argv[2], &end, 10) : 0;
-    if (argc > 1 && (count <= 0 || count % 1024 || count > 1 << 30 || *end)) {
-        fputs(usage, help ? stdout : stderr);
-        return help ? 0 : 2;
+/* The count is 0 if none is given. */
+static bench read_arguments(int argc, char **argv) {
+    static const struct option options[] = {
+        {"count", required_argument, NULL, 'n'}, {"repeats", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
+    bench given = {.samples = 21};
+    for (int option = 0; (option = next_option(argc, argv, options, 0, usage)) != -1;) {
+        char *end = NULL;
+        const int64_t value = strtoll(optarg, &end, 10);
+        if (option == 'n') given.count = value;
+        if (option == 'r') given.samples = value;
+        if (*end || value < 1 || given.count % 1024 || given.count > 1 << 30 || given.samples > MOST_SAMPLES)
+            show_usage(2, usage);
     }
+    return given;
+}
+
+int main(int argc, char **argv) {
+    bench on = read_arguments(argc, argv);
     selv_context_info info = SELV_INIT(selv_context_info);
     selv_device_info device = SELV_INIT(selv_device_info);
-    bench on = {0};
     check(selv_context_create(NULL, &on.context));
     check(selv_context_query(on.context, &info));
     check(selv_device_query(info.backend, info.device, &device));
@@ -212,8 +223,8 @@ int main(int argc, char **argv) {
     on.gpu = selv_stream_native(on.stream) != NULL;
     require(on.gpu || info.host_memory, "the raw kernels need a GPU or the cpu back end");
     printf("backend %s (%s)\n", info.backend, device.name);
-    if (!count && !on.gpu) time_all(on, 1 << 13);
-    time_all(on, count ? count : on.gpu ? 1 << 24 : 1 << 22);
+    if (!on.count && !on.gpu) time_all(on, 1 << 13);
+    time_all(on, on.count ? on.count : on.gpu ? 1 << 24 : 1 << 22);
     check(selv_context_destroy(on.context));
     return 0;
 }

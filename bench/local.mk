@@ -1,4 +1,4 @@
-noinst_PROGRAMS += bench/halo
+BENCHMARKS += bench/halo
 HALO_KERNELS = bench/halo_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
 EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
@@ -16,11 +16,11 @@ bench_halo_SOURCES += bench/halo_petsc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_PETSC
 endif
 
-noinst_PROGRAMS += bench/plan
+BENCHMARKS += bench/plan
 bench_plan_SOURCES = bench/plan.c bench/timing.h
 bench_plan_LDADD = $(PROGRAM_LIBS)
 
-noinst_PROGRAMS += bench/particles
+BENCHMARKS += bench/particles
 PARTICLES_KERNELS = bench/particles_kernels.kernel.lo
 KERNEL_OBJECTS += $(PARTICLES_KERNELS)
 EXTRA_DIST += bench/particles_kernels.c bench/particles_gpu.cu
@@ -34,12 +34,12 @@ PARTICLES_KERNELS += bench/particles_gpu.kernel.lo
 bench_particles_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
-noinst_PROGRAMS += bench/alloc
+BENCHMARKS += bench/alloc
 ALLOC_KERNELS = bench/alloc_kernels.kernel.lo
 KERNEL_OBJECTS += $(ALLOC_KERNELS)
 EXTRA_DIST += bench/alloc_kernels.c bench/alloc_gpu.cu
 bench_alloc_SOURCES = bench/alloc.c bench/alloc.h bench/alloc_gpu.h bench/alloc_kernels.h bench/alloc_pairs.c \
-	bench/alloc_prefetch.c bench/alloc_replay.c bench/require.h bench/timing.h bench/trace.c bench/trace.h
+	bench/alloc_prefetch.c bench/alloc_replay.c bench/options.h bench/require.h bench/timing.h bench/trace.c bench/trace.h
 bench_alloc_CPPFLAGS = $(AM_CPPFLAGS)
 bench_alloc_LDADD = $(ALLOC_KERNELS) $(PROGRAM_LIBS)
 bench_alloc_DEPENDENCIES = $(ALLOC_KERNELS) libselvage.la
@@ -48,13 +48,13 @@ ALLOC_KERNELS += bench/alloc_gpu.kernel.lo
 bench_alloc_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
-noinst_PROGRAMS += bench/layout
+BENCHMARKS += bench/layout
 LAYOUT_KERNELS = bench/layout_kernels.kernel.lo
 KERNEL_OBJECTS += $(LAYOUT_KERNELS)
 EMBEDDED_OBJECTS += bench/layout_blur.embedded.lo
 EXTRA_DIST += bench/layout_kernels.c bench/layout_blur.c bench/layout_gpu.cu
 bench_layout_SOURCES = bench/layout.c bench/layout_cpu.c bench/layout_kernels.h bench/layout_raw.h \
-	bench/require.h bench/timing.h
+	bench/options.h bench/require.h bench/timing.h
 bench_layout_CPPFLAGS = $(AM_CPPFLAGS)
 bench_layout_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 bench_layout_LDADD = $(LAYOUT_KERNELS) bench/layout_blur.embedded.lo $(PROGRAM_LIBS)
@@ -64,6 +64,6 @@ LAYOUT_KERNELS += bench/layout_gpu.kernel.lo
 bench_layout_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
-noinst_PROGRAMS += bench/place
-bench_place_SOURCES = bench/place.c bench/require.h bench/timing.h
+BENCHMARKS += bench/place
+bench_place_SOURCES = bench/place.c bench/options.h bench/require.h bench/timing.h
 bench_place_LDADD = libselvage.la

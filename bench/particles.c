@@ -3,8 +3,6 @@
 
 #include "timing.h"
 
-#include <string.h>
-
 static const char usage[] =
     "usage: particles [--count N] [--layout aos|soa|aosoa] [--repeats N]\n"
     "  --count    the particles on each rank, from 10,000 to 25,000,000 (10,000,000)\n"
@@ -116,16 +114,15 @@ void consign(const bench *it, const consignment *goods) {
 }
 
 static bench read_arguments(int argc, char **argv) {
+    static const struct option options[] = {{"count", required_argument, NULL, 'n'},
+                                            {"repeats", required_argument, NULL, 'r'},
+                                            {"layout", required_argument, NULL, 'l'},
+                                            STANDARD_OPTIONS};
     long count = 10000000, repeats = 20, layout = SELV_AOS;
-    for (int i = 1; i < argc; i += 2) {
-        if (strcmp(argv[i], "--help") == 0) stop(0, usage);
-        if (i + 1 == argc) stop(2, usage);
-        if (strcmp(argv[i], "--count") == 0)
-            count = number(argv[i + 1], 25000000);
-        else if (strcmp(argv[i], "--repeats") == 0)
-            repeats = number(argv[i + 1], 10000);
-        else
-            layout = strcmp(argv[i], "--layout") == 0 ? layout_named(argv[i + 1]) : -1;
+    for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (option == 'n') count = number(optarg, 25000000);
+        if (option == 'r') repeats = number(optarg, 10000);
+        if (option == 'l') layout = layout_named(optarg);
         if (count < 10000 || repeats < 1 || layout < 1) stop(2, usage);
     }
     return (bench){count, repeats, .layout = (selv_layout)layout};

@@ -1,4 +1,5 @@
 /* Times the assignment of 256 ranks, each bound to the CPUs of one NUMA node, to a recorded node's GPUs. */
+#include "options.h"
 #include "require.h"
 #include "timing.h"
 
@@ -10,8 +11,8 @@ int main(int argc, char **argv) {
     selv_topology *topology = NULL;
     double samples[SAMPLES];
     int gpus = 0, domains = 0;
-    require(argc == 2, "usage: place FILE.xml");
-    check(selv_topology_load(argv[1], &topology));
+    next_option(argc, argv, (const struct option[]){STANDARD_OPTIONS}, 1, "usage: place FILE.xml\n");
+    check(selv_topology_load(argv[optind], &topology));
     check(selv_topology_count(topology, SELV_PIECE_GPU, &gpus));
     check(selv_topology_count(topology, SELV_PIECE_NUMA, &domains));
     for (int r = 0; r < RANKS; r++) {

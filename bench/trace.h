@@ -1,12 +1,14 @@
-/* Allocation traces: CSV with the columns lower, upper and size. A buffer lives over [lower, upper). */
+/* Allocation traces. The first line is "id,lower,upper,size", and each other line has those four whole
+ * numbers for a buffer that lives over [lower, upper). Lines end in LF or CRLF. */
 #ifndef BENCH_TRACE_H
 #define BENCH_TRACE_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct lifetime {
-    double lower, upper;
+    uint64_t lower, upper;
     size_t size;
 } lifetime;
 

@@ -5,6 +5,7 @@
 #include <selvage/mpi.h>
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -47,6 +48,24 @@ static inline void *allocate(size_t count, size_t size) {
     void *const memory = calloc(count ? count : 1, size);
     if (!memory) die("out of memory");
     return memory;
+}
+
+/* The last entries of a table for next_option(). */
+#define STANDARD_OPTIONS                                                     \
+    {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, { \
+        0                                                                    \
+    }
+
+/* Returns the next of the program's own options, or -1 after the last. It stops the program on --help, on
+ * --version, and on an argument that the table does not have. */
+static inline int next_option(int argc, char **argv, const struct option *options, const char *usage) {
+    char version[64];
+    opterr = world_rank() == 0;
+    const int option = getopt_long(argc, argv, "h", options, NULL);
+    snprintf(version, sizeof version, "Selvage %s", selv_version());
+    if (option == 'h' || option == 'V') stop(0, option == 'h' ? usage : version);
+    if (option == '?' || (option == -1 && optind < argc)) stop(2, usage);
+    return option;
 }
 
 /* The whole number in `text`, or -1 if it is not one from 0 to `most`. */

@@ -1,4 +1,4 @@
-noinst_PROGRAMS += examples/mpi/mg
+EXAMPLES += examples/mpi/mg
 KERNEL_OBJECTS += examples/mpi/mg_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/mg_kernels.c
 examples_mpi_mg_SOURCES = examples/common.h examples/mpi/mg.c examples/mpi/mg_charges.c \
@@ -6,15 +6,16 @@ examples_mpi_mg_SOURCES = examples/common.h examples/mpi/mg.c examples/mpi/mg_ch
 examples_mpi_mg_LDADD = examples/mpi/mg_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mg_DEPENDENCIES = examples/mpi/mg_kernels.kernel.lo libselvage.la
 
-noinst_PROGRAMS += examples/mpi/lbm
+EXAMPLES += examples/mpi/lbm
 KERNEL_OBJECTS += examples/mpi/lbm_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/lbm_kernels.c
 examples_mpi_lbm_SOURCES = examples/common.h examples/mpi/lbm.c examples/mpi/lbm_kernels.h \
 	examples/mpi/picture.c examples/mpi/picture.h
-examples_mpi_lbm_LDADD = examples/mpi/lbm_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_mpi_lbm_CPPFLAGS = $(AM_CPPFLAGS) -include config.h
+examples_mpi_lbm_LDADD = examples/mpi/lbm_kernels.kernel.lo $(PNG_LIBS) $(PROGRAM_LIBS)
 examples_mpi_lbm_DEPENDENCIES = examples/mpi/lbm_kernels.kernel.lo libselvage.la
 
-noinst_PROGRAMS += examples/mpi/md
+EXAMPLES += examples/mpi/md
 KERNEL_OBJECTS += examples/mpi/md_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/md_kernels.c
 examples_mpi_md_SOURCES = examples/common.h examples/mpi/md.c examples/mpi/md_input.c examples/mpi/md_input.h \
@@ -22,14 +23,14 @@ examples_mpi_md_SOURCES = examples/common.h examples/mpi/md.c examples/mpi/md_in
 examples_mpi_md_LDADD = examples/mpi/md_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_md_DEPENDENCIES = examples/mpi/md_kernels.kernel.lo libselvage.la
 
-noinst_PROGRAMS += examples/mpi/mesh
+EXAMPLES += examples/mpi/mesh
 KERNEL_OBJECTS += examples/mpi/mesh_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/mesh_kernels.c
 examples_mpi_mesh_SOURCES = examples/common.h examples/mpi/mesh.c examples/mpi/mesh_kernels.h
 examples_mpi_mesh_LDADD = examples/mpi/mesh_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mesh_DEPENDENCIES = examples/mpi/mesh_kernels.kernel.lo libselvage.la
 
-noinst_PROGRAMS += examples/port/plain examples/port/adopted examples/port/jacobi
+EXAMPLES += examples/port/plain examples/port/adopted examples/port/jacobi
 KERNEL_OBJECTS += examples/port/jacobi_kernels.kernel.lo
 EXTRA_DIST += examples/port/jacobi_kernels.c
 examples_port_plain_SOURCES = examples/port/plain.c examples/port/problem.h

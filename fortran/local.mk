@@ -17,7 +17,7 @@ fortran/selvage.lo: $(FORTRAN_SOURCES)
 selvage.mod: fortran/selvage.lo ;
 
 FORTRAN_PROGRAM_LIBS = libselvage_fortran.la libselvage.la $(GPU_LIBS)
-noinst_PROGRAMS += examples/fortran/heat
+EXAMPLES += examples/fortran/heat
 examples_fortran_heat_SOURCES = examples/fortran/heat.f90
 examples_fortran_heat_LDADD = $(FORTRAN_PROGRAM_LIBS)
 examples/fortran/heat.$(OBJEXT) t/fortran.$(OBJEXT): fortran/selvage.lo

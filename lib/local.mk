@@ -16,7 +16,7 @@ INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernel
 
 # The objects form a library of their own so that tests can reach the symbols that libselvage hides.
 noinst_LTLIBRARIES = lib/libcore.la
-lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS) $(OBJECT_FLAVOUR)
 lib_libcore_la_CFLAGS = $(AM_CFLAGS) $(VISIBILITY_CFLAGS) $(OPENMP_CFLAGS)
 lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 lib_libcore_la_LDFLAGS =

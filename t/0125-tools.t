@@ -16,6 +16,24 @@ result $? "selvage-info --json is JSON, with each rank's device"
 ! launch nonsense 2 tools/selvage-info && [ "$(grep -c 'the choices are' "$output")" -eq 1 ]
 result $? "selvage-info reports a bad setting once"
 
+version="Selvage $(sed -n 's/^#define PACKAGE_VERSION "\(.*\)"/\1/p' config.h)"
+for tool in tools/selvage-embed tools/selvage-info tools/selvage-place bench/alloc bench/layout bench/place; do
+    $tool -h >"$output" && grep -q "^usage: .*${tool#*/} " "$output" && [ "$($tool --help)" = "$(cat "$output")" ] &&
+        [ "$($tool --version)" = "$version" ]
+    result $? "$tool answers -h, --help and --version"
+    $tool --nonsense 2>"$output"
+    [ $? -eq 2 ] && grep -q -e --nonsense "$output" && { $tool one two 2>"$output"; [ $? -eq 2 ]; } && grep -q '^usage: ' "$output"
+    result $? "$tool refuses an unknown option, naming it, and stray arguments"
+done
+for example in examples/mpi/mg examples/mpi/lbm examples/mpi/md examples/mpi/mesh bench/halo bench/particles; do
+    launch cpu 2 $example --version && [ "$(grep -cxF "$version" "$output")" -eq 1 ]
+    result $? "$example on 2 prints the version once"
+done
+for option in -h --help; do
+    launch cpu 2 examples/mpi/mg $option && [ "$(grep -c '^usage: mg ' "$output")" -eq 1 ]
+    result $? "mg $option on 2 prints the usage once"
+done
+
 if ! grep -q 'define SELVI_WITH_HWLOC' config.h; then
     skip "selvage-place plans" "built without hwloc"
     finish
@@ -40,34 +58,42 @@ result $? "the four GPUs are told from consoles, a switch and an accelerator, an
 plan='0 0001:81:00.0 local 1 0000:81:00.0 local 2 0001:91:00.0 remote'
 gives "$plan" "$node" --cpus 0:1-3:4,6
 result $? "bound ranks get local GPUs, or else the nearest, on CPUs that a cgroup withheld too"
-gives '0 0000:82:00.0 remote 1 - - 2 0000:81:00.0 local' "$node" --cpus 0:1:1 --visible 0-1::0
+gives '0 0000:82:00.0 remote 1 - - 2 0000:81:00.0 local' "$node" --cpus=0:1:1 --visible=0-1::0
 result $? "each rank gets a GPU that it sees, or none"
 place "$node" --cpus 0:1-3:4,6 --slurm --svg "$scratch/node.svg" && [ "$(cat "$output")" = --gpu-bind=map_gpu:2,0,3 ] &&
     [ "$(grep -c '<path' "$scratch/node.svg")" -eq 3 ] && [ "$(grep -c dasharray "$scratch/node.svg")" -eq 1 ] &&
     grep -q 'GPU 1 (idle)' "$scratch/node.svg" && tail -n 1 "$scratch/node.svg" | grep -q '</svg>'
 result $? "the plan comes as an option of srun, and as a picture"
 
-{ printf '\357\273\277' && sed 's/$/\r/' "$node"; } >"$scratch/saved.xml"
-gives "$plan" "$scratch/saved.xml" --cpus "$(printf '\357\273\277 0 : 1 - 3:4, 6\r')"
-result $? "CRLF, a byte-order mark and spaces change nothing"
+gives "$plan" "$node" --cpus '0-0:3,1-2:4, 6'
+result $? "a list may be out of order, and have a range of one CPU and a space after a comma"
+
+# Without its libxml2 plug-in, hwloc reads only what lstopo writes.
+iconv -f UTF-8 -t UTF-16 "$node" >"$scratch/utf16.xml"
+! (export HWLOC_LIBXML=0 && place "$scratch/utf16.xml" --ranks 1) && grep -q 'utf16.xml: .* as lstopo .* writes it, in UTF-8' "$output"
+result $? "a file in UTF-16 that hwloc cannot read is refused, with the way to make a good one"
 
 head -c 2000 "$node" >"$scratch/short.xml"
 : >"$scratch/empty.xml"
 echo '<html></html>' >"$scratch/page.xml"
 sed 's/version="2.0">/version="9.0">/' "$node" >"$scratch/new.xml"
 sed 's/"Package"/"Parcel"/' "$node" >"$scratch/damaged.xml"
-for case in 'missing.xml:No such file' '.:directory' 'short.xml:cut short' 'empty.xml:is empty' 'page.xml:not a topology' \
-    'new.xml:too new' 'damaged.xml:cannot read'; do
+for case in 'missing.xml:No such file' '.:directory' 'new.xml:too new' 'short.xml:not a whole topology' \
+    'empty.xml:not a whole topology' 'page.xml:not a whole topology' 'damaged.xml:HWLOC_XML_VERBOSE'; do
     ! place "$scratch/${case%%:*}" --ranks 1 && grep -q "^selvage-place: $scratch/${case%%:*}: .*${case#*:}" "$output"
-    result $? "a bad file is refused: ${case#*:}"
+    result $? "the file ${case%%:*} is refused: ${case#*:}"
 done
 for case in '--cpus 0:x/rank 1: .*malformed' '--cpus 0,/malformed' '--cpus 1--2/malformed' '--cpus 3-1/backwards' '--cpus 0::1/empty' \
-    '--cpus 6-9/no CPU 8; it has 0-7' '--cpus 99999999999999999999/no CPU' '--ranks 0/from 1' '--ranks 2x/from 1' \
+    '--cpus 6-9/no CPU 8; it has 0-7' '--cpus 9999/no CPU 9999' '--cpus 99999999999999999999/below 8192' \
+    '--cpus 4294967296/malformed' '--cpus 01/malformed' '--cpus 1x2/malformed' '--cpus 2-/malformed' '--cpus 0,3-1/backwards' \
+    '--ranks 1 --ranks 1/twice' '--ranks 0/from 1' '--ranks 2x/from 1' \
     '--ranks 1 --visible 4/no GPU 4' '--ranks 3 --visible 0:1/one for each rank' '--ranks 1 --cpus 0/either' '--ranks/needs a value'; do
     # shellcheck disable=SC2086 # several arguments
     ! place "$node" ${case%/*} && grep -q "^selvage-place: .*${case#*/}" "$output"
     result $? "${case%/*} is refused"
 done
+! place "$node" --cpus "$(printf '\357\273\2770')" && grep -q 'malformed; .* as in 0-7,16' "$output"
+result $? "a byte-order mark in a list is refused, with an example of a good list"
 
 if [ -z "${SELV_TEST_DATA:-}" ]; then
     skip "the GPUs of real nodes are found" "SELV_TEST_DATA is not set"

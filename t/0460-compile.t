@@ -32,6 +32,12 @@ embed -I "$scratch/other" -DEXTRA=2 -MF "$scratch/rule" -o "$scratch/embedded.c"
 result $? "a program is built from an embedded file with the C compiler alone"
 grep -qF 'a\ b/part.h' "$scratch/rule" && grep -qF other/part.h "$scratch/rule" && grep -qF selvage/view.h "$scratch/rule"
 result $? "the rule for make names all that was included"
+cp "$scratch/embedded.c" "$scratch/first.c"
+for option in -MF --dependency-file=; do
+    embed --include-directory="$scratch/other" --define-macro=EXTRA=2 "$option$scratch/again" --output="$scratch/embedded.c" \
+        "$scratch/a b/kernels.c" && cmp "$scratch/embedded.c" "$scratch/first.c" && cmp "$scratch/rule" "$scratch/again" && rm "$scratch/again"
+    result $? "the long options and ${option}FILE give the same files"
+done
 rm -r "$scratch/other"
 for backend in $backends; do
     [ "$backend" != worker ] || continue

@@ -17,15 +17,27 @@ case $LINK_FLAGS in
 esac
 cp "$output" "$scratch/expected"
 
-printf '\357\273\277"Size"; lower ;UPPER;note\r\n\r\n4194304;0;2;a\r\n"2097152";1;3;\r\n4.194304e6; 2;4.0;b\r\n;;;\r\n' >"$scratch/saved.csv"
-replays "$scratch/saved.csv" && cmp -s "$output" "$scratch/expected"
-result $? "a trace that a spreadsheet saved gives the same figures"
+printf %s "$(sed 's/$/\r/' "$scratch/plain.csv")" | sed '$s/\r//' >"$scratch/crlf.csv"
+launch cpu 0 bench/alloc --trace="$scratch/crlf.csv" && cmp -s "$output" "$scratch/expected"
+result $? "CRLF, and a last line without an end, give the same figures"
 
-for row in '1,5,4,8' '1,0,1' '1,0,1,many' '1,0,1,-8' '1,0,1,8.5' '1,0,1,8,9' 'Total,0,1,8'; do
-    printf 'id,lower,upper,size\n0,0,1,8\n%s\n' "$row" >"$scratch/bad.csv"
-    ! replays "$scratch/bad.csv" && grep -q 'bad.csv:3: ' "$output"
-    result $? "the row $row is refused, naming its line"
+for header in '' '\0357\0273\0277id,lower,upper,size' 'id;lower;upper;size' 'id,size,lower,upper' 'id,lower,upper,size,note' '0,0,1,8'; do
+    printf '%b\n0,0,1,8\n' "$header" >"$scratch/bad.csv"
+    ! replays "$scratch/bad.csv" && grep -q 'bad.csv:1: expected the header id,lower,upper,size$' "$output"
+    result $? "the header '$(printf %s "$header" | sed 's/^.*0277/BOM /')' is refused, naming the expected one"
 done
+for row in '' '1,0,1' '1,0,1,many' '1,0,1,-8' '1,0,1,8.5' '1,0,1,4e6' '1,0,1,"8"' '1, 0,1,8' '1;0;1;8' '1,0,1,8,9' 'Total,0,1,8' \
+    '1,0,1,99999999999999999999'; do
+    printf 'id,lower,upper,size\n0,0,1,8\n%s\n2,0,1,8\n' "$row" >"$scratch/bad.csv"
+    ! replays "$scratch/bad.csv" && grep -q 'bad.csv:3: expected id,lower,upper,size as four whole numbers' "$output"
+    result $? "the row '$row' is refused, naming its line and the expected form"
+done
+printf 'id,lower,upper,size\n1,5,4,8\n' >"$scratch/bad.csv"
+! replays "$scratch/bad.csv" && grep -q 'bad.csv:2: expected upper to be greater' "$output"
+result $? "a buffer that is freed before it is allocated is refused"
+echo id,lower,upper,size >"$scratch/bad.csv"
+! replays "$scratch/bad.csv" && grep -q 'bad.csv:1: expected a row' "$output"
+result $? "a trace without rows is refused"
 ! replays "$scratch/missing.csv" && grep -q 'missing.csv: ' "$output"
 result $? "a missing trace is an error"
 

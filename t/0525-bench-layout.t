@@ -5,7 +5,8 @@
 # The benchmark stops if a kernel through a view and its raw twin disagree, or a conversion is wrong.
 for backend in $backends; do
     case $backend in strict* | worker) continue ;; esac
-    launch "$backend" 0 bench/layout --count 65536 && [ "$(grep -cE '^(drift|ionise|stencil|sum_rows|convert_|blur)' "$output")" -eq 26 ]
+    launch "$backend" 0 bench/layout --count=65536 --repeats 1 &&
+        [ "$(grep -cE '^(drift|ionise|stencil|sum_rows|convert_|blur)' "$output")" -eq 26 ]
     result $? "$backend: bench/layout verifies and times all its pairs"
 done
 ! launch cpu 0 bench/layout --count 1000 && grep -q '^usage' "$output"

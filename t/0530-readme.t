@@ -2,9 +2,7 @@
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
 
-# Each C block of the README starts with a comment that names its file.
-awk -v folder="$scratch" '/^```/ { inside = /^```c$/; file = ""; next }
-    inside && !file { file = folder "/" $2 } inside { print >file }' "$top_srcdir/README.md"
+awk -v folder="$scratch" -f "$top_srcdir/t/support/readme.awk" "$top_srcdir/README.md"
 # shellcheck disable=SC2086 # lists of options
 ./libtool --tag=CC --mode=link $CC $LINK_FLAGS -no-install -std=c11 -Wall -I"$top_srcdir/include" $MPI_CPPFLAGS "$scratch"/*.c \
     libselvage.la $MPI_LIBS -o "$scratch/heat" >"$output" 2>&1

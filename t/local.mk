@@ -1,5 +1,7 @@
 TEST_EXTENSIONS = .t
-T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/t/support/summary.sh \
+	$(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_T_LOG_DRIVER_FLAGS = --color-tests no
 TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-tools.t \
 	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0316-bins.t t/0320-cxx.t \
@@ -72,6 +74,12 @@ t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
 t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+
+if WITH_PNG
+check_PROGRAMS += t/decode-png
+t_decode_png_SOURCES = t/support/decode_png.c
+t_decode_png_LDADD = $(PNG_LIBS)
+endif
 
 if WITH_FORTRAN
 check_PROGRAMS += t/fortran

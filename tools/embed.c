@@ -1,9 +1,8 @@
-/*
- * selvage-embed: writes a C file that holds a file of kernels and all that it includes, both compiled in and
- * as text. It needs no preprocessor: every #include that it can resolve is followed, whatever #if it stands
- * in.
- */
+/* selvage-embed: turns a file of kernels into a C file whose kernels are compiled for a GPU at run time. */
+/* The output holds the file and all that it includes, both compiled in and as text. No preprocessor is
+ * needed: every #include that can be resolved is followed, whatever #if it stands in. */
 #include <errno.h>
+#include <getopt.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,9 +13,12 @@
 static const char usage[] =
     "usage: selvage-embed [-I FOLDER] [-D NAME[=VALUE]] [-MF FILE] -o OUTPUT.c KERNELS.c\n"
     "Compile OUTPUT.c, in place of KERNELS.c, with a C compiler. Its kernels then run on a GPU too.\n"
-    "  -I   where to look for included files, before Selvage's own headers\n"
-    "  -D   a macro for both compilations; one that only the C compiler gets is unknown on the GPU\n"
-    "  -MF  also write a rule for make, with the files that were read\n";
+    "  -I, --include-directory  where to look for included files, before Selvage's own headers\n"
+    "  -D, --define-macro       a macro for both compilations; the GPU does not see the C compiler's\n"
+    "  -MF, --dependency-file   also write a rule for make, with the files that were read\n"
+    "  -o, --output             the C file to write\n"
+    "  -h, --help               print this text\n"
+    "  --version                print the version\n";
 
 enum { MOST_FILES = 4096, MOST_OPTIONS = 1024 };
 
@@ -215,34 +217,33 @@ static _Noreturn void show_usage(int code) {
     exit(code);
 }
 
-/* The value of the option at `**at`, joined to it or next; else NULL. */
-static const char *value_of(char ***at, const char *option) {
-    const size_t length = strlen(option);
-    if (strncmp(**at, option, length) != 0) return NULL;
-    const char *const value = (**at)[length] ? **at + length : *++*at;
-    if (!value || !*value) show_usage(2);
-    return value;
+/* To getopt_long, the compilers' -MF is the option -M with a value that starts with F. */
+static const char *file_after_mf(int argc, char **argv) {
+    if (*optarg != 'F' || (!optarg[1] && optind == argc)) show_usage(2);
+    return optarg[1] ? optarg + 1 : argv[optind++];
 }
 
 static void read_arguments(int argc, char **argv) {
+    static const struct option options[] = {{"include-directory", required_argument, NULL, 'I'},
+                                            {"define-macro", required_argument, NULL, 'D'},
+                                            {"dependency-file", required_argument, NULL, 'd'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {0}};
     if (argc > MOST_OPTIONS) fail("stopping", "there are too many options");
-    for (char **at = argv + 1; *at; at++) {
-        const char *value = NULL;
-        if (strcmp(*at, "--help") == 0) show_usage(0);
-        if ((value = value_of(&at, "-I")))
-            job.folders[job.folder_count++] = value;
-        else if ((value = value_of(&at, "-D")))
-            job.macros[job.macro_count++] = value;
-        else if ((value = value_of(&at, "-MF")))
-            job.rule = value;
-        else if ((value = value_of(&at, "-o")))
-            job.output = value;
-        else if (**at == '-' || job.input)
-            show_usage(2);
-        else
-            job.input = *at;
+    for (int option = 0; (option = getopt_long(argc, argv, "I:D:M:o:h", options, NULL)) != -1;) {
+        if (option == 'h') show_usage(0);
+        if (option == 'V') exit(puts("Selvage " PACKAGE_VERSION) < 0);
+        if (option == '?' || !*optarg) show_usage(2);
+        if (option == 'I') job.folders[job.folder_count++] = optarg;
+        if (option == 'D') job.macros[job.macro_count++] = optarg;
+        if (option == 'M') job.rule = file_after_mf(argc, argv);
+        if (option == 'd') job.rule = optarg;
+        if (option == 'o') job.output = optarg;
     }
-    if (!job.input || !job.output) show_usage(2);
+    if (argc - optind != 1 || !job.output) show_usage(2);
+    job.input = argv[optind];
     job.folders[job.folder_count++] = SELVI_INCLUDEDIR;
 }
 

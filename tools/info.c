@@ -1,12 +1,20 @@
 /* selvage-info: under a launcher, shows the build, each rank's place, the devices, and what MPI takes. */
 #include <selvage/mpi.h>
 
+#include <getopt.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] = "usage: mpirun -n RANKS selvage-info [--json] [--early]\n"
-                            "  --early  choose each GPU before MPI_Init, as selv_device_choose() does\n";
+                            "  --json      print JSON in place of tables\n"
+                            "  --early     choose each GPU before MPI_Init, as selv_device_choose() does\n"
+                            "  -h, --help  print this text\n"
+                            "  --version   print the version\n";
+
+typedef struct settings {
+    bool json, early;
+} settings;
 
 typedef struct row {
     char host[64], backend[32];
@@ -167,26 +175,41 @@ static report gather(selv_context *context) {
     return all;
 }
 
-int main(int argc, char **argv) {
-    bool json = false, early = false;
-    for (int i = 1; i < argc; i++) {
-        const bool help = strcmp(argv[i], "--help") == 0;
-        json |= strcmp(argv[i], "--json") == 0;
-        early |= strcmp(argv[i], "--early") == 0;
-        if (strcmp(argv[i], "--json") == 0 || strcmp(argv[i], "--early") == 0) continue;
-        fputs(usage, help ? stdout : stderr);
-        return help ? 0 : 2;
+static _Noreturn void show_usage(int code) {
+    fputs(usage, code ? stderr : stdout);
+    exit(code);
+}
+
+static settings read_arguments(int argc, char **argv) {
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                            {"early", no_argument, NULL, 'e'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {0}};
+    settings given = {0};
+    for (int option = 0; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (option == 'h') show_usage(0);
+        if (option == 'V') exit(printf("Selvage %s\n", selv_version()) < 0);
+        if (option == '?') show_usage(2);
+        given.json |= option == 'j';
+        given.early |= option == 'e';
     }
+    if (optind < argc) show_usage(2);
+    return given;
+}
+
+int main(int argc, char **argv) {
+    const settings given = read_arguments(argc, argv);
     selv_context *context = NULL;
     int rank = 0;
-    const selv_status chosen = early ? selv_device_choose(NULL, NULL) : SELV_OK;
+    const selv_status chosen = given.early ? selv_device_choose(NULL, NULL) : SELV_OK;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     check(chosen);
     const selv_status status = selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context);
     if (status && !rank) fprintf(stderr, "selvage-info: %s\n", selv_error_message());
     const report all = status ? (report){0} : gather(context);
-    if (!status && !rank) (json ? print_json : print_text)(&all);
+    if (!status && !rank) (given.json ? print_json : print_text)(&all);
     free(all.rows);
     selv_context_destroy(context);
     MPI_Finalize();

@@ -6,7 +6,7 @@ tools_selvage_place_SOURCES = tools/place.c tools/place.h tools/place_svg.c
 tools_selvage_place_LDADD = libselvage.la
 tools_selvage_place_LDFLAGS =
 tools_selvage_embed_SOURCES = tools/embed.c
-tools_selvage_embed_CPPFLAGS = -D_GNU_SOURCE -DSELVI_INCLUDEDIR='"$(includedir)"'
+tools_selvage_embed_CPPFLAGS = -include config.h -DSELVI_INCLUDEDIR='"$(includedir)"'
 tools_selvage_embed_LDADD =
 tools_selvage_embed_LDFLAGS =
 
@@ -16,6 +16,6 @@ EMBEDDED_OBJECTS =
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && tools/selvage-embed -I$(top_srcdir)/include -MF $*.embedded.d -o $@ $<
 %.embedded.lo: %.embedded.c
 	$(AM_V_CC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) \
-		$(KERNEL_FLAVOUR) -c -o $@ $<
+		$(OBJECT_FLAVOUR) -c -o $@ $<
 .PRECIOUS: %.embedded.c
 CLEANFILES += $(foreach suffix,.lo .o .c .d,$(EMBEDDED_OBJECTS:.lo=$(suffix)))

@@ -2,19 +2,22 @@
 #include "place.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
     "usage: selvage-place [--topology FILE.xml] (--cpus LISTS | --ranks N) [--visible LISTS]\n"
     "                     [--tsv | --slurm] [--svg FILE]\n"
-    "  --topology  from lstopo --whole-io FILE.xml; else this node\n"
+    "  --topology  from lstopo --whole-io FILE.xml; the default is this node\n"
     "  --cpus      the CPUs of each rank, with colons between ranks: 0-7:8-15:16,18\n"
     "  --ranks     that many ranks, not bound\n"
     "  --visible   the GPUs that each rank sees, numbered by PCI id from 0; one list serves all\n"
     "  --tsv       print rank, PCI id and locality, with tabs\n"
     "  --slurm     print the matching option of srun\n"
-    "  --svg       draw the node and the plan; - is standard output\n";
+    "  --svg       draw the node and the plan; - is standard output\n"
+    "  -h, --help  print this text\n"
+    "  --version   print the version\n";
 
 typedef struct settings {
     char *topology, *cpus, *ranks, *visible, *svg;
@@ -32,29 +35,33 @@ void check(selv_status status) {
     if (status) fail(EXIT_FAILURE, strchr(selv_error_message(), ' ') + 1, "");
 }
 
-/* "--name value" or "--name=value". */
-static bool take(char ***at, const char *name, char **value) {
-    const size_t length = strlen(name);
-    if (strncmp(**at, name, length) != 0 || ((**at)[length] && (**at)[length] != '=')) return false;
-    if (*value) fail(2, name, "it is given twice");
-    *value = (**at)[length] ? **at + length + 1 : *++*at;
-    if (!*value) fail(2, name, "it needs a value");
-    return true;
+static void set_once(char **setting, const char *name) {
+    if (*setting) fail(2, name, "it is given twice");
+    *setting = optarg;
 }
 
-static settings read_arguments(char **argv) {
+static settings read_arguments(int argc, char **argv) {
+    static const struct option options[] = {
+        {"topology", required_argument, NULL, 'x'}, {"cpus", required_argument, NULL, 'c'},
+        {"ranks", required_argument, NULL, 'n'},    {"visible", required_argument, NULL, 'g'},
+        {"svg", required_argument, NULL, 'p'},      {"tsv", no_argument, NULL, 't'},
+        {"slurm", no_argument, NULL, 's'},          {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},        {0}};
     settings given = {0};
-    for (char **at = argv + 1; *at; at++) {
-        if (strcmp(*at, "--help") == 0) exit(fputs(usage, stdout) < 0);
-        if (strcmp(*at, "--tsv") == 0)
-            given.tsv = true;
-        else if (strcmp(*at, "--slurm") == 0)
-            given.slurm = true;
-        else if (!take(&at, "--topology", &given.topology) && !take(&at, "--cpus", &given.cpus) &&
-                 !take(&at, "--ranks", &given.ranks) && !take(&at, "--visible", &given.visible) &&
-                 !take(&at, "--svg", &given.svg))
-            fail(2, *at, "there is no such option");
+    for (int option = 0; (option = getopt_long_only(argc, argv, ":", options, NULL)) != -1;) {
+        if (option == 'h') exit(fputs(usage, stdout) < 0);
+        if (option == 'V') exit(printf("Selvage %s\n", selv_version()) < 0);
+        if (option == ':') fail(2, argv[optind - 1], "it needs a value");
+        if (option == '?') fail(2, argv[optind - 1], "there is no such option");
+        if (option == 'x') set_once(&given.topology, "--topology");
+        if (option == 'c') set_once(&given.cpus, "--cpus");
+        if (option == 'n') set_once(&given.ranks, "--ranks");
+        if (option == 'g') set_once(&given.visible, "--visible");
+        if (option == 'p') set_once(&given.svg, "--svg");
+        given.tsv |= option == 't';
+        given.slurm |= option == 's';
     }
+    if (optind < argc) fail(2, argv[optind], "there is no such option");
     if (!given.cpus == !given.ranks) fail(2, "give either --cpus or --ranks", "");
     if (given.tsv && given.slurm) fail(2, "give only one of --tsv and --slurm", "");
     return given;
@@ -133,8 +140,8 @@ static void print_table(const plan *made) {
     }
 }
 
-int main(SELV_UNUSED_ int argc, char **argv) {
-    const settings given = read_arguments(argv);
+int main(int argc, char **argv) {
+    const settings given = read_arguments(argc, argv);
     const bool drawn_here = given.svg && strcmp(given.svg, "-") == 0;
     plan made = {0};
     check(selv_topology_load(given.topology, &made.topology));

@@ -33,25 +33,22 @@ typedef struct lattice {
 } lattice;
 
 static settings read_arguments(int argc, char **argv) {
+    static const struct option options[] = {
+        {"size", required_argument, NULL, 'n'},   {"steps", required_argument, NULL, 's'},
+        {"layout", required_argument, NULL, 'l'}, {"axis", required_argument, NULL, 'a'},
+        {"image", required_argument, NULL, 'i'},  STANDARD_OPTIONS};
     settings given = {64, 100, SELV_SOA, 2, NULL};
-    for (int i = 1; i < argc; i += 2) {
-        const char *const option = argv[i], *const value = argv[i + 1];
-        if (strcmp(option, "--help") == 0) stop(0, usage);
-        if (!value) stop(2, usage);
-        if (strcmp(option, "--size") == 0)
-            given.size = number(value, 16384);
-        else if (strcmp(option, "--steps") == 0)
-            given.steps = number(value, 1000000000);
-        else if (strcmp(option, "--layout") == 0)
-            given.layout = layout_named(value);
-        else if (strcmp(option, "--axis") == 0)
-            given.axis = choice(value, axes, 3);
-        else if (strcmp(option, "--image") == 0)
-            given.image = value;
-        else
-            stop(2, usage);
+    for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (option == 'n') given.size = number(optarg, 16384);
+        if (option == 's') given.steps = number(optarg, 1000000000);
+        if (option == 'l') given.layout = layout_named(optarg);
+        if (option == 'a') given.axis = choice(optarg, axes, 3);
+        if (option == 'i') given.image = optarg;
         if (given.size < 4 || given.steps < 1 || given.layout < 1 || given.axis < 0) stop(2, usage);
     }
+    if (given.image && !can_write_pictures)
+        stop(EXIT_FAILURE,
+             "lbm: --image needs libpng; install it (libpng-dev on Debian) and configure again");
     return given;
 }
 

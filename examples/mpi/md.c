@@ -3,7 +3,6 @@
 #include "md_input.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char usage[] =
     "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa]\n"
@@ -35,25 +34,23 @@ typedef struct fluid {
 } fluid;
 
 static settings read_arguments(int argc, char **argv) {
+    static const struct option options[] = {{"melt", no_argument, NULL, 'm'},
+                                            {"cells", required_argument, NULL, 'n'},
+                                            {"steps", required_argument, NULL, 's'},
+                                            {"layout", required_argument, NULL, 'l'},
+                                            {"config", required_argument, NULL, 'f'},
+                                            {"cutoff", required_argument, NULL, 'r'},
+                                            STANDARD_OPTIONS};
     settings given = {.cells = 10, .steps = 250, .layout = SELV_SOA};
     bool dynamic = false;
-    for (int i = 1; i < argc; i++) {
-        const char *const option = argv[i];
-        if (strcmp(option, "--help") == 0) stop(0, usage);
-        given.melt |= strcmp(option, "--melt") == 0;
-        if (strcmp(option, "--melt") == 0) continue;
-        if (++i == argc) stop(2, usage);
-        dynamic |= strcmp(option, "--cells") == 0 || strcmp(option, "--steps") == 0;
-        if (strcmp(option, "--cells") == 0)
-            given.cells = number(argv[i], 4000);
-        else if (strcmp(option, "--steps") == 0)
-            given.steps = number(argv[i], 1000000000);
-        else if (strcmp(option, "--layout") == 0)
-            given.layout = layout_named(argv[i]);
-        else if (strcmp(option, "--config") == 0)
-            given.config = argv[i];
-        else if (strcmp(option, "--cutoff") != 0 || !read_real(argv[i], &given.cutoff) || given.cutoff <= 0)
-            stop(2, usage);
+    for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (option == 'm') given.melt = true;
+        if (option == 'n') given.cells = number(optarg, 4000);
+        if (option == 's') given.steps = number(optarg, 1000000000);
+        if (option == 'l') given.layout = layout_named(optarg);
+        if (option == 'f') given.config = optarg;
+        if (option == 'r' && (!read_real(optarg, &given.cutoff) || given.cutoff <= 0)) stop(2, usage);
+        dynamic |= option == 'n' || option == 's';
         if (given.cells < 1 || given.steps < 0 || given.layout < 1) stop(2, usage);
     }
     if (given.melt ? given.config || given.cutoff > 0 : !given.config || given.cutoff <= 0 || dynamic)

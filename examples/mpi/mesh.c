@@ -3,7 +3,6 @@
 #include "mesh_kernels.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char usage[] = "usage: mesh [--size N]\n"
                             "  --size  the mesh has 2 N^2 triangles, with N from 1 to 2000 (50)";
@@ -136,14 +135,20 @@ static void multiply_serially(const mesh *whole) {
     }
 }
 
+static long read_size(int argc, char **argv) {
+    static const struct option options[] = {{"size", required_argument, NULL, 'n'}, STANDARD_OPTIONS};
+    long size = 50;
+    while (next_option(argc, argv, options, usage) != -1) {
+        size = number(optarg, 2000);
+        if (size < 1) stop(2, usage);
+    }
+    return size;
+}
+
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const long size = argc == 1                                     ? 50
-                      : argc == 3 && strcmp(argv[1], "--size") == 0 ? number(argv[2], 2000)
-                                                                    : 0;
-    if (size < 1) stop(argc == 2 && strcmp(argv[1], "--help") == 0 ? 0 : 2, usage);
-    const mesh whole = make_mesh(size), part = take_part(&whole);
+    const mesh whole = make_mesh(read_size(argc, argv)), part = take_part(&whole);
     multiply_in_parallel(&part);
     multiply_serially(&whole);
     double squares[] = {0, 0};

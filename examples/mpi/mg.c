@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <string.h>
 
 static const char usage[] = "usage: mg [--class S|W|A|B|C] | [--size N --cycles K]\n"
                             "  N is a power of two from 4 to 65536. The default is class S.";
@@ -57,23 +56,18 @@ static problem class_named(const char *name) {
 }
 
 static problem read_arguments(int argc, char **argv) {
+    static const struct option options[] = {{"class", required_argument, NULL, 'c'},
+                                            {"size", required_argument, NULL, 'n'},
+                                            {"cycles", required_argument, NULL, 'k'},
+                                            STANDARD_OPTIONS};
     problem task = classes[0];
     int by_class = 0, by_size = 0;
-    for (int i = 1; i < argc; i += 2) {
-        if (strcmp(argv[i], "--help") == 0) stop(0, usage);
-        if (i + 1 == argc) stop(2, usage);
-        if (strcmp(argv[i], "--class") == 0) {
-            task = class_named(argv[i + 1]);
-            by_class = 1;
-        } else if (strcmp(argv[i], "--size") == 0) {
-            task.size = number(argv[i + 1], 1L << MOST_LEVELS);
-            by_size = 1;
-        } else if (strcmp(argv[i], "--cycles") == 0) {
-            task.cycles = number(argv[i + 1], 1000000);
-            by_size = 1;
-        } else {
-            stop(2, usage);
-        }
+    for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (option == 'c') task = class_named(optarg);
+        if (option == 'n') task.size = number(optarg, 1L << MOST_LEVELS);
+        if (option == 'k') task.cycles = number(optarg, 1000000);
+        by_class |= option == 'c';
+        by_size |= option != 'c';
     }
     if (by_class && by_size) stop(2, "mg: give either --class, or --size and --cycles");
     if (task.size < 4 || task.size & (task.size - 1))

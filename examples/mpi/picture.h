@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Whether the build has libpng. */
+extern const bool can_write_pictures;
+
 /* Blue for the lowest value, white for 0 and red for the highest. The first row is at the bottom. */
 bool write_picture(FILE *file, const double *values, long size);
 

@@ -15,19 +15,28 @@ nothing() {
     result $? "$1"
 }
 
-above='backend|memory|place|context|move|container|compute|mpi|exchange|fortran'
-includes "\"($above|base)/" kernels >"$output"
+# The folders of lib/, from the lowest layer to the highest.
+layers='base backend memory place context move container compute mpi exchange fortran'
+
+echo "$layers" | tr ' ' '\n' | sort >"$scratch/known"
+(cd "$top_srcdir/lib" && printf '%s\n' */) | tr -d / | sort | diff "$scratch/known" - >"$output"
+nothing "the folders of lib/ are exactly the layers that this script lists"
+
+above=$(echo "$layers" | tr ' ' '|')
+includes "\"($above)/" kernels >"$output"
 nothing "kernels/ uses no layer of lib/"
-for layer in base $(echo "$above" | tr '|' ' '); do
+for layer in ${layers% *}; do
     above=${above#"$layer|"}
-    [ "$layer" != fortran ] || break
-    includes "\"($above)/" "lib/$layer" >"$output"
+    [ "$layer" != mpi ] || with_mpi="mpi|$above"
+    includes "\"(\.\./)*($above)/" "lib/$layer" >"$output"
     nothing "lib/$layer uses no layer above it"
 done
-includes '"exchange/' lib/exchange >/dev/null
-result $? "the search finds an include that is there"
+for layer in $layers; do
+    includes "\"$layer/" "lib/$layer" >/dev/null || echo "lib/$layer"
+done >"$output"
+nothing "the search finds each layer's includes of its own headers"
 
-includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE '^(lib/(mpi|exchange|fortran)/|include/selvage/(mpi|message)\.h)' >"$output"
+includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE "^(lib/($with_mpi)/|include/selvage/(mpi|message)\.h)" >"$output"
 nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"

@@ -13,12 +13,14 @@ solves() {
 }
 
 for backend in $backends; do
+    # On one node its halos take the same transport as those of strict.
+    [ "$backend" != strict+aware ] || { solves "$backend" 3 0.5307707005734e-4 --class=S && continue; }
     for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
     solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4
 done
 
 SELV_TEST_WRAPPER=
-for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32"; do
+for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32" "--nonsense" "S"; do
     # shellcheck disable=SC2086 # several arguments
     ! launch cpu 1 examples/mpi/mg $arguments && grep -Eq '^(usage|mg): ' "$output" && ! grep -q '^norm' "$output"
     result $? "mg $arguments is refused"

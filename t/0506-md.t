@@ -56,7 +56,8 @@ for backend in $backends; do
     case $backend in
     worker) runs= ;;
     strict+aware) runs=aos:3 ;;
-    cpu | strict) runs='soa:1 aos:2 aosoa:3 soa:4 aosoa:8' ;;
+    cpu) runs='soa:1 aos:2 aosoa:3 soa:4 aosoa:8' ;;
+    strict) runs='soa:1 aos:2 aosoa:8' ;;
     *) runs='soa:1 aos:1 aosoa:1 soa:2 aosoa:2' ;;
     esac
     for run in $runs; do

@@ -16,7 +16,7 @@ share/SelvageConfig.cmake share/modulefile: %: $(srcdir)/%.in Makefile
 	sed $(foreach name,prefix bindir libdir includedir datadir mandir,-e 's|[@]$(name)@|$($(name))|g') $< | \
 		./config.status --file=- >$@
 
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = CHANGELOG.md LICENSE README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = docs/algorithms.md docs/architecture.md docs/backends.md docs/building.md docs/checking.md \
 	docs/clusters.md docs/containers.md docs/exchange.md docs/fortran.md docs/halo.svg docs/kernels.md docs/limits.md \

@@ -68,8 +68,7 @@ static void moves_match_a_plain_loop(void) {
         must(selv_copy(memory, words, sizeof words, stream));
         must(selvi_move_plan(&pieces, op, trial % 3 ? draw(&seed, 64, 3000) : SELVI_MOVE_SPAN, trial % 4 == 1,
                              &device->heap, &move));
-        must(
-            selvi_move_run(&move, stream->queue, (selv_span[]){{memory, BYTES}, {memory + BYTES, BYTES}}, 2));
+        must(selvi_move_run(&move, stream, (selv_span[]){{memory, BYTES}, {memory + BYTES, BYTES}}, 2));
         selvi_move_destroy(&move);
         must(selv_copy(result, memory, BYTES, stream));
         must(selv_stream_synchronize(stream));

@@ -17,13 +17,13 @@ static void cpu_free(SELV_UNUSED_ void *state, SELV_UNUSED_ selv_space space, vo
     free(memory);
 }
 
-static selv_status cpu_copy(SELV_UNUSED_ void *state, SELV_UNUSED_ void *queue, void *to, const void *from,
+static selv_status cpu_copy(SELV_UNUSED_ void *state, SELV_UNUSED_ void *stream, void *to, const void *from,
                             size_t bytes, SELV_UNUSED_ selv_route route) {
     memcpy(to, from, bytes);
     return SELV_OK;
 }
 
-static selv_status cpu_launch(SELV_UNUSED_ void *state, SELV_UNUSED_ void *queue, const selv_work *work) {
+static selv_status cpu_launch(SELV_UNUSED_ void *state, SELV_UNUSED_ void *stream, const selv_work *work) {
     return selv_work_run(work);
 }
 

@@ -8,10 +8,11 @@
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, FILL_GRAIN = 1 << 18 };
-static const uint64_t shared_bit = (uint64_t)1 << (SELVI_QUEUE_BITS - 1);
+static const uint64_t shared_bit = (uint64_t)1 << (SELVI_STREAM_BITS - 1);
 
-selv_status selvi_device_open(const selv_backend *backend, int index, selvi_device *device) {
-    *device = (selvi_device){.state = backend->user, .index = index, .clock = 1};
+selv_status selvi_device_open(const selv_backend *backend, int index, selv_context *context,
+                              selvi_device *device) {
+    *device = (selvi_device){.context = context, .state = backend->user, .index = index, .clock = 1};
     const selv_status status = backend->open ? backend->open(backend->user, index, &device->state) : SELV_OK;
     if (status) return status;
     device->ops = backend;
@@ -20,12 +21,12 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selvi_devi
 #endif
     device->hints = backend->has_hints && backend->has_hints(device->state);
     pthread_mutex_init(&device->lock, NULL);
-    return selvi_queue_create(device, &device->utility);
+    return selvi_stream_create(device, &device->utility);
 }
 
 void selvi_device_close(selvi_device *device) {
     if (!device->ops) return;
-    selvi_queue_destroy(device->utility);
+    selvi_stream_destroy(device->utility);
     if (device->ops->close) device->ops->close(device->state);
     pthread_mutex_destroy(&device->lock);
 }
@@ -33,8 +34,8 @@ void selvi_device_close(selvi_device *device) {
 selv_status selvi_device_synchronize(selvi_device *device) {
     selv_status status = SELV_OK;
     pthread_mutex_lock(&device->lock);
-    for (selvi_queue *queue = device->queues; queue; queue = queue->next) {
-        const selv_status outcome = selvi_queue_synchronize(queue);
+    for (selv_stream *stream = device->streams; stream; stream = stream->next) {
+        const selv_status outcome = selvi_stream_synchronize(stream);
         if (!status) status = outcome;
     }
     pthread_mutex_unlock(&device->lock);
@@ -72,21 +73,22 @@ void selvi_device_free(selvi_device *device, selv_space space, void *memory, siz
         device->ops->free(device->state, space, memory, bytes);
 }
 
-static void enlist(selvi_device *device, selvi_queue *queue) {
-    queue->device = device;
+static void enlist(selvi_device *device, selv_stream *stream) {
+    stream->device = device;
+    stream->context = device->context;
     pthread_mutex_lock(&device->lock);
     if (device->ops->synchronize) {
-        queue->own_bit = ~device->bits_taken & (device->bits_taken + 1) & ~shared_bit;
-        queue->bit = queue->own_bit ? queue->own_bit : shared_bit;
-        device->bits_taken |= queue->own_bit;
+        stream->own_bit = ~device->bits_taken & (device->bits_taken + 1) & ~shared_bit;
+        stream->bit = stream->own_bit ? stream->own_bit : shared_bit;
+        device->bits_taken |= stream->own_bit;
     }
-    queue->next = device->queues;
-    device->queues = queue;
+    stream->next = device->streams;
+    device->streams = stream;
     pthread_mutex_unlock(&device->lock);
 }
 
-selv_status selvi_queue_create(selvi_device *device, selvi_queue **queue) {
-    selvi_queue *made = NULL;
+selv_status selvi_stream_create(selvi_device *device, selv_stream **stream) {
+    selv_stream *made = NULL;
     selv_status status = SELVI_NEW(made, 1);
     if (!status && device->ops->stream_create)
         status = device->ops->stream_create(device->state, &made->native);
@@ -95,55 +97,56 @@ selv_status selvi_queue_create(selvi_device *device, selvi_queue **queue) {
         return status;
     }
     enlist(device, made);
-    *queue = made;
+    *stream = made;
     return SELV_OK;
 }
 
-selv_status selvi_queue_wrap(selvi_device *device, void *native, selvi_queue **queue) {
+selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream) {
     if (!(device->ops->flags & SELVI_BACKEND_GPU)) {
-        if (!native) return selvi_queue_create(device, queue);
+        if (!native) return selvi_stream_create(device, stream);
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the %s back end has no native streams", device->ops->name);
     }
     /* The handle of the per-thread stream, in CUDA and in HIP. Another thread could not record an event on
      * it. */
     if ((uintptr_t)native == 2)
         return SELVI_INVALID("the per-thread default stream cannot be wrapped; create a stream");
-    if (SELVI_NEW(*queue, 1)) return SELV_ERR_MEMORY;
-    (*queue)->native = native;
-    (*queue)->borrowed = true;
-    enlist(device, *queue);
+    if (SELVI_NEW(*stream, 1)) return SELV_ERR_MEMORY;
+    (*stream)->native = native;
+    (*stream)->borrowed = true;
+    enlist(device, *stream);
     return SELV_OK;
 }
 
-selv_status selvi_queue_destroy(selvi_queue *queue) {
-    if (!queue) return SELV_OK;
-    selvi_device *const device = queue->device;
-    const selv_status status = selvi_queue_synchronize(queue);
+selv_status selvi_stream_destroy(selv_stream *stream) {
+    if (!stream) return SELV_OK;
+    selvi_device *const device = stream->device;
+    const selv_status status = selvi_stream_synchronize(stream);
     pthread_mutex_lock(&device->lock);
-    selvi_queue **link = &device->queues;
-    while (*link != queue) link = &(*link)->next;
-    *link = queue->next;
-    device->bits_taken &= ~queue->own_bit;
+    selv_stream **link = &device->streams;
+    while (*link != stream) link = &(*link)->next;
+    *link = stream->next;
+    device->bits_taken &= ~stream->own_bit;
     pthread_mutex_unlock(&device->lock);
-    if (queue->fence) device->ops->event_destroy(device->state, queue->fence);
-    if (!queue->borrowed && device->ops->stream_destroy)
-        device->ops->stream_destroy(device->state, queue->native);
-    free(queue);
+    if (stream->fence) device->ops->event_destroy(device->state, stream->fence);
+    if (!stream->borrowed && device->ops->stream_destroy)
+        device->ops->stream_destroy(device->state, stream->native);
+    free(stream);
     return status;
 }
 
-selv_status selvi_queue_synchronize(selvi_queue *queue) {
-    selvi_device *const device = queue->device;
+selv_status selvi_stream_synchronize(selv_stream *stream) {
+    selvi_device *const device = stream->device;
     if (!device->ops->synchronize) return SELV_OK;
     const uint64_t now = atomic_fetch_add(&device->clock, 1);
-    const selv_status status = device->ops->synchronize(device->state, queue->native);
-    if (!status && queue->own_bit) selvi_raise(&device->idle_until[selvi_floor_log2(queue->own_bit)], now);
+    const selv_status status = device->ops->synchronize(device->state, stream->native);
+    if (!status && stream->own_bit) selvi_raise(&device->idle_until[selvi_floor_log2(stream->own_bit)], now);
     return status;
 }
 
-selv_status selvi_queue_copy(selvi_queue *queue, void *to, const void *from, size_t bytes, selv_route route) {
+selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
+                              selv_route route) {
     if (!bytes) return SELV_OK;
-    return queue->device->ops->copy(queue->device->state, queue->native, to, from, bytes, route);
+    return stream->device->ops->copy(stream->device->state, stream->native, to, from, bytes, route);
 }
 
 typedef struct fill_arguments {
@@ -156,16 +159,16 @@ static void fill_part(const void *arguments, const selv_box *part) {
     memset(fill->to + part->lo[0], fill->value, (size_t)(part->hi[0] - part->lo[0]));
 }
 
-selv_status selvi_queue_fill(selvi_queue *queue, selv_space space, void *to, unsigned char value,
-                             size_t bytes) {
-    selvi_device *const device = queue->device;
+selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, unsigned char value,
+                              size_t bytes) {
+    selvi_device *const device = stream->device;
     if (!bytes) return SELV_OK;
     if (!selvi_device_reaches(device, space)) {
-        const selv_status status = selvi_queue_synchronize(queue);
+        const selv_status status = selvi_stream_synchronize(stream);
         if (!status) memset(to, value, bytes);
         return status;
     }
-    if (device->ops->fill) return device->ops->fill(device->state, queue->native, to, value, bytes);
+    if (device->ops->fill) return device->ops->fill(device->state, stream->native, to, value, bytes);
     const selv_work work = {.name = "a fill",
                             .run = fill_part,
                             .arguments = &(fill_arguments){to, value},
@@ -175,16 +178,16 @@ selv_status selvi_queue_fill(selvi_queue *queue, selv_space space, void *to, uns
                             .grain = FILL_GRAIN,
                             .touched = &(selv_span){to, bytes},
                             .touched_count = 1};
-    return selvi_queue_launch(queue, &work);
+    return selvi_stream_launch(stream, &work);
 }
 
-selv_status selvi_queue_launch(selvi_queue *queue, const selv_work *work) {
-    return queue->device->ops->launch(queue->device->state, queue->native, work);
+selv_status selvi_stream_launch(selv_stream *stream, const selv_work *work) {
+    return stream->device->ops->launch(stream->device->state, stream->native, work);
 }
 
-selv_status selvi_queue_call(selvi_queue *queue, const char *name,
-                             void (*function)(const void *, const selv_box *), const void *arguments,
-                             size_t size) {
+selv_status selvi_stream_call(selv_stream *stream, const char *name,
+                              void (*function)(const void *, const selv_box *), const void *arguments,
+                              size_t size) {
     const selv_work work = {.name = name,
                             .run = function,
                             .arguments = arguments,
@@ -192,51 +195,51 @@ selv_status selvi_queue_call(selvi_queue *queue, const char *name,
                             .boxes = &(selv_box){{0}, {1, 1, 1}},
                             .box_count = 1,
                             .grain = 1};
-    return selvi_queue_launch(queue, &work);
+    return selvi_stream_launch(stream, &work);
 }
 
-selv_status selvi_queue_move(selvi_queue *queue, const selv_work *work) {
-    const selvi_device *const device = queue->device;
-    return (device->ops->move ? device->ops->move : device->ops->launch)(device->state, queue->native, work);
+selv_status selvi_stream_move(selv_stream *stream, const selv_work *work) {
+    const selvi_device *const device = stream->device;
+    return (device->ops->move ? device->ops->move : device->ops->launch)(device->state, stream->native, work);
 }
 
-selv_status selvi_queue_wait(selvi_queue *queue, const selvi_mark *mark) {
-    if (!mark->recorded || !mark->native) return SELV_OK;
-    return queue->device->ops->stream_wait(queue->device->state, queue->native, mark->native);
+selv_status selvi_stream_wait(selv_stream *stream, const selvi_event *event) {
+    if (!event->recorded || !event->native) return SELV_OK;
+    return stream->device->ops->stream_wait(stream->device->state, stream->native, event->native);
 }
 
-selv_status selvi_mark_create(selvi_device *device, selvi_mark *mark) {
-    if (mark->native || !device->ops->event_create) return SELV_OK;
-    return device->ops->event_create(device->state, &mark->native);
+selv_status selvi_event_create(selvi_device *device, selvi_event *event) {
+    if (event->native || !device->ops->event_create) return SELV_OK;
+    return device->ops->event_create(device->state, &event->native);
 }
 
-selv_status selvi_mark_record(selvi_mark *mark, selvi_queue *queue) {
-    selvi_device *const device = queue->device;
-    selv_status status = selvi_mark_create(device, mark);
-    if (!status && mark->native)
-        status = device->ops->event_record(device->state, mark->native, queue->native);
-    if (!status) mark->recorded = true;
+selv_status selvi_event_record(selvi_event *event, selv_stream *stream) {
+    selvi_device *const device = stream->device;
+    selv_status status = selvi_event_create(device, event);
+    if (!status && event->native)
+        status = device->ops->event_record(device->state, event->native, stream->native);
+    if (!status) event->recorded = true;
     return status;
 }
 
-selv_status selvi_mark_test(selvi_device *device, selvi_mark *mark, bool *complete) {
+selv_status selvi_event_test(selvi_device *device, selvi_event *event, bool *complete) {
     int done = 1;
-    const selv_status status = mark->recorded && mark->native
-                                   ? device->ops->event_test(device->state, mark->native, &done)
-                                   : selvi_mark_synchronize(device, mark);
+    const selv_status status = event->recorded && event->native
+                                   ? device->ops->event_test(device->state, event->native, &done)
+                                   : selvi_event_synchronize(device, event);
     if (!status) *complete = done;
     return status;
 }
 
-selv_status selvi_mark_synchronize(selvi_device *device, selvi_mark *mark) {
-    if (!mark->recorded) return SELV_OK;
-    const selv_status status = mark->native ? device->ops->event_synchronize(device->state, mark->native)
-                                            : selvi_queue_synchronize(device->utility);
-    if (!status) mark->recorded = false;
+selv_status selvi_event_synchronize(selvi_device *device, selvi_event *event) {
+    if (!event->recorded) return SELV_OK;
+    const selv_status status = event->native ? device->ops->event_synchronize(device->state, event->native)
+                                             : selvi_stream_synchronize(device->utility);
+    if (!status) event->recorded = false;
     return status;
 }
 
-void selvi_mark_destroy(selvi_device *device, selvi_mark *mark) {
-    if (mark->native) device->ops->event_destroy(device->state, mark->native);
-    *mark = (selvi_mark){0};
+void selvi_event_destroy(selvi_device *device, selvi_event *event) {
+    if (event->native) device->ops->event_destroy(device->state, event->native);
+    *event = (selvi_event){0};
 }

@@ -185,63 +185,64 @@ static selv_space gpu_classify(void *state, const void *pointer) {
 #endif
 }
 
-static selv_status gpu_copy(void *state, void *queue, void *to, const void *from, size_t bytes,
+static selv_status gpu_copy(void *state, void *stream, void *to, const void *from, size_t bytes,
                             SELV_UNUSED_ selv_route route) {
     const int previous = selvi_gpu_enter(state);
-    return CALL(MemcpyAsync, to, from, bytes, GPU(MemcpyDefault), queue);
+    return CALL(MemcpyAsync, to, from, bytes, GPU(MemcpyDefault), stream);
 }
 
-static selv_status gpu_fill(void *state, void *queue, void *to, unsigned char value, size_t bytes) {
+static selv_status gpu_fill(void *state, void *stream, void *to, unsigned char value, size_t bytes) {
     const int previous = selvi_gpu_enter(state);
-    return CALL(MemsetAsync, to, value, bytes, queue);
+    return CALL(MemsetAsync, to, value, bytes, stream);
 }
 
-static selv_status gpu_move(void *state, void *queue, const selv_work *work) {
+static selv_status gpu_move(void *state, void *stream, const selv_work *work) {
     const int previous = selvi_gpu_enter(state);
-    return selvi_gpu_leave(previous, (gpu_error)selvi_move_start(queue, work->arguments), "launching a move");
+    return selvi_gpu_leave(previous, (gpu_error)selvi_move_start(stream, work->arguments),
+                           "launching a move");
 }
 
-static selv_status gpu_reduce(void *state, void *queue, const selv_column *column, const int64_t *extent,
+static selv_status gpu_reduce(void *state, void *stream, const selv_column *column, const int64_t *extent,
                               selv_op op, selv_number *result, selv_scratch *scratch) {
     const int previous = selvi_gpu_enter(state);
     return selvi_gpu_leave(
-        previous, (gpu_error)selvi_reduce_start(queue, column, extent, op, result, scratch), "reducing");
+        previous, (gpu_error)selvi_reduce_start(stream, column, extent, op, result, scratch), "reducing");
 }
 
-static selv_status gpu_scan(void *state, void *queue, uint64_t *values, int64_t count,
+static selv_status gpu_scan(void *state, void *stream, uint64_t *values, int64_t count,
                             selv_scratch *scratch) {
     const int previous = selvi_gpu_enter(state);
-    return selvi_gpu_leave(previous, (gpu_error)selvi_scan_start(queue, values, count, scratch), "scanning");
+    return selvi_gpu_leave(previous, (gpu_error)selvi_scan_start(stream, values, count, scratch), "scanning");
 }
 
-static selv_status gpu_sort(void *state, void *queue, selv_pairs to, selv_pairs from, int64_t count, int bits,
-                            selv_scratch *scratch) {
+static selv_status gpu_sort(void *state, void *stream, selv_pairs to, selv_pairs from, int64_t count,
+                            int bits, selv_scratch *scratch) {
     const int previous = selvi_gpu_enter(state);
-    return selvi_gpu_leave(previous, (gpu_error)selvi_sort_start(queue, to, from, count, bits, scratch),
+    return selvi_gpu_leave(previous, (gpu_error)selvi_sort_start(stream, to, from, count, bits, scratch),
                            "sorting");
 }
 
-static selv_status gpu_synchronize(void *state, void *queue) {
+static selv_status gpu_synchronize(void *state, void *stream) {
     const int previous = selvi_gpu_enter(state);
-    return CALL(StreamSynchronize, queue);
+    return CALL(StreamSynchronize, stream);
 }
 
-static selv_status gpu_stream_create(void *state, void **queue) {
+static selv_status gpu_stream_create(void *state, void **stream) {
     const int previous = selvi_gpu_enter(state);
     gpu_stream stream = NULL;
     const selv_status status = CALL(StreamCreateWithFlags, &stream, GPU(StreamNonBlocking));
-    *queue = stream;
+    *stream = stream;
     return status;
 }
 
-static void gpu_stream_destroy(void *state, void *queue) {
+static void gpu_stream_destroy(void *state, void *stream) {
     const int previous = selvi_gpu_enter(state);
-    CALL(StreamDestroy, queue);
+    CALL(StreamDestroy, stream);
 }
 
-static selv_status gpu_stream_wait(void *state, void *queue, void *event) {
+static selv_status gpu_stream_wait(void *state, void *stream, void *event) {
     const int previous = selvi_gpu_enter(state);
-    return CALL(StreamWaitEvent, queue, event, 0);
+    return CALL(StreamWaitEvent, stream, event, 0);
 }
 
 static selv_status gpu_event_create(void *state, void **event) {
@@ -257,9 +258,9 @@ static void gpu_event_destroy(void *state, void *event) {
     CALL(EventDestroy, event);
 }
 
-static selv_status gpu_event_record(void *state, void *event, void *queue) {
+static selv_status gpu_event_record(void *state, void *event, void *stream) {
     const int previous = selvi_gpu_enter(state);
-    return CALL(EventRecord, event, queue);
+    return CALL(EventRecord, event, stream);
 }
 
 static selv_status gpu_event_test(void *state, void *event, int *complete) {

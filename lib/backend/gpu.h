@@ -18,10 +18,10 @@ int selvi_gpu_enter(const selvi_gpu *gpu);
 /* Restores it, and turns the outcome of `call` into a status. */
 selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call);
 
-selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work);
+selv_status selvi_gpu_launch(void *state, void *stream, const selv_work *work);
 
 /* Starts a function that selvi_gpu_compiler has loaded. The device is current. */
-selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
                                    const void *arguments);
 
 /* NVRTC or hipRTC; see selvi_compiler. */
@@ -31,7 +31,7 @@ selv_status selvi_gpu_compile(const char *target, const char *source, const selv
 void selvi_gpu_annotate(void *state, const char *name);
 
 int selvi_gpu_has_hints(void *state);
-selv_status selvi_gpu_prefetch(void *state, void *queue, selv_span pages, int location);
+selv_status selvi_gpu_prefetch(void *state, void *stream, selv_span pages, int location);
 selv_status selvi_gpu_advise(void *state, selv_span pages, selv_advice advice, int location);
 selv_status selvi_gpu_hints_query(void *state, selv_span pages, selv_hints *hints);
 

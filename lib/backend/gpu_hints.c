@@ -19,14 +19,14 @@ static struct cudaMemLocation place(int location) {
     if (location == SELV_LOCATION_HOST) return (struct cudaMemLocation){.type = cudaMemLocationTypeHost};
     return (struct cudaMemLocation){.type = cudaMemLocationTypeDevice, .id = location};
 }
-#define PREFETCH(pages, location, queue) \
-    cudaMemPrefetchAsync((pages).start, (pages).bytes, place(location), 0, queue)
+#define PREFETCH(pages, location, stream) \
+    cudaMemPrefetchAsync((pages).start, (pages).bytes, place(location), 0, stream)
 #else
 static int place(int location) {
     return location == SELV_LOCATION_HOST ? GPU(CpuDeviceId) : location;
 }
-#define PREFETCH(pages, location, queue) \
-    GPU(MemPrefetchAsync)((pages).start, (pages).bytes, place(location), queue)
+#define PREFETCH(pages, location, stream) \
+    GPU(MemPrefetchAsync)((pages).start, (pages).bytes, place(location), stream)
 #endif
 
 static int location_of(int id) {
@@ -40,9 +40,9 @@ int selvi_gpu_has_hints(void *state) {
     return !selvi_gpu_leave(-1, error, "asking for managed access") && concurrent;
 }
 
-selv_status selvi_gpu_prefetch(void *state, void *queue, selv_span pages, int location) {
+selv_status selvi_gpu_prefetch(void *state, void *stream, selv_span pages, int location) {
     const int previous = selvi_gpu_enter(state);
-    return selvi_gpu_leave(previous, PREFETCH(pages, location, queue), GPU_NAME "MemPrefetchAsync");
+    return selvi_gpu_leave(previous, PREFETCH(pages, location, stream), GPU_NAME "MemPrefetchAsync");
 }
 
 selv_status selvi_gpu_advise(void *state, selv_span pages, selv_advice advice, int location) {

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct batch {
-    void *queue;
+    void *stream;
     const selv_work *work;
     selv_tiles_ tiles;
 } batch;
@@ -38,8 +38,8 @@ static selv_status flush(batch *launch) {
     tiles->blocks = work->gpu_blocks_ ? (uint32_t)work->gpu_blocks_ : tiles->count;
     const selv_status status =
         work->gpu_function_
-            ? selvi_gpu_start_loaded(work->gpu_function_, launch->queue, tiles, work->arguments)
-            : selvi_gpu_leave(-1, (gpu_error)work->gpu_(launch->queue, tiles, work->arguments),
+            ? selvi_gpu_start_loaded(work->gpu_function_, launch->stream, tiles, work->arguments)
+            : selvi_gpu_leave(-1, (gpu_error)work->gpu_(launch->stream, tiles, work->arguments),
                               "the launch failed");
     tiles->boxes = tiles->count = 0;
     tiles->again = 1;
@@ -73,13 +73,13 @@ static selv_status add_box(batch *launch, const selv_box *box) {
     return status;
 }
 
-selv_status selvi_gpu_launch(void *state, void *queue, const selv_work *work) {
+selv_status selvi_gpu_launch(void *state, void *stream, const selv_work *work) {
     if (!work->gpu_function_ && (!work->gpu_ || strcmp(work->gpu_backend_, GPU_NAME) != 0))
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
                           "the kernel was not compiled for " GPU_NAME
                           ": build its file with %s or through selvage-embed, or set SELV_BACKEND=cpu",
                           strcmp(GPU_NAME, "hip") == 0 ? "hipcc -x hip" : "nvcc -x cu");
-    batch launch = {.queue = queue, .work = work};
+    batch launch = {.stream = stream, .work = work};
     const int previous = selvi_gpu_enter(state);
     selv_status status = SELV_OK;
     for (size_t b = 0; b < work->box_count && !status; b++) status = add_box(&launch, &work->boxes[b]);

@@ -28,13 +28,13 @@ static void unload_here(selvi_module module) {
     selvi_gpu_leave(-1, hipModuleUnload(module.handle), "unloading a kernel");
 }
 
-selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
-    return selvi_gpu_leave(
-        -1,
-        hipModuleLaunchKernel(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, queue, given, NULL),
-        "the launch failed");
+    return selvi_gpu_leave(-1,
+                           hipModuleLaunchKernel(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0,
+                                                 stream, given, NULL),
+                           "the launch failed");
 }
 #else
 /* The runtime has had these only since CUDA 12.8. The driver is not linked, because login nodes lack it. */
@@ -88,11 +88,11 @@ static void unload_here(selvi_module module) {
     driver.unload(module.handle);
 }
 
-selv_status selvi_gpu_start_loaded(void *function, void *queue, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
     return driver_status(
-        driver.launch(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, queue, given, NULL),
+        driver.launch(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, stream, given, NULL),
         "the launch failed");
 }
 #endif

@@ -124,9 +124,9 @@ static selv_status check_table(const selv_backend *b) {
     if (b->flags / 2 >= SELV_BACKEND_CHECKS) return SELVI_INVALID("backend->flags has an unknown bit");
     if (!b->allocate || !b->free || !b->copy || !b->launch)
         return SELVI_INVALID("a back end needs allocate, free, copy and launch");
-    const int queues = !!b->stream_create + !!b->stream_destroy + !!b->stream_wait + !!b->event_create +
-                       !!b->event_destroy + !!b->event_record + !!b->event_test + !!b->event_synchronize;
-    if (queues && (queues != 8 || !b->synchronize))
+    const int streams = !!b->stream_create + !!b->stream_destroy + !!b->stream_wait + !!b->event_create +
+                        !!b->event_destroy + !!b->event_record + !!b->event_test + !!b->event_synchronize;
+    if (streams && (streams != 8 || !b->synchronize))
         return SELVI_INVALID(
             "give all the stream and event operations and synchronize, or none of the former");
     if ((!!b->has_hints + !!b->prefetch + !!b->advise + !!b->hints_query) % 4)

@@ -101,14 +101,14 @@ static bool touches(const selv_work *work, selv_span buffer) {
     return false;
 }
 
-static selv_status strict_launch(void *state, void *queue, const selv_work *work) {
+static selv_status strict_launch(void *state, void *stream, const selv_work *work) {
     simulator *const device = enter(state);
     SELVI_EACH(lent, &device->memory.lent) {
         if (touches(work, *lent))
             return leave(device,
                          SELVI_FAIL(SELV_ERR_STATE, "strict: %s uses a buffer that MPI holds", work->name));
     }
-    return leave(device, push(queue, work, (point){0}));
+    return leave(device, push(stream, work, (point){0}));
 }
 
 static selv_status strict_lend(void *state, selv_span buffer) {
@@ -135,7 +135,7 @@ static void copy_now(const void *arguments, SELV_UNUSED_ const selv_box *part) {
     memcpy((void *)ends[0].start, ends[1].start, ends[0].bytes);
 }
 
-static selv_status strict_copy(void *state, void *queue, void *to, const void *from, size_t bytes,
+static selv_status strict_copy(void *state, void *stream, void *to, const void *from, size_t bytes,
                                SELV_UNUSED_ selv_route route) {
     const selv_span ends[] = {{to, bytes}, {from, bytes}};
     const selv_work work = {.name = "a copy",
@@ -147,34 +147,34 @@ static selv_status strict_copy(void *state, void *queue, void *to, const void *f
                             .grain = 1,
                             .touched = ends,
                             .touched_count = SELVI_LENGTH(ends)};
-    return strict_launch(state, queue, &work);
+    return strict_launch(state, stream, &work);
 }
 
-static selv_status strict_synchronize(void *state, void *queue) {
+static selv_status strict_synchronize(void *state, void *stream) {
     simulator *const device = enter(state);
-    lane *const stream = queue;
-    return leave(device, reach(device, (point){stream, stream->queued, false}));
+    lane *const own = stream;
+    return leave(device, reach(device, (point){own, own->queued, false}));
 }
 
-static selv_status strict_stream_create(void *state, void **queue) {
+static selv_status strict_stream_create(void *state, void **stream) {
     simulator *const device = enter(state);
     lane **link = &device->lanes;
     while (*link && (*link)->in_use) link = &(*link)->next;
     if (!*link && SELVI_NEW(*link, 1)) return leave(device, SELV_ERR_MEMORY);
     (*link)->in_use = true;
-    *queue = *link;
+    *stream = *link;
     return leave(device, SELV_OK);
 }
 
-static void strict_stream_destroy(void *state, void *queue) {
+static void strict_stream_destroy(void *state, void *stream) {
     simulator *const device = enter(state);
-    ((lane *)queue)->in_use = false;
+    ((lane *)stream)->in_use = false;
     leave(device, SELV_OK);
 }
 
-static selv_status strict_stream_wait(void *state, void *queue, void *event) {
+static selv_status strict_stream_wait(void *state, void *stream, void *event) {
     simulator *const device = enter(state);
-    return leave(device, reached(event) ? SELV_OK : push(queue, NULL, *(const point *)event));
+    return leave(device, reached(event) ? SELV_OK : push(stream, NULL, *(const point *)event));
 }
 
 static selv_status strict_event_create(SELV_UNUSED_ void *state, void **event) {
@@ -186,9 +186,9 @@ static void strict_event_destroy(SELV_UNUSED_ void *state, void *event) {
     free(event);
 }
 
-static selv_status strict_event_record(void *state, void *event, void *queue) {
+static selv_status strict_event_record(void *state, void *event, void *stream) {
     simulator *const device = enter(state);
-    *(point *)event = (point){queue, ((const lane *)queue)->queued, false};
+    *(point *)event = (point){stream, ((const lane *)stream)->queued, false};
     return leave(device, SELV_OK);
 }
 
@@ -260,7 +260,7 @@ static int strict_has_hints(SELV_UNUSED_ void *state) {
     return 1;
 }
 
-static selv_status strict_prefetch(void *state, SELV_UNUSED_ void *queue, selv_span pages, int location) {
+static selv_status strict_prefetch(void *state, SELV_UNUSED_ void *stream, selv_span pages, int location) {
     simulator *const device = enter(state);
     return leave(device, selvi_strict_hint(&device->memory, pages, 0, location));
 }

@@ -90,13 +90,13 @@ selv_status selv_array_bin(const selv_array *array, const selv_bin_options *opti
     if (status) return SELVI_RESULT(status);
     selvi_runner runner;
     selv_array *flat = NULL;
-    status = selvi_array_runner(array, stream->queue, &runner);
+    status = selvi_array_runner(array, stream, &runner);
     const selvi_footprint footprint = selvi_footprint_line(rows.room = job.count);
     const selv_array_options like = {.record = &selv_i64_record,
                                      .layout = SELV_AOS,
                                      .space = selvi_array_space(array),
                                      .contents = SELV_CONTENTS_UNSET,
-                                     .stream = runner.queue ? stream : NULL,
+                                     .stream = runner.stream ? stream : NULL,
                                      .name = "bins"};
     if (!status) status = selvi_array_create(array->context, &like, &footprint, &flat);
     if (!status) status = selvi_rows_allocate(&rows, flat, like.stream);

@@ -54,11 +54,11 @@ static void note_launch(const selv_array *array, uint64_t launch) {
     for (size_t i = 0; i < array->inner_count; i++) note_launch(array->inner[i], launch);
 }
 
-selv_status selvi_queue_signature(const selv_call_ *call) {
+selv_status selvi_stream_signature(const selv_call_ *call) {
     selv_context *const context = call->stream->context;
     const signature ours = {context, call->kernel->name, ++context->checks.launches};
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         if (selvi_call_array(call, p)) note_launch(selvi_call_array(call, p), ours.launch);
     }
-    return selvi_queue_call(call->stream->queue, "a check", sign_fault, &ours, sizeof ours);
+    return selvi_stream_call(call->stream, "a check", sign_fault, &ours, sizeof ours);
 }

@@ -79,7 +79,7 @@ static selv_status bind(const selv_call_ *call, binding *bound) {
             ((selv_jagged_argument_ *)(void *)argument)->rows =
                 selvi_rows_view(&((const selv_jagged *)call->objects[p])->rows);
         status = is_jagged(parameter) ? selv_jagged_use(call->objects[p], call->stream)
-                                      : selvi_array_use(array, call->stream->queue);
+                                      : selvi_array_use(array, call->stream);
     }
     return status;
 }
@@ -127,7 +127,7 @@ static selv_status queue_work(const selv_call_ *call, selv_work work) {
     const selv_status status = work.box_count ? selvi_variant_get(call, &work.gpu_function_) : SELV_OK;
     if (status) return status;
     if (call->kernel->totals_size > 1) return selvi_launch_reducing(call, work);
-    return work.box_count ? selvi_queue_launch(call->stream->queue, &work) : SELV_OK;
+    return work.box_count ? selvi_stream_launch(call->stream, &work) : SELV_OK;
 }
 
 /* For a file that was compiled with checks, the launch waits. A checking back end must not, since a wait
@@ -139,8 +139,8 @@ static selv_status queue_checked_work(const selv_call_ *call, selv_work work) {
     if (!status && checks && work.box_count) status = selvi_check_pointers(call);
     if (!status) status = queue_work(call, work);
     if (!status)
-        status = call->kernel->checked ? selvi_queue_synchronize(call->stream->queue)
-                                       : selvi_queue_signature(call);
+        status =
+            call->kernel->checked ? selvi_stream_synchronize(call->stream) : selvi_stream_signature(call);
     return status ? status : selvi_fault_take(context);
 }
 

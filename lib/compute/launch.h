@@ -23,7 +23,7 @@ selv_status selvi_check_boxes_apart(const selv_context *context, const selv_box 
 selv_status selvi_check_pointers(const selv_call_ *call);
 
 /* For the same, after the kernel: queues work that puts its name on any fault that it has left. */
-selv_status selvi_queue_signature(const selv_call_ *call);
+selv_status selvi_stream_signature(const selv_call_ *call);
 
 /* Queues `work`, which has its boxes, and delivers the results of the call's reductions. */
 selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work);

@@ -12,7 +12,7 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
     selvi_runner runner = {0};
     status = selvi_element_member(&array->element, &given.member);
     if (!status) status = selvi_array_read_box(array, given.box, &box);
-    if (!status) status = selvi_array_runner(array, stream->queue, &runner);
+    if (!status) status = selvi_array_runner(array, stream, &runner);
     if (!status)
         status = selvi_map_fill(&runner, selvi_array_body(array),
                                 selvi_element_bytes(&array->element, given.member), &box, value);
@@ -52,7 +52,7 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
     if (!status) status = selvi_array_check(from, stream, "from");
     if (!status) status = check_pairing(to, &to_member, from, &from_member);
     if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
-    if (!status) status = selvi_array_runner(to, stream->queue, &runner);
+    if (!status) status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_bring(apart, &runner, stream, &near);
     if (!status) {
         const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
@@ -78,11 +78,11 @@ static selv_status read_questions(const selv_array *array, const selv_reduction 
 }
 
 static selv_status answer(const selv_array *array, const selv_box *box, selvi_answer *answers, size_t count,
-                          selvi_queue *queue) {
+                          selv_stream *stream) {
     const int64_t extent[] = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]};
     selv_number *theirs = NULL, *ours = NULL;
     selvi_runner runner;
-    selv_status status = selvi_array_runner(array, queue, &runner);
+    selv_status status = selvi_array_runner(array, stream, &runner);
     if (!status) status = SELVI_NEW(ours, count);
     if (!status) status = SELVI_SCRATCH(&runner, theirs, (int64_t)count);
     for (size_t r = 0; !status && r < count; r++) {
@@ -96,7 +96,7 @@ static selv_status answer(const selv_array *array, const selv_box *box, selvi_an
 }
 
 selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
-                               const selv_reduction *reductions, size_t count, const selv_stream *stream,
+                               const selv_reduction *reductions, size_t count, selv_stream *stream,
                                selvi_answer **answers) {
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status && count > SELVI_MOST_REDUCTIONS)
@@ -108,7 +108,7 @@ selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
     if (!status) status = SELVI_NEW(*answers, count);
     if (!status) status = read_questions(array, reductions, count, *answers);
     if (status || selvi_box_empty(&box)) return status;
-    status = answer(array, &box, *answers, count, stream->queue);
+    status = answer(array, &box, *answers, count, stream);
     return status ? status : selvi_array_take_fault(array);
 }
 

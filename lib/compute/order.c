@@ -50,7 +50,7 @@ selv_status selv_array_scan(selv_array *to, selv_member to_member, const selv_ar
     if (!status) status = selvi_check_range("kind", kind, SELV_SCAN_INCLUSIVE);
     if (!status && (kind || length_of(to) != length_of(from) + 1))
         status = check_length(to, "to", length_of(from));
-    if (!status) status = selvi_array_runner(to, stream->queue, &runner);
+    if (!status) status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_bring(from, &runner, stream, &near);
     if (!status)
         status = scan(&runner, column_of(to, target), length_of(to), column_of(near, source), length_of(from),
@@ -100,7 +100,7 @@ static selv_status apply_order(selvi_runner *runner, selv_array *array, const in
         status = selvi_map_column(runner, column_of(between, *order->element.runs.at),
                                   selvi_list_column(index, SELV_TYPE_I64), count);
     if (!status) status = gather(runner, array, array, index, count, stream);
-    if (!status && order) status = selvi_array_copy(order, between, stream->queue);
+    if (!status && order) status = selvi_array_copy(order, between, stream);
     selv_array_release(between);
     return status;
 }
@@ -114,7 +114,7 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
     const int64_t count = length_of(array);
     selvi_keys_job job = {column_of(array, scalar), {NULL, NULL}};
     selvi_runner runner;
-    status = selvi_array_runner(array, stream->queue, &runner);
+    status = selvi_array_runner(array, stream, &runner);
     if (!status) status = SELVI_SCRATCH(&runner, job.pairs.keys, count);
     if (!status) status = SELVI_SCRATCH(&runner, job.pairs.values, count);
     if (!status) status = selvi_runner_run(&runner, selvi_keys_work(&job), array->owned);
@@ -159,7 +159,7 @@ selv_status selv_array_permute(selv_array *to, const selv_array *from, const sel
     selv_array *source = NULL, *indices = NULL;
     int64_t *index = NULL, largest = 0;
     selvi_runner runner;
-    status = selvi_array_runner(to, stream->queue, &runner);
+    status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_bring(order, &runner, stream, &indices);
     if (!status)
         status = read_indices(&runner, column_of(indices, scalar), length_of(to), length_of(from), &index,
@@ -199,7 +199,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     int64_t count = 0;
     selvi_runner runner = {0};
     if (resized) status = selvi_array_check_movable(array, 0);
-    if (!status) status = selvi_array_runner(array, stream->queue, &runner);
+    if (!status) status = selvi_array_runner(array, stream, &runner);
     if (!status) status = selvi_array_bring(flags, &runner, stream, &near);
     if (!status) job.column = column_of(near, scalar);
     if (!status) status = list_kept(&runner, &job, &count);

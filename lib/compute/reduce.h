@@ -16,7 +16,7 @@ typedef struct selvi_answer {
 
 /* `*answers` comes NULL, and is to be free()d even if this fails. */
 selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
-                               const selv_reduction *reductions, size_t count, const selv_stream *stream,
+                               const selv_reduction *reductions, size_t count, selv_stream *stream,
                                selvi_answer **answers);
 void selvi_answers_give(const selvi_answer *answers, selv_reduction *reductions, size_t count);
 

@@ -100,7 +100,7 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
 
 selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     const selv_kernel_ *const kernel = call->kernel;
-    selvi_runner runner = {.context = call->stream->context, .queue = call->stream->queue};
+    selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
     const bool gpu = runner.context->device.ops->flags & SELVI_BACKEND_GPU;
     int64_t cells = 0;
     for (size_t b = 0; b < work.box_count; b++)
@@ -117,7 +117,7 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     memcpy(call->arguments, &partials, sizeof partials);
     work.gpu_blocks_ = count;
     if (!status && count)
-        status = gpu ? selvi_queue_launch(runner.queue, &work)
+        status = gpu ? selvi_stream_launch(runner.stream, &work)
                      : run_by_shares(&runner, kernel, work, partials, count);
     if (!status) status = fold(&runner, call, partials, count, spare);
     return selvi_runner_close(&runner, status);

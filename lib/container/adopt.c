@@ -80,8 +80,8 @@ static selv_status check_memory(const selv_array *array, selv_span span) {
     selvi_device *const device = &array->context->device;
     const selv_space wanted = selvi_array_space(array);
     selv_pointer_info first = {0}, last = {0};
-    const selvi_heap *const heap = selvi_pointer_describe(device, span.start, &first);
-    if (heap && heap->device != device && !selvi_host_reaches(heap->device, first.space))
+    const selv_allocator *const allocator = selvi_pointer_describe(device, span.start, &first);
+    if (allocator && allocator->device != device && !selvi_host_reaches(allocator->device, first.space))
         return SELVI_INVALID("%p is device memory of another context", span.start);
     if (!serves(device, first.space, wanted))
         return SELVI_INVALID("%p is %s memory, but the array is to be in %s memory", span.start,

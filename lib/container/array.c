@@ -11,9 +11,9 @@ static selv_status choose_allocator(selv_context *context, const selv_array_opti
     const selv_status status = selvi_check_range("options->space", options->space, SELV_SPACE_MANAGED);
     if (status) return status;
     if (given && given->context != context) return SELVI_INVALID("options->allocator is of another context");
-    if (given && options->space && options->space != given->heap.info.space)
+    if (given && options->space && options->space != given->info.space)
         return SELVI_INVALID("options->space is %s, but the allocator has %s memory",
-                             selvi_space_name(options->space), selvi_space_name(given->heap.info.space));
+                             selvi_space_name(options->space), selvi_space_name(given->info.space));
     array->allocator =
         selvi_allocator_retain(given ? given : selvi_context_allocator(context, options->space));
     array->context = context;
@@ -89,41 +89,41 @@ selv_status selvi_array_allocate(selv_array *array, const selv_array_options *op
                                                .zero = options->contents != SELV_CONTENTS_UNSET,
                                                .policy = options->policy},
                                    .held = true};
-    selvi_queue *const queue = options->stream ? options->stream->queue : NULL;
+    selv_stream *const stream = options->stream;
     void *start = NULL;
-    const selv_status status = selvi_heap_alloc(&array->allocator->heap, &request, queue, &start);
+    const selv_status status = selvi_allocator_alloc(array->allocator, &request, stream, &start);
     *array->spans = (selv_span){start, bytes};
     array->policy = options->policy;
-    array->queues = queue ? queue->bit : 0;
+    array->streams = stream ? stream->bit : 0;
     selvi_array_set_view(array);
     return status;
 }
 
-static selv_status import_members(selv_array *array, const selv_array_options *options, selvi_queue *queue) {
+static selv_status import_members(selv_array *array, const selv_array_options *options, selv_stream *stream) {
     const selv_record *const record = options->record;
     selv_status status = SELV_OK;
     for (size_t f = 0; !status && f < record->field_count && !selvi_box_empty(&array->owned); f++) {
         const selv_member member =
             record->size ? selv_member_at(record->fields[f].offset, record->fields[f].size) : SELV_WHOLE;
         status = options->members[f]
-                     ? selvi_array_cross(array, member, &array->owned, options->members[f], true, queue)
+                     ? selvi_array_cross(array, member, &array->owned, options->members[f], true, stream)
                      : SELVI_INVALID("options->members[%zu] is NULL", f);
     }
     return status;
 }
 
 static selv_status set_contents(selv_array *array, const selv_array_options *options) {
-    selvi_queue *const queue = options->stream ? options->stream->queue : array->context->device.utility;
+    selv_stream *const stream = options->stream ? options->stream : array->context->device.utility;
     if (options->structs)
-        return selvi_array_cross(array, SELV_WHOLE, &array->owned, options->structs, true, queue);
-    if (options->members) return import_members(array, options, queue);
+        return selvi_array_cross(array, SELV_WHOLE, &array->owned, options->structs, true, stream);
+    if (options->members) return import_members(array, options, stream);
     if (!options->fill) return SELV_OK;
     selvi_runner runner;
-    selv_status status = selvi_array_runner(array, queue, &runner);
+    selv_status status = selvi_array_runner(array, stream, &runner);
     if (!status)
         status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored,
                                 options->fill);
-    if (!status && !options->stream) status = selvi_queue_synchronize(queue);
+    if (!status && !options->stream) status = selvi_stream_synchronize(stream);
     return selvi_runner_close(&runner, status);
 }
 
@@ -190,7 +190,7 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
                                   .row_alignment = original->row_alignment};
     if (!options.allocator && (!options.space || options.space == selvi_array_space(original)))
         options.allocator = original->allocator;
-    const selv_space space = options.allocator ? options.allocator->heap.info.space : options.space;
+    const selv_space space = options.allocator ? options.allocator->info.space : options.space;
     if (!options.policy && space == SELV_SPACE_MANAGED) options.policy = original->policy;
     if (options.policy == SELV_POLICY_NONE) options.policy = 0;
     SELVI_EACH_AXIS(a) {
@@ -212,12 +212,12 @@ selv_status selvi_array_create_like(const selv_array *original, const selvi_like
     return publish(status, made, array);
 }
 
-static selv_status fill_clone(selv_array *clone, const selv_array *original, const selv_stream *stream) {
-    if (stream) return selvi_array_copy(clone, original, stream->queue);
-    selvi_queue *const queue = clone->context->device.utility;
+static selv_status fill_clone(selv_array *clone, const selv_array *original, selv_stream *stream) {
+    if (stream) return selvi_array_copy(clone, original, stream);
+    stream = clone->context->device.utility;
     selv_status status = selvi_device_synchronize(&original->context->device);
-    if (!status) status = selvi_array_copy(clone, original, queue);
-    return status ? status : selvi_queue_synchronize(queue);
+    if (!status) status = selvi_array_copy(clone, original, stream);
+    return status ? status : selvi_stream_synchronize(stream);
 }
 
 selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
@@ -245,9 +245,9 @@ selv_status selv_array_retain(selv_array *array) {
 static selv_status give_memory_back(const selv_array *array) {
     selvi_device *const device = &array->context->device;
     if (array->tenure == SELVI_OWN && array->spans->start)
-        return selvi_heap_free(&array->allocator->heap, array->spans->start, array->queues, true);
+        return selvi_allocator_free(array->allocator, array->spans->start, array->streams, true);
     if (array->tenure != SELVI_ADOPTED) return SELV_OK;
-    const selv_status status = selvi_pending_follow(device, selvi_pending_now(device, array->queues), NULL);
+    const selv_status status = selvi_pending_follow(device, selvi_pending_now(device, array->streams), NULL);
     for (size_t slot = 0; array->free && slot < array->storage.slots; slot++)
         array->free(array->user, (void *)array->spans[slot].start);
     return status;

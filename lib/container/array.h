@@ -48,9 +48,9 @@ struct selv_array {
     const selv_array *leaf; /* one of the innermost arrays, if there is any */
     uint64_t generation;    /* counts the changes of its storage and shape */
     selvi_particles particles;
-    atomic_int in_flight;    /* the exchanges that have begun on it and not ended */
-    atomic_long pins;        /* the users that would not survive such a change */
-    _Atomic uint64_t queues; /* that have been given work on it */
+    atomic_int in_flight;     /* the exchanges that have begun on it and not ended */
+    atomic_long pins;         /* the users that would not survive such a change */
+    _Atomic uint64_t streams; /* that have been given work on it */
     selvi_refs refs;
 };
 
@@ -103,7 +103,7 @@ selv_status selvi_array_make_tables(selv_array *array);
 void selvi_array_free_tables(selv_array *array);
 
 static inline selv_space selvi_array_space(const selv_array *array) {
-    return array->allocator->heap.info.space;
+    return array->allocator->info.space;
 }
 
 static inline selvi_body selvi_array_body(const selv_array *array) {
@@ -146,11 +146,11 @@ static inline void selvi_array_unpin(selv_array *array) {
 }
 
 /* Notes that work on the array is about to be queued. It is bookkeeping, so `const` does not forbid it. */
-static inline void selvi_array_touch(const selv_array *array, const selvi_queue *queue) {
+static inline void selvi_array_touch(const selv_array *array, const selv_stream *stream) {
     for (; array; array = array->parent) {
-        _Atomic uint64_t *const queues = &((selv_array *)array)->queues;
-        if (queue->bit & ~atomic_load_explicit(queues, memory_order_relaxed))
-            atomic_fetch_or(queues, queue->bit);
+        _Atomic uint64_t *const streams = &((selv_array *)array)->streams;
+        if (stream->bit & ~atomic_load_explicit(streams, memory_order_relaxed))
+            atomic_fetch_or(streams, stream->bit);
     }
 }
 
@@ -188,10 +188,10 @@ selv_status selvi_array_read_box(const selv_array *array, const selv_box *given,
 
 /* selvi_array_touch() for a launch or an exchange, which also reaches inner arrays and applies prefetch
  * policies. */
-selv_status selvi_array_use(const selv_array *array, selvi_queue *queue);
+selv_status selvi_array_use(const selv_array *array, selv_stream *stream);
 
 /* Opens a runner that reaches the array. It is to be closed even if this fails. */
-selv_status selvi_array_runner(const selv_array *array, selvi_queue *queue, selvi_runner *runner);
+selv_status selvi_array_runner(const selv_array *array, selv_stream *stream, selvi_runner *runner);
 
 /* Lets a runner work on another array too. */
 selv_status selvi_array_join(const selv_array *array, selvi_runner *runner);
@@ -224,7 +224,7 @@ static inline int64_t *selvi_numbers(const selv_array *array) {
 }
 
 /* selv_array_copy() for arrays that are known to match. */
-selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue);
+selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream *stream);
 
 /* Moves a member of a box to (or with `in`, from) dense values that the runner reaches. */
 selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv_member member,
@@ -232,16 +232,16 @@ selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv
 
 /* The same for values on the host, after the queue's work. It waits. */
 selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
-                              const void *values, bool in, selvi_queue *queue);
+                              const void *values, bool in, selv_stream *stream);
 
 /* The same for values in a buffer of any space, which the device has to reach if the host does not. */
 selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
-                                     selv_span buffer, selv_space space, bool in, selvi_queue *queue);
+                                     selv_span buffer, selv_space space, bool in, selv_stream *stream);
 
 /* The same for the program's own values, which may overlap the array. A read reports the faults of its
  * kernels. */
 selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
-                                         const void *values, bool in, selvi_queue *queue);
+                                         const void *values, bool in, selv_stream *stream);
 
 /* The address of a box whose structs follow each other in the array's memory; else NULL. */
 char *selvi_array_structs(const selv_array *array, const selv_box *box);

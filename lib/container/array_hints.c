@@ -73,31 +73,30 @@ static bool has_managed(const selv_array *array, bool shallow) {
 
 /* With a queue, the arrays that are listed are noted as used on it. */
 static selv_status list_levels(const selv_array *array, const selv_part *part, const selv_box *box,
-                               const selvi_queue *queue, spans *list) {
-    if (queue) selvi_array_touch(array, queue);
+                               const selv_stream *stream, spans *list) {
+    if (stream) selvi_array_touch(array, stream);
     selv_status status = list_array(array, array->inner ? SELV_WHOLE : part->member, box, list);
     for (int64_t i = box->lo[0]; !status && array->inner && !part->shallow && i < box->hi[0]; i++)
-        status = list_levels(array->inner[i], part, &array->inner[i]->stored, queue, list);
+        status = list_levels(array->inner[i], part, &array->inner[i]->stored, stream, list);
     return status;
 }
 
-static selv_status list_part(const selv_array *array, const selv_part *part, const selvi_queue *queue,
+static selv_status list_part(const selv_array *array, const selv_part *part, const selv_stream *stream,
                              spans *list) {
     selv_part given = SELVI_OR_DEFAULTS(part);
     selv_box box = array->stored;
     if (!has_managed(array, given.shallow))
         return SELVI_INVALID("\"%s\" is not in managed memory", array->name);
     const selv_status status = selvi_array_read_box(array, given.box, &box);
-    return status ? status : list_levels(array, &given, &box, queue, list);
+    return status ? status : list_levels(array, &given, &box, stream, list);
 }
 
 selv_status selv_array_prefetch(const selv_array *array, const selv_part *part, int location,
                                 selv_stream *stream) {
     spans list = {0};
     selv_status status = array ? selvi_stream_check(stream, array->context, "the array") : SELVI_GIVEN(array);
-    if (!status) status = list_part(array, part, stream->queue, &list);
-    for (size_t i = 0; !status && i < list.count; i++)
-        status = selvi_prefetch(stream->queue, list.at[i], location);
+    if (!status) status = list_part(array, part, stream, &list);
+    for (size_t i = 0; !status && i < list.count; i++) status = selvi_prefetch(stream, list.at[i], location);
     free(list.at);
     return SELVI_RESULT(status);
 }

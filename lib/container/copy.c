@@ -6,21 +6,22 @@
 /* Bounds the host memory that a copy between two devices needs. */
 enum { RELAY_BYTES = 64 << 20 };
 
-/* The queue on which to work on an array: `queue` if it is of its device, else one that follows all its work.
+/* The queue on which to work on an array: `stream` if it is of its device, else one that follows all its
+ * work.
  */
-static selv_status queue_for(const selv_array *array, selvi_queue *queue, selvi_queue **own) {
+static selv_status stream_for(const selv_array *array, selv_stream *stream, selv_stream **own) {
     selvi_device *const device = &array->context->device;
-    *own = queue->device == device ? queue : device->utility;
-    return queue->device == device ? SELV_OK : selvi_device_synchronize(device);
+    *own = stream->device == device ? stream : device->utility;
+    return stream->device == device ? SELV_OK : selvi_device_synchronize(device);
 }
 
 static selv_status copy_through_host(selv_array *to, const selv_array *from, const selv_box *box,
-                                     selvi_queue *queue) {
+                                     selv_stream *stream) {
     const int64_t cells = selvi_box_volume(box), most = SELVI_MIN(cells, RELAY_BYTES / from->element.size);
-    selvi_queue *reader = NULL, *writer = NULL;
+    selv_stream *reader = NULL, *writer = NULL;
     void *const structs = selvi_calloc((size_t)most, (size_t)from->element.size);
-    selv_status status = structs ? queue_for(from, queue, &reader) : SELV_ERR_MEMORY;
-    if (!status) status = queue_for(to, queue, &writer);
+    selv_status status = structs ? stream_for(from, stream, &reader) : SELV_ERR_MEMORY;
+    if (!status) status = stream_for(to, stream, &writer);
     for (int64_t done = 0; !status && done < cells;) {
         const selv_box part = selvi_box_stretch(box, done, most);
         status = selvi_array_cross(from, SELV_WHOLE, &part, structs, false, reader);
@@ -42,21 +43,21 @@ static size_t shared_bytes(const selv_array *to, const selv_array *from) {
     return (size_t)(selvi_ceil_div(storage->end, storage->width) * storage->width * storage->record_size);
 }
 
-selv_status selvi_array_copy(selv_array *to, const selv_array *from, selvi_queue *queue) {
+selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream *stream) {
     const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
     if (to == from || selvi_box_empty(&box)) return SELV_OK;
-    if (to->context != from->context) return copy_through_host(to, from, &box, queue);
-    selvi_array_touch(to, queue);
-    selvi_array_touch(from, queue);
+    if (to->context != from->context) return copy_through_host(to, from, &box, stream);
+    selvi_array_touch(to, stream);
+    selvi_array_touch(from, stream);
     if (shared_bytes(to, from))
-        return selvi_copy(queue, to->view.base, from->view.base, shared_bytes(to, from));
+        return selvi_copy(stream, to->view.base, from->view.base, shared_bytes(to, from));
     const selv_space source = selvi_array_space(from), target = selvi_array_space(to);
     const bool device =
-        selvi_device_reaches(queue->device, source) && selvi_device_reaches(queue->device, target);
+        selvi_device_reaches(stream->device, source) && selvi_device_reaches(stream->device, target);
     if (!device && (source > SELV_SPACE_PINNED || target > SELV_SPACE_PINNED))
-        return copy_through_host(to, from, &box, queue);
+        return copy_through_host(to, from, &box, stream);
     selvi_runner runner;
-    selv_status status = selvi_runner_open(&runner, to->context, queue, device ? target : SELV_SPACE_HOST);
+    selv_status status = selvi_runner_open(&runner, to->context, stream, device ? target : SELV_SPACE_HOST);
     if (!status) status = selvi_array_join(to, &runner);
     if (!status) status = selvi_array_join(from, &runner);
     if (!status)
@@ -76,7 +77,7 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
     if (!status) status = selvi_particles_check_copy(to, from);
     selv_array *source = NULL;
     if (!status) status = selvi_array_set_apart(from, to, stream, &source);
-    if (!status) status = selvi_array_copy(to, source, stream->queue);
+    if (!status) status = selvi_array_copy(to, source, stream);
     if (!status) selvi_particles_copy(to, from);
     selv_array_release(source);
     return SELVI_RESULT(status);
@@ -86,12 +87,12 @@ selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status) status = selvi_array_check_not_in_flight(array);
     if (status) return SELVI_RESULT(status);
-    selvi_array_touch(array, stream->queue);
+    selvi_array_touch(array, stream);
     if (array->tenure == SELVI_OWN)
-        return SELVI_RESULT(selvi_queue_fill(stream->queue, selvi_array_space(array), array->view.base, 0,
-                                             shared_bytes(array, array)));
+        return SELVI_RESULT(selvi_stream_fill(stream, selvi_array_space(array), array->view.base, 0,
+                                              shared_bytes(array, array)));
     selvi_runner runner;
-    status = selvi_array_runner(array, stream->queue, &runner);
+    status = selvi_array_runner(array, stream, &runner);
     if (!status)
         status =
             selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored, NULL);

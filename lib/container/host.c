@@ -63,28 +63,28 @@ static selv_status cross_by_scratch(selvi_runner *runner, const selv_array *arra
         const selv_box part = selvi_box_stretch(box, done, most);
         const size_t bytes = (size_t)selvi_box_volume(&part) * member.size;
         char *const host = values + (size_t)done * member.size;
-        if (in) status = selvi_queue_copy(runner->queue, scratch, host, bytes, SELV_HOST_TO_DEVICE);
+        if (in) status = selvi_stream_copy(runner->stream, scratch, host, bytes, SELV_HOST_TO_DEVICE);
         if (!status) status = selvi_array_pack(runner, array, member, &part, scratch, in);
         if (!status && !in)
-            status = selvi_queue_copy(runner->queue, host, scratch, bytes, SELV_DEVICE_TO_HOST);
+            status = selvi_stream_copy(runner->stream, host, scratch, bytes, SELV_DEVICE_TO_HOST);
         done += selvi_box_volume(&part);
     }
-    const selv_status waited = selvi_queue_synchronize(runner->queue);
+    const selv_status waited = selvi_stream_synchronize(runner->stream);
     return status ? status : waited;
 }
 
 selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
-                              const void *values, bool in, selvi_queue *queue) {
+                              const void *values, bool in, selv_stream *stream) {
     if (selvi_box_empty(box)) return SELV_OK;
     member = selvi_element_scalars(&array->element, member).member;
     selvi_runner runner = {.context = array->context};
     if (selvi_array_space(array) <= SELV_SPACE_PINNED ||
-        selvi_host_reaches(queue->device, SELV_SPACE_DEVICE)) {
-        const selv_status status = selvi_queue_synchronize(queue);
+        selvi_host_reaches(stream->device, SELV_SPACE_DEVICE)) {
+        const selv_status status = selvi_stream_synchronize(stream);
         return status ? status : selvi_array_pack(&runner, array, member, box, values, in);
     }
-    runner.queue = queue;
-    selvi_array_touch(array, queue);
+    runner.stream = stream;
+    selvi_array_touch(array, stream);
     char *const structs = member.size == (size_t)array->element.size ? selvi_array_structs(array, box) : NULL;
     if (structs)
         return selvi_runner_copy(&runner, in ? structs : (void *)values, in ? values : structs,
@@ -93,42 +93,42 @@ selv_status selvi_array_cross(const selv_array *array, selv_member member, const
 }
 
 selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
-                                     selv_span buffer, selv_space space, bool in, selvi_queue *queue) {
-    if (space <= SELV_SPACE_PINNED) return selvi_array_cross(array, member, box, buffer.start, in, queue);
+                                     selv_span buffer, selv_space space, bool in, selv_stream *stream) {
+    if (space <= SELV_SPACE_PINNED) return selvi_array_cross(array, member, box, buffer.start, in, stream);
     selvi_runner runner;
-    selv_status status = selvi_array_runner(array, queue, &runner);
+    selv_status status = selvi_array_runner(array, stream, &runner);
     if (!status) status = SELVI_PUSH(&runner.touched, buffer);
     if (!status) status = selvi_array_pack(&runner, array, member, box, buffer.start, in);
-    const selv_status waited = selvi_queue_synchronize(queue);
+    const selv_status waited = selvi_stream_synchronize(stream);
     return selvi_runner_close(&runner, status ? status : waited);
 }
 
 /* The caller's values may lie in the array's own memory, and then pass through a copy. */
 static selv_status cross_apart(const selv_array *array, selv_member member, const selv_box *box,
-                               const void *values, bool in, selvi_queue *queue) {
+                               const void *values, bool in, selv_stream *stream) {
     const selv_span theirs = {values, (size_t)selvi_box_volume(box) * member.size};
     bool shared = false;
     for (size_t slot = 0; slot < array->storage.slots; slot++)
         shared |= selvi_spans_overlap(theirs, array->spans[slot]);
     if (!shared || !selvi_host_reaches(&array->context->device, selvi_array_space(array)))
-        return selvi_array_cross(array, member, box, values, in, queue);
-    selv_status status = selvi_queue_synchronize(queue);
+        return selvi_array_cross(array, member, box, values, in, stream);
+    selv_status status = selvi_stream_synchronize(stream);
     char *const copy = status ? NULL : selvi_duplicate(values, theirs.bytes, 1);
-    if (!status) status = copy ? selvi_array_cross(array, member, box, copy, in, queue) : SELV_ERR_MEMORY;
+    if (!status) status = copy ? selvi_array_cross(array, member, box, copy, in, stream) : SELV_ERR_MEMORY;
     if (!status && !in) memcpy((void *)values, copy, theirs.bytes);
     free(copy);
     return status;
 }
 
 selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
-                                         const void *values, bool in, selvi_queue *queue) {
+                                         const void *values, bool in, selv_stream *stream) {
     const selv_status status =
-        cross_apart(array, selvi_element_scalars(&array->element, member).member, box, values, in, queue);
+        cross_apart(array, selvi_element_scalars(&array->element, member).member, box, values, in, stream);
     return status || in ? status : selvi_array_take_fault(array);
 }
 
 static selv_status cross_checked(const selv_array *array, selv_member member, const selv_box *given,
-                                 const void *values, bool in, const selv_stream *stream) {
+                                 const void *values, bool in, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
     if (status) return status;
     selv_box box = array->owned;
@@ -137,7 +137,7 @@ static selv_status cross_checked(const selv_array *array, selv_member member, co
     if (status || selvi_box_empty(&box)) return status;
     if (!values)
         return SELVI_INVALID("%s is NULL", member.size == (size_t)array->element.size ? "structs" : "values");
-    return selvi_array_cross_for_caller(array, member, &box, values, in, stream->queue);
+    return selvi_array_cross_for_caller(array, member, &box, values, in, stream);
 }
 
 selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
@@ -174,12 +174,11 @@ static selv_status read_index(const selv_array *array, const int64_t *index, sel
 }
 
 static selv_status cross_one(const selv_array *array, const int64_t *index, const void *element, bool in,
-                             const selv_stream *stream) {
+                             selv_stream *stream) {
     selv_box box;
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status) status = element ? read_index(array, index, &box) : SELVI_GIVEN(element);
-    return status ? status
-                  : selvi_array_cross_for_caller(array, SELV_WHOLE, &box, element, in, stream->queue);
+    return status ? status : selvi_array_cross_for_caller(array, SELV_WHOLE, &box, element, in, stream);
 }
 
 selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,

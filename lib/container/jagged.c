@@ -61,7 +61,7 @@ selv_status selv_jagged_create_over(selv_array *flat, const selv_rows *rows, sel
 /* An empty array first checks the options and settles the allocator. */
 static selv_status create(selv_context *context, const selv_rows *given, selv_array_options options,
                           selv_jagged **made, selv_array **flat) {
-    selv_stream *const stream = options.stream ? options.stream : &context->stream;
+    selv_stream *const stream = options.stream ? options.stream : context->stream;
     const bool sized = options.extent[0] || options.structs || options.members || options.adopt;
     selv_array_options empty = options;
     selv_array *like = NULL;
@@ -169,14 +169,14 @@ selv_status selv_jagged_checked_view_(const selv_jagged *jagged, const selv_reco
 selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     for (int n = 0; !status && n < SELVI_JAGGED_ARRAYS; n++)
-        status = selvi_array_use(selvi_jagged_array(jagged, n), stream->queue);
+        status = selvi_array_use(selvi_jagged_array(jagged, n), stream);
     return SELVI_RESULT(status);
 }
 
 static selv_status read_numbers(const selv_array *array, int64_t first, int64_t count, int64_t *numbers,
-                                const selv_stream *stream) {
+                                selv_stream *stream) {
     return selvi_array_cross(array, SELV_WHOLE, &(selv_box){{first}, {first + count, 1, 1}}, numbers, false,
-                             stream->queue);
+                             stream);
 }
 
 selv_status selv_jagged_sizes(const selv_jagged *jagged, int64_t *sizes, selv_stream *stream) {
@@ -227,8 +227,7 @@ selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, selv_box *bo
 selv_status selv_jagged_overflow(const selv_jagged *jagged, int64_t *dropped, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status)
-        status =
-            dropped ? selvi_rows_read_dropped(&jagged->rows, dropped, stream->queue) : SELVI_GIVEN(dropped);
+        status = dropped ? selvi_rows_read_dropped(&jagged->rows, dropped, stream) : SELVI_GIVEN(dropped);
     /* This is bookkeeping, so `const` does not forbid it. */
     if (!status) __atomic_store_n(&((selv_jagged *)jagged)->rows.handled, *dropped, __ATOMIC_RELAXED);
     return SELVI_RESULT(status);

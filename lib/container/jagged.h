@@ -44,12 +44,12 @@ selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const s
                                selvi_runner *runner, selv_stream *stream);
 
 /* Reads the count of dropped appends, and waits. */
-selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selvi_queue *queue);
+selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selv_stream *stream);
 
 /* Gives `to`, which may be `from`, the count of dropped appends of `from`, and rows without appends. If the
  * elements are gone, as `emptied` says, the count loses those that were handled. */
 selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *from, bool emptied,
-                                     selvi_queue *queue);
+                                     selv_stream *stream);
 
 /* Lets a runner work on the rows' numbers. */
 selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner);

@@ -44,9 +44,8 @@ static selv_status complete_options(selv_array_options *options) {
 }
 
 /* A checked view that is asked for an inner array that is not there gets the empty one after the last. */
-static selv_status hold(selv_array *outer, selv_array *const *inner, size_t count,
-                        const selv_stream *stream) {
-    selvi_queue *const queue = stream ? stream->queue : outer->context->device.utility;
+static selv_status hold(selv_array *outer, selv_array *const *inner, size_t count, selv_stream *given) {
+    selv_stream *const stream = given ? given : outer->context->device.utility;
     stored_view *views = NULL;
     outer->inner = selvi_calloc(count, sizeof(selv_array *));
     selv_status status = outer->inner ? SELVI_NEW(views, count + 1) : SELV_ERR_MEMORY;
@@ -58,8 +57,8 @@ static selv_status hold(selv_array *outer, selv_array *const *inner, size_t coun
         views[count].view = (selv_view){.base = outer->view.base + count * sizeof *views,
                                         .known = outer->view.known,
                                         .fault = outer->view.fault};
-    if (!status) status = selvi_copy(queue, outer->view.base, views, outer->spans->bytes);
-    if (!status) status = selvi_queue_synchronize(queue);
+    if (!status) status = selvi_copy(stream, outer->view.base, views, outer->spans->bytes);
+    if (!status) status = selvi_stream_synchronize(stream);
     free(views);
     return status;
 }

@@ -12,10 +12,11 @@ static void settle(selv_array *array) {
     array->generation++;
 }
 
-static selv_status zero_boxes(const selv_array *array, const selv_box *boxes, int count, selvi_queue *queue) {
+static selv_status zero_boxes(const selv_array *array, const selv_box *boxes, int count,
+                              selv_stream *stream) {
     if (!count) return SELV_OK;
     selvi_runner runner;
-    selv_status status = selvi_array_runner(array, queue, &runner);
+    selv_status status = selvi_array_runner(array, stream, &runner);
     for (int b = 0; !status && b < count; b++)
         status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &boxes[b], NULL);
     return selvi_runner_close(&runner, status);
@@ -32,16 +33,15 @@ static selv_status move_house(selv_array *array, selvi_likeness like, selv_strea
     selv_array *other = NULL;
     like.options.stream = stream;
     selv_status status = selvi_array_create_like(array, &like, &other);
-    if (!status) status = selvi_array_copy(other, array, stream->queue);
+    if (!status) status = selvi_array_copy(other, array, stream);
     selv_box ghosts[SELVI_SHELL_BOXES];
-    if (!status)
-        status = zero_boxes(other, ghosts, ghosts_within(array, &other->owned, ghosts), stream->queue);
+    if (!status) status = zero_boxes(other, ghosts, ghosts_within(array, &other->owned, ghosts), stream);
     if (!status) {
         selvi_array_end_views(array);
         const selv_span old = *array->spans;
         *array->spans = *other->spans;
         *other->spans = old;
-        other->queues = atomic_exchange(&array->queues, other->queues);
+        other->streams = atomic_exchange(&array->streams, other->streams);
         array->storage = other->storage;
         array->capacity = other->capacity;
         array->footprint = other->footprint;
@@ -140,7 +140,7 @@ static selv_status resize_last_axis(selv_array *array, int64_t length, selv_stre
     if (!selvi_box_empty(&added)) zeroed[count++] = added;
     selv_status status = selvi_particles_check_length(array, length);
     if (!status) status = grow(array, length, stream);
-    if (!status) status = zero_boxes(array, zeroed, count, stream->queue);
+    if (!status) status = zero_boxes(array, zeroed, count, stream);
     if (!status) selvi_array_set_length(array, length);
     return status;
 }

@@ -32,9 +32,9 @@ void selvi_rows_finish(selvi_rows *rows) {
     selv_array_release(rows->marks);
 }
 
-selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selvi_queue *queue) {
+selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selv_stream *stream) {
     const selv_box first = selvi_box_line(1);
-    return selvi_array_cross(rows->marks, SELV_WHOLE, &first, dropped, false, queue);
+    return selvi_array_cross(rows->marks, SELV_WHOLE, &first, dropped, false, stream);
 }
 
 /* A full row's end is no less than its length, so a kernel finds any row's size without a branch. */
@@ -71,7 +71,7 @@ selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const s
                                selvi_runner *runner, selv_stream *stream) {
     const selvi_room_job job = {.measure = SELVI_ROOM_GIVEN,
                                 .given = selvi_list_column(lengths, SELV_TYPE_I64)};
-    const selv_status status = selvi_rows_allocate(rows, flat, runner->queue ? stream : NULL);
+    const selv_status status = selvi_rows_allocate(rows, flat, runner->stream ? stream : NULL);
     return status ? status : lay_out(rows, runner, job);
 }
 
@@ -131,7 +131,7 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
     selvi_room_job job = {.measure = SELVI_ROOM_GIVEN, .more = given->each};
     selv_array *near = NULL;
     selvi_runner runner;
-    status = selvi_array_runner(rows->offsets, stream->queue, &runner);
+    status = selvi_array_runner(rows->offsets, stream, &runner);
     if (!status && given->counts) status = find_counts(given, &runner, stream, &near, &job.given);
     if (!status && (given->sizes || given->offsets)) status = upload_lengths(given, &runner, &job.given);
     if (!status) status = lay_out(rows, &runner, job);
@@ -154,18 +154,17 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
         if (bytes) memcpy(end, given->row_structs[r], bytes);
         end += bytes;
     }
-    const selv_status status =
-        selvi_array_cross(flat, SELV_WHOLE, &flat->owned, structs, true, stream->queue);
+    const selv_status status = selvi_array_cross(flat, SELV_WHOLE, &flat->owned, structs, true, stream);
     free(structs);
     return status;
 }
 
 selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *from, bool emptied,
-                                     selvi_queue *queue) {
+                                     selv_stream *stream) {
     const selvi_dropped_job job = {selvi_numbers(to->marks), selvi_numbers(from->marks),
                                    emptied ? from->handled : 0};
     selvi_runner runner;
-    selv_status status = selvi_array_runner(to->marks, queue, &runner);
+    selv_status status = selvi_array_runner(to->marks, stream, &runner);
     if (!status) status = selvi_array_join(from->marks, &runner);
     if (!status)
         status = selvi_runner_run(&runner, selvi_dropped_work(&job), selvi_box_line(to->marks->owned.hi[0]));
@@ -194,14 +193,14 @@ selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv
     selvi_rows next = {0};
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
-    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, true, stream->queue);
+    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, true, stream);
     if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
     if (!status) {
         selvi_jagged_commit(jagged, &next);
         status = selvi_rows_import(&given, jagged->flat, stream);
         if (status) selvi_jagged_commit(jagged, &next);
     }
-    if (!status) status = selvi_queue_synchronize(stream->queue);
+    if (!status) status = selvi_stream_synchronize(stream);
     selvi_rows_finish(&next);
     return SELVI_RESULT(status);
 }
@@ -218,14 +217,14 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
         status = selvi_map_gather(runner, selvi_array_body(moved), selvi_array_body(flat),
                                   selvi_array_bytes(flat), job.index, next->room);
     if (!status) status = selvi_jagged_prepare(jagged, next->room, stream);
-    if (!status && !runner->queue) status = selvi_queue_synchronize(stream->queue);
+    if (!status && !runner->stream) status = selvi_stream_synchronize(stream);
     if (!status) status = selvi_array_join(flat, runner);
     if (!status) {
         selvi_jagged_commit(jagged, next);
         status = selvi_map_gather(runner, selvi_array_body(flat), selvi_array_body(moved),
                                   selvi_array_bytes(flat), NULL, moved->owned.hi[0]);
     }
-    if (!status) status = selvi_queue_synchronize(stream->queue);
+    if (!status) status = selvi_stream_synchronize(stream);
     selv_array_release(moved);
     return status;
 }
@@ -236,8 +235,8 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
         .count = jagged->rows.count, .full = measure == SELVI_ROOM_USED, .handled = jagged->rows.handled};
     selvi_runner runner = {0};
     selv_status status = selvi_rows_allocate(&next, jagged->flat, stream);
-    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, false, stream->queue);
-    if (!status) status = selvi_array_runner(jagged->flat, stream->queue, &runner);
+    if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, false, stream);
+    if (!status) status = selvi_array_runner(jagged->flat, stream, &runner);
     if (!status) status = selvi_rows_join(&jagged->rows, &runner);
     if (!status)
         status = lay_out(&next, &runner,
@@ -245,7 +244,7 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
                                           .old = selvi_rows_view(&jagged->rows),
                                           .more = more,
                                           .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
-    if (!status && !next.full) status = selvi_rows_read_dropped(&next, &next.handled, stream->queue);
+    if (!status && !next.full) status = selvi_rows_read_dropped(&next, &next.handled, stream);
     if (!status) status = move_rows(jagged, &next, &runner, stream);
     selvi_rows_finish(&next);
     return selvi_runner_close(&runner, status);
@@ -268,7 +267,7 @@ selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
     selvi_rows *const rows = &jagged->rows, next = *rows;
     if (rows->full)
         next.marks = NULL, status = allocate_numbers(jagged->flat, rows->count + 1, 0, stream, &next.marks);
-    if (!status) status = selvi_rows_carry_dropped(&next, rows, true, stream->queue);
+    if (!status) status = selvi_rows_carry_dropped(&next, rows, true, stream);
     if (rows->full) selv_array_release(status ? next.marks : rows->marks);
     if (status) return SELVI_RESULT(status);
     if (rows->full) selvi_array_end_views(jagged->flat);

@@ -3,37 +3,37 @@
 #include "memory/hints.h"
 
 /* A policy reaches all the arrays within the one that has it. */
-static selv_status use(const selv_array *array, unsigned policy, selvi_queue *queue) {
+static selv_status use(const selv_array *array, unsigned policy, selv_stream *stream) {
     const bool prefetched =
         (policy | array->policy) & SELV_POLICY_PREFETCH && selvi_array_space(array) == SELV_SPACE_MANAGED;
     selv_status status = SELV_OK;
-    selvi_array_touch(array, queue);
+    selvi_array_touch(array, stream);
     for (size_t slot = 0; !status && prefetched && slot < array->storage.slots; slot++)
-        status = selvi_prefetch_here(queue, array->spans[slot]);
+        status = selvi_prefetch_here(stream, array->spans[slot]);
     for (size_t i = 0; !status && i < array->inner_count; i++)
-        status = use(array->inner[i], policy | array->policy, queue);
+        status = use(array->inner[i], policy | array->policy, stream);
     return status;
 }
 
-selv_status selvi_array_use(const selv_array *array, selvi_queue *queue) {
-    return use(array, 0, queue);
+selv_status selvi_array_use(const selv_array *array, selv_stream *stream) {
+    return use(array, 0, stream);
 }
 
 selv_status selv_array_use(const selv_array *array, selv_stream *stream) {
     const selv_status status =
         array ? selvi_stream_check(stream, array->context, "the array") : SELVI_GIVEN(array);
-    return SELVI_RESULT(status ? status : selvi_array_use(array, stream->queue));
+    return SELVI_RESULT(status ? status : selvi_array_use(array, stream));
 }
 
 selv_status selvi_array_join(const selv_array *array, selvi_runner *runner) {
-    selv_status status = runner->queue ? selvi_array_use(array, runner->queue) : SELV_OK;
+    selv_status status = runner->stream ? selvi_array_use(array, runner->stream) : SELV_OK;
     for (size_t slot = 0; !status && slot < array->storage.slots; slot++)
         status = SELVI_PUSH(&runner->touched, array->spans[slot]);
     return status;
 }
 
-selv_status selvi_array_runner(const selv_array *array, selvi_queue *queue, selvi_runner *runner) {
-    const selv_status status = selvi_runner_open(runner, array->context, queue, selvi_array_space(array));
+selv_status selvi_array_runner(const selv_array *array, selv_stream *stream, selvi_runner *runner) {
+    const selv_status status = selvi_runner_open(runner, array->context, stream, selvi_array_space(array));
     return status ? status : selvi_array_join(array, runner);
 }
 
@@ -43,15 +43,15 @@ selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, sel
         selv_array_retain(*near = (selv_array *)array);
         return selvi_array_join(array, runner);
     }
-    const selvi_likeness like = {{.space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+    const selvi_likeness like = {{.space = runner->stream ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
                                   .contents = SELV_CONTENTS_UNSET,
                                   .stream = stream},
                                  NULL,
                                  0};
     selv_status status = selvi_array_create_like(array, &like, near);
-    if (!status) status = selvi_array_copy(*near, array, stream->queue);
+    if (!status) status = selvi_array_copy(*near, array, stream);
     /* The host goes on at once, and the caller may free host memory as soon as the call returns. */
-    if (!status) status = selvi_queue_synchronize(stream->queue);
+    if (!status) status = selvi_stream_synchronize(stream);
     return status ? status : selvi_array_join(*near, runner);
 }
 
@@ -65,16 +65,16 @@ selv_status selvi_array_set_apart(const selv_array *from, const selv_array *to, 
                     .allocator = selvi_context_allocator(stream->context, selvi_array_space(from)),
                     .stream = stream}};
     const selv_status status = selvi_array_create_like(from, &like, apart);
-    return status ? status : selvi_array_copy(*apart, from, stream->queue);
+    return status ? status : selvi_array_copy(*apart, from, stream);
 }
 
 selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_runner *runner,
                                   selv_stream *stream, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line(cells);
     const selv_array_options options = {.layout = like->storage.buffers ? SELV_SOA : like->storage.layout,
-                                        .space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+                                        .space = runner->stream ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
                                         .contents = SELV_CONTENTS_UNSET,
-                                        .stream = runner->queue ? stream : NULL,
+                                        .stream = runner->stream ? stream : NULL,
                                         .name = "scratch"};
     selv_status status = selvi_array_describe(like->context, &options, &footprint, &like->element, array);
     if (!status) status = selvi_array_allocate(*array, &options, 0);
@@ -83,12 +83,11 @@ selv_status selvi_array_temporary(const selv_array *like, int64_t cells, selvi_r
 
 selv_status selvi_numbers_create(selvi_runner *runner, int64_t count, const char *name, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line(count);
-    selv_stream stream = {runner->context, runner->queue};
     const selv_array_options options = {.record = &selv_i64_record,
                                         .layout = SELV_AOS,
-                                        .space = runner->queue ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
+                                        .space = runner->stream ? SELV_SPACE_DEVICE : SELV_SPACE_HOST,
                                         .contents = SELV_CONTENTS_UNSET,
-                                        .stream = runner->queue ? &stream : NULL,
+                                        .stream = runner->stream,
                                         .name = name};
     const selv_status status = selvi_array_create(runner->context, &options, &footprint, array);
     return status ? status : selvi_array_join(*array, runner);

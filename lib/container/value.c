@@ -16,15 +16,13 @@ selv_status selv_value_create(selv_context *context, const selv_array_options *o
     return SELVI_RESULT(selvi_array_create(context, &given, &footprint, value));
 }
 
-static selv_status cross_value(const selv_array *value, const void *element, bool in,
-                               const selv_stream *stream) {
+static selv_status cross_value(const selv_array *value, const void *element, bool in, selv_stream *stream) {
     selv_status status = selvi_array_check(value, stream, "value");
     if (!status) status = SELVI_GIVEN(element);
     if (!status && selvi_box_volume(&value->owned) != 1)
         status = SELVI_INVALID("\"%s\" is not a single value", value->name);
-    return status
-               ? status
-               : selvi_array_cross_for_caller(value, SELV_WHOLE, &value->owned, element, in, stream->queue);
+    return status ? status
+                  : selvi_array_cross_for_caller(value, SELV_WHOLE, &value->owned, element, in, stream);
 }
 
 selv_status selv_value_get(const selv_array *value, void *element, selv_stream *stream) {
@@ -38,6 +36,6 @@ selv_status selv_value_set(selv_array *value, const void *element, selv_stream *
 /* Work that is given only the address is not seen, so the value counts as used on every stream. */
 void *selv_value_address(const selv_array *value) {
     if (!value || value->inner || selvi_box_volume(&value->owned) != 1) return NULL;
-    if (value->context->stream.queue->bit) selvi_array_touch(value, &(selvi_queue){.bit = UINT64_MAX});
+    if (value->context->stream->bit) selvi_array_touch(value, &(selv_stream){.bit = UINT64_MAX});
     return selvi_array_structs(value, &value->owned);
 }

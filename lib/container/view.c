@@ -45,7 +45,7 @@ void selvi_array_end_views(selv_array *array) {
     selvi_device *const device = &array->context->device;
     const uint32_t serial = atomic_exchange(&array->view_serial, 0);
     if (!serial) return;
-    selvi_pending_follow(device, selvi_pending_now(device, array->queues), NULL);
+    selvi_pending_follow(device, selvi_pending_now(device, array->streams), NULL);
     array->context->checks.fault->stale[serial % SELV_STALE_SLOTS_] = serial;
 }
 
@@ -69,10 +69,9 @@ static void fill_table(const selv_array *array, selv_place_ *table) {
     }
 }
 
-static selvi_heap *table_heap(const selv_array *array, int side) {
-    return &(side ? &array->context->allocators[SELVI_TABLES]
-                  : selvi_context_allocator(array->context, SELV_SPACE_HOST))
-                ->heap;
+static selv_allocator *table_allocator(const selv_array *array, int side) {
+    return side ? &array->context->allocators[SELVI_TABLES]
+                : selvi_context_allocator(array->context, SELV_SPACE_HOST);
 }
 
 /* Even the host's table is a block of a pool, because queued work may read it after the array's release. */
@@ -87,14 +86,14 @@ selv_status selvi_array_make_tables(selv_array *array) {
                                    .options = {.name = "tables of views", .zero = 1},
                                    .held = true};
     void *tables[] = {NULL, NULL};
-    selv_status status = selvi_heap_alloc(table_heap(array, 0), &request, NULL, &tables[0]);
+    selv_status status = selvi_allocator_alloc(table_allocator(array, 0), &request, NULL, &tables[0]);
     if (!status) fill_table(array, tables[0]);
     if (!status && device->ops->flags & SELVI_BACKEND_GPU) {
-        status = selvi_heap_alloc(table_heap(array, 1), &request, NULL, &tables[1]);
+        status = selvi_allocator_alloc(table_allocator(array, 1), &request, NULL, &tables[1]);
         if (!status)
             status =
-                selvi_queue_copy(device->utility, tables[1], tables[0], request.bytes, SELV_HOST_TO_DEVICE);
-        if (!status) status = selvi_queue_synchronize(device->utility);
+                selvi_stream_copy(device->utility, tables[1], tables[0], request.bytes, SELV_HOST_TO_DEVICE);
+        if (!status) status = selvi_stream_synchronize(device->utility);
     }
     for (int side = 0; side < 2; side++) array->view.table[side] = tables[side];
     return status;
@@ -103,7 +102,7 @@ selv_status selvi_array_make_tables(selv_array *array) {
 void selvi_array_free_tables(selv_array *array) {
     for (int side = 0; side < 2; side++) {
         if (array->view.table[side])
-            selvi_heap_free(table_heap(array, side), array->view.table[side], array->queues, true);
+            selvi_allocator_free(table_allocator(array, side), array->view.table[side], array->streams, true);
     }
 }
 

@@ -12,7 +12,7 @@ void selvi_allocator_release(selv_allocator *allocator) {
     selv_context *const context = allocator->context;
     if (!allocator->built_in) {
         if (!selvi_refs_drop(&allocator->refs)) return;
-        selvi_heap_close(&allocator->heap);
+        selvi_allocator_close(allocator);
         free(allocator);
     }
     selvi_context_release(context);
@@ -32,7 +32,7 @@ selv_status selv_allocator_create(selv_context *context, const selv_allocator_op
     if (status) return SELVI_RESULT(status);
     made->context = selvi_context_retain(context);
     made->refs = 1;
-    status = SELVI_RESULT(selvi_heap_open(&context->heaps, &given, &made->heap));
+    status = SELVI_RESULT(selvi_allocator_open(&context->allocator_list, &given, made));
     if (status)
         selvi_allocator_release(made);
     else
@@ -49,16 +49,16 @@ selv_status selv_allocator_destroy(selv_allocator *allocator) {
 
 selv_status selv_allocator_query(selv_allocator *allocator, selv_allocator_info *info) {
     if (!allocator) return SELVI_RESULT(SELVI_GIVEN(allocator));
-    const selv_allocator_info ours = selvi_heap_info(&allocator->heap);
+    const selv_allocator_info ours = selvi_allocator_info(allocator);
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
 }
 
 selv_status selv_allocator_set_limit(selv_allocator *allocator, size_t bytes) {
-    return SELVI_RESULT(allocator ? selvi_heap_set_limit(&allocator->heap, bytes) : SELVI_GIVEN(allocator));
+    return SELVI_RESULT(allocator ? selvi_allocator_set_limit(allocator, bytes) : SELVI_GIVEN(allocator));
 }
 
 selv_status selv_allocator_reserve(selv_allocator *allocator, size_t bytes) {
-    return SELVI_RESULT(allocator ? selvi_heap_reserve(&allocator->heap, bytes) : SELVI_GIVEN(allocator));
+    return SELVI_RESULT(allocator ? selvi_allocator_reserve(allocator, bytes) : SELVI_GIVEN(allocator));
 }
 
 /* A program has no handle on the pools for messages, so they are trimmed with the context's pool for their
@@ -66,34 +66,34 @@ selv_status selv_allocator_reserve(selv_allocator *allocator, size_t bytes) {
 selv_status selv_allocator_trim(selv_allocator *allocator, size_t keep) {
     if (!allocator) return SELVI_RESULT(SELVI_GIVEN(allocator));
     selv_allocator *const own = allocator->context->allocators;
-    selv_status status = selvi_heap_trim(&allocator->heap, keep);
-    keep -= SELVI_MIN(keep, selvi_heap_info(&allocator->heap).reserved);
+    selv_status status = selvi_allocator_trim(allocator, keep);
+    keep -= SELVI_MIN(keep, selvi_allocator_info(allocator).reserved);
     for (int n = SELVI_DEVICE_MESSAGES; !status && allocator->built_in && n < SELVI_OWN_ALLOCATORS; n++) {
-        if (own[n].heap.info.space != allocator->heap.info.space || &own[n] == allocator) continue;
-        status = selvi_heap_trim(&own[n].heap, keep);
-        keep -= SELVI_MIN(keep, selvi_heap_info(&own[n].heap).reserved);
+        if (own[n].info.space != allocator->info.space || &own[n] == allocator) continue;
+        status = selvi_allocator_trim(&own[n], keep);
+        keep -= SELVI_MIN(keep, selvi_allocator_info(&own[n]).reserved);
     }
     return SELVI_RESULT(status);
 }
 
 selv_status selv_allocator_report(selv_allocator *allocator, FILE *file) {
     const selv_status status = allocator ? SELVI_GIVEN(file) : SELVI_GIVEN(allocator);
-    return SELVI_RESULT(status ? status : selvi_heap_report(&allocator->heap, file));
+    return SELVI_RESULT(status ? status : selvi_allocator_report(allocator, file));
 }
 
 selv_status selv_context_report(selv_context *context, FILE *file) {
     const selv_status status = context ? SELVI_GIVEN(file) : SELVI_GIVEN(context);
-    return SELVI_RESULT(status ? status : selvi_heaps_report(&context->heaps, file));
+    return SELVI_RESULT(status ? status : selvi_allocators_report(&context->allocator_list, file));
 }
 
 selv_status selv_arena_mark(selv_allocator *arena, size_t *mark) {
     const selv_status status = arena ? SELVI_GIVEN(mark) : SELVI_GIVEN(arena);
-    return SELVI_RESULT(status ? status : selvi_heap_mark(&arena->heap, mark));
+    return SELVI_RESULT(status ? status : selvi_allocator_mark(arena, mark));
 }
 
 selv_status selv_arena_rewind(selv_allocator *arena, size_t mark, selv_stream *stream) {
     selv_status status = SELVI_GIVEN(arena);
     if (!status && stream) status = selvi_stream_check(stream, arena->context, "the arena");
-    if (!status) status = selvi_heap_rewind(&arena->heap, mark, stream ? stream->queue->bit : 0);
+    if (!status) status = selvi_allocator_rewind(arena, mark, stream ? stream->bit : 0);
     return SELVI_RESULT(status);
 }

@@ -3,13 +3,9 @@
 #include "context/context.h"
 #include "memory/hints.h"
 
-static inline selv_status check_order(const selv_allocator *allocator, const selv_stream *stream) {
+static inline selv_status check_order(const selv_allocator *allocator, selv_stream *stream) {
     if (!allocator) return SELVI_GIVEN(allocator);
     return stream ? selvi_stream_check(stream, allocator->context, "the allocator") : SELV_OK;
-}
-
-static inline selvi_queue *queue_of(const selv_stream *stream) {
-    return stream ? stream->queue : NULL;
 }
 
 selv_status selv_alloc(selv_allocator *allocator, size_t bytes, const selv_block_options *options,
@@ -17,15 +13,14 @@ selv_status selv_alloc(selv_allocator *allocator, size_t bytes, const selv_block
     const selvi_request request = {.bytes = bytes, .options = SELVI_OR_DEFAULTS(options)};
     selv_status status = check_order(allocator, stream);
     if (!status) status = SELVI_GIVEN(block);
-    if (!status && bytes) status = selvi_heap_alloc(&allocator->heap, &request, queue_of(stream), block);
+    if (!status && bytes) status = selvi_allocator_alloc(allocator, &request, stream, block);
     if (!status && !bytes) *block = NULL;
     return SELVI_RESULT(status);
 }
 
 selv_status selv_free(selv_allocator *allocator, void *block, selv_stream *stream) {
     selv_status status = check_order(allocator, stream);
-    if (!status && block)
-        status = selvi_heap_free(&allocator->heap, block, stream ? stream->queue->bit : 0, false);
+    if (!status && block) status = selvi_allocator_free(allocator, block, stream ? stream->bit : 0, false);
     return SELVI_RESULT(status);
 }
 
@@ -34,20 +29,20 @@ selv_status selv_realloc(selv_allocator *allocator, size_t bytes, selv_stream *s
     if (!status) status = SELVI_GIVEN(block);
     if (status) return SELVI_RESULT(status);
     if (!*block) return SELVI_RESULT(selv_alloc(allocator, bytes, NULL, stream, block));
-    if (bytes) return SELVI_RESULT(selvi_heap_realloc(&allocator->heap, bytes, queue_of(stream), block));
+    if (bytes) return SELVI_RESULT(selvi_allocator_realloc(allocator, bytes, stream, block));
     status = selv_free(allocator, *block, stream);
     if (!status) *block = NULL;
     return SELVI_RESULT(status);
 }
 
 /* Only the end of the library's own blocks is known. */
-static selv_status check_range(const void *start, size_t bytes, const selv_stream *stream, const char *name) {
+static selv_status check_range(const void *start, size_t bytes, selv_stream *stream, const char *name) {
     selv_pointer_info found = {0};
     if (!stream) return SELVI_GIVEN(stream);
     if (!bytes) return SELV_OK;
     if (!start) return SELVI_INVALID("%s is NULL", name);
     if (bytes > SELVI_MAX_INDEX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "bytes is %zu, more than 2^56", bytes);
-    if (!selvi_pointer_describe(stream->queue->device, start, &found)) return SELV_OK;
+    if (!selvi_pointer_describe(stream->device, start, &found)) return SELV_OK;
     const size_t used = (size_t)((const char *)start - (const char *)found.block);
     return used + bytes <= found.bytes
                ? SELV_OK
@@ -61,26 +56,25 @@ selv_status selv_copy(void *to, const void *from, size_t bytes, selv_stream *str
     status = check_range(from, bytes, stream, "from");
     if (!status && ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes))
         status = SELVI_INVALID("to and from overlap");
-    return SELVI_RESULT(status ? status : selvi_copy(stream->queue, to, from, bytes));
+    return SELVI_RESULT(status ? status : selvi_copy(stream, to, from, bytes));
 }
 
 selv_status selv_fill(void *to, unsigned char value, size_t bytes, selv_stream *stream) {
     const selv_status status = check_range(to, bytes, stream, "to");
-    return SELVI_RESULT(status || !bytes ? status : selvi_fill(stream->queue, to, value, bytes));
+    return SELVI_RESULT(status || !bytes ? status : selvi_fill(stream, to, value, bytes));
 }
 
 selv_status selv_pointer_query(selv_context *context, const void *pointer, selv_pointer_info *info) {
     const selv_status status = context ? SELVI_GIVEN(pointer) : SELVI_GIVEN(context);
     if (status) return SELVI_RESULT(status);
     selv_pointer_info ours = {0};
-    _Static_assert(offsetof(selv_allocator, heap) == 0, "every heap is the start of an allocator");
-    ours.allocator = (selv_allocator *)selvi_pointer_describe(&context->device, pointer, &ours);
+    ours.allocator = selvi_pointer_describe(&context->device, pointer, &ours);
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
 }
 
 selv_status selv_prefetch(const void *start, size_t bytes, int location, selv_stream *stream) {
     if (!stream) return SELVI_RESULT(SELVI_GIVEN(stream));
-    return SELVI_RESULT(selvi_prefetch(stream->queue, (selv_span){start, bytes}, location));
+    return SELVI_RESULT(selvi_prefetch(stream, (selv_span){start, bytes}, location));
 }
 
 selv_status selv_advise(selv_context *context, const void *start, size_t bytes, selv_advice advice,

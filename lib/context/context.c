@@ -69,9 +69,9 @@ static selv_status open_allocator(selv_context *context, int index) {
     selv_allocator *const allocator = &context->allocators[index];
     allocator->context = context;
     allocator->built_in = true;
-    allocator->heap.lasting = index >= SELVI_DEVICE_MESSAGES;
-    allocator->heap.ipc = index == SELVI_PEER_BUFFERS ? &context->ipc : NULL;
-    return selvi_heap_open(&context->heaps, &kinds[index], &allocator->heap);
+    allocator->lasting = index >= SELVI_DEVICE_MESSAGES;
+    allocator->ipc = index == SELVI_PEER_BUFFERS ? &context->ipc : NULL;
+    return selvi_allocator_open(&context->allocator_list, &kinds[index], allocator);
 }
 
 static void drop_variants(selv_context *context) {
@@ -91,19 +91,18 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     selv_context *made = NULL;
     if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
     made->refs = 1;
-    made->stream.context = made;
     pthread_mutex_init(&made->variants.lock, NULL);
     made->placement = setup->placement;
     snprintf(made->reason, sizeof made->reason, "%s", setup->backend_reason);
     if (setup->placement.device >= 0)
         selvi_append(made->reason, sizeof made->reason, "; %s", setup->placement.reason);
-    made->heaps.pooled = setup->pool != SELV_NO;
-    made->heaps.oversubscribe = setup->oversubscribe == SELV_YES;
-    made->heaps.report_leaks = setup->report_leaks == SELV_YES;
-    selvi_heaps_init(&made->heaps, &made->device);
+    made->allocator_list.pooled = setup->pool != SELV_NO;
+    made->allocator_list.oversubscribe = setup->oversubscribe == SELV_YES;
+    made->allocator_list.report_leaks = setup->report_leaks == SELV_YES;
+    selvi_allocators_init(&made->allocator_list, &made->device);
     selvi_ipc_init(&made->ipc, &made->device);
-    selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), &made->device);
-    if (!status) status = selvi_queue_create(&made->device, &made->stream.queue);
+    selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), made, &made->device);
+    if (!status) status = selvi_stream_create(&made->device, &made->stream);
     if (!status) status = selvi_checks_open(&made->checks, &made->device);
     for (int i = 0; !status && i < SELVI_OWN_ALLOCATORS; i++) status = open_allocator(made, i);
     if (status)
@@ -115,10 +114,10 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
 
 void selvi_context_release(selv_context *context) {
     if (!context || !selvi_refs_drop(&context->refs)) return;
-    for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_heap_close(&context->allocators[i].heap);
-    selvi_heaps_finish(&context->heaps);
+    for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_allocator_close(&context->allocators[i]);
+    selvi_allocators_finish(&context->allocator_list);
     selvi_ipc_finish(&context->ipc);
-    selvi_queue_destroy(context->stream.queue);
+    selvi_stream_destroy(context->stream);
     drop_variants(context);
     selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
@@ -163,5 +162,5 @@ selv_status selv_context_synchronize(selv_context *context) {
 }
 
 selv_stream *selv_context_stream(selv_context *context) {
-    return context ? &context->stream : NULL;
+    return context ? context->stream : NULL;
 }

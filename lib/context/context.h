@@ -2,25 +2,12 @@
 #ifndef SELVI_CONTEXT_CONTEXT_H
 #define SELVI_CONTEXT_CONTEXT_H
 
-#include "memory/heap.h"
+#include "memory/allocator.h"
 #include "place/place.h"
 
 #include <selvage/context.h>
 
 enum { SELVI_REASON_SIZE = 256 };
-
-/* A stream or an allocator that the user made holds a reference to its context; the context's own do not. */
-struct selv_stream {
-    selv_context *context;
-    selvi_queue *queue;
-};
-
-struct selv_allocator {
-    selvi_heap heap;
-    selv_context *context;
-    bool built_in;
-    selvi_refs refs;
-};
 
 /* The context's own allocators: one for each space, three for the buffers of messages, and one for the tables
  * of moves, whose upload should not wait for the streams that users have freed blocks on. */
@@ -77,9 +64,9 @@ typedef struct selvi_variants {
 
 struct selv_context {
     selvi_device device;
-    selvi_heaps heaps;
+    selvi_allocator_list allocator_list;
     selvi_ipc ipc;
-    selv_stream stream;
+    selv_stream *stream;
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
     selvi_variants variants;

@@ -99,8 +99,8 @@ static void moor(const selvi_manifest *manifest, const selvi_peers *peers, int w
 
 static selv_status stow(const selvi_manifest *manifest, selvi_cargo *cargo, const selvi_peers *peers,
                         const selvi_hold *hold) {
-    selvi_heap *const tables =
-        manifest->on_host ? NULL : &manifest->plan->context->allocators[SELVI_TABLES].heap;
+    selv_allocator *const tables =
+        manifest->on_host ? NULL : &manifest->plan->context->allocators[SELVI_TABLES];
     selvi_pieces *const pack = &cargo->pieces[SELVI_STEP_PACK];
     size_t kept = 0;
     SELVI_EACH(piece, &cargo->pieces[SELVI_STEP_UNPACK]) moor(manifest, peers, SELVI_IN, &piece->from);
@@ -125,7 +125,7 @@ static selv_status stow(const selvi_manifest *manifest, selvi_cargo *cargo, cons
 
 static selv_status move(selvi_cargo *cargo, selvi_step step, SELV_UNUSED_ unsigned parity,
                         selvi_runner *runner) {
-    return selvi_move_run(&cargo->moves[step], runner->queue, runner->touched.at, runner->touched.count);
+    return selvi_move_run(&cargo->moves[step], runner->stream, runner->touched.at, runner->touched.count);
 }
 
 const selvi_cargo_kind selvi_boxes = {measure, stow, move};

@@ -60,11 +60,10 @@ static selv_status list_messages(selvi_channel *channel, const selvi_peers *peer
     return status;
 }
 
-static selvi_heap *heap_of(const selvi_channel *channel, const selv_span *buffer) {
+static selv_allocator *allocator_of(const selvi_channel *channel, const selv_span *buffer) {
     return &channel->context
                 ->allocators[channel->on_host || buffer == &channel->pinned ? SELVI_PINNED_MESSAGES
-                                                                            : SELVI_DEVICE_MESSAGES]
-                .heap;
+                                                                            : SELVI_DEVICE_MESSAGES];
 }
 
 /* Whole pages, because that is how MPI registers memory; zeroed, because padding is sent too. */
@@ -77,19 +76,19 @@ static selv_status allocate(const selvi_channel *channel, selv_span *buffer) {
                     .zero = 1},
         .held = true};
     void *start = NULL;
-    const selv_status status = selvi_heap_alloc(heap_of(channel, buffer), &request, NULL, &start);
+    const selv_status status = selvi_allocator_alloc(allocator_of(channel, buffer), &request, NULL, &start);
     if (!status) *buffer = (selv_span){start, (size_t)channel->bytes};
     return status;
 }
 
 static selv_status prepare_staging(selvi_channel *channel) {
     selvi_device *const device = &channel->context->device;
-    selvi_queue **const stager = &channel->world->stagers[channel->way];
+    selv_stream **const stager = &channel->world->stagers[channel->way];
     selv_status status = allocate(channel, &channel->pinned);
-    if (!status && !*stager) status = selvi_queue_create(device, stager);
+    if (!status && !*stager) status = selvi_stream_create(device, stager);
     for (int s = 0; !status && s < channel->stage_count; s++)
-        status = selvi_mark_create(device, &channel->stages[s].copied);
-    if (!status) channel->queues |= (*stager)->bit;
+        status = selvi_event_create(device, &channel->stages[s].copied);
+    if (!status) channel->streams |= (*stager)->bit;
     return status;
 }
 
@@ -165,13 +164,14 @@ static bool drop_requests(selvi_channel *channel) {
 }
 
 static void release(const selvi_channel *channel, const selv_span *buffer) {
-    if (buffer->start) selvi_heap_free(heap_of(channel, buffer), buffer->start, channel->queues, true);
+    if (buffer->start)
+        selvi_allocator_free(allocator_of(channel, buffer), buffer->start, channel->streams, true);
 }
 
 bool selvi_channel_close(selvi_channel *channel) {
     const bool over = !channel->requests || !selvi_mpi_running() || drop_requests(channel);
     for (int s = 0; s < channel->stage_count; s++)
-        selvi_mark_destroy(&channel->context->device, &channel->stages[s].copied);
+        selvi_event_destroy(&channel->context->device, &channel->stages[s].copied);
     free(channel->requests);
     /* A send cannot be withdrawn, and nothing will say when it is over. */
     if (!over) return false;

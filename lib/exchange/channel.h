@@ -18,7 +18,7 @@ typedef struct selvi_message {
 /* A stretch of the buffer that is copied between the device and pinned memory in one go. */
 typedef struct selvi_stage {
     int64_t first, end;
-    selvi_mark copied;
+    selvi_event copied;
 } selvi_stage;
 
 /* Starts with its first seven members set, and the rest zeroed. */
@@ -38,7 +38,7 @@ typedef struct selvi_channel {
     int stage_count;
     selvi_stage stages[SELVI_MOST_STAGES];
     bool active, listening, in_place;
-    uint64_t queues; /* that have used the buffers */
+    uint64_t streams; /* that have used the buffers */
 } selvi_channel;
 
 /* Whether the back end wants to know while MPI has the buffer. */
@@ -61,30 +61,31 @@ bool selvi_sends_end(MPI_Request *requests, int count);
 bool selvi_channel_close(selvi_channel *channel);
 
 /* Queues the copies of outgoing stages to pinned memory, to follow a mark. */
-selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_mark *packed);
+selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_event *packed);
 
 /* Posts all receives, or those of a failed round that are complete. No queued work may be using their memory.
  */
 selv_status selvi_channel_receive(selvi_channel *channel);
 
 /* Posts the sends whose data is ready, or with `wait` all of them; `posted` says how many have been. */
-selv_status selvi_channel_send(selvi_channel *channel, selvi_mark *packed, bool wait);
+selv_status selvi_channel_send(selvi_channel *channel, selvi_event *packed, bool wait);
 
 /* Completes the posted messages, or with `wait` false tests them, and queues the copy of each stage that has
  * arrived. `active` says whether any are left. */
 selv_status selvi_channel_finish(selvi_channel *channel, bool wait);
 
 /* Makes a queue's later work see what has arrived. */
-selv_status selvi_channel_land(selvi_channel *channel, selvi_queue *queue);
+selv_status selvi_channel_land(selvi_channel *channel, selv_stream *stream);
 
 /* Sends each other peer an empty message, in place of any next real one, which tells it that we have failed.
  */
 void selvi_give_notice(const selvi_peers *peers, const selvi_world *world, int tag);
 
 /* Waits for a mark, or only tests it. */
-static inline selv_status selvi_mark_reach(selvi_device *device, selvi_mark *mark, bool wait, bool *reached) {
+static inline selv_status selvi_event_reach(selvi_device *device, selvi_event *event, bool wait,
+                                            bool *reached) {
     *reached = wait;
-    return wait ? selvi_mark_synchronize(device, mark) : selvi_mark_test(device, mark, reached);
+    return wait ? selvi_event_synchronize(device, event) : selvi_event_test(device, event, reached);
 }
 
 #endif

@@ -110,9 +110,9 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     if (!status && exchange->world->checked) status = selvi_guard_create(exchange);
     if (!status && selvi_context_checks(exchange->context) && !exchange->manifest.reverse)
         status = selvi_write_check_create(&exchange->manifest, &exchange->write_check);
-    if (!status) status = selvi_mark_create(device, &exchange->begun);
-    if (!status) status = selvi_mark_create(device, &exchange->packed);
-    return status ? status : selvi_mark_create(device, &exchange->unpacked);
+    if (!status) status = selvi_event_create(device, &exchange->begun);
+    if (!status) status = selvi_event_create(device, &exchange->packed);
+    return status ? status : selvi_event_create(device, &exchange->unpacked);
 }
 
 void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig) {
@@ -132,9 +132,9 @@ static void destroy(selv_exchange *exchange) {
     selvi_guard_destroy(exchange);
     selvi_write_check_destroy(exchange->write_check);
     selvi_exchange_unrig(exchange, exchange->rig);
-    selvi_mark_destroy(device, &exchange->begun);
-    selvi_mark_destroy(device, &exchange->packed);
-    selvi_mark_destroy(device, &exchange->unpacked);
+    selvi_event_destroy(device, &exchange->begun);
+    selvi_event_destroy(device, &exchange->packed);
+    selvi_event_destroy(device, &exchange->unpacked);
     for (size_t i = 0; i < manifest->count; i++) selv_array_release(manifest->arrays[i]);
     selv_plan_destroy(manifest->plan);
     free(manifest->items.at);

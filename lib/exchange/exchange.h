@@ -29,8 +29,8 @@ struct selv_exchange {
     bool deferred, timed;
     bool dry;       /* while an exchange that must not be repeated is tuned, nothing is unpacked */
     bool receiving; /* this round's receives are posted */
-    selvi_mark begun, packed, unpacked;
-    const selvi_queue *begun_on; /* only compared: the stream may be gone, and then its work is done */
+    selvi_event begun, packed, unpacked;
+    const selv_stream *begun_on; /* only compared: the stream may be gone, and then its work is done */
     selvi_pending looping;       /* the last unpacking of the rig's loop */
     /* While `unsent`, any thread may post its messages, under the world's lock, and leave a failure here. */
     atomic_bool unsent;
@@ -57,10 +57,10 @@ selv_status selvi_exchange_check(const selv_exchange *exchange, selvi_phase phas
 
 /* Queues one step, on the buffers of even or odd rounds. */
 selv_status selvi_exchange_step(selv_exchange *exchange, selvi_step step, unsigned parity,
-                                selvi_queue *queue);
+                                selv_stream *stream);
 
 /* Begins and ends. */
-selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue);
+selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream);
 
 /* Unless `status` is SELV_OK, breaks the exchange and tells its peers. */
 selv_status selvi_exchange_break_if(selv_exchange *exchange, selv_status status);

@@ -76,28 +76,29 @@ static selv_status tell_peers(const selv_exchange *exchange) {
 
 /* Unpacks the last round's buffers again, filled with ones. No peer writes to those until it has our next
  * message. */
-static selv_status poison(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status poison(selv_exchange *exchange, selv_stream *stream) {
     const selvi_rig *const rig = exchange->rig;
     const selv_span *const buffers = rig->hold.spans[!rig->parity][SELVI_IN];
-    selv_status status = selvi_queue_wait(queue, &exchange->unpacked);
-    if (!status) status = selvi_pending_follow(queue->device, exchange->looping, queue);
+    selv_status status = selvi_stream_wait(stream, &exchange->unpacked);
+    if (!status) status = selvi_pending_follow(stream->device, exchange->looping, stream);
     for (size_t n = 0; !status && n < rig->hold.count[SELVI_IN]; n++) {
         if (exchange->manifest.on_host && buffers[n].bytes)
             memset((void *)buffers[n].start, 0xff, buffers[n].bytes);
         if (!exchange->manifest.on_host)
-            status =
-                selvi_queue_fill(queue, SELV_SPACE_DEVICE, (void *)buffers[n].start, 0xff, buffers[n].bytes);
+            status = selvi_stream_fill(stream, SELV_SPACE_DEVICE, (void *)buffers[n].start, 0xff,
+                                       buffers[n].bytes);
     }
-    if (!status) status = selvi_exchange_step(exchange, SELVI_STEP_UNPACK, !rig->parity, queue);
-    return status || !rig->channels[SELVI_IN].count ? status : selvi_mark_record(&exchange->unpacked, queue);
+    if (!status) status = selvi_exchange_step(exchange, SELVI_STEP_UNPACK, !rig->parity, stream);
+    return status || !rig->channels[SELVI_IN].count ? status
+                                                    : selvi_event_record(&exchange->unpacked, stream);
 }
 
 /* A reverse exchange sends its ghosts, and so does an index plan that overlaps. */
-selv_status selvi_guard_begin(selv_exchange *exchange, selvi_queue *queue) {
+selv_status selvi_guard_begin(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = tell_peers(exchange);
     return status || exchange->manifest.reverse || exchange->manifest.plan->lists.overlap
                ? status
-               : poison(exchange, queue);
+               : poison(exchange, stream);
 }
 
 selv_status selvi_guard_test(selv_exchange *exchange, bool *heard) {

@@ -11,7 +11,7 @@ void selvi_guard_destroy(selv_exchange *exchange);
 void selvi_guard_rebind(selv_exchange *exchange, selv_array *const *arrays);
 
 /* Tells the peers what is exchanged, and poisons the ghosts. */
-selv_status selvi_guard_begin(selv_exchange *exchange, selvi_queue *queue);
+selv_status selvi_guard_begin(selv_exchange *exchange, selv_stream *stream);
 
 /* Compares what the peers have told, if all have. */
 selv_status selvi_guard_test(selv_exchange *exchange, bool *heard);

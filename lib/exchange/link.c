@@ -29,13 +29,13 @@ static selvi_neighbour *neighbour_of(const selvi_rig *rig, const selvi_peer *pee
     return peer->rank == rig->world->rank ? NULL : selvi_neighbour_of(rig->world, peer->rank);
 }
 
-static selvi_heap *windows_of(const selvi_rig *rig) {
-    return &rig->context->allocators[SELVI_PEER_BUFFERS].heap;
+static selv_allocator *windows_of(const selvi_rig *rig) {
+    return &rig->context->allocators[SELVI_PEER_BUFFERS];
 }
 
 static selv_status take_window(selvi_rig *rig, size_t bytes) {
     void *start = NULL;
-    const selv_status status = selvi_heap_alloc(
+    const selv_status status = selvi_allocator_alloc(
         windows_of(rig), &(selvi_request){bytes, {.name = "receive buffers"}, true}, NULL, &start);
     rig->window = start;
     return status;
@@ -46,7 +46,7 @@ void selvi_rig_unlink(selvi_rig *rig) {
         selvi_ipc_release(&rig->context->ipc, peer->mapping);
         peer->mapping = NULL;
     }
-    if (rig->window) selvi_heap_free(windows_of(rig), rig->window, rig->queues, true);
+    if (rig->window) selvi_allocator_free(windows_of(rig), rig->window, rig->streams, true);
     rig->window = NULL;
 }
 

@@ -93,10 +93,10 @@ static selv_array **next_held(stower *job) {
 
 /* One of the plan's lists, within reach. NULL stays NULL. */
 static selv_status bring(stower *job, const selv_array *list, const int64_t **numbers) {
-    selv_stream stream = {job->runner.context, job->runner.context->device.utility};
     selv_array **const near = list ? next_held(job) : NULL;
     if (!near) return list ? SELV_ERR_MEMORY : SELV_OK;
-    const selv_status status = selvi_array_bring(list, &job->runner, &stream, near);
+    const selv_status status =
+        selvi_array_bring(list, &job->runner, job->runner.context->device.utility, near);
     *numbers = selvi_numbers(*near);
     return status;
 }
@@ -229,8 +229,8 @@ static selv_status move(selvi_cargo *cargo, selvi_step step, unsigned parity, se
     selvi_list_move turn = listed->move;
     if (listed->first >= listed->end) return SELV_OK;
     if (parity && turn.legs) turn.leg_table += 2 * turn.legs;
-    for (size_t n = 0; runner->queue && n < cargo->held.count; n++)
-        selvi_array_touch(cargo->held.at[n], runner->queue);
+    for (size_t n = 0; runner->stream && n < cargo->held.count; n++)
+        selvi_array_touch(cargo->held.at[n], runner->stream);
     return selvi_wire_run(&cargo->wire, runner, runner->touched.at, turn, listed->first, listed->end);
 }
 

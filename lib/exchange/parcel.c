@@ -3,18 +3,18 @@
 #include <string.h>
 
 static bool is_staged(const selvi_parcel *parcel) {
-    return parcel->staged && parcel->runner->queue && parcel->world->ranks > 1;
+    return parcel->staged && parcel->runner->stream && parcel->world->ranks > 1;
 }
 
-static selvi_heap *heap_of(const selvi_parcel *parcel, bool pinned) {
-    return &parcel->runner->context
-                ->allocators[pinned || !parcel->runner->queue ? SELVI_PINNED_MESSAGES : SELVI_DEVICE_MESSAGES]
-                .heap;
+static selv_allocator *allocator_of(const selvi_parcel *parcel, bool pinned) {
+    return &parcel->runner->context->allocators[pinned || !parcel->runner->stream ? SELVI_PINNED_MESSAGES
+                                                                                  : SELVI_DEVICE_MESSAGES];
 }
 
 static void release(const selvi_parcel *parcel, bool pinned, selv_span *buffer) {
-    const selvi_queue *const queue = parcel->runner->queue;
-    if (buffer->start) selvi_heap_free(heap_of(parcel, pinned), buffer->start, queue ? queue->bit : 0, true);
+    const selv_stream *const stream = parcel->runner->stream;
+    if (buffer->start)
+        selvi_allocator_free(allocator_of(parcel, pinned), buffer->start, stream ? stream->bit : 0, true);
     *buffer = (selv_span){0};
 }
 
@@ -27,10 +27,10 @@ static selv_status allocate(const selvi_parcel *parcel, bool pinned, int64_t ent
                              .options = {.name = "travelling elements", .alignment = page},
                              .held = true};
     void *start = NULL;
-    selv_status status = selvi_heap_alloc(heap_of(parcel, pinned), &request, NULL, &start);
+    selv_status status = selvi_allocator_alloc(allocator_of(parcel, pinned), &request, NULL, &start);
     if (status == SELV_ERR_MEMORY && (size_t)entries > page) {
         request.bytes = selvi_round_up((size_t)entries, page);
-        status = selvi_heap_alloc(heap_of(parcel, pinned), &request, NULL, &start);
+        status = selvi_allocator_alloc(allocator_of(parcel, pinned), &request, NULL, &start);
     }
     if (status) return status;
     *buffer = (selv_span){start, request.bytes};
@@ -53,8 +53,8 @@ static selv_status stage(const selvi_parcel *parcel, int way) {
         char *const pinned = (char *)parcel->pinned[way].start + ends[n] * parcel->mail.size;
         const size_t bytes = (size_t)((ends[n + 1] - ends[n]) * parcel->mail.size);
         status = way == SELVI_OUT
-                     ? selvi_queue_copy(parcel->runner->queue, pinned, device, bytes, SELV_DEVICE_TO_HOST)
-                     : selvi_queue_copy(parcel->runner->queue, device, pinned, bytes, SELV_HOST_TO_DEVICE);
+                     ? selvi_stream_copy(parcel->runner->stream, pinned, device, bytes, SELV_DEVICE_TO_HOST)
+                     : selvi_stream_copy(parcel->runner->stream, device, pinned, bytes, SELV_HOST_TO_DEVICE);
     }
     return status;
 }
@@ -84,8 +84,8 @@ selv_status selvi_parcel_seal(selvi_parcel *parcel, const selvi_shares *out, con
     for (int way = 0; !status && is_staged(parcel) && way < SELVI_WAYS; way++)
         status = allocate(parcel, true, selvi_shares_total(parcel->mail.shares[way]), &parcel->pinned[way]);
     if (!status) status = stage(parcel, SELVI_OUT);
-    if (status || !parcel->runner->queue) return status;
-    status = selvi_queue_synchronize(parcel->runner->queue);
+    if (status || !parcel->runner->stream) return status;
+    status = selvi_stream_synchronize(parcel->runner->stream);
     return status ? status : lend(parcel);
 }
 
@@ -96,8 +96,8 @@ static selv_status keep_own_share(const selvi_parcel *parcel) {
     char *const to = selvi_parcel_entries(parcel, SELVI_IN) + in->first * parcel->mail.size;
     const char *const from = selvi_parcel_entries(parcel, SELVI_OUT) + out->first * parcel->mail.size;
     const size_t bytes = (size_t)(in->count * parcel->mail.size);
-    if (parcel->runner->queue)
-        return selvi_queue_copy(parcel->runner->queue, to, from, bytes, SELV_DEVICE_TO_DEVICE);
+    if (parcel->runner->stream)
+        return selvi_stream_copy(parcel->runner->stream, to, from, bytes, SELV_DEVICE_TO_DEVICE);
     memcpy(to, from, bytes);
     return SELV_OK;
 }

@@ -6,8 +6,8 @@ static selv_status post_receives(selv_exchange *exchange, bool wait) {
     selvi_device *const device = &exchange->context->device;
     selvi_channel *const in = &exchange->rig->channels[SELVI_IN];
     bool ready = false;
-    selv_status status = selvi_mark_reach(device, &exchange->unpacked, wait, &ready);
-    if (!status && ready && in->in_place) status = selvi_mark_reach(device, &exchange->packed, wait, &ready);
+    selv_status status = selvi_event_reach(device, &exchange->unpacked, wait, &ready);
+    if (!status && ready && in->in_place) status = selvi_event_reach(device, &exchange->packed, wait, &ready);
     if (status || !ready) return status;
     exchange->receiving = true;
     return selvi_channel_receive(in);

@@ -91,121 +91,122 @@ static selv_status check_begin(selv_exchange *exchange, const selv_stream *strea
 /* One of the phases that are timed, and shown to a profiler. */
 typedef struct lap {
     selv_exchange *exchange;
-    selvi_queue *queue;
+    selv_stream *stream;
     selvi_clock clock;
     double start;
 } lap;
 
-static lap start_lap(selv_exchange *exchange, selvi_queue *queue, selvi_clock clock) {
+static lap start_lap(selv_exchange *exchange, selv_stream *stream, selvi_clock clock) {
     static const char *const names[] = {"selvage: pack", "selvage: self", "selvage: wait", "selvage: unpack"};
-    if (queue->device->ops->annotate) queue->device->ops->annotate(queue->device->state, names[clock]);
-    return (lap){exchange, queue, clock, selvi_seconds()};
+    if (stream->device->ops->annotate) stream->device->ops->annotate(stream->device->state, names[clock]);
+    return (lap){exchange, stream, clock, selvi_seconds()};
 }
 
 static selv_status end_lap(const lap *it, selv_status status) {
-    const selvi_device *const device = it->queue->device;
-    if (!status && it->exchange->timed) status = selvi_queue_synchronize(it->queue);
+    const selvi_device *const device = it->stream->device;
+    if (!status && it->exchange->timed) status = selvi_stream_synchronize(it->stream);
     it->exchange->seconds[it->clock] += selvi_seconds() - it->start;
     if (device->ops->annotate) device->ops->annotate(device->state, NULL);
     return status;
 }
 
 selv_status selvi_exchange_step(selv_exchange *exchange, selvi_step step, unsigned parity,
-                                selvi_queue *queue) {
+                                selv_stream *stream) {
     selvi_manifest *const manifest = &exchange->manifest;
     selvi_rig *const rig = exchange->rig;
     const int way = step == SELVI_STEP_UNPACK ? SELVI_IN : SELVI_OUT;
     const size_t buffers = step == SELVI_STEP_SELF ? 0 : rig->hold.count[way];
     memcpy(manifest->slots + manifest->slot_count, rig->hold.spans[parity][way], buffers * sizeof(selv_span));
-    selvi_runner runner = {exchange->context, manifest->on_host ? NULL : queue,
+    selvi_runner runner = {exchange->context, manifest->on_host ? NULL : stream,
                            .touched = {manifest->slots, manifest->slot_count + buffers, 0}};
-    if (buffers) rig->channels[way].queues |= queue->bit;
-    if (buffers && rig->loop) selvi_array_touch(rig->loop, queue);
+    if (buffers) rig->channels[way].streams |= stream->bit;
+    if (buffers && rig->loop) selvi_array_touch(rig->loop, stream);
     return rig->kind->move(&rig->cargo, step, parity, &runner);
 }
 
-static selv_status run_step(selv_exchange *exchange, selvi_step step, selvi_queue *queue) {
-    return selvi_exchange_step(exchange, step, exchange->rig->parity, queue);
+static selv_status run_step(selv_exchange *exchange, selvi_step step, selv_stream *stream) {
+    return selvi_exchange_step(exchange, step, exchange->rig->parity, stream);
 }
 
-static selv_status pack(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status pack(selv_exchange *exchange, selv_stream *stream) {
     selvi_rig *const rig = exchange->rig;
     selvi_channel *const out = &rig->channels[SELVI_OUT];
-    selv_status status = rig->loop ? selvi_pending_follow(queue->device, exchange->looping, queue) : SELV_OK;
+    selv_status status =
+        rig->loop ? selvi_pending_follow(stream->device, exchange->looping, stream) : SELV_OK;
     const int heads = rig->hold.head != 0;
-    if (!status && heads) status = run_step(exchange, SELVI_STEP_HEAD, queue);
-    if (!status && heads) status = selvi_mark_record(&exchange->packed, queue);
+    if (!status && heads) status = run_step(exchange, SELVI_STEP_HEAD, stream);
+    if (!status && heads) status = selvi_event_record(&exchange->packed, stream);
     if (!status) status = selvi_channel_stage(out, 0, heads, &exchange->packed);
-    if (!status) status = run_step(exchange, SELVI_STEP_PACK, queue);
-    if (!status && rig->packs) status = selvi_mark_record(&exchange->packed, queue);
+    if (!status) status = run_step(exchange, SELVI_STEP_PACK, stream);
+    if (!status && rig->packs) status = selvi_event_record(&exchange->packed, stream);
     return status ? status : selvi_channel_stage(out, heads, out->stage_count, &exchange->packed);
 }
 
-static selv_status copy_within(selv_exchange *exchange, selvi_queue *queue) {
-    const lap copying = start_lap(exchange, queue, SELVI_COPYING);
-    return end_lap(&copying, run_step(exchange, SELVI_STEP_SELF, queue));
+static selv_status copy_within(selv_exchange *exchange, selv_stream *stream) {
+    const lap copying = start_lap(exchange, stream, SELVI_COPYING);
+    return end_lap(&copying, run_step(exchange, SELVI_STEP_SELF, stream));
 }
 
 /* The receives are posted as early as the last unpacking allows: before the packing if it is over. */
-static selv_status post_receives_and_pack(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status post_receives_and_pack(selv_exchange *exchange, selv_stream *stream) {
     selvi_channel *const in = &exchange->rig->channels[SELVI_IN];
     selv_status status = SELV_OK;
     exchange->receiving = false;
     exchange->rig->channels[SELVI_OUT].posted = 0;
     if (in->count && !in->in_place)
-        status = selvi_mark_test(queue->device, &exchange->unpacked, &exchange->receiving);
+        status = selvi_event_test(stream->device, &exchange->unpacked, &exchange->receiving);
     if (!status && exchange->receiving) status = selvi_channel_receive(in);
-    return status ? status : pack(exchange, queue);
+    return status ? status : pack(exchange, stream);
 }
 
 /* A device copies within the rank while the host posts the sends. The host itself first posts them. */
-static selv_status dispatch(selv_exchange *exchange, selvi_queue *queue, bool defer) {
-    const bool queued = queue->bit && !exchange->manifest.on_host && !exchange->timed;
-    lap packing = start_lap(exchange, queue, SELVI_PACKING);
-    selv_status status = post_receives_and_pack(exchange, queue);
+static selv_status dispatch(selv_exchange *exchange, selv_stream *stream, bool defer) {
+    const bool queued = stream->bit && !exchange->manifest.on_host && !exchange->timed;
+    lap packing = start_lap(exchange, stream, SELVI_PACKING);
+    selv_status status = post_receives_and_pack(exchange, stream);
     if (queued) {
         status = end_lap(&packing, status);
-        if (!status) status = copy_within(exchange, queue);
-        packing = start_lap(exchange, queue, SELVI_PACKING);
+        if (!status) status = copy_within(exchange, stream);
+        packing = start_lap(exchange, stream, SELVI_PACKING);
     }
     if (!status && has_messages(exchange) && !(queued && defer)) status = selvi_exchange_post(exchange, true);
     status = end_lap(&packing, status);
-    return status || queued ? status : copy_within(exchange, queue);
+    return status || queued ? status : copy_within(exchange, stream);
 }
 
-static selv_status begin(selv_exchange *exchange, selvi_queue *queue, bool ends_at_once) {
+static selv_status begin(selv_exchange *exchange, selv_stream *stream, bool ends_at_once) {
     const selvi_manifest *const manifest = &exchange->manifest;
-    selv_status status = manifest->on_host || exchange->timed ? selvi_queue_synchronize(queue) : SELV_OK;
+    selv_status status = manifest->on_host || exchange->timed ? selvi_stream_synchronize(stream) : SELV_OK;
     selvi_exchange_enter(exchange, SELVI_IN_FLIGHT);
-    exchange->begun_on = queue;
+    exchange->begun_on = stream;
     exchange->rounds++;
     for (size_t i = 0; !status && !manifest->on_host && i < manifest->count; i++)
-        status = selvi_array_use(manifest->arrays[i], queue);
-    if (!status && exchange->guard) status = selvi_guard_begin(exchange, queue);
+        status = selvi_array_use(manifest->arrays[i], stream);
+    if (!status && exchange->guard) status = selvi_guard_begin(exchange, stream);
     if (!status && exchange->write_check && !ends_at_once)
-        status = selvi_write_check_queue(exchange->write_check, false, queue);
+        status = selvi_write_check_queue(exchange->write_check, false, stream);
     if (!status)
         status = has_messages(exchange) || exchange->rig->loop
-                     ? dispatch(exchange, queue, ends_at_once || exchange->deferred)
-                     : copy_within(exchange, queue);
-    if (!status && !ends_at_once) status = selvi_mark_record(&exchange->begun, queue);
+                     ? dispatch(exchange, stream, ends_at_once || exchange->deferred)
+                     : copy_within(exchange, stream);
+    if (!status && !ends_at_once) status = selvi_event_record(&exchange->begun, stream);
     const selvi_channel *const out = &exchange->rig->channels[SELVI_OUT];
     if (!status && has_messages(exchange) && (!exchange->receiving || out->posted < out->count))
         selvi_exchange_defer(exchange);
     return selvi_exchange_break_if(exchange, status);
 }
 
-static selv_status unpack(selv_exchange *exchange, selvi_queue *queue) {
+static selv_status unpack(selv_exchange *exchange, selv_stream *stream) {
     selvi_rig *const rig = exchange->rig;
-    const lap unpacking = start_lap(exchange, queue, SELVI_UNPACKING);
+    const lap unpacking = start_lap(exchange, stream, SELVI_UNPACKING);
     for (size_t i = 0; i < exchange->manifest.count; i++)
-        selvi_array_touch(exchange->manifest.arrays[i], queue);
-    selv_status status = exchange->manifest.on_host ? selvi_queue_synchronize(queue)
-                                                    : selvi_channel_land(&rig->channels[SELVI_IN], queue);
-    if (!status && !exchange->dry) status = run_step(exchange, SELVI_STEP_UNPACK, queue);
-    if (!status && rig->channels[SELVI_IN].count) status = selvi_mark_record(&exchange->unpacked, queue);
-    if (rig->loop) exchange->looping = selvi_pending_now(queue->device, queue->bit);
-    rig->queues |= queue->bit;
+        selvi_array_touch(exchange->manifest.arrays[i], stream);
+    selv_status status = exchange->manifest.on_host ? selvi_stream_synchronize(stream)
+                                                    : selvi_channel_land(&rig->channels[SELVI_IN], stream);
+    if (!status && !exchange->dry) status = run_step(exchange, SELVI_STEP_UNPACK, stream);
+    if (!status && rig->channels[SELVI_IN].count) status = selvi_event_record(&exchange->unpacked, stream);
+    if (rig->loop) exchange->looping = selvi_pending_now(stream->device, stream->bit);
+    rig->streams |= stream->bit;
     return end_lap(&unpacking, status);
 }
 
@@ -216,9 +217,9 @@ static selv_status late_failure(const selv_exchange *exchange) {
 
 /* If the peers' data comes before our own is packed, the unpacking is queued behind the packing, so that the
  * device does not idle between them. */
-static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue) {
+static selv_status wait_for(selv_exchange *exchange, int way, selv_stream *stream) {
     if (!has_messages(exchange)) return SELV_OK;
-    const lap waiting = start_lap(exchange, queue, SELVI_WAITING);
+    const lap waiting = start_lap(exchange, stream, SELVI_WAITING);
     selvi_exchange_recall(exchange);
     selvi_post_unsent(exchange->world, true);
     selv_status status = late_failure(exchange);
@@ -232,27 +233,27 @@ static selv_status wait_for(selv_exchange *exchange, int way, selvi_queue *queue
 }
 
 /* The sends are waited for too: an MPI without a progress thread would leave the peers waiting for them. */
-static selv_status end(selv_exchange *exchange, selvi_queue *queue, bool at_once) {
-    selv_status status = queue == exchange->begun_on ? SELV_OK : selvi_queue_wait(queue, &exchange->begun);
+static selv_status end(selv_exchange *exchange, selv_stream *stream, bool at_once) {
+    selv_status status = stream == exchange->begun_on ? SELV_OK : selvi_stream_wait(stream, &exchange->begun);
     if (!status && exchange->write_check && !at_once)
-        status = selvi_write_check_queue(exchange->write_check, true, queue);
-    if (!status && exchange->timed) status = selvi_queue_synchronize(queue);
-    if (!status) status = wait_for(exchange, SELVI_IN, queue);
-    if (!status) status = unpack(exchange, queue);
-    if (!status) status = wait_for(exchange, SELVI_OUT, queue);
+        status = selvi_write_check_queue(exchange->write_check, true, stream);
+    if (!status && exchange->timed) status = selvi_stream_synchronize(stream);
+    if (!status) status = wait_for(exchange, SELVI_IN, stream);
+    if (!status) status = unpack(exchange, stream);
+    if (!status) status = wait_for(exchange, SELVI_OUT, stream);
     exchange->rig->parity ^= 1;
     selvi_exchange_enter(exchange, SELVI_IDLE);
     return selvi_exchange_break_if(exchange, status);
 }
 
-selv_status selvi_exchange_round(selv_exchange *exchange, selvi_queue *queue) {
-    const selv_status status = begin(exchange, queue, true);
-    return status ? status : end(exchange, queue, true);
+selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream) {
+    const selv_status status = begin(exchange, stream, true);
+    return status ? status : end(exchange, stream, true);
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = check_begin(exchange, stream);
-    return SELVI_RESULT(status ? status : begin(exchange, stream->queue, false));
+    return SELVI_RESULT(status ? status : begin(exchange, stream, false));
 }
 
 selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
@@ -273,10 +274,10 @@ selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, SELVI_IN_FLIGHT, stream);
-    return SELVI_RESULT(status ? status : end(exchange, stream->queue, false));
+    return SELVI_RESULT(status ? status : end(exchange, stream, false));
 }
 
 selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = check_begin(exchange, stream);
-    return SELVI_RESULT(status ? status : selvi_exchange_round(exchange, stream->queue));
+    return SELVI_RESULT(status ? status : selvi_exchange_round(exchange, stream));
 }

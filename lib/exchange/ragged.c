@@ -36,7 +36,7 @@ static selv_status check_call(const selv_jagged *jagged, const selv_plan *plan, 
 }
 
 static selv_status pack_lengths(transfer *it) {
-    selv_status status = selvi_array_runner(it->jagged->flat, it->stream->queue, &it->runner);
+    selv_status status = selvi_array_runner(it->jagged->flat, it->stream, &it->runner);
     if (!status) status = selvi_rows_join(&it->jagged->rows, &it->runner);
     for (int way = 0; !status && way < SELVI_WAYS; way++) {
         const selvi_roll *const roll = &it->rolls[way];
@@ -111,7 +111,7 @@ static selv_status lay_out_rows(transfer *it) {
     if (!status) status = selvi_runner_run(&it->runner, selvi_new_rows_work(job), selvi_box_line(count));
     if (!status)
         status = selvi_rows_measure(&it->next, job->lengths, it->jagged->flat, &it->runner, it->stream);
-    if (!status) status = selvi_rows_carry_dropped(&it->next, &it->jagged->rows, false, it->stream->queue);
+    if (!status) status = selvi_rows_carry_dropped(&it->next, &it->jagged->rows, false, it->stream);
     job->new_starts = selvi_numbers(it->next.offsets);
     return status;
 }
@@ -130,7 +130,7 @@ static selv_status keep_rows(transfer *it) {
         status = selvi_map_gather(&it->runner, selvi_array_body(it->moved), selvi_array_body(flat),
                                   selvi_array_bytes(flat), job->stored, room);
     if (!status) status = selvi_jagged_prepare(it->jagged, room, it->stream);
-    if (!status && !it->runner.queue) status = selvi_queue_synchronize(it->stream->queue);
+    if (!status && !it->runner.stream) status = selvi_stream_synchronize(it->stream);
     return status ? status : selvi_array_join(flat, &it->runner);
 }
 
@@ -156,7 +156,7 @@ static selv_status take_contents(transfer *it) {
         status = selvi_map_gather(&it->runner, selvi_array_body(flat), selvi_array_body(it->moved),
                                   selvi_array_bytes(flat), NULL, room);
     if (!status) selvi_jagged_commit(it->jagged, &it->next);
-    return status ? status : selvi_queue_synchronize(it->stream->queue);
+    return status ? status : selvi_stream_synchronize(it->stream);
 }
 
 static selv_status finish(transfer *it, selv_status status) {

@@ -21,7 +21,7 @@ typedef struct selvi_rig {
     char *window; /* into which the linked peers pack: one half in even rounds, and the other in odd ones */
     bool packs;   /* whether any outgoing message waits for the device */
     unsigned parity;
-    uint64_t queues; /* that have unpacked */
+    uint64_t streams; /* that have unpacked */
 } selvi_rig;
 
 /* Collective; `status` and `facts` are the caller's so far. Fails on all ranks or on none. */

@@ -3,26 +3,27 @@
 #include "exchange/channel.h"
 
 static selv_status copy_stage(selvi_channel *channel, int number) {
-    selvi_queue *const queue = channel->world->stagers[channel->way];
+    selv_stream *const stream = channel->world->stagers[channel->way];
     selvi_stage *const stage = &channel->stages[number];
     char *const device = (char *)channel->buffer.start + stage->first;
     char *const pinned = (char *)channel->pinned.start + stage->first;
     const size_t bytes = (size_t)(stage->end - stage->first);
     const selv_status status = channel->way == SELVI_OUT
-                                   ? selvi_queue_copy(queue, pinned, device, bytes, SELV_DEVICE_TO_HOST)
-                                   : selvi_queue_copy(queue, device, pinned, bytes, SELV_HOST_TO_DEVICE);
+                                   ? selvi_stream_copy(stream, pinned, device, bytes, SELV_DEVICE_TO_HOST)
+                                   : selvi_stream_copy(stream, device, pinned, bytes, SELV_HOST_TO_DEVICE);
     if (status || (channel->way == SELVI_IN && number + 1 < channel->stage_count)) return status;
-    return selvi_mark_record(&stage->copied, queue);
+    return selvi_event_record(&stage->copied, stream);
 }
 
-selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_mark *packed) {
-    selv_status status = first < end ? selvi_queue_wait(channel->world->stagers[SELVI_OUT], packed) : SELV_OK;
+selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_event *packed) {
+    selv_status status =
+        first < end ? selvi_stream_wait(channel->world->stagers[SELVI_OUT], packed) : SELV_OK;
     for (int s = first; !status && s < end; s++) status = copy_stage(channel, s);
     return status;
 }
 
-selv_status selvi_channel_land(selvi_channel *channel, selvi_queue *queue) {
-    return channel->stage_count ? selvi_queue_wait(queue, &channel->stages[channel->stage_count - 1].copied)
+selv_status selvi_channel_land(selvi_channel *channel, selv_stream *stream) {
+    return channel->stage_count ? selvi_stream_wait(stream, &channel->stages[channel->stage_count - 1].copied)
                                 : SELV_OK;
 }
 
@@ -54,15 +55,15 @@ static selv_status start_sending(selvi_channel *channel) {
     return SELVI_MPI(MPI_Startall, listeners, channel->requests + channel->count);
 }
 
-selv_status selvi_channel_send(selvi_channel *channel, selvi_mark *packed, bool wait) {
+selv_status selvi_channel_send(selvi_channel *channel, selvi_event *packed, bool wait) {
     selv_status status = SELV_OK;
-    for (const selvi_mark *seen = NULL; !status && channel->posted < channel->count;) {
+    for (const selvi_event *seen = NULL; !status && channel->posted < channel->count;) {
         const int stage = channel->messages.at[channel->posted].stage;
-        selvi_mark *const mark = stage < 0 ? packed : &channel->stages[stage].copied;
+        selvi_event *const event = stage < 0 ? packed : &channel->stages[stage].copied;
         bool ready = true;
-        if (mark != seen) status = selvi_mark_reach(&channel->context->device, mark, wait, &ready);
+        if (event != seen) status = selvi_event_reach(&channel->context->device, event, wait, &ready);
         if (status || !ready) break;
-        seen = mark;
+        seen = event;
         if (!channel->posted) status = start_sending(channel);
         if (!status) status = SELVI_MPI(MPI_Start, &channel->requests[channel->posted++]);
     }

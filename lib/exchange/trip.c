@@ -48,7 +48,7 @@ selv_status selvi_trip_open(selvi_trip *trip, selv_swarm *swarm, selv_stream *st
     status = selvi_stream_check(stream, swarm->context, "the swarm");
     if (!status) status = selvi_swarm_check(swarm);
     if (!status)
-        status = selvi_runner_open(&trip->runner, swarm->context, stream->queue,
+        status = selvi_runner_open(&trip->runner, swarm->context, stream,
                                    swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
     if (status) return status;
     if (errand != SELVI_BY_RANK) trip->job.bearings = selvi_bearings_of(swarm->arrays[0], swarm->position);
@@ -165,7 +165,7 @@ selv_status selvi_trip_make_room(selvi_trip *trip, int64_t length) {
     selv_status status = SELV_OK;
     for (size_t i = 0; !status && i < trip->swarm->count; i++)
         status = selvi_array_prepare_length(trip->swarm->arrays[i], length, 0, trip->stream);
-    if (!status && !trip->runner.queue) status = selvi_queue_synchronize(trip->stream->queue);
+    if (!status && !trip->runner.stream) status = selvi_stream_synchronize(trip->stream);
     if (!status) status = wire_up(trip);
     return status ? status
                   : selvi_parcel_seal(&trip->parcel, &trip->shares[SELVI_OUT], &trip->shares[SELVI_IN]);

@@ -8,7 +8,7 @@ enum { WARM_ROUNDS = 2, TIMED_ROUNDS = 9 };
 
 typedef struct contest {
     selv_exchange *exchange;
-    selvi_queue *queue;
+    selv_stream *stream;
     selvi_facts facts;
     selvi_rig *best;
     double seconds;
@@ -29,8 +29,8 @@ static selv_status time_rig(contest *it, double *seconds) {
     selv_status status = SELV_OK;
     for (int round = -WARM_ROUNDS; !status && round < TIMED_ROUNDS; round++) {
         const double start = selvi_seconds();
-        status = selvi_exchange_round(it->exchange, it->queue);
-        if (!status) status = selvi_queue_synchronize(it->queue);
+        status = selvi_exchange_round(it->exchange, it->stream);
+        if (!status) status = selvi_stream_synchronize(it->stream);
         if (round >= 0) found.rounds[round] = selvi_seconds() - start;
         status = selvi_agree(world, status, &it->facts);
     }
@@ -123,7 +123,7 @@ selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream) {
     selvi_fact_hashed(&it.facts, "whether its transport is forced",
                       exchange->rig->carrier.forced != SELV_TRANSPORT_AUTO);
     status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
-    if (!status) status = selvi_queue_synchronize(it.queue = stream->queue);
+    if (!status) status = selvi_stream_synchronize(it.stream = stream);
     status = selvi_agree(world, status, &it.facts);
     return SELVI_RESULT(status || exchange->rig->carrier.forced ? status : tune(&it));
 }

@@ -130,7 +130,7 @@ static void take_checksums(const void *arguments, SELV_UNUSED_ const selv_box *r
     }
 }
 
-selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selvi_queue *queue) {
+selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv_stream *stream) {
     static const int64_t origin[SELV_MAX_AXES] = {0};
     const selvi_manifest *const manifest = check->manifest;
     checksum_job *const job = check->job;
@@ -141,10 +141,10 @@ selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv
         part->column = selvi_body_column(selvi_array_body(array), part->run, origin);
         part->step = selvi_site_stored(&array->storage, 0, part->run, origin).step;
     }
-    selvi_array_touch(check->sums, queue);
-    selvi_array_touch(manifest->plan->lists.rolls[SELVI_CELLS].index, queue);
-    for (size_t i = 0; i < manifest->count; i++) selvi_array_touch(manifest->arrays[i], queue);
-    const selv_status status = selvi_queue_call(queue, "a check", take_checksums, job,
-                                                sizeof *job + job->count * sizeof *job->parts);
-    return status || !manifest->on_host ? status : selvi_queue_synchronize(queue);
+    selvi_array_touch(check->sums, stream);
+    selvi_array_touch(manifest->plan->lists.rolls[SELVI_CELLS].index, stream);
+    for (size_t i = 0; i < manifest->count; i++) selvi_array_touch(manifest->arrays[i], stream);
+    const selv_status status = selvi_stream_call(stream, "a check", take_checksums, job,
+                                                 sizeof *job + job->count * sizeof *job->parts);
+    return status || !manifest->on_host ? status : selvi_stream_synchronize(stream);
 }

@@ -17,6 +17,6 @@ selv_status selvi_write_check_create(const selvi_manifest *manifest, selvi_write
 void selvi_write_check_destroy(selvi_write_check *check);
 
 /* Queues the first checksum, or with `compare` the second, which notes a fault if the two differ. */
-selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selvi_queue *queue);
+selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv_stream *stream);
 
 #endif

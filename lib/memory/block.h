@@ -4,7 +4,6 @@
 
 #include "backend/pending.h"
 
-typedef struct selvi_heap selvi_heap;
 typedef struct selvi_block selvi_block;
 
 /* Blocks keep to slabs of about their own size, or one that outlives a large neighbour would pin its slab. So
@@ -20,7 +19,7 @@ typedef enum selvi_shelf {
 typedef struct selvi_slab {
     char *start;
     size_t size;
-    selvi_heap *heap;
+    selv_allocator *allocator;
     selvi_block *first;
     struct selvi_slab *next, *previous;
     struct selvi_slab *next_idle;

@@ -13,19 +13,19 @@ static selv_span pages_of(selv_span span) {
 
 /* Also notes, in the block, the locations that advice is about to name. */
 static selv_status check_span(const selvi_device *device, selv_span span, uint64_t advised) {
-    selvi_heap *const heap = selvi_regions_heap(span.start);
-    if (!heap || heap->device != device || heap->info.space != SELV_SPACE_MANAGED)
+    selv_allocator *const allocator = selvi_regions_allocator(span.start);
+    if (!allocator || allocator->device != device || allocator->info.space != SELV_SPACE_MANAGED)
         return SELVI_INVALID("%p is not managed memory of this context", span.start);
     selv_status status = SELV_OK;
-    pthread_mutex_lock(&heap->lock);
-    selvi_block *const block = selvi_regions_block(heap, span.start);
+    pthread_mutex_lock(&allocator->lock);
+    selvi_block *const block = selvi_regions_block(allocator, span.start);
     if (!block)
         status = SELVI_INVALID("%p is not in a live block", span.start);
     else if (span.bytes > block->asked - (size_t)((const char *)span.start - block->start))
         status = SELVI_INVALID("%zu bytes from %p run past the end of the block", span.bytes, span.start);
     else if (device->hints)
         block->advised |= advised;
-    pthread_mutex_unlock(&heap->lock);
+    pthread_mutex_unlock(&allocator->lock);
     return status;
 }
 
@@ -39,18 +39,18 @@ static selv_status resolve(const selvi_device *device, int *location) {
     return SELVI_INVALID("location is %d, neither the host nor one of the %d devices", *location, count);
 }
 
-selv_status selvi_prefetch(selvi_queue *queue, selv_span span, int location) {
-    const selvi_device *const device = queue->device;
+selv_status selvi_prefetch(selv_stream *stream, selv_span span, int location) {
+    const selvi_device *const device = stream->device;
     selv_status status = resolve(device, &location);
     if (!status && span.bytes) status = check_span(device, span, 0);
     if (status || !span.bytes || !device->hints) return status;
-    return device->ops->prefetch(device->state, queue->native, pages_of(span), location);
+    return device->ops->prefetch(device->state, stream->native, pages_of(span), location);
 }
 
-selv_status selvi_prefetch_here(selvi_queue *queue, selv_span span) {
-    const selvi_device *const device = queue->device;
+selv_status selvi_prefetch_here(selv_stream *stream, selv_span span) {
+    const selvi_device *const device = stream->device;
     if (!span.bytes || !device->hints) return SELV_OK;
-    return device->ops->prefetch(device->state, queue->native, pages_of(span), device->index);
+    return device->ops->prefetch(device->state, stream->native, pages_of(span), device->index);
 }
 
 selv_status selvi_advise(selvi_device *device, selv_span span, selv_advice advice, int location) {
@@ -95,8 +95,8 @@ selv_status selvi_policy_check(unsigned policy, selv_space space, bool container
     return SELV_OK;
 }
 
-selv_status selvi_policy_apply(selvi_queue *queue, selv_span block, unsigned policy) {
-    selvi_device *const device = queue->device;
+selv_status selvi_policy_apply(selv_stream *stream, selv_span block, unsigned policy) {
+    selvi_device *const device = stream->device;
     const bool on_host = policy & SELV_POLICY_HOST_RESIDENT;
     const int home = on_host ? SELV_LOCATION_HOST : SELV_LOCATION_DEVICE;
     selv_status status = SELV_OK;
@@ -105,5 +105,5 @@ selv_status selvi_policy_apply(selvi_queue *queue, selv_span block, unsigned pol
     status = selvi_advise(device, block, SELV_ADVISE_PREFERRED_LOCATION, home);
     if (!status && on_host)
         status = selvi_advise(device, block, SELV_ADVISE_ACCESSED_BY, SELV_LOCATION_DEVICE);
-    return status ? status : selvi_prefetch(queue, block, home);
+    return status ? status : selvi_prefetch(stream, block, home);
 }

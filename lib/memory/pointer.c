@@ -10,25 +10,25 @@ typedef struct whereabouts {
 } whereabouts;
 
 static whereabouts locate(selvi_device *device, const void *pointer) {
-    const selvi_heap *const heap = selvi_regions_heap(pointer);
-    if (heap) return (whereabouts){heap->device, heap->info.space};
+    const selv_allocator *const allocator = selvi_regions_allocator(pointer);
+    if (allocator) return (whereabouts){allocator->device, allocator->info.space};
     const selv_backend *const ops = device->ops;
     return (whereabouts){device, ops->classify ? ops->classify(device->state, pointer) : SELV_SPACE_HOST};
 }
 
-selvi_heap *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info) {
-    selvi_heap *const heap = selvi_regions_heap(pointer);
+selv_allocator *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info) {
+    selv_allocator *const allocator = selvi_regions_allocator(pointer);
     info->space = locate(device, pointer).space;
-    if (!heap) return NULL;
-    pthread_mutex_lock(&heap->lock);
-    const selvi_block *const block = selvi_regions_block(heap, pointer);
+    if (!allocator) return NULL;
+    pthread_mutex_lock(&allocator->lock);
+    const selvi_block *const block = selvi_regions_block(allocator, pointer);
     if (block) {
         info->block = block->start;
         info->bytes = block->asked;
         snprintf(info->name, sizeof info->name, "%s", block->name ? block->name : "");
     }
-    pthread_mutex_unlock(&heap->lock);
-    return info->block ? heap : NULL;
+    pthread_mutex_unlock(&allocator->lock);
+    return info->block ? allocator : NULL;
 }
 
 static bool on_device(whereabouts at) {
@@ -51,8 +51,8 @@ bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
 
 static selv_status copy_and_wait(whereabouts at, selv_route route, void *to, const void *from, size_t bytes) {
     const selv_status status =
-        selvi_queue_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);
-    return status ? status : selvi_queue_synchronize(at.device->utility);
+        selvi_stream_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);
+    return status ? status : selvi_stream_synchronize(at.device->utility);
 }
 
 static selv_status relay(whereabouts target, char *to, whereabouts source, const char *from, size_t bytes) {
@@ -69,22 +69,22 @@ static selv_status relay(whereabouts target, char *to, whereabouts source, const
     return status;
 }
 
-selv_status selvi_copy(selvi_queue *queue, void *to, const void *from, size_t bytes) {
-    selvi_device *const device = queue->device;
+selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t bytes) {
+    selvi_device *const device = stream->device;
     const whereabouts target = locate(device, to), source = locate(device, from);
     if (!is_foreign(device, target) && !is_foreign(device, source))
-        return selvi_queue_copy(queue, to, from, bytes,
-                                (selv_route)(on_device(target) + 2 * on_device(source)));
-    selv_status status = selvi_queue_synchronize(queue);
+        return selvi_stream_copy(stream, to, from, bytes,
+                                 (selv_route)(on_device(target) + 2 * on_device(source)));
+    selv_status status = selvi_stream_synchronize(stream);
     if (!status && target.device != device) status = selvi_device_synchronize(target.device);
     if (!status && source.device != device) status = selvi_device_synchronize(source.device);
     return status ? status : relay(target, to, source, from, bytes);
 }
 
-selv_status selvi_fill(selvi_queue *queue, void *to, unsigned char value, size_t bytes) {
-    const whereabouts target = locate(queue->device, to);
-    if (is_foreign(queue->device, target))
+selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes) {
+    const whereabouts target = locate(stream->device, to);
+    if (is_foreign(stream->device, target))
         return SELVI_INVALID("%p is device memory of another context than the stream's", to);
-    const bool ours = target.device == queue->device || on_device(target);
-    return selvi_queue_fill(queue, ours ? target.space : SELV_SPACE_HOST, to, value, bytes);
+    const bool ours = target.device == stream->device || on_device(target);
+    return selvi_stream_fill(stream, ours ? target.space : SELV_SPACE_HOST, to, value, bytes);
 }

@@ -7,8 +7,8 @@ enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4, SLOW_TRIES = 64 };
  * 2^FIRST_LARGE_BITS bytes. */
 enum { SLACK_BITS = 2, FIRST_LARGE_BITS = 25 };
 
-static selvi_bins *bins_of(const selvi_heap *heap, const selvi_block *block) {
-    return &heap->bins[block->shelf];
+static selvi_bins *bins_of(const selv_allocator *allocator, const selvi_block *block) {
+    return &allocator->bins[block->shelf];
 }
 
 static selvi_shelf large_shelf(unsigned bits) {
@@ -17,22 +17,23 @@ static selvi_shelf large_shelf(unsigned bits) {
 }
 
 /* The closest fit on the shelves from `first` to `last`. */
-static selvi_block *find_on(const selvi_heap *heap, selvi_shelf first, selvi_shelf last, size_t size,
+static selvi_block *find_on(const selv_allocator *allocator, selvi_shelf first, selvi_shelf last, size_t size,
                             size_t tries) {
     selvi_block *best = NULL;
     for (selvi_shelf shelf = first; shelf <= last; shelf++) {
-        selvi_block *const block = selvi_bins_find(&heap->bins[shelf], size, tries);
+        selvi_block *const block = selvi_bins_find(&allocator->bins[shelf], size, tries);
         if (block && (!best || block->size < best->size)) best = block;
     }
     return best;
 }
 
-static inline selvi_block *find(const selvi_heap *heap, size_t size, size_t tries) {
+static inline selvi_block *find(const selv_allocator *allocator, size_t size, size_t tries) {
     const unsigned bits = selvi_ceil_log2(size);
     selvi_block *const block =
-        size <= LARGEST_SMALL ? selvi_bins_find(&heap->bins[SELVI_SMALL], size, tries)
-                              : find_on(heap, large_shelf(bits), large_shelf(bits + SLACK_BITS), size, tries);
-    return block ? block : selvi_bins_find(&heap->bins[SELVI_RESERVED], size, tries);
+        size <= LARGEST_SMALL
+            ? selvi_bins_find(&allocator->bins[SELVI_SMALL], size, tries)
+            : find_on(allocator, large_shelf(bits), large_shelf(bits + SLACK_BITS), size, tries);
+    return block ? block : selvi_bins_find(&allocator->bins[SELVI_RESERVED], size, tries);
 }
 
 static bool is_whole_slab(const selvi_block *block) {
@@ -40,63 +41,65 @@ static bool is_whole_slab(const selvi_block *block) {
 }
 
 /* A slab stays on the list of idle ones when it is used again, until the next release finds that out. */
-static inline void add_free(selvi_heap *heap, selvi_block *block) {
-    selvi_bins_add(bins_of(heap, block), block);
+static inline void add_free(selv_allocator *allocator, selvi_block *block) {
+    selvi_bins_add(bins_of(allocator, block), block);
     if (!is_whole_slab(block) || block->slab->listed_idle) return;
     block->slab->listed_idle = true;
-    block->slab->next_idle = heap->idle;
-    heap->idle = block->slab;
+    block->slab->next_idle = allocator->idle;
+    allocator->idle = block->slab;
 }
 
-selv_status selvi_pool_release(selvi_heap *heap, selvi_release which) {
-    for (selvi_slab **link = &heap->idle; *link && heap->info.reserved > which.keep;) {
+selv_status selvi_pool_release(selv_allocator *allocator, selvi_release which) {
+    for (selvi_slab **link = &allocator->idle; *link && allocator->info.reserved > which.keep;) {
         selvi_slab *const slab = *link;
         const selvi_block *const block = slab->first;
         const bool idle = block->state == SELVI_BLOCK_FREE && is_whole_slab(block);
-        if (idle && ((block->shelf == SELVI_RESERVED && !which.reserves) ||
-                     (which.below && slab->size >= which.below) ||
-                     (heap->ipc && !selvi_ipc_is_unmapped(heap->ipc, slab->start, which.deadline)))) {
+        if (idle &&
+            ((block->shelf == SELVI_RESERVED && !which.reserves) ||
+             (which.below && slab->size >= which.below) ||
+             (allocator->ipc && !selvi_ipc_is_unmapped(allocator->ipc, slab->start, which.deadline)))) {
             link = &slab->next_idle;
             continue;
         }
-        const selv_status status = idle ? selvi_pending_follow(heap->device, block->pending, NULL) : SELV_OK;
+        const selv_status status =
+            idle ? selvi_pending_follow(allocator->device, block->pending, NULL) : SELV_OK;
         if (status) return status;
         *link = slab->next_idle;
         slab->listed_idle = false;
-        if (idle) selvi_bins_remove(bins_of(heap, block), block);
+        if (idle) selvi_bins_remove(bins_of(allocator, block), block);
         if (idle) selvi_slab_return(slab);
     }
     return SELV_OK;
 }
 
-static selv_status add_slab(selvi_heap *heap, size_t size, size_t wanted, selvi_shelf shelf,
+static selv_status add_slab(selv_allocator *allocator, size_t size, size_t wanted, selvi_shelf shelf,
                             selvi_block **block) {
-    const selv_allocator_info *const info = &heap->info;
+    const selv_allocator_info *const info = &allocator->info;
     if (info->limit && info->reserved + wanted > info->limit && info->reserved + size <= info->limit)
-        wanted = (info->limit - info->reserved) & ~(heap->granule - 1);
+        wanted = (info->limit - info->reserved) & ~(allocator->granule - 1);
     if (shelf == SELVI_LARGE) shelf = large_shelf(selvi_ceil_log2(wanted));
-    const selv_status status = selvi_slab_take(heap, wanted, shelf, block);
-    if (!status) add_free(heap, *block);
+    const selv_status status = selvi_slab_take(allocator, wanted, shelf, block);
+    if (!status) add_free(allocator, *block);
     return status;
 }
 
 /* How many blocks of this size have been given new slabs, if it is among the last few sizes that needed one.
  */
-static size_t *count_of(selvi_heap *heap, size_t size) {
+static size_t *count_of(selv_allocator *allocator, size_t size) {
     size_t n = 0;
-    while (n < SELVI_RECENT_SIZES && heap->recent[n].size != size) n++;
+    while (n < SELVI_RECENT_SIZES && allocator->recent[n].size != size) n++;
     if (n == SELVI_RECENT_SIZES)
-        heap->recent[n = heap->growths++ % SELVI_RECENT_SIZES] = (selvi_recent_size){size, 0};
-    return &heap->recent[n].count;
+        allocator->recent[n = allocator->growths++ % SELVI_RECENT_SIZES] = (selvi_recent_size){size, 0};
+    return &allocator->recent[n].count;
 }
 
 /*
  * A size that keeps coming gets slabs for several blocks, so that little is lost to the rounding of slabs.
  * The best slab weighs that loss against the blocks of the last one that may never be used.
  */
-static size_t slab_for(selvi_heap *heap, size_t size) {
+static size_t slab_for(selv_allocator *allocator, size_t size) {
     enum { USUAL_BLOCKS = 100, LARGEST_SHARED = 32 << 20 };
-    size_t *const count = count_of(heap, size), best = selvi_round_up(size, SELVI_SLAB_UNIT);
+    size_t *const count = count_of(allocator, size), best = selvi_round_up(size, SELVI_SLAB_UNIT);
     const double expected = (double)SELVI_MAX(*count, USUAL_BLOCKS);
     double least = 2;
     for (size_t slab = best; *count && slab <= LARGEST_SHARED; slab += SELVI_SLAB_UNIT) {
@@ -114,56 +117,56 @@ static size_t slab_for(selvi_heap *heap, size_t size) {
  * only ever give way to a larger one, so that a repeating pattern settles, and a buffer that grows leaves
  * nothing behind. Only when no memory is to be had does a block go into a slab that it may pin.
  */
-static selv_status find_slowly(selvi_heap *heap, size_t size, selvi_block **block) {
+static selv_status find_slowly(selv_allocator *allocator, size_t size, selvi_block **block) {
     const selvi_shelf shelf = size <= LARGEST_SMALL ? SELVI_SMALL : SELVI_LARGE;
-    selvi_heap_collect(heap, false);
-    *block = find(heap, size, SLOW_TRIES);
+    selvi_allocator_collect(allocator, false);
+    *block = find(allocator, size, SLOW_TRIES);
     if (*block) return SELV_OK;
-    selv_status status = shelf == SELVI_LARGE && !heap->lasting
-                             ? selvi_pool_release(heap, (selvi_release){.below = size})
+    selv_status status = shelf == SELVI_LARGE && !allocator->lasting
+                             ? selvi_pool_release(allocator, (selvi_release){.below = size})
                              : SELV_OK;
-    if (!status) status = add_slab(heap, size, slab_for(heap, size), shelf, block);
+    if (!status) status = add_slab(allocator, size, slab_for(allocator, size), shelf, block);
     if (status != SELV_ERR_MEMORY) return status;
-    status = selvi_pool_release(heap, (selvi_release){0});
-    if (!status) status = add_slab(heap, size, selvi_round_up(size, SELVI_SLAB_UNIT), shelf, block);
+    status = selvi_pool_release(allocator, (selvi_release){0});
+    if (!status) status = add_slab(allocator, size, selvi_round_up(size, SELVI_SLAB_UNIT), shelf, block);
     if (status != SELV_ERR_MEMORY) return status;
-    *block = find_on(heap, 0, SELVI_SHELVES - 1, size, SIZE_MAX);
+    *block = find_on(allocator, 0, SELVI_SHELVES - 1, size, SIZE_MAX);
     return *block ? SELV_OK : status;
 }
 
-selv_status selvi_pool_take(selvi_heap *heap, size_t size, size_t alignment, selvi_block **taken) {
-    const size_t padded = size + alignment - heap->granule;
-    selvi_block *block = find(heap, padded, QUICK_TRIES);
+selv_status selvi_pool_take(selv_allocator *allocator, size_t size, size_t alignment, selvi_block **taken) {
+    const size_t padded = size + alignment - allocator->granule;
+    selvi_block *block = find(allocator, padded, QUICK_TRIES);
     if (!block) {
-        const selv_status status = find_slowly(heap, padded, &block);
+        const selv_status status = find_slowly(allocator, padded, &block);
         if (status) return status;
     }
-    selvi_bins *const bins = bins_of(heap, block);
+    selvi_bins *const bins = bins_of(allocator, block);
     selvi_bins_remove(bins, block);
     const size_t skew = selvi_block_skew(block, alignment);
     if (skew) {
-        block = selvi_block_split(heap, block, skew);
+        block = selvi_block_split(allocator, block, skew);
         selvi_bins_add(bins, block->below);
     }
-    if (block->size > size) selvi_bins_add(bins, selvi_block_split(heap, block, size));
+    if (block->size > size) selvi_bins_add(bins, selvi_block_split(allocator, block, size));
     *taken = block;
     return SELV_OK;
 }
 
 /* A slab that has been outgrown may still be mapped, so the next is twice as large, and slow growth strands
  * little. */
-selv_status selvi_pool_take_slab(selvi_heap *heap, size_t size, selvi_block **taken) {
+selv_status selvi_pool_take_slab(selv_allocator *allocator, size_t size, selvi_block **taken) {
     enum { MOST_WASTE = 4 };
-    selvi_bins *const bins = &heap->bins[SELVI_SMALL];
+    selvi_bins *const bins = &allocator->bins[SELVI_SMALL];
     selvi_block *block = selvi_bins_find(bins, size, SIZE_MAX);
     if (!block || block->size > SELVI_MAX(MOST_WASTE * size, SELVI_SLAB_UNIT)) {
-        selv_status status = selvi_pool_release(heap, (selvi_release){.below = size});
+        selv_status status = selvi_pool_release(allocator, (selvi_release){.below = size});
         size_t wanted = selvi_round_up(size, selvi_page_size());
-        for (const selvi_slab *slab = heap->idle; slab; slab = slab->next_idle) {
+        for (const selvi_slab *slab = allocator->idle; slab; slab = slab->next_idle) {
             if (slab->size < size && slab->first->state == SELVI_BLOCK_FREE)
                 wanted = SELVI_MAX(wanted, 2 * slab->size);
         }
-        if (!status) status = add_slab(heap, size, wanted, SELVI_SMALL, &block);
+        if (!status) status = add_slab(allocator, size, wanted, SELVI_SMALL, &block);
         if (status) return status;
     }
     selvi_bins_remove(bins, block);
@@ -171,43 +174,43 @@ selv_status selvi_pool_take_slab(selvi_heap *heap, size_t size, selvi_block **ta
     return SELV_OK;
 }
 
-void selvi_pool_give(selvi_heap *heap, selvi_block *block) {
-    selvi_bins *const bins = bins_of(heap, block);
+void selvi_pool_give(selv_allocator *allocator, selvi_block *block) {
+    selvi_bins *const bins = bins_of(allocator, block);
     block->state = SELVI_BLOCK_FREE;
     if (block->above && block->above->state == SELVI_BLOCK_FREE) {
         selvi_bins_remove(bins, block->above);
-        selvi_block_join(heap, block);
+        selvi_block_join(allocator, block);
     }
     if (block->below && block->below->state == SELVI_BLOCK_FREE) {
         block = block->below;
         selvi_bins_remove(bins, block);
-        selvi_block_join(heap, block);
+        selvi_block_join(allocator, block);
     }
-    add_free(heap, block);
+    add_free(allocator, block);
 }
 
-bool selvi_pool_extend(selvi_heap *heap, selvi_block *block, size_t size) {
+bool selvi_pool_extend(selv_allocator *allocator, selvi_block *block, size_t size) {
     selvi_block *const above = block->above;
     if (!above || above->state != SELVI_BLOCK_FREE || block->size + above->size < size) return false;
-    selvi_bins *const bins = bins_of(heap, block);
+    selvi_bins *const bins = bins_of(allocator, block);
     selvi_bins_remove(bins, above);
     if (block->size + above->size > size)
-        selvi_bins_add(bins, selvi_block_split(heap, above, size - block->size));
-    selvi_block_join(heap, block);
+        selvi_bins_add(bins, selvi_block_split(allocator, above, size - block->size));
+    selvi_block_join(allocator, block);
     return true;
 }
 
-selv_status selvi_heap_reserve(selvi_heap *heap, size_t bytes) {
-    if (heap->kind != SELV_ALLOCATOR_POOL || !bytes) return SELV_OK;
+selv_status selvi_allocator_reserve(selv_allocator *allocator, size_t bytes) {
+    if (allocator->kind != SELV_ALLOCATOR_POOL || !bytes) return SELV_OK;
     if (bytes > SELVI_MOST_BYTES) return SELVI_FAIL(SELV_ERR_OVERFLOW, "%zu bytes are too many", bytes);
-    const size_t size = selvi_round_up(bytes, heap->granule);
+    const size_t size = selvi_round_up(bytes, allocator->granule);
     selv_status status = SELV_ERR_MEMORY;
     for (int tries = 0; status == SELV_ERR_MEMORY && tries < 2; tries++) {
         selvi_block *block = NULL;
-        if (tries) selvi_heaps_make_room(heap, size, false);
-        pthread_mutex_lock(&heap->lock);
-        status = add_slab(heap, size, selvi_round_up(size, SELVI_SLAB_UNIT), SELVI_RESERVED, &block);
-        pthread_mutex_unlock(&heap->lock);
+        if (tries) selvi_allocators_make_room(allocator, size, false);
+        pthread_mutex_lock(&allocator->lock);
+        status = add_slab(allocator, size, selvi_round_up(size, SELVI_SLAB_UNIT), SELVI_RESERVED, &block);
+        pthread_mutex_unlock(&allocator->lock);
     }
-    return status == SELV_ERR_MEMORY ? selvi_heap_explain(heap, bytes, "a reserve") : status;
+    return status == SELV_ERR_MEMORY ? selvi_allocator_explain(allocator, bytes, "a reserve") : status;
 }

@@ -31,24 +31,24 @@ void selvi_regions_remove(selvi_slab *slab) {
 
 /* The slab of `wanted` around the pointer, or else the innermost. It stays valid only under its heap's lock.
  */
-static selvi_slab *find(const void *pointer, const selvi_heap *wanted, selvi_heap **heap) {
+static selvi_slab *find(const void *pointer, const selv_allocator *wanted, selv_allocator **allocator) {
     const selvi_slab key = {.start = (char *)pointer, .size = 1};
     selvi_slab *slab = NULL;
     pthread_rwlock_rdlock(&lock);
     for (selvi_slab *const *node = tfind(&key, &tree, compare); node;
          node = tfind(&key, &slab->inner, compare)) {
         slab = *node;
-        if (slab->heap == wanted) break;
+        if (slab->allocator == wanted) break;
     }
-    *heap = slab ? slab->heap : NULL;
+    *allocator = slab ? slab->allocator : NULL;
     pthread_rwlock_unlock(&lock);
     return slab;
 }
 
-selvi_heap *selvi_regions_heap(const void *pointer) {
-    selvi_heap *heap = NULL;
-    find(pointer, NULL, &heap);
-    return heap;
+selv_allocator *selvi_regions_allocator(const void *pointer) {
+    selv_allocator *allocator = NULL;
+    find(pointer, NULL, &allocator);
+    return allocator;
 }
 
 /*
@@ -69,7 +69,7 @@ static selvi_block *block_before(const selvi_slab *slab, const void *pointer) {
     const size_t stretch = stretch_of(slab, pointer);
     for (size_t back = 0; slab->directory && back <= stretch; back += 1 + back / 8) {
         const char *const start = slab->directory[stretch - back];
-        selvi_block *const block = start ? *selvi_live_link(&slab->heap->live, start) : NULL;
+        selvi_block *const block = start ? *selvi_live_link(&slab->allocator->live, start) : NULL;
         if (block) return block;
     }
     return slab->first;
@@ -87,10 +87,10 @@ static selvi_block *search(selvi_slab *slab, const char *pointer) {
     return block->state == SELVI_BLOCK_LIVE && (size_t)(pointer - block->start) < block->asked ? block : NULL;
 }
 
-selvi_block *selvi_regions_block(const selvi_heap *heap, const void *pointer) {
-    selvi_block *const block = *selvi_live_link(&heap->live, pointer);
+selvi_block *selvi_regions_block(const selv_allocator *allocator, const void *pointer) {
+    selvi_block *const block = *selvi_live_link(&allocator->live, pointer);
     if (block) return block;
-    selvi_heap *owner = NULL;
-    selvi_slab *const slab = find(pointer, heap, &owner);
-    return slab && owner == heap ? search(slab, pointer) : NULL;
+    selv_allocator *owner = NULL;
+    selvi_slab *const slab = find(pointer, allocator, &owner);
+    return slab && owner == allocator ? search(slab, pointer) : NULL;
 }

@@ -2,29 +2,29 @@
 #include "memory/inner.h"
 
 /* Chunks grow to a huge page, so that the nodes of a crowded pool cost few misses in the TLB. */
-selv_status selvi_nodes_restock(selvi_heap *heap) {
-    const size_t bytes =
-        heap->chunks ? SELVI_MIN(8 * heap->chunks->size, SELVI_SLAB_UNIT) : 32 * sizeof(selvi_block);
+selv_status selvi_nodes_restock(selv_allocator *allocator) {
+    const size_t bytes = allocator->chunks ? SELVI_MIN(8 * allocator->chunks->size, SELVI_SLAB_UNIT)
+                                           : 32 * sizeof(selvi_block);
     void *memory = NULL;
     if (selvi_host_allocate(bytes, &memory)) return SELV_ERR_MEMORY;
     selvi_block *const chunk = memory;
-    *chunk = (selvi_block){.size = bytes, .next = heap->chunks};
-    heap->chunks = chunk;
-    for (size_t n = bytes / sizeof *chunk - 1; n > 0; n--) selvi_node_drop(heap, &chunk[n]);
+    *chunk = (selvi_block){.size = bytes, .next = allocator->chunks};
+    allocator->chunks = chunk;
+    for (size_t n = bytes / sizeof *chunk - 1; n > 0; n--) selvi_node_drop(allocator, &chunk[n]);
     return SELV_OK;
 }
 
-static bool draws_on_device(const selvi_heap *heap) {
-    return heap->info.space >= SELV_SPACE_DEVICE && !heap->source.allocate;
+static bool draws_on_device(const selv_allocator *allocator) {
+    return allocator->info.space >= SELV_SPACE_DEVICE && !allocator->source.allocate;
 }
 
 /* Untouched managed pages do not show in the free figure, so what is held counts against the total. */
-static selv_status check_managed_fits(const selvi_heap *heap, size_t size) {
-    const selvi_device *const device = heap->device;
-    if (heap->heaps->oversubscribe || !device->ops->memory_query) return SELV_OK;
+static selv_status check_managed_fits(const selv_allocator *allocator, size_t size) {
+    const selvi_device *const device = allocator->device;
+    if (allocator->allocator_list->oversubscribe || !device->ops->memory_query) return SELV_OK;
     size_t available = 0, total = 0;
     const selv_status status = device->ops->memory_query(device->state, &available, &total);
-    const size_t held = atomic_load(&heap->heaps->on_device);
+    const size_t held = atomic_load(&allocator->allocator_list->on_device);
     available = SELVI_MIN(available, total - SELVI_MIN(held, total));
     if (status || size <= available) return status;
     return SELVI_FAIL(SELV_ERR_MEMORY,
@@ -32,80 +32,81 @@ static selv_status check_managed_fits(const selvi_heap *heap, size_t size) {
                       available);
 }
 
-static selv_status from_source(const selvi_heap *heap, size_t size, void **start) {
-    const selv_memory_source *const source = &heap->source;
-    if (heap->ipc) return selvi_ipc_allocate(heap->ipc, size, start);
-    if (!source->allocate) return selvi_device_allocate(heap->device, heap->info.space, size, start);
-    *start = source->allocate(source->user, size, heap->granule);
+static selv_status from_source(const selv_allocator *allocator, size_t size, void **start) {
+    const selv_memory_source *const source = &allocator->source;
+    if (allocator->ipc) return selvi_ipc_allocate(allocator->ipc, size, start);
+    if (!source->allocate)
+        return selvi_device_allocate(allocator->device, allocator->info.space, size, start);
+    *start = source->allocate(source->user, size, allocator->granule);
     return *start ? SELV_OK : SELVI_FAIL(SELV_ERR_MEMORY, "its source returned NULL");
 }
 
-static void to_source(const selvi_heap *heap, void *start, size_t size) {
-    if (heap->ipc)
-        selvi_ipc_free(heap->ipc, start);
-    else if (heap->source.free)
-        heap->source.free(heap->source.user, start, size);
+static void to_source(const selv_allocator *allocator, void *start, size_t size) {
+    if (allocator->ipc)
+        selvi_ipc_free(allocator->ipc, start);
+    else if (allocator->source.free)
+        allocator->source.free(allocator->source.user, start, size);
     else
-        selvi_device_free(heap->device, heap->info.space, start, size);
+        selvi_device_free(allocator->device, allocator->info.space, start, size);
 }
 
 static selv_status fill_slab(selvi_slab *slab) {
-    selvi_heap *const heap = slab->heap;
+    selv_allocator *const allocator = slab->allocator;
     void *start = NULL;
     selv_status status =
-        heap->info.space == SELV_SPACE_MANAGED ? check_managed_fits(heap, slab->size) : SELV_OK;
-    if (!status) status = from_source(heap, slab->size, &start);
+        allocator->info.space == SELV_SPACE_MANAGED ? check_managed_fits(allocator, slab->size) : SELV_OK;
+    if (!status) status = from_source(allocator, slab->size, &start);
     if (status) return status;
     slab->start = start;
-    if ((uintptr_t)start % heap->granule)
+    if ((uintptr_t)start % allocator->granule)
         status = SELVI_INVALID("the source of \"%s\" returned %p, which is not aligned to %zu bytes",
-                               heap->name, start, heap->granule);
+                               allocator->name, start, allocator->granule);
     if (!status) status = selvi_regions_add(slab);
-    if (status) to_source(heap, start, slab->size);
+    if (status) to_source(allocator, start, slab->size);
     return status;
 }
 
-selv_status selvi_slab_take(selvi_heap *heap, size_t size, selvi_shelf shelf, selvi_block **block) {
-    selv_allocator_info *const info = &heap->info;
+selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_shelf shelf, selvi_block **block) {
+    selv_allocator_info *const info = &allocator->info;
     if (info->limit && info->reserved + size > info->limit)
         return SELVI_FAIL(SELV_ERR_MEMORY, "its limit is %zu bytes", info->limit);
     selvi_slab *slab = NULL;
-    selv_status status = selvi_nodes_stock(heap);
+    selv_status status = selvi_nodes_stock(allocator);
     if (!status) status = SELVI_NEW(slab, 1);
     if (!status) {
-        *slab = (selvi_slab){.size = size, .heap = heap, .next = heap->slabs};
+        *slab = (selvi_slab){.size = size, .allocator = allocator, .next = allocator->slabs};
         status = fill_slab(slab);
     }
     if (status) {
         free(slab);
         return status;
     }
-    if (heap->slabs) heap->slabs->previous = slab;
-    heap->slabs = slab;
+    if (allocator->slabs) allocator->slabs->previous = slab;
+    allocator->slabs = slab;
     info->slab_calls++;
     info->reserved += size;
     info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
-    if (draws_on_device(heap)) atomic_fetch_add(&heap->heaps->on_device, size);
-    if (heap->watched) selvi_watch_slab(slab, true);
-    *block = slab->first = selvi_node_take(heap);
+    if (draws_on_device(allocator)) atomic_fetch_add(&allocator->allocator_list->on_device, size);
+    if (allocator->watched) selvi_watch_slab(slab, true);
+    *block = slab->first = selvi_node_take(allocator);
     **block = (selvi_block){.start = slab->start, .size = size, .slab = slab, .shelf = (uint8_t)shelf};
     return SELV_OK;
 }
 
 void selvi_slab_return(selvi_slab *slab) {
-    selvi_heap *const heap = slab->heap;
+    selv_allocator *const allocator = slab->allocator;
     while (slab->first) {
         selvi_block *const block = slab->first;
         slab->first = block->above;
-        selvi_node_drop(heap, block);
+        selvi_node_drop(allocator, block);
     }
-    *(slab->previous ? &slab->previous->next : &heap->slabs) = slab->next;
+    *(slab->previous ? &slab->previous->next : &allocator->slabs) = slab->next;
     if (slab->next) slab->next->previous = slab->previous;
-    heap->info.reserved -= slab->size;
-    if (draws_on_device(heap)) atomic_fetch_sub(&heap->heaps->on_device, slab->size);
-    if (heap->watched) selvi_watch_slab(slab, false);
+    allocator->info.reserved -= slab->size;
+    if (draws_on_device(allocator)) atomic_fetch_sub(&allocator->allocator_list->on_device, slab->size);
+    if (allocator->watched) selvi_watch_slab(slab, false);
     selvi_regions_remove(slab);
-    to_source(heap, slab->start, slab->size);
+    to_source(allocator, slab->start, slab->size);
     free(slab->directory);
     free(slab);
 }

@@ -41,7 +41,7 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
             if (!status) status = SELVI_PUSH(&pieces, piece);
         }
     }
-    selvi_heap *const tables = runner->queue ? &runner->context->allocators[SELVI_TABLES].heap : NULL;
+    selv_allocator *const tables = runner->stream ? &runner->context->allocators[SELVI_TABLES] : NULL;
     if (!status) status = selvi_move_plan(&pieces, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, tables, move);
     free(pieces.at);
     return status;
@@ -51,7 +51,7 @@ static selv_status run(const selvi_runner *runner, selvi_move *move, selvi_body 
     selv_span slots[SELVI_MOVE_SLOTS];
     memcpy(slots, to.spans, to.storage->slots * sizeof *slots);
     memcpy(slots + to.storage->slots, from.spans, from.storage->slots * sizeof *slots);
-    return selvi_move_run(move, runner->queue, slots, to.storage->slots + from.storage->slots);
+    return selvi_move_run(move, runner->stream, slots, to.storage->slots + from.storage->slots);
 }
 
 static selv_status move_box(const selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
@@ -76,5 +76,5 @@ selv_status selvi_copy_box(selvi_runner *runner, selvi_body to, selvi_body from,
         is_all_of_both(to.storage, from.storage, scalars, box))
         return transpose(runner, to, from, scalars);
     /* A list of buffers is its array's, and may be gone by the next copy. */
-    return move_box(runner, to, from, scalars, box, runner->queue && !from.storage->buffers ? kept : NULL);
+    return move_box(runner, to, from, scalars, box, runner->stream && !from.storage->buffers ? kept : NULL);
 }

@@ -159,40 +159,40 @@ static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
     return SELV_OK;
 }
 
-static selv_status upload(selvi_move *move, size_t bytes, selvi_heap *heap) {
-    selvi_queue *const queue = heap->device->utility;
+static selv_status upload(selvi_move *move, size_t bytes, selv_allocator *allocator) {
+    selv_stream *const stream = allocator->device->utility;
     const selvi_request request = {.bytes = bytes, .options = {.name = "tables of moves"}, .held = true};
     char *const on_host = move->table;
     void *on_device = NULL;
-    selv_status status = selvi_heap_alloc(heap, &request, queue, &on_device);
+    selv_status status = selvi_allocator_alloc(allocator, &request, stream, &on_device);
     if (status) return status;
-    status = selvi_queue_copy(queue, on_device, on_host, bytes, SELV_HOST_TO_DEVICE);
-    if (!status) status = selvi_queue_synchronize(queue);
-    move->heap = heap;
+    status = selvi_stream_copy(stream, on_device, on_host, bytes, SELV_HOST_TO_DEVICE);
+    if (!status) status = selvi_stream_synchronize(stream);
+    move->allocator = allocator;
     move->table = on_device;
     free(on_host);
     return status;
 }
 
 selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, bool lasting,
-                            selvi_heap *heap, selvi_move *move) {
+                            selv_allocator *allocator, selvi_move *move) {
     *move = (selvi_move){.op = op};
     if (!pieces->count) return SELV_OK;
     draft table = {.span = span};
     size_t bytes = 0;
     selv_status status = draft_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
-    if (!status && lasting && heap && heap->device->ops->flags & SELVI_BACKEND_GPU && op == SELV_OP_REPLACE &&
-        move->tasks <= MOST_SCHEDULED)
+    if (!status && lasting && allocator && allocator->device->ops->flags & SELVI_BACKEND_GPU &&
+        op == SELV_OP_REPLACE && move->tasks <= MOST_SCHEDULED)
         status = selvi_move_schedule(move, &bytes);
-    if (!status && heap) status = upload(move, bytes, heap);
+    if (!status && allocator) status = upload(move, bytes, allocator);
     if (status) selvi_move_destroy(move);
     free(table.segments.at);
     free(table.more.at);
     return status;
 }
 
-selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span *buffers, size_t count) {
+selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_span *buffers, size_t count) {
     if (!move->tasks) return SELV_OK;
     selvi_move_arguments arguments; /* not zeroed: most of its slots are never read */
     arguments.segments = (const void *)move->table;
@@ -213,14 +213,14 @@ selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span
                             .grain = THREAD_WORDS / move->task_words,
                             .touched = buffers,
                             .touched_count = count};
-    if (!queue) return selv_work_run(&work);
-    move->queues |= queue->bit;
-    return selvi_queue_move(queue, &work);
+    if (!stream) return selv_work_run(&work);
+    move->streams |= stream->bit;
+    return selvi_stream_move(stream, &work);
 }
 
 void selvi_move_destroy(selvi_move *move) {
-    if (move->heap)
-        selvi_heap_free(move->heap, move->table, move->queues, true);
+    if (move->allocator)
+        selvi_allocator_free(move->allocator, move->table, move->streams, true);
     else
         free(move->table);
     *move = (selvi_move){0};

@@ -2,7 +2,7 @@
 #ifndef SELVI_MOVE_MOVER_H
 #define SELVI_MOVE_MOVER_H
 
-#include "memory/heap.h"
+#include "memory/allocator.h"
 #include "move.h"
 #include "move/site.h"
 
@@ -17,13 +17,13 @@ typedef SELVI_LIST(selvi_piece) selvi_pieces;
 
 /* All zero is a move that does nothing. */
 typedef struct selvi_move {
-    selvi_heap *heap; /* that holds the table; NULL if the host runs it */
+    selv_allocator *allocator; /* that holds the table; NULL if the host runs it */
     char *table;
     size_t more_at, tasks_at; /* where the table's later parts start; 0 if it has none */
     uint32_t tasks, task_words;
     selv_op op;
     bool bulky;
-    uint64_t queues; /* that have run it */
+    uint64_t streams; /* that have run it */
 } selvi_move;
 
 /* The most words that a segment may span; tests plan with less. */
@@ -35,13 +35,13 @@ typedef struct selvi_move {
  * run often, and gets more planning.
  */
 selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span, bool lasting,
-                            selvi_heap *heap, selvi_move *move);
+                            selv_allocator *allocator, selvi_move *move);
 
 /* For the planner: rewrites the table of a copy, while it is on the host, to one that suits a GPU alone. */
 selv_status selvi_move_schedule(selvi_move *move, size_t *bytes);
 
 /* `buffers` are the slots. With a NULL queue, the host runs a move that was planned with no heap. */
-selv_status selvi_move_run(selvi_move *move, selvi_queue *queue, const selv_span *buffers, size_t count);
+selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_span *buffers, size_t count);
 
 /* The move may still be queued. */
 void selvi_move_destroy(selvi_move *move);

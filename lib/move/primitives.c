@@ -17,19 +17,19 @@ static int64_t shares_for(int64_t count) {
 /* The table of the back end, if the runner works on it. */
 static const selv_backend *ops_of(const selvi_runner *runner) {
     static const selv_backend none = {0};
-    return runner->queue ? runner->queue->device->ops : &none;
+    return runner->stream ? runner->stream->device->ops : &none;
 }
 
 /* Calls an operation for the size of its scratch memory, and then to do the work. */
-#define WITH_SCRATCH(runner, operation, ...)                                                       \
-    selv_scratch scratch = {0};                                                                    \
-    selv_status status =                                                                           \
-        operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch); \
-    if (!status && !(scratch.start = selvi_runner_scratch(runner, (int64_t)scratch.bytes, 1)))     \
-        status = selvi_runner_refusal(runner);                                                     \
-    return status                                                                                  \
-               ? status                                                                            \
-               : operation((runner)->queue->device->state, (runner)->queue->native, __VA_ARGS__, &scratch)
+#define WITH_SCRATCH(runner, operation, ...)                                                         \
+    selv_scratch scratch = {0};                                                                      \
+    selv_status status =                                                                             \
+        operation((runner)->stream->device->state, (runner)->stream->native, __VA_ARGS__, &scratch); \
+    if (!status && !(scratch.start = selvi_runner_scratch(runner, (int64_t)scratch.bytes, 1)))       \
+        status = selvi_runner_refusal(runner);                                                       \
+    return status                                                                                    \
+               ? status                                                                              \
+               : operation((runner)->stream->device->state, (runner)->stream->native, __VA_ARGS__, &scratch)
 
 #define HOST_WORK(title, function, job) \
     ((selv_work){                       \

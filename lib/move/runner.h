@@ -7,14 +7,14 @@
 
 typedef struct selvi_runner {
     selv_context *context;
-    selvi_queue *queue; /* NULL for the host */
+    selv_stream *stream; /* NULL for the host */
     SELVI_LIST(selv_span) touched;
     SELVI_LIST(void *) scratch;
     selv_status refusal; /* the heap's last answer */
 } selvi_runner;
 
-/* For data in `space`. The host first waits for `queue`. The runner is to be closed even if this fails. */
-selv_status selvi_runner_open(selvi_runner *runner, selv_context *context, selvi_queue *queue,
+/* For data in `space`. The host first waits for `stream`. The runner is to be closed even if this fails. */
+selv_status selvi_runner_open(selvi_runner *runner, selv_context *context, selv_stream *stream,
                               selv_space space);
 
 /* Frees the scratch memory in stream order, and returns `status`. */

@@ -91,9 +91,10 @@ selv_status selv_mpi_takes(selv_context *context, const void *pointer, int *take
     selv_status status = selvi_world_of(context, &world);
     if (!status) status = SELVI_GIVEN(takes);
     if (status) return SELVI_RESULT(status);
-    const selvi_heap *const heap = selvi_pointer_describe(&context->device, pointer, &info);
-    const bool foreign = heap && heap->device->ops != context->device.ops && info.space > SELV_SPACE_PINNED;
-    *takes = foreign ? selvi_host_reaches(heap->device, SELV_SPACE_DEVICE)
+    const selv_allocator *const allocator = selvi_pointer_describe(&context->device, pointer, &info);
+    const bool foreign =
+        allocator && allocator->device->ops != context->device.ops && info.space > SELV_SPACE_PINNED;
+    *takes = foreign ? selvi_host_reaches(allocator->device, SELV_SPACE_DEVICE)
                      : selvi_mpi_takes(world, &context->device, info.space);
     return SELV_OK;
 }

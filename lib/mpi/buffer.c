@@ -14,7 +14,7 @@ struct selv_mpi_buffer_state_ {
     selv_box box;
     selv_mpi_use use;
     selv_message message;
-    selvi_heap *heap; /* of the copy; NULL if MPI has the array's own memory */
+    selv_allocator *allocator; /* of the copy; NULL if MPI has the array's own memory */
     selv_span copy;
     uint64_t checksum; /* of a copy that is only for sending, on a checking back end */
 };
@@ -62,8 +62,8 @@ static bool mpi_takes(const buffer_state *it, const selvi_world *world, selv_spa
 
 static uint64_t checksum_of(const buffer_state *it) {
     uint64_t sum = 0;
-    if (it->use != SELV_MPI_SEND || !selvi_context_checks(it->array->context) || !it->heap ||
-        it->heap->info.space != SELV_SPACE_PINNED)
+    if (it->use != SELV_MPI_SEND || !selvi_context_checks(it->array->context) || !it->allocator ||
+        it->allocator->info.space != SELV_SPACE_PINNED)
         return 0;
     for (size_t n = 0; n < it->copy.bytes; n++)
         sum = selvi_mix(sum, ((const unsigned char *)it->copy.start)[n]);
@@ -71,7 +71,7 @@ static uint64_t checksum_of(const buffer_state *it) {
 }
 
 /* These pools keep their slabs, so sizes go in steps of an eighth. */
-static selv_status make_copy(buffer_state *it, const selvi_world *world, selvi_queue *queue) {
+static selv_status make_copy(buffer_state *it, const selvi_world *world, selv_stream *stream) {
     const bool direct =
         selvi_array_space(it->array) > SELV_SPACE_PINNED && mpi_takes(it, world, SELV_SPACE_DEVICE);
     const size_t bytes = (size_t)selvi_box_volume(&it->box) * it->member.size;
@@ -79,15 +79,15 @@ static selv_status make_copy(buffer_state *it, const selvi_world *world, selvi_q
                                        selvi_round_up(bytes, (size_t)1 << selvi_floor_log2(bytes / 8 + 1)),
                                    .options = {.name = "open MPI buffers"},
                                    .held = true};
-    selvi_heap *const heap =
-        &it->array->context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES].heap;
+    selv_allocator *const allocator =
+        &it->array->context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES];
     void *start = NULL;
-    selv_status status = selvi_heap_alloc(heap, &request, NULL, &start);
+    selv_status status = selvi_allocator_alloc(allocator, &request, NULL, &start);
     if (status) return status;
-    it->heap = heap;
+    it->allocator = allocator;
     it->copy = (selv_span){start, bytes};
-    status =
-        selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy, heap->info.space, false, queue);
+    status = selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy, allocator->info.space, false,
+                                      stream);
     if (!status) it->checksum = checksum_of(it);
     return status;
 }
@@ -105,7 +105,7 @@ static selv_status describe(buffer_state *it, const char *data, int64_t *per_cel
 
 static void destroy(buffer_state *it) {
     if (!it) return;
-    if (it->heap) selvi_heap_free(it->heap, it->copy.start, 0, true);
+    if (it->allocator) selvi_allocator_free(it->allocator, it->copy.start, 0, true);
     selv_message_free(&it->message);
     selvi_array_unpin(it->array);
     free(it);
@@ -121,7 +121,7 @@ static selv_status read_options(buffer_state *it, const selv_mpi_buffer_options 
     return status ? status : selvi_array_read_box(it->array, given.box, &it->box);
 }
 
-static selv_status fill(buffer_state *it, const selvi_world *world, selvi_queue *queue,
+static selv_status fill(buffer_state *it, const selvi_world *world, selv_stream *stream,
                         selv_mpi_buffer *buffer) {
     const selv_array *const array = it->array;
     const char *const own = selvi_box_empty(&it->box)                        ? array->view.base
@@ -129,7 +129,7 @@ static selv_status fill(buffer_state *it, const selvi_world *world, selvi_queue 
                                                                              : NULL;
     const bool in_place = own || selvi_box_empty(&it->box);
     int64_t per_cell = 0;
-    selv_status status = in_place ? selvi_queue_synchronize(queue) : make_copy(it, world, queue);
+    selv_status status = in_place ? selvi_stream_synchronize(stream) : make_copy(it, world, stream);
     if (!status) status = selvi_array_take_fault(array);
     if (!status) status = describe(it, in_place ? own : it->copy.start, &per_cell);
     if (!status)
@@ -148,7 +148,7 @@ static selv_status open_buffer(const selv_array *array, const selv_mpi_buffer_op
     if (status) return status;
     made->array = selvi_array_pin((selv_array *)array);
     status = read_options(made, options);
-    if (!status) status = fill(made, world, stream->queue, buffer);
+    if (!status) status = fill(made, world, stream, buffer);
     if (status) destroy(made);
     return status;
 }
@@ -179,9 +179,9 @@ selv_status selv_mpi_buffer_close(selv_mpi_buffer *buffer, selv_stream *stream) 
     buffer_state *const it = buffer ? buffer->state_ : NULL;
     if (!it) return SELV_OK;
     selv_status status = selvi_stream_check(stream, it->array->context, "the buffer");
-    if (!status && it->heap && it->use != SELV_MPI_SEND)
-        status = selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy, it->heap->info.space,
-                                          true, stream->queue);
+    if (!status && it->allocator && it->use != SELV_MPI_SEND)
+        status = selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy,
+                                          it->allocator->info.space, true, stream);
     if (status) return SELVI_RESULT(status);
     if (checksum_of(it) != it->checksum)
         status = SELVI_FAIL(SELV_ERR_STATE,

@@ -32,7 +32,7 @@ selv_status selv_free_after_request(selv_allocator *allocator, void *block, MPI_
     if (status) return SELVI_RESULT(status);
     MPI_Query_thread(&level);
     *made = (request_loan){{.over = request_over}, *request, pthread_self(), level == MPI_THREAD_MULTIPLE};
-    status = selvi_heap_free_loaned(&allocator->heap, block, &made->loan);
+    status = selvi_allocator_free_loaned(allocator, block, &made->loan);
     if (status)
         free(made);
     else
@@ -61,7 +61,8 @@ selv_status selv_context_report_mpi(selv_context *context, FILE *file) {
     if (status) return SELVI_RESULT(status);
     uint64_t ours[SPACES][FIGURES], least[CELLS], sum[CELLS], most[CELLS];
     for (int s = 0; s < SPACES; s++) {
-        const selv_allocator_info total = selvi_heaps_total(&context->heaps, (selv_space)(s + 1));
+        const selv_allocator_info total =
+            selvi_allocators_total(&context->allocator_list, (selv_space)(s + 1));
         ours[s][0] = total.live;
         ours[s][1] = total.peak_live;
         ours[s][2] = total.reserved;

@@ -48,7 +48,7 @@ selv_status selvi_payload_check(selvi_payload *payload) {
 static selv_status make_room_for_rows(selvi_payload *payload, const selvi_header *theirs) {
     const selvi_rows *const old = &payload->jagged->rows;
     payload->rows = (selvi_rows){.count = theirs->rows, .room = theirs->extent[0], .full = theirs->full};
-    selv_status status = selvi_rows_read_dropped(old, &payload->own_dropped, payload->stream->queue);
+    selv_status status = selvi_rows_read_dropped(old, &payload->own_dropped, payload->stream);
     payload->own_dropped -= old->handled;
     if (!status) status = selvi_rows_allocate(&payload->rows, payload->array, payload->stream);
     return status ? status : selvi_jagged_prepare(payload->jagged, theirs->extent[0], payload->stream);
@@ -86,8 +86,8 @@ static selv_status take_buffer(selvi_payload *payload) {
         .bytes = SELVI_MAX((size_t)1 << selvi_ceil_log2((uint64_t)SELVI_MIN(bytes, PIECE_BYTES)), page),
         .options = {.name = "whole containers", .alignment = page, .zero = payload->sending}};
     void *start = NULL;
-    payload->heap = &context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES].heap;
-    const selv_status status = selvi_heap_alloc(payload->heap, &request, NULL, &start);
+    payload->allocator = &context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES];
+    const selv_status status = selvi_allocator_alloc(payload->allocator, &request, NULL, &start);
     payload->buffer = (selv_span){start, request.bytes};
     return status;
 }
@@ -98,7 +98,7 @@ selv_status selvi_payload_prepare(selvi_payload *payload, const selvi_world *wor
     payload->world = world;
     payload->header = *header;
     if (!status) status = take_buffer(payload);
-    return status ? status : selvi_queue_synchronize(payload->stream->queue);
+    return status ? status : selvi_stream_synchronize(payload->stream);
 }
 
 static void take_new_size(selvi_payload *payload) {
@@ -126,7 +126,7 @@ static char *in_place(const selvi_payload *payload) {
 /* Copies the current piece between the array and the buffer, and waits. */
 static selv_status copy_piece(const selvi_payload *payload) {
     return selvi_array_cross_buffer(current_array(payload), SELV_WHOLE, &payload->piece, payload->buffer,
-                                    payload->heap->info.space, !payload->sending, payload->stream->queue);
+                                    payload->allocator->info.space, !payload->sending, payload->stream);
 }
 
 selv_span selvi_payload_next(selvi_payload *payload, selv_status *status) {
@@ -163,7 +163,7 @@ static void empty_rows(const selvi_payload *payload) {
 static selv_status add_own_dropped(const selvi_payload *payload) {
     const selvi_rows *const rows = &payload->jagged->rows;
     int64_t dropped = 0;
-    const selv_status status = selvi_rows_read_dropped(rows, &dropped, payload->stream->queue);
+    const selv_status status = selvi_rows_read_dropped(rows, &dropped, payload->stream);
     dropped += payload->own_dropped;
     return status ? status : selv_array_set(rows->marks, (int64_t[]){0}, &dropped, payload->stream);
 }
@@ -172,7 +172,7 @@ selv_status selvi_payload_finish(selvi_payload *payload, selv_status status) {
     const bool new_rows = payload->started && payload->jagged && !payload->sending;
     if (new_rows && status) empty_rows(payload);
     if (new_rows && payload->own_dropped) status = selvi_still_failed(status, add_own_dropped(payload));
-    if (payload->buffer.start) selvi_heap_free(payload->heap, payload->buffer.start, 0, false);
+    if (payload->buffer.start) selvi_allocator_free(payload->allocator, payload->buffer.start, 0, false);
     selvi_rows_finish(&payload->rows);
     return status;
 }

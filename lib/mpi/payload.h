@@ -24,7 +24,7 @@ typedef struct selvi_payload {
     selvi_header header;
     selvi_rows rows;     /* that arrive for a jagged array */
     int64_t own_dropped; /* the appends that it had dropped, and that the program has not heard of */
-    selvi_heap *heap;
+    selv_allocator *allocator;
     selv_span buffer; /* for pieces that MPI cannot take where they lie */
     bool started;
     int part;     /* which of a jagged array's arrays is travelling */

@@ -74,7 +74,7 @@ static void close_if_unused(selvi_world *world) {
     if (!world->detached || world->held_count) return;
     if (!selvi_notes_close(&world->notes)) selvi_tag_spoil(world, SELVI_TAG_NOTES);
     selvi_node_unmap(world);
-    for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_queue_destroy(world->stagers[n]);
+    for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_stream_destroy(world->stagers[n]);
     pthread_mutex_destroy(&world->unsent_lock);
     free(world->neighbours);
     /* MPI would hand its leftover messages to the next communicator that it makes. */

@@ -57,7 +57,7 @@ typedef struct selvi_world {
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     /* These go with `comm`. */
     selvi_neighbour *neighbours; /* in the order of their ranks */
-    selvi_queue *stagers[2];     /* for copies to and from pinned memory; NULL until needed */
+    selv_stream *stagers[2];     /* for copies to and from pinned memory; NULL until needed */
     /* The exchanges that have begun but still have sends to post. */
     pthread_mutex_t unsent_lock;
     struct selv_exchange *_Atomic unsent;

@@ -11,7 +11,7 @@ constexpr uint32_t most_blocks = 1U << 22;
 
 template <unsigned slots> struct job {
     const selvi_segment *segments;
-    const selvi_side *more;
+    const selvi_segment_operand *more;
     const uint32_t *segment_of_task;
     uint32_t tasks;
     selv_op op;
@@ -31,11 +31,11 @@ template <int dims> struct counters {
         of[dims - 1] = word;
     }
 
-    __device__ __forceinline__ uint32_t position(const selvi_side &side) const {
-        uint32_t p = side.start;
+    __device__ __forceinline__ uint32_t position(const selvi_segment_operand &narrowed) const {
+        uint32_t p = narrowed.start;
 #pragma unroll
-        for (int d = 0; d < dims; d++) p += of[d] * static_cast<uint32_t>(side.stride[d]);
-        return p + p / SELV_TILE * side.gap;
+        for (int d = 0; d < dims; d++) p += of[d] * static_cast<uint32_t>(narrowed.stride[d]);
+        return p + p / SELV_TILE * narrowed.gap;
     }
 };
 
@@ -87,9 +87,9 @@ __global__ __launch_bounds__(SELVI_MOVE_THREADS) void replace(const SELV_IN_PLAC
 }
 
 template <class Type, unsigned slots>
-__device__ __forceinline__ Type &word_at(const job<slots> &job, const selvi_side &side,
+__device__ __forceinline__ Type &word_at(const job<slots> &job, const selvi_segment_operand &narrowed,
                                          const counters<SELVI_MOVE_DIMS> &at) {
-    return reinterpret_cast<Type *>(job.base[side.slot] + side.offset)[at.position(side)];
+    return reinterpret_cast<Type *>(job.base[narrowed.slot] + narrowed.offset)[at.position(narrowed)];
 }
 
 // One thread folds all the sources of one destination, so there is no race and the order is fixed.

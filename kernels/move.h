@@ -17,11 +17,11 @@ enum {
 };
 
 /* With p = start + the sum of index * stride, a word lies p + p / SELV_TILE * gap words past the offset. */
-typedef struct selvi_side {
+typedef struct selvi_segment_operand {
     int64_t offset; /* bytes from the slot's base */
     uint32_t slot, start, gap;
     int32_t stride[SELVI_MOVE_DIMS];
-} selvi_side;
+} selvi_segment_operand;
 
 typedef struct __attribute__((aligned(16))) selvi_segment {
     uint32_t first_task, words;
@@ -31,12 +31,12 @@ typedef struct __attribute__((aligned(16))) selvi_segment {
     uint8_t later;
     uint32_t more, more_count;            /* further sources, combined after `from` in this order */
     selv_divisor_ count[SELVI_MOVE_DIMS]; /* innermost first; 1 where unused */
-    selvi_side to, from;
+    selvi_segment_operand to, from;
 } selvi_segment;
 
 typedef struct selvi_move_arguments {
     const selvi_segment *segments;
-    const selvi_side *more;
+    const selvi_segment_operand *more;
     const uint32_t *segment_of_task; /* a copy on a GPU may instead have a segment for each task */
     uint32_t tasks, task_words;
     selv_op op;

@@ -9,8 +9,8 @@ enum { GRAIN = 4096 };
 #define STAYS INT64_C(-1)
 
 /* In a key's place. */
-SELV_INLINE int64_t flawed(selvi_flaw flaw) {
-    return STAYS - 1 - (int64_t)flaw;
+SELV_INLINE int64_t flawed(selvi_route_error error) {
+    return STAYS - 1 - (int64_t)error;
 }
 
 SELV_INLINE void load_position(const selvi_bearings *bearings, int axes, int64_t i, double x[SELV_MAX_AXES]) {
@@ -92,20 +92,21 @@ SELV_INLINE int64_t key_by_rank(const selvi_route_job *job, int64_t i) {
     return rank < 0 || rank >= job->ranks ? flawed(SELVI_NO_SUCH_RANK) : rank == job->rank ? STAYS : rank;
 }
 
-SELV_INLINE void enlist(const selvi_route_job *job, int64_t place, int64_t key, int64_t i) {
-    if (place >= job->room) return;
+SELV_INLINE void list_leaver(const selvi_route_job *job, int64_t place, int64_t key, int64_t i) {
+    if (place >= job->capacity) return;
     job->pairs.keys[place] = (uint64_t)key;
     job->pairs.values[place] = i;
     if (job->holes) job->holes[place] = i;
 }
 
-SELV_INLINE int64_t visit_mirrors(const selvi_route_job *job, const double x[SELV_MAX_AXES], int64_t i,
-                                  int64_t place) {
+SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV_MAX_AXES], int64_t i,
+                                 int64_t place) {
     int64_t found = 0;
-    for (int64_t m = 0; m < job->mirror_count; m++) {
-        const selvi_mirror *const mirror = &job->mirrors[m];
-        const double image[] = {x[0] + mirror->shift[0], x[1] + mirror->shift[1], x[2] + mirror->shift[2]};
-        if (is_between(job->domain.axes, mirror->lo, image, mirror->hi)) enlist(job, place + found++, m, i);
+    for (int64_t m = 0; m < job->image_count; m++) {
+        const selvi_periodic_image *const image = &job->images[m];
+        const double shifted[] = {x[0] + image->shift[0], x[1] + image->shift[1], x[2] + image->shift[2]};
+        if (is_between(job->domain.axes, image->lo, shifted, image->hi))
+            list_leaver(job, place + found++, m, i);
     }
     return found;
 }
@@ -113,29 +114,31 @@ SELV_INLINE int64_t visit_mirrors(const selvi_route_job *job, const double x[SEL
 /* Lists a particle's journeys from `place` on, and counts them; or gives its flaw. */
 SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) {
     int64_t key = STAYS;
-    if (job->errand == SELVI_BY_RANK) {
+    if (job->mode == SELVI_BY_RANK) {
         key = key_by_rank(job, i);
     } else {
         double x[SELV_MAX_AXES];
         load_position(&job->bearings, job->domain.axes, i, x);
-        if (job->errand == SELVI_AS_GHOSTS && is_between(job->domain.axes, job->inner_lo, x, job->inner_hi))
+        if (job->mode == SELVI_AS_GHOSTS && is_between(job->domain.axes, job->inner_lo, x, job->inner_hi))
             return 0;
         key = key_by_position(job, x);
-        if (job->errand == SELVI_AS_GHOSTS)
-            return key == STAYS ? visit_mirrors(job, x, i, place) : key < 0 ? key : flawed(SELVI_ASTRAY);
+        if (job->mode == SELVI_AS_GHOSTS)
+            return key == STAYS ? visit_images(job, x, i, place)
+                   : key < 0    ? key
+                                : flawed(SELVI_ON_WRONG_RANK);
     }
-    if (key >= 0) enlist(job, place, key, i);
+    if (key >= 0) list_leaver(job, place, key, i);
     return key >= 0 ? 1 : key == STAYS ? 0 : key;
 }
 
-SELVI_KERNEL(selvi_mark_work, selvi_route_job, "finding travellers", GRAIN) {
-    const int64_t journeys = visit(job, i, job->room);
-    if (journeys < 0)
-        SELV_ATOMIC_MAX(&job->tally->flaw,
-                        (job->count - i) * SELVI_FLAWS + flawed(SELVI_NO_SUCH_RANK) - journeys);
-    if (journeys <= 0) return;
-    SELV_ATOMIC_ADD(&job->marks[i / SELVI_ROUTE_WORD], 1U << i % SELVI_ROUTE_WORD);
-    SELV_ATOMIC_ADD(&job->places[i / SELVI_ROUTE_WORD], journeys);
+SELVI_KERNEL(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRAIN) {
+    const int64_t copies = visit(job, i, job->capacity);
+    if (copies < 0)
+        SELV_ATOMIC_MAX(&job->counts->error,
+                        (job->count - i) * SELVI_ROUTE_ERRORS + flawed(SELVI_NO_SUCH_RANK) - copies);
+    if (copies <= 0) return;
+    SELV_ATOMIC_ADD(&job->flags[i / SELVI_ROUTE_WORD], 1U << i % SELVI_ROUTE_WORD);
+    SELV_ATOMIC_ADD(&job->places[i / SELVI_ROUTE_WORD], copies);
 }
 
 SELV_INLINE int lowest_bit(uint32_t bits) {
@@ -146,24 +149,24 @@ SELV_INLINE int lowest_bit(uint32_t bits) {
 #endif
 }
 
-SELVI_KERNEL(selvi_enlist_work, selvi_route_job, "listing travellers", GRAIN / SELVI_ROUTE_WORD) {
+SELVI_KERNEL(selvi_list_leavers_work, selvi_route_job, "listing travellers", GRAIN / SELVI_ROUTE_WORD) {
     int64_t place = job->places[i];
-    for (uint32_t marks = job->marks[i]; marks && place < job->room; marks &= marks - 1)
-        place += visit(job, i * SELVI_ROUTE_WORD + lowest_bit(marks), place);
+    for (uint32_t flags = job->flags[i]; flags && place < job->capacity; flags &= flags - 1)
+        place += visit(job, i * SELVI_ROUTE_WORD + lowest_bit(flags), place);
 }
 
-SELVI_KERNEL(selvi_tally_work, selvi_route_job, "counting travellers", GRAIN) {
-    const int64_t travellers = job->places[(job->count + SELVI_ROUTE_WORD - 1) / SELVI_ROUTE_WORD];
-    if (!i) job->tally->travellers = travellers;
-    if (i >= travellers || (i && job->pairs.keys[i - 1] == job->pairs.keys[i])) return;
-    const int64_t n = SELV_ATOMIC_ADD(&job->tally->stretches, (int64_t)1);
-    if (n >= job->stretch_room) return;
-    selvi_stretch *const stretch = (selvi_stretch *)(void *)(job->tally + 1) + n;
+SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting travellers", GRAIN) {
+    const int64_t leavers = job->places[(job->count + SELVI_ROUTE_WORD - 1) / SELVI_ROUTE_WORD];
+    if (!i) job->counts->leavers = leavers;
+    if (i >= leavers || (i && job->pairs.keys[i - 1] == job->pairs.keys[i])) return;
+    const int64_t n = SELV_ATOMIC_ADD(&job->counts->key_ranges, (int64_t)1);
+    if (n >= job->range_capacity) return;
+    selvi_key_range *const stretch = (selvi_key_range *)(void *)(job->counts + 1) + n;
     stretch->key = (int64_t)job->pairs.keys[i];
     stretch->first = i;
 }
 
-SELVI_KERNEL(selvi_seats_work, selvi_seats_job, "seating arrivals", GRAIN) {
+SELVI_KERNEL(selvi_places_work, selvi_places_job, "seating arrivals", GRAIN) {
     if (i < job->arrivals) {
         job->to[i] = i < job->leavers ? job->holes[i] : job->count + i - job->leavers;
         return;

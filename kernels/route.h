@@ -5,7 +5,7 @@
 #ifndef SELVI_KERNELS_ROUTE_H
 #define SELVI_KERNELS_ROUTE_H
 
-#include "list.h"
+#include "gather.h"
 
 enum { SELVI_ROUTE_WORD = 32 };
 
@@ -30,61 +30,67 @@ typedef struct selvi_bearings {
     int64_t step;
 } selvi_bearings;
 
-typedef enum selvi_errand { SELVI_BY_RANK, SELVI_BY_POSITION, SELVI_AS_GHOSTS, SELVI_ERRANDS } selvi_errand;
+typedef enum selvi_route_mode {
+    SELVI_BY_RANK,
+    SELVI_BY_POSITION,
+    SELVI_AS_GHOSTS,
+    SELVI_ROUTE_MODES
+} selvi_route_mode;
 
-typedef enum selvi_flaw {
+typedef enum selvi_route_error {
     SELVI_NO_SUCH_RANK,
     SELVI_NOT_FINITE,
     SELVI_OUTSIDE,
-    SELVI_ASTRAY,
-    SELVI_FLAWS
-} selvi_flaw;
+    SELVI_ON_WRONG_RANK,
+    SELVI_ROUTE_ERRORS
+} selvi_route_error;
 
 /* The stretch of the sorted travellers that share a key starts here. */
-typedef struct selvi_stretch {
+typedef struct selvi_key_range {
     int64_t key, first;
-} selvi_stretch;
+} selvi_key_range;
 
 /* All that the host reads. The stretches follow it, in no order. */
-typedef struct selvi_tally {
-    int64_t flaw; /* SELVI_FLAWS times (`count` less the first flawed particle), plus its flaw; else 0 */
-    int64_t travellers, stretches;
-} selvi_tally;
+typedef struct selvi_route_counts {
+    int64_t
+        error; /* SELVI_ROUTE_ERRORS times (`count` less the first flawed particle), plus its flaw; else 0 */
+    int64_t leavers, key_ranges;
+} selvi_route_counts;
 
 /* A traveller's key is its new rank, or `ranks` if it is dropped; for a ghost, the number of its mirror. */
 typedef struct selvi_route_job {
-    selvi_errand errand;
+    selvi_route_mode mode;
     int rank, ranks;
     selvi_bearings bearings;
     selvi_domain domain;
-    const selvi_mirror *mirrors;
-    int64_t mirror_count;
+    const selvi_periodic_image *images;
+    int64_t image_count;
     double inner_lo[SELV_MAX_AXES], inner_hi[SELV_MAX_AXES]; /* no particle between these is in a mirror */
-    int64_t count, room, stretch_room;
+    int64_t count, capacity, range_capacity;
     /* These three come zeroed. The first two have an entry for each word, and `places` one more. */
-    uint32_t *marks;
+    uint32_t *flags;
     int64_t *places;
-    selvi_tally *tally;
-    selv_pairs pairs; /* keys and particles, which come as all ones; those beyond `room` are left out */
+    selvi_route_counts *counts;
+    selv_pairs pairs; /* keys and particles, which come as all ones; those beyond `capacity` are left out */
     int64_t *holes;   /* the particles again, in rising order; may be NULL */
 } selvi_route_job;
 
-/* Over the particles; after a scan of `places`, over the words; after a sort of `pairs`, over `room`. */
-SELVI_DECLARE_WORK(selvi_mark_work, selvi_route_job);
-SELVI_DECLARE_WORK(selvi_enlist_work, selvi_route_job);
-SELVI_DECLARE_WORK(selvi_tally_work, selvi_route_job);
+/* Over the particles; after a scan of `places`, over the words; after a sort of `pairs`, over `capacity`. */
+SELVI_DECLARE_WORK(selvi_flag_leavers_work, selvi_route_job);
+SELVI_DECLARE_WORK(selvi_list_leavers_work, selvi_route_job);
+SELVI_DECLARE_WORK(selvi_count_keys_work, selvi_route_job);
 
 /*
  * Over the larger of the two counts. The first arrivals fill the holes, in order; the others are appended. If
  * holes are left, the last particles fill those: each entry from `arrivals` on moves `from` to `to`, or has
  * -1.
  */
-typedef struct selvi_seats_job {
+typedef struct selvi_places_job {
     const int64_t *holes;
     int64_t count, leavers, arrivals;
     int64_t *to, *from;
-} selvi_seats_job;
-SELVI_DECLARE_WORK(selvi_seats_work, selvi_seats_job);
+} selvi_places_job;
+SELVI_DECLARE_WORK(selvi_places_work, selvi_places_job);
 
 /* Wraps the positions of the listed particles into the domain. */
 typedef struct selvi_wrap_job {

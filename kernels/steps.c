@@ -55,17 +55,17 @@ SELVI_KERNEL(selvi_chunk_scan_work, selvi_chunks_job, "a scan", GRAIN / SELVI_SC
     }
 }
 
-SELV_INLINE int64_t measure(const selvi_room_job *job, int64_t row) {
-    if (job->measure == SELVI_ROOM_USED) return selvi_row_used(&job->old, row);
-    if (job->measure == SELVI_ROOM_WANTED) return selvi_row_wanted(&job->old, row);
+SELV_INLINE int64_t measure(const selvi_capacity_job *job, int64_t row) {
+    if (job->measure == SELVI_CAPACITY_USED) return selvi_row_used(&job->old, row);
+    if (job->measure == SELVI_CAPACITY_WANTED) return selvi_row_wanted(&job->old, row);
     return job->given.base ? selvi_load(selv_column_at(&job->given, row, 0, 0), job->given.type).i64 : 0;
 }
 
-SELVI_KERNEL(selvi_room_work, selvi_room_job, "measuring rows", GRAIN) {
+SELVI_KERNEL(selvi_capacity_work, selvi_capacity_job, "measuring rows", GRAIN) {
     const int64_t length = measure(job, i);
     const int valid = length >= 0 && length <= job->most - job->more;
-    job->room[i] = valid ? length + job->more : 0;
-    if (!valid) SELV_ATOMIC_MAX(&job->room[job->count + 1], job->count - i);
+    job->capacity[i] = valid ? length + job->more : 0;
+    if (!valid) SELV_ATOMIC_MAX(&job->capacity[job->count + 1], job->count - i);
     if (job->sizes) job->sizes[i] = selvi_row_used(&job->old, i);
 }
 

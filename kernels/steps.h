@@ -36,21 +36,22 @@ SELV_INLINE int64_t selvi_row_wanted(const selv_rows_view *rows, int64_t row) {
 }
 
 SELV_INLINE int64_t selvi_row_used(const selv_rows_view *rows, int64_t row) {
-    const int64_t room = rows->start[row + 1] - rows->start[row], wanted = selvi_row_wanted(rows, row);
-    return wanted < room ? wanted : room;
+    const int64_t capacity = rows->start[row + 1] - rows->start[row], wanted = selvi_row_wanted(rows, row);
+    return wanted < capacity ? wanted : capacity;
 }
 
-/* A jagged array's new room for each row. `room[count + 1]` comes 0, and gets `count` less the first bad row.
+/* A jagged array's new room for each row. `capacity[count + 1]` comes 0, and gets `count` less the first bad
+ * row.
  */
-typedef enum selvi_measure { SELVI_ROOM_GIVEN, SELVI_ROOM_USED, SELVI_ROOM_WANTED } selvi_measure;
-typedef struct selvi_room_job {
+typedef enum selvi_measure { SELVI_CAPACITY_GIVEN, SELVI_CAPACITY_USED, SELVI_CAPACITY_WANTED } selvi_measure;
+typedef struct selvi_capacity_job {
     selvi_measure measure;
     selv_column given; /* may have no base */
     selv_rows_view old;
     int64_t count, more, most;
-    int64_t *room, *sizes; /* the latter may be NULL; it gets the old rows' sizes */
-} selvi_room_job;
-SELVI_DECLARE_WORK(selvi_room_work, selvi_room_job);
+    int64_t *capacity, *sizes; /* the latter may be NULL; it gets the old rows' sizes */
+} selvi_capacity_job;
+SELVI_DECLARE_WORK(selvi_capacity_work, selvi_capacity_job);
 
 /* Over a jagged array's counts of appends. The first, of those that were dropped, is carried over; the rest
  * become 0. */

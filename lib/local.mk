@@ -22,25 +22,25 @@ lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/fold.h kernels/kernel.h kernels/list.h kernels/map.h kernels/move.h kernels/numbers.h kernels/ragged.h \
-	kernels/route.h kernels/steps.h kernels/transpose.h kernels/words.h \
+	kernels/fold.h kernels/gather.h kernels/kernel.h kernels/map.h kernels/move.h kernels/numbers.h kernels/route.h \
+	kernels/rows.h kernels/steps.h kernels/transpose.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h lib/backend/pending.c \
 	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h \
 	lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/allocator.c lib/memory/allocator.h lib/memory/arena.c lib/memory/bins.h \
-	lib/memory/block.h lib/memory/hints.c lib/memory/hints.h lib/memory/inner.h lib/memory/ipc.c lib/memory/ipc.h \
-	lib/memory/live.c lib/memory/live.h lib/memory/pointer.c lib/memory/pool.c lib/memory/regions.c \
-	lib/memory/report.c lib/memory/slab.c lib/memory/watch.c \
+	lib/memory/block.h lib/memory/hints.c lib/memory/hints.h lib/memory/internal.h lib/memory/ipc.c lib/memory/ipc.h \
+	lib/memory/live.c lib/memory/live.h lib/memory/pointer.c lib/memory/pool.c lib/memory/report.c lib/memory/slab.c \
+	lib/memory/slab_index.c lib/memory/watch.c \
 	lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c lib/place/hwloc.c lib/place/place.c \
-	lib/place/place.h lib/place/plan.c lib/place/topology.c lib/place/topology.h \
+	lib/place/place.h lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/stream.c \
-	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/host.c lib/move/line.c lib/move/line.h \
-	lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h lib/move/primitives.c \
-	lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/site.c lib/move/site.h lib/move/wire.c \
-	lib/move/wire.h \
+	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
+	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
+	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
+	lib/move/storage.h \
 	lib/container/adopt.c lib/container/array.c lib/container/array.h lib/container/array_hints.c \
 	lib/container/checks.c lib/container/copy.c lib/container/element.c lib/container/element.h lib/container/host.c \
 	lib/container/jagged.c lib/container/jagged.h lib/container/member.c lib/container/nested.c \
@@ -49,24 +49,27 @@ lib_libcore_la_SOURCES = \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
 	lib/compute/variant.c lib/compute/variant.h \
-	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/broadcast.c lib/mpi/buffer.c lib/mpi/compile.c \
-	lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c lib/mpi/node.h \
-	lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/payload.c lib/mpi/payload.h lib/mpi/placement.c lib/mpi/reduce.c \
-	lib/mpi/send.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/world.c lib/mpi/world.h \
-	lib/exchange/boxes.c lib/exchange/cargo.c lib/exchange/cargo.h lib/exchange/channel.c lib/exchange/channel.h \
-	lib/exchange/crew.c lib/exchange/crew.h lib/exchange/describe.c lib/exchange/domain.c lib/exchange/exchange.c \
-	lib/exchange/exchange.h lib/exchange/ghosts.c lib/exchange/grid.c lib/exchange/grid.h lib/exchange/guard.c \
-	lib/exchange/guard.h lib/exchange/link.c lib/exchange/listed.c lib/exchange/lists.c lib/exchange/lists.h \
-	lib/exchange/migrate.c lib/exchange/neighbours.c lib/exchange/owners.c lib/exchange/parcel.c \
-	lib/exchange/parcel.h lib/exchange/partition.c lib/exchange/partition.h lib/exchange/picks.c lib/exchange/plan.c \
-	lib/exchange/plan.h lib/exchange/posting.c lib/exchange/protocol.c lib/exchange/ragged.c lib/exchange/regions.c \
-	lib/exchange/rig.c lib/exchange/rig.h lib/exchange/swarm.c lib/exchange/swarm.h lib/exchange/traffic.c \
-	lib/exchange/trip.c lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
+	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/handshake.c \
+	lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
+	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/world.c \
+	lib/mpi/world.h \
+	lib/grid/grid.c lib/grid/grid.h lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
+	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
+	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/channel.c lib/transport/channel.h \
+	lib/transport/messages.c lib/transport/peer.c lib/transport/posting.c \
+	lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h lib/transfer/send.c \
+	lib/exchange/array_set.c lib/exchange/array_set.h lib/exchange/check.c lib/exchange/check.h \
+	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.h \
+	lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c lib/exchange/pack_indices.c \
+	lib/exchange/packer.c lib/exchange/packer.h lib/exchange/progress.c lib/exchange/report.c lib/exchange/tune.c \
+	lib/exchange/write_check.c lib/exchange/write_check.h \
+	lib/particles/domain.c lib/particles/ghosts.c lib/particles/migrate.c lib/particles/route.c \
+	lib/particles/swarm.c lib/particles/swarm.h \
 	lib/fortran/bridge.c lib/fortran/bridge.h
 
-EXTRA_DIST += kernels/fold.c kernels/list.c kernels/map.c kernels/ragged.c kernels/route.c kernels/steps.c \
+EXTRA_DIST += kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
 	kernels/transpose.c kernels/move.cu kernels/primitives.cu
-LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/list.kernel.lo kernels/map.kernel.lo kernels/ragged.kernel.lo \
+LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
 	kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU

@@ -16,7 +16,7 @@ nothing() {
 }
 
 # The folders of lib/, from the lowest layer to the highest.
-layers='base backend memory place context move container compute mpi exchange fortran'
+layers='base backend memory place context move container compute mpi grid plan transport transfer exchange particles fortran'
 
 echo "$layers" | tr ' ' '\n' | sort >"$scratch/known"
 (cd "$top_srcdir/lib" && printf '%s\n' */) | tr -d / | sort | diff "$scratch/known" - >"$output"

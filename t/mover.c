@@ -5,7 +5,7 @@
 
 enum { SCALARS = 5, SIDE = 12, BYTES = 2 * 4 * SCALARS * SIDE * SIDE * SIDE };
 
-static size_t word_of(const selvi_site *site, const int64_t step[3], int scalar) {
+static size_t word_of(const selvi_slot_column *site, const int64_t step[3], int scalar) {
     const int64_t n =
         site->first + step[0] * site->stride[0] + step[1] * site->stride[1] + step[2] * site->stride[2];
     const int64_t element =
@@ -48,8 +48,8 @@ static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
             box.hi[a] = box.lo[a] + length;
             source[a] = draw(seed, 0, SIDE - length);
         }
-        must(SELVI_PUSH(pieces, ((selvi_piece){run, box, selvi_site_stored(&to, 0, run, box.lo),
-                                               selvi_site_stored(&from, 1, run, source)})));
+        must(SELVI_PUSH(pieces, ((selvi_piece){run, box, selvi_stored_column(&to, 0, run, box.lo),
+                                               selvi_stored_column(&from, 1, run, source)})));
     }
 }
 
@@ -67,7 +67,7 @@ static void moves_match_a_plain_loop(void) {
         draw_pieces(&seed, op, &pieces);
         must(selv_copy(memory, words, sizeof words, stream));
         must(selvi_move_plan(&pieces, op, trial % 3 ? draw(&seed, 64, 3000) : SELVI_MOVE_SPAN, trial % 4 == 1,
-                             &device->heap, &move));
+                             device, &move));
         must(selvi_move_run(&move, stream, (selv_span[]){{memory, BYTES}, {memory + BYTES, BYTES}}, 2));
         selvi_move_destroy(&move);
         must(selv_copy(result, memory, BYTES, stream));
@@ -124,10 +124,10 @@ static void faces_are_paired(void) {
     selvi_move move;
     size_t bytes = 0;
     selvi_storage_init(&storage, SELV_SOA, 8, 1, &all, &bytes);
-    selvi_piece faces[] = {{run, low, selvi_site_stored(&storage, 0, run, low.lo),
-                            selvi_site_stored(&storage, 0, run, (int64_t[]){62, 0, 0})},
-                           {run, high, selvi_site_stored(&storage, 0, run, high.lo),
-                            selvi_site_stored(&storage, 0, run, (int64_t[]){0, 0, 0})}};
+    selvi_piece faces[] = {{run, low, selvi_stored_column(&storage, 0, run, low.lo),
+                            selvi_stored_column(&storage, 0, run, (int64_t[]){62, 0, 0})},
+                           {run, high, selvi_stored_column(&storage, 0, run, high.lo),
+                            selvi_stored_column(&storage, 0, run, (int64_t[]){0, 0, 0})}};
     must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, NULL, &move));
     const selvi_segment *const segment = (const void *)move.table;
     expect(move.more_at == sizeof *segment && segment->size == 16 && segment->count[0].value == 2 &&

@@ -122,11 +122,11 @@ static void distances_and_network_cards(void) {
             SELV_ERR_ARGUMENT, "index is 4");
 }
 
-static selvi_claim claim_of(int cpu, int seat, const char *const *pci_ids) {
-    selvi_claim claim = {.fixed = -1, .seat = seat};
+static selvi_place_request claim_of(int cpu, int seat, const char *const *pci_ids) {
+    selvi_place_request claim = {.fixed = -1, .seat = seat};
     for (int n = 0; n < 8; n++) claim.cpus.words[0] |= (unsigned long)(cpu < 0 || n == cpu) << n;
     for (; *pci_ids; pci_ids++, claim.count++) {
-        claim.sees[claim.count] = (selvi_sighting){.index = claim.count};
+        claim.sees[claim.count] = (selvi_visible_device){.index = claim.count};
         snprintf(claim.sees[claim.count].pci_id, sizeof claim.sees->pci_id, "%s", *pci_ids);
         for (const char *c = *pci_ids; *c; c++)
             claim.sees[claim.count].key = hash(claim.sees[claim.count].key, (uint64_t)*c);
@@ -137,8 +137,8 @@ static selvi_claim claim_of(int cpu, int seat, const char *const *pci_ids) {
 static const char *const four[] = {"0001:81:00.0", "0001:91:00.0", "0000:81:00.0", "0000:82:00.0", NULL};
 
 static void devices_match_by_pci_id(void) {
-    static selvi_claim claims[4];
-    static selvi_verdict got[4];
+    static selvi_place_request claims[4];
+    static selvi_assignment got[4];
     /* The ranks number the same cards differently; one sees a card that hwloc lacks, and one a partition. */
     claims[0] = claim_of(0, -1, (const char *const[]){"0000:81:00.0", "0001:81:00.0", NULL});
     claims[1] = claim_of(1, -1, (const char *const[]){"0001:81:00.0", "0000:81:00.0", NULL});
@@ -161,8 +161,8 @@ static void lone_ranks_spread_out(void) {
         const int count = trial < 3 ? 4 : 8;
         int loads[4] = {0};
         for (int seat = 0; seat < count; seat++) {
-            static selvi_claim claim;
-            static selvi_verdict got;
+            static selvi_place_request claim;
+            static selvi_assignment got;
             claim = claim_of(trial % 3 == 0   ? seat / (count / 2)
                              : trial % 3 == 1 ? seat % 2
                                               : -1,

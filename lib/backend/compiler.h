@@ -7,10 +7,10 @@
 enum { SELVI_TARGET_SIZE = 64 };
 
 /* Plain bytes, which any rank with the same target can load. Release `bytes` with free(). */
-typedef struct selvi_image {
+typedef struct selvi_binary {
     char *bytes;
     size_t size;
-} selvi_image;
+} selvi_binary;
 
 typedef struct selvi_module {
     void *handle, *function;
@@ -20,8 +20,8 @@ typedef struct selvi_compiler {
     selv_status (*target)(void *state, char target[SELVI_TARGET_SIZE]);
     /* Needs no device. With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
     selv_status (*compile)(const char *target, const char *source, const selv_file_ *files,
-                           selvi_image *image, char **log);
-    selv_status (*load)(void *state, selvi_image image, selvi_module *module);
+                           selvi_binary *binary, char **log);
+    selv_status (*load)(void *state, selvi_binary binary, selvi_module *module);
     void (*unload)(void *state, selvi_module module);
 } selvi_compiler;
 

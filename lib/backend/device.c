@@ -73,7 +73,7 @@ void selvi_device_free(selvi_device *device, selv_space space, void *memory, siz
         device->ops->free(device->state, space, memory, bytes);
 }
 
-static void enlist(selvi_device *device, selv_stream *stream) {
+static void add_stream(selvi_device *device, selv_stream *stream) {
     stream->device = device;
     stream->context = device->context;
     pthread_mutex_lock(&device->lock);
@@ -96,7 +96,7 @@ selv_status selvi_stream_create(selvi_device *device, selv_stream **stream) {
         free(made);
         return status;
     }
-    enlist(device, made);
+    add_stream(device, made);
     *stream = made;
     return SELV_OK;
 }
@@ -113,7 +113,7 @@ selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **
     if (SELVI_NEW(*stream, 1)) return SELV_ERR_MEMORY;
     (*stream)->native = native;
     (*stream)->borrowed = true;
-    enlist(device, *stream);
+    add_stream(device, *stream);
     return SELV_OK;
 }
 

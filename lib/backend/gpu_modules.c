@@ -14,10 +14,10 @@ static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
     return status;
 }
 
-static selv_status load_here(selvi_image image, selvi_module *module) {
+static selv_status load_here(selvi_binary binary, selvi_module *module) {
     hipModule_t handle = NULL;
     hipFunction_t function = NULL;
-    hipError_t error = hipModuleLoadData(&handle, image.bytes);
+    hipError_t error = hipModuleLoadData(&handle, binary.bytes);
     if (!error) error = hipModuleGetFunction(&function, handle, "selv_entry");
     if (error && handle) (void)hipModuleUnload(handle);
     *module = (selvi_module){handle, function};
@@ -39,7 +39,7 @@ selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tile
 #else
 /* The runtime has had these only since CUDA 12.8. The driver is not linked, because login nodes lack it. */
 static struct {
-    int (*load)(void **module, const void *image);
+    int (*load)(void **module, const void *binary);
     int (*find)(void **function, void *module, const char *name);
     int (*unload)(void *module);
     int (*launch)(void *function, unsigned x, unsigned y, unsigned z, unsigned threads_x, unsigned threads_y,
@@ -73,12 +73,12 @@ static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
     return selvi_gpu_leave(-1, error, "cudaDeviceGetAttribute");
 }
 
-static selv_status load_here(selvi_image image, selvi_module *module) {
+static selv_status load_here(selvi_binary binary, selvi_module *module) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_driver);
     if (!driver.load || !driver.find || !driver.unload || !driver.launch || !driver.explain)
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the driver's libcuda.so.1 cannot be loaded");
-    int error = driver.load(&module->handle, image.bytes);
+    int error = driver.load(&module->handle, binary.bytes);
     if (!error && (error = driver.find(&module->function, module->handle, "selv_entry")))
         driver.unload(module->handle);
     return driver_status(error, "loading a kernel");
@@ -97,9 +97,9 @@ selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tile
 }
 #endif
 
-static selv_status gpu_load(void *state, selvi_image image, selvi_module *module) {
+static selv_status gpu_load(void *state, selvi_binary binary, selvi_module *module) {
     const int previous = selvi_gpu_enter(state);
-    const selv_status status = load_here(image, module);
+    const selv_status status = load_here(binary, module);
     selvi_gpu_leave(previous, GPU(Success), "");
     return status;
 }

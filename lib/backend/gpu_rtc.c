@@ -95,7 +95,7 @@ static selv_status rtc_status(int error) {
 }
 
 /* With a final 0, which `size` does not count. */
-static selv_status fetch(const getter *what, program from, selvi_image *to) {
+static selv_status fetch(const getter *what, program from, selvi_binary *to) {
     selv_status status = rtc_status(what->size(from, &to->size));
     if (!status) status = SELVI_NEW(to->bytes, to->size + 1);
     return status || !to->size ? status : rtc_status(what->get(from, to->bytes));
@@ -116,15 +116,15 @@ static selv_status create(const char *source, const selv_file_ *files, program *
     return status;
 }
 
-static selv_status complain(program failed, int error, char **log) {
-    selvi_image text = {0};
+static selv_status report_failure(program failed, int error, char **log) {
+    selvi_binary text = {0};
     const selv_status status = fetch(&rtc.log, failed, &text);
     *log = text.bytes;
     return status ? status : SELVI_FAIL(SELV_ERR_COMPILE, "%s\n%s", rtc.explain(error), text.bytes);
 }
 
 selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
-                              selvi_image *image, char **log) {
+                              selvi_binary *binary, char **log) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_library);
     if (!rtc.library)
@@ -137,7 +137,7 @@ selv_status selvi_gpu_compile(const char *target, const char *source, const selv
     selv_status status = create(source, files, &made);
     if (status) return status;
     const int error = rtc.compile(made, (int)SELVI_LENGTH(all), all);
-    status = error ? complain(made, error, log) : fetch(code, made, image);
+    status = error ? report_failure(made, error, log) : fetch(code, made, binary);
     rtc.destroy(&made);
     return status;
 }

@@ -11,24 +11,24 @@
 
 enum { MOST_DEVICES = 64 };
 
-typedef struct lane lane;
+typedef struct sim_stream sim_stream;
 
 /* The first `steps` steps ever queued on a lane. */
-typedef struct point {
-    lane *lane;
+typedef struct sim_event {
+    sim_stream *stream;
     uint64_t steps;
     bool polled;
-} point;
+} sim_event;
 
 typedef struct step {
     struct step *next;
     selv_work *work; /* NULL for a wait */
-    point after;
+    sim_event after;
 } step;
 
 /* A stream. Lanes last until the device closes, because events may outlive their streams. */
-struct lane {
-    lane *next;
+struct sim_stream {
+    sim_stream *next;
     step *head, *tail;
     uint64_t queued, done;
     bool in_use;
@@ -37,7 +37,7 @@ struct lane {
 typedef struct simulator {
     pthread_mutex_t lock;
     selvi_strict_memory memory;
-    lane *lanes;
+    sim_stream *streams;
 } simulator;
 
 static simulator *enter(void *state) {
@@ -52,9 +52,9 @@ static selv_status leave(simulator *device, selv_status status) {
 }
 
 /* A wait refers only to steps queued before it, so this ends. */
-static void run_until(point goal) {
-    lane *const stream = goal.lane;
-    while (stream && stream->done < goal.steps) {
+static void run_until(sim_event event) {
+    sim_stream *const stream = event.stream;
+    while (stream && stream->done < event.steps) {
         step *const next = stream->head;
         if (next->work)
             selv_work_run(next->work);
@@ -67,19 +67,19 @@ static void run_until(point goal) {
     }
 }
 
-static bool reached(const point *goal) {
-    return !goal->lane || goal->lane->done >= goal->steps;
+static bool reached(const sim_event *event) {
+    return !event->stream || event->stream->done >= event->steps;
 }
 
-static selv_status reach(simulator *device, point goal) {
-    if (reached(&goal)) return SELV_OK;
+static selv_status reach(simulator *device, sim_event event) {
+    if (reached(&event)) return SELV_OK;
     const selv_status status = selvi_strict_expose(&device->memory, true);
     if (status) return status;
-    run_until(goal);
+    run_until(event);
     return selvi_strict_expose(&device->memory, false);
 }
 
-static selv_status push(lane *stream, const selv_work *work, point after) {
+static selv_status push(sim_stream *stream, const selv_work *work, sim_event after) {
     step *next = NULL;
     selv_status status = SELVI_NEW(next, 1);
     if (!status && work) status = selv_work_copy(work, &next->work);
@@ -108,12 +108,12 @@ static selv_status strict_launch(void *state, void *stream, const selv_work *wor
             return leave(device,
                          SELVI_FAIL(SELV_ERR_STATE, "strict: %s uses a buffer that MPI holds", work->name));
     }
-    return leave(device, push(stream, work, (point){0}));
+    return leave(device, push(stream, work, (sim_event){0}));
 }
 
 static selv_status strict_lend(void *state, selv_span buffer) {
     simulator *const device = enter(state);
-    for (const lane *stream = device->lanes; stream; stream = stream->next) {
+    for (const sim_stream *stream = device->streams; stream; stream = stream->next) {
         for (const step *next = stream->head; next; next = next->next) {
             if (touches(next->work, buffer))
                 return leave(device, SELVI_FAIL(SELV_ERR_STATE,
@@ -152,13 +152,13 @@ static selv_status strict_copy(void *state, void *stream, void *to, const void *
 
 static selv_status strict_synchronize(void *state, void *stream) {
     simulator *const device = enter(state);
-    lane *const own = stream;
-    return leave(device, reach(device, (point){own, own->queued, false}));
+    sim_stream *const own = stream;
+    return leave(device, reach(device, (sim_event){own, own->queued, false}));
 }
 
 static selv_status strict_stream_create(void *state, void **stream) {
     simulator *const device = enter(state);
-    lane **link = &device->lanes;
+    sim_stream **link = &device->streams;
     while (*link && (*link)->in_use) link = &(*link)->next;
     if (!*link && SELVI_NEW(*link, 1)) return leave(device, SELV_ERR_MEMORY);
     (*link)->in_use = true;
@@ -168,17 +168,17 @@ static selv_status strict_stream_create(void *state, void **stream) {
 
 static void strict_stream_destroy(void *state, void *stream) {
     simulator *const device = enter(state);
-    ((lane *)stream)->in_use = false;
+    ((sim_stream *)stream)->in_use = false;
     leave(device, SELV_OK);
 }
 
 static selv_status strict_stream_wait(void *state, void *stream, void *event) {
     simulator *const device = enter(state);
-    return leave(device, reached(event) ? SELV_OK : push(stream, NULL, *(const point *)event));
+    return leave(device, reached(event) ? SELV_OK : push(stream, NULL, *(const sim_event *)event));
 }
 
 static selv_status strict_event_create(SELV_UNUSED_ void *state, void **event) {
-    *event = selvi_calloc(1, sizeof(point));
+    *event = selvi_calloc(1, sizeof(sim_event));
     return *event ? SELV_OK : SELV_ERR_MEMORY;
 }
 
@@ -188,23 +188,23 @@ static void strict_event_destroy(SELV_UNUSED_ void *state, void *event) {
 
 static selv_status strict_event_record(void *state, void *event, void *stream) {
     simulator *const device = enter(state);
-    *(point *)event = (point){stream, ((const lane *)stream)->queued, false};
+    *(sim_event *)event = (sim_event){stream, ((const sim_stream *)stream)->queued, false};
     return leave(device, SELV_OK);
 }
 
 /* The first poll finds the work pending; a later one must run it, or a polling loop would never end. */
-static selv_status strict_event_test(void *state, void *event, int *complete) {
+static selv_status strict_event_test(void *state, void *handle, int *complete) {
     simulator *const device = enter(state);
-    point *const goal = event;
-    const selv_status status = goal->polled ? reach(device, *goal) : SELV_OK;
-    goal->polled = true;
-    *complete = reached(goal);
+    sim_event *const event = handle;
+    const selv_status status = event->polled ? reach(device, *event) : SELV_OK;
+    event->polled = true;
+    *complete = reached(event);
     return leave(device, status);
 }
 
 static selv_status strict_event_synchronize(void *state, void *event) {
     simulator *const device = enter(state);
-    return leave(device, reach(device, *(const point *)event));
+    return leave(device, reach(device, *(const sim_event *)event));
 }
 
 static selv_status strict_allocate(void *state, selv_space space, size_t bytes, void **memory) {
@@ -220,7 +220,7 @@ static void strict_free(void *state, SELV_UNUSED_ selv_space space, void *memory
 
 static void strict_unshare(void *state, void *memory, size_t bytes, const selv_share_key *key) {
     simulator *const device = enter(state);
-    selvi_strict_disown(&device->memory, memory);
+    selvi_strict_forget(&device->memory, memory);
     if (key)
         selvi_host_unshare(NULL, memory, bytes, key);
     else
@@ -309,9 +309,9 @@ static selv_status strict_open(SELV_UNUSED_ void *user, int index, void **state)
 
 static void strict_close(void *state) {
     simulator *const device = state;
-    while (device->lanes) {
-        lane *const stream = device->lanes;
-        device->lanes = stream->next;
+    while (device->streams) {
+        sim_stream *const stream = device->streams;
+        device->streams = stream->next;
         free(stream);
     }
     free(device->memory.regions.at);

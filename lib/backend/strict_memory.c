@@ -68,7 +68,7 @@ selv_status selvi_strict_adopt(selvi_strict_memory *memory, selv_span pages) {
     return status ? status : SELVI_PUSH(&memory->regions, region);
 }
 
-void selvi_strict_disown(selvi_strict_memory *memory, const void *start) {
+void selvi_strict_forget(selvi_strict_memory *memory, const void *start) {
     selvi_strict_region *const region = region_of(memory, start);
     if (region) *region = memory->regions.at[--memory->regions.count];
 }

@@ -24,7 +24,7 @@ void selvi_strict_free(selvi_strict_memory *memory, const void *start);
 
 /* Makes memory that was mapped elsewhere device memory, and takes it out again. */
 selv_status selvi_strict_adopt(selvi_strict_memory *memory, selv_span pages);
-void selvi_strict_disown(selvi_strict_memory *memory, const void *start);
+void selvi_strict_forget(selvi_strict_memory *memory, const void *start);
 
 /* Makes all device memory addressable, or else only what is lent. */
 selv_status selvi_strict_expose(const selvi_strict_memory *memory, bool all);

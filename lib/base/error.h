@@ -33,12 +33,12 @@ selv_status selvi_failure_raise(const selvi_failure *failure);
 /* Fails if the argument is NULL, naming it. */
 #define SELVI_GIVEN(argument) ((argument) ? SELV_OK : SELVI_INVALID("%s is NULL", #argument))
 
-static inline selv_status selvi_blame(const char *call, selv_status status) {
+static inline selv_status selvi_name_call(const char *call, selv_status status) {
     if (status) selvi_set_call(call);
     return status;
 }
 
 /* What every public function returns through. */
-#define SELVI_RESULT(status) selvi_blame(__func__, status)
+#define SELVI_RESULT(status) selvi_name_call(__func__, status)
 
 #endif

@@ -29,12 +29,12 @@ void *selvi_duplicate(const void *items, size_t count, size_t size) {
     return copy && count ? memcpy(copy, items, count * size) : copy;
 }
 
-void *selvi_grow(void *items, size_t count, size_t *room, size_t size) {
-    if (count < *room) return items;
+void *selvi_grow(void *items, size_t count, size_t *capacity, size_t size) {
+    if (count < *capacity) return items;
     const size_t more = count ? 2 * count : 16;
     void *const moved = checked(more <= SIZE_MAX / size ? realloc(items, more * size) : NULL, more, size);
     if (!moved) return items;
-    *room = more;
+    *capacity = more;
     return moved;
 }
 

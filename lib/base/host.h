@@ -21,24 +21,24 @@ void *selvi_duplicate(const void *items, size_t count, size_t size);
     (((pointer) = selvi_calloc(count, sizeof *(pointer))) ? SELV_OK : SELV_ERR_MEMORY)
 
 /* A list that grows; all zero is empty. Release with free(list.at). */
-#define SELVI_LIST(type)    \
-    struct {                \
-        type *at;           \
-        size_t count, room; \
+#define SELVI_LIST(type)        \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
     }
 
-/* Returns the items, moved if need be. `*room` stays at `count` if there was no memory. */
-void *selvi_grow(void *items, size_t count, size_t *room, size_t size);
+/* Returns the items, moved if need be. `*capacity` stays at `count` if there was no memory. */
+void *selvi_grow(void *items, size_t count, size_t *capacity, size_t size);
 
-#define SELVI_PUSH(list, item)                                                                    \
-    ((list)->at = selvi_grow((list)->at, (list)->count, &(list)->room, sizeof *(list)->at),       \
-     (list)->at && (list)->count < (list)->room ? ((list)->at[(list)->count++] = (item), SELV_OK) \
-                                                : SELV_ERR_MEMORY)
+#define SELVI_PUSH(list, item)                                                                        \
+    ((list)->at = selvi_grow((list)->at, (list)->count, &(list)->capacity, sizeof *(list)->at),       \
+     (list)->at && (list)->count < (list)->capacity ? ((list)->at[(list)->count++] = (item), SELV_OK) \
+                                                    : SELV_ERR_MEMORY)
 
 /* Fills an empty list from another, and gives a status. */
 #define SELVI_COPY_LIST(to, from)                                                \
     (((to)->at = selvi_duplicate((from)->at, (from)->count, sizeof *(from)->at)) \
-         ? ((to)->count = (to)->room = (from)->count, SELV_OK)                   \
+         ? ((to)->count = (to)->capacity = (from)->count, SELV_OK)               \
          : SELV_ERR_MEMORY)
 
 /* `item` points at each item in turn. The list must not grow meanwhile. */

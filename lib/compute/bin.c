@@ -47,8 +47,8 @@ static selv_status read_options(const selv_array *array, const selv_bin_options 
     if (!by_position && selvi_kind_of(run.type) == SELVI_REAL)
         return SELVI_INVALID("options->cell is not an integer");
     if (!by_position) job->axes = 0, job->cells[0] = *cells;
-    job->column = selvi_body_column(selvi_array_body(array), run, array->owned.lo);
-    job->step = selvi_site_stored(&array->storage, 0, run, array->owned.lo).step;
+    job->column = selvi_records_column(selvi_array_records(array), run, array->owned.lo);
+    job->step = selvi_stored_column(&array->storage, 0, run, array->owned.lo).step;
     job->count = array->owned.hi[0];
     return SELV_OK;
 }
@@ -68,8 +68,8 @@ static selv_status fill_rows(selvi_runner *runner, const selvi_cells_job *job, c
     const selvi_starts_job starts = {(const int64_t *)job->pairs.keys, job->count,
                                      selvi_numbers(rows->offsets)};
     int64_t bad = 0;
-    selv_status status = selvi_array_join(flat, runner);
-    if (!status) status = selvi_rows_join(rows, runner);
+    selv_status status = selvi_array_use_in(flat, runner);
+    if (!status) status = selvi_rows_use_in(rows, runner);
     if (!status)
         status = selvi_runner_run(runner, selvi_starts_work(&starts), selvi_box_line(rows->count + 1));
     if (!status)
@@ -91,7 +91,7 @@ selv_status selv_array_bin(const selv_array *array, const selv_bin_options *opti
     selvi_runner runner;
     selv_array *flat = NULL;
     status = selvi_array_runner(array, stream, &runner);
-    const selvi_footprint footprint = selvi_footprint_line(rows.room = job.count);
+    const selvi_footprint footprint = selvi_footprint_line(rows.capacity = job.count);
     const selv_array_options like = {.record = &selv_i64_record,
                                      .layout = SELV_AOS,
                                      .space = selvi_array_space(array),

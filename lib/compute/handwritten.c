@@ -9,14 +9,14 @@ selv_status selv_gpu_error_(const char *file, int line, const char *call, const 
                             int out_of_memory) {
     char place[128];
     snprintf(place, sizeof place, "%s:%d", strrchr(file, '/') ? strrchr(file, '/') + 1 : file, line);
-    return selvi_blame(place,
-                       SELVI_FAIL(out_of_memory ? SELV_ERR_MEMORY : SELV_ERR_DEVICE, "%s: %s", call, text));
+    return selvi_name_call(
+        place, SELVI_FAIL(out_of_memory ? SELV_ERR_MEMORY : SELV_ERR_DEVICE, "%s: %s", call, text));
 }
 
 selv_status selv_gpu_stream_check_(const selv_stream *stream, const char *backend, const char *kernel) {
-    if (!stream) return selvi_blame(kernel, SELVI_GIVEN(stream));
+    if (!stream) return selvi_name_call(kernel, SELVI_GIVEN(stream));
     const char *const ours = stream->context->device.ops->name, *const wanted = backend ? backend : "cpu";
     if (strcmp(ours, wanted) == 0) return SELV_OK;
-    return selvi_blame(
+    return selvi_name_call(
         kernel, SELVI_INVALID("the kernel was compiled for %s, but the stream is of %s", wanted, ours));
 }

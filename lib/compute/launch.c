@@ -170,5 +170,5 @@ static selv_status launch(const selv_call_ *call, const selv_range *range) {
 
 selv_status selv_launch_(const selv_call_ *call) {
     static const selv_range once = {1, 1, NULL, {{0}, {1}}};
-    return selvi_blame(call->kernel->name, launch(call, call->range ? call->range : &once));
+    return selvi_name_call(call->kernel->name, launch(call, call->range ? call->range : &once));
 }

@@ -14,7 +14,7 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
     if (!status) status = selvi_array_read_box(array, given.box, &box);
     if (!status) status = selvi_array_runner(array, stream, &runner);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_body(array),
+        status = selvi_map_fill(&runner, selvi_array_records(array),
                                 selvi_element_bytes(&array->element, given.member), &box, value);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
@@ -53,32 +53,32 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
     if (!status) status = check_pairing(to, &to_member, from, &from_member);
     if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
     if (!status) status = selvi_array_runner(to, stream, &runner);
-    if (!status) status = selvi_array_bring(apart, &runner, stream, &near);
+    if (!status) status = selvi_array_make_reachable(apart, &runner, stream, &near);
     if (!status) {
         const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
-        status = selvi_map_convert(&runner, selvi_array_body(to), paired(to, to_member, from, from_member),
-                                   selvi_array_body(near), paired(from, from_member, to, to_member), &box);
+        status = selvi_map_convert(&runner, selvi_array_records(to), paired(to, to_member, from, from_member),
+                                   selvi_array_records(near), paired(from, from_member, to, to_member), &box);
     }
     selv_array_release(near);
     selv_array_release(apart);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
-static selv_status read_questions(const selv_array *array, const selv_reduction *reductions, size_t count,
-                                  selvi_answer *answers) {
+static selv_status read_reductions(const selv_array *array, const selv_reduction *reductions, size_t count,
+                                   selvi_reduce_result *results) {
     for (size_t r = 0; r < count; r++) {
-        selv_status status = selvi_element_scalar(&array->element, reductions[r].member, &answers[r].scalar);
+        selv_status status = selvi_element_scalar(&array->element, reductions[r].member, &results[r].scalar);
         if (!status && (reductions[r].op < SELV_OP_SUM || reductions[r].op > SELV_OP_MAX))
             status = SELVI_INVALID("op is %d, not a sum, min or max", (int)reductions[r].op);
         if (status) return SELVI_INVALID("reductions[%zu]: %s", r, selvi_cause());
-        answers[r].op = reductions[r].op;
-        answers[r].value = selvi_identity(answers[r].op, answers[r].scalar.type);
+        results[r].op = reductions[r].op;
+        results[r].value = selvi_identity(results[r].op, results[r].scalar.type);
     }
     return SELV_OK;
 }
 
-static selv_status answer(const selv_array *array, const selv_box *box, selvi_answer *answers, size_t count,
-                          selv_stream *stream) {
+static selv_status result(const selv_array *array, const selv_box *box, selvi_reduce_result *results,
+                          size_t count, selv_stream *stream) {
     const int64_t extent[] = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]};
     selv_number *theirs = NULL, *ours = NULL;
     selvi_runner runner;
@@ -86,18 +86,19 @@ static selv_status answer(const selv_array *array, const selv_box *box, selvi_an
     if (!status) status = SELVI_NEW(ours, count);
     if (!status) status = SELVI_SCRATCH(&runner, theirs, (int64_t)count);
     for (size_t r = 0; !status && r < count; r++) {
-        const selv_column column = selvi_body_column(selvi_array_body(array), answers[r].scalar, box->lo);
-        status = selvi_reduce(&runner, &column, extent, answers[r].op, &theirs[r]);
+        const selv_column column =
+            selvi_records_column(selvi_array_records(array), results[r].scalar, box->lo);
+        status = selvi_reduce(&runner, &column, extent, results[r].op, &theirs[r]);
     }
     if (!status) status = selvi_runner_copy(&runner, ours, theirs, count * sizeof *ours);
-    for (size_t r = 0; !status && r < count; r++) answers[r].value = ours[r];
+    for (size_t r = 0; !status && r < count; r++) results[r].value = ours[r];
     free(ours);
     return selvi_runner_close(&runner, status);
 }
 
-selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
-                               const selv_reduction *reductions, size_t count, selv_stream *stream,
-                               selvi_answer **answers) {
+selv_status selvi_results_compute(const selv_array *array, const selv_box *given,
+                                  const selv_reduction *reductions, size_t count, selv_stream *stream,
+                                  selvi_reduce_result **results) {
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status && count > SELVI_MOST_REDUCTIONS)
         status = SELVI_INVALID("count is %zu, over %d", count, SELVI_MOST_REDUCTIONS);
@@ -105,26 +106,26 @@ selv_status selvi_answers_find(const selv_array *array, const selv_box *given,
     if (status) return status;
     selv_box box = selvi_array_own_box(array);
     status = selvi_array_read_box(array, given, &box);
-    if (!status) status = SELVI_NEW(*answers, count);
-    if (!status) status = read_questions(array, reductions, count, *answers);
+    if (!status) status = SELVI_NEW(*results, count);
+    if (!status) status = read_reductions(array, reductions, count, *results);
     if (status || selvi_box_empty(&box)) return status;
-    status = answer(array, &box, *answers, count, stream);
+    status = result(array, &box, *results, count, stream);
     return status ? status : selvi_array_take_fault(array);
 }
 
-void selvi_answers_give(const selvi_answer *answers, selv_reduction *reductions, size_t count) {
+void selvi_results_copy_out(const selvi_reduce_result *results, selv_reduction *reductions, size_t count) {
     for (size_t r = 0; r < count; r++) {
-        const selvi_kind kind = selvi_kind_of(answers[r].scalar.type);
-        reductions[r].real = SELVI_AS(double, answers[r].value, kind);
-        reductions[r].integer = kind == SELVI_REAL ? 0 : answers[r].value.i64;
+        const selvi_kind kind = selvi_kind_of(results[r].scalar.type);
+        reductions[r].real = SELVI_AS(double, results[r].value, kind);
+        reductions[r].integer = kind == SELVI_REAL ? 0 : results[r].value.i64;
     }
 }
 
 selv_status selv_array_reduce(const selv_array *array, const selv_box *box, selv_reduction *reductions,
                               size_t count, selv_stream *stream) {
-    selvi_answer *answers = NULL;
-    const selv_status status = selvi_answers_find(array, box, reductions, count, stream, &answers);
-    if (!status) selvi_answers_give(answers, reductions, count);
-    free(answers);
+    selvi_reduce_result *results = NULL;
+    const selv_status status = selvi_results_compute(array, box, reductions, count, stream, &results);
+    if (!status) selvi_results_copy_out(results, reductions, count);
+    free(results);
     return SELVI_RESULT(status);
 }

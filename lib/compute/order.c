@@ -12,7 +12,7 @@ static int64_t length_of(const selv_array *array) {
 }
 
 static selv_column column_of(const selv_array *array, selvi_run scalar) {
-    return selvi_body_column(selvi_array_body(array), scalar, array->owned.lo);
+    return selvi_records_column(selvi_array_records(array), scalar, array->owned.lo);
 }
 
 static selv_status check_scalar(const selv_array *array, selv_member member, const selv_stream *stream,
@@ -51,7 +51,7 @@ selv_status selv_array_scan(selv_array *to, selv_member to_member, const selv_ar
     if (!status && (kind || length_of(to) != length_of(from) + 1))
         status = check_length(to, "to", length_of(from));
     if (!status) status = selvi_array_runner(to, stream, &runner);
-    if (!status) status = selvi_array_bring(from, &runner, stream, &near);
+    if (!status) status = selvi_array_make_reachable(from, &runner, stream, &near);
     if (!status)
         status = scan(&runner, column_of(to, target), length_of(to), column_of(near, source), length_of(from),
                       kind);
@@ -69,15 +69,16 @@ static selv_status gather(selvi_runner *runner, selv_array *to, const selv_array
                           int64_t count, selv_stream *stream) {
     const selvi_scalars scalars = selvi_array_bytes(to);
     if (!selvi_arrays_overlap(to, from))
-        return selvi_map_gather(runner, selvi_array_body(to), selvi_array_body(from), scalars, index, count);
+        return selvi_map_gather(runner, selvi_array_records(to), selvi_array_records(from), scalars, index,
+                                count);
     selv_array *between = NULL;
     selv_status status = selvi_array_temporary(from, count, runner, stream, &between);
     if (!status)
-        status = selvi_map_gather(runner, selvi_array_body(between), selvi_array_body(from), scalars, index,
-                                  count);
+        status = selvi_map_gather(runner, selvi_array_records(between), selvi_array_records(from), scalars,
+                                  index, count);
     if (!status)
-        status =
-            selvi_map_gather(runner, selvi_array_body(to), selvi_array_body(between), scalars, NULL, count);
+        status = selvi_map_gather(runner, selvi_array_records(to), selvi_array_records(between), scalars,
+                                  NULL, count);
     selv_array_release(between);
     return status;
 }
@@ -160,14 +161,14 @@ selv_status selv_array_permute(selv_array *to, const selv_array *from, const sel
     int64_t *index = NULL, largest = 0;
     selvi_runner runner;
     status = selvi_array_runner(to, stream, &runner);
-    if (!status) status = selvi_array_bring(order, &runner, stream, &indices);
+    if (!status) status = selvi_array_make_reachable(order, &runner, stream, &indices);
     if (!status)
         status = read_indices(&runner, column_of(indices, scalar), length_of(to), length_of(from), &index,
                               &largest);
     const bool takes_ghosts = from->particles.shuffled || largest >= selvi_array_own_length(from);
     if (!status && takes_ghosts && to->particles.swarms)
         status = selvi_particles_check_no_ghosts(from, "filling a swarm's array from");
-    if (!status) status = selvi_array_bring(from, &runner, stream, &source);
+    if (!status) status = selvi_array_make_reachable(from, &runner, stream, &source);
     if (!status) status = gather(&runner, to, source, index, length_of(to), stream);
     if (!status) selvi_particles_reorder(to);
     if (!status) to->particles.ghosts = 0, to->particles.shuffled = takes_ghosts;
@@ -200,7 +201,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     selvi_runner runner = {0};
     if (resized) status = selvi_array_check_movable(array, 0);
     if (!status) status = selvi_array_runner(array, stream, &runner);
-    if (!status) status = selvi_array_bring(flags, &runner, stream, &near);
+    if (!status) status = selvi_array_make_reachable(flags, &runner, stream, &near);
     if (!status) job.column = column_of(near, scalar);
     if (!status) status = list_kept(&runner, &job, &count);
     if (!status && count < job.count) status = gather(&runner, array, array, job.kept, count, stream);

@@ -7,7 +7,7 @@ enum { KEY_ROOM = 512 };
 /* The kernel's address, and then the constants of each parameter. */
 typedef struct key {
     size_t size;
-    unsigned char *bytes, room[KEY_ROOM];
+    unsigned char *bytes, capacity[KEY_ROOM];
 } key;
 
 static bool needs_variant(const selv_call_ *call) {
@@ -35,7 +35,8 @@ static selv_status make_key(const selv_call_ *call, key *made) {
     const selv_kernel_ *const kernel = call->kernel;
     const uintptr_t address = (uintptr_t)kernel;
     made->size = 0;
-    made->bytes = kernel->arguments_size <= KEY_ROOM ? made->room : selvi_calloc(kernel->arguments_size, 1);
+    made->bytes =
+        kernel->arguments_size <= KEY_ROOM ? made->capacity : selvi_calloc(kernel->arguments_size, 1);
     if (!made->bytes) return SELV_ERR_MEMORY;
     append(made, &address, sizeof address);
     for (size_t p = 0; p < kernel->parameter_count; p++) {
@@ -53,7 +54,7 @@ static selv_status make_key(const selv_call_ *call, key *made) {
 }
 
 static void drop_key(key *old) {
-    if (old->bytes != old->room) free(old->bytes);
+    if (old->bytes != old->capacity) free(old->bytes);
 }
 
 /* The link to its variant, or the end of its list. The caller holds the lock. */
@@ -87,14 +88,14 @@ selv_status selvi_variant_missing(const selv_call_ *call, bool *missing) {
 }
 
 /* Of two threads that have compiled the same, the later drops its module. */
-selv_status selvi_variant_load(const selv_call_ *call, selvi_image image) {
+selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary) {
     selv_context *const context = call->stream->context;
     const selvi_device *const device = &context->device;
     key wanted;
     if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
     selvi_variant *made = selvi_calloc(1, sizeof *made + wanted.size);
     const selv_status status =
-        made ? device->compiler->load(device->state, image, &made->module) : SELV_ERR_MEMORY;
+        made ? device->compiler->load(device->state, binary, &made->module) : SELV_ERR_MEMORY;
     if (!status) {
         memcpy(made->key, wanted.bytes, made->key_size = wanted.size);
         pthread_mutex_lock(&context->variants.lock);
@@ -120,58 +121,58 @@ void selvi_variants_keep_log(selv_context *context, char *log) {
     pthread_mutex_unlock(&context->variants.lock);
 }
 
-typedef struct recipe {
+typedef struct compile_input {
     char target[SELVI_TARGET_SIZE], *source;
     selv_file_ *files;
-} recipe;
+} compile_input;
 
-static selv_status write_recipe(const selv_call_ *call, recipe *made) {
+static selv_status write_input(const selv_call_ *call, compile_input *made) {
     const selvi_device *const device = &call->stream->context->device;
     const selv_status status = device->compiler->target(device->state, made->target);
     return status ? status : selvi_source_write(call, &made->source, &made->files);
 }
 
-static selv_status drop_recipe(recipe *old, selv_status status) {
+static selv_status drop_input(compile_input *old, selv_status status) {
     free(old->source);
     free(old->files);
     return status;
 }
 
 selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash) {
-    recipe all = {0};
-    const selv_status status = write_recipe(call, &all);
+    compile_input all = {0};
+    const selv_status status = write_input(call, &all);
     if (!status) *hash = selvi_mix_text(selvi_mix_text(0, all.target), all.source);
     for (const selv_file_ *file = all.files; !status && file->name; file++)
         *hash = selvi_mix_text(*hash, file->text);
-    return drop_recipe(&all, status);
+    return drop_input(&all, status);
 }
 
-selv_status selvi_variant_compile(const selv_call_ *call, selvi_image *image) {
+selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary) {
     selv_context *const context = call->stream->context;
-    recipe all = {0};
+    compile_input all = {0};
     char *log = NULL;
-    selv_status status = write_recipe(call, &all);
-    if (!status) status = context->device.compiler->compile(all.target, all.source, all.files, image, &log);
+    selv_status status = write_input(call, &all);
+    if (!status) status = context->device.compiler->compile(all.target, all.source, all.files, binary, &log);
     if (log) selvi_variants_keep_log(context, log);
     context->variants.compilations += !status;
-    return drop_recipe(&all, status);
+    return drop_input(&all, status);
 }
 
 selv_status selvi_variant_get(const selv_call_ *call, void **function) {
     if (!needs_variant(call)) return SELV_OK;
     selv_status status = find(call, function);
     if (status || *function) return status;
-    selvi_image image = {0};
-    status = selvi_variant_compile(call, &image);
-    if (!status) status = selvi_variant_load(call, image);
-    free(image.bytes);
+    selvi_binary binary = {0};
+    status = selvi_variant_compile(call, &binary);
+    if (!status) status = selvi_variant_load(call, binary);
+    free(binary.bytes);
     return status ? status : find(call, function);
 }
 
 selv_status selv_compile_(const selv_call_ *call) {
     void *function = NULL;
     const selv_status status = selvi_call_check(call);
-    return selvi_blame(call->kernel->name, status ? status : selvi_variant_get(call, &function));
+    return selvi_name_call(call->kernel->name, status ? status : selvi_variant_get(call, &function));
 }
 
 selv_status selv_context_compile_log(selv_context *context, char *text, size_t size) {

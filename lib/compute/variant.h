@@ -12,8 +12,8 @@ selv_status selvi_variant_missing(const selv_call_ *call, bool *missing);
 /* The same on every rank that would compile the same. */
 selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash);
 
-selv_status selvi_variant_compile(const selv_call_ *call, selvi_image *image);
-selv_status selvi_variant_load(const selv_call_ *call, selvi_image image);
+selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary);
+selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary);
 
 /* Compiles and loads it if need be. Leaves `*function` alone if the compiled-in kernel serves. */
 selv_status selvi_variant_get(const selv_call_ *call, void **function);

@@ -8,14 +8,14 @@
 enum { VECTOR_ALIGNMENT = 16, STEPS = SELV_MAX_AXES + 1 };
 
 /* What the scalars of a buffer's member are like. */
-typedef struct makeup {
+typedef struct composition {
     int32_t count, largest;
     bool even;    /* of one size, and without gaps */
     bool aligned; /* each to its size, from the member's start */
-} makeup;
+} composition;
 
-static makeup makeup_of(const selvi_element *element, selv_member member) {
-    makeup made = {.aligned = true};
+static composition composition_of(const selvi_element *element, selv_member member) {
+    composition made = {.aligned = true};
     SELVI_EACH(run, &element->all_runs) {
         const selvi_run part = selvi_run_within(*run, member);
         const int32_t size = selvi_type_size(part.type);
@@ -95,7 +95,7 @@ static selv_status read_buffer(const selv_array *array, selv_buffer given, selv_
                                selvi_buffer *buffer, selv_span *span) {
     selv_status status = selvi_element_member(&array->element, &given.member);
     if (status) return status;
-    const makeup scalars = makeup_of(&array->element, given.member);
+    const composition scalars = composition_of(&array->element, given.member);
     if (given.scalar_stride < 0) return SELVI_INVALID("scalar_stride is negative");
     if (given.scalar_stride && !scalars.even)
         return SELVI_INVALID("scalar_stride needs scalars of one size, without gaps");
@@ -194,7 +194,7 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
     selv_status status = check_adoption(options);
     if (status) return status;
     if (!options->space && !options->allocator) take_space_from(array, given.buffers->data);
-    array->tenure = SELVI_ADOPTED;
+    array->ownership = SELVI_ADOPTED;
     *storage = (selvi_storage){.layout = SELV_STRIDED,
                                .record_size = array->element.size,
                                .width = 1,

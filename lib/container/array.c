@@ -80,7 +80,7 @@ selv_status selvi_array_allocate(selv_array *array, const selv_array_options *op
             array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
             array->stored.hi[2] - array->stored.lo[2], array->element.size);
     array->capacity = SELVI_MAX(cells, storage->end);
-    if (!selvi_storage_make_room(storage, array->capacity, &bytes))
+    if (!selvi_storage_reserve(storage, array->capacity, &bytes))
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "%" PRId64 " elements of %d bytes are too many", cells,
                           array->element.size);
     if (SELVI_NEW(array->spans, 1)) return SELV_ERR_MEMORY;
@@ -106,7 +106,7 @@ static selv_status import_members(selv_array *array, const selv_array_options *o
         const selv_member member =
             record->size ? selv_member_at(record->fields[f].offset, record->fields[f].size) : SELV_WHOLE;
         status = options->members[f]
-                     ? selvi_array_cross(array, member, &array->owned, options->members[f], true, stream)
+                     ? selvi_array_copy_host(array, member, &array->owned, options->members[f], true, stream)
                      : SELVI_INVALID("options->members[%zu] is NULL", f);
     }
     return status;
@@ -115,13 +115,13 @@ static selv_status import_members(selv_array *array, const selv_array_options *o
 static selv_status set_contents(selv_array *array, const selv_array_options *options) {
     selv_stream *const stream = options->stream ? options->stream : array->context->device.utility;
     if (options->structs)
-        return selvi_array_cross(array, SELV_WHOLE, &array->owned, options->structs, true, stream);
+        return selvi_array_copy_host(array, SELV_WHOLE, &array->owned, options->structs, true, stream);
     if (options->members) return import_members(array, options, stream);
     if (!options->fill) return SELV_OK;
     selvi_runner runner;
     selv_status status = selvi_array_runner(array, stream, &runner);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored,
+        status = selvi_map_fill(&runner, selvi_array_records(array), selvi_array_bytes(array), &array->stored,
                                 options->fill);
     if (!status && !options->stream) status = selvi_stream_synchronize(stream);
     return selvi_runner_close(&runner, status);
@@ -200,7 +200,7 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
     return options;
 }
 
-selv_status selvi_array_create_like(const selv_array *original, const selvi_likeness *like,
+selv_status selvi_array_create_like(const selv_array *original, const selvi_clone_spec *like,
                                     selv_array **array) {
     const selv_array_options options = options_of_clone(original, &like->options);
     selv_context *const context = options.allocator ? options.allocator->context : original->context;
@@ -222,7 +222,7 @@ static selv_status fill_clone(selv_array *clone, const selv_array *original, sel
 
 selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                              selv_array **clone) {
-    selvi_likeness like = {.options = SELVI_OR_DEFAULTS(options)};
+    selvi_clone_spec like = {.options = SELVI_OR_DEFAULTS(options)};
     selv_array *made = NULL;
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
     if (!status) status = selvi_array_check_flat(original);
@@ -244,9 +244,9 @@ selv_status selv_array_retain(selv_array *array) {
 
 static selv_status give_memory_back(const selv_array *array) {
     selvi_device *const device = &array->context->device;
-    if (array->tenure == SELVI_OWN && array->spans->start)
+    if (array->ownership == SELVI_OWN && array->spans->start)
         return selvi_allocator_free(array->allocator, array->spans->start, array->streams, true);
-    if (array->tenure != SELVI_ADOPTED) return SELV_OK;
+    if (array->ownership != SELVI_ADOPTED) return SELV_OK;
     const selv_status status = selvi_pending_follow(device, selvi_pending_now(device, array->streams), NULL);
     for (size_t slot = 0; array->free && slot < array->storage.slots; slot++)
         array->free(array->user, (void *)array->spans[slot].start);
@@ -255,7 +255,7 @@ static selv_status give_memory_back(const selv_array *array) {
 
 selv_status selv_array_release(selv_array *array) {
     if (!array || !selvi_refs_drop(&array->refs)) return SELV_OK;
-    if (array->view_serial) selvi_array_end_views(array);
+    if (array->view_serial) selvi_array_invalidate_views(array);
     const selv_status status = array->spans ? give_memory_back(array) : SELV_OK;
     selvi_array_free_tables(array);
     for (size_t i = 0; i < array->inner_count; i++) selvi_array_unpin(array->inner[i]);

@@ -17,7 +17,7 @@ typedef struct selvi_footprint {
 } selvi_footprint;
 
 /* Where an array's memory comes from. */
-typedef enum selvi_tenure { SELVI_OWN, SELVI_ADOPTED, SELVI_SLICE } selvi_tenure;
+typedef enum selvi_ownership { SELVI_OWN, SELVI_ADOPTED, SELVI_SLICE } selvi_ownership;
 
 struct selv_array {
     selv_context *context;
@@ -37,7 +37,7 @@ struct selv_array {
     selv_span *spans;             /* one for each slot of the storage */
     int64_t capacity;
     unsigned policy;
-    selvi_tenure tenure;
+    selvi_ownership ownership;
     selv_array *parent;                   /* of a slice; retained and pinned */
     void (*free)(void *user, void *data); /* of adopted memory that is owned */
     void *user;
@@ -63,12 +63,12 @@ selv_status selvi_array_create(selv_context *context, const selv_array_options *
                                const selvi_footprint *footprint, selv_array **array);
 
 /* What an array that is made like another changes. It gets its own memory, with room for at least `cells`. */
-typedef struct selvi_likeness {
+typedef struct selvi_clone_spec {
     selv_clone_options options; /* `contents` is not the default */
     const selvi_footprint *footprint;
     int64_t cells;
-} selvi_likeness;
-selv_status selvi_array_create_like(const selv_array *original, const selvi_likeness *like,
+} selvi_clone_spec;
+selv_status selvi_array_create_like(const selv_array *original, const selvi_clone_spec *like,
                                     selv_array **array);
 
 /* A new array with all but its memory; `like` stands in for the record. It is to be released even if this
@@ -90,7 +90,7 @@ selv_status selvi_array_view(const selv_array *array, const selv_record *record,
                              selv_view *view);
 
 /* Marks the checked views that have been made so far as stale. */
-void selvi_array_end_views(selv_array *array);
+void selvi_array_invalidate_views(selv_array *array);
 
 /* Sets `word_sizes`, if a checking back end needs them. */
 selv_status selvi_array_list_words(selv_array *array);
@@ -106,8 +106,8 @@ static inline selv_space selvi_array_space(const selv_array *array) {
     return array->allocator->info.space;
 }
 
-static inline selvi_body selvi_array_body(const selv_array *array) {
-    return (selvi_body){&array->storage, array->spans};
+static inline selvi_records selvi_array_records(const selv_array *array) {
+    return (selvi_records){&array->storage, array->spans};
 }
 
 /* All bytes of an element. */
@@ -194,11 +194,11 @@ selv_status selvi_array_use(const selv_array *array, selv_stream *stream);
 selv_status selvi_array_runner(const selv_array *array, selv_stream *stream, selvi_runner *runner);
 
 /* Lets a runner work on another array too. */
-selv_status selvi_array_join(const selv_array *array, selvi_runner *runner);
+selv_status selvi_array_use_in(const selv_array *array, selvi_runner *runner);
 
 /* The same for one that is only read: `*near` is it, or a copy within reach. The caller releases that. */
-selv_status selvi_array_bring(const selv_array *array, selvi_runner *runner, selv_stream *stream,
-                              selv_array **near);
+selv_status selvi_array_make_reachable(const selv_array *array, selvi_runner *runner, selv_stream *stream,
+                                       selv_array **near);
 
 /* `*apart` is `from`, or a copy of it if writing `to` could change it. The caller releases that, even on
  * failure. */
@@ -231,23 +231,23 @@ selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv
                              const selv_box *box, const void *values, bool in);
 
 /* The same for values on the host, after the queue's work. It waits. */
-selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
-                              const void *values, bool in, selv_stream *stream);
+selv_status selvi_array_copy_host(const selv_array *array, selv_member member, const selv_box *box,
+                                  const void *values, bool in, selv_stream *stream);
 
 /* The same for values in a buffer of any space, which the device has to reach if the host does not. */
-selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
-                                     selv_span buffer, selv_space space, bool in, selv_stream *stream);
+selv_status selvi_array_copy_buffer(const selv_array *array, selv_member member, const selv_box *box,
+                                    selv_span buffer, selv_space space, bool in, selv_stream *stream);
 
 /* The same for the program's own values, which may overlap the array. A read reports the faults of its
  * kernels. */
-selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
-                                         const void *values, bool in, selv_stream *stream);
+selv_status selvi_array_copy_for_caller(const selv_array *array, selv_member member, const selv_box *box,
+                                        const void *values, bool in, selv_stream *stream);
 
 /* The address of a box whose structs follow each other in the array's memory; else NULL. */
 char *selvi_array_structs(const selv_array *array, const selv_box *box);
 
 static inline bool selvi_array_takes_any_length(const selv_array *array) {
-    return array->footprint.axes == 1 && array->tenure == SELVI_OWN && !array->footprint.on_grid &&
+    return array->footprint.axes == 1 && array->ownership == SELVI_OWN && !array->footprint.on_grid &&
            !array->staggered;
 }
 

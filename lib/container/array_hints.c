@@ -51,7 +51,7 @@ static selv_status list_buffers(const selv_array *array, selv_member member, spa
  * between. */
 static selv_status list_array(const selv_array *array, selv_member member, const selv_box *box, spans *list) {
     if (selvi_array_space(array) != SELV_SPACE_MANAGED || selvi_box_empty(box)) return SELV_OK;
-    if (!member.size && !member.offset && array->tenure == SELVI_OWN &&
+    if (!member.size && !member.offset && array->ownership == SELVI_OWN &&
         selvi_box_contains(box, &array->stored))
         return SELVI_PUSH(list, *array->spans);
     spans own = {0};

@@ -101,9 +101,9 @@ selv_status selvi_array_read_box(const selv_array *array, const selv_box *given,
 }
 
 selv_status selvi_array_check_movable(const selv_array *array, long own_pins) {
-    if (array->tenure != SELVI_OWN)
+    if (array->ownership != SELVI_OWN)
         return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" is %s, so its storage cannot change", array->name,
-                          array->tenure == SELVI_SLICE ? "a slice" : "adopted memory");
+                          array->ownership == SELVI_SLICE ? "a slice" : "adopted memory");
     if (array->pins <= own_pins) return SELV_OK;
     return SELVI_FAIL(
         SELV_ERR_STATE,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Bounds the host memory that a copy between two devices needs. */
-enum { RELAY_BYTES = 64 << 20 };
+enum { BOUNCE_BYTES = 64 << 20 };
 
 /* The queue on which to work on an array: `stream` if it is of its device, else one that follows all its
  * work.
@@ -17,15 +17,15 @@ static selv_status stream_for(const selv_array *array, selv_stream *stream, selv
 
 static selv_status copy_through_host(selv_array *to, const selv_array *from, const selv_box *box,
                                      selv_stream *stream) {
-    const int64_t cells = selvi_box_volume(box), most = SELVI_MIN(cells, RELAY_BYTES / from->element.size);
+    const int64_t cells = selvi_box_volume(box), most = SELVI_MIN(cells, BOUNCE_BYTES / from->element.size);
     selv_stream *reader = NULL, *writer = NULL;
     void *const structs = selvi_calloc((size_t)most, (size_t)from->element.size);
     selv_status status = structs ? stream_for(from, stream, &reader) : SELV_ERR_MEMORY;
     if (!status) status = stream_for(to, stream, &writer);
     for (int64_t done = 0; !status && done < cells;) {
         const selv_box part = selvi_box_stretch(box, done, most);
-        status = selvi_array_cross(from, SELV_WHOLE, &part, structs, false, reader);
-        if (!status) status = selvi_array_cross(to, SELV_WHOLE, &part, structs, true, writer);
+        status = selvi_array_copy_host(from, SELV_WHOLE, &part, structs, false, reader);
+        if (!status) status = selvi_array_copy_host(to, SELV_WHOLE, &part, structs, true, writer);
         done += selvi_box_volume(&part);
     }
     free(structs);
@@ -35,8 +35,8 @@ static selv_status copy_through_host(selv_array *to, const selv_array *from, con
 /* The bytes that hold an array's cells, if they mean the same in the other; else 0. */
 static size_t shared_bytes(const selv_array *to, const selv_array *from) {
     const selvi_storage *const storage = &to->storage;
-    if (to->tenure != SELVI_OWN || to->row_alignment != from->row_alignment || from->tenure != SELVI_OWN ||
-        memcmp(&to->stored, &from->stored, sizeof to->stored) != 0)
+    if (to->ownership != SELVI_OWN || to->row_alignment != from->row_alignment ||
+        from->ownership != SELVI_OWN || memcmp(&to->stored, &from->stored, sizeof to->stored) != 0)
         return 0;
     if (selvi_element_single(&to->element)) return (size_t)(storage->end * storage->record_size);
     if (!selvi_storage_fits(storage, &from->storage)) return 0;
@@ -58,11 +58,11 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream
         return copy_through_host(to, from, &box, stream);
     selvi_runner runner;
     selv_status status = selvi_runner_open(&runner, to->context, stream, device ? target : SELV_SPACE_HOST);
-    if (!status) status = selvi_array_join(to, &runner);
-    if (!status) status = selvi_array_join(from, &runner);
+    if (!status) status = selvi_array_use_in(to, &runner);
+    if (!status) status = selvi_array_use_in(from, &runner);
     if (!status)
-        status = selvi_copy_box(&runner, selvi_array_body(to), selvi_array_body(from), selvi_array_bytes(to),
-                                &box, &to->conversion);
+        status = selvi_copy_box(&runner, selvi_array_records(to), selvi_array_records(from),
+                                selvi_array_bytes(to), &box, &to->conversion);
     return selvi_runner_close(&runner, status);
 }
 
@@ -88,13 +88,13 @@ selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     if (!status) status = selvi_array_check_not_in_flight(array);
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream);
-    if (array->tenure == SELVI_OWN)
+    if (array->ownership == SELVI_OWN)
         return SELVI_RESULT(selvi_stream_fill(stream, selvi_array_space(array), array->view.base, 0,
                                               shared_bytes(array, array)));
     selvi_runner runner;
     status = selvi_array_runner(array, stream, &runner);
     if (!status)
-        status =
-            selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &array->stored, NULL);
+        status = selvi_map_fill(&runner, selvi_array_records(array), selvi_array_bytes(array), &array->stored,
+                                NULL);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }

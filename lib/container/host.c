@@ -32,7 +32,7 @@ selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv
     selvi_buffer buffer;
     const selvi_storage storage = dense(&array->element, scalars.member, box, &buffer);
     const selv_span span = {values, (size_t)selvi_box_volume(box) * scalars.member.size};
-    const selvi_body ours = selvi_array_body(array), theirs = {&storage, &span};
+    const selvi_records ours = selvi_array_records(array), theirs = {&storage, &span};
     return selvi_copy_box(runner, in ? ours : theirs, in ? theirs : ours, scalars, box, NULL);
 }
 
@@ -52,8 +52,8 @@ char *selvi_array_structs(const selv_array *array, const selv_box *box) {
 }
 
 /* Converts on the device, so that only plain copies cross the bus. */
-static selv_status cross_by_scratch(selvi_runner *runner, const selv_array *array, selv_member member,
-                                    const selv_box *box, char *values, bool in) {
+static selv_status copy_by_scratch(selvi_runner *runner, const selv_array *array, selv_member member,
+                                   const selv_box *box, char *values, bool in) {
     const int64_t cells = selvi_box_volume(box),
                   most = SELVI_MIN(cells, SCRATCH_BYTES / (int64_t)member.size);
     char *const scratch = selvi_runner_scratch(runner, most, member.size);
@@ -73,8 +73,8 @@ static selv_status cross_by_scratch(selvi_runner *runner, const selv_array *arra
     return status ? status : waited;
 }
 
-selv_status selvi_array_cross(const selv_array *array, selv_member member, const selv_box *box,
-                              const void *values, bool in, selv_stream *stream) {
+selv_status selvi_array_copy_host(const selv_array *array, selv_member member, const selv_box *box,
+                                  const void *values, bool in, selv_stream *stream) {
     if (selvi_box_empty(box)) return SELV_OK;
     member = selvi_element_scalars(&array->element, member).member;
     selvi_runner runner = {.context = array->context};
@@ -89,12 +89,13 @@ selv_status selvi_array_cross(const selv_array *array, selv_member member, const
     if (structs)
         return selvi_runner_copy(&runner, in ? structs : (void *)values, in ? values : structs,
                                  (size_t)selvi_box_volume(box) * member.size);
-    return selvi_runner_close(&runner, cross_by_scratch(&runner, array, member, box, (char *)values, in));
+    return selvi_runner_close(&runner, copy_by_scratch(&runner, array, member, box, (char *)values, in));
 }
 
-selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member, const selv_box *box,
-                                     selv_span buffer, selv_space space, bool in, selv_stream *stream) {
-    if (space <= SELV_SPACE_PINNED) return selvi_array_cross(array, member, box, buffer.start, in, stream);
+selv_status selvi_array_copy_buffer(const selv_array *array, selv_member member, const selv_box *box,
+                                    selv_span buffer, selv_space space, bool in, selv_stream *stream) {
+    if (space <= SELV_SPACE_PINNED)
+        return selvi_array_copy_host(array, member, box, buffer.start, in, stream);
     selvi_runner runner;
     selv_status status = selvi_array_runner(array, stream, &runner);
     if (!status) status = SELVI_PUSH(&runner.touched, buffer);
@@ -104,31 +105,32 @@ selv_status selvi_array_cross_buffer(const selv_array *array, selv_member member
 }
 
 /* The caller's values may lie in the array's own memory, and then pass through a copy. */
-static selv_status cross_apart(const selv_array *array, selv_member member, const selv_box *box,
-                               const void *values, bool in, selv_stream *stream) {
+static selv_status copy_apart(const selv_array *array, selv_member member, const selv_box *box,
+                              const void *values, bool in, selv_stream *stream) {
     const selv_span theirs = {values, (size_t)selvi_box_volume(box) * member.size};
     bool shared = false;
     for (size_t slot = 0; slot < array->storage.slots; slot++)
         shared |= selvi_spans_overlap(theirs, array->spans[slot]);
     if (!shared || !selvi_host_reaches(&array->context->device, selvi_array_space(array)))
-        return selvi_array_cross(array, member, box, values, in, stream);
+        return selvi_array_copy_host(array, member, box, values, in, stream);
     selv_status status = selvi_stream_synchronize(stream);
     char *const copy = status ? NULL : selvi_duplicate(values, theirs.bytes, 1);
-    if (!status) status = copy ? selvi_array_cross(array, member, box, copy, in, stream) : SELV_ERR_MEMORY;
+    if (!status)
+        status = copy ? selvi_array_copy_host(array, member, box, copy, in, stream) : SELV_ERR_MEMORY;
     if (!status && !in) memcpy((void *)values, copy, theirs.bytes);
     free(copy);
     return status;
 }
 
-selv_status selvi_array_cross_for_caller(const selv_array *array, selv_member member, const selv_box *box,
-                                         const void *values, bool in, selv_stream *stream) {
+selv_status selvi_array_copy_for_caller(const selv_array *array, selv_member member, const selv_box *box,
+                                        const void *values, bool in, selv_stream *stream) {
     const selv_status status =
-        cross_apart(array, selvi_element_scalars(&array->element, member).member, box, values, in, stream);
+        copy_apart(array, selvi_element_scalars(&array->element, member).member, box, values, in, stream);
     return status || in ? status : selvi_array_take_fault(array);
 }
 
-static selv_status cross_checked(const selv_array *array, selv_member member, const selv_box *given,
-                                 const void *values, bool in, selv_stream *stream) {
+static selv_status copy_checked(const selv_array *array, selv_member member, const selv_box *given,
+                                const void *values, bool in, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
     if (status) return status;
     selv_box box = array->owned;
@@ -137,27 +139,27 @@ static selv_status cross_checked(const selv_array *array, selv_member member, co
     if (status || selvi_box_empty(&box)) return status;
     if (!values)
         return SELVI_INVALID("%s is NULL", member.size == (size_t)array->element.size ? "structs" : "values");
-    return selvi_array_cross_for_caller(array, member, &box, values, in, stream);
+    return selvi_array_copy_for_caller(array, member, &box, values, in, stream);
 }
 
 selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
                               selv_stream *stream) {
-    return SELVI_RESULT(cross_checked(array, SELV_WHOLE, box, structs, true, stream));
+    return SELVI_RESULT(copy_checked(array, SELV_WHOLE, box, structs, true, stream));
 }
 
 selv_status selv_array_export(const selv_array *array, const selv_box *box, void *structs,
                               selv_stream *stream) {
-    return SELVI_RESULT(cross_checked(array, SELV_WHOLE, box, structs, false, stream));
+    return SELVI_RESULT(copy_checked(array, SELV_WHOLE, box, structs, false, stream));
 }
 
 selv_status selv_array_import_member(selv_array *array, selv_member member, const selv_box *box,
                                      const void *values, selv_stream *stream) {
-    return SELVI_RESULT(cross_checked(array, member, box, values, true, stream));
+    return SELVI_RESULT(copy_checked(array, member, box, values, true, stream));
 }
 
 selv_status selv_array_export_member(const selv_array *array, selv_member member, const selv_box *box,
                                      void *values, selv_stream *stream) {
-    return SELVI_RESULT(cross_checked(array, member, box, values, false, stream));
+    return SELVI_RESULT(copy_checked(array, member, box, values, false, stream));
 }
 
 static selv_status read_index(const selv_array *array, const int64_t *index, selv_box *box) {
@@ -173,29 +175,29 @@ static selv_status read_index(const selv_array *array, const int64_t *index, sel
     return SELV_OK;
 }
 
-static selv_status cross_one(const selv_array *array, const int64_t *index, const void *element, bool in,
-                             selv_stream *stream) {
+static selv_status copy_one(const selv_array *array, const int64_t *index, const void *element, bool in,
+                            selv_stream *stream) {
     selv_box box;
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status) status = element ? read_index(array, index, &box) : SELVI_GIVEN(element);
-    return status ? status : selvi_array_cross_for_caller(array, SELV_WHOLE, &box, element, in, stream);
+    return status ? status : selvi_array_copy_for_caller(array, SELV_WHOLE, &box, element, in, stream);
 }
 
 selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,
                            selv_stream *stream) {
-    return SELVI_RESULT(cross_one(array, index, element, false, stream));
+    return SELVI_RESULT(copy_one(array, index, element, false, stream));
 }
 
 selv_status selv_array_set(selv_array *array, const int64_t *index, const void *element,
                            selv_stream *stream) {
-    return SELVI_RESULT(cross_one(array, index, element, true, stream));
+    return SELVI_RESULT(copy_one(array, index, element, true, stream));
 }
 
 selv_status selv_array_swap(selv_array *array, const int64_t *index, void *element, selv_stream *stream) {
     char *old = NULL;
     selv_status status = array ? SELVI_NEW(old, (size_t)array->element.size) : SELVI_GIVEN(array);
-    if (!status) status = cross_one(array, index, old, false, stream);
-    if (!status) status = cross_one(array, index, element, true, stream);
+    if (!status) status = copy_one(array, index, old, false, stream);
+    if (!status) status = copy_one(array, index, element, true, stream);
     if (!status) memcpy(element, old, (size_t)array->element.size);
     free(old);
     return SELVI_RESULT(status);

@@ -24,9 +24,9 @@ static selv_status start(const selv_array *like, const selv_rows *given, selv_st
 }
 
 static selv_status check_total(const selvi_rows *rows, int64_t length) {
-    if (rows->room == length) return SELV_OK;
+    if (rows->capacity == length) return SELV_OK;
     return SELVI_INVALID("the rows add up to %" PRId64 " elements, but the flat array has %" PRId64,
-                         rows->room, length);
+                         rows->capacity, length);
 }
 
 static selv_status publish(selv_status status, selv_jagged *made, selv_array *flat, selv_jagged **jagged) {
@@ -75,7 +75,7 @@ static selv_status create(selv_context *context, const selv_rows *given, selv_ar
     if (!status) status = start(like, given, stream, made);
     selv_array_release(like);
     if (!status && sized) status = check_total(&(*made)->rows, options.extent[0]);
-    if (!status) options.extent[0] = (*made)->rows.room;
+    if (!status) options.extent[0] = (*made)->rows.capacity;
     if (!status) status = selv_array_create(context, &options, flat);
     return status ? status : selvi_rows_import(given, *flat, stream);
 }
@@ -101,8 +101,8 @@ selv_status selv_jagged_clone(const selv_jagged *original, const selv_clone_opti
     selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
     if (!status) status = SELVI_NEW(made, 1);
     if (status) return SELVI_RESULT(status);
-    *made = (selv_jagged){.rows = {original->rows.count, original->rows.room, original->rows.full, NULL, NULL,
-                                   original->rows.handled},
+    *made = (selv_jagged){.rows = {original->rows.count, original->rows.capacity, original->rows.full, NULL,
+                                   NULL, original->rows.handled},
                           .refs = 1};
     status = selv_array_clone(original->flat, options, &flat);
     given.contents = SELV_CONTENTS_DEFAULT;
@@ -130,7 +130,7 @@ selv_status selv_jagged_release(selv_jagged *jagged) {
 selv_status selv_jagged_query(const selv_jagged *jagged, selv_jagged_info *info) {
     if (!jagged) return SELVI_RESULT(SELVI_GIVEN(jagged));
     const selv_jagged_info ours = {.rows = jagged->rows.count,
-                                   .room = jagged->rows.room,
+                                   .room = jagged->rows.capacity,
                                    .full = jagged->rows.full,
                                    .references = jagged->refs};
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
@@ -153,7 +153,7 @@ static selv_status make_view(const selv_jagged *jagged, const selv_record *recor
     selv_status status = jagged ? SELVI_GIVEN(rows) : SELVI_GIVEN(jagged);
     if (!status) status = selvi_array_view(jagged->flat, record, 0, checked, view);
     if (!status) *rows = selvi_rows_view(&jagged->rows);
-    return selvi_blame("selv_jagged_view", status);
+    return selvi_name_call("selv_jagged_view", status);
 }
 
 selv_status(selv_jagged_view)(const selv_jagged *jagged, const selv_record *record, selv_view *view,
@@ -175,8 +175,8 @@ selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
 
 static selv_status read_numbers(const selv_array *array, int64_t first, int64_t count, int64_t *numbers,
                                 selv_stream *stream) {
-    return selvi_array_cross(array, SELV_WHOLE, &(selv_box){{first}, {first + count, 1, 1}}, numbers, false,
-                             stream);
+    return selvi_array_copy_host(array, SELV_WHOLE, &(selv_box){{first}, {first + count, 1, 1}}, numbers,
+                                 false, stream);
 }
 
 selv_status selv_jagged_sizes(const selv_jagged *jagged, int64_t *sizes, selv_stream *stream) {
@@ -199,10 +199,10 @@ selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, 
     const size_t rows = (size_t)jagged->rows.count;
     int64_t *numbers = NULL;
     selv_status status = !rows ? SELV_OK : counts ? SELVI_GIVEN(displacements) : SELVI_GIVEN(counts);
-    if (!status && jagged->rows.room > INT_MAX / per_element)
+    if (!status && jagged->rows.capacity > INT_MAX / per_element)
         status =
             SELVI_FAIL(SELV_ERR_OVERFLOW, "\"%s\" has %" PRId64 " elements, too many for MPI's displacements",
-                       jagged->flat->name, jagged->rows.room);
+                       jagged->flat->name, jagged->rows.capacity);
     if (!status) status = SELVI_NEW(numbers, 2 * rows + 1);
     if (!status) status = selv_jagged_sizes(jagged, numbers, stream);
     if (!status) status = selv_array_export(jagged->rows.offsets, NULL, numbers + rows, stream);

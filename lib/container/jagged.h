@@ -8,7 +8,7 @@
 
 /* Both arrays are selv_i64, in the flat array's space. All zero is none. */
 typedef struct selvi_rows {
-    int64_t count, room;
+    int64_t count, capacity;
     bool full;
     selv_array *offsets;
     selv_array *marks; /* the appends that were dropped; unless the rows are full, then those to each row */
@@ -52,7 +52,7 @@ selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *fro
                                      selv_stream *stream);
 
 /* Lets a runner work on the rows' numbers. */
-selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner);
+selv_status selvi_rows_use_in(const selvi_rows *rows, selvi_runner *runner);
 
 /* A jagged array that retains `flat` and takes over `rows`, if this succeeds. */
 selv_status selvi_jagged_assemble(selv_array *flat, selvi_rows *rows, selv_jagged **jagged);
@@ -69,7 +69,7 @@ selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, 
                                     int *displacements, selv_stream *stream);
 
 /* Changing the rows in two steps. The second cannot fail; it leaves the old rows in `rows`. */
-selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream);
+selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t capacity, selv_stream *stream);
 void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows);
 
 #endif

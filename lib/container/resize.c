@@ -7,7 +7,7 @@
 static void settle(selv_array *array) {
     selvi_array_set_boxes(array);
     selvi_array_set_view(array);
-    selvi_array_end_views(array);
+    selvi_array_invalidate_views(array);
     selvi_move_destroy(&array->conversion.move);
     array->generation++;
 }
@@ -18,7 +18,8 @@ static selv_status zero_boxes(const selv_array *array, const selv_box *boxes, in
     selvi_runner runner;
     selv_status status = selvi_array_runner(array, stream, &runner);
     for (int b = 0; !status && b < count; b++)
-        status = selvi_map_fill(&runner, selvi_array_body(array), selvi_array_bytes(array), &boxes[b], NULL);
+        status =
+            selvi_map_fill(&runner, selvi_array_records(array), selvi_array_bytes(array), &boxes[b], NULL);
     return selvi_runner_close(&runner, status);
 }
 
@@ -29,7 +30,7 @@ static int ghosts_within(const selv_array *array, const selv_box *owned, selv_bo
 }
 
 /* The array takes the memory of a new one, which is released with the old. */
-static selv_status move_house(selv_array *array, selvi_likeness like, selv_stream *stream) {
+static selv_status reallocate(selv_array *array, selvi_clone_spec like, selv_stream *stream) {
     selv_array *other = NULL;
     like.options.stream = stream;
     selv_status status = selvi_array_create_like(array, &like, &other);
@@ -37,7 +38,7 @@ static selv_status move_house(selv_array *array, selvi_likeness like, selv_strea
     selv_box ghosts[SELVI_SHELL_BOXES];
     if (!status) status = zero_boxes(other, ghosts, ghosts_within(array, &other->owned, ghosts), stream);
     if (!status) {
-        selvi_array_end_views(array);
+        selvi_array_invalidate_views(array);
         const selv_span old = *array->spans;
         *array->spans = *other->spans;
         *other->spans = old;
@@ -60,8 +61,8 @@ selv_status selvi_array_convert(selv_array *array, selv_layout layout, selv_stre
     if (layout < SELV_AOS || layout > SELV_AOSOA)
         return SELVI_INVALID("layout is %d, not AoS, SoA or AoSoA", (int)layout);
     if (layout == array->storage.layout) return SELV_OK;
-    return move_house(
-        array, (selvi_likeness){{.layout = layout, .contents = SELV_CONTENTS_UNSET}, NULL, array->capacity},
+    return reallocate(
+        array, (selvi_clone_spec){{.layout = layout, .contents = SELV_CONTENTS_UNSET}, NULL, array->capacity},
         stream);
 }
 
@@ -72,7 +73,7 @@ selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_strea
 
 static selv_status reserve(selv_array *array, int64_t cells, selv_stream *stream) {
     if (cells <= array->capacity) return SELV_OK;
-    return move_house(array, (selvi_likeness){{.contents = SELV_CONTENTS_UNSET}, NULL, cells}, stream);
+    return reallocate(array, (selvi_clone_spec){{.contents = SELV_CONTENTS_UNSET}, NULL, cells}, stream);
 }
 
 selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream) {
@@ -104,10 +105,10 @@ static selv_status grow(selv_array *array, int64_t length, selv_stream *stream) 
     selvi_storage storage;
     if (!storage_at(array, length, &storage))
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the extent %" PRId64 " is too large", length);
-    const int64_t needed = storage.end, ample = array->capacity + array->capacity / 2;
+    const int64_t needed = storage.end, generous = array->capacity + array->capacity / 2;
     if (needed <= array->capacity) return SELV_OK;
-    const selv_status status = reserve(array, SELVI_MAX(needed, ample), stream);
-    return status == SELV_ERR_MEMORY && ample > needed ? reserve(array, needed, stream) : status;
+    const selv_status status = reserve(array, SELVI_MAX(needed, generous), stream);
+    return status == SELV_ERR_MEMORY && generous > needed ? reserve(array, needed, stream) : status;
 }
 
 selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long own_pins,
@@ -161,5 +162,5 @@ selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_str
     return SELVI_RESULT(
         same_strides
             ? resize_last_axis(array, extent[last], stream)
-            : move_house(array, (selvi_likeness){{.contents = SELV_CONTENTS_ZERO}, &footprint, 0}, stream));
+            : reallocate(array, (selvi_clone_spec){{.contents = SELV_CONTENTS_ZERO}, &footprint, 0}, stream));
 }

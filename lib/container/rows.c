@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static selv_status allocate_numbers(const selv_array *flat, int64_t count, int64_t room, selv_stream *stream,
-                                    selv_array **array) {
+static selv_status allocate_numbers(const selv_array *flat, int64_t count, int64_t capacity,
+                                    selv_stream *stream, selv_array **array) {
     const selvi_footprint footprint = selvi_footprint_line(count);
     const selv_array_options options = {.record = &selv_i64_record,
                                         .layout = SELV_AOS,
@@ -16,7 +16,7 @@ static selv_status allocate_numbers(const selv_array *flat, int64_t count, int64
                                         .stream = stream,
                                         .name = flat->name};
     const selv_status status = selvi_array_describe(flat->context, &options, &footprint, NULL, array);
-    return status ? status : selvi_array_allocate(*array, &options, room);
+    return status ? status : selvi_array_allocate(*array, &options, capacity);
 }
 
 /* The number after the offsets is where a bad length is noted. */
@@ -34,7 +34,7 @@ void selvi_rows_finish(selvi_rows *rows) {
 
 selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selv_stream *stream) {
     const selv_box first = selvi_box_line(1);
-    return selvi_array_cross(rows->marks, SELV_WHOLE, &first, dropped, false, stream);
+    return selvi_array_copy_host(rows->marks, SELV_WHOLE, &first, dropped, false, stream);
 }
 
 /* A full row's end is no less than its length, so a kernel finds any row's size without a branch. */
@@ -43,25 +43,25 @@ selv_rows_view selvi_rows_view(const selvi_rows *rows) {
     return (selv_rows_view){rows->count, offsets, (rows->full ? offsets : marks) + 1, marks, rows->full};
 }
 
-selv_status selvi_rows_join(const selvi_rows *rows, selvi_runner *runner) {
-    const selv_status status = selvi_array_join(rows->offsets, runner);
-    return status ? status : selvi_array_join(rows->marks, runner);
+selv_status selvi_rows_use_in(const selvi_rows *rows, selvi_runner *runner) {
+    const selv_status status = selvi_array_use_in(rows->offsets, runner);
+    return status ? status : selvi_array_use_in(rows->marks, runner);
 }
 
 /* Measures, scans, and reads back the total. No length is so long that the sum could wrap around. */
-static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_job job) {
+static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_capacity_job job) {
     int64_t last[2] = {0, 0};
     job.count = rows->count;
     job.most = INT64_MAX / (rows->count + 1);
-    job.room = selvi_numbers(rows->offsets);
-    selv_status status = selvi_rows_join(rows, runner);
-    if (!status) status = selvi_runner_run(runner, selvi_room_work(&job), selvi_box_line(rows->count));
-    if (!status) status = selvi_scan(runner, (selv_number *)job.room, rows->count + 1, SELVI_SIGNED);
-    if (!status) status = selvi_runner_copy(runner, last, job.room + rows->count, sizeof last);
-    rows->room = last[0];
-    if (!status && !last[1] && rows->room > SELVI_MAX_INDEX)
+    job.capacity = selvi_numbers(rows->offsets);
+    selv_status status = selvi_rows_use_in(rows, runner);
+    if (!status) status = selvi_runner_run(runner, selvi_capacity_work(&job), selvi_box_line(rows->count));
+    if (!status) status = selvi_scan(runner, (selv_number *)job.capacity, rows->count + 1, SELVI_SIGNED);
+    if (!status) status = selvi_runner_copy(runner, last, job.capacity + rows->count, sizeof last);
+    rows->capacity = last[0];
+    if (!status && !last[1] && rows->capacity > SELVI_MAX_INDEX)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the rows add up to %" PRId64 " elements, which are too many",
-                          rows->room);
+                          rows->capacity);
     if (status || !last[1]) return status;
     return SELVI_INVALID("the length of the row %" PRId64 " is negative or far too large",
                          rows->count - last[1]);
@@ -69,8 +69,8 @@ static selv_status lay_out(selvi_rows *rows, selvi_runner *runner, selvi_room_jo
 
 selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const selv_array *flat,
                                selvi_runner *runner, selv_stream *stream) {
-    const selvi_room_job job = {.measure = SELVI_ROOM_GIVEN,
-                                .given = selvi_list_column(lengths, SELV_TYPE_I64)};
+    const selvi_capacity_job job = {.measure = SELVI_CAPACITY_GIVEN,
+                                    .given = selvi_list_column(lengths, SELV_TYPE_I64)};
     const selv_status status = selvi_rows_allocate(rows, flat, runner->stream ? stream : NULL);
     return status ? status : lay_out(rows, runner, job);
 }
@@ -117,8 +117,8 @@ static selv_status find_counts(const selv_rows *given, selvi_runner *runner, sel
     selv_status status = selvi_element_scalar(&given->counts->element, given->member, &scalar);
     if (!status && selvi_kind_of(scalar.type) == SELVI_REAL)
         status = SELVI_INVALID("rows->member is not an integer");
-    if (!status) status = selvi_array_bring(given->counts, runner, stream, near);
-    if (!status) *column = selvi_body_column(selvi_array_body(*near), scalar, (*near)->owned.lo);
+    if (!status) status = selvi_array_make_reachable(given->counts, runner, stream, near);
+    if (!status) *column = selvi_records_column(selvi_array_records(*near), scalar, (*near)->owned.lo);
     return status;
 }
 
@@ -128,7 +128,7 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
     selv_status status = check_source(given, stream, &rows->count);
     if (!status) status = selvi_rows_allocate(rows, flat, stream);
     if (status) return status;
-    selvi_room_job job = {.measure = SELVI_ROOM_GIVEN, .more = given->each};
+    selvi_capacity_job job = {.measure = SELVI_CAPACITY_GIVEN, .more = given->each};
     selv_array *near = NULL;
     selvi_runner runner;
     status = selvi_array_runner(rows->offsets, stream, &runner);
@@ -154,7 +154,7 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
         if (bytes) memcpy(end, given->row_structs[r], bytes);
         end += bytes;
     }
-    const selv_status status = selvi_array_cross(flat, SELV_WHOLE, &flat->owned, structs, true, stream);
+    const selv_status status = selvi_array_copy_host(flat, SELV_WHOLE, &flat->owned, structs, true, stream);
     free(structs);
     return status;
 }
@@ -165,24 +165,24 @@ selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *fro
                                    emptied ? from->handled : 0};
     selvi_runner runner;
     selv_status status = selvi_array_runner(to->marks, stream, &runner);
-    if (!status) status = selvi_array_join(from->marks, &runner);
+    if (!status) status = selvi_array_use_in(from->marks, &runner);
     if (!status)
         status = selvi_runner_run(&runner, selvi_dropped_work(&job), selvi_box_line(to->marks->owned.hi[0]));
     return selvi_runner_close(&runner, status);
 }
 
-selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t room, selv_stream *stream) {
+selv_status selvi_jagged_prepare(selv_jagged *jagged, int64_t capacity, selv_stream *stream) {
     selv_array *const flat = jagged->flat;
     const selv_status status = selvi_particles_check_reorder(flat, "laying out rows anew in");
     if (status) return status;
     return flat->pins > 1 ? selvi_array_check_movable(flat, 1)
-                          : selvi_array_prepare_length(flat, room, 1, stream);
+                          : selvi_array_prepare_length(flat, capacity, 1, stream);
 }
 
 void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows) {
     const selvi_rows old = jagged->rows;
-    selvi_array_set_length(jagged->flat, rows->room);
-    selvi_array_end_views(jagged->flat);
+    selvi_array_set_length(jagged->flat, rows->capacity);
+    selvi_array_invalidate_views(jagged->flat);
     selvi_particles_reorder(jagged->flat);
     jagged->rows = *rows;
     *rows = old;
@@ -194,7 +194,7 @@ selv_status selv_jagged_reshape(selv_jagged *jagged, const selv_rows *rows, selv
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = selvi_rows_build(&next, &given, jagged->flat, stream);
     if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, true, stream);
-    if (!status) status = selvi_jagged_prepare(jagged, next.room, stream);
+    if (!status) status = selvi_jagged_prepare(jagged, next.capacity, stream);
     if (!status) {
         selvi_jagged_commit(jagged, &next);
         status = selvi_rows_import(&given, jagged->flat, stream);
@@ -210,18 +210,18 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
                              selv_stream *stream) {
     selv_array *const flat = jagged->flat, *moved = NULL;
     selvi_sources_job job = {selvi_rows_view(&jagged->rows), selvi_numbers(next->offsets), NULL};
-    selv_status status = SELVI_SCRATCH(runner, job.index, next->room);
-    if (!status) status = selvi_runner_run(runner, selvi_sources_work(&job), selvi_box_line(next->room));
-    if (!status) status = selvi_array_temporary(flat, next->room, runner, stream, &moved);
+    selv_status status = SELVI_SCRATCH(runner, job.index, next->capacity);
+    if (!status) status = selvi_runner_run(runner, selvi_sources_work(&job), selvi_box_line(next->capacity));
+    if (!status) status = selvi_array_temporary(flat, next->capacity, runner, stream, &moved);
     if (!status)
-        status = selvi_map_gather(runner, selvi_array_body(moved), selvi_array_body(flat),
-                                  selvi_array_bytes(flat), job.index, next->room);
-    if (!status) status = selvi_jagged_prepare(jagged, next->room, stream);
+        status = selvi_map_gather(runner, selvi_array_records(moved), selvi_array_records(flat),
+                                  selvi_array_bytes(flat), job.index, next->capacity);
+    if (!status) status = selvi_jagged_prepare(jagged, next->capacity, stream);
     if (!status && !runner->stream) status = selvi_stream_synchronize(stream);
-    if (!status) status = selvi_array_join(flat, runner);
+    if (!status) status = selvi_array_use_in(flat, runner);
     if (!status) {
         selvi_jagged_commit(jagged, next);
-        status = selvi_map_gather(runner, selvi_array_body(flat), selvi_array_body(moved),
+        status = selvi_map_gather(runner, selvi_array_records(flat), selvi_array_records(moved),
                                   selvi_array_bytes(flat), NULL, moved->owned.hi[0]);
     }
     if (!status) status = selvi_stream_synchronize(stream);
@@ -232,18 +232,18 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
 static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int64_t more,
                                  selv_stream *stream) {
     selvi_rows next = {
-        .count = jagged->rows.count, .full = measure == SELVI_ROOM_USED, .handled = jagged->rows.handled};
+        .count = jagged->rows.count, .full = measure == SELVI_CAPACITY_USED, .handled = jagged->rows.handled};
     selvi_runner runner = {0};
     selv_status status = selvi_rows_allocate(&next, jagged->flat, stream);
     if (!status) status = selvi_rows_carry_dropped(&next, &jagged->rows, false, stream);
     if (!status) status = selvi_array_runner(jagged->flat, stream, &runner);
-    if (!status) status = selvi_rows_join(&jagged->rows, &runner);
+    if (!status) status = selvi_rows_use_in(&jagged->rows, &runner);
     if (!status)
         status = lay_out(&next, &runner,
-                         (selvi_room_job){.measure = measure,
-                                          .old = selvi_rows_view(&jagged->rows),
-                                          .more = more,
-                                          .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
+                         (selvi_capacity_job){.measure = measure,
+                                              .old = selvi_rows_view(&jagged->rows),
+                                              .more = more,
+                                              .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
     if (!status && !next.full) status = selvi_rows_read_dropped(&next, &next.handled, stream);
     if (!status) status = move_rows(jagged, &next, &runner, stream);
     selvi_rows_finish(&next);
@@ -252,13 +252,13 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
 
 selv_status selv_jagged_compact(selv_jagged *jagged, selv_stream *stream) {
     const selv_status status = selvi_jagged_check(jagged, stream);
-    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_ROOM_USED, 0, stream));
+    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_CAPACITY_USED, 0, stream));
 }
 
 selv_status selv_jagged_make_room(selv_jagged *jagged, int64_t more, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = selvi_check_range("more", more, SELVI_MAX_INDEX);
-    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_ROOM_WANTED, more, stream));
+    return SELVI_RESULT(status ? status : lay_out_again(jagged, SELVI_CAPACITY_WANTED, more, stream));
 }
 
 selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
@@ -270,8 +270,8 @@ selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
     if (!status) status = selvi_rows_carry_dropped(&next, rows, true, stream);
     if (rows->full) selv_array_release(status ? next.marks : rows->marks);
     if (status) return SELVI_RESULT(status);
-    if (rows->full) selvi_array_end_views(jagged->flat);
-    *rows = (selvi_rows){rows->count, rows->room, false, rows->offsets, next.marks, 0};
+    if (rows->full) selvi_array_invalidate_views(jagged->flat);
+    *rows = (selvi_rows){rows->count, rows->capacity, false, rows->offsets, next.marks, 0};
     return SELV_OK;
 }
 

@@ -6,7 +6,7 @@
 static selv_status share(selv_array *slice, selv_array *parent, const int64_t at[]) {
     const selvi_storage *const theirs = &parent->storage;
     selvi_storage *const ours = &slice->storage;
-    slice->tenure = SELVI_SLICE;
+    slice->ownership = SELVI_SLICE;
     slice->parent = selvi_array_pin(parent);
     slice->policy = parent->policy;
     slice->capacity = selvi_box_volume(&slice->stored);

@@ -16,21 +16,21 @@ selv_status selv_value_create(selv_context *context, const selv_array_options *o
     return SELVI_RESULT(selvi_array_create(context, &given, &footprint, value));
 }
 
-static selv_status cross_value(const selv_array *value, const void *element, bool in, selv_stream *stream) {
+static selv_status copy_value(const selv_array *value, const void *element, bool in, selv_stream *stream) {
     selv_status status = selvi_array_check(value, stream, "value");
     if (!status) status = SELVI_GIVEN(element);
     if (!status && selvi_box_volume(&value->owned) != 1)
         status = SELVI_INVALID("\"%s\" is not a single value", value->name);
     return status ? status
-                  : selvi_array_cross_for_caller(value, SELV_WHOLE, &value->owned, element, in, stream);
+                  : selvi_array_copy_for_caller(value, SELV_WHOLE, &value->owned, element, in, stream);
 }
 
 selv_status selv_value_get(const selv_array *value, void *element, selv_stream *stream) {
-    return SELVI_RESULT(cross_value(value, element, false, stream));
+    return SELVI_RESULT(copy_value(value, element, false, stream));
 }
 
 selv_status selv_value_set(selv_array *value, const void *element, selv_stream *stream) {
-    return SELVI_RESULT(cross_value(value, element, true, stream));
+    return SELVI_RESULT(copy_value(value, element, true, stream));
 }
 
 /* Work that is given only the address is not seen, so the value counts as used on every stream. */

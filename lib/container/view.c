@@ -41,7 +41,7 @@ selv_status selvi_array_list_words(selv_array *array) {
 }
 
 /* The caller's own kernels may still be using the views, rightly, so they are waited for. */
-void selvi_array_end_views(selv_array *array) {
+void selvi_array_invalidate_views(selv_array *array) {
     selvi_device *const device = &array->context->device;
     const uint32_t serial = atomic_exchange(&array->view_serial, 0);
     if (!serial) return;
@@ -61,7 +61,7 @@ static void fill_table(const selv_array *array, selv_place_ *table) {
     SELVI_EACH(run, &array->element.all_runs) {
         for (selvi_run rest = *run; rest.count; rest = selvi_run_after(rest, 1)) {
             if (!selvi_storage_holds(&array->storage, rest)) continue;
-            const selv_column column = selvi_body_column(selvi_array_body(array), rest, first_cell);
+            const selv_column column = selvi_records_column(selvi_array_records(array), rest, first_cell);
             selv_place_ *const place = &table[rest.offset >> array->view.table_shift];
             place->base = column.base + column.first * column.lane;
             SELVI_EACH_AXIS(a) place->stride[a] = column.stride[a] * column.lane;
@@ -143,6 +143,6 @@ selv_status(selv_array_view)(const selv_array *array, const selv_record *record,
 
 selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known, int checked,
                              selv_view *view) {
-    return selvi_blame(known ? "SELV_MAKE_VIEW" : "selv_array_view",
-                       selvi_array_view(array, record, known, checked, view));
+    return selvi_name_call(known ? "SELV_MAKE_VIEW" : "selv_array_view",
+                           selvi_array_view(array, record, known, checked, view));
 }

@@ -89,11 +89,11 @@ typedef struct selvi_setup {
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup);
 
-/* What this process brings to placement. `seat` is as in selvi_claim. */
-selv_status selvi_setup_claim(const selvi_setup *setup, int seat, selvi_claim *claim);
+/* What this process brings to placement. `node_rank` is as in selvi_place_request. */
+selv_status selvi_setup_request(const selvi_setup *setup, int node_rank, selvi_place_request *request);
 
 /* Takes the verdict's device, and binds if asked. Later contexts of the process keep it. */
-void selvi_setup_accept(selvi_setup *setup, const selvi_verdict *verdict);
+void selvi_setup_accept(selvi_setup *setup, const selvi_assignment *assignment);
 
 /* Sets the device and its chooser, if the process has one. */
 void selvi_setup_recall(selvi_setup *setup);

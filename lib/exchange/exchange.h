@@ -2,7 +2,7 @@
 #ifndef SELVI_EXCHANGE_EXCHANGE_H
 #define SELVI_EXCHANGE_EXCHANGE_H
 
-#include "exchange/rig.h"
+#include "exchange/comm_state.h"
 
 typedef enum selvi_phase { SELVI_IDLE, SELVI_IN_FLIGHT, SELVI_BROKEN } selvi_phase;
 
@@ -41,9 +41,9 @@ struct selv_exchange {
     int64_t rounds;
     double seconds[SELVI_CLOCKS];
     selvi_binding *bindings;
-    struct selvi_guard *guard;             /* under SELV_CHECK */
+    struct selvi_checker *guard;           /* under SELV_CHECK */
     struct selvi_write_check *write_check; /* on a checking back end */
-    selvi_manifest manifest;
+    selvi_exchange_spec spec;
 };
 
 /* Its arrays are pinned while it is in flight. */

@@ -55,7 +55,7 @@ static selv_status try_carrier(contest *it, selvi_carrier carrier) {
     selvi_facts facts = it->facts;
     double seconds = 0;
     selv_status status =
-        selvi_rig_create(&exchange->manifest, exchange->world, &carrier, SELV_OK, &facts, &loser);
+        selvi_rig_create(&exchange->spec, exchange->world, &carrier, SELV_OK, &facts, &loser);
     if (status) return status;
     exchange->rig = loser;
     status = time_rig(it, &seconds);
@@ -95,7 +95,7 @@ static selv_status tune(contest *it) {
     double seconds[SELVI_CLOCKS];
     int stages = !selvi_host_reaches(&exchange->context->device, SELV_SPACE_DEVICE);
     memcpy(seconds, exchange->seconds, sizeof seconds);
-    exchange->dry = exchange->manifest.reverse || exchange->manifest.plan->lists.overlap;
+    exchange->dry = exchange->spec.reverse || exchange->spec.plan->lists.overlap;
     selv_status status =
         SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &stages, 1, MPI_INT, MPI_MAX, exchange->world->comm);
     if (!status) status = try_all(it, stages);

@@ -23,16 +23,16 @@ typedef struct checksum_job {
 } checksum_job;
 
 struct selvi_write_check {
-    const selvi_manifest *manifest;
+    const selvi_exchange_spec *spec;
     selv_array *sums;
     checksum_job *job;
 };
 
 typedef SELVI_LIST(sent_part) sent_parts;
 
-static selv_status add_parts(const selvi_manifest *manifest, const selvi_item *item, sent_part part,
+static selv_status add_parts(const selvi_exchange_spec *spec, const selvi_item *item, sent_part part,
                              sent_parts *parts) {
-    const selvi_storage *const storage = &manifest->arrays[item->array]->storage;
+    const selvi_storage *const storage = &spec->arrays[item->array]->storage;
     part.array = item->array;
     SELVI_EACH_PART(run, item->run, storage, NULL) {
         part.run = run;
@@ -41,44 +41,44 @@ static selv_status add_parts(const selvi_manifest *manifest, const selvi_item *i
     return SELV_OK;
 }
 
-static selv_status list_boxes(const selvi_manifest *manifest, const selvi_item *item, sent_parts *parts) {
-    const selv_plan *const plan = manifest->plan;
+static selv_status list_boxes(const selvi_exchange_spec *spec, const selvi_item *item, sent_parts *parts) {
+    const selv_plan *const plan = spec->plan;
     selvi_regions regions = {0};
     selv_status status = SELV_OK;
     SELVI_EACH(peer, &plan->near) {
         if (!status)
-            status = selvi_plan_regions(plan, manifest->arrays[item->array]->staggered, *peer,
-                                        plan->grid->rank, &regions);
+            status = selvi_plan_regions(plan, spec->arrays[item->array]->staggered, *peer, plan->grid->rank,
+                                        &regions);
         SELVI_EACH(region, &regions) {
             if (!status && region->side & item->sides)
-                status = add_parts(manifest, item, (sent_part){.box = region->cells}, parts);
+                status = add_parts(spec, item, (sent_part){.box = region->cells}, parts);
         }
     }
     free(regions.at);
     return status;
 }
 
-static selv_status list_indices(const selvi_manifest *manifest, const selvi_item *item, sent_parts *parts) {
-    const selvi_roll *const sent = &manifest->plan->lists.rolls[SELVI_CELLS];
+static selv_status list_indices(const selvi_exchange_spec *spec, const selvi_item *item, sent_parts *parts) {
+    const selvi_index_list *const sent = &spec->plan->lists.of[SELVI_CELLS];
     const int64_t first = sent->index ? 0 : sent->first;
-    const sent_part part = {.box = {{first}, {first + selvi_shares_total(&sent->shares), 1, 1}},
+    const sent_part part = {.box = {{first}, {first + selvi_ranges_total(&sent->ranges), 1, 1}},
                             .index = selvi_numbers(sent->index)};
-    return add_parts(manifest, item, part, parts);
+    return add_parts(spec, item, part, parts);
 }
 
-selv_status selvi_write_check_create(const selvi_manifest *manifest, selvi_write_check **check) {
-    selv_context *const context = manifest->plan->context;
+selv_status selvi_write_check_create(const selvi_exchange_spec *spec, selvi_write_check **check) {
+    selv_context *const context = spec->plan->context;
     const selv_array_options sums = {.record = &selv_i64_record,
-                                     .extent = {(int64_t)manifest->count},
+                                     .extent = {(int64_t)spec->count},
                                      .contents = SELV_CONTENTS_UNSET,
                                      .allocator = &context->allocators[SELVI_TABLES],
                                      .name = "checksums"};
     sent_parts parts = {0};
     selv_status status = SELVI_NEW(*check, 1);
     if (status) return status;
-    (*check)->manifest = manifest;
-    SELVI_EACH(item, &manifest->items) {
-        if (!status) status = (manifest->plan->grid ? list_boxes : list_indices)(manifest, item, &parts);
+    (*check)->spec = spec;
+    SELVI_EACH(item, &spec->items) {
+        if (!status) status = (spec->plan->grid ? list_boxes : list_indices)(spec, item, &parts);
     }
     if (!status) status = selv_array_create(context, &sums, &(*check)->sums);
     checksum_job *const job = (*check)->job =
@@ -86,7 +86,7 @@ selv_status selvi_write_check_create(const selvi_manifest *manifest, selvi_write
     if (job) {
         *job = (checksum_job){.sums = (uint64_t *)selvi_numbers((*check)->sums),
                               .fault = context->checks.fault,
-                              .arrays = manifest->count,
+                              .arrays = spec->count,
                               .count = parts.count};
         if (parts.at) memcpy(job->parts, parts.at, parts.count * sizeof *parts.at);
     }
@@ -132,19 +132,19 @@ static void take_checksums(const void *arguments, SELV_UNUSED_ const selv_box *r
 
 selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv_stream *stream) {
     static const int64_t origin[SELV_MAX_AXES] = {0};
-    const selvi_manifest *const manifest = check->manifest;
+    const selvi_exchange_spec *const spec = check->spec;
     checksum_job *const job = check->job;
     job->compare = compare;
     for (sent_part *part = job->parts; part < job->parts + job->count; part++) {
-        const selv_array *const array = manifest->arrays[part->array];
+        const selv_array *const array = spec->arrays[part->array];
         job->labels[part->array] = array->label.number;
-        part->column = selvi_body_column(selvi_array_body(array), part->run, origin);
-        part->step = selvi_site_stored(&array->storage, 0, part->run, origin).step;
+        part->column = selvi_records_column(selvi_array_records(array), part->run, origin);
+        part->step = selvi_stored_column(&array->storage, 0, part->run, origin).step;
     }
     selvi_array_touch(check->sums, stream);
-    selvi_array_touch(manifest->plan->lists.rolls[SELVI_CELLS].index, stream);
-    for (size_t i = 0; i < manifest->count; i++) selvi_array_touch(manifest->arrays[i], stream);
+    selvi_array_touch(spec->plan->lists.of[SELVI_CELLS].index, stream);
+    for (size_t i = 0; i < spec->count; i++) selvi_array_touch(spec->arrays[i], stream);
     const selv_status status = selvi_stream_call(stream, "a check", take_checksums, job,
                                                  sizeof *job + job->count * sizeof *job->parts);
-    return status || !manifest->on_host ? status : selvi_stream_synchronize(stream);
+    return status || !spec->on_host ? status : selvi_stream_synchronize(stream);
 }

@@ -6,12 +6,12 @@
 #ifndef SELVI_EXCHANGE_WRITE_CHECK_H
 #define SELVI_EXCHANGE_WRITE_CHECK_H
 
-#include "exchange/cargo.h"
+#include "exchange/packer.h"
 
 typedef struct selvi_write_check selvi_write_check;
 
 /* The check is to be destroyed even if this fails. */
-selv_status selvi_write_check_create(const selvi_manifest *manifest, selvi_write_check **check);
+selv_status selvi_write_check_create(const selvi_exchange_spec *spec, selvi_write_check **check);
 
 /* Accepts NULL. */
 void selvi_write_check_destroy(selvi_write_check *check);

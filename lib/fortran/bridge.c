@@ -1,10 +1,10 @@
 #include "fortran/bridge.h"
 
 #include "container/array.h"
-#include "exchange/grid.h"
+#include "grid/grid.h"
 
 selv_status selv_fortran_refuse_(const char *call, const char *cause) {
-    return selvi_blame(call, SELVI_INVALID("%s", cause));
+    return selvi_name_call(call, SELVI_INVALID("%s", cause));
 }
 
 /* Converting a handle is itself an MPI call. */
@@ -48,7 +48,7 @@ selv_status selv_fortran_grid_box_(const selv_grid *grid, int axes, int64_t *fir
         first[a] = grid->footprint.global[a] + 1;
         last[a] = grid->footprint.global[a] + grid->footprint.cells[a];
     }
-    return selvi_blame("selv_grid_query", status);
+    return selvi_name_call("selv_grid_query", status);
 }
 
 static const selv_record *record_of(selv_type type, int components) {
@@ -85,8 +85,8 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid, se
 }
 
 /* Checks that the scalars lie evenly, so that one strided list can be given the pointer's bounds. */
-static selv_status find_scalars(const selv_array *array, selvi_run run, selvi_site *site) {
-    *site = selvi_site_stored(&array->storage, 0, run, array->stored.lo);
+static selv_status find_scalars(const selv_array *array, selvi_run run, selvi_slot_column *site) {
+    *site = selvi_stored_column(&array->storage, 0, run, array->stored.lo);
     int64_t cells = site->stride[0];
     bool even = !site->tile && array->storage.slots == 1;
     for (int a = 0; a < array->footprint.axes; a++) {
@@ -117,12 +117,12 @@ static selv_status check_pointer(const selv_array *array, selv_type type, int ra
 
 selv_status selv_fortran_pointer_(const selv_array *array, selv_type type, int rank, int component,
                                   void **data, int64_t *step, int64_t *first, int64_t *last) {
-    selvi_site site;
+    selvi_slot_column site;
     selv_status status = array ? check_pointer(array, type, rank, component) : SELVI_GIVEN(array);
     if (!status)
         status =
             find_scalars(array, selvi_run_after(*array->element.runs.at, SELVI_MAX(component - 1, 0)), &site);
-    if (status) return selvi_blame("selv_array_pointer", status);
+    if (status) return selvi_name_call("selv_array_pointer", status);
     const int whole = rank - array->footprint.axes;
     *data = (char *)array->spans->start + site.offset + site.first * site.lane;
     *step = whole ? 1 : site.stride[0] * site.lane / selvi_type_size(type);

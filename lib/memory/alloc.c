@@ -1,6 +1,6 @@
 /* Allocating, resizing and freeing a block of any kind of heap. */
 #include "memory/hints.h"
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static inline selv_status take(selv_allocator *allocator, const selvi_request *r
     const size_t alignment = SELVI_MAX(request->options.alignment, allocator->granule);
     selvi_block *block = NULL;
     pthread_mutex_lock(&allocator->lock);
-    selv_status status = selvi_nodes_stock(allocator);
+    selv_status status = selvi_nodes_reserve(allocator);
     if (!status)
         status =
             allocator->ipc                            ? selvi_pool_take_slab(allocator, size, &block)
@@ -99,7 +99,7 @@ selv_status selvi_allocator_alloc(selv_allocator *allocator, const selvi_request
                        ? selvi_allocator_explain(allocator, request->bytes, request->options.name)
                        : status;
         }
-        selvi_allocators_make_room(allocator, request->bytes, true);
+        selvi_allocators_free_idle(allocator, request->bytes, true);
     }
     status = selvi_pending_follow(allocator->device, pending, stream);
     if (!status) status = prepare(allocator, request, stream, made);
@@ -112,7 +112,7 @@ selv_status selvi_allocator_alloc(selv_allocator *allocator, const selvi_request
     return status;
 }
 
-void selvi_allocator_retire(selv_allocator *allocator, selvi_block **link, uint64_t streams, bool loaned) {
+void selvi_allocator_untrack(selv_allocator *allocator, selvi_block **link, uint64_t streams, bool deferred) {
     selvi_block *const block = *link;
     /* In a crowded pool each of these is a cache miss, and they may as well overlap. */
     __builtin_prefetch(block->below, 1);
@@ -120,11 +120,11 @@ void selvi_allocator_retire(selv_allocator *allocator, selvi_block **link, uint6
     selvi_live_remove(&allocator->live, link);
     /* The queue that it was allocated on may still have the last owner's work on it, or our own fill. */
     block->pending = selvi_pending_now(allocator->device, streams | block->pending.streams);
-    block->state = SELVI_BLOCK_SPENT;
+    block->state = SELVI_BLOCK_DEFERRED;
     allocator->info.live -= block->asked;
     if (block->name) free(block->name);
     if (block->advised) selvi_hints_withdraw(allocator->device, block);
-    if (allocator->watched) selvi_watch_free(block, loaned || block->pending.streams);
+    if (allocator->watched) selvi_watch_free(block, deferred || block->pending.streams);
 }
 
 static selv_status give(selv_allocator *allocator, selvi_block *block) {
@@ -135,9 +135,9 @@ static selv_status give(selv_allocator *allocator, selvi_block *block) {
     return status;
 }
 
-static selv_status explain_stray(const selv_allocator *allocator, const void *start) {
-    const selv_allocator *const owner = selvi_regions_allocator(start);
-    const selvi_block *const block = owner == allocator ? selvi_regions_block(allocator, start) : NULL;
+static selv_status explain_unknown(const selv_allocator *allocator, const void *start) {
+    const selv_allocator *const owner = selvi_slab_index_allocator(start);
+    const selvi_block *const block = owner == allocator ? selvi_slab_index_block(allocator, start) : NULL;
     if (block && block->start == start)
         return SELVI_INVALID("%p belongs to the container \"%s\"", start, block->name);
     if (block)
@@ -153,7 +153,7 @@ static inline selv_status find_live(const selv_allocator *allocator, const void 
                                     selvi_block ***link) {
     *link = selvi_live_link(&allocator->live, start);
     if (**link && (**link)->held == held) return SELV_OK;
-    explain_stray(allocator, start);
+    explain_unknown(allocator, start);
     return SELV_ERR_ARGUMENT;
 }
 
@@ -163,38 +163,39 @@ selv_status selvi_allocator_free(selv_allocator *allocator, const void *start, u
     selv_status status = find_live(allocator, start, held, &link);
     if (!status) {
         selvi_block *const block = *link;
-        selvi_allocator_retire(allocator, link, streams, false);
+        selvi_allocator_untrack(allocator, link, streams, false);
         status = give(allocator, block);
     }
     pthread_mutex_unlock(&allocator->lock);
     return status;
 }
 
-selv_status selvi_allocator_free_loaned(selv_allocator *allocator, const void *start, selvi_loan *loan) {
+selv_status selvi_allocator_free_later(selv_allocator *allocator, const void *start,
+                                       selvi_deferred_free *deferred) {
     selvi_block **link = NULL;
     pthread_mutex_lock(&allocator->lock);
     const selv_status status = find_live(allocator, start, false, &link);
     if (!status) {
-        loan->block = *link;
-        selvi_allocator_retire(allocator, link, 0, true);
+        deferred->block = *link;
+        selvi_allocator_untrack(allocator, link, 0, true);
         selvi_allocator_collect(allocator, false);
-        loan->next = allocator->loans;
-        allocator->loans = loan;
+        deferred->next = allocator->deferred_frees;
+        allocator->deferred_frees = deferred;
     }
     pthread_mutex_unlock(&allocator->lock);
     return status;
 }
 
 void selvi_allocator_collect(selv_allocator *allocator, bool wait) {
-    for (selvi_loan **link = &allocator->loans; *link;) {
-        selvi_loan *const loan = *link;
-        if (!loan->over(loan, wait)) {
-            link = &loan->next;
+    for (selvi_deferred_free **link = &allocator->deferred_frees; *link;) {
+        selvi_deferred_free *const deferred = *link;
+        if (!deferred->over(deferred, wait)) {
+            link = &deferred->next;
             continue;
         }
-        *link = loan->next;
-        give(allocator, loan->block);
-        free(loan);
+        *link = deferred->next;
+        give(allocator, deferred->block);
+        free(deferred);
     }
 }
 
@@ -208,7 +209,7 @@ static selv_status resize_in_place(selv_allocator *allocator, selvi_block *block
     if (size > block->size) {
         const selvi_block *const above = block->above;
         if (!allocator->bins || block->advised || !above || above->state != SELVI_BLOCK_FREE) return SELV_OK;
-        selv_status status = selvi_nodes_stock(allocator);
+        selv_status status = selvi_nodes_reserve(allocator);
         if (!status) status = selvi_pending_follow(allocator->device, above->pending, stream);
         if (status || !selvi_pool_extend(allocator, block, size)) return status;
     } else if (size <= block->size / 2) {

@@ -1,6 +1,6 @@
 /* The life of a heap, and what is done to one as a whole. */
 #include "base/options.h"
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 const char *selvi_space_name(selv_space space) {
     static const char *const names[] = {"device", "host", "pinned", "device", "managed"};
@@ -29,12 +29,12 @@ static selv_status read_options(const selv_allocator_options *options, selv_memo
 }
 
 static selv_status open_kind(selv_allocator *allocator) {
-    if (allocator->kind == SELV_ALLOCATOR_POOL) return SELVI_NEW(allocator->bins, SELVI_SHELVES);
+    if (allocator->kind == SELV_ALLOCATOR_POOL) return SELVI_NEW(allocator->bins, SELVI_SIZE_CLASSES);
     if (allocator->kind == SELV_ALLOCATOR_PLAIN) return SELV_OK;
     const size_t size = allocator->info.limit = selvi_round_up(allocator->info.limit, allocator->granule);
     selv_status status = selvi_slab_take(allocator, size, SELVI_RESERVED, &allocator->top);
     if (status == SELV_ERR_MEMORY) {
-        selvi_allocators_make_room(allocator, size, false);
+        selvi_allocators_free_idle(allocator, size, false);
         status = selvi_slab_take(allocator, size, SELVI_RESERVED, &allocator->top);
     }
     return status == SELV_ERR_MEMORY ? selvi_allocator_explain(allocator, size, "the arena") : status;
@@ -88,7 +88,7 @@ void selvi_allocator_close(selv_allocator *allocator) {
     }
     for (size_t c = 0; allocator->live.count; c++) {
         while (allocator->live.chains[c])
-            selvi_allocator_retire(allocator, &allocator->live.chains[c], 0, false);
+            selvi_allocator_untrack(allocator, &allocator->live.chains[c], 0, false);
     }
     while (allocator->slabs) selvi_slab_return(allocator->slabs);
     while (allocator->chunks) {
@@ -102,7 +102,7 @@ void selvi_allocator_close(selv_allocator *allocator) {
     pthread_mutex_destroy(&allocator->lock);
 }
 
-bool selvi_rival_lock(const selv_allocator *allocator, selv_allocator *other) {
+bool selvi_lock_if_same_memory(const selv_allocator *allocator, selv_allocator *other) {
     const bool same =
         selvi_host_reaches(allocator->device, SELV_SPACE_DEVICE) ||
         (allocator->info.space >= SELV_SPACE_DEVICE) == (other->info.space >= SELV_SPACE_DEVICE);
@@ -138,14 +138,14 @@ selv_status selvi_allocator_trim(selv_allocator *allocator, size_t keep) {
         allocator, (selvi_release){.reserves = true, .keep = keep, .deadline = deadline_for_unmapping()});
 }
 
-void selvi_allocators_make_room(selv_allocator *allocator, size_t bytes, bool reserves) {
+void selvi_allocators_free_idle(selv_allocator *allocator, size_t bytes, bool reserves) {
     const double deadline = deadline_for_unmapping();
     lock_and_release(allocator, (selvi_release){.reserves = reserves, .deadline = deadline});
     const selv_allocator_info info = selvi_allocator_info(allocator);
     if (info.limit && info.reserved + bytes > info.limit) return;
     pthread_rwlock_rdlock(&allocator->allocator_list->lock);
     for (selv_allocator *other = allocator->allocator_list->first; other; other = other->next) {
-        if (!selvi_rival_lock(allocator, other)) continue;
+        if (!selvi_lock_if_same_memory(allocator, other)) continue;
         release(other, (selvi_release){.deadline = deadline});
         pthread_mutex_unlock(&other->lock);
     }

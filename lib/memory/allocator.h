@@ -21,12 +21,12 @@ typedef struct selvi_allocator_list {
 } selvi_allocator_list;
 
 /* A freed block that something outside stream order still uses. */
-typedef struct selvi_loan {
-    struct selvi_loan *next;
+typedef struct selvi_deferred_free {
+    struct selvi_deferred_free *next;
     selvi_block *block;
     /* Once this has said true, the heap free()s the loan. */
-    bool (*over)(struct selvi_loan *loan, bool wait);
-} selvi_loan;
+    bool (*over)(struct selvi_deferred_free *deferred, bool wait);
+} selvi_deferred_free;
 
 enum { SELVI_RECENT_SIZES = 16 };
 
@@ -50,7 +50,7 @@ struct selv_allocator {
     selvi_bins *bins;         /* a pool's, one for each shelf */
     selvi_block *top;         /* an arena's highest block */
     selvi_slab *slabs, *idle; /* the latter lists all that are wholly free, and some that were */
-    selvi_loan *loans;
+    selvi_deferred_free *deferred_frees;
     selv_memory_source source;
     selvi_allocator_list *allocator_list;
     selv_allocator *next;
@@ -85,7 +85,8 @@ selv_status selvi_allocator_realloc(selv_allocator *allocator, size_t bytes, sel
                                     void **start);
 /* `streams` is the set that may still be using it. Only its container frees a block that is `held`. */
 selv_status selvi_allocator_free(selv_allocator *allocator, const void *start, uint64_t streams, bool held);
-selv_status selvi_allocator_free_loaned(selv_allocator *allocator, const void *start, selvi_loan *loan);
+selv_status selvi_allocator_free_later(selv_allocator *allocator, const void *start,
+                                       selvi_deferred_free *deferred);
 
 selv_status selvi_allocator_reserve(selv_allocator *allocator, size_t bytes);
 selv_status selvi_allocator_trim(selv_allocator *allocator, size_t keep);

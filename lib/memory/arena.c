@@ -1,5 +1,5 @@
 /* The arena: one slab, filled from the bottom. Only its highest block is ever free. */
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 selv_status selvi_arena_take(selv_allocator *allocator, size_t size, size_t alignment, selvi_block **taken) {
     selvi_block *block = allocator->top;
@@ -7,7 +7,7 @@ selv_status selvi_arena_take(selv_allocator *allocator, size_t size, size_t alig
     if (block->size < skew + size)
         return SELVI_FAIL(SELV_ERR_MEMORY, "the arena has %zu bytes left", block->size);
     if (skew) {
-        block->state = SELVI_BLOCK_SPENT;
+        block->state = SELVI_BLOCK_DEFERRED;
         block = selvi_block_split(allocator, block, skew);
     }
     allocator->top = selvi_block_split(allocator, block, size);
@@ -35,8 +35,9 @@ selv_status selvi_allocator_mark(selv_allocator *allocator, size_t *mark) {
 
 static selv_status check_mark(const selv_allocator *allocator, size_t mark) {
     const selvi_block *block = allocator->top;
-    for (const selvi_loan *loan = allocator->loans; loan; loan = loan->next) {
-        if (offset_of(loan->block) >= mark)
+    for (const selvi_deferred_free *deferred = allocator->deferred_frees; deferred;
+         deferred = deferred->next) {
+        if (offset_of(deferred->block) >= mark)
             return SELVI_FAIL(SELV_ERR_STATE, "an MPI request still uses a block above the mark");
     }
     for (; offset_of(block) > mark; block = block->below) {
@@ -57,8 +58,8 @@ selv_status selvi_allocator_rewind(selv_allocator *allocator, size_t mark, uint6
     while (!status && mark < offset_of(allocator->top)) {
         selvi_block *const block = allocator->top = allocator->top->below;
         if (block->state == SELVI_BLOCK_LIVE)
-            selvi_allocator_retire(allocator, selvi_live_link(&allocator->live, block->start), streams,
-                                   false);
+            selvi_allocator_untrack(allocator, selvi_live_link(&allocator->live, block->start), streams,
+                                    false);
         block->state = SELVI_BLOCK_FREE;
         selvi_block_join(allocator, block);
     }

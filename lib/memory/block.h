@@ -9,12 +9,12 @@ typedef struct selvi_block selvi_block;
 /* Blocks keep to slabs of about their own size, or one that outlives a large neighbour would pin its slab. So
  * there is a shelf of slabs for the small blocks, and from SELVI_LARGE on, one for each power of two. A
  * reserve serves all sizes. */
-typedef enum selvi_shelf {
+typedef enum selvi_size_class {
     SELVI_RESERVED,
     SELVI_SMALL,
     SELVI_LARGE,
-    SELVI_SHELVES = SELVI_LARGE + 14
-} selvi_shelf;
+    SELVI_SIZE_CLASSES = SELVI_LARGE + 14
+} selvi_size_class;
 
 typedef struct selvi_slab {
     char *start;
@@ -31,7 +31,7 @@ typedef struct selvi_slab {
 typedef enum selvi_block_state {
     SELVI_BLOCK_FREE,
     SELVI_BLOCK_LIVE,
-    SELVI_BLOCK_SPENT /* freed, but waiting for a rewind or for an MPI request */
+    SELVI_BLOCK_DEFERRED /* freed, but waiting for a rewind or for an MPI request */
 } selvi_block_state;
 
 /* What a neighbour or a search looks at is in the first cache line. */
@@ -41,7 +41,7 @@ struct __attribute__((aligned(128))) selvi_block {
     selvi_block *next, *previous; /* in its bin; a live block's `next` is its hash chain */
     selvi_block *below, *above;   /* in its slab */
     size_t asked;
-    uint8_t state, shelf, alignment_bits, policy;
+    uint8_t state, size_class, alignment_bits, policy;
     bool held;             /* by a container */
     selvi_pending pending; /* of a live block, just the queue that it was allocated on */
     selvi_slab *slab;

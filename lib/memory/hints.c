@@ -1,7 +1,7 @@
 #include "memory/hints.h"
 
 #include "backend/registry.h"
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 /* In selvi_block::advised the host has the bit 0, and the device d the bit d + 1. */
 enum { MOST_DEVICES = 63 };
@@ -13,12 +13,12 @@ static selv_span pages_of(selv_span span) {
 
 /* Also notes, in the block, the locations that advice is about to name. */
 static selv_status check_span(const selvi_device *device, selv_span span, uint64_t advised) {
-    selv_allocator *const allocator = selvi_regions_allocator(span.start);
+    selv_allocator *const allocator = selvi_slab_index_allocator(span.start);
     if (!allocator || allocator->device != device || allocator->info.space != SELV_SPACE_MANAGED)
         return SELVI_INVALID("%p is not managed memory of this context", span.start);
     selv_status status = SELV_OK;
     pthread_mutex_lock(&allocator->lock);
-    selvi_block *const block = selvi_regions_block(allocator, span.start);
+    selvi_block *const block = selvi_slab_index_block(allocator, span.start);
     if (!block)
         status = SELVI_INVALID("%p is not in a live block", span.start);
     else if (span.bytes > block->asked - (size_t)((const char *)span.start - block->start))

@@ -1,27 +1,27 @@
 /* Operations on raw pointers, whose space has to be found out first. */
 #include "backend/registry.h"
-#include "memory/inner.h"
+#include "memory/internal.h"
 
-enum { RELAY_BYTES = 16 << 20 };
+enum { BOUNCE_BYTES = 16 << 20 };
 
-typedef struct whereabouts {
+typedef struct location {
     selvi_device *device;
     selv_space space;
-} whereabouts;
+} location;
 
-static whereabouts locate(selvi_device *device, const void *pointer) {
-    const selv_allocator *const allocator = selvi_regions_allocator(pointer);
-    if (allocator) return (whereabouts){allocator->device, allocator->info.space};
+static location locate(selvi_device *device, const void *pointer) {
+    const selv_allocator *const allocator = selvi_slab_index_allocator(pointer);
+    if (allocator) return (location){allocator->device, allocator->info.space};
     const selv_backend *const ops = device->ops;
-    return (whereabouts){device, ops->classify ? ops->classify(device->state, pointer) : SELV_SPACE_HOST};
+    return (location){device, ops->classify ? ops->classify(device->state, pointer) : SELV_SPACE_HOST};
 }
 
 selv_allocator *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info) {
-    selv_allocator *const allocator = selvi_regions_allocator(pointer);
+    selv_allocator *const allocator = selvi_slab_index_allocator(pointer);
     info->space = locate(device, pointer).space;
     if (!allocator) return NULL;
     pthread_mutex_lock(&allocator->lock);
-    const selvi_block *const block = selvi_regions_block(allocator, pointer);
+    const selvi_block *const block = selvi_slab_index_block(allocator, pointer);
     if (block) {
         info->block = block->start;
         info->bytes = block->asked;
@@ -31,37 +31,37 @@ selv_allocator *selvi_pointer_describe(selvi_device *device, const void *pointer
     return info->block ? allocator : NULL;
 }
 
-static bool on_device(whereabouts at) {
+static bool on_device(location at) {
     return !selvi_host_reaches(at.device, at.space);
 }
 
 /* All GPUs of one runtime share their addresses; any other device knows only its own. */
-static bool is_foreign(const selvi_device *device, whereabouts at) {
+static bool is_foreign(const selvi_device *device, location at) {
     if (!on_device(at) || at.device == device) return false;
     return !(at.device->ops == device->ops && device->ops->flags & SELVI_BACKEND_GPU);
 }
 
 bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
-    const whereabouts at = locate(device, pointer);
+    const location at = locate(device, pointer);
     if (at.device != device && !on_device(at)) return false;
     /* Host memory counts only where all work is done at once, since its owner expects the call to wait. */
     return at.space == SELV_SPACE_HOST ? !device->ops->synchronize && selvi_device_reaches(device, at.space)
                                        : true;
 }
 
-static selv_status copy_and_wait(whereabouts at, selv_route route, void *to, const void *from, size_t bytes) {
+static selv_status copy_and_wait(location at, selv_route route, void *to, const void *from, size_t bytes) {
     const selv_status status =
         selvi_stream_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);
     return status ? status : selvi_stream_synchronize(at.device->utility);
 }
 
-static selv_status relay(whereabouts target, char *to, whereabouts source, const char *from, size_t bytes) {
+static selv_status bounce(location target, char *to, location source, const char *from, size_t bytes) {
     if (!on_device(target)) return copy_and_wait(source, SELV_DEVICE_TO_HOST, to, from, bytes);
     if (!on_device(source)) return copy_and_wait(target, SELV_HOST_TO_DEVICE, to, from, bytes);
-    char *const buffer = selvi_aligned(SELV_ALIGNMENT, SELVI_MIN(bytes, RELAY_BYTES));
+    char *const buffer = selvi_aligned(SELV_ALIGNMENT, SELVI_MIN(bytes, BOUNCE_BYTES));
     selv_status status = buffer ? SELV_OK : SELV_ERR_MEMORY;
-    for (size_t done = 0; !status && done < bytes; done += RELAY_BYTES) {
-        const size_t part = SELVI_MIN(bytes - done, RELAY_BYTES);
+    for (size_t done = 0; !status && done < bytes; done += BOUNCE_BYTES) {
+        const size_t part = SELVI_MIN(bytes - done, BOUNCE_BYTES);
         status = copy_and_wait(source, SELV_DEVICE_TO_HOST, buffer, from + done, part);
         if (!status) status = copy_and_wait(target, SELV_HOST_TO_DEVICE, to + done, buffer, part);
     }
@@ -71,18 +71,18 @@ static selv_status relay(whereabouts target, char *to, whereabouts source, const
 
 selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t bytes) {
     selvi_device *const device = stream->device;
-    const whereabouts target = locate(device, to), source = locate(device, from);
+    const location target = locate(device, to), source = locate(device, from);
     if (!is_foreign(device, target) && !is_foreign(device, source))
         return selvi_stream_copy(stream, to, from, bytes,
                                  (selv_route)(on_device(target) + 2 * on_device(source)));
     selv_status status = selvi_stream_synchronize(stream);
     if (!status && target.device != device) status = selvi_device_synchronize(target.device);
     if (!status && source.device != device) status = selvi_device_synchronize(source.device);
-    return status ? status : relay(target, to, source, from, bytes);
+    return status ? status : bounce(target, to, source, from, bytes);
 }
 
 selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes) {
-    const whereabouts target = locate(stream->device, to);
+    const location target = locate(stream->device, to);
     if (is_foreign(stream->device, target))
         return SELVI_INVALID("%p is device memory of another context than the stream's", to);
     const bool ours = target.device == stream->device || on_device(target);

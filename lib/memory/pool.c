@@ -1,5 +1,5 @@
 /* The pool: a close fit among the free blocks, and slabs little larger than the requests that need them. */
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4, SLOW_TRIES = 64 };
 
@@ -8,20 +8,20 @@ enum { LARGEST_SMALL = 1 << 20, QUICK_TRIES = 4, SLOW_TRIES = 64 };
 enum { SLACK_BITS = 2, FIRST_LARGE_BITS = 25 };
 
 static selvi_bins *bins_of(const selv_allocator *allocator, const selvi_block *block) {
-    return &allocator->bins[block->shelf];
+    return &allocator->bins[block->size_class];
 }
 
-static selvi_shelf large_shelf(unsigned bits) {
-    return (selvi_shelf)SELVI_MIN(SELVI_LARGE + SELVI_MAX(bits, FIRST_LARGE_BITS) - FIRST_LARGE_BITS,
-                                  SELVI_SHELVES - 1);
+static selvi_size_class large_class(unsigned bits) {
+    return (selvi_size_class)SELVI_MIN(SELVI_LARGE + SELVI_MAX(bits, FIRST_LARGE_BITS) - FIRST_LARGE_BITS,
+                                       SELVI_SIZE_CLASSES - 1);
 }
 
 /* The closest fit on the shelves from `first` to `last`. */
-static selvi_block *find_on(const selv_allocator *allocator, selvi_shelf first, selvi_shelf last, size_t size,
-                            size_t tries) {
+static selvi_block *find_on(const selv_allocator *allocator, selvi_size_class first, selvi_size_class last,
+                            size_t size, size_t tries) {
     selvi_block *best = NULL;
-    for (selvi_shelf shelf = first; shelf <= last; shelf++) {
-        selvi_block *const block = selvi_bins_find(&allocator->bins[shelf], size, tries);
+    for (selvi_size_class size_class = first; size_class <= last; size_class++) {
+        selvi_block *const block = selvi_bins_find(&allocator->bins[size_class], size, tries);
         if (block && (!best || block->size < best->size)) best = block;
     }
     return best;
@@ -32,7 +32,7 @@ static inline selvi_block *find(const selv_allocator *allocator, size_t size, si
     selvi_block *const block =
         size <= LARGEST_SMALL
             ? selvi_bins_find(&allocator->bins[SELVI_SMALL], size, tries)
-            : find_on(allocator, large_shelf(bits), large_shelf(bits + SLACK_BITS), size, tries);
+            : find_on(allocator, large_class(bits), large_class(bits + SLACK_BITS), size, tries);
     return block ? block : selvi_bins_find(&allocator->bins[SELVI_RESERVED], size, tries);
 }
 
@@ -55,7 +55,7 @@ selv_status selvi_pool_release(selv_allocator *allocator, selvi_release which) {
         const selvi_block *const block = slab->first;
         const bool idle = block->state == SELVI_BLOCK_FREE && is_whole_slab(block);
         if (idle &&
-            ((block->shelf == SELVI_RESERVED && !which.reserves) ||
+            ((block->size_class == SELVI_RESERVED && !which.reserves) ||
              (which.below && slab->size >= which.below) ||
              (allocator->ipc && !selvi_ipc_is_unmapped(allocator->ipc, slab->start, which.deadline)))) {
             link = &slab->next_idle;
@@ -72,13 +72,13 @@ selv_status selvi_pool_release(selv_allocator *allocator, selvi_release which) {
     return SELV_OK;
 }
 
-static selv_status add_slab(selv_allocator *allocator, size_t size, size_t wanted, selvi_shelf shelf,
-                            selvi_block **block) {
+static selv_status add_slab(selv_allocator *allocator, size_t size, size_t wanted,
+                            selvi_size_class size_class, selvi_block **block) {
     const selv_allocator_info *const info = &allocator->info;
     if (info->limit && info->reserved + wanted > info->limit && info->reserved + size <= info->limit)
         wanted = (info->limit - info->reserved) & ~(allocator->granule - 1);
-    if (shelf == SELVI_LARGE) shelf = large_shelf(selvi_ceil_log2(wanted));
-    const selv_status status = selvi_slab_take(allocator, wanted, shelf, block);
+    if (size_class == SELVI_LARGE) size_class = large_class(selvi_ceil_log2(wanted));
+    const selv_status status = selvi_slab_take(allocator, wanted, size_class, block);
     if (!status) add_free(allocator, *block);
     return status;
 }
@@ -118,19 +118,19 @@ static size_t slab_for(selv_allocator *allocator, size_t size) {
  * nothing behind. Only when no memory is to be had does a block go into a slab that it may pin.
  */
 static selv_status find_slowly(selv_allocator *allocator, size_t size, selvi_block **block) {
-    const selvi_shelf shelf = size <= LARGEST_SMALL ? SELVI_SMALL : SELVI_LARGE;
+    const selvi_size_class size_class = size <= LARGEST_SMALL ? SELVI_SMALL : SELVI_LARGE;
     selvi_allocator_collect(allocator, false);
     *block = find(allocator, size, SLOW_TRIES);
     if (*block) return SELV_OK;
-    selv_status status = shelf == SELVI_LARGE && !allocator->lasting
+    selv_status status = size_class == SELVI_LARGE && !allocator->lasting
                              ? selvi_pool_release(allocator, (selvi_release){.below = size})
                              : SELV_OK;
-    if (!status) status = add_slab(allocator, size, slab_for(allocator, size), shelf, block);
+    if (!status) status = add_slab(allocator, size, slab_for(allocator, size), size_class, block);
     if (status != SELV_ERR_MEMORY) return status;
     status = selvi_pool_release(allocator, (selvi_release){0});
-    if (!status) status = add_slab(allocator, size, selvi_round_up(size, SELVI_SLAB_UNIT), shelf, block);
+    if (!status) status = add_slab(allocator, size, selvi_round_up(size, SELVI_SLAB_UNIT), size_class, block);
     if (status != SELV_ERR_MEMORY) return status;
-    *block = find_on(allocator, 0, SELVI_SHELVES - 1, size, SIZE_MAX);
+    *block = find_on(allocator, 0, SELVI_SIZE_CLASSES - 1, size, SIZE_MAX);
     return *block ? SELV_OK : status;
 }
 
@@ -207,7 +207,7 @@ selv_status selvi_allocator_reserve(selv_allocator *allocator, size_t bytes) {
     selv_status status = SELV_ERR_MEMORY;
     for (int tries = 0; status == SELV_ERR_MEMORY && tries < 2; tries++) {
         selvi_block *block = NULL;
-        if (tries) selvi_allocators_make_room(allocator, size, false);
+        if (tries) selvi_allocators_free_idle(allocator, size, false);
         pthread_mutex_lock(&allocator->lock);
         status = add_slab(allocator, size, selvi_round_up(size, SELVI_SLAB_UNIT), SELVI_RESERVED, &block);
         pthread_mutex_unlock(&allocator->lock);

@@ -1,5 +1,5 @@
 /* What a heap holds, and by which names. */
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static selv_status list_holders(const selv_allocator *allocator, holders *list) 
     return SELV_OK;
 }
 
-static void append_holdings(const selv_allocator *allocator, char text[SELVI_CAUSE_SIZE]) {
+static void append_usage(const selv_allocator *allocator, char text[SELVI_CAUSE_SIZE]) {
     holders list = {0};
     const size_t names = list_holders(allocator, &list) ? 0 : list.count;
     selvi_append(text, SELVI_CAUSE_SIZE, " holds %zu live in %zu reserved", allocator->info.live,
@@ -65,14 +65,14 @@ selv_status selvi_allocator_explain(selv_allocator *allocator, size_t bytes, con
                  allocator->name, bytes, selvi_space_name(allocator->info.space),
                  name ? name : "an unnamed block", selvi_cause());
     pthread_mutex_lock(&allocator->lock);
-    append_holdings(allocator, text);
+    append_usage(allocator, text);
     pthread_mutex_unlock(&allocator->lock);
     pthread_rwlock_rdlock(&allocator->allocator_list->lock);
     for (selv_allocator *other = allocator->allocator_list->first; other; other = other->next) {
-        if (!selvi_rival_lock(allocator, other)) continue;
+        if (!selvi_lock_if_same_memory(allocator, other)) continue;
         if (other->live.count) {
             selvi_append(text, sizeof text, "; \"%.60s\"", other->name);
-            append_holdings(other, text);
+            append_usage(other, text);
         }
         pthread_mutex_unlock(&other->lock);
     }

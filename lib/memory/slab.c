@@ -1,8 +1,8 @@
 /* Taking slabs from a heap's source and giving them back. */
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 /* Chunks grow to a huge page, so that the nodes of a crowded pool cost few misses in the TLB. */
-selv_status selvi_nodes_restock(selv_allocator *allocator) {
+selv_status selvi_nodes_grow(selv_allocator *allocator) {
     const size_t bytes = allocator->chunks ? SELVI_MIN(8 * allocator->chunks->size, SELVI_SLAB_UNIT)
                                            : 32 * sizeof(selvi_block);
     void *memory = NULL;
@@ -14,7 +14,7 @@ selv_status selvi_nodes_restock(selv_allocator *allocator) {
     return SELV_OK;
 }
 
-static bool draws_on_device(const selv_allocator *allocator) {
+static bool uses_device_memory(const selv_allocator *allocator) {
     return allocator->info.space >= SELV_SPACE_DEVICE && !allocator->source.allocate;
 }
 
@@ -61,17 +61,18 @@ static selv_status fill_slab(selvi_slab *slab) {
     if ((uintptr_t)start % allocator->granule)
         status = SELVI_INVALID("the source of \"%s\" returned %p, which is not aligned to %zu bytes",
                                allocator->name, start, allocator->granule);
-    if (!status) status = selvi_regions_add(slab);
+    if (!status) status = selvi_slab_index_add(slab);
     if (status) to_source(allocator, start, slab->size);
     return status;
 }
 
-selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_shelf shelf, selvi_block **block) {
+selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_size_class size_class,
+                            selvi_block **block) {
     selv_allocator_info *const info = &allocator->info;
     if (info->limit && info->reserved + size > info->limit)
         return SELVI_FAIL(SELV_ERR_MEMORY, "its limit is %zu bytes", info->limit);
     selvi_slab *slab = NULL;
-    selv_status status = selvi_nodes_stock(allocator);
+    selv_status status = selvi_nodes_reserve(allocator);
     if (!status) status = SELVI_NEW(slab, 1);
     if (!status) {
         *slab = (selvi_slab){.size = size, .allocator = allocator, .next = allocator->slabs};
@@ -86,10 +87,11 @@ selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_shelf 
     info->slab_calls++;
     info->reserved += size;
     info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
-    if (draws_on_device(allocator)) atomic_fetch_add(&allocator->allocator_list->on_device, size);
+    if (uses_device_memory(allocator)) atomic_fetch_add(&allocator->allocator_list->on_device, size);
     if (allocator->watched) selvi_watch_slab(slab, true);
     *block = slab->first = selvi_node_take(allocator);
-    **block = (selvi_block){.start = slab->start, .size = size, .slab = slab, .shelf = (uint8_t)shelf};
+    **block =
+        (selvi_block){.start = slab->start, .size = size, .slab = slab, .size_class = (uint8_t)size_class};
     return SELV_OK;
 }
 
@@ -103,9 +105,9 @@ void selvi_slab_return(selvi_slab *slab) {
     *(slab->previous ? &slab->previous->next : &allocator->slabs) = slab->next;
     if (slab->next) slab->next->previous = slab->previous;
     allocator->info.reserved -= slab->size;
-    if (draws_on_device(allocator)) atomic_fetch_sub(&allocator->allocator_list->on_device, slab->size);
+    if (uses_device_memory(allocator)) atomic_fetch_sub(&allocator->allocator_list->on_device, slab->size);
     if (allocator->watched) selvi_watch_slab(slab, false);
-    selvi_regions_remove(slab);
+    selvi_slab_index_remove(slab);
     to_source(allocator, slab->start, slab->size);
     free(slab->directory);
     free(slab);

@@ -1,5 +1,5 @@
 /* Shows pooled host blocks to AddressSanitizer and Valgrind, if the program runs under one. */
-#include "memory/inner.h"
+#include "memory/internal.h"
 
 #ifdef HAVE_VALGRIND_MEMCHECK_H
 #include <valgrind/memcheck.h>

@@ -12,13 +12,14 @@ static bool is_all_of_both(const selvi_storage *to, const selvi_storage *from, s
            scalars.member.size == (size_t)to->record_size;
 }
 
-static selvi_tiling tiling_of(selvi_body body) {
+static selvi_tiling tiling_of(selvi_records body) {
     const selvi_storage *const storage = body.storage;
     return (selvi_tiling){(char *)body.spans->start, storage->width,
                           storage->layout == SELV_SOA ? -1 : storage->width - 1};
 }
 
-static selv_status transpose(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars) {
+static selv_status transpose(selvi_runner *runner, selvi_records to, selvi_records from,
+                             selvi_scalars scalars) {
     selvi_transpose_job job = {
         tiling_of(to), tiling_of(from), to.storage->end, (uint32_t)to.storage->record_size, 0, {0}};
     job.batch_bits = selvi_floor_log2(SELVI_BATCH_BYTES / job.record_size);
@@ -36,8 +37,8 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
     for (size_t r = 0; r < scalars.count; r++) {
         SELVI_EACH_PART(part, selvi_run_within(scalars.runs[r], scalars.member), to, from) {
             if (!selvi_storage_holds(to, part) || !selvi_storage_holds(from, part)) continue;
-            const selvi_piece piece = {part, *box, selvi_site_stored(to, 0, part, box->lo),
-                                       selvi_site_stored(from, (uint32_t)to->slots, part, box->lo)};
+            const selvi_piece piece = {part, *box, selvi_stored_column(to, 0, part, box->lo),
+                                       selvi_stored_column(from, (uint32_t)to->slots, part, box->lo)};
             if (!status) status = SELVI_PUSH(&pieces, piece);
         }
     }
@@ -47,15 +48,15 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
     return status;
 }
 
-static selv_status run(const selvi_runner *runner, selvi_move *move, selvi_body to, selvi_body from) {
+static selv_status run(const selvi_runner *runner, selvi_move *move, selvi_records to, selvi_records from) {
     selv_span slots[SELVI_MOVE_SLOTS];
     memcpy(slots, to.spans, to.storage->slots * sizeof *slots);
     memcpy(slots + to.storage->slots, from.spans, from.storage->slots * sizeof *slots);
     return selvi_move_run(move, runner->stream, slots, to.storage->slots + from.storage->slots);
 }
 
-static selv_status move_box(const selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
-                            const selv_box *box, selvi_kept_move *kept) {
+static selv_status move_box(const selvi_runner *runner, selvi_records to, selvi_records from,
+                            selvi_scalars scalars, const selv_box *box, selvi_kept_move *kept) {
     if (kept && kept->move.tasks && selvi_storage_fits(&kept->from, from.storage) &&
         memcmp(&kept->box, box, sizeof *box) == 0)
         return run(runner, &kept->move, to, from);
@@ -67,7 +68,7 @@ static selv_status move_box(const selvi_runner *runner, selvi_body to, selvi_bod
     return status;
 }
 
-selv_status selvi_copy_box(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
+selv_status selvi_copy_box(selvi_runner *runner, selvi_records to, selvi_records from, selvi_scalars scalars,
                            const selv_box *box, selvi_kept_move *kept) {
     if (selvi_box_empty(box)) return SELV_OK;
     const bool mixes = to.storage->record_size > selvi_type_size(scalars.runs->type);

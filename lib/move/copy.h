@@ -6,10 +6,10 @@
 #include "move/runner.h"
 
 /* Records in memory. There is a span for each of the storage's slots. */
-typedef struct selvi_body {
+typedef struct selvi_records {
     const selvi_storage *storage;
     const selv_span *spans;
-} selvi_body;
+} selvi_records;
 
 /* The scalars of a record's runs that lie in a member. */
 typedef struct selvi_scalars {
@@ -27,11 +27,11 @@ typedef struct selvi_kept_move {
 
 /* Copies a box that has the same indices on both sides. The scalars' runs cover the whole record. `kept` may
  * be NULL. */
-selv_status selvi_copy_box(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
+selv_status selvi_copy_box(selvi_runner *runner, selvi_records to, selvi_records from, selvi_scalars scalars,
                            const selv_box *box, selvi_kept_move *kept);
 
 /* The first scalar of a run, from the cell `at`. */
-selv_column selvi_body_column(selvi_body body, selvi_run run, const int64_t at[]);
+selv_column selvi_records_column(selvi_records body, selvi_run run, const int64_t at[]);
 
 /* A dense list of numbers, as a column. */
 static inline selv_column selvi_list_column(const void *start, selv_type type) {
@@ -41,16 +41,16 @@ static inline selv_column selvi_list_column(const void *start, selv_type type) {
 }
 
 /* `value` has the member's bytes; NULL is zeros. */
-selv_status selvi_map_fill(selvi_runner *runner, selvi_body to, selvi_scalars scalars, const selv_box *box,
+selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars scalars, const selv_box *box,
                            const void *value);
 
 /* Pairs as many scalars on each side, and changes their types. */
-selv_status selvi_map_convert(selvi_runner *runner, selvi_body to, selvi_scalars to_scalars, selvi_body from,
-                              selvi_scalars from_scalars, const selv_box *box);
+selv_status selvi_map_convert(selvi_runner *runner, selvi_records to, selvi_scalars to_scalars,
+                              selvi_records from, selvi_scalars from_scalars, const selv_box *box);
 selv_status selvi_map_column(selvi_runner *runner, selv_column to, selv_column from, int64_t count);
 
 /* to[i] = from[index[i]] along axis 0, for whole records, unless the index is negative. NULL is i. */
-selv_status selvi_map_gather(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
-                             const int64_t *index, int64_t count);
+selv_status selvi_map_gather(selvi_runner *runner, selvi_records to, selvi_records from,
+                             selvi_scalars scalars, const int64_t *index, int64_t count);
 
 #endif

@@ -21,26 +21,26 @@ static shape shape_of(const selvi_segment *segment) {
 }
 
 static void aim(selvi_cursor *cursor, const selvi_move_arguments *move, const selvi_segment *segment,
-                const selvi_side *side, shape atom) {
-    cursor->base = move->base[side->slot] + side->offset;
-    cursor->step = side->stride[atom.dims];
-    cursor->gap = side->gap;
+                const selvi_segment_operand *narrowed, shape atom) {
+    cursor->base = move->base[narrowed->slot] + narrowed->offset;
+    cursor->step = narrowed->stride[atom.dims];
+    cursor->gap = narrowed->gap;
     cursor->atom[0] = 0;
     for (uint32_t d = 0, known = 1; d < (uint32_t)atom.dims; known *= segment->count[d++].value) {
         for (uint32_t w = known; w < known * segment->count[d].value; w++)
-            cursor->atom[w] = cursor->atom[w - known] + side->stride[d];
+            cursor->atom[w] = cursor->atom[w - known] + narrowed->stride[d];
     }
 }
 
-static int64_t position_of(const selvi_side *side, const uint32_t index[SELVI_MOVE_DIMS]) {
-    int64_t position = side->start;
-    for (int d = 0; d < SELVI_MOVE_DIMS; d++) position += (int64_t)index[d] * side->stride[d];
+static int64_t position_of(const selvi_segment_operand *narrowed, const uint32_t index[SELVI_MOVE_DIMS]) {
+    int64_t position = narrowed->start;
+    for (int d = 0; d < SELVI_MOVE_DIMS; d++) position += (int64_t)index[d] * narrowed->stride[d];
     return position;
 }
 
 /* Applies one source to the atoms from `first` to `end`, in the segment and its later siblings. */
 static void run_source(const selvi_move_arguments *move, const selvi_segment *segment,
-                       const selvi_side *source, shape atom, uint32_t first, uint32_t end) {
+                       const selvi_segment_operand *source, shape atom, uint32_t first, uint32_t end) {
     selvi_line line; /* not zeroed: most of its atoms are never read */
     uint32_t index[SELVI_MOVE_DIMS] = {0};
     line.size = segment->size;
@@ -73,10 +73,10 @@ static void run_source(const selvi_move_arguments *move, const selvi_segment *se
 
 /* Siblings pool their tasks, each of which then stands for a share of the words of all. An atom goes with the
  * task that holds its first word. */
-static uint32_t atoms_before(const selvi_move_arguments *move, const selvi_segment *eldest, shape atom,
+static uint32_t atoms_before(const selvi_move_arguments *move, const selvi_segment *first_sibling, shape atom,
                              int64_t task) {
-    const int64_t words = (task - eldest->first_task) * move->task_words / (1 + eldest->later);
-    return (uint32_t)selvi_ceil_div(SELVI_MIN(words, eldest->words), atom.words);
+    const int64_t words = (task - first_sibling->first_task) * move->task_words / (1 + first_sibling->later);
+    return (uint32_t)selvi_ceil_div(SELVI_MIN(words, first_sibling->words), atom.words);
 }
 
 void selvi_move_on_host(const void *arguments, const selv_box *part) {

@@ -30,13 +30,13 @@ static selvi_strand *next_strand(mapping *map) {
     return strand;
 }
 
-static void aim(selvi_body body, selvi_run run, const int64_t at[], selv_column *column, int64_t *step) {
-    const selvi_site site = selvi_site_stored(body.storage, 0, run, at);
-    *column = selvi_site_column(&site, run.type, body.spans[site.slot].start);
+static void aim(selvi_records body, selvi_run run, const int64_t at[], selv_column *column, int64_t *step) {
+    const selvi_slot_column site = selvi_stored_column(body.storage, 0, run, at);
+    *column = selvi_column_bind(&site, run.type, body.spans[site.slot].start);
     *step = site.step;
 }
 
-selv_column selvi_body_column(selvi_body body, selvi_run run, const int64_t at[]) {
+selv_column selvi_records_column(selvi_records body, selvi_run run, const int64_t at[]) {
     selv_column column;
     int64_t step = 0;
     aim(body, run, at, &column, &step);
@@ -55,7 +55,8 @@ static uint64_t bits_of(const char *scalar, int size) {
 }
 
 /* Adds as much of the run as the job has room for, and says how much. Zeros share one value. */
-static int32_t add_fill(mapping *map, selvi_body to, selvi_run run, const int64_t at[], const char *value) {
+static int32_t add_fill(mapping *map, selvi_records to, selvi_run run, const int64_t at[],
+                        const char *value) {
     if (!selvi_storage_holds(to.storage, run)) return run.count;
     selvi_strand *const strand = next_strand(map);
     aim(to, run, at, &strand->to, &strand->to_step);
@@ -68,7 +69,7 @@ static int32_t add_fill(mapping *map, selvi_body to, selvi_run run, const int64_
     return strand->count;
 }
 
-selv_status selvi_map_fill(selvi_runner *runner, selvi_body to, selvi_scalars scalars, const selv_box *box,
+selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars scalars, const selv_box *box,
                            const void *value) {
     mapping map = {.runner = runner, .range = from_zero(box)};
     for (size_t r = 0; r < scalars.count && !selvi_box_empty(box); r++) {
@@ -88,7 +89,7 @@ static bool refill(selvi_scalars *scalars, selvi_run *rest) {
     return rest->count;
 }
 
-static selv_status pair_up(mapping *map, selvi_body to, selvi_scalars to_scalars, selvi_body from,
+static selv_status pair_up(mapping *map, selvi_records to, selvi_scalars to_scalars, selvi_records from,
                            selvi_scalars from_scalars, const int64_t at[]) {
     selvi_run target = {0}, source = {0};
     while (refill(&to_scalars, &target) && refill(&from_scalars, &source)) {
@@ -107,8 +108,8 @@ static selv_status pair_up(mapping *map, selvi_body to, selvi_scalars to_scalars
     return flush(map);
 }
 
-selv_status selvi_map_convert(selvi_runner *runner, selvi_body to, selvi_scalars to_scalars, selvi_body from,
-                              selvi_scalars from_scalars, const selv_box *box) {
+selv_status selvi_map_convert(selvi_runner *runner, selvi_records to, selvi_scalars to_scalars,
+                              selvi_records from, selvi_scalars from_scalars, const selv_box *box) {
     mapping map = {.runner = runner, .range = from_zero(box)};
     return selvi_box_empty(box) ? SELV_OK : pair_up(&map, to, to_scalars, from, from_scalars, box->lo);
 }
@@ -120,7 +121,7 @@ selv_status selvi_map_column(selvi_runner *runner, selv_column to, selv_column f
     return flush(&map);
 }
 
-static selv_column words_of(selvi_body body, int64_t word) {
+static selv_column words_of(selvi_records body, int64_t word) {
     const int64_t words = body.storage->record_size / word;
     return (selv_column){.base = (char *)body.spans->start,
                          .first = body.storage->origin * words,
@@ -129,8 +130,8 @@ static selv_column words_of(selvi_body body, int64_t word) {
                          .tile = SELV_TILE * word};
 }
 
-selv_status selvi_map_gather(selvi_runner *runner, selvi_body to, selvi_body from, selvi_scalars scalars,
-                             const int64_t *index, int64_t count) {
+selv_status selvi_map_gather(selvi_runner *runner, selvi_records to, selvi_records from,
+                             selvi_scalars scalars, const int64_t *index, int64_t count) {
     enum { WIDEST_WORD = 16 };
     mapping map = {.runner = runner, .range = selvi_box_line(count), .job.index = index};
     if (!count) return SELV_OK;

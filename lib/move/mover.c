@@ -11,24 +11,25 @@ enum {
     THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
 };
 
-typedef struct draft {
+typedef struct builder {
     SELVI_LIST(selvi_segment) segments;
-    SELVI_LIST(selvi_side) more;
+    SELVI_LIST(selvi_segment_operand) more;
     int64_t span, words, bytes;
-} draft;
+} builder;
 
 /* Moves as much of the position as it can into the offset. False if what is left does not fit. */
-static bool narrow(const selvi_nest *nest, const selvi_track *track, int64_t span, selvi_side *side) {
-    int64_t least = track->start, most = track->start;
-    *side = (selvi_side){.slot = track->slot, .gap = (uint32_t)track->gap};
+static bool narrow(const selvi_nest *nest, const selvi_nest_operand *operand, int64_t span,
+                   selvi_segment_operand *narrowed) {
+    int64_t least = operand->start, most = operand->start;
+    *narrowed = (selvi_segment_operand){.slot = operand->slot, .gap = (uint32_t)operand->gap};
     for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
-        *(track->stride[d] < 0 ? &least : &most) += (nest->count[d] - 1) * track->stride[d];
-        if (nest->count[d] > 1) side->stride[d] = (int32_t)track->stride[d];
+        *(operand->stride[d] < 0 ? &least : &most) += (nest->count[d] - 1) * operand->stride[d];
+        if (nest->count[d] > 1) narrowed->stride[d] = (int32_t)operand->stride[d];
     }
-    if (track->gap) least -= least % SELV_TILE;
-    side->offset = track->offset + (least + least / SELV_TILE * track->gap) * nest->size;
-    side->start = (uint32_t)(track->start - least);
-    return most - least + (most - least) / SELV_TILE * track->gap < span;
+    if (operand->gap) least -= least % SELV_TILE;
+    narrowed->offset = operand->offset + (least + least / SELV_TILE * operand->gap) * nest->size;
+    narrowed->start = (uint32_t)(operand->start - least);
+    return most - least + (most - least) / SELV_TILE * operand->gap < span;
 }
 
 static int64_t words_of(const selvi_nest *nest) {
@@ -37,44 +38,44 @@ static int64_t words_of(const selvi_nest *nest) {
     return words;
 }
 
-static bool fits(const draft *table, const selvi_nest *nest, const selvi_track *tracks) {
-    selvi_side side;
-    for (size_t t = 0; t < nest->tracks; t++) {
-        if (!narrow(nest, &tracks[t], table->span, &side)) return false;
+static bool fits(const builder *table, const selvi_nest *nest, const selvi_nest_operand *operands) {
+    selvi_segment_operand narrowed;
+    for (size_t t = 0; t < nest->operands; t++) {
+        if (!narrow(nest, &operands[t], table->span, &narrowed)) return false;
     }
     return words_of(nest) < table->span;
 }
 
-static selv_status add_segment(draft *table, const selvi_nest *nest, const selvi_track *tracks) {
+static selv_status add_segment(builder *table, const selvi_nest *nest, const selvi_nest_operand *operands) {
     selvi_segment segment = {.words = (uint32_t)words_of(nest),
                              .size = (uint8_t)nest->size,
                              .dims = 1,
                              .type = (uint8_t)nest->type,
                              .more = (uint32_t)table->more.count,
-                             .more_count = (uint32_t)nest->tracks - 2};
+                             .more_count = (uint32_t)nest->operands - 2};
     for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
         segment.count[d] = selvi_divisor((uint32_t)nest->count[d]);
         if (nest->count[d] > 1) segment.dims = (uint8_t)(d + 1);
     }
-    narrow(nest, &tracks[0], table->span, &segment.to);
-    narrow(nest, &tracks[1], table->span, &segment.from);
-    for (size_t t = 2; t < nest->tracks; t++) {
-        selvi_side side;
-        narrow(nest, &tracks[t], table->span, &side);
-        if (SELVI_PUSH(&table->more, side)) return SELV_ERR_MEMORY;
+    narrow(nest, &operands[0], table->span, &segment.to);
+    narrow(nest, &operands[1], table->span, &segment.from);
+    for (size_t t = 2; t < nest->operands; t++) {
+        selvi_segment_operand narrowed;
+        narrow(nest, &operands[t], table->span, &narrowed);
+        if (SELVI_PUSH(&table->more, narrowed)) return SELV_ERR_MEMORY;
     }
     table->words += segment.words;
     table->bytes += (int64_t)segment.words * segment.size;
     return SELVI_PUSH(&table->segments, segment);
 }
 
-static int farthest_loop(const selvi_nest *nest, const selvi_track *tracks) {
+static int farthest_loop(const selvi_nest *nest, const selvi_nest_operand *operands) {
     int farthest = 0;
     int64_t reach = -1;
     for (int d = 0; d < SELVI_MOVE_DIMS; d++) {
-        for (size_t t = 0; t < nest->tracks && nest->count[d] > 1; t++) {
+        for (size_t t = 0; t < nest->operands && nest->count[d] > 1; t++) {
             const int64_t distance =
-                (nest->count[d] - 1) * llabs(tracks[t].stride[d]) * (1 + tracks[t].gap / SELV_TILE);
+                (nest->count[d] - 1) * llabs(operands[t].stride[d]) * (1 + operands[t].gap / SELV_TILE);
             if (distance <= reach) continue;
             reach = distance;
             farthest = d;
@@ -84,19 +85,19 @@ static int farthest_loop(const selvi_nest *nest, const selvi_track *tracks) {
 }
 
 /* Halves a nest until its positions fit 31 bits, which keeps all of the kernel's arithmetic narrow. */
-static selv_status add_nest(draft *table, selvi_nest nest, selvi_track *tracks) {
-    if (fits(table, &nest, tracks)) return add_segment(table, &nest, tracks);
-    const int d = farthest_loop(&nest, tracks);
+static selv_status add_nest(builder *table, selvi_nest nest, selvi_nest_operand *operands) {
+    if (fits(table, &nest, operands)) return add_segment(table, &nest, operands);
+    const int d = farthest_loop(&nest, operands);
     const int64_t whole = nest.count[d], half = nest.count[d] = whole / 2;
-    selv_status status = add_nest(table, nest, tracks);
+    selv_status status = add_nest(table, nest, operands);
     nest.count[d] = whole - half;
-    for (size_t t = 0; t < nest.tracks; t++) tracks[t].start += half * tracks[t].stride[d];
-    if (!status) status = add_nest(table, nest, tracks);
-    for (size_t t = 0; t < nest.tracks; t++) tracks[t].start -= half * tracks[t].stride[d];
+    for (size_t t = 0; t < nest.operands; t++) operands[t].start += half * operands[t].stride[d];
+    if (!status) status = add_nest(table, nest, operands);
+    for (size_t t = 0; t < nest.operands; t++) operands[t].start -= half * operands[t].stride[d];
     return status;
 }
 
-static bool lies_alike(const selvi_side *a, const selvi_side *b) {
+static bool lies_alike(const selvi_segment_operand *a, const selvi_segment_operand *b) {
     return a->slot == b->slot && a->start == b->start && a->gap == b->gap &&
            memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
@@ -114,27 +115,27 @@ static bool is_sibling(const selvi_segment *it) {
                             next->from.offset - it->from.offset == next[1].from.offset - next->from.offset);
 }
 
-static selv_status draft_table(const selvi_pieces *pieces, selv_op op, draft *table) {
+static selv_status build_table(const selvi_pieces *pieces, selv_op op, builder *table) {
     selvi_nests plan = {0};
     selv_status status = op ? selvi_nests_add_combined(&plan, pieces) : SELV_OK;
     for (size_t p = 0; !status && !op && p < pieces->count; p++)
         status = selvi_nests_add(&plan, &pieces->at[p].box, &(const selvi_piece *){&pieces->at[p]}, 1);
     if (!status) status = selvi_nests_pair(&plan);
     for (size_t n = 0; !status && n < plan.nests.count; n++) {
-        selvi_track *const tracks = &plan.tracks.at[plan.nests.at[n].first_track];
-        selvi_nest_simplify(&plan.nests.at[n], tracks, op == SELV_OP_REPLACE);
-        status = add_nest(table, plan.nests.at[n], tracks);
+        selvi_nest_operand *const operands = &plan.operands.at[plan.nests.at[n].first_operand];
+        selvi_nest_simplify(&plan.nests.at[n], operands, op == SELV_OP_REPLACE);
+        status = add_nest(table, plan.nests.at[n], operands);
     }
     for (size_t n = table->segments.count; op == SELV_OP_REPLACE && n > 1; n--) {
         selvi_segment *const it = &table->segments.at[n - 2];
         if (is_sibling(it)) it->later = (uint8_t)(it[1].later + 1);
     }
     free(plan.nests.at);
-    free(plan.tracks.at);
+    free(plan.operands.at);
     return status;
 }
 
-static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
+static selv_status write_table(builder *table, selvi_move *move, size_t *bytes) {
     const bool deep = move->op == SELV_OP_REPLACE && table->words > DEEP_WORDS;
     int64_t tasks = 0;
     move->bulky = table->bytes >= BULKY_BYTES;
@@ -145,7 +146,7 @@ static selv_status write_table(draft *table, selvi_move *move, size_t *bytes) {
     }
     if (tasks > INT32_MAX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to move at once");
     move->more_at = table->segments.count * sizeof(selvi_segment);
-    move->tasks_at = move->more_at + table->more.count * sizeof(selvi_side);
+    move->tasks_at = move->more_at + table->more.count * sizeof(selvi_segment_operand);
     *bytes = move->tasks_at + (size_t)tasks * sizeof(uint32_t);
     move->table = selvi_aligned(SELV_ALIGNMENT, *bytes);
     if (!move->table) return SELV_ERR_MEMORY;
@@ -178,9 +179,9 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
                             selv_allocator *allocator, selvi_move *move) {
     *move = (selvi_move){.op = op};
     if (!pieces->count) return SELV_OK;
-    draft table = {.span = span};
+    builder table = {.span = span};
     size_t bytes = 0;
-    selv_status status = draft_table(pieces, op, &table);
+    selv_status status = build_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
     if (!status && lasting && allocator && allocator->device->ops->flags & SELVI_BACKEND_GPU &&
         op == SELV_OP_REPLACE && move->tasks <= MOST_SCHEDULED)

@@ -4,13 +4,13 @@
 
 #include "memory/allocator.h"
 #include "move.h"
-#include "move/site.h"
+#include "move/storage.h"
 
 /* One run of scalars over one box, which is in the destination's indices and is not empty. */
 typedef struct selvi_piece {
     selvi_run run;
     selv_box box;
-    selvi_site to, from;
+    selvi_slot_column to, from;
 } selvi_piece;
 
 typedef SELVI_LIST(selvi_piece) selvi_pieces;

@@ -4,23 +4,23 @@
 
 enum { WIDEST_WORD = 16, WIDEST_PAIRED_FACE = 8 };
 
-static selvi_track track_of(const selvi_piece *piece, const selvi_site *site, const selv_box *box,
-                            int scalar) {
+static selvi_nest_operand operand_of(const selvi_piece *piece, const selvi_slot_column *site,
+                                     const selv_box *box, int scalar) {
     const int64_t size = selvi_type_size(piece->run.type), lane = site->lane / size;
     const int64_t offset = site->offset + scalar * site->step;
-    selvi_track track = {.slot = site->slot, .loose = site->loose, .start = site->first * lane};
+    selvi_nest_operand operand = {.slot = site->slot, .loose = site->loose, .start = site->first * lane};
     SELVI_EACH_AXIS(a) {
-        track.stride[a] = site->stride[a] * lane;
-        track.start += (box->lo[a] - piece->box.lo[a]) * track.stride[a];
+        operand.stride[a] = site->stride[a] * lane;
+        operand.start += (box->lo[a] - piece->box.lo[a]) * operand.stride[a];
     }
     if (site->tile) {
-        track.offset = offset;
-        track.gap = site->tile / size - SELV_TILE;
+        operand.offset = offset;
+        operand.gap = site->tile / size - SELV_TILE;
     } else {
-        track.start += offset / size;
-        track.stride[SELVI_DIM_SCALARS] = site->step / size;
+        operand.start += offset / size;
+        operand.stride[SELVI_DIM_SCALARS] = site->step / size;
     }
-    return track;
+    return operand;
 }
 
 selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_piece *const *pieces,
@@ -30,7 +30,7 @@ selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_
     for (size_t p = 0; p < count; p++) tiled |= pieces[p]->from.tile != 0;
     selvi_nest nest = {.type = first->run.type,
                        .size = selvi_type_size(first->run.type),
-                       .tracks = count + 1,
+                       .operands = count + 1,
                        .lead = first->to.packed};
     SELVI_EACH_AXIS(a) nest.count[a] = box->hi[a] - box->lo[a];
     /* In tiles the scalars are not a constant number of positions apart, so each gets a nest. */
@@ -38,10 +38,10 @@ selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_
     nest.count[SELVI_DIM_PAIR] = 1;
     selv_status status = SELV_OK;
     for (int scalar = 0; !status && scalar < (tiled ? first->run.count : 1); scalar++) {
-        nest.first_track = plan->tracks.count;
-        status = SELVI_PUSH(&plan->tracks, track_of(first, &first->to, box, scalar));
+        nest.first_operand = plan->operands.count;
+        status = SELVI_PUSH(&plan->operands, operand_of(first, &first->to, box, scalar));
         for (size_t p = 0; !status && p < count; p++)
-            status = SELVI_PUSH(&plan->tracks, track_of(pieces[p], &pieces[p]->from, box, scalar));
+            status = SELVI_PUSH(&plan->operands, operand_of(pieces[p], &pieces[p]->from, box, scalar));
         if (!status) status = SELVI_PUSH(&plan->nests, nest);
     }
     return status;
@@ -54,15 +54,15 @@ typedef struct face {
     selvi_nest *nest;
 } face;
 
-static face face_of(selvi_nest *nest, const selvi_track *tracks) {
-    face made = {.key = {nest->type, (int64_t)nest->lead}, .start = tracks[nest->lead].start, .nest = nest};
+static face face_of(selvi_nest *nest, const selvi_nest_operand *operands) {
+    face made = {.key = {nest->type, (int64_t)nest->lead}, .start = operands[nest->lead].start, .nest = nest};
     int64_t *key = made.key + 2;
     for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = nest->count[d];
-    for (const selvi_track *track = tracks; track < tracks + 2; track++) {
-        *key++ = track->slot;
-        *key++ = track->offset;
-        *key++ = track->gap;
-        for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = track->stride[d];
+    for (const selvi_nest_operand *operand = operands; operand < operands + 2; operand++) {
+        *key++ = operand->slot;
+        *key++ = operand->offset;
+        *key++ = operand->gap;
+        for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = operand->stride[d];
     }
     return made;
 }
@@ -74,13 +74,13 @@ static int by_key_then_start(const void *left, const void *right) {
 }
 
 static bool pair_up(selvi_nests *plan, const face *low, const face *high) {
-    selvi_track *const ours = &plan->tracks.at[low->nest->first_track];
-    const selvi_track *const theirs = &plan->tracks.at[high->nest->first_track];
+    selvi_nest_operand *const ours = &plan->operands.at[low->nest->first_operand];
+    const selvi_nest_operand *const theirs = &plan->operands.at[high->nest->first_operand];
     if (memcmp(low->key, high->key, sizeof low->key) != 0) return false;
     if (high->start - low->start >= ours[low->nest->lead].stride[1]) return false;
     for (int t = 0; t < 2; t++) ours[t].stride[SELVI_DIM_PAIR] = theirs[t].start - ours[t].start;
     low->nest->count[SELVI_DIM_PAIR] = 2;
-    high->nest->tracks = 0;
+    high->nest->operands = 0;
     return true;
 }
 
@@ -89,13 +89,13 @@ selv_status selvi_nests_pair(selvi_nests *plan) {
     size_t count = 0, kept = 0;
     if (SELVI_NEW(faces, plan->nests.count)) return SELV_ERR_MEMORY;
     SELVI_EACH(nest, &plan->nests) {
-        if (nest->tracks == 2 && nest->count[0] <= WIDEST_PAIRED_FACE)
-            faces[count++] = face_of(nest, &plan->tracks.at[nest->first_track]);
+        if (nest->operands == 2 && nest->count[0] <= WIDEST_PAIRED_FACE)
+            faces[count++] = face_of(nest, &plan->operands.at[nest->first_operand]);
     }
     qsort(faces, count, sizeof *faces, by_key_then_start);
     for (size_t f = 0; f + 1 < count; f++) f += pair_up(plan, &faces[f], &faces[f + 1]);
     SELVI_EACH(nest, &plan->nests) {
-        if (nest->tracks) plan->nests.at[kept++] = *nest;
+        if (nest->operands) plan->nests.at[kept++] = *nest;
     }
     plan->nests.count = kept;
     free(faces);
@@ -109,24 +109,24 @@ static void swap(int64_t *pair) {
 }
 
 /* Loops of one turn go outermost. */
-static int64_t rank_of(const selvi_nest *nest, const selvi_track *tracks, int d) {
-    return nest->count[d] == 1 ? INT64_MAX : llabs(tracks[nest->lead].stride[d]);
+static int64_t rank_of(const selvi_nest *nest, const selvi_nest_operand *operands, int d) {
+    return nest->count[d] == 1 ? INT64_MAX : llabs(operands[nest->lead].stride[d]);
 }
 
-static void order_loops(selvi_nest *nest, selvi_track *tracks) {
+static void order_loops(selvi_nest *nest, selvi_nest_operand *operands) {
     for (int next = 1; next < SELVI_MOVE_DIMS; next++) {
-        for (int d = next; d > 0 && rank_of(nest, tracks, d) < rank_of(nest, tracks, d - 1); d--) {
+        for (int d = next; d > 0 && rank_of(nest, operands, d) < rank_of(nest, operands, d - 1); d--) {
             swap(&nest->count[d - 1]);
-            for (size_t t = 0; t < nest->tracks; t++) swap(&tracks[t].stride[d - 1]);
+            for (size_t t = 0; t < nest->operands; t++) swap(&operands[t].stride[d - 1]);
         }
     }
 }
 
-static bool merge_one(selvi_nest *nest, const selvi_track *tracks) {
+static bool merge_one(selvi_nest *nest, const selvi_nest_operand *operands) {
     for (int d = 0; d + 1 < SELVI_MOVE_DIMS && nest->count[d + 1] > 1; d++) {
         bool continues = true;
-        for (size_t t = 0; t < nest->tracks; t++)
-            continues &= tracks[t].stride[d + 1] == tracks[t].stride[d] * nest->count[d];
+        for (size_t t = 0; t < nest->operands; t++)
+            continues &= operands[t].stride[d + 1] == operands[t].stride[d] * nest->count[d];
         if (!continues) continue;
         nest->count[d] *= nest->count[d + 1];
         nest->count[d + 1] = 1;
@@ -135,24 +135,24 @@ static bool merge_one(selvi_nest *nest, const selvi_track *tracks) {
     return false;
 }
 
-static bool widen_once(selvi_nest *nest, selvi_track *tracks) {
+static bool widen_once(selvi_nest *nest, selvi_nest_operand *operands) {
     int64_t odd = nest->count[0];
-    for (size_t t = 0; t < nest->tracks; t++) {
-        if (tracks[t].stride[0] != 1 || tracks[t].loose) return false;
-        odd |= tracks[t].start | (tracks[t].gap != 0);
-        for (int d = 1; d < SELVI_MOVE_DIMS && nest->count[d] > 1; d++) odd |= tracks[t].stride[d];
+    for (size_t t = 0; t < nest->operands; t++) {
+        if (operands[t].stride[0] != 1 || operands[t].loose) return false;
+        odd |= operands[t].start | (operands[t].gap != 0);
+        for (int d = 1; d < SELVI_MOVE_DIMS && nest->count[d] > 1; d++) odd |= operands[t].stride[d];
     }
     if (odd & 1 || nest->size == WIDEST_WORD) return false;
     nest->size *= 2;
     nest->count[0] /= 2;
-    for (size_t t = 0; t < nest->tracks; t++) {
-        tracks[t].start /= 2;
-        for (int d = 1; d < SELVI_MOVE_DIMS; d++) tracks[t].stride[d] /= 2;
+    for (size_t t = 0; t < nest->operands; t++) {
+        operands[t].start /= 2;
+        for (int d = 1; d < SELVI_MOVE_DIMS; d++) operands[t].stride[d] /= 2;
     }
     return true;
 }
 
-void selvi_nest_simplify(selvi_nest *nest, selvi_track *tracks, bool widen) {
-    do order_loops(nest, tracks);
-    while (merge_one(nest, tracks) || (widen && widen_once(nest, tracks)));
+void selvi_nest_simplify(selvi_nest *nest, selvi_nest_operand *operands, bool widen) {
+    do order_loops(nest, operands);
+    while (merge_one(nest, operands) || (widen && widen_once(nest, operands)));
 }

@@ -4,25 +4,25 @@
 
 #include "move/mover.h"
 
-/* As selvi_side. Unless it has a gap, the whole position is in `start`. */
-typedef struct selvi_track {
+/* As selvi_segment_operand. Unless it has a gap, the whole position is in `start`. */
+typedef struct selvi_nest_operand {
     uint32_t slot;
     bool loose;
     int64_t offset, start, gap, stride[SELVI_MOVE_DIMS];
-} selvi_track;
+} selvi_nest_operand;
 
 /* Its tracks follow each other in the list: the destination, then the sources. */
 typedef struct selvi_nest {
     selv_type type;
     int size;
     int64_t count[SELVI_MOVE_DIMS];
-    size_t first_track, tracks;
+    size_t first_operand, operands;
     size_t lead; /* the track, 0 or 1, whose order in memory the loops follow */
 } selvi_nest;
 
 typedef struct selvi_nests {
     SELVI_LIST(selvi_nest) nests;
-    SELVI_LIST(selvi_track) tracks;
+    SELVI_LIST(selvi_nest_operand) operands;
 } selvi_nests;
 
 /* Until the loops are ordered they are the three axes, and then these. */
@@ -39,6 +39,6 @@ selv_status selvi_nests_add_combined(selvi_nests *plan, const selvi_pieces *piec
 selv_status selvi_nests_pair(selvi_nests *plan);
 
 /* Orders and merges the loops. With `widen`, moves words of up to 16 bytes where alignment allows. */
-void selvi_nest_simplify(selvi_nest *nest, selvi_track *tracks, bool widen);
+void selvi_nest_simplify(selvi_nest *nest, selvi_nest_operand *operands, bool widen);
 
 #endif

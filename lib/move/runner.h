@@ -3,7 +3,7 @@
 #define SELVI_MOVE_RUNNER_H
 
 #include "context/context.h"
-#include "move/site.h"
+#include "move/storage.h"
 
 typedef struct selvi_runner {
     selv_context *context;

@@ -47,11 +47,11 @@ bool selvi_mpi_running(void) {
     return initialized && !finalized;
 }
 
-static selv_status share_failure(MPI_Comm comm, int culprit, const selvi_failure *ours) {
+static selv_status share_failure(MPI_Comm comm, int failed_rank, const selvi_failure *ours) {
     selvi_failure theirs = *ours;
-    if (SELVI_MPI(MPI_Bcast, &theirs, sizeof theirs, MPI_BYTE, culprit, comm)) return SELV_ERR_MPI;
+    if (SELVI_MPI(MPI_Bcast, &theirs, sizeof theirs, MPI_BYTE, failed_rank, comm)) return SELV_ERR_MPI;
     if (ours->status == theirs.status) return selvi_failure_raise(ours);
-    return SELVI_FAIL(theirs.status, "on rank %d: %s", culprit, theirs.cause);
+    return SELVI_FAIL(theirs.status, "on rank %d: %s", failed_rank, theirs.cause);
 }
 
 static selv_status describe_mismatch(const char *name, int axis, int64_t least, int64_t most) {
@@ -66,7 +66,7 @@ selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, sel
                                   const selvi_facts *facts) {
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
-    *agreement = (selvi_agreement){{.culprit = status ? rank : INT64_MAX}, MPI_REQUEST_NULL};
+    *agreement = (selvi_agreement){{.failed_rank = status ? rank : INT64_MAX}, MPI_REQUEST_NULL};
     for (size_t f = 0; f < facts->count; f++) {
         agreement->all.least[f] = facts->of[f].value;
         agreement->all.not_most[f] = ~facts->of[f].value;
@@ -78,7 +78,8 @@ selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, sel
 selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm comm, const selvi_failure *ours,
                                    const selvi_facts *facts) {
     const int64_t *const least = agreement->all.least, *const not_most = agreement->all.not_most;
-    if (agreement->all.culprit != INT64_MAX) return share_failure(comm, (int)agreement->all.culprit, ours);
+    if (agreement->all.failed_rank != INT64_MAX)
+        return share_failure(comm, (int)agreement->all.failed_rank, ours);
     for (size_t f = 0; f < facts->count; f++) {
         if (least[f] == ~not_most[f]) continue;
         if (facts->of[f].axis != PREMISE)

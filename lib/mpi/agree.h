@@ -30,7 +30,7 @@ void selvi_fact_if(selvi_facts *facts, uint64_t premise, const char *name, uint6
 /* One reduction of one length serves every call, so that even ranks in different calls get an answer. */
 typedef struct selvi_agreement {
     struct {
-        int64_t culprit, least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
+        int64_t failed_rank, least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
     } all;
     MPI_Request request;
 } selvi_agreement;

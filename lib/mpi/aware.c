@@ -66,15 +66,16 @@ static answer ask(const selv_backend *backend, selv_choice override) {
 selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backend, selv_choice override) {
     const answer ours = ask(backend, override);
     answer first = ours;
-    int doubter = ours.aware ? world->ranks : world->rank;
-    selv_status status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &doubter, 1, MPI_INT, MPI_MIN, world->comm);
-    world->gpu_aware = doubter == world->ranks;
+    int first_unaware = ours.aware ? world->ranks : world->rank;
+    selv_status status =
+        SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first_unaware, 1, MPI_INT, MPI_MIN, world->comm);
+    world->gpu_aware = first_unaware == world->ranks;
     if (!status && !world->gpu_aware)
-        status = SELVI_MPI(MPI_Bcast, &first, sizeof first, MPI_BYTE, doubter, world->comm);
+        status = SELVI_MPI(MPI_Bcast, &first, sizeof first, MPI_BYTE, first_unaware, world->comm);
     if (world->gpu_aware == ours.aware)
         snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "%s", ours.reason);
     else
-        snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "on rank %d, %s", doubter,
+        snprintf(world->gpu_aware_reason, sizeof world->gpu_aware_reason, "on rank %d, %s", first_unaware,
                  first.reason);
     return status;
 }

@@ -24,8 +24,8 @@ typedef struct selv_mpi_buffer_state_ buffer_state;
 static bool lies_densely(const buffer_state *it, selvi_run run, const char *start) {
     const selv_box *const box = &it->box;
     if (!selvi_storage_holds(&it->array->storage, run)) return false;
-    const selvi_site site = selvi_site_stored(&it->array->storage, 0, run, box->lo);
-    const selv_column column = selvi_body_column(selvi_array_body(it->array), run, box->lo);
+    const selvi_slot_column site = selvi_stored_column(&it->array->storage, 0, run, box->lo);
+    const selv_column column = selvi_records_column(selvi_array_records(it->array), run, box->lo);
     bool dense = !site.tile && (run.count == 1 || site.step == selvi_type_size(run.type)) &&
                  selv_column_at(&column, 0, 0, 0) == start + ((size_t)run.offset - it->member.offset);
     int64_t stride = (int64_t)it->member.size;
@@ -44,7 +44,7 @@ static char *find_in_place(const buffer_state *it) {
         SELVI_EACH_PART(part, selvi_run_within(*run, it->member), &array->storage, NULL) {
             if (!start && (size_t)part.offset == it->member.offset &&
                 selvi_storage_holds(&array->storage, part)) {
-                const selv_column column = selvi_body_column(selvi_array_body(array), part, it->box.lo);
+                const selv_column column = selvi_records_column(selvi_array_records(array), part, it->box.lo);
                 start = selv_column_at(&column, 0, 0, 0);
             }
             if (!start || !lies_densely(it, part, start)) return NULL;
@@ -86,8 +86,8 @@ static selv_status make_copy(buffer_state *it, const selvi_world *world, selv_st
     if (status) return status;
     it->allocator = allocator;
     it->copy = (selv_span){start, bytes};
-    status = selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy, allocator->info.space, false,
-                                      stream);
+    status = selvi_array_copy_buffer(it->array, it->member, &it->box, it->copy, allocator->info.space, false,
+                                     stream);
     if (!status) it->checksum = checksum_of(it);
     return status;
 }
@@ -180,8 +180,8 @@ selv_status selv_mpi_buffer_close(selv_mpi_buffer *buffer, selv_stream *stream) 
     if (!it) return SELV_OK;
     selv_status status = selvi_stream_check(stream, it->array->context, "the buffer");
     if (!status && it->allocator && it->use != SELV_MPI_SEND)
-        status = selvi_array_cross_buffer(it->array, it->member, &it->box, it->copy,
-                                          it->allocator->info.space, true, stream);
+        status = selvi_array_copy_buffer(it->array, it->member, &it->box, it->copy, it->allocator->info.space,
+                                         true, stream);
     if (status) return SELVI_RESULT(status);
     if (checksum_of(it) != it->checksum)
         status = SELVI_FAIL(SELV_ERR_STATE,

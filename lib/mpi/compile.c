@@ -13,39 +13,39 @@ typedef struct offer {
     selv_status status;
 } offer;
 
-static selv_status compile(const selv_call_ *call, offer *made, selvi_image *image) {
+static selv_status compile(const selv_call_ *call, offer *made, selvi_binary *binary) {
     selvi_variants *const variants = &call->stream->context->variants;
-    made->status = selvi_variant_compile(call, image);
+    made->status = selvi_variant_compile(call, binary);
     if (made->status == SELV_ERR_COMPILE) {
         pthread_mutex_lock(&variants->lock);
-        *image = (selvi_image){variants->log ? strdup(variants->log) : NULL, 0};
+        *binary = (selvi_binary){variants->log ? strdup(variants->log) : NULL, 0};
         pthread_mutex_unlock(&variants->lock);
-        if (image->bytes) image->size = strlen(image->bytes);
+        if (binary->bytes) binary->size = strlen(binary->bytes);
     }
-    if (!made->status && image->size > INT_MAX)
+    if (!made->status && binary->size > INT_MAX)
         made->status = SELVI_FAIL(SELV_ERR_OVERFLOW, "the kernel exceeds 2 GiB");
-    made->size = image->size <= INT_MAX ? image->size : 0;
+    made->size = binary->size <= INT_MAX ? binary->size : 0;
     return made->status;
 }
 
 static selv_status share(const selv_call_ *call, selvi_world *world, int maker, bool missing,
                          const selvi_facts *facts) {
     offer given = {0};
-    selvi_image image = {0};
+    selvi_binary binary = {0};
     uint64_t fingerprint = 0;
     selv_status status = missing ? selvi_variant_fingerprint(call, &fingerprint) : SELV_OK;
     given.fingerprint = fingerprint;
-    const selv_status made = status || world->rank != maker ? status : compile(call, &given, &image);
+    const selv_status made = status || world->rank != maker ? status : compile(call, &given, &binary);
     status = SELVI_MPI(MPI_Bcast, &given, sizeof given, MPI_BYTE, maker, world->comm);
-    if (!status && world->rank != maker) status = SELVI_NEW(image.bytes, (image.size = given.size) + 1);
+    if (!status && world->rank != maker) status = SELVI_NEW(binary.bytes, (binary.size = given.size) + 1);
     status = selvi_agree(world, made == SELV_ERR_COMPILE || status ? status : made, facts);
-    if (!status) status = SELVI_MPI(MPI_Bcast, image.bytes, (int)given.size, MPI_BYTE, maker, world->comm);
+    if (!status) status = SELVI_MPI(MPI_Bcast, binary.bytes, (int)given.size, MPI_BYTE, maker, world->comm);
     if (!status && given.status) {
-        selvi_variants_keep_log(call->stream->context, image.bytes);
+        selvi_variants_keep_log(call->stream->context, binary.bytes);
         return made;
     }
-    if (!status && missing && fingerprint == given.fingerprint) status = selvi_variant_load(call, image);
-    free(image.bytes);
+    if (!status && missing && fingerprint == given.fingerprint) status = selvi_variant_load(call, binary);
+    free(binary.bytes);
     void *function = NULL;
     return status ? status : selvi_variant_get(call, &function);
 }
@@ -57,7 +57,7 @@ selv_status selv_compile_mpi_(const selv_call_ *call) {
     const char *const name = call->kernel->name;
     selv_status status = call->stream ? selvi_world_for_collective(call->stream->context, &world)
                                       : SELVI_INVALID("stream is NULL");
-    if (status) return selvi_blame(name, status);
+    if (status) return selvi_name_call(name, status);
     selvi_fact_hashed(&facts, "the kernel", selvi_mix_text(0, name));
     status = selvi_call_check(call);
     if (!status) status = selvi_variant_missing(call, &missing);
@@ -66,5 +66,5 @@ selv_status selv_compile_mpi_(const selv_call_ *call) {
     if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &maker, 1, MPI_INT, MPI_MIN, world->comm);
     if (!status && maker < world->ranks)
         status = selvi_agree(world, share(call, world, maker, missing, &facts), &facts);
-    return selvi_blame(name, status);
+    return selvi_name_call(name, status);
 }

@@ -11,7 +11,7 @@
 #ifndef SELVI_MPI_HANDSHAKE_H
 #define SELVI_MPI_HANDSHAKE_H
 
-#include "mpi/payload.h"
+#include "transfer/payload.h"
 
 /* One side of a transfer. The peer's has this rank, the same tag, and the other direction. */
 typedef struct selvi_endpoint {
@@ -24,38 +24,38 @@ typedef struct selvi_endpoint {
 typedef uint64_t selvi_wait_label;
 #define SELVI_NO_LABEL UINT64_MAX
 
-typedef enum selvi_note_kind {
-    SELVI_NOTE_REQUEST, /* with the status of its arguments, and a sender's header */
-    SELVI_NOTE_REFUSAL, /* in place of a request, with the label that has gone round */
-    SELVI_NOTE_LABEL,   /* for the rank's last request */
-    SELVI_NOTE_STATUS   /* before the pieces, and after them */
-} selvi_note_kind;
+typedef enum selvi_control_kind {
+    SELVI_CONTROL_REQUEST, /* with the status of its arguments, and a sender's header */
+    SELVI_CONTROL_REFUSAL, /* in place of a request, with the label that has gone round */
+    SELVI_CONTROL_LABEL,   /* for the rank's last request */
+    SELVI_CONTROL_STATUS   /* before the pieces, and after them */
+} selvi_control_kind;
 
-typedef struct selvi_note {
-    selvi_note_kind kind;
+typedef struct selvi_control {
+    selvi_control_kind kind;
     selvi_endpoint author; /* as the reader sees it, so that `peer` is the author's rank */
     selvi_wait_label label;
     selvi_header header;
     selvi_failure failure;
-} selvi_note;
+} selvi_control;
 
 /* What one call has done to find a circle. Start it from selvi_wait_begin(). */
 typedef struct selvi_wait {
     selvi_wait_label own, passed;
-    double patience; /* the time until which it only waits */
+    double deadline; /* the time until which it only waits */
     bool has_refused;
 } selvi_wait;
 
 selvi_wait selvi_wait_begin(selvi_world *world);
 
 /* Sends the peer a note, of which this fills in the author. */
-selv_status selvi_note_send(selvi_world *world, selvi_endpoint from, selvi_note *note);
+selv_status selvi_control_send(selvi_world *world, selvi_endpoint from, selvi_control *control);
 
 /* Takes in the notes that have arrived. */
-selv_status selvi_notes_collect(selvi_world *world);
+selv_status selvi_inbox_collect(selvi_world *world);
 
 /* Takes the peer's oldest note for this endpoint, if one has been collected. */
-bool selvi_note_take(selvi_world *world, selvi_endpoint reader, selvi_note *note);
+bool selvi_control_take(selvi_world *world, selvi_endpoint reader, selvi_control *control);
 
 /* For an endpoint whose peer's request has not been collected: passes on a label, or starts to refuse. */
 selv_status selvi_wait_for_circle(selvi_world *world, selvi_endpoint waiting, selvi_wait *wait);

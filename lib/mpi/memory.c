@@ -3,15 +3,15 @@
 
 #include <selvage/mpi.h>
 
-typedef struct request_loan {
-    selvi_loan loan;
+typedef struct request_free {
+    selvi_deferred_free deferred;
     MPI_Request request;
     pthread_t thread;
     bool any_thread;
-} request_loan;
+} request_free;
 
-static bool request_over(selvi_loan *loan, bool wait) {
-    request_loan *const ours = (request_loan *)loan;
+static bool request_over(selvi_deferred_free *deferred, bool wait) {
+    request_free *const ours = (request_free *)deferred;
     if (!wait && !ours->any_thread && !pthread_equal(ours->thread, pthread_self())) return false;
     if (!selvi_mpi_running()) return true;
     int complete = 0;
@@ -23,7 +23,7 @@ static bool request_over(selvi_loan *loan, bool wait) {
 }
 
 selv_status selv_free_after_request(selv_allocator *allocator, void *block, MPI_Request *request) {
-    request_loan *made = NULL;
+    request_free *made = NULL;
     int level = MPI_THREAD_SINGLE;
     selv_status status = SELVI_GIVEN(allocator);
     if (!status) status = block ? SELVI_GIVEN(request) : SELVI_GIVEN(block);
@@ -31,8 +31,8 @@ selv_status selv_free_after_request(selv_allocator *allocator, void *block, MPI_
     if (!status) status = SELVI_NEW(made, 1);
     if (status) return SELVI_RESULT(status);
     MPI_Query_thread(&level);
-    *made = (request_loan){{.over = request_over}, *request, pthread_self(), level == MPI_THREAD_MULTIPLE};
-    status = selvi_allocator_free_loaned(allocator, block, &made->loan);
+    *made = (request_free){{.over = request_over}, *request, pthread_self(), level == MPI_THREAD_MULTIPLE};
+    status = selvi_allocator_free_later(allocator, block, &made->deferred);
     if (status)
         free(made);
     else

@@ -69,8 +69,8 @@ static selvi_pattern by_scalars(const selv_array *array, selv_member member, con
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};
     SELVI_EACH(run, &array->element.runs) {
         SELVI_EACH_PART(part, selvi_run_within(*run, member), &array->storage, NULL) {
-            const selvi_site site = selvi_site_stored(&array->storage, 0, part, box->lo);
-            const selv_column column = selvi_body_column(selvi_array_body(array), part, box->lo);
+            const selvi_slot_column site = selvi_stored_column(&array->storage, 0, part, box->lo);
+            const selv_column column = selvi_records_column(selvi_array_records(array), part, box->lo);
             const selvi_pattern one =
                 site.tile ? in_tiles(&column, box)
                           : over_box(selvi_pattern_of(selv_column_at(&column, 0, 0, 0), part.type, 1),
@@ -93,7 +93,7 @@ static selvi_pattern whole_storage(const selv_array *array) {
     selvi_storage tight = array->storage;
     if (lies_as_structs(array)) return of_bytes(array->view.base, type, tight.end * tight.record_size);
     size_t bytes = 0;
-    selvi_storage_make_room(&tight, tight.end, &bytes);
+    selvi_storage_reserve(&tight, tight.end, &bytes);
     if (tight.width == width) return of_bytes(array->view.base, type, (int64_t)bytes);
     patterns list;
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};
@@ -135,7 +135,7 @@ static selv_status describe(const selv_array *array, const selv_part *part, selv
             array,
             selvi_pattern_of(array->view.base, selvi_element_member_type(&array->element, given.member), 0),
             1, message);
-    if (!part && array->tenure == SELVI_OWN) return deliver(array, whole_storage(array), 1, message);
+    if (!part && array->ownership == SELVI_OWN) return deliver(array, whole_storage(array), 1, message);
     return deliver(array, (lies_as_structs(array) ? by_cells : by_scalars)(array, given.member, &box), 1,
                    message);
 }
@@ -157,7 +157,7 @@ static int64_t element_stride(const selv_array *flat, selv_member member) {
     int64_t stride = -1;
     SELVI_EACH(run, &flat->element.runs) {
         SELVI_EACH_PART(part, selvi_run_within(*run, member), &flat->storage, NULL) {
-            const selvi_site site = selvi_site_stored(&flat->storage, 0, part, flat->owned.lo);
+            const selvi_slot_column site = selvi_stored_column(&flat->storage, 0, part, flat->owned.lo);
             const int64_t own = site.tile ? 0 : site.stride[0] * site.lane;
             stride = stride < 0 || stride == own ? own : 0;
         }
@@ -182,7 +182,7 @@ selv_status selv_jagged_message_counts(const selv_jagged *jagged, selv_member me
     if (status) return SELVI_RESULT(status);
     const selvi_pattern one =
         lies_as_structs(flat) ? by_cells(flat, member, &first) : by_scalars(flat, member, &first);
-    return SELVI_RESULT(deliver(flat, selvi_pattern_space(one, stride), (int)jagged->rows.room, message));
+    return SELVI_RESULT(deliver(flat, selvi_pattern_space(one, stride), (int)jagged->rows.capacity, message));
 }
 
 selv_status selv_message_free(selv_message *message) {

@@ -5,7 +5,7 @@
 #include "mpi/world.h"
 
 /* NULL for a rank of another node. */
-selvi_neighbour *selvi_neighbour_of(const selvi_world *world, int rank);
+selvi_local_rank *selvi_local_rank_of(const selvi_world *world, int rank);
 
 /* Closes our mappings, and waits until the neighbours have closed theirs, since only then may our memory be
  * freed. */

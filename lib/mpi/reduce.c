@@ -6,22 +6,22 @@
 #include <selvage/mpi.h>
 
 /* An answer carries its own operation and type, so that one reduction serves a whole list. */
-static void fold_answers(void *in, void *inout, int *count, SELV_UNUSED_ MPI_Datatype *type) {
-    const selvi_answer *const theirs = in;
-    selvi_answer *const ours = inout;
+static void combine_results(void *in, void *inout, int *count, SELV_UNUSED_ MPI_Datatype *type) {
+    const selvi_reduce_result *const theirs = in;
+    selvi_reduce_result *const ours = inout;
     for (int r = 0; r < *count; r++)
         ours[r].value =
             selvi_fold(ours[r].op, selvi_kind_of(ours[r].scalar.type), theirs[r].value, ours[r].value);
 }
 
 /* Declared not commutative, so that MPI keeps the ranks' order whichever message comes first. */
-static selv_status combine(MPI_Comm comm, selvi_answer *answers, size_t count) {
+static selv_status combine(MPI_Comm comm, selvi_reduce_result *results, size_t count) {
     MPI_Datatype type = MPI_DATATYPE_NULL;
     MPI_Op op = MPI_OP_NULL;
-    selv_status status = SELVI_MPI(MPI_Type_contiguous, sizeof *answers, MPI_BYTE, &type);
+    selv_status status = SELVI_MPI(MPI_Type_contiguous, sizeof *results, MPI_BYTE, &type);
     if (!status) status = SELVI_MPI(MPI_Type_commit, &type);
-    if (!status) status = SELVI_MPI(MPI_Op_create, fold_answers, 0, &op);
-    if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, answers, (int)count, type, op, comm);
+    if (!status) status = SELVI_MPI(MPI_Op_create, combine_results, 0, &op);
+    if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, results, (int)count, type, op, comm);
     if (op != MPI_OP_NULL) MPI_Op_free(&op);
     if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
     return status;
@@ -31,21 +31,21 @@ selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box, 
                                   size_t count, selv_stream *stream) {
     selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
-    selvi_answer *answers = NULL;
+    selvi_reduce_result *results = NULL;
     uint64_t hash = 0;
     selv_status status = stream || array
                              ? selvi_world_for_collective(stream ? stream->context : array->context, &world)
                              : SELVI_GIVEN(stream);
     if (status) return SELVI_RESULT(status);
-    status = selvi_answers_find(array, box, reductions, count, stream, &answers);
+    status = selvi_results_compute(array, box, reductions, count, stream, &results);
     for (size_t r = 0; !status && r < count; r++)
-        hash = selvi_mix(selvi_mix(selvi_mix(hash, answers[r].op), answers[r].scalar.type),
-                         answers[r].scalar.offset);
+        hash = selvi_mix(selvi_mix(selvi_mix(hash, results[r].op), results[r].scalar.type),
+                         results[r].scalar.offset);
     selvi_fact(&facts, "count", (int64_t)count);
     selvi_fact_hashed(&facts, "the reductions", hash);
     status = selvi_agree(world, status, &facts);
-    if (!status) status = combine(world->comm, answers, count);
-    if (!status) selvi_answers_give(answers, reductions, count);
-    free(answers);
+    if (!status) status = combine(world->comm, results, count);
+    if (!status) selvi_results_copy_out(results, reductions, count);
+    free(results);
     return SELVI_RESULT(status);
 }

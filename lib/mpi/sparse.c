@@ -7,24 +7,24 @@
 /* MPI's counts are ints. */
 enum { LONGEST_MESSAGE = 1 << 30 };
 
-selv_status selvi_shares_add(selvi_shares *shares, int rank, int64_t count) {
+selv_status selvi_ranges_add(selvi_rank_ranges *ranges, int rank, int64_t count) {
     if (!count) return SELV_OK;
-    if (shares->count && shares->at[shares->count - 1].rank == rank) {
-        shares->at[shares->count - 1].count += count;
+    if (ranges->count && ranges->at[ranges->count - 1].rank == rank) {
+        ranges->at[ranges->count - 1].count += count;
         return SELV_OK;
     }
-    const selvi_share share = {rank, selvi_shares_total(shares), count};
-    return SELVI_PUSH(shares, share);
+    const selvi_rank_range range = {rank, selvi_ranges_total(ranges), count};
+    return SELVI_PUSH(ranges, range);
 }
 
 static int by_rank(const void *a, const void *b) {
-    return SELVI_ORDER(((const selvi_share *)a)->rank, ((const selvi_share *)b)->rank);
+    return SELVI_ORDER(((const selvi_rank_range *)a)->rank, ((const selvi_rank_range *)b)->rank);
 }
 
-const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank) {
-    return shares->at
-               ? bsearch(&(selvi_share){.rank = rank}, shares->at, shares->count, sizeof *shares->at, by_rank)
-               : NULL;
+const selvi_rank_range *selvi_ranges_find(const selvi_rank_ranges *ranges, int rank) {
+    return ranges->at ? bsearch(&(selvi_rank_range){.rank = rank}, ranges->at, ranges->count,
+                                sizeof *ranges->at, by_rank)
+                      : NULL;
 }
 
 /* A rank that has finished one agreement may already send the counts of the next, so the two take different
@@ -32,7 +32,7 @@ const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank) {
 typedef struct consensus {
     selvi_world *world;
     int tag;
-    selvi_shares *in;
+    selvi_rank_ranges *in;
     selvi_failure kept;
     MPI_Request *sends;
     int count;
@@ -49,7 +49,7 @@ static selv_status take_count(consensus *it) {
         SELVI_MPI(MPI_Improbe, MPI_ANY_SOURCE, it->tag, it->world->comm, &found, &message, &envelope);
     if (!status && found) status = SELVI_MPI(MPI_Mrecv, &count, 1, MPI_INT64_T, &message, MPI_STATUS_IGNORE);
     if (!status && found && it->in && !it->kept.status)
-        it->kept = selvi_failure_of(SELVI_PUSH(it->in, ((selvi_share){envelope.MPI_SOURCE, 0, count})));
+        it->kept = selvi_failure_of(SELVI_PUSH(it->in, ((selvi_rank_range){envelope.MPI_SOURCE, 0, count})));
     return status;
 }
 
@@ -63,14 +63,14 @@ static selv_status complete(consensus *it, MPI_Request *requests, int count) {
     return status;
 }
 
-static selv_status send_counts(consensus *it, const selvi_shares *out) {
+static selv_status send_counts(consensus *it, const selvi_rank_ranges *out) {
     selv_status status =
         (it->sends = selvi_calloc(out->count, sizeof(MPI_Request))) ? SELV_OK : SELV_ERR_MEMORY;
-    SELVI_EACH(share, out) {
+    SELVI_EACH(range, out) {
         if (status) break;
-        const bool own = share->rank == it->world->rank;
-        status = own ? SELVI_PUSH(it->in, *share)
-                     : SELVI_MPI(MPI_Issend, &share->count, 1, MPI_INT64_T, share->rank, it->tag,
+        const bool own = range->rank == it->world->rank;
+        status = own ? SELVI_PUSH(it->in, *range)
+                     : SELVI_MPI(MPI_Issend, &range->count, 1, MPI_INT64_T, range->rank, it->tag,
                                  it->world->comm, &it->sends[it->count]);
         it->count += !status && !own;
     }
@@ -88,7 +88,7 @@ static selv_status agree(consensus *it, selv_status status, const selvi_facts *f
     return selvi_agreement_finish(&agreement, world->comm, &ours, facts);
 }
 
-static consensus next_consensus(selvi_world *world, selvi_shares *in) {
+static consensus next_consensus(selvi_world *world, selvi_rank_ranges *in) {
     return (consensus){world, SELVI_TAG_EVEN_COUNTS + (int)(world->agreements++ % 2), in, .count = 0};
 }
 
@@ -98,22 +98,23 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 }
 
 selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const selvi_facts *facts,
-                                  const selvi_shares *out, selvi_shares *in, selv_status *unagreed) {
+                                  const selvi_rank_ranges *out, selvi_rank_ranges *in,
+                                  selv_status *unagreed) {
     consensus it = next_consensus(world, in);
     status = agree(&it, status ? status : send_counts(&it, out), facts);
     free(it.sends);
     if (in->at) qsort(in->at, in->count, sizeof *in->at, by_rank);
     int64_t first = 0;
-    SELVI_EACH(share, in) {
-        share->first = first;
-        first += share->count;
+    SELVI_EACH(range, in) {
+        range->first = first;
+        first += range->count;
     }
     *unagreed = status ? SELV_OK : selvi_failure_raise(&it.kept);
     return status;
 }
 
-selv_status selvi_shares_tell(selvi_world *world, selv_status status, const selvi_shares *out,
-                              selvi_shares *in) {
+selv_status selvi_ranges_tell(selvi_world *world, selv_status status, const selvi_rank_ranges *out,
+                              selvi_rank_ranges *in) {
     const selvi_facts facts = selvi_facts_of(__func__);
     selv_status unagreed = SELV_OK;
     status = selvi_agree_and_count(world, status, &facts, out, in, &unagreed);
@@ -122,11 +123,11 @@ selv_status selvi_shares_tell(selvi_world *world, selv_status status, const selv
 
 selv_status selvi_mail_prepare(selvi_mail *mail) {
     size_t messages = 0;
-    for (int way = 0; way < SELVI_WAYS; way++) {
-        int64_t bytes = selvi_shares_total(mail->shares[way]);
+    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) {
+        int64_t bytes = selvi_ranges_total(mail->ranges[direction]);
         if (!selvi_scale(&bytes, mail->size))
             return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to send at once");
-        messages += mail->shares[way]->count + (size_t)(bytes / LONGEST_MESSAGE);
+        messages += mail->ranges[direction]->count + (size_t)(bytes / LONGEST_MESSAGE);
     }
     mail->requests = selvi_calloc(messages, sizeof(MPI_Request));
     return mail->requests ? SELV_OK : SELV_ERR_MEMORY;
@@ -135,17 +136,17 @@ selv_status selvi_mail_prepare(selvi_mail *mail) {
 selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world, const char *out, char *in) {
     selv_status status = SELV_OK;
     int count = 0;
-    for (int way = SELVI_IN; way >= SELVI_OUT; way--) {
-        SELVI_EACH(share, mail->shares[way]) {
-            const int64_t end = (share->first + share->count) * mail->size;
-            for (int64_t at = share->first * mail->size; !status && share->rank != world->rank && at < end;
+    for (int direction = SELVI_IN; direction >= SELVI_OUT; direction--) {
+        SELVI_EACH(range, mail->ranges[direction]) {
+            const int64_t end = (range->first + range->count) * mail->size;
+            for (int64_t at = range->first * mail->size; !status && range->rank != world->rank && at < end;
                  at += LONGEST_MESSAGE) {
                 const int bytes = (int)SELVI_MIN(end - at, LONGEST_MESSAGE);
                 MPI_Request *const request = &mail->requests[count];
-                status = way == SELVI_IN ? SELVI_MPI(MPI_Irecv, in + at, bytes, MPI_BYTE, share->rank,
-                                                     SELVI_TAG_MAIL, world->comm, request)
-                                         : SELVI_MPI(MPI_Isend, out + at, bytes, MPI_BYTE, share->rank,
-                                                     SELVI_TAG_MAIL, world->comm, request);
+                status = direction == SELVI_IN ? SELVI_MPI(MPI_Irecv, in + at, bytes, MPI_BYTE, range->rank,
+                                                           SELVI_TAG_ALLTOALLV, world->comm, request)
+                                               : SELVI_MPI(MPI_Isend, out + at, bytes, MPI_BYTE, range->rank,
+                                                           SELVI_TAG_ALLTOALLV, world->comm, request);
                 count += !status;
             }
         }
@@ -154,17 +155,18 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
     return status ? status : waited;
 }
 
-selv_status selvi_mail_swap_now(selvi_world *world, selv_status status, const selvi_shares *to,
-                                const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in) {
+selv_status selvi_alltoallv_words_now(selvi_world *world, selv_status status, const selvi_rank_ranges *to,
+                                      const int64_t *out, int words, selvi_rank_ranges *from, bool tell,
+                                      int64_t **in) {
     const selvi_facts facts = selvi_facts_of(__func__);
     selvi_mail mail = {{to, from}, words * (int64_t)sizeof *out, NULL};
-    if (tell) status = selvi_shares_tell(world, status, to, from);
+    if (tell) status = selvi_ranges_tell(world, status, to, from);
     if (!status) status = selvi_mail_prepare(&mail);
-    if (!status) status = SELVI_NEW(*in, (size_t)(selvi_shares_total(from) * words));
+    if (!status) status = SELVI_NEW(*in, (size_t)(selvi_ranges_total(from) * words));
     status = selvi_agree(world, status, &facts);
     if (!status) status = selvi_mail_deliver(&mail, world, (const char *)out, (char *)*in);
-    const selvi_share *const sent = selvi_shares_find(to, world->rank), *const got = selvi_shares_find(
-                                                                            from, world->rank);
+    const selvi_rank_range *const sent = selvi_ranges_find(to, world->rank), *const got = selvi_ranges_find(
+                                                                                 from, world->rank);
     if (!status && sent && got)
         memcpy(*in + got->first * words, out + sent->first * words, (size_t)(sent->count * mail.size));
     free(mail.requests);

@@ -4,26 +4,26 @@
 
 #include "mpi/world.h"
 
-enum { SELVI_OUT, SELVI_IN, SELVI_WAYS };
+enum { SELVI_OUT, SELVI_IN, SELVI_DIRECTIONS };
 
 /* The stretch of a list that goes to, or comes from, one rank. */
-typedef struct selvi_share {
+typedef struct selvi_rank_range {
     int rank;
     int64_t first, count;
-} selvi_share;
+} selvi_rank_range;
 
 /* In the order of their ranks, one after another, and none empty. */
-typedef SELVI_LIST(selvi_share) selvi_shares;
+typedef SELVI_LIST(selvi_rank_range) selvi_rank_ranges;
 
-static inline int64_t selvi_shares_total(const selvi_shares *shares) {
-    return shares->count ? shares->at[shares->count - 1].first + shares->at[shares->count - 1].count : 0;
+static inline int64_t selvi_ranges_total(const selvi_rank_ranges *ranges) {
+    return ranges->count ? ranges->at[ranges->count - 1].first + ranges->at[ranges->count - 1].count : 0;
 }
 
 /* Adds `count` entries for a rank that is no lower than the last. */
-selv_status selvi_shares_add(selvi_shares *shares, int rank, int64_t count);
+selv_status selvi_ranges_add(selvi_rank_ranges *ranges, int rank, int64_t count);
 
 /* NULL if the rank has none. */
-const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank);
+const selvi_rank_range *selvi_ranges_find(const selvi_rank_ranges *ranges, int rank);
 
 /*
  * selvi_agree(), which also fills `in`, which comes empty, from the ranks' `out`. This is the nonblocking
@@ -34,16 +34,16 @@ const selvi_share *selvi_shares_find(const selvi_shares *shares, int rank);
  * `*unagreed` for the caller's next agreement.
  */
 selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const selvi_facts *facts,
-                                  const selvi_shares *out, selvi_shares *in, selv_status *unagreed);
+                                  const selvi_rank_ranges *out, selvi_rank_ranges *in, selv_status *unagreed);
 
 /* The same within a call in which all ranks are known to be, and which agrees again afterwards. */
-selv_status selvi_shares_tell(selvi_world *world, selv_status status, const selvi_shares *out,
-                              selvi_shares *in);
+selv_status selvi_ranges_tell(selvi_world *world, selv_status status, const selvi_rank_ranges *out,
+                              selvi_rank_ranges *in);
 
 /* Messages whose sizes both ends know. Making room is local, so that sending cannot fail on one rank for lack
  * of memory. */
 typedef struct selvi_mail {
-    const selvi_shares *shares[SELVI_WAYS];
+    const selvi_rank_ranges *ranges[SELVI_DIRECTIONS];
     int64_t size; /* of an entry */
     MPI_Request *requests;
 } selvi_mail;
@@ -57,9 +57,10 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
  * Collective, for host memory: gives `*in`, for the caller to free, the entries that `from` describes. With
  * `tell`, `from` comes empty and is found out. All ranks fail if the `status` of one is a failure.
  */
-selv_status selvi_mail_swap_now(selvi_world *world, selv_status status, const selvi_shares *to,
-                                const int64_t *out, int words, selvi_shares *from, bool tell, int64_t **in);
-#define selvi_mail_swap(world, status, ...) \
-    selvi_still_failed(status, selvi_mail_swap_now(world, status, __VA_ARGS__))
+selv_status selvi_alltoallv_words_now(selvi_world *world, selv_status status, const selvi_rank_ranges *to,
+                                      const int64_t *out, int words, selvi_rank_ranges *from, bool tell,
+                                      int64_t **in);
+#define selvi_alltoallv_words(world, status, ...) \
+    selvi_still_failed(status, selvi_alltoallv_words_now(world, status, __VA_ARGS__))
 
 #endif

@@ -24,7 +24,7 @@ static bool is_free(const selvi_world *world, int value) {
 }
 
 static bool is_clean(const selvi_world *world, int value) {
-    return is_free(world, value) && !(world->spoilt[value / 8] >> value % 8 & 1);
+    return is_free(world, value) && !(world->retired[value / 8] >> value % 8 & 1);
 }
 
 static selv_status no_tag_is_left(void) {
@@ -40,7 +40,7 @@ selv_status selvi_tag_peek(const selvi_world *world, int *value) {
     return no_tag_is_left();
 }
 
-selv_status selvi_tag_settle(const selvi_world *world, int *value) {
+selv_status selvi_tag_agree(const selvi_world *world, int *value) {
     int steps = 0;
     for (int agreed = -1; steps != agreed;) {
         agreed = steps;
@@ -53,13 +53,13 @@ selv_status selvi_tag_settle(const selvi_world *world, int *value) {
     return steps < SELVI_EXCHANGE_TAGS ? SELV_OK : no_tag_is_left();
 }
 
-void selvi_tag_spoil(selvi_world *world, int tag) {
-    world->spoilt[tag / 8] |= (uint8_t)(1U << tag % 8);
+void selvi_tag_retire(selvi_world *world, int tag) {
+    world->retired[tag / 8] |= (uint8_t)(1U << tag % 8);
 }
 
-static bool any_spoilt(const selvi_world *world) {
-    for (size_t n = 0; n < SELVI_LENGTH(world->spoilt); n++) {
-        if (world->spoilt[n]) return true;
+static bool any_retired(const selvi_world *world) {
+    for (size_t n = 0; n < SELVI_LENGTH(world->retired); n++) {
+        if (world->retired[n]) return true;
     }
     return false;
 }
@@ -72,13 +72,13 @@ void selvi_tag_take(selvi_world *world, int tag) {
 
 static void close_if_unused(selvi_world *world) {
     if (!world->detached || world->held_count) return;
-    if (!selvi_notes_close(&world->notes)) selvi_tag_spoil(world, SELVI_TAG_NOTES);
+    if (!selvi_inbox_close(&world->inbox)) selvi_tag_retire(world, SELVI_TAG_CONTROL);
     selvi_node_unmap(world);
     for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_stream_destroy(world->stagers[n]);
     pthread_mutex_destroy(&world->unsent_lock);
-    free(world->neighbours);
+    free(world->local_ranks);
     /* MPI would hand its leftover messages to the next communicator that it makes. */
-    if (selvi_mpi_running() && !any_spoilt(world)) MPI_Comm_free(&world->comm);
+    if (selvi_mpi_running() && !any_retired(world)) MPI_Comm_free(&world->comm);
 }
 
 void selvi_tag_return(selvi_world *world, int tag) {
@@ -140,14 +140,14 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
         selvi_context_release(made);
         MPI_Comm_free(&world.comm);
         MPI_Comm_free(&world.post);
-        free(world.neighbours);
+        free(world.local_ranks);
         free(kept);
         return status;
     }
     *kept = world;
     kept->context = made;
     pthread_mutex_init(&kept->unsent_lock, NULL);
-    pthread_mutex_init(&kept->notes.lock, NULL);
+    pthread_mutex_init(&kept->inbox.lock, NULL);
     made->attachment = &kept->attachment;
     *context = made;
     return SELV_OK;

@@ -10,8 +10,8 @@
 enum {
     SELVI_TAG_EVEN_COUNTS,
     SELVI_TAG_ODD_COUNTS,
-    SELVI_TAG_NOTES,
-    SELVI_TAG_MAIL,
+    SELVI_TAG_CONTROL,
+    SELVI_TAG_ALLTOALLV,
     SELVI_TAG_WINDOWS,
     SELVI_OWN_TAGS,
     SELVI_TAGS = 32768
@@ -21,20 +21,20 @@ enum {
 enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
 
 /* The notes of sends and receives that have arrived and have not been taken, oldest first. */
-typedef struct selvi_notes {
+typedef struct selvi_inbox {
     pthread_mutex_t lock;
-    struct selvi_kept_note *first;
+    struct selvi_kept_control *first;
     _Atomic uint32_t calls;
-} selvi_notes;
+} selvi_inbox;
 
 /* Frees them, and says whether there were none. */
-bool selvi_notes_close(selvi_notes *notes);
+bool selvi_inbox_close(selvi_inbox *inbox);
 
 /* A rank of this node. */
-typedef struct selvi_neighbour {
+typedef struct selvi_local_rank {
     int rank;
     bool linked; /* one of us may have mapped the other's memory */
-} selvi_neighbour;
+} selvi_local_rank;
 
 typedef struct selvi_world {
     selvi_attachment attachment;
@@ -45,7 +45,7 @@ typedef struct selvi_world {
     bool gpu_aware, detached, checked;
     double check_timeout;
     uint64_t agreements;
-    selvi_notes notes;
+    selvi_inbox inbox;
     /* Moves deferred messages along while a rank waits for others; NULL until an exchange has deferred any.
      */
     void (*_Atomic progress)(struct selvi_world *world);
@@ -53,11 +53,11 @@ typedef struct selvi_world {
     int held_count, last_tag;
     /* These two have a bit for each tag. */
     uint8_t held[SELVI_EXCHANGE_TAGS / 8];
-    _Atomic uint8_t spoilt[SELVI_EXCHANGE_TAGS / 8];
+    _Atomic uint8_t retired[SELVI_EXCHANGE_TAGS / 8];
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     /* These go with `comm`. */
-    selvi_neighbour *neighbours; /* in the order of their ranks */
-    selv_stream *stagers[2];     /* for copies to and from pinned memory; NULL until needed */
+    selvi_local_rank *local_ranks; /* in the order of their ranks */
+    selv_stream *stagers[2];       /* for copies to and from pinned memory; NULL until needed */
     /* The exchanges that have begun but still have sends to post. */
     pthread_mutex_t unsent_lock;
     struct selv_exchange *_Atomic unsent;
@@ -87,11 +87,11 @@ bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_
 /* The next tag that is not held; the same on all ranks, since taking and returning are collective. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value);
 /* Collective. Moves on from that tag to the first that no rank has spoilt. */
-selv_status selvi_tag_settle(const selvi_world *world, int *value);
+selv_status selvi_tag_agree(const selvi_world *world, int *value);
 void selvi_tag_take(selvi_world *world, int tag);
 void selvi_tag_return(selvi_world *world, int tag);
 /* Messages that nobody will receive may be left under it, and would match those of its next holder. */
-void selvi_tag_spoil(selvi_world *world, int tag);
+void selvi_tag_retire(selvi_world *world, int tag);
 
 /* Collective. Chooses `setup->device`, if it is open, and fills in the node's figures. */
 selv_status selvi_choose_device(selvi_world *world, selvi_setup *setup);

@@ -23,12 +23,12 @@ static bool relax(const int64_t *costs, size_t devices, size_t rank, int64_t spe
     return improved;
 }
 
-static void find_paths(const int64_t *costs, size_t devices, size_t newcomer, const int *choices,
+static void find_paths(const int64_t *costs, size_t devices, size_t added_rank, const int *choices,
                        stop *stops) {
     for (size_t d = 0; d < devices; d++) stops[d].distance = INT64_MAX;
-    for (bool improved = relax(costs, devices, newcomer, 0, stops); improved;) {
+    for (bool improved = relax(costs, devices, added_rank, 0, stops); improved;) {
         improved = false;
-        for (size_t rank = 0; rank < newcomer; rank++) {
+        for (size_t rank = 0; rank < added_rank; rank++) {
             const int from = choices[rank];
             if (from < 0 || stops[from].distance == INT64_MAX) continue;
             improved |= relax(costs, devices, rank,

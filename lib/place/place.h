@@ -7,33 +7,34 @@
 /* Eight cards of eight partitions, twice. A rank's further devices can be named, but are not chosen. */
 enum { SELVI_PLACE_DEVICES = 128 };
 
-typedef struct selvi_sighting {
+typedef struct selvi_visible_device {
     int index;       /* as the rank numbers it */
     char pci_id[20]; /* or "" */
     uint64_t key;    /* the same for every rank that sees this device */
-} selvi_sighting;
+} selvi_visible_device;
 
 /* What one rank brings. Plain bytes, so that it can be gathered. */
-typedef struct selvi_claim {
+typedef struct selvi_place_request {
     selvi_cpus cpus; /* none if they are not known */
     int fixed;       /* the index of the device that it must get, or -1 */
-    int seat;        /* its rank on the node, if there may be others than those who claim; else -1 */
+    int node_rank;   /* its rank on the node, if there may be others than those who claim; else -1 */
     int count;
-    selvi_sighting sees[SELVI_PLACE_DEVICES];
-} selvi_claim;
+    selvi_visible_device sees[SELVI_PLACE_DEVICES];
+} selvi_place_request;
 
 /* The placement lacks its `cpus`, and its reason says nothing of why a device was fixed. */
-typedef struct selvi_verdict {
+typedef struct selvi_assignment {
     selv_placement placement;
     selvi_cpus near; /* to its GPU; none if they are not known */
-} selvi_verdict;
+} selvi_assignment;
 
 /* Without a topology, `problem` says why there is none. */
-selv_status selvi_place(const selv_topology *topology, const char *problem, const selvi_claim *claims,
-                        size_t ranks, selvi_verdict *verdicts);
+selv_status selvi_place(const selv_topology *topology, const char *problem,
+                        const selvi_place_request *requests, size_t ranks, selvi_assignment *assignments);
 
 /* The same on this node, whose topology is read only if some device has a PCI id. */
-selv_status selvi_place_here(const selvi_claim *claims, size_t ranks, selvi_verdict *verdicts);
+selv_status selvi_place_here(const selvi_place_request *requests, size_t ranks,
+                             selvi_assignment *assignments);
 
 /*
  * Gives each rank a device: the most even loads first, then the least total cost. `costs` is indexed by

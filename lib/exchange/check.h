@@ -1,0 +1,22 @@
+/* What an exchange does under SELV_CHECK to find the program's mistakes. */
+#ifndef SELVI_EXCHANGE_CHECK_H
+#define SELVI_EXCHANGE_CHECK_H
+
+#include "exchange/exchange.h"
+
+selv_status selvi_checker_create(selv_exchange *exchange);
+void selvi_checker_destroy(selv_exchange *exchange);
+
+/* Notes arrays that are about to replace the exchange's own. */
+void selvi_checker_rebind(selv_exchange *exchange, selv_array *const *arrays);
+
+/* Tells the peers what is exchanged, and poisons the ghosts. */
+selv_status selvi_checker_begin(selv_exchange *exchange, selv_stream *stream);
+
+/* Compares what the peers have told, if all have. */
+selv_status selvi_checker_test(selv_exchange *exchange, bool *heard);
+
+/* Completes a channel and that comparison, within the time limit. */
+selv_status selvi_checker_wait(selv_exchange *exchange, int direction);
+
+#endif

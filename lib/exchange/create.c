@@ -1,0 +1,231 @@
+/* Creating, rebinding and destroying exchanges. */
+#include "exchange/check.h"
+
+#include "base/options.h"
+#include "base/settings.h"
+#include "exchange/write_check.h"
+
+#include <string.h>
+
+_Static_assert(SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS <= SELVI_MOVE_SLOTS,
+               "a move has a slot for each array and buffer");
+
+/* All are retained before any is released, since the new arrays may be the old ones in another order. */
+static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+    selvi_exchange_spec *const spec = &exchange->spec;
+    for (size_t i = 0; i < count; i++) selv_array_retain(arrays[i]);
+    spec->slot_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        selvi_binding *const binding = &exchange->bindings[i];
+        selv_array_release(spec->arrays[i]);
+        spec->arrays[i] = arrays[i];
+        if (!spec->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
+        binding->storage.buffers = arrays[i]->storage.buffers;
+        binding->generation = arrays[i]->generation;
+        for (size_t s = 0; s < binding->storage.slots; s++)
+            spec->slots[spec->slot_count++] = arrays[i]->spans[s];
+    }
+    spec->count = count;
+}
+
+/* The shared points of a staggered array need no width. */
+static selv_status check_has_width(const selv_plan *plan, selv_array *const *arrays, size_t count) {
+    const selv_array *with_ghosts = NULL;
+    for (size_t i = 0; plan->grid && !plan->has_width && i < count; i++) {
+        if (arrays[i]->staggered) return SELV_OK;
+        if (arrays[i]->ghost[0] || arrays[i]->ghost[1] || arrays[i]->ghost[2]) with_ghosts = arrays[i];
+    }
+    if (!with_ghosts) return SELV_OK;
+    return SELVI_INVALID("the plan has no width, so it would fill none of the ghosts of \"%s\"; give "
+                         "selv_plan_create_halo() a width, "
+                         "as in SELV_HALO(.width = {1, 1, 1})",
+                         with_ghosts->name);
+}
+
+static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                bool *on_host) {
+    selv_status status = selvi_plan_check_current(plan);
+    if (!status) status = selvi_array_set_check(plan->context, arrays, count, on_host);
+    for (size_t i = 0; !status && i < count; i++) {
+        char what[32];
+        snprintf(what, sizeof what, "arrays[%zu]", i);
+        status = selvi_plan_check_array(plan, arrays[i], what);
+    }
+    return status ? status : check_has_width(plan, arrays, count);
+}
+
+static void state_facts(const selvi_exchange_spec *spec, selvi_facts *facts) {
+    uint64_t staggering = 0, shifted = 0, picks = 0;
+    for (size_t i = 0; i < spec->count; i++) {
+        staggering = selvi_mix(staggering, spec->arrays[i]->staggered);
+        shifted = selvi_mix(shifted, spec->shifted[i]);
+    }
+    SELVI_EACH(item, &spec->items) {
+        picks = selvi_mix(selvi_mix(picks, item->array), (int64_t)item->sides);
+        picks = selvi_mix(selvi_mix(picks, item->run.offset), item->run.count);
+    }
+    selvi_fact_hashed(facts, "the plan", spec->plan->hash);
+    selvi_fact(facts, "options->reverse", spec->reverse);
+    selvi_array_set_facts(spec->arrays, spec->count, facts);
+    selvi_fact_hashed(facts, "the arrays' staggering", staggering);
+    selvi_fact_hashed(facts, "the picks", picks);
+    selvi_fact_hashed(facts, "which array has the positions", shifted);
+}
+
+static selv_status read_options(selv_exchange *exchange, const selv_exchange_options *options,
+                                selvi_carrier *carrier) {
+    selvi_exchange_spec *const spec = &exchange->spec;
+    selv_exchange_options given = SELVI_OR_DEFAULTS(options);
+    selv_choice timed = SELV_AUTO;
+    selv_status status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
+    if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
+    if (!status) status = selvi_carrier_choose(exchange->world, given.transport, carrier);
+    if (!status) status = selvi_items_pick(spec->arrays, spec->count, &given, &spec->items);
+    if (status) return status;
+    for (size_t p = 0; !spec->plan->grid && p < given.pick_count; p++) {
+        if (given.picks[p].sides)
+            return SELVI_INVALID("options->picks[%zu] names sides, which an index plan lacks", p);
+    }
+    if (given.buffer_self && spec->plan->wide_core)
+        return SELVI_INVALID("options->buffer_self does not go with a plan's wide core");
+    for (size_t i = 0; i < spec->count; i++)
+        spec->any_shifted |= spec->shifted[i] = selvi_lists_shift(&spec->plan->lists, spec->arrays[i]);
+    spec->reverse = given.reverse;
+    /* Ghosts can be poisoned only if they come through a buffer. */
+    spec->buffer_self = given.buffer_self || (exchange->world->checked && !spec->plan->wide_core);
+    exchange->deferred = given.deferred;
+    exchange->timed = timed == SELV_YES;
+    return SELV_OK;
+}
+
+static selv_status build(selv_exchange *exchange, selv_array *const *arrays, size_t count,
+                         const selv_exchange_options *options, selvi_carrier *carrier) {
+    selvi_device *const device = &exchange->context->device;
+    selv_status status = check_arrays(exchange->spec.plan, arrays, count, &exchange->spec.on_host);
+    if (!status) status = SELVI_NEW(exchange->bindings, count);
+    if (status) return status;
+    bind(exchange, arrays, count);
+    status = read_options(exchange, options, carrier);
+    if (!status && exchange->world->checked) status = selvi_checker_create(exchange);
+    if (!status && selvi_context_checks(exchange->context) && !exchange->spec.reverse)
+        status = selvi_write_check_create(&exchange->spec, &exchange->write_check);
+    if (!status) status = selvi_event_create(device, &exchange->begun);
+    if (!status) status = selvi_event_create(device, &exchange->packed);
+    return status ? status : selvi_event_create(device, &exchange->unpacked);
+}
+
+void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig) {
+    if (selvi_rig_destroy(rig))
+        selvi_array_unpin(exchange->stuck);
+    else
+        selvi_context_retain(exchange->context);
+    exchange->stuck = NULL;
+}
+
+static void destroy(selv_exchange *exchange) {
+    if (!exchange) return;
+    selvi_device *const device = &exchange->context->device;
+    selvi_exchange_spec *const spec = &exchange->spec;
+    selvi_exchange_recall(exchange);
+    selvi_exchange_enter(exchange, SELVI_BROKEN);
+    selvi_checker_destroy(exchange);
+    selvi_write_check_destroy(exchange->write_check);
+    selvi_exchange_unrig(exchange, exchange->rig);
+    selvi_event_destroy(device, &exchange->begun);
+    selvi_event_destroy(device, &exchange->packed);
+    selvi_event_destroy(device, &exchange->unpacked);
+    for (size_t i = 0; i < spec->count; i++) selv_array_release(spec->arrays[i]);
+    selv_plan_destroy(spec->plan);
+    free(spec->items.at);
+    free(exchange->bindings);
+    free(exchange);
+}
+
+selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                 const selv_exchange_options *options, selv_exchange **exchange) {
+    selvi_facts facts = selvi_facts_of(__func__);
+    selvi_world *world = NULL;
+    selv_exchange *made = NULL;
+    selvi_carrier carrier;
+    selvi_rig *rig = NULL;
+    /* A rank that lacks the plan can still tell the others. */
+    const selv_context *const context = plan                           ? plan->context
+                                        : arrays && count && arrays[0] ? arrays[0]->context
+                                                                       : NULL;
+    selv_status status = context ? selvi_world_for_collective(context, &world) : SELVI_GIVEN(plan);
+    if (status) return SELVI_RESULT(status);
+    status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
+    if (!status) {
+        made->context = plan->context;
+        made->world = world;
+        made->spec.plan = selvi_plan_retain(plan);
+        status = build(made, arrays, count, options, &carrier);
+    }
+    if (!status) state_facts(&made->spec, &facts);
+    const selv_status agreed =
+        selvi_rig_create(made ? &made->spec : NULL, world, &carrier, status, &facts, &rig);
+    if (SELVI_RESULT(agreed) || status) {
+        destroy(made);
+        return agreed;
+    }
+    made->rig = rig;
+    *exchange = made;
+    return SELV_OK;
+}
+
+selv_status selv_exchange_destroy(selv_exchange *exchange) {
+    if (exchange && exchange->phase == SELVI_IN_FLIGHT && selvi_mpi_running())
+        return SELVI_RESULT(selvi_exchange_expect(exchange, SELVI_IDLE));
+    destroy(exchange);
+    return SELV_OK;
+}
+
+static const char *difference(const selv_exchange *exchange, size_t i, const selv_array *theirs) {
+    const selv_array *const ours = exchange->spec.arrays[i];
+    const selvi_binding *const planned = &exchange->bindings[i];
+    const selvi_device *const device = &exchange->context->device;
+    const selv_space space = selvi_array_space(theirs);
+    if (exchange->spec.on_host ? !selvi_host_reaches(device, space) : !selvi_device_reaches(device, space))
+        return "space";
+    if (selvi_rig_in_place(exchange->rig) && space != selvi_array_space(ours) && !exchange->spec.on_host &&
+        !selvi_host_reaches(device, SELV_SPACE_DEVICE))
+        return "space";
+    if (!selvi_element_same(&ours->element, &theirs->element)) return "record";
+    if (planned->storage.layout != theirs->storage.layout) return "layout";
+    if (ours->staggered != theirs->staggered ||
+        memcmp(&planned->stored, &theirs->stored, sizeof theirs->stored) != 0)
+        return "shape";
+    return selvi_storage_fits(&planned->storage, &theirs->storage) ? NULL : "capacity, stride or alignment";
+}
+
+static selv_status check_replacement(const selv_exchange *exchange, size_t i, const selv_array *array) {
+    const selv_plan *const plan = exchange->spec.plan;
+    const char *const other = difference(exchange, i, array);
+    if (other) return SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
+    if (array->particles.role && !exchange->spec.reverse &&
+        selvi_lists_shift(&plan->lists, array) != exchange->spec.shifted[i])
+        return SELVI_INVALID(
+            "only one of arrays[%zu] and the array that it replaces holds the swarm's positions", i);
+    if (!plan->grid || !selvi_footprint_check_place(&array->footprint, "it", &plan->grid->footprint,
+                                                    "this rank's part of the plan's grid"))
+        return SELV_OK;
+    return SELVI_INVALID("arrays[%zu]: %s", i, selvi_cause());
+}
+
+selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+    bool on_host = false;
+    selv_status status = selvi_exchange_expect(exchange, SELVI_IDLE);
+    if (!status) status = selvi_plan_check_current(exchange->spec.plan);
+    if (!status && count != exchange->spec.count)
+        status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->spec.count);
+    if (!status) status = selvi_array_set_check(exchange->context, arrays, count, &on_host);
+    for (size_t i = 0; !status && i < count; i++) status = check_replacement(exchange, i, arrays[i]);
+    if (!status && selvi_rig_in_place(exchange->rig) && !selvi_mpi_running())
+        status = SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
+    if (status) return SELVI_RESULT(status);
+    if (exchange->guard) selvi_checker_rebind(exchange, arrays);
+    bind(exchange, arrays, count);
+    for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++)
+        status = selvi_channel_rebind(&exchange->rig->channels[direction], exchange->spec.slots);
+    return SELVI_RESULT(selvi_exchange_break_if(exchange, status));
+}

@@ -1,0 +1,170 @@
+/* Making partitions. */
+#include "grid/partition.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static selv_status read_axes(selvi_partition *partition, const selv_grid_options *options) {
+    int64_t cells = 1;
+    SELVI_EACH_AXIS(a) partition->extent[a] = partition->parts[a] = 1;
+    while (partition->axes < SELV_MAX_AXES && options->extent[partition->axes]) partition->axes++;
+    if (!partition->axes) return SELVI_INVALID("options->extent[0] is 0: a grid needs cells");
+    for (int a = partition->axes; a < SELV_AXIS_SLOTS; a++) {
+        if (options->extent[a] || options->periodic[a] || options->splits[a] ||
+            (options->ranks[a] && options->ranks[a] != 1))
+            return SELVI_INVALID("options describes axis %d, but the grid has %d axes", a, partition->axes);
+    }
+    for (int a = 0; a < partition->axes; a++) {
+        if (options->extent[a] < 0)
+            return SELVI_INVALID("options->extent[%d] is %" PRId64, a, options->extent[a]);
+        if (!selvi_scale(&cells, options->extent[a]) || cells > SELVI_MAX_INDEX)
+            return SELVI_FAIL(SELV_ERR_OVERFLOW, "the grid has more than 2^56 cells");
+        if (options->ranks[a] < 0) return SELVI_INVALID("options->ranks[%d] is %d", a, options->ranks[a]);
+        if (options->splits[a] && !options->ranks[a])
+            return SELVI_INVALID("options->splits[%d] needs options->ranks[%d]", a, a);
+        if (options->box && options->ranks[a]) return SELVI_INVALID("options gives both a box and ranks");
+        partition->extent[a] = options->extent[a];
+        partition->periodic[a] = options->periodic[a];
+        partition->parts[a] = options->ranks[a];
+    }
+    return SELV_OK;
+}
+
+/* The area of all cuts. Ties go to the slower axes, whose faces are long rows; an idle rank outweighs all. */
+static double cost_of(const selvi_partition *partition, const int parts[SELV_MAX_AXES]) {
+    double area = 0, busy = 1;
+    SELVI_EACH_AXIS(a) {
+        const int cuts = parts[a] - 1 + (parts[a] > 1 && partition->periodic[a]);
+        area += (1.02 - 0.01 * a) * cuts / (double)partition->extent[a];
+        busy *= (double)SELVI_MIN(parts[a], partition->extent[a]);
+    }
+    return area + 8.0 * partition->ranks * (partition->ranks - busy);
+}
+
+/* The next larger divisor of `n`, which must have one. Those above the square root are found by their
+ * partners. */
+static int next_divisor(int n, int divisor) {
+    int small = divisor + 1;
+    for (; small <= n / small; small++) {
+        if (n % small == 0) return small;
+    }
+    for (small = SELVI_MIN(small - 1, n / (divisor + 1)); small > 1 && n % small;) small--;
+    return small > 1 ? n / small : n;
+}
+
+/* The numbers of parts that an axis may have, in turn. */
+static int next_choice(int ranks, int given, int previous) {
+    if (given) return previous || ranks % given ? 0 : given;
+    return previous == ranks ? 0 : next_divisor(ranks, previous);
+}
+
+static selv_status choose_parts(selvi_partition *partition) {
+    const int ranks = partition->ranks, *const given = partition->parts;
+    int best[SELV_MAX_AXES] = {0};
+    for (int p0 = 0; (p0 = next_choice(ranks, given[0], p0));) {
+        for (int p1 = 0; (p1 = next_choice(ranks / p0, given[1], p1));) {
+            const int parts[] = {p0, p1, ranks / p0 / p1};
+            if ((!given[2] || given[2] == parts[2]) &&
+                (!best[0] || cost_of(partition, parts) < cost_of(partition, best)))
+                memcpy(best, parts, sizeof best);
+        }
+    }
+    if (!best[0])
+        return SELVI_INVALID("options->ranks is %d x %d x %d, which %d ranks cannot fill", given[0], given[1],
+                             given[2], ranks);
+    memcpy(partition->parts, best, sizeof best);
+    return SELV_OK;
+}
+
+static selv_status cut_axis(selvi_partition *partition, int a, const int64_t *splits) {
+    const int64_t extent = partition->extent[a];
+    const int parts = partition->parts[a];
+    if (SELVI_NEW(partition->cuts[a], (size_t)parts + 1)) return SELV_ERR_MEMORY;
+    int64_t *const cuts = partition->cuts[a];
+    bool valid = true;
+    for (int p = 0; valid && p < parts; p++) {
+        const int64_t cells = splits ? splits[p] : extent / parts + (p < extent % parts);
+        valid = cells >= 0 && cells <= extent - cuts[p];
+        cuts[p + 1] = valid ? cuts[p] + cells : 0;
+    }
+    if (valid && cuts[parts] == extent) return SELV_OK;
+    return SELVI_INVALID("options->splits[%d] is not %d counts that add up to the extent %" PRId64, a, parts,
+                         extent);
+}
+
+static selv_status read_own_box(selvi_partition *partition, const selv_box *given, int rank) {
+    const selv_box grid = {{0}, {partition->extent[0], partition->extent[1], partition->extent[2]}};
+    memset(partition->parts, 0, sizeof partition->parts);
+    selv_status status = SELVI_NEW(partition->boxes, (size_t)partition->ranks);
+    if (!status) status = selvi_box_read(given, partition->axes, &partition->boxes[rank]);
+    if (!status && !selvi_box_contains(&grid, &partition->boxes[rank]))
+        status = SELVI_INVALID("options->box does not lie within the grid");
+    return status;
+}
+
+selv_status selvi_partition_init(selvi_partition *partition, const selv_grid_options *options, int ranks,
+                                 int rank) {
+    partition->ranks = ranks;
+    selv_status status = read_axes(partition, options);
+    if (!status && options->box) return read_own_box(partition, options->box, rank);
+    if (!status) status = choose_parts(partition);
+    for (int a = 0; !status && a < SELV_MAX_AXES; a++) status = cut_axis(partition, a, options->splits[a]);
+    return status;
+}
+
+selv_status selvi_partition_check_boxes(const selvi_partition *partition, int rank) {
+    int64_t missing = partition->extent[0] * partition->extent[1] * partition->extent[2];
+    for (int other = 0; other < partition->ranks; other++) {
+        const selv_box shared = selvi_box_overlap(&partition->boxes[rank], &partition->boxes[other]);
+        if (other != rank && !selvi_box_empty(&shared))
+            return SELVI_INVALID("the boxes of ranks %d and %d overlap", rank, other);
+        if (missing >= 0) missing -= selvi_box_volume(&partition->boxes[other]);
+    }
+    /* If there are too many cells, the ranks that overlap say so. */
+    return missing > 0 ? SELVI_INVALID("the ranks' boxes leave at least %" PRId64 " cells uncovered", missing)
+                       : SELV_OK;
+}
+
+static void *duplicate(const void *items, size_t count, size_t size, selv_status *status) {
+    void *const copy = items && !*status ? selvi_calloc(count, size) : NULL;
+    if (items && !copy) *status = SELV_ERR_MEMORY;
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+static selv_status coarsen_axis(selvi_partition *coarse, int a, int factor, int offset) {
+    if (factor < 1 || offset < 0 || offset >= factor)
+        return SELVI_INVALID("on axis %d the factor is %d and the offset %d", a, factor, offset);
+    if (coarse->extent[a] <= offset || (coarse->periodic[a] && coarse->extent[a] % factor))
+        return SELVI_INVALID("the %" PRId64 " cells of axis %d cannot be coarsened by %d from %d",
+                             coarse->extent[a], a, factor, offset);
+    coarse->extent[a] = selvi_ceil_div(coarse->extent[a] - offset, factor);
+    for (int p = 0; coarse->cuts[a] && p <= coarse->parts[a]; p++)
+        coarse->cuts[a][p] = selvi_ceil_div(coarse->cuts[a][p] - offset, factor);
+    for (int r = 0; coarse->boxes && r < coarse->ranks; r++) {
+        coarse->boxes[r].lo[a] = selvi_ceil_div(coarse->boxes[r].lo[a] - offset, factor);
+        coarse->boxes[r].hi[a] = selvi_ceil_div(coarse->boxes[r].hi[a] - offset, factor);
+    }
+    return SELV_OK;
+}
+
+selv_status selvi_partition_coarsen(selvi_partition *coarse, const selvi_partition *fine,
+                                    const selv_coarsen_options *options) {
+    const size_t ranks = (size_t)fine->ranks;
+    selv_status status = SELV_OK;
+    *coarse = *fine;
+    SELVI_EACH_AXIS(a)
+        coarse->cuts[a] = duplicate(fine->cuts[a], (size_t)fine->parts[a] + 1, sizeof(int64_t), &status);
+    coarse->rank_at = duplicate(fine->rank_at, ranks, sizeof(int), &status);
+    coarse->place_of = duplicate(fine->place_of, ranks, sizeof(int), &status);
+    coarse->boxes = duplicate(fine->boxes, ranks, sizeof(selv_box), &status);
+    for (int a = 0; !status && a < fine->axes; a++)
+        status = coarsen_axis(coarse, a, options->factor[a] ? options->factor[a] : 2, options->offset[a]);
+    return status;
+}
+
+void selvi_partition_finish(selvi_partition *partition) {
+    SELVI_EACH_AXIS(a) free(partition->cuts[a]);
+    free(partition->rank_at);
+    free(partition->place_of);
+    free(partition->boxes);
+}

@@ -1,0 +1,95 @@
+/* The address rule of <selvage/view.h>, for planning: where the scalars of a box of elements lie. */
+#ifndef SELVI_MOVE_STORAGE_H
+#define SELVI_MOVE_STORAGE_H
+
+#include "base/box.h"
+#include "numbers.h"
+
+/* Scalars of one type that follow each other in a record. */
+typedef struct selvi_run {
+    selv_type type;
+    int32_t offset, count;
+} selvi_run;
+
+/* One of the buffers over which a record is spread. It holds the bytes of the record from `offset` to `end`.
+ */
+typedef struct selvi_buffer {
+    int64_t offset, end;
+    int64_t origin, stride[SELV_MAX_AXES]; /* in bytes */
+    int64_t scalar_stride;                 /* 0 if the scalars lie as in the struct */
+} selvi_buffer;
+
+/* How records are laid out: in one buffer by the address rule, or as SELV_STRIDED in several. */
+typedef struct selvi_storage {
+    selv_layout layout;
+    bool loose;                 /* a GPU must not take its bases to be aligned beyond their scalars */
+    int64_t record_size, width; /* W: 1, SELV_TILE, or the padded length of an SoA buffer */
+    int64_t origin, stride[SELV_MAX_AXES];
+    /* If the buffer is for these cells alone: their count, and the end of their numbers with padding. Else
+     * -1. */
+    int64_t cells, end;
+    selvi_buffer *buffers;
+    size_t slots; /* the number of buffers */
+} selvi_storage;
+
+/* The scalar s of the element n is at offset + s * step + n * lane, or where `tile` is not 0 at
+ * offset + s * step + n / SELV_TILE * tile + n % SELV_TILE * lane. Unless loose, bases are aligned to 16. */
+typedef struct selvi_slot_column {
+    uint32_t slot;
+    bool packed; /* a message: the other side of a move decides the order of work */
+    bool loose;
+    int64_t offset, step, lane, tile;
+    int64_t first, stride[SELV_MAX_AXES]; /* n of the box's first cell, and along each axis */
+} selvi_slot_column;
+
+static inline int32_t selvi_run_end(selvi_run run) {
+    return run.offset + run.count * selvi_type_size(run.type);
+}
+
+/* What follows the first `count` scalars. */
+static inline selvi_run selvi_run_after(selvi_run run, int32_t count) {
+    return (selvi_run){run.type, run.offset + count * selvi_type_size(run.type), run.count - count};
+}
+
+/* The scalars that lie wholly in a member. There may be none. */
+selvi_run selvi_run_within(selvi_run run, selv_member member);
+
+/* Whether the run's first scalar is stored. Adopted memory need not hold a record's unlisted bytes. */
+bool selvi_storage_holds(const selvi_storage *storage, selvi_run run);
+
+/* The first of the scalars that lie in one buffer, or the first alone if it lies in none. NULL cuts nothing
+ * off. */
+selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage);
+
+/* `part` is each stretch of `run` in turn that lies in one buffer of both storages. */
+#define SELVI_EACH_PART(part, run, one, other)                                                            \
+    for (selvi_run rest_ = (run), part; (part = selvi_run_clip(selvi_run_clip(rest_, one), other)).count; \
+         rest_ = selvi_run_after(rest_, part.count))
+
+/* Lays out the cells of `stored`, each row's cell 0 at a multiple of `alignment`; false if that overflows. */
+bool selvi_storage_init(selvi_storage *storage, selv_layout layout, int64_t record_size, int64_t alignment,
+                        const selv_box *stored, size_t *bytes);
+
+/* Gives a storage that selvi_storage_init() made room for `cells` cells; false if that overflows. */
+bool selvi_storage_reserve(selvi_storage *storage, int64_t cells, size_t *bytes);
+
+/* Whether a move that was planned for `planned` serves `other` too. */
+bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other);
+
+static inline int64_t selvi_storage_number(const selvi_storage *storage, const int64_t at[]) {
+    return storage->origin + at[0] * storage->stride[0] + at[1] * storage->stride[1] +
+           at[2] * storage->stride[2];
+}
+
+/* The run lies in one buffer, and the storage's first has the slot `slot`. */
+selvi_slot_column selvi_stored_column(const selvi_storage *storage, uint32_t slot, selvi_run run,
+                                      const int64_t at[]);
+
+/* The site's first scalar, given its slot's base. */
+selv_column selvi_column_bind(const selvi_slot_column *site, selv_type type, const void *base);
+
+/* A message holds a box scalar by scalar, axis 0 fastest, whatever the layouts at its ends. The site is
+ * the next aligned one from `*end`, which moves past it. */
+selvi_slot_column selvi_packed_column(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end);
+
+#endif

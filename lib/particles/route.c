@@ -1,0 +1,190 @@
+/* What migration and ghosts share: finding, packing and delivering the particles that travel. */
+#include "particles/swarm.h"
+
+#include <inttypes.h>
+
+enum { LEAST_CAPACITY = 256, LEAST_RANGES = 64 };
+
+selvi_bearings selvi_bearings_of(const selv_array *array, selvi_run run) {
+    return (selvi_bearings){selvi_records_column(selvi_array_records(array), run, array->owned.lo),
+                            selvi_stored_column(&array->storage, 0, run, array->owned.lo).step};
+}
+
+/* For the arrays' storage as it is now. */
+static selv_status lay_out_entry(selvi_routing *routing) {
+    const selv_swarm *const swarm = routing->swarm;
+    selv_status status = SELV_OK;
+    routing->layout =
+        (selvi_entry_layout){.yarns = {routing->layout.yarns.at, 0, routing->layout.yarns.capacity}};
+    for (uint32_t i = 0; !status && i < swarm->count; i++) {
+        const selv_array *const array = swarm->arrays[i];
+        routing->slots[i] = *array->spans;
+        status = selvi_array_use_in(array, &routing->runner);
+        SELVI_EACH(run, &array->element.all_runs) {
+            if (!status)
+                status = selvi_entries_add(&routing->layout, &array->storage, i, *run,
+                                           i ? (selvi_run){0} : swarm->position);
+        }
+    }
+    routing->parcel.mail.size = selvi_entries_size(&routing->layout);
+    return status;
+}
+
+selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_stream *stream,
+                               selvi_route_mode mode, const char *call) {
+    selvi_world *world = NULL;
+    *routing = (selvi_routing){.swarm = swarm, .stream = stream, .facts = selvi_facts_of(call)};
+    selv_status status = swarm || stream
+                             ? selvi_world_for_collective(swarm ? swarm->context : stream->context, &world)
+                             : SELVI_GIVEN(swarm);
+    if (status) return status;
+    routing->world = world;
+    routing->parcel = (selvi_parcel){world, &routing->runner, .staged = swarm && swarm->staged};
+    if (!swarm) return SELVI_GIVEN(swarm);
+    routing->job = (selvi_route_job){mode, world->rank, world->ranks, .domain = swarm->domain,
+                                     .count = selvi_swarm_owned(swarm)};
+    selvi_fact_hashed(&routing->facts, "the swarm", swarm->serial);
+    if (mode != SELVI_BY_RANK && !swarm->grid)
+        return SELVI_FAIL(SELV_ERR_STATE, "the swarm was created without a grid");
+    status = selvi_stream_check(stream, swarm->context, "the swarm");
+    if (!status) status = selvi_swarm_check(swarm);
+    if (!status)
+        status = selvi_runner_open(&routing->runner, swarm->context, stream,
+                                   swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
+    if (status) return status;
+    if (mode != SELVI_BY_RANK) routing->job.bearings = selvi_bearings_of(swarm->arrays[0], swarm->position);
+    if (swarm->table) status = selvi_array_use_in(swarm->table, &routing->runner);
+    return status ? status : lay_out_entry(routing);
+}
+
+static int64_t counts_words(const selvi_route_job *job) {
+    return ((int64_t)sizeof(selvi_route_counts) + job->range_capacity * (int64_t)sizeof(selvi_key_range)) /
+           (int64_t)sizeof(int64_t);
+}
+
+static selv_status clear_lists(selvi_routing *routing, int64_t words) {
+    selvi_route_job *const job = &routing->job;
+    const int64_t zeros = words + 1 + counts_words(job) + (words + 1) / 2;
+    if (SELVI_SCRATCH(&routing->runner, job->places, zeros) ||
+        SELVI_SCRATCH(&routing->runner, job->pairs.values, 2 * job->capacity) ||
+        (job->mode != SELVI_AS_GHOSTS && SELVI_SCRATCH(&routing->runner, job->holes, job->capacity)))
+        return selvi_runner_refusal(&routing->runner);
+    job->counts = (selvi_route_counts *)(void *)(job->places + words + 1);
+    job->flags = (uint32_t *)(void *)(job->places + words + 1 + counts_words(job));
+    job->pairs.keys = (uint64_t *)job->pairs.values + job->capacity;
+    const selv_status status =
+        selvi_runner_zero(&routing->runner, job->places, (size_t)zeros * sizeof(int64_t));
+    return status ? status
+                  : selvi_runner_fill(&routing->runner, job->pairs.values, 0xff,
+                                      2 * (size_t)job->capacity * sizeof(int64_t));
+}
+
+/* Queues everything up to the packing, for as many travellers as there is room for, and then reads the tally.
+ */
+static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
+    selvi_runner *const runner = &routing->runner;
+    selvi_route_job *const job = &routing->job;
+    const int64_t words = selvi_ceil_div(job->count, SELVI_ROUTE_WORD),
+                  keys = SELVI_MAX(job->image_count, job->ranks + (int64_t)1);
+    selv_status status = clear_lists(routing, words);
+    if (!status) status = selvi_parcel_reserve(&routing->parcel, job->capacity);
+    if (!status) status = selvi_runner_run(runner, selvi_flag_leavers_work(job), selvi_box_line(job->count));
+    if (!status) status = selvi_scan(runner, (selv_number *)job->places, words + 1, SELVI_SIGNED);
+    if (!status) status = selvi_runner_run(runner, selvi_list_leavers_work(job), selvi_box_line(words));
+    if (!status)
+        status = selvi_sort(runner, &job->pairs, job->capacity, (int)selvi_ceil_log2((uint64_t)keys + 1));
+    if (!status) status = selvi_runner_run(runner, selvi_count_keys_work(job), selvi_box_line(job->capacity));
+    const selvi_gather pack = {.mode = SELVI_PACK,
+                               .from = {job->pairs.values, 0},
+                               .message = selvi_parcel_entries(&routing->parcel, SELVI_OUT),
+                               .image_of = (const int64_t *)job->pairs.keys,
+                               .images = job->images};
+    if (!status) status = selvi_entries_run(&routing->layout, runner, routing->slots, pack, 0, job->capacity);
+    return status
+               ? status
+               : selvi_runner_copy(runner, counts, job->counts, (size_t)counts_words(job) * sizeof(int64_t));
+}
+
+static selv_status report_error(const selvi_route_job *job, int64_t error) {
+    static const char *const errors[] = {
+        [SELVI_NO_SUCH_RANK] = "has a destination that is neither a rank nor SELV_DROP",
+        [SELVI_NOT_FINITE] = "has a position that is not finite",
+        [SELVI_OUTSIDE] = "lies beyond an edge of the grid that is not periodic",
+        [SELVI_ON_WRONG_RANK] = "lies outside its rank's part of the grid: migrate first"};
+    return SELVI_INVALID("the particle %" PRId64 " %s", job->count - error / SELVI_ROUTE_ERRORS,
+                         errors[error % SELVI_ROUTE_ERRORS]);
+}
+
+static int by_key(const void *a, const void *b) {
+    return SELVI_ORDER(((const selvi_key_range *)a)->key, ((const selvi_key_range *)b)->key);
+}
+
+static selv_status list_ranges(selvi_routing *routing, selvi_route_counts *counts) {
+    selvi_key_range *const key_ranges = (selvi_key_range *)(void *)(counts + 1);
+    qsort(key_ranges, (size_t)counts->key_ranges, sizeof *key_ranges, by_key);
+    routing->leavers = counts->leavers;
+    for (int64_t n = 0; n < counts->key_ranges; n++) {
+        const int rank = routing->rank_of ? routing->rank_of[key_ranges[n].key] : (int)key_ranges[n].key;
+        const int64_t end = n + 1 < counts->key_ranges ? key_ranges[n + 1].first : counts->leavers;
+        if (rank < routing->job.ranks &&
+            selvi_ranges_add(&routing->ranges[SELVI_OUT], rank, end - key_ranges[n].first))
+            return SELV_ERR_MEMORY;
+    }
+    return SELV_OK;
+}
+
+/* The room changes seldom, so that the pools are asked for the same blocks each time. */
+static int64_t capacity_for(int64_t needed, int64_t capacity, int64_t least) {
+    return needed > capacity || needed < capacity / 4 ? needed + needed / 8 + least : capacity;
+}
+
+static selv_status route(selvi_routing *routing) {
+    selv_swarm *const swarm = routing->swarm;
+    selvi_route_job *const job = &routing->job;
+    int64_t *const capacity = &swarm->capacity[job->mode];
+    selv_status status = SELV_OK;
+    for (bool fits = !job->count; !status && !fits;) {
+        job->capacity = SELVI_MAX(*capacity, LEAST_CAPACITY);
+        job->range_capacity = SELVI_MAX(swarm->range_capacity, LEAST_RANGES);
+        selvi_route_counts *const counts = selvi_calloc((size_t)counts_words(job), sizeof(int64_t));
+        if (!counts) return SELV_ERR_MEMORY;
+        status = attempt(routing, counts);
+        if (!status && counts->error) status = report_error(job, counts->error);
+        fits = counts->leavers <= job->capacity && counts->key_ranges <= job->range_capacity;
+        if (!status && fits) status = list_ranges(routing, counts);
+        *capacity = status ? 0 : capacity_for(counts->leavers, job->capacity, LEAST_CAPACITY);
+        swarm->range_capacity = SELVI_MAX(swarm->range_capacity, 2 * counts->key_ranges);
+        free(counts);
+    }
+    return status || job->count ? status : selvi_parcel_reserve(&routing->parcel, 0);
+}
+
+selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed) {
+    return selvi_agree_and_count(routing->world, status ? status : route(routing), &routing->facts,
+                                 &routing->ranges[SELVI_OUT], &routing->ranges[SELVI_IN], unagreed);
+}
+
+selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length) {
+    selv_status status = SELV_OK;
+    for (size_t i = 0; !status && i < routing->swarm->count; i++)
+        status = selvi_array_prepare_length(routing->swarm->arrays[i], length, 0, routing->stream);
+    if (!status && !routing->runner.stream) status = selvi_stream_synchronize(routing->stream);
+    if (!status) status = lay_out_entry(routing);
+    return status
+               ? status
+               : selvi_parcel_seal(&routing->parcel, &routing->ranges[SELVI_OUT], &routing->ranges[SELVI_IN]);
+}
+
+selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places) {
+    const selvi_gather unpack = {
+        .mode = SELVI_UNPACK, .to = places, .message = selvi_parcel_entries(&routing->parcel, SELVI_IN)};
+    return selvi_entries_run(&routing->layout, &routing->runner, routing->slots, unpack, 0,
+                             selvi_ranges_total(&routing->ranges[SELVI_IN]));
+}
+
+selv_status selvi_routing_close(selvi_routing *routing, selv_status status) {
+    selvi_parcel_close(&routing->parcel);
+    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) free(routing->ranges[direction].at);
+    free(routing->layout.yarns.at);
+    return selvi_runner_close(&routing->runner, status);
+}

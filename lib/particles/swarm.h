@@ -1,0 +1,85 @@
+/* A swarm, and one trip of some of its particles. */
+#ifndef SELVI_PARTICLES_SWARM_H
+#define SELVI_PARTICLES_SWARM_H
+
+#include "exchange/array_set.h"
+#include "grid/grid.h"
+#include "move/entries.h"
+#include "route.h"
+#include "transport/alltoallv.h"
+
+#include <selvage/swarm.h>
+
+struct selv_swarm {
+    selv_context *context;
+    uint64_t serial;
+    selv_grid *grid; /* may be NULL */
+    selvi_run position;
+    bool position_is_record; /* the record has nothing but the member that holds it */
+    selvi_domain domain;
+    selv_array *table; /* the domain's */
+    bool on_host, staged;
+    int64_t sent, received, dropped;
+    /* What the last trip of each kind needed, and a little more. A trip that fits waits for the device only
+     * once. */
+    int64_t capacity[SELVI_ROUTE_MODES], range_capacity;
+    size_t count;
+    selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
+};
+
+/* Reads the options into all of the swarm that concerns positions. */
+selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *options, selvi_facts *facts);
+
+/* The corners of a rank's part. */
+void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES], double hi[SELV_MAX_AXES]);
+
+/* Fails unless the arrays may be resized, and hold equally many particles. */
+selv_status selvi_swarm_check(const selv_swarm *swarm);
+
+static inline int64_t selvi_swarm_owned(const selv_swarm *swarm) {
+    return selvi_array_own_length(swarm->arrays[0]);
+}
+
+/* Gives the arrays a length for which they have room, and makes their exchanges and their last ghost plan
+ * stale. `set` stands for the new ghosts, and is NULL after a migration. */
+void selvi_swarm_set_counts(selv_swarm *swarm, int64_t owned, int64_t ghosts, selvi_ghost_set *set);
+
+typedef struct selvi_routing {
+    selv_swarm *swarm;
+    selv_stream *stream;
+    selvi_world *world;
+    selvi_facts facts;
+    selvi_runner runner;
+    selvi_route_job job;
+    const int *rank_of; /* each mirror */
+    selvi_entry_layout layout;
+    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS];
+    selvi_parcel parcel;
+    selvi_rank_ranges ranges[SELVI_DIRECTIONS];
+    int64_t leavers; /* those that are dropped included */
+} selvi_routing;
+
+/* If this sets `routing->world`, the rank has to go on to selvi_routing_pack() and the agreement, and to
+ * close the trip, whatever the status. */
+selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_stream *stream,
+                               selvi_route_mode mode, const char *call);
+
+/* Collective. Finds and packs the travellers, and learns who will arrive, as selvi_agree_and_count() does. */
+selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed);
+
+/* Makes room in the arrays, and gets ready to deliver. */
+selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length);
+
+static inline selv_status selvi_routing_agree(selvi_routing *routing, selv_status status) {
+    return selvi_agree(routing->world, status, &routing->facts);
+}
+
+/* Unpacks the arrivals, once the parcel has been delivered. */
+selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places);
+
+selv_status selvi_routing_close(selvi_routing *routing, selv_status status);
+
+/* Of a run of an array's scalars. */
+selvi_bearings selvi_bearings_of(const selv_array *array, selvi_run run);
+
+#endif

@@ -36,7 +36,7 @@ lib_libcore_la_SOURCES = \
 	lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c lib/place/hwloc.c lib/place/place.c \
 	lib/place/place.h lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
-	lib/context/faults.c lib/context/stream.c \
+	lib/context/faults.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
@@ -55,13 +55,15 @@ lib_libcore_la_SOURCES = \
 	lib/mpi/world.h \
 	lib/grid/grid.c lib/grid/grid.h lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
-	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/channel.c lib/transport/channel.h \
-	lib/transport/messages.c lib/transport/peer.c lib/transport/posting.c \
+	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
+	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
+	lib/transport/direct.c lib/transport/layout.c lib/transport/messages.c lib/transport/messages.h \
+	lib/transport/peer.c lib/transport/round.c lib/transport/self.c lib/transport/staged.c lib/transport/transport.h \
 	lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h lib/transfer/send.c \
 	lib/exchange/array_set.c lib/exchange/array_set.h lib/exchange/check.c lib/exchange/check.h \
 	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.h \
 	lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c lib/exchange/pack_indices.c \
-	lib/exchange/packer.c lib/exchange/packer.h lib/exchange/progress.c lib/exchange/report.c lib/exchange/tune.c \
+	lib/exchange/packer.h lib/exchange/progress.c lib/exchange/report.c lib/exchange/tune.c \
 	lib/exchange/write_check.c lib/exchange/write_check.h \
 	lib/particles/domain.c lib/particles/ghosts.c lib/particles/migrate.c lib/particles/route.c \
 	lib/particles/swarm.c lib/particles/swarm.h \

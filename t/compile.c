@@ -22,7 +22,7 @@ static selv_status stand_in_target(void *state, char target[SELVI_TARGET_SIZE]) 
 }
 
 static selv_status stand_in_compile(const char *target, const char *source, const selv_file_ *files,
-                                    selvi_image *image, char **log) {
+                                    selvi_binary *image, char **log) {
 #ifdef SELVI_WITH_GPU
     if (real_compiler) return selvi_gpu_compiler.compile(target, source, files, image, log);
 #endif
@@ -31,11 +31,11 @@ static selv_status stand_in_compile(const char *target, const char *source, cons
         *log = strdup("host_only.c(6): strtol is undefined");
         return SELVI_FAIL(SELV_ERR_COMPILE, "%s", *log);
     }
-    *image = (selvi_image){strdup("\177ELF"), 4};
+    *image = (selvi_binary){strdup("\177ELF"), 4};
     return SELV_OK;
 }
 
-static selv_status stand_in_load(void *state, selvi_image image, selvi_module *module) {
+static selv_status stand_in_load(void *state, selvi_binary image, selvi_module *module) {
     (void)state;
     expect(image.size >= 4 && memcmp(image.bytes, "\177ELF", 4) == 0);
     *module = (selvi_module){&loaded, &loaded};

@@ -109,7 +109,7 @@ static void forced_transports(void) {
     selv_peer_info peer = SELV_INIT(selv_peer_info);
     selv_exchange *exchange = NULL;
     must(selv_context_query_mpi(ctx, &mpi));
-    refused_exchange(SELV_ERR_UNAVAILABLE, "self cannot reach other ranks", r.field,
+    refused_exchange(SELV_ERR_UNAVAILABLE, "self cannot reach rank", r.field,
                      .transport = SELV_TRANSPORT_SELF);
     if (!mpi.gpu_aware)
         refused_exchange(SELV_ERR_UNAVAILABLE, "forces direct, but", r.field,

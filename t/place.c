@@ -123,7 +123,7 @@ static void distances_and_network_cards(void) {
 }
 
 static selvi_place_request claim_of(int cpu, int seat, const char *const *pci_ids) {
-    selvi_place_request claim = {.fixed = -1, .seat = seat};
+    selvi_place_request claim = {.fixed = -1, .node_rank = seat};
     for (int n = 0; n < 8; n++) claim.cpus.words[0] |= (unsigned long)(cpu < 0 || n == cpu) << n;
     for (; *pci_ids; pci_ids++, claim.count++) {
         claim.sees[claim.count] = (selvi_visible_device){.index = claim.count};

@@ -179,7 +179,7 @@ static void an_exchange_describes_itself(void) {
     must(selv_exchange_report(r.exchange, file));
     fclose(file);
     expect(strstr(text, "3 rounds") && strstr(text, " 288  ") &&
-           strstr(text, "self       the peer is this rank"));
+           strstr(text, "self       it is this rank"));
     expect(strstr(text, peer_of(r.exchange, (rank + 1) % ranks).reason));
     ring_close(&r);
 }

@@ -27,6 +27,8 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selv_conte
 void selvi_device_close(selvi_device *device) {
     if (!device->ops) return;
     selvi_stream_destroy(device->utility);
+    for (size_t n = 0; n < SELVI_LENGTH(device->copy_streams); n++)
+        selvi_stream_destroy(device->copy_streams[n]);
     if (device->ops->close) device->ops->close(device->state);
     pthread_mutex_destroy(&device->lock);
 }
@@ -99,6 +101,15 @@ selv_status selvi_stream_create(selvi_device *device, selv_stream **stream) {
     add_stream(device, made);
     *stream = made;
     return SELV_OK;
+}
+
+selv_status selvi_device_copy_stream(selvi_device *device, bool to_device, selv_stream **stream) {
+    selv_stream *made = NULL, *none = NULL;
+    const selv_status status = device->copy_streams[to_device] ? SELV_OK : selvi_stream_create(device, &made);
+    if (made && !atomic_compare_exchange_strong(&device->copy_streams[to_device], &none, made))
+        selvi_stream_destroy(made);
+    *stream = device->copy_streams[to_device];
+    return status;
 }
 
 selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream) {

@@ -37,6 +37,7 @@ struct selvi_device {
     int index;
     bool hints;
     selv_stream *utility; /* for the library's own brief work, so that it waits for none of the user's */
+    selv_stream *_Atomic copy_streams[2];
     pthread_mutex_t lock;
     selv_stream *streams;
     uint64_t bits_taken;
@@ -68,6 +69,10 @@ static inline bool selvi_device_reaches(const selvi_device *device, selv_space s
 static inline bool selvi_host_reaches(const selvi_device *device, selv_space space) {
     return space != SELV_SPACE_DEVICE || device->ops->flags & SELV_BACKEND_HOST_MEMORY;
 }
+
+/* The stream for copies of messages to the device, or that for copies to the host. It is made on first use.
+ */
+selv_status selvi_device_copy_stream(selvi_device *device, bool to_device, selv_stream **stream);
 
 selv_status selvi_stream_create(selvi_device *device, selv_stream **stream);
 selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream);

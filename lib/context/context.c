@@ -92,6 +92,7 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     if (SELVI_NEW(made, 1)) return SELV_ERR_MEMORY;
     made->refs = 1;
     pthread_mutex_init(&made->variants.lock, NULL);
+    pthread_mutex_init(&made->progress.lock, NULL);
     made->placement = setup->placement;
     snprintf(made->reason, sizeof made->reason, "%s", setup->backend_reason);
     if (setup->placement.device >= 0)
@@ -121,6 +122,7 @@ void selvi_context_release(selv_context *context) {
     drop_variants(context);
     selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
+    pthread_mutex_destroy(&context->progress.lock);
     free(context->attachment);
     free(context);
 }

@@ -2,6 +2,7 @@
 #ifndef SELVI_CONTEXT_CONTEXT_H
 #define SELVI_CONTEXT_CONTEXT_H
 
+#include "context/progress.h"
 #include "memory/allocator.h"
 #include "place/place.h"
 
@@ -69,6 +70,7 @@ struct selv_context {
     selv_stream *stream;
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
+    selvi_progress progress;
     selvi_variants variants;
     selvi_checks checks;
     selvi_refs refs;

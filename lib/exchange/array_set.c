@@ -1,8 +1,5 @@
 #include "exchange/array_set.h"
 
-#include "base/options.h"
-#include "base/settings.h"
-
 static selv_status check_one(const selv_context *context, selv_array *const *arrays, size_t i) {
     if (!arrays[i]) return SELVI_INVALID("arrays[%zu] is NULL", i);
     if (arrays[i]->context != context)
@@ -46,29 +43,4 @@ void selvi_array_set_facts(selv_array *const *arrays, size_t count, selvi_facts 
     selvi_fact_hashed(facts, "the arrays' records", records);
     /* Ranks are free to name their arrays differently. */
     selvi_fact_if(facts, names, "the order of the arrays, which have the same names on all of them", order);
-}
-
-static const char *const transport_names[] = {"auto", "self", "direct", "staged", "peer"};
-
-const char *selv_transport_name(selv_transport transport) {
-    return (size_t)transport < SELVI_LENGTH(transport_names) ? transport_names[transport]
-                                                             : "(not a transport)";
-}
-
-selv_status selvi_carrier_choose(const selvi_world *world, selv_transport option, selvi_carrier *carrier) {
-    const char *const source = option ? "options->transport" : "SELV_TRANSPORT";
-    int forced = (int)option;
-    const selv_status status =
-        option ? selvi_check_range(source, option, SELV_TRANSPORT_PEER)
-               : selvi_setting_word(source, transport_names, SELVI_LENGTH(transport_names), &forced);
-    if (status) return status;
-    *carrier =
-        (selvi_carrier){.forced = (selv_transport)forced, .linked = !forced || forced == SELV_TRANSPORT_PEER};
-    carrier->staged = forced == SELV_TRANSPORT_STAGED || !world->gpu_aware;
-    if (forced)
-        snprintf(carrier->reason, sizeof carrier->reason, "%s forces it", source);
-    else
-        snprintf(carrier->reason, sizeof carrier->reason, "%s", world->gpu_aware_reason);
-    if (forced != SELV_TRANSPORT_DIRECT || world->gpu_aware) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s forces direct, but %s", source, world->gpu_aware_reason);
 }

@@ -16,7 +16,7 @@ selv_status selvi_checker_begin(selv_exchange *exchange, selv_stream *stream);
 /* Compares what the peers have told, if all have. */
 selv_status selvi_checker_test(selv_exchange *exchange, bool *heard);
 
-/* Completes a channel and that comparison, within the time limit. */
+/* Completes the messages of one direction, and that comparison, within the time limit. */
 selv_status selvi_checker_wait(selv_exchange *exchange, int direction);
 
 #endif

@@ -1,129 +1,84 @@
 #include "exchange/comm_state.h"
 
-static selv_status check_forced(const selvi_rig *rig, const selvi_peer *peer) {
-    const selvi_carrier *const carrier = &rig->carrier;
-    if (carrier->forced == SELV_TRANSPORT_SELF)
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport self cannot reach other ranks, but %s",
-                          carrier->reason);
-    if (carrier->forced != SELV_TRANSPORT_PEER) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the transport peer cannot reach rank %d (%s), but %s",
-                      peer->rank, peer->reason ? peer->reason : "it is on another node", carrier->reason);
+#include <string.h>
+
+static selv_status size_messages(selvi_comm_state *comm, selvi_links *links) {
+    const selvi_pack_ops *const ops = comm->spec->plan->grid ? &selvi_box_pack_ops : &selvi_index_pack_ops;
+    if (!(comm->packer = selvi_calloc(1, ops->bytes))) return SELV_ERR_MEMORY;
+    *comm->packer = (selvi_packer){ops, comm->spec};
+    return ops->size(comm->packer, links);
 }
 
-/* Whether MPI can be given the memory of the one array whose messages might be in place. */
-static bool takes_array(const selvi_rig *rig, const selvi_exchange_spec *spec) {
-    const selv_space space = selvi_array_space(spec->arrays[0]);
-    return spec->on_host ||
-           (!rig->carrier.staged && selvi_mpi_takes(rig->world, &rig->context->device, space) &&
-            (space != SELV_SPACE_MANAGED || selvi_host_reaches(&rig->context->device, SELV_SPACE_DEVICE)));
+/* Under SELV_CHECK nothing stays in place, since ghosts can be poisoned only if they come through a buffer.
+ */
+static selv_status open_channel(selvi_comm_state *comm, const selvi_transport_choice *choice,
+                                selvi_links *links) {
+    const selvi_exchange_spec *const spec = comm->spec;
+    const selvi_channel_options options = {spec->world,
+                                           spec->world->comm,
+                                           comm->tag,
+                                           *choice,
+                                           spec->on_host,
+                                           .repeats = true,
+                                           .arrays = spec->world->checked ? NULL : spec->slots,
+                                           .array_space = selvi_array_space(spec->arrays[0])};
+    const selv_status status = selvi_channel_open(&options, links, &comm->channel);
+    return status ? status : comm->packer->ops->plan(comm->packer, comm->channel);
 }
 
-static selv_status give_to_mpi(selvi_rig *rig, const selvi_exchange_spec *spec, selvi_peer *peer) {
-    const selv_status status = check_forced(rig, peer);
-    if (status) return status;
-    peer->transport = rig->carrier.staged && !spec->on_host ? SELV_TRANSPORT_STAGED : SELV_TRANSPORT_DIRECT;
-    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) {
-        selvi_berth *const berth = &peer->berths[direction];
-        int64_t *const end = &rig->channels[direction].bytes;
-        if (berth->in_place && !rig->world->checked && takes_array(rig, spec)) continue;
-        *berth = (selvi_berth){false, SELVI_SLOT_MPI, *end, berth->bytes};
-        *end += (int64_t)selvi_round_up((size_t)berth->bytes, SELV_ALIGNMENT);
-    }
-    char *const refusal = peer->reason, both[3 * SELVI_REASON_SIZE] = "";
-    if (!refusal) return SELV_OK;
-    selvi_append(both, sizeof both, "it cannot be linked: %s; %s", refusal, rig->carrier.reason);
-    free(refusal);
-    return (peer->reason = selvi_strdup(both)) ? SELV_OK : SELV_ERR_MEMORY;
-}
-
-static selv_status loop_back(selvi_rig *rig, const selvi_exchange_spec *spec, selvi_peer *peer) {
-    const int64_t bytes = peer->berths[SELVI_IN].bytes;
-    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++)
-        peer->berths[direction] = (selvi_berth){false, SELVI_SLOT_LOOP, 0, bytes};
-    if (peer->transport == SELV_TRANSPORT_SELF) return SELV_OK;
-    const selv_array_options options =
-        SELV_ARRAY(.record = &selv_i64_record, .extent = {selvi_ceil_div(bytes, sizeof(int64_t))},
-                   .space = spec->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE,
-                   .contents = SELV_CONTENTS_UNSET, .name = "send buffers");
-    return selv_array_create(rig->context, &options, &rig->loop);
-}
-
-static selv_status equip(selvi_rig *rig, const selvi_exchange_spec *spec) {
-    selvi_hold *const hold = &rig->hold;
-    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) {
-        hold->count[direction] = SELVI_SLOT_WINDOW;
-        rig->channels[direction] = (selvi_channel){rig->context, rig->world,    direction,
-                                                   rig->tag,     spec->on_host, .cut = rig->carrier.staged};
-    }
-    selv_status status = rig->carrier.linked ? selvi_rig_link(rig, spec->on_host) : SELV_OK;
-    SELVI_EACH(peer, &rig->peers) {
-        const bool self = peer->rank == rig->world->rank;
-        if (!status && self) status = loop_back(rig, spec, peer);
-        if (!status && !peer->transport) status = give_to_mpi(rig, spec, peer);
-        rig->packs |= !self && (peer->berths[SELVI_OUT].bytes || peer->berths[SELVI_IN].in_place);
-    }
-    for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++) {
-        status = selvi_channel_open(&rig->channels[direction], &rig->peers, spec->slots);
-        for (int parity = 0; parity < 2; parity++) {
-            hold->spans[parity][direction][SELVI_SLOT_MPI] = rig->channels[direction].buffer;
-            if (rig->loop) hold->spans[parity][direction][SELVI_SLOT_LOOP] = *rig->loop->spans;
-        }
-    }
-    if (rig->channels[SELVI_OUT].stage_count > 1) hold->head = rig->channels[SELVI_OUT].stages->end;
-    return status ? status : rig->kind->stow(spec, &rig->cargo, &rig->peers, hold);
-}
-
-selv_status selvi_rig_create(const selvi_exchange_spec *spec, selvi_world *world,
-                             const selvi_carrier *carrier, selv_status status, selvi_facts *facts,
-                             selvi_rig **rig) {
-    selvi_rig *made = NULL;
+selv_status selvi_comm_state_create(selvi_exchange_spec *spec, selvi_world *world,
+                                    const selvi_transport_choice *choice, selv_status status,
+                                    selvi_facts *facts, selvi_comm_state **comm) {
+    selvi_comm_state *made = NULL;
+    selvi_links links = {0};
     if (!status) status = SELVI_NEW(made, 1);
     if (!status) {
-        made->context = spec->plan->context;
-        made->world = world;
-        made->carrier = *carrier;
-        made->kind = spec->plan->grid ? &selvi_boxes : &selvi_listed;
+        made->spec = spec;
         status = selvi_tag_peek(world, &made->tag);
-        selvi_fact_hashed(facts, "the transport", 2U * carrier->linked + carrier->staged);
+        selvi_fact_hashed(facts, "the transport", choice->allowed);
         selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag);
     }
-    if (!status) status = made->kind->measure(spec, &made->cargo, &made->peers);
-    status = selvi_agree(world, status, facts);
+    status = selvi_agree(world, status ? status : size_messages(made, &links), facts);
     if (!status) status = selvi_tag_agree(world, &made->tag);
-    if (!status) status = selvi_agree(world, equip(made, spec), facts);
+    if (!status) status = selvi_agree(world, open_channel(made, choice, &links), facts);
+    free(links.at);
     if (status) {
-        selvi_rig_destroy(made);
+        selvi_comm_state_destroy(made);
         return status;
     }
     selvi_tag_take(world, made->tag);
     made->holds_tag = true;
-    *rig = made;
+    *comm = made;
     return SELV_OK;
 }
 
-bool selvi_rig_destroy(selvi_rig *rig) {
-    if (!rig) return true;
-    bool over = true;
-    for (int direction = 0; direction < SELVI_DIRECTIONS; direction++)
-        over &= selvi_channel_close(&rig->channels[direction]);
-    selvi_cargo_finish(&rig->cargo);
-    selv_array_release(rig->loop);
-    selvi_rig_unlink(rig);
-    if (rig->holds_tag) selvi_tag_return(rig->world, rig->tag);
-    SELVI_EACH(peer, &rig->peers) free(peer->reason);
-    free(rig->peers.at);
-    free(rig);
-    return over;
+void selvi_comm_state_destroy(selvi_comm_state *comm) {
+    if (!comm) return;
+    if (selvi_channel_close(comm->channel))
+        selvi_array_unpin(comm->pinned);
+    else
+        selvi_context_retain(comm->spec->plan->context);
+    if (comm->packer) comm->packer->ops->finish(comm->packer);
+    if (comm->holds_tag) selvi_tag_return(comm->spec->world, comm->tag);
+    free(comm->packer);
+    free(comm);
 }
 
-const char *selvi_rig_reason(const selvi_rig *rig, const selvi_peer *peer) {
-    if (peer->rank == rig->world->rank)
-        return rig->loop ? "the peer is this rank, and the options, the lists or SELV_CHECK call for a buffer"
-                         : "the peer is this rank";
-    if (peer->reason) return peer->reason;
-    if (peer->transport == SELV_TRANSPORT_DIRECT && rig->channels->on_host)
-        return "the arrays are in host memory";
-    return peer->transport != SELV_TRANSPORT_PEER || rig->carrier.forced || rig->carrier.tuned
-               ? rig->carrier.reason
-               : "it is on this node, and its memory can be mapped";
+selv_status selvi_comm_state_step(selvi_comm_state *comm, selvi_step step, unsigned parity,
+                                  selv_stream *stream) {
+    selvi_exchange_spec *const spec = comm->spec;
+    const int direction = step == SELVI_STEP_UNPACK ? SELVI_IN : SELVI_OUT;
+    const size_t buffers = step == SELVI_STEP_SELF ? 0 : comm->channel->slot_count[direction];
+    memcpy(spec->slots + spec->slot_count, comm->channel->buffers[parity][direction],
+           buffers * sizeof(selv_span));
+    selvi_runner runner = {stream->context, spec->on_host ? NULL : stream,
+                           .touched = {spec->slots, spec->slot_count + buffers, 0}};
+    return comm->packer->ops->run(comm->packer, step, parity, &runner);
+}
+
+void selvi_comm_state_abort(selvi_comm_state *comm, bool receives) {
+    if (receives && selvi_channel_has_in_place(comm->channel))
+        comm->pinned = selvi_array_pin(comm->spec->arrays[0]);
+    if (selvi_channel_is_remote(comm->channel)) selvi_tag_retire(comm->spec->world, comm->tag);
+    selvi_channel_abort(comm->channel, receives);
 }

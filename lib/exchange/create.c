@@ -3,11 +3,12 @@
 
 #include "base/options.h"
 #include "base/settings.h"
+#include "exchange/array_set.h"
 #include "exchange/write_check.h"
 
 #include <string.h>
 
-_Static_assert(SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS <= SELVI_MOVE_SLOTS,
+_Static_assert(SELV_MAX_EXCHANGE_ARRAYS + SELVI_CHANNEL_SLOTS <= SELVI_MOVE_SLOTS,
                "a move has a slot for each array and buffer");
 
 /* All are retained before any is released, since the new arrays may be the old ones in another order. */
@@ -73,13 +74,13 @@ static void state_facts(const selvi_exchange_spec *spec, selvi_facts *facts) {
 }
 
 static selv_status read_options(selv_exchange *exchange, const selv_exchange_options *options,
-                                selvi_carrier *carrier) {
+                                selvi_transport_choice *choice) {
     selvi_exchange_spec *const spec = &exchange->spec;
     selv_exchange_options given = SELVI_OR_DEFAULTS(options);
     selv_choice timed = SELV_AUTO;
     selv_status status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
     if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
-    if (!status) status = selvi_carrier_choose(exchange->world, given.transport, carrier);
+    if (!status) status = selvi_transport_choose(spec->world, given.transport, choice);
     if (!status) status = selvi_items_pick(spec->arrays, spec->count, &given, &spec->items);
     if (status) return status;
     for (size_t p = 0; !spec->plan->grid && p < given.pick_count; p++) {
@@ -92,48 +93,36 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
         spec->any_shifted |= spec->shifted[i] = selvi_lists_shift(&spec->plan->lists, spec->arrays[i]);
     spec->reverse = given.reverse;
     /* Ghosts can be poisoned only if they come through a buffer. */
-    spec->buffer_self = given.buffer_self || (exchange->world->checked && !spec->plan->wide_core);
+    spec->buffer_self = given.buffer_self || (exchange->spec.world->checked && !spec->plan->wide_core);
     exchange->deferred = given.deferred;
     exchange->timed = timed == SELV_YES;
     return SELV_OK;
 }
 
 static selv_status build(selv_exchange *exchange, selv_array *const *arrays, size_t count,
-                         const selv_exchange_options *options, selvi_carrier *carrier) {
+                         const selv_exchange_options *options, selvi_transport_choice *choice) {
     selvi_device *const device = &exchange->context->device;
     selv_status status = check_arrays(exchange->spec.plan, arrays, count, &exchange->spec.on_host);
     if (!status) status = SELVI_NEW(exchange->bindings, count);
     if (status) return status;
     bind(exchange, arrays, count);
-    status = read_options(exchange, options, carrier);
-    if (!status && exchange->world->checked) status = selvi_checker_create(exchange);
+    status = read_options(exchange, options, choice);
+    if (!status && exchange->spec.world->checked) status = selvi_checker_create(exchange);
     if (!status && selvi_context_checks(exchange->context) && !exchange->spec.reverse)
         status = selvi_write_check_create(&exchange->spec, &exchange->write_check);
-    if (!status) status = selvi_event_create(device, &exchange->begun);
-    if (!status) status = selvi_event_create(device, &exchange->packed);
-    return status ? status : selvi_event_create(device, &exchange->unpacked);
-}
-
-void selvi_exchange_unrig(selv_exchange *exchange, selvi_rig *rig) {
-    if (selvi_rig_destroy(rig))
-        selvi_array_unpin(exchange->stuck);
-    else
-        selvi_context_retain(exchange->context);
-    exchange->stuck = NULL;
+    return status ? status : selvi_event_create(device, &exchange->begun);
 }
 
 static void destroy(selv_exchange *exchange) {
     if (!exchange) return;
     selvi_device *const device = &exchange->context->device;
     selvi_exchange_spec *const spec = &exchange->spec;
-    selvi_exchange_recall(exchange);
-    selvi_exchange_enter(exchange, SELVI_BROKEN);
+    if (exchange->comm && selvi_channel_in_flight(exchange->comm->channel))
+        selvi_exchange_hold_arrays(exchange, false);
     selvi_checker_destroy(exchange);
     selvi_write_check_destroy(exchange->write_check);
-    selvi_exchange_unrig(exchange, exchange->rig);
+    selvi_comm_state_destroy(exchange->comm);
     selvi_event_destroy(device, &exchange->begun);
-    selvi_event_destroy(device, &exchange->packed);
-    selvi_event_destroy(device, &exchange->unpacked);
     for (size_t i = 0; i < spec->count; i++) selv_array_release(spec->arrays[i]);
     selv_plan_destroy(spec->plan);
     free(spec->items.at);
@@ -146,8 +135,8 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
     selv_exchange *made = NULL;
-    selvi_carrier carrier;
-    selvi_rig *rig = NULL;
+    selvi_transport_choice choice;
+    selvi_comm_state *comm = NULL;
     /* A rank that lacks the plan can still tell the others. */
     const selv_context *const context = plan                           ? plan->context
                                         : arrays && count && arrays[0] ? arrays[0]->context
@@ -157,25 +146,25 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
     if (!status) {
         made->context = plan->context;
-        made->world = world;
+        made->spec.world = world;
         made->spec.plan = selvi_plan_retain(plan);
-        status = build(made, arrays, count, options, &carrier);
+        status = build(made, arrays, count, options, &choice);
     }
     if (!status) state_facts(&made->spec, &facts);
     const selv_status agreed =
-        selvi_rig_create(made ? &made->spec : NULL, world, &carrier, status, &facts, &rig);
+        selvi_comm_state_create(made ? &made->spec : NULL, world, &choice, status, &facts, &comm);
     if (SELVI_RESULT(agreed) || status) {
         destroy(made);
         return agreed;
     }
-    made->rig = rig;
+    made->comm = comm;
     *exchange = made;
     return SELV_OK;
 }
 
 selv_status selv_exchange_destroy(selv_exchange *exchange) {
-    if (exchange && exchange->phase == SELVI_IN_FLIGHT && selvi_mpi_running())
-        return SELVI_RESULT(selvi_exchange_expect(exchange, SELVI_IDLE));
+    if (exchange && selvi_channel_in_flight(exchange->comm->channel) && selvi_mpi_running())
+        return SELVI_RESULT(selvi_exchange_expect(exchange, false));
     destroy(exchange);
     return SELV_OK;
 }
@@ -187,8 +176,8 @@ static const char *difference(const selv_exchange *exchange, size_t i, const sel
     const selv_space space = selvi_array_space(theirs);
     if (exchange->spec.on_host ? !selvi_host_reaches(device, space) : !selvi_device_reaches(device, space))
         return "space";
-    if (selvi_rig_in_place(exchange->rig) && space != selvi_array_space(ours) && !exchange->spec.on_host &&
-        !selvi_host_reaches(device, SELV_SPACE_DEVICE))
+    if (selvi_channel_has_in_place(exchange->comm->channel) && space != selvi_array_space(ours) &&
+        !exchange->spec.on_host && !selvi_host_reaches(device, SELV_SPACE_DEVICE))
         return "space";
     if (!selvi_element_same(&ours->element, &theirs->element)) return "record";
     if (planned->storage.layout != theirs->storage.layout) return "layout";
@@ -214,18 +203,14 @@ static selv_status check_replacement(const selv_exchange *exchange, size_t i, co
 
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
     bool on_host = false;
-    selv_status status = selvi_exchange_expect(exchange, SELVI_IDLE);
+    selv_status status = selvi_exchange_expect(exchange, false);
     if (!status) status = selvi_plan_check_current(exchange->spec.plan);
     if (!status && count != exchange->spec.count)
         status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->spec.count);
     if (!status) status = selvi_array_set_check(exchange->context, arrays, count, &on_host);
     for (size_t i = 0; !status && i < count; i++) status = check_replacement(exchange, i, arrays[i]);
-    if (!status && selvi_rig_in_place(exchange->rig) && !selvi_mpi_running())
-        status = SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
     if (status) return SELVI_RESULT(status);
-    if (exchange->guard) selvi_checker_rebind(exchange, arrays);
+    if (exchange->checker) selvi_checker_rebind(exchange, arrays);
     bind(exchange, arrays, count);
-    for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++)
-        status = selvi_channel_rebind(&exchange->rig->channels[direction], exchange->spec.slots);
-    return SELVI_RESULT(selvi_exchange_break_if(exchange, status));
+    return SELV_OK;
 }

@@ -17,7 +17,7 @@ typedef struct transfer {
     selv_array *near[SELVI_DIRECTIONS], *moved;
     selvi_rows_job jobs[SELVI_DIRECTIONS];
     selvi_rank_ranges elements[SELVI_DIRECTIONS];
-    selvi_parcel lengths, contents;
+    selvi_alltoallv lengths, contents;
     selvi_entry_layout layouts[2]; /* of the old flat array, and of `moved` */
     selvi_rows next;
 } transfer;
@@ -47,12 +47,11 @@ static selv_status pack_lengths(transfer *it) {
                                                .entries = selvi_ranges_total(&list->ranges)};
     }
     selvi_rows_job *const job = &it->jobs[SELVI_OUT];
-    if (!status) status = selvi_parcel_reserve(&it->lengths, job->entries + 1);
-    job->starts = (int64_t *)(void *)selvi_parcel_entries(&it->lengths, SELVI_OUT);
-    if (!status)
-        status = selvi_runner_run(&it->runner, selvi_sent_rows_work(job), selvi_box_line(job->entries + 1));
-    return status ? status
-                  : selvi_parcel_seal(&it->lengths, &it->of[SELVI_OUT].ranges, &it->of[SELVI_IN].ranges);
+    if (!status) status = selvi_alltoallv_reserve(&it->lengths, job->entries + 1);
+    job->starts = (int64_t *)(void *)selvi_alltoallv_entries(&it->lengths, SELVI_OUT);
+    return status
+               ? status
+               : selvi_runner_run(&it->runner, selvi_sent_rows_work(job), selvi_box_line(job->entries + 1));
 }
 
 /* Scans the lengths, and reads where each share ends. */
@@ -63,7 +62,7 @@ static selv_status count_elements(transfer *it, int direction) {
     if (!status)
         status = selvi_map_column(
             &it->runner, selvi_list_column(job->starts, SELV_TYPE_I64),
-            selvi_list_column(selvi_parcel_entries(&it->lengths, direction), SELV_TYPE_I64), job->entries);
+            selvi_list_column(selvi_alltoallv_entries(&it->lengths, direction), SELV_TYPE_I64), job->entries);
     if (!status) status = selvi_scan(&it->runner, (selv_number *)job->starts, job->entries + 1, SELVI_SIGNED);
     SELVI_EACH(range, &it->of[direction].ranges) {
         int64_t end = 0;
@@ -88,13 +87,13 @@ static selv_status pack_elements(transfer *it) {
     selvi_rows_job *const job = &it->jobs[SELVI_OUT];
     const int64_t total = selvi_ranges_total(&it->elements[SELVI_OUT]);
     selv_status status = lay_out_entry(it->jagged->flat, &it->layouts[0]);
-    it->contents.mail.size = selvi_entries_size(&it->layouts[0]);
+    it->contents.entry_size = selvi_entries_size(&it->layouts[0]);
     if (!status) status = SELVI_SCRATCH(&it->runner, job->stored, total);
-    if (!status) status = selvi_parcel_reserve(&it->contents, total);
+    if (!status) status = selvi_alltoallv_reserve(&it->contents, total);
     if (!status) status = selvi_runner_run(&it->runner, selvi_sent_elements_work(job), selvi_box_line(total));
     const selvi_gather pack = {.mode = SELVI_PACK,
                                .from = {job->stored, 0},
-                               .message = selvi_parcel_entries(&it->contents, SELVI_OUT)};
+                               .message = selvi_alltoallv_entries(&it->contents, SELVI_OUT)};
     return status ? status
                   : selvi_entries_run(&it->layouts[0], &it->runner, it->jagged->flat->spans, pack, 0, total);
 }
@@ -137,23 +136,23 @@ static selv_status keep_rows(transfer *it) {
 }
 
 static selv_status prepare_contents(transfer *it) {
-    selv_status status = selvi_parcel_deliver(&it->lengths);
+    selv_status status = selvi_alltoallv_run(&it->lengths);
     for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++)
         status = count_elements(it, direction);
     if (!status) status = pack_elements(it);
     if (!status) status = lay_out_rows(it);
     if (!status) status = keep_rows(it);
     return status ? status
-                  : selvi_parcel_seal(&it->contents, &it->elements[SELVI_OUT], &it->elements[SELVI_IN]);
+                  : selvi_alltoallv_open(&it->contents, &it->elements[SELVI_OUT], &it->elements[SELVI_IN]);
 }
 
 static selv_status take_contents(transfer *it) {
     const selvi_gather unpack = {.mode = SELVI_UNPACK,
                                  .from = {it->jobs[SELVI_IN].listed, 0},
-                                 .message = selvi_parcel_entries(&it->contents, SELVI_IN)};
+                                 .message = selvi_alltoallv_entries(&it->contents, SELVI_IN)};
     const selv_array *const flat = it->jagged->flat;
     const int64_t capacity = it->next.capacity;
-    selv_status status = selvi_parcel_deliver(&it->contents);
+    selv_status status = selvi_alltoallv_run(&it->contents);
     if (!status)
         status = selvi_entries_run(&it->layouts[1], &it->runner, it->moved->spans, unpack, 0, capacity);
     if (!status)
@@ -164,8 +163,8 @@ static selv_status take_contents(transfer *it) {
 }
 
 static selv_status finish(transfer *it, selv_status status) {
-    selvi_parcel_close(&it->lengths);
-    selvi_parcel_close(&it->contents);
+    selvi_alltoallv_close(&it->lengths);
+    selvi_alltoallv_close(&it->contents);
     for (int n = 0; n < 2; n++) {
         selv_array_release(it->near[n]);
         free(it->elements[n].at);
@@ -179,22 +178,26 @@ static selv_status finish(transfer *it, selv_status status) {
 selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, selv_stream *stream) {
     selvi_facts facts = selvi_facts_of(__func__);
     selvi_world *world = NULL;
-    selvi_carrier carrier = {0};
+    selvi_transport_choice choice = {0};
     selv_status status = plan || stream
                              ? selvi_world_for_collective(plan ? plan->context : stream->context, &world)
                              : SELVI_GIVEN(plan);
     if (status) return SELVI_RESULT(status);
     status = check_call(jagged, plan, stream);
-    if (!status) status = selvi_carrier_choose(world, SELV_TRANSPORT_AUTO, &carrier);
+    if (!status) status = selvi_transport_choose_for_any_rank(world, SELV_TRANSPORT_AUTO, &choice);
     transfer it = {.jagged = jagged, .of = status ? NULL : plan->lists.of, .stream = stream};
-    it.lengths = it.contents =
-        (selvi_parcel){world, &it.runner, carrier.staged, .mail.size = sizeof(int64_t)};
+    it.lengths = it.contents = (selvi_alltoallv){world, &it.runner, &choice, .entry_size = sizeof(int64_t)};
     if (!status) {
         selvi_fact_hashed(&facts, "the plan", plan->hash);
+        selvi_fact_hashed(&facts, "the transport", choice.allowed);
         selvi_array_set_facts(&jagged->flat, 1, &facts);
         status = pack_lengths(&it);
     }
     status = selvi_agree(world, status, &facts);
+    if (!status)
+        status = selvi_agree(
+            world, selvi_alltoallv_open(&it.lengths, &it.of[SELVI_OUT].ranges, &it.of[SELVI_IN].ranges),
+            &facts);
     if (!status) status = selvi_agree(world, prepare_contents(&it), &facts);
     if (!status) status = selvi_agree(world, take_contents(&it), &facts);
     return SELVI_RESULT(finish(&it, status));

@@ -1,9 +1,11 @@
-/* What travels in an exchange: the picked scalars of its arrays, laid out in messages and moves. */
+/* A packer moves the picked scalars of an exchange's arrays into the messages of a channel, and out of them.
+ */
 #ifndef SELVI_EXCHANGE_PACKER_H
 #define SELVI_EXCHANGE_PACKER_H
 
 #include "move/entries.h"
 #include "plan/plan.h"
+#include "transport/channel.h"
 
 /* Scalars of one array that are wanted on the same sides. */
 typedef struct selvi_item {
@@ -17,19 +19,10 @@ typedef SELVI_LIST(selvi_item) selvi_items;
 selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv_exchange_options *options,
                              selvi_items *items);
 
-/* The slots of a move are the arrays', and then these. Going out, each linked peer has a window of its own.
- */
-enum {
-    SELVI_SLOT_MPI,
-    SELVI_SLOT_LOOP,
-    SELVI_SLOT_WINDOW,
-    SELVI_MOST_LINKS = 64,
-    SELVI_BUFFER_SLOTS = SELVI_SLOT_WINDOW + SELVI_MOST_LINKS
-};
-
 /* All about an exchange that does not depend on its transports. */
 typedef struct selvi_exchange_spec {
     selv_plan *plan;
+    selvi_world *world;
     selvi_items items;
     selv_op reverse;
     bool on_host, buffer_self;
@@ -37,27 +30,13 @@ typedef struct selvi_exchange_spec {
     bool any_shifted;
     size_t count, slot_count;
     selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
-    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + SELVI_BUFFER_SLOTS];
+    /* The first `slot_count` are the arrays' buffers. For each step, those of the channel are put after them.
+     */
+    selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + SELVI_CHANNEL_SLOTS];
 } selvi_exchange_spec;
 
-/* Where a message lies. One that is in place is never packed or unpacked, and its slot is an array's. */
-typedef struct selvi_berth {
-    bool in_place;
-    uint32_t slot; /* else counted from SELVI_SLOT_MPI */
-    int64_t offset, bytes;
-} selvi_berth;
-
-typedef struct selvi_peer {
-    int rank;
-    selv_transport transport;
-    selvi_berth berths[SELVI_DIRECTIONS];
-    selvi_ipc_mapping *mapping; /* of its window */
-    char *reason;               /* why it could not be linked, if that was tried */
-} selvi_peer;
-
-typedef SELVI_LIST(selvi_peer) selvi_peers;
-
-/* The head is the start of the packing, whose copy to pinned memory overlaps the rest. */
+/* The head is the part of the packing that the channel wants first. SELF copies within the rank, with no
+ * buffer. */
 typedef enum selvi_step {
     SELVI_STEP_HEAD,
     SELVI_STEP_PACK,
@@ -66,45 +45,25 @@ typedef enum selvi_step {
     SELVI_STEPS
 } selvi_step;
 
-/* The buffers of each way, in rounds that are even and odd. */
-typedef struct selvi_hold {
-    size_t count[SELVI_DIRECTIONS];
-    selv_span spans[2][SELVI_DIRECTIONS][SELVI_BUFFER_SLOTS];
-    int64_t head; /* the bytes of the outgoing MPI buffer that the head has to fill */
-} selvi_hold;
+/* Each kind of packer has a struct that starts with this. */
+typedef struct selvi_packer {
+    const struct selvi_pack_ops *ops;
+    const selvi_exchange_spec *spec;
+} selvi_packer;
 
-typedef struct selvi_listed_step {
-    selvi_gather move; /* the table of legs for odd rounds follows its own */
-    int64_t first, end;
-} selvi_listed_step;
+typedef struct selvi_pack_ops {
+    size_t bytes; /* of that struct, which comes zeroed */
+    /* Lists the links, with the sizes of their messages, and offers those in place that lie in an array as
+     * they are. */
+    selv_status (*size)(selvi_packer *packer, selvi_links *links);
+    /* Plans the steps, once the channel has said where each message lies. */
+    selv_status (*plan)(selvi_packer *packer, const selvi_channel *channel);
+    /* Queues a step on the buffers of even or odd rounds. The runner's touched spans are the slots. */
+    selv_status (*run)(selvi_packer *packer, selvi_step step, unsigned parity, selvi_runner *runner);
+    void (*finish)(selvi_packer *packer);
+} selvi_pack_ops;
 
-/* Either half is in use. All zero is empty. */
-typedef struct selvi_cargo {
-    /* Until they are stowed, the slot of a packed site is the number of its peer. */
-    selvi_pieces pieces[SELVI_STEPS];
-    selvi_move moves[SELVI_STEPS];
-
-    selvi_entry_layout layout;
-    selvi_listed_step listed[SELVI_STEPS];
-    SELVI_LIST(selv_array *) held; /* that the steps read */
-} selvi_cargo;
-
-typedef struct selvi_cargo_kind {
-    /* Lists the peers, with their bytes and whether they could be in place. The rank itself gets its
-     * transport. */
-    selv_status (*measure)(const selvi_exchange_spec *spec, selvi_cargo *cargo, selvi_peers *peers);
-    /* Plans the steps, once each message has its berth. */
-    selv_status (*stow)(const selvi_exchange_spec *spec, selvi_cargo *cargo, const selvi_peers *peers,
-                        const selvi_hold *hold);
-    /* The runner's touched spans are the slots. */
-    selv_status (*move)(selvi_cargo *cargo, selvi_step step, unsigned parity, selvi_runner *runner);
-} selvi_cargo_kind;
-
-extern const selvi_cargo_kind selvi_boxes, selvi_listed;
-
-/* Messages beyond MPI's counts of bytes are counted in 8-byte words, so their size is rounded up. */
-selv_status selvi_berth_size(selvi_berth *berth, int64_t bytes, int rank);
-
-void selvi_cargo_finish(selvi_cargo *cargo);
+/* For halo plans, and for index plans. */
+extern const selvi_pack_ops selvi_box_pack_ops, selvi_index_pack_ops;
 
 #endif

@@ -6,110 +6,105 @@
 
 enum { WARM_ROUNDS = 2, TIMED_ROUNDS = 9 };
 
-typedef struct contest {
+typedef struct tuning {
     selv_exchange *exchange;
     selv_stream *stream;
     selvi_facts facts;
-    selvi_rig *best;
+    selvi_comm_state *best;
     double seconds;
-    bool any_link, any_mpi; /* on any rank, in the rig that was timed last */
+    size_t timed;
+    selvi_transport_set sets[SELVI_MOST_CANDIDATES]; /* that have been timed */
     char times[SELVI_REASON_SIZE];
-} contest;
+} tuning;
 
 static int by_value(const void *a, const void *b) {
     return SELVI_ORDER(*(const double *)a, *(const double *)b);
 }
 
-/* The ranks agree after each round, which also starts the next together. */
-static selv_status time_rig(contest *it, double *seconds) {
-    selvi_world *const world = it->exchange->world;
-    struct {
-        double rounds[TIMED_ROUNDS], any_link, any_mpi;
-    } found = {{0}, 0, 0};
+/* The ranks agree after each round, which also starts the next together. An exchange that must not be
+ * repeated is timed without its unpacking. */
+static selv_status time_rounds(tuning *it, double *seconds) {
+    const selvi_exchange_spec *const spec = &it->exchange->spec;
+    double rounds[TIMED_ROUNDS] = {0};
     selv_status status = SELV_OK;
     for (int round = -WARM_ROUNDS; !status && round < TIMED_ROUNDS; round++) {
         const double start = selvi_seconds();
-        status = selvi_exchange_round(it->exchange, it->stream);
+        status = selvi_exchange_round(it->exchange, it->stream, !spec->reverse && !spec->plan->lists.overlap);
         if (!status) status = selvi_stream_synchronize(it->stream);
-        if (round >= 0) found.rounds[round] = selvi_seconds() - start;
-        status = selvi_agree(world, status, &it->facts);
-    }
-    SELVI_EACH(peer, &it->exchange->rig->peers) {
-        if (peer->rank != world->rank)
-            *(peer->transport == SELV_TRANSPORT_PEER ? &found.any_link : &found.any_mpi) = 1;
+        if (round >= 0) rounds[round] = selvi_seconds() - start;
+        status = selvi_agree(spec->world, status, &it->facts);
     }
     if (!status)
-        status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &found, TIMED_ROUNDS + 2, MPI_DOUBLE, MPI_MAX,
-                           world->comm);
-    qsort(found.rounds, TIMED_ROUNDS, sizeof *found.rounds, by_value);
-    *seconds = found.rounds[TIMED_ROUNDS / 2];
-    it->any_link = found.any_link != 0;
-    it->any_mpi = found.any_mpi != 0;
+        status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, rounds, TIMED_ROUNDS, MPI_DOUBLE, MPI_MAX,
+                           spec->world->comm);
+    qsort(rounds, TIMED_ROUNDS, sizeof *rounds, by_value);
+    *seconds = rounds[TIMED_ROUNDS / 2];
     return status;
 }
 
-/* A failed round breaks only the rig that is being tried. */
-static selv_status try_carrier(contest *it, selvi_carrier carrier) {
-    selv_exchange *const exchange = it->exchange;
-    selvi_rig *const own = exchange->rig, *loser = NULL;
-    selvi_facts facts = it->facts;
+/* Whether the ranks would use some transports that have not been timed together. */
+static bool is_new(tuning *it, selvi_transport_set set) {
+    for (size_t n = 0; n < it->timed; n++) {
+        if (it->sets[n] == set) return false;
+    }
+    if (set) it->sets[it->timed++] = set;
+    return set;
+}
+
+/* Leaves in `*trial` whichever is slower, of that and the best so far. A failed round breaks only the trial.
+ */
+static selv_status compare(tuning *it, selvi_comm_state **trial) {
+    selvi_comm_state *const own = it->exchange->comm, *const best = it->best;
+    selvi_transport_set set = selvi_channel_transports((*trial)->channel);
     double seconds = 0;
     selv_status status =
-        selvi_rig_create(&exchange->spec, exchange->world, &carrier, SELV_OK, &facts, &loser);
+        SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &set, 1, MPI_UNSIGNED, MPI_BOR, own->spec->world->comm);
+    if (status || !is_new(it, set)) return status;
+    it->exchange->comm = *trial;
+    status = time_rounds(it, &seconds);
+    it->exchange->comm = own;
     if (status) return status;
-    exchange->rig = loser;
-    status = time_rig(it, &seconds);
-    if (!status && (it->any_link || (it->any_mpi && !carrier.linked))) {
-        const char *const by_mpi = !it->any_mpi ? "" : carrier.staged ? "staged" : "direct";
-        selvi_append(it->times, sizeof it->times, "%s %s%s%s %.1f us", it->best ? "," : "",
-                     it->any_link ? "peer" : "", it->any_link && *by_mpi ? " and " : "", by_mpi,
-                     1e6 * seconds);
-        if (!it->best || seconds < it->seconds) {
-            loser = it->best;
-            it->best = exchange->rig;
-            it->seconds = seconds;
-        }
-    }
-    exchange->rig = own;
-    exchange->phase = SELVI_IDLE;
-    exchange->failure = SELV_OK;
-    selvi_exchange_unrig(exchange, loser);
-    return status;
+    selvi_append(it->times, sizeof it->times, "%s", best ? ", " : "");
+    selvi_transport_set_describe(set, it->times, sizeof it->times);
+    selvi_append(it->times, sizeof it->times, " %.1f us", 1e6 * seconds);
+    if (best && seconds >= it->seconds) return SELV_OK;
+    it->best = *trial;
+    it->seconds = seconds;
+    *trial = best;
+    return SELV_OK;
 }
 
-/* Where all peers are linked, how MPI would carry messages makes no difference. */
-static selv_status try_all(contest *it, bool stages) {
-    const bool aware = it->exchange->world->gpu_aware;
-    selv_status status = SELV_OK;
-    for (int linked = 1; !status && linked >= 0; linked--) {
-        status = try_carrier(it, (selvi_carrier){.linked = linked, .staged = !aware, .tuned = true});
-        if (!status && aware && stages && it->any_mpi && it->any_link == linked)
-            status = try_carrier(it, (selvi_carrier){.linked = linked, .staged = true, .tuned = true});
+static selv_status try_all(tuning *it) {
+    selvi_exchange_spec *const spec = &it->exchange->spec;
+    selvi_transport_choice candidates[SELVI_MOST_CANDIDATES];
+    size_t count = 0;
+    selv_status status = selvi_transport_candidates(spec->world, candidates, &count);
+    for (size_t n = 0; !status && n < count; n++) {
+        selvi_facts facts = it->facts;
+        selvi_comm_state *trial = NULL;
+        status = selvi_comm_state_create(spec, spec->world, &candidates[n], SELV_OK, &facts, &trial);
+        if (!status) status = compare(it, &trial);
+        selvi_comm_state_destroy(trial);
     }
     return status;
 }
 
-static selv_status tune(contest *it) {
+static selv_status tune(tuning *it) {
     selv_exchange *const exchange = it->exchange;
     const int64_t rounds = exchange->rounds;
-    double seconds[SELVI_CLOCKS];
-    int stages = !selvi_host_reaches(&exchange->context->device, SELV_SPACE_DEVICE);
+    double seconds[SELVI_PHASES];
     memcpy(seconds, exchange->seconds, sizeof seconds);
-    exchange->dry = exchange->spec.reverse || exchange->spec.plan->lists.overlap;
-    selv_status status =
-        SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &stages, 1, MPI_INT, MPI_MAX, exchange->world->comm);
-    if (!status) status = try_all(it, stages);
-    exchange->dry = false;
+    const selv_status status = try_all(it);
     exchange->rounds = rounds;
     memcpy(exchange->seconds, seconds, sizeof seconds);
     if (!status && it->best) {
-        selvi_rig *const old = exchange->rig;
-        exchange->rig = it->best;
+        selvi_comm_state *const old = exchange->comm;
+        selvi_transport_choice *const choice = &it->best->channel->options.choice;
+        selvi_append(choice->reason, sizeof choice->reason, "it was the fastest of: %s", it->times);
+        exchange->comm = it->best;
         it->best = old;
-        selvi_append(exchange->rig->carrier.reason, sizeof old->carrier.reason, "it was the fastest of:%s",
-                     it->times);
     }
-    selvi_exchange_unrig(exchange, it->best);
+    selvi_comm_state_destroy(it->best);
     return status;
 }
 
@@ -118,12 +113,11 @@ selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream) {
     selv_status status =
         exchange ? selvi_world_for_collective(exchange->context, &world) : SELVI_GIVEN(exchange);
     if (status) return SELVI_RESULT(status);
-    contest it = {.exchange = exchange, .facts = selvi_facts_of(__func__)};
-    selvi_fact_hashed(&it.facts, "the exchange", (uint64_t)exchange->rig->tag);
-    selvi_fact_hashed(&it.facts, "whether its transport is forced",
-                      exchange->rig->carrier.forced != SELV_TRANSPORT_AUTO);
-    status = selvi_exchange_check(exchange, SELVI_IDLE, stream);
-    if (!status) status = selvi_stream_synchronize(it.stream = stream);
-    status = selvi_agree(world, status, &it.facts);
-    return SELVI_RESULT(status || exchange->rig->carrier.forced ? status : tune(&it));
+    const bool forced = exchange->comm->channel->options.choice.forced;
+    tuning it = {exchange, stream, .facts = selvi_facts_of(__func__)};
+    selvi_fact_hashed(&it.facts, "the exchange", (uint64_t)exchange->comm->tag);
+    selvi_fact_hashed(&it.facts, "whether its transport is forced", forced);
+    status = selvi_exchange_check(exchange, false, stream);
+    status = selvi_agree(world, status ? status : selvi_stream_synchronize(stream), &it.facts);
+    return SELVI_RESULT(status || forced ? status : tune(&it));
 }

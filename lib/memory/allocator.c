@@ -115,7 +115,7 @@ bool selvi_lock_if_same_memory(const selv_allocator *allocator, selv_allocator *
 /* The caller holds the lock. */
 static selv_status release(selv_allocator *allocator, selvi_release which) {
     selvi_allocator_collect(allocator, false);
-    if (allocator->ipc) selvi_ipc_unmap_idle(allocator->ipc);
+    if (allocator->ipc) selvi_ipc_unmap_idle(allocator->ipc, 0);
     return allocator->bins ? selvi_pool_release(allocator, which) : SELV_OK;
 }
 

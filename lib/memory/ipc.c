@@ -4,8 +4,7 @@
 
 #include <sched.h>
 
-/* Memory that matters is unmapped as soon as it is idle, so that its owner can free it when it runs short. */
-enum { LARGEST_KEPT = 16 << 20, COUNTS_BYTES = SELVI_IPC_SLABS * sizeof(atomic_int) };
+enum { COUNTS_BYTES = SELVI_IPC_SLABS * sizeof(atomic_int) };
 
 void selvi_ipc_init(selvi_ipc *ipc, selvi_device *device) {
     ipc->device = device;
@@ -13,7 +12,7 @@ void selvi_ipc_init(selvi_ipc *ipc, selvi_device *device) {
 }
 
 void selvi_ipc_finish(selvi_ipc *ipc) {
-    selvi_ipc_unmap_idle(ipc);
+    selvi_ipc_unmap_idle(ipc, 0);
     if (ipc->counts_shared)
         selvi_host_unshare(NULL, ipc->counts, COUNTS_BYTES, &ipc->counts_key);
     else
@@ -125,30 +124,28 @@ selv_status selvi_ipc_map(selvi_ipc *ipc, int owner, const selvi_ipc_handle *han
 }
 
 /* The caller holds the lock. */
-static void unmap_idle(selvi_ipc *ipc, size_t least) {
-    for (selvi_ipc_mapping **link = &ipc->mappings; *link;) {
-        selvi_ipc_mapping *const it = *link;
-        if (it->users || it->handle.bytes < least) {
-            link = &it->next;
-            continue;
-        }
-        ipc->device->ops->unmap(ipc->device->state, it->start, it->handle.bytes);
-        if (it->counts) it->counts[it->handle.slot]--;
-        if (it->counts) selvi_host_unmap(NULL, it->counts, COUNTS_BYTES);
-        *link = it->next;
-        free(it);
-    }
+static void unmap(selvi_ipc *ipc, selvi_ipc_mapping *mapping) {
+    selvi_ipc_mapping **link = &ipc->mappings;
+    while (*link != mapping) link = &(*link)->next;
+    *link = mapping->next;
+    ipc->device->ops->unmap(ipc->device->state, mapping->start, mapping->handle.bytes);
+    if (mapping->counts) mapping->counts[mapping->handle.slot]--;
+    if (mapping->counts) selvi_host_unmap(NULL, mapping->counts, COUNTS_BYTES);
+    free(mapping);
 }
 
-void selvi_ipc_release(selvi_ipc *ipc, selvi_ipc_mapping *mapping) {
+void selvi_ipc_release(selvi_ipc *ipc, selvi_ipc_mapping *mapping, bool keep) {
     if (!mapping) return;
     pthread_mutex_lock(&ipc->lock);
-    if (!--mapping->users && mapping->handle.bytes > LARGEST_KEPT) unmap_idle(ipc, LARGEST_KEPT + 1);
+    if (!--mapping->users && !keep && mapping->handle.bytes > SELVI_IPC_LARGEST_KEPT) unmap(ipc, mapping);
     pthread_mutex_unlock(&ipc->lock);
 }
 
-void selvi_ipc_unmap_idle(selvi_ipc *ipc) {
+void selvi_ipc_unmap_idle(selvi_ipc *ipc, size_t beyond) {
     pthread_mutex_lock(&ipc->lock);
-    unmap_idle(ipc, 0);
+    for (selvi_ipc_mapping *it = ipc->mappings, *next = NULL; it; it = next) {
+        next = it->next;
+        if (!it->users && it->handle.bytes > beyond) unmap(ipc, it);
+    }
     pthread_mutex_unlock(&ipc->lock);
 }

@@ -14,6 +14,9 @@
 
 enum { SELVI_IPC_SLABS = 256 }; /* on a CPU each holds a file descriptor */
 
+/* A larger slab is unmapped as soon as it is idle, so that its owner can free it when it runs short. */
+#define SELVI_IPC_LARGEST_KEPT ((size_t)16 << 20)
+
 /* What another process needs to map a slab. */
 typedef struct selvi_ipc_handle {
     uint64_t serial; /* names the slab among all that its owner has had */
@@ -65,10 +68,11 @@ bool selvi_ipc_is_unmapped(selvi_ipc *ipc, const void *start, double deadline);
 selv_status selvi_ipc_map(selvi_ipc *ipc, int owner, const selvi_ipc_handle *handle,
                           selvi_ipc_mapping **mapping, bool *is_new);
 
-/* Gives up a mapping on which no work is queued any more. Accepts NULL. */
-void selvi_ipc_release(selvi_ipc *ipc, selvi_ipc_mapping *mapping);
+/* Gives up a mapping on which no work is queued any more. With `keep` it stays open whatever its size.
+ * Accepts NULL. */
+void selvi_ipc_release(selvi_ipc *ipc, selvi_ipc_mapping *mapping, bool keep);
 
-/* Closes the mappings that have no user. */
-void selvi_ipc_unmap_idle(selvi_ipc *ipc);
+/* Closes the mappings that have no user, and more than `beyond` bytes. */
+void selvi_ipc_unmap_idle(selvi_ipc *ipc, size_t beyond);
 
 #endif

@@ -42,7 +42,7 @@ selv_status selvi_entries_add(selvi_entry_layout *layout, const selvi_storage *s
     return status;
 }
 
-bool selvi_entries_lies_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset) {
+bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset) {
     const selvi_yarn *const first = layout->yarns.at;
     SELVI_EACH(yarn, &layout->yarns) {
         const selvi_fibre *const fibre = &yarn->fibre;

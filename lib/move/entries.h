@@ -31,7 +31,7 @@ static inline int64_t selvi_entries_size(const selvi_entry_layout *layout) {
 
 /* Whether consecutive elements lie in one slot as their entries would in a message; and where the element 0
  * does. */
-bool selvi_entries_lies_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset);
+bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset);
 
 /* Moves the entries from `first` to `end`, in one launch for each SELVI_LIST_FIBRES runs of scalars. Messages
  * are aligned to 16 bytes. */

@@ -1,6 +1,7 @@
 #include "mpi/agree.h"
 
 #include "base/arith.h"
+#include "base/host.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -96,4 +97,21 @@ selv_status selvi_agree_on_now(MPI_Comm comm, selv_status status, const selvi_fa
         SELVI_MPI(MPI_Wait, &agreement.request, MPI_STATUS_IGNORE))
         return SELV_ERR_MPI;
     return selvi_agreement_finish(&agreement, comm, &ours, facts);
+}
+
+void selvi_receives_withdraw(MPI_Request *requests, size_t count) {
+    for (size_t n = 0; n < count; n++) {
+        int complete = 1;
+        MPI_Test(&requests[n], &complete, MPI_STATUS_IGNORE);
+        if (!complete) MPI_Cancel(&requests[n]);
+        MPI_Wait(&requests[n], MPI_STATUS_IGNORE);
+    }
+}
+
+bool selvi_sends_end(MPI_Request *requests, size_t count) {
+    const double grace = 0.25, start = selvi_seconds();
+    size_t done = 0;
+    for (int complete = 0; done < count && selvi_seconds() - start < grace; done += (size_t)complete)
+        MPI_Test(&requests[done], &complete, MPI_STATUS_IGNORE);
+    return done == count;
 }

@@ -58,6 +58,12 @@ static inline selv_status selvi_agree_on(MPI_Comm comm, selv_status status, cons
 selv_status selvi_mpi_status(int error, const char *call);
 #define SELVI_MPI(call, ...) selvi_mpi_status(call(__VA_ARGS__), #call)
 
+/* Cancels those that have not completed. */
+void selvi_receives_withdraw(MPI_Request *requests, size_t count);
+
+/* Gives sends a moment, and says whether they have ended. One that nobody receives never will. */
+bool selvi_sends_end(MPI_Request *requests, size_t count);
+
 /* Whether MPI has been initialised and not yet finalised. */
 bool selvi_mpi_running(void);
 

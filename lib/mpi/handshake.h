@@ -11,7 +11,14 @@
 #ifndef SELVI_MPI_HANDSHAKE_H
 #define SELVI_MPI_HANDSHAKE_H
 
-#include "transfer/payload.h"
+#include "mpi/world.h"
+
+/* How a sender describes its container. */
+typedef struct selvi_header {
+    int64_t jagged, full, rows;
+    int64_t record, record_size, extent[SELV_MAX_AXES];
+    int64_t splits; /* as in its choice of transports */
+} selvi_header;
 
 /* One side of a transfer. The peer's has this rank, the same tag, and the other direction. */
 typedef struct selvi_endpoint {

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* MPI's counts are ints. */
@@ -27,6 +28,24 @@ const selvi_rank_range *selvi_ranges_find(const selvi_rank_ranges *ranges, int r
                       : NULL;
 }
 
+/* INT_MAX if there is none. */
+static int first_above(const selvi_rank_ranges *ranges, int after) {
+    size_t low = 0, high = ranges->count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (ranges->at[middle].rank > after)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < ranges->count ? ranges->at[low].rank : INT_MAX;
+}
+
+int selvi_ranges_next_rank(const selvi_rank_ranges *one, const selvi_rank_ranges *other, int after) {
+    const int next = SELVI_MIN(first_above(one, after), first_above(other, after));
+    return next == INT_MAX ? -1 : next;
+}
+
 /* A rank that has finished one agreement may already send the counts of the next, so the two take different
  * tags. */
 typedef struct consensus {
@@ -36,6 +55,7 @@ typedef struct consensus {
     selvi_failure kept;
     MPI_Request *sends;
     int count;
+    bool failed;
 } consensus;
 
 /* Takes one count, if any is there. One that a rank in another call has sent is dropped, so that it can go
@@ -53,12 +73,28 @@ static selv_status take_count(consensus *it) {
     return status;
 }
 
+/* A rank that has failed may not even know its neighbours, so it answers any handshake with an empty message.
+ */
+static selv_status decline_handshake(const selvi_world *world) {
+    char offer[SELVI_LONGEST_HANDSHAKE];
+    MPI_Status envelope;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    int found = 0;
+    selv_status status =
+        SELVI_MPI(MPI_Improbe, MPI_ANY_SOURCE, SELVI_TAG_HANDSHAKE, world->comm, &found, &message, &envelope);
+    if (!status && found)
+        status = SELVI_MPI(MPI_Mrecv, offer, sizeof offer, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    if (status || !found) return status;
+    return SELVI_MPI(MPI_Send, NULL, 0, MPI_BYTE, envelope.MPI_SOURCE, SELVI_TAG_HANDSHAKE, world->comm);
+}
+
 static selv_status complete(consensus *it, MPI_Request *requests, int count) {
     selv_status status = SELV_OK;
     for (int over = !count; !status && !over;) {
         status = SELVI_MPI(MPI_Testall, count, requests, &over, MPI_STATUSES_IGNORE);
         if (!status && !over) status = take_count(it);
-        if (!status && !over) selvi_world_progress(it->world);
+        if (!status && !over && it->failed) status = decline_handshake(it->world);
+        if (!status && !over && it->world->context) selvi_progress_run(&it->world->context->progress, false);
     }
     return status;
 }
@@ -82,6 +118,7 @@ static selv_status agree(consensus *it, selv_status status, const selvi_facts *f
     selvi_world *const world = it->world;
     const selvi_failure ours = selvi_failure_of(status);
     selvi_agreement agreement;
+    it->failed = status;
     if (complete(it, it->sends, it->count) || selvi_agreement_start(&agreement, world->comm, status, facts) ||
         complete(it, &agreement.request, 1))
         return SELV_ERR_MPI;
@@ -121,28 +158,37 @@ selv_status selvi_ranges_tell(selvi_world *world, selv_status status, const selv
     return status ? status : unagreed;
 }
 
-selv_status selvi_mail_prepare(selvi_mail *mail) {
+/* Messages of host memory whose sizes both ends know. Their requests are allocated beforehand, so that
+ * sending cannot fail on one rank for lack of memory. */
+typedef struct host_messages {
+    const selvi_rank_ranges *ranges[SELVI_DIRECTIONS];
+    int64_t size; /* of an entry */
+    MPI_Request *requests;
+} host_messages;
+
+static selv_status allocate_requests(host_messages *all) {
     size_t messages = 0;
     for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) {
-        int64_t bytes = selvi_ranges_total(mail->ranges[direction]);
-        if (!selvi_scale(&bytes, mail->size))
+        int64_t bytes = selvi_ranges_total(all->ranges[direction]);
+        if (!selvi_scale(&bytes, all->size))
             return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to send at once");
-        messages += mail->ranges[direction]->count + (size_t)(bytes / LONGEST_MESSAGE);
+        messages += all->ranges[direction]->count + (size_t)(bytes / LONGEST_MESSAGE);
     }
-    mail->requests = selvi_calloc(messages, sizeof(MPI_Request));
-    return mail->requests ? SELV_OK : SELV_ERR_MEMORY;
+    all->requests = selvi_calloc(messages, sizeof(MPI_Request));
+    return all->requests ? SELV_OK : SELV_ERR_MEMORY;
 }
 
-selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world, const char *out, char *in) {
+/* Sends and receives all but the rank's own range, and waits. */
+static selv_status deliver(const host_messages *all, const selvi_world *world, const char *out, char *in) {
     selv_status status = SELV_OK;
     int count = 0;
     for (int direction = SELVI_IN; direction >= SELVI_OUT; direction--) {
-        SELVI_EACH(range, mail->ranges[direction]) {
-            const int64_t end = (range->first + range->count) * mail->size;
-            for (int64_t at = range->first * mail->size; !status && range->rank != world->rank && at < end;
+        SELVI_EACH(range, all->ranges[direction]) {
+            const int64_t end = (range->first + range->count) * all->size;
+            for (int64_t at = range->first * all->size; !status && range->rank != world->rank && at < end;
                  at += LONGEST_MESSAGE) {
                 const int bytes = (int)SELVI_MIN(end - at, LONGEST_MESSAGE);
-                MPI_Request *const request = &mail->requests[count];
+                MPI_Request *const request = &all->requests[count];
                 status = direction == SELVI_IN ? SELVI_MPI(MPI_Irecv, in + at, bytes, MPI_BYTE, range->rank,
                                                            SELVI_TAG_ALLTOALLV, world->comm, request)
                                                : SELVI_MPI(MPI_Isend, out + at, bytes, MPI_BYTE, range->rank,
@@ -151,7 +197,7 @@ selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world,
             }
         }
     }
-    const selv_status waited = SELVI_MPI(MPI_Waitall, count, mail->requests, MPI_STATUSES_IGNORE);
+    const selv_status waited = SELVI_MPI(MPI_Waitall, count, all->requests, MPI_STATUSES_IGNORE);
     return status ? status : waited;
 }
 
@@ -159,16 +205,16 @@ selv_status selvi_alltoallv_words_now(selvi_world *world, selv_status status, co
                                       const int64_t *out, int words, selvi_rank_ranges *from, bool tell,
                                       int64_t **in) {
     const selvi_facts facts = selvi_facts_of(__func__);
-    selvi_mail mail = {{to, from}, words * (int64_t)sizeof *out, NULL};
+    host_messages all = {{to, from}, words * (int64_t)sizeof *out, NULL};
     if (tell) status = selvi_ranges_tell(world, status, to, from);
-    if (!status) status = selvi_mail_prepare(&mail);
+    if (!status) status = allocate_requests(&all);
     if (!status) status = SELVI_NEW(*in, (size_t)(selvi_ranges_total(from) * words));
     status = selvi_agree(world, status, &facts);
-    if (!status) status = selvi_mail_deliver(&mail, world, (const char *)out, (char *)*in);
+    if (!status) status = deliver(&all, world, (const char *)out, (char *)*in);
     const selvi_rank_range *const sent = selvi_ranges_find(to, world->rank), *const got = selvi_ranges_find(
                                                                                  from, world->rank);
     if (!status && sent && got)
-        memcpy(*in + got->first * words, out + sent->first * words, (size_t)(sent->count * mail.size));
-    free(mail.requests);
+        memcpy(*in + got->first * words, out + sent->first * words, (size_t)(sent->count * all.size));
+    free(all.requests);
     return status;
 }

@@ -25,6 +25,12 @@ selv_status selvi_ranges_add(selvi_rank_ranges *ranges, int rank, int64_t count)
 /* NULL if the rank has none. */
 const selvi_rank_range *selvi_ranges_find(const selvi_rank_ranges *ranges, int rank);
 
+/* The lowest rank above `after` that is in either list, or -1. */
+int selvi_ranges_next_rank(const selvi_rank_ranges *one, const selvi_rank_ranges *other, int after);
+
+#define SELVI_EACH_RANK_OF_BOTH(rank, one, other) \
+    for (int rank = -1; (rank = selvi_ranges_next_rank(one, other, rank)) >= 0;)
+
 /*
  * selvi_agree(), which also fills `in`, which comes empty, from the ranks' `out`. This is the nonblocking
  * consensus of Hoefler, Siebert and Lumsdaine (2010), with the agreement for its barrier, so it costs no
@@ -39,19 +45,6 @@ selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const 
 /* The same within a call in which all ranks are known to be, and which agrees again afterwards. */
 selv_status selvi_ranges_tell(selvi_world *world, selv_status status, const selvi_rank_ranges *out,
                               selvi_rank_ranges *in);
-
-/* Messages whose sizes both ends know. Making room is local, so that sending cannot fail on one rank for lack
- * of memory. */
-typedef struct selvi_mail {
-    const selvi_rank_ranges *ranges[SELVI_DIRECTIONS];
-    int64_t size; /* of an entry */
-    MPI_Request *requests;
-} selvi_mail;
-
-selv_status selvi_mail_prepare(selvi_mail *mail);
-
-/* Sends and receives all but the rank's own share, and waits. */
-selv_status selvi_mail_deliver(const selvi_mail *mail, const selvi_world *world, const char *out, char *in);
 
 /*
  * Collective, for host memory: gives `*in`, for the caller to free, the entries that `from` describes. With

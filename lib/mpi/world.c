@@ -74,8 +74,6 @@ static void close_if_unused(selvi_world *world) {
     if (!world->detached || world->held_count) return;
     if (!selvi_inbox_close(&world->inbox)) selvi_tag_retire(world, SELVI_TAG_CONTROL);
     selvi_node_unmap(world);
-    for (size_t n = 0; n < SELVI_LENGTH(world->stagers); n++) selvi_stream_destroy(world->stagers[n]);
-    pthread_mutex_destroy(&world->unsent_lock);
     free(world->local_ranks);
     /* MPI would hand its leftover messages to the next communicator that it makes. */
     if (selvi_mpi_running() && !any_retired(world)) MPI_Comm_free(&world->comm);
@@ -146,7 +144,6 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
     }
     *kept = world;
     kept->context = made;
-    pthread_mutex_init(&kept->unsent_lock, NULL);
     pthread_mutex_init(&kept->inbox.lock, NULL);
     made->attachment = &kept->attachment;
     *context = made;

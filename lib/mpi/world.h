@@ -12,10 +12,13 @@ enum {
     SELVI_TAG_ODD_COUNTS,
     SELVI_TAG_CONTROL,
     SELVI_TAG_ALLTOALLV,
-    SELVI_TAG_WINDOWS,
+    SELVI_TAG_HANDSHAKE,
+    SELVI_TAG_UNMAPPED,
     SELVI_OWN_TAGS,
     SELVI_TAGS = 32768
 };
+
+enum { SELVI_LONGEST_HANDSHAKE = 1024 };
 
 /* An exchange's tag is below this, and its checks travel under the sum of the two. */
 enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
@@ -46,21 +49,13 @@ typedef struct selvi_world {
     double check_timeout;
     uint64_t agreements;
     selvi_inbox inbox;
-    /* Moves deferred messages along while a rank waits for others; NULL until an exchange has deferred any.
-     */
-    void (*_Atomic progress)(struct selvi_world *world);
     char gpu_aware_reason[SELVI_REASON_SIZE];
     int held_count, last_tag;
     /* These two have a bit for each tag. */
     uint8_t held[SELVI_EXCHANGE_TAGS / 8];
     _Atomic uint8_t retired[SELVI_EXCHANGE_TAGS / 8];
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
-    /* These go with `comm`. */
-    selvi_local_rank *local_ranks; /* in the order of their ranks */
-    selv_stream *stagers[2];       /* for copies to and from pinned memory; NULL until needed */
-    /* The exchanges that have begun but still have sends to post. */
-    pthread_mutex_t unsent_lock;
-    struct selv_exchange *_Atomic unsent;
+    selvi_local_rank *local_ranks; /* in the order of their ranks; they are freed with `comm` */
 } selvi_world;
 
 /* Fails for NULL and for a context without MPI. */
@@ -74,11 +69,6 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
  * Every collective call starts with this, and returns if it fails. */
 static inline selv_status selvi_agree(selvi_world *world, selv_status status, const selvi_facts *facts) {
     return selvi_still_failed(status, selvi_agree_now(world, status, facts));
-}
-
-static inline void selvi_world_progress(selvi_world *world) {
-    void (*const progress)(selvi_world *) = world->progress;
-    if (progress) progress(world);
 }
 
 /* Whether MPI may be given memory of a space as it is. */

@@ -116,7 +116,7 @@ static selv_status prepare(selvi_routing *routing, selvi_lists *lists) {
 }
 
 static selv_status arrive(selvi_routing *routing) {
-    const selv_status status = selvi_parcel_deliver(&routing->parcel);
+    const selv_status status = selvi_alltoallv_run(&routing->delivery);
     return status ? status : selvi_routing_unpack(routing, (selvi_indices){NULL, routing->job.count});
 }
 

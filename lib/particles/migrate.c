@@ -7,7 +7,7 @@
 static selv_status place_arrivals(selvi_routing *routing, const selvi_places_job *places) {
     const selv_swarm *const swarm = routing->swarm;
     const selvi_gather close_up = {.mode = SELVI_WITHIN, .to = {places->to, 0}, .from = {places->from, 0}};
-    selv_status status = selvi_parcel_deliver(&routing->parcel);
+    selv_status status = selvi_alltoallv_run(&routing->delivery);
     if (!status)
         status = selvi_runner_run(&routing->runner, selvi_places_work(places),
                                   selvi_box_line(SELVI_MAX(places->leavers, places->arrivals)));

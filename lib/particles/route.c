@@ -26,7 +26,7 @@ static selv_status lay_out_entry(selvi_routing *routing) {
                                            i ? (selvi_run){0} : swarm->position);
         }
     }
-    routing->parcel.mail.size = selvi_entries_size(&routing->layout);
+    routing->delivery.entry_size = selvi_entries_size(&routing->layout);
     return status;
 }
 
@@ -39,7 +39,8 @@ selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_s
                              : SELVI_GIVEN(swarm);
     if (status) return status;
     routing->world = world;
-    routing->parcel = (selvi_parcel){world, &routing->runner, .staged = swarm && swarm->staged};
+    routing->delivery =
+        (selvi_alltoallv){world, &routing->runner, swarm ? &swarm->choice : NULL, .keeps_mappings = true};
     if (!swarm) return SELVI_GIVEN(swarm);
     routing->job = (selvi_route_job){mode, world->rank, world->ranks, .domain = swarm->domain,
                                      .count = selvi_swarm_owned(swarm)};
@@ -87,7 +88,7 @@ static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
     const int64_t words = selvi_ceil_div(job->count, SELVI_ROUTE_WORD),
                   keys = SELVI_MAX(job->image_count, job->ranks + (int64_t)1);
     selv_status status = clear_lists(routing, words);
-    if (!status) status = selvi_parcel_reserve(&routing->parcel, job->capacity);
+    if (!status) status = selvi_alltoallv_reserve(&routing->delivery, job->capacity);
     if (!status) status = selvi_runner_run(runner, selvi_flag_leavers_work(job), selvi_box_line(job->count));
     if (!status) status = selvi_scan(runner, (selv_number *)job->places, words + 1, SELVI_SIGNED);
     if (!status) status = selvi_runner_run(runner, selvi_list_leavers_work(job), selvi_box_line(words));
@@ -96,7 +97,7 @@ static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
     if (!status) status = selvi_runner_run(runner, selvi_count_keys_work(job), selvi_box_line(job->capacity));
     const selvi_gather pack = {.mode = SELVI_PACK,
                                .from = {job->pairs.values, 0},
-                               .message = selvi_parcel_entries(&routing->parcel, SELVI_OUT),
+                               .message = selvi_alltoallv_entries(&routing->delivery, SELVI_OUT),
                                .image_of = (const int64_t *)job->pairs.keys,
                                .images = job->images};
     if (!status) status = selvi_entries_run(&routing->layout, runner, routing->slots, pack, 0, job->capacity);
@@ -156,7 +157,7 @@ static selv_status route(selvi_routing *routing) {
         swarm->range_capacity = SELVI_MAX(swarm->range_capacity, 2 * counts->key_ranges);
         free(counts);
     }
-    return status || job->count ? status : selvi_parcel_reserve(&routing->parcel, 0);
+    return status || job->count ? status : selvi_alltoallv_reserve(&routing->delivery, 0);
 }
 
 selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed) {
@@ -170,20 +171,20 @@ selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length) {
         status = selvi_array_prepare_length(routing->swarm->arrays[i], length, 0, routing->stream);
     if (!status && !routing->runner.stream) status = selvi_stream_synchronize(routing->stream);
     if (!status) status = lay_out_entry(routing);
-    return status
-               ? status
-               : selvi_parcel_seal(&routing->parcel, &routing->ranges[SELVI_OUT], &routing->ranges[SELVI_IN]);
+    return status ? status
+                  : selvi_alltoallv_open(&routing->delivery, &routing->ranges[SELVI_OUT],
+                                         &routing->ranges[SELVI_IN]);
 }
 
 selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places) {
     const selvi_gather unpack = {
-        .mode = SELVI_UNPACK, .to = places, .message = selvi_parcel_entries(&routing->parcel, SELVI_IN)};
+        .mode = SELVI_UNPACK, .to = places, .message = selvi_alltoallv_entries(&routing->delivery, SELVI_IN)};
     return selvi_entries_run(&routing->layout, &routing->runner, routing->slots, unpack, 0,
                              selvi_ranges_total(&routing->ranges[SELVI_IN]));
 }
 
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status) {
-    selvi_parcel_close(&routing->parcel);
+    selvi_alltoallv_close(&routing->delivery);
     for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) free(routing->ranges[direction].at);
     free(routing->layout.yarns.at);
     return selvi_runner_close(&routing->runner, status);

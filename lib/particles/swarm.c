@@ -5,17 +5,6 @@
 
 #include <inttypes.h>
 
-static selv_status read_transport(selv_swarm *swarm, const selvi_world *world, selv_transport option) {
-    selvi_carrier carrier;
-    if (option == SELV_TRANSPORT_SELF || option == SELV_TRANSPORT_PEER)
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
-                          "options->transport is %s, but particles migrate direct or staged",
-                          selv_transport_name(option));
-    const selv_status status = selvi_carrier_choose(world, option, &carrier);
-    if (!status) swarm->staged = carrier.staged;
-    return status;
-}
-
 static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array *const *arrays, size_t count,
                          const selv_swarm_options *options, selvi_facts *facts) {
     selv_swarm_options given = SELVI_OR_DEFAULTS(options);
@@ -29,9 +18,10 @@ static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array
         selv_array_retain(swarm->arrays[swarm->count++] = arrays[i]);
         arrays[i]->particles.swarms++;
     }
-    if (!status) status = read_transport(swarm, world, given.transport);
+    if (!status) status = selvi_transport_choose_for_any_rank(world, given.transport, &swarm->choice);
     if (status) return status;
     selvi_fact_hashed(facts, "options->transport", given.transport);
+    selvi_fact_hashed(facts, "the transport", swarm->choice.allowed);
     selvi_array_set_facts(arrays, count, facts);
     selvi_fact_hashed(facts, "the grid", given.grid ? given.grid->hash : 0);
     if (given.grid) return selvi_domain_init(swarm, &given, facts);
@@ -68,6 +58,7 @@ selv_status selv_swarm_destroy(selv_swarm *swarm) {
         swarm->arrays[i]->particles.swarms--;
         selv_array_release(swarm->arrays[i]);
     }
+    selvi_ipc_unmap_idle(&swarm->context->ipc, SELVI_IPC_LARGEST_KEPT);
     selv_array_release(swarm->table);
     selv_grid_destroy(swarm->grid);
     selvi_context_release(swarm->context);

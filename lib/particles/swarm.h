@@ -18,7 +18,8 @@ struct selv_swarm {
     bool position_is_record; /* the record has nothing but the member that holds it */
     selvi_domain domain;
     selv_array *table; /* the domain's */
-    bool on_host, staged;
+    bool on_host;
+    selvi_transport_choice choice;
     int64_t sent, received, dropped;
     /* What the last trip of each kind needed, and a little more. A trip that fits waits for the device only
      * once. */
@@ -54,7 +55,7 @@ typedef struct selvi_routing {
     const int *rank_of; /* each mirror */
     selvi_entry_layout layout;
     selv_span slots[SELV_MAX_EXCHANGE_ARRAYS];
-    selvi_parcel parcel;
+    selvi_alltoallv delivery;
     selvi_rank_ranges ranges[SELVI_DIRECTIONS];
     int64_t leavers; /* those that are dropped included */
 } selvi_routing;

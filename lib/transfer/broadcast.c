@@ -20,6 +20,7 @@ static selv_status broadcast(selvi_payload payload, int root) {
     selv_status status = selvi_payload_world(&payload, &world);
     if (status) return status;
     payload.sending = root == world->rank;
+    payload.for_mpi = true;
     selvi_fact(&facts, "root", root);
     status = selvi_check_range("root", root, world->ranks - 1);
     status = selvi_agree(world, status ? status : selvi_payload_check(&payload), &facts);

@@ -73,23 +73,17 @@ static selv_status reserve(selvi_payload *payload, const selvi_header *theirs, i
     return resized ? selvi_array_prepare_length(array, theirs->extent[0], 0, payload->stream) : SELV_OK;
 }
 
-/* Its size is a power of two, so that the pool, whose slabs last, sees few sizes. */
 static selv_status take_buffer(selvi_payload *payload) {
     const selvi_header *const sent = &payload->header;
     selv_context *const context = payload->array->context;
     const int64_t bytes = SELVI_MAX(sent->extent[0] * sent->extent[1] * sent->extent[2] * sent->record_size,
                                     (sent->rows + 1) * (int64_t)sizeof(int64_t));
-    const bool direct = selvi_array_space(payload->array) > SELV_SPACE_PINNED &&
-                        selvi_mpi_takes(payload->world, &context->device, SELV_SPACE_DEVICE);
-    const size_t page = selvi_page_size();
-    const selvi_request request = {
-        .bytes = SELVI_MAX((size_t)1 << selvi_ceil_log2((uint64_t)SELVI_MIN(bytes, PIECE_BYTES)), page),
-        .options = {.name = "whole containers", .alignment = page, .zero = payload->sending}};
-    void *start = NULL;
-    payload->allocator = &context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES];
-    const selv_status status = selvi_allocator_alloc(payload->allocator, &request, NULL, &start);
-    payload->buffer = (selv_span){start, request.bytes};
-    return status;
+    const bool on_host =
+        selvi_payload_on_host(payload) ||
+        (payload->for_mpi && !selvi_mpi_takes(payload->world, &context->device, SELV_SPACE_DEVICE));
+    const selvi_buffer_request request = {selvi_message_pool(on_host), SELVI_MIN(bytes, PIECE_BYTES),
+                                          "whole containers", .varies = true, .zero = payload->sending};
+    return selvi_buffer_allocate(context, request, &payload->buffer);
 }
 
 selv_status selvi_payload_prepare(selvi_payload *payload, const selvi_world *world,
@@ -115,18 +109,20 @@ static const selv_array *current_array(const selvi_payload *payload) {
     return payload->jagged ? selvi_jagged_array(payload->jagged, payload->part) : payload->array;
 }
 
-/* The current piece in the array's own memory, if MPI can take it there. Otherwise NULL. */
+/* The current piece in the array's own memory, if it can travel from there. Otherwise NULL. A back end that
+ * wants its buffers lent would let no kernel touch the array's parent meanwhile. */
 static char *in_place(const selvi_payload *payload) {
     const selv_array *const array = current_array(payload);
-    return selvi_mpi_takes(payload->world, &array->context->device, selvi_array_space(array))
-               ? selvi_array_structs(array, &payload->piece)
-               : NULL;
+    const selvi_device *const device = &array->context->device;
+    const bool allowed = selvi_mpi_takes(payload->world, device, selvi_array_space(array)) ||
+                         (!payload->for_mpi && !device->ops->lend);
+    return allowed ? selvi_array_structs(array, &payload->piece) : NULL;
 }
 
 /* Copies the current piece between the array and the buffer, and waits. */
 static selv_status copy_piece(const selvi_payload *payload) {
-    return selvi_array_copy_buffer(current_array(payload), SELV_WHOLE, &payload->piece, payload->buffer,
-                                   payload->allocator->info.space, !payload->sending, payload->stream);
+    return selvi_array_copy_buffer(current_array(payload), SELV_WHOLE, &payload->piece, payload->buffer.span,
+                                   payload->buffer.pool->info.space, !payload->sending, payload->stream);
 }
 
 selv_span selvi_payload_next(selvi_payload *payload, selv_status *status) {
@@ -136,19 +132,20 @@ selv_span selvi_payload_next(selvi_payload *payload, selv_status *status) {
         const selv_array *const array = current_array(payload);
         const selv_box cells = cells_of(payload, array);
         if (payload->done == selvi_box_volume(&cells)) continue;
-        payload->piece =
-            selvi_box_stretch(&cells, payload->done, (int64_t)payload->buffer.bytes / array->element.size);
+        payload->piece = selvi_box_stretch(&cells, payload->done,
+                                           (int64_t)payload->buffer.span.bytes / array->element.size);
         payload->done += selvi_box_volume(&payload->piece);
         const char *const own = in_place(payload);
         if (!*status && !own && payload->sending) *status = copy_piece(payload);
-        return (selv_span){own ? own : payload->buffer.start,
+        return (selv_span){own ? own : payload->buffer.span.start,
                            (size_t)(selvi_box_volume(&payload->piece) * array->element.size)};
     }
     return (selv_span){NULL, 0};
 }
 
 selv_status selvi_payload_store(const selvi_payload *payload) {
-    return payload->sending || in_place(payload) ? SELV_OK : copy_piece(payload);
+    if (payload->sending) return SELV_OK;
+    return in_place(payload) ? selvi_stream_synchronize(payload->stream) : copy_piece(payload);
 }
 
 /* Offsets that arrived in part could point anywhere, so the rows are emptied. The cause of the failure is
@@ -172,7 +169,7 @@ selv_status selvi_payload_finish(selvi_payload *payload, selv_status status) {
     const bool new_rows = payload->started && payload->jagged && !payload->sending;
     if (new_rows && status) empty_rows(payload);
     if (new_rows && payload->own_dropped) status = selvi_still_failed(status, add_own_dropped(payload));
-    if (payload->buffer.start) selvi_allocator_free(payload->allocator, payload->buffer.start, 0, false);
+    selvi_buffer_free(&payload->buffer, 0);
     selvi_rows_finish(&payload->rows);
     return status;
 }

@@ -1,31 +1,27 @@
 /*
  * One end of the transfer of a whole container. The sender describes its container in a header, from which
- * the receiver makes room. The owned cells then travel as structs, a piece at a time.
+ * the receiver reserves memory. The owned cells then travel as structs, a piece at a time.
  */
 #ifndef SELVI_TRANSFER_PAYLOAD_H
 #define SELVI_TRANSFER_PAYLOAD_H
 
 #include "container/jagged.h"
-#include "mpi/world.h"
-
-typedef struct selvi_header {
-    int64_t jagged, full, rows;
-    int64_t record, record_size, extent[SELV_MAX_AXES];
-} selvi_header;
+#include "mpi/handshake.h"
+#include "transport/buffer.h"
 
 /* The caller sets the members down to `jagged`, of which it gives that or `array`, and zeroes the rest. */
 typedef struct selvi_payload {
     selv_stream *stream;
     bool sending, is_jagged;
+    bool for_mpi;      /* the caller gives the pieces to MPI itself, and not to a channel */
     selv_array *array; /* of a jagged array, the flat one */
     selv_jagged *jagged;
 
     const selvi_world *world;
     selvi_header header;
-    selvi_rows rows;     /* that arrive for a jagged array */
-    int64_t own_dropped; /* the appends that it had dropped, and that the program has not heard of */
-    selv_allocator *allocator;
-    selv_span buffer; /* for pieces that MPI cannot take where they lie */
+    selvi_rows rows;             /* that arrive for a jagged array */
+    int64_t own_dropped;         /* the appends that it had dropped, and that the program has not heard of */
+    selvi_message_buffer buffer; /* for pieces that cannot travel from where they lie */
     bool started;
     int part;     /* which of a jagged array's arrays is travelling */
     int64_t done; /* cells of it */
@@ -36,6 +32,10 @@ typedef struct selvi_payload {
  */
 selv_status selvi_payload_world(const selvi_payload *payload, selvi_world **world);
 
+static inline bool selvi_payload_on_host(const selvi_payload *payload) {
+    return selvi_array_space(payload->array) <= SELV_SPACE_PINNED;
+}
+
 /* Checks the caller's arguments, and fills in a sender's header. */
 selv_status selvi_payload_check(selvi_payload *payload);
 
@@ -44,7 +44,7 @@ selv_status selvi_payload_prepare(selvi_payload *payload, const selvi_world *wor
                                   const selvi_header *header, int source);
 
 /*
- * Gives the memory that MPI is to send or fill next, or no bytes at the end. A sender's piece is packed
+ * Gives the memory that is to be sent or filled next, or no bytes at the end. A sender's piece is packed
  * unless
  * `*status` is a failure, to which any new failure goes. The pieces are the same in either case, so that the
  * other end does not hang.

@@ -1,24 +1,30 @@
 /*
  * Sending and receiving whole containers. Nothing here blocks, so the two transfers of a send-and-receive go
- * on independently of each other. Each passes through these states:
+ * on independently of each other. The two ends swap their statuses to leave PREPARED, READY and MOVED, and go
+ * to OVER if either has failed:
  *
- *     REQUESTED --> PREPARED --> MOVING --> MOVED --> OVER
- *         |             |                              ^
- *         +-- refused --+-- either end has failed -----+
+ *                                 +--- next piece ---+
+ *                                 v                  |
+ *     REQUESTED --> PREPARED --> READY ---------> MOVING --> MOVED --> OVER
+ *         |                                          |         ^        ^
+ *         |                                          +-> DRAINING       |
+ *         +------------------------- refused ---------------------------+
  */
 #include "base/options.h"
-#include "mpi/handshake.h"
+#include "transfer/payload.h"
+#include "transport/channel.h"
 
 #include <selvage/mpi.h>
 
-typedef enum transfer_state { OVER, REQUESTED, PREPARED, MOVING, MOVED } transfer_state;
+typedef enum transfer_state { OVER, REQUESTED, PREPARED, READY, MOVING, DRAINING, MOVED } transfer_state;
 
 typedef struct transfer {
     selvi_endpoint end;
     selvi_payload payload;
     transfer_state state;
     selvi_failure failure; /* the first */
-    MPI_Request piece;
+    selvi_transport_choice choice;
+    selvi_channel *channel; /* of the current piece */
 } transfer;
 
 static void note_failure(transfer *it, selv_status status) {
@@ -40,10 +46,31 @@ static void take_status(transfer *it, const selvi_failure *theirs) {
     it->failure = selvi_failure_of(SELVI_FAIL(theirs->status, "on rank %d: %s", it->end.peer, theirs->cause));
 }
 
+static selv_status open_channel(selvi_world *world, transfer *it, selv_span piece) {
+    const int direction = it->end.sending ? SELVI_OUT : SELVI_IN;
+    selvi_channel_options options = {world, world->post, it->end.tag, it->choice,
+                                     .on_host = selvi_payload_on_host(&it->payload)};
+    selvi_link link = {.rank = it->end.peer};
+    selvi_links links = {0};
+    options.buffers[direction] = piece;
+    options.choice.splits = it->payload.header.splits;
+    link.message[direction].bytes = (int64_t)piece.bytes;
+    selvi_channel_close(it->channel);
+    it->channel = NULL;
+    selv_status status = SELVI_PUSH(&links, link);
+    if (!status) status = selvi_channel_open(&options, &links, &it->channel);
+    free(links.at);
+    return status;
+}
+
+/* A channel for the largest piece fills the pools, so that memory runs out before anything has changed, if it
+ * does. */
 static void take_request(selvi_world *world, transfer *it, const selvi_control *request) {
     const selvi_header header = it->end.sending ? it->payload.header : request->header;
-    if (!it->failure.status && !request->failure.status)
-        note_failure(it, selvi_payload_prepare(&it->payload, world, &header, it->end.peer));
+    if (!it->failure.status && !request->failure.status) {
+        const selv_status status = selvi_payload_prepare(&it->payload, world, &header, it->end.peer);
+        note_failure(it, status ? status : open_channel(world, it, it->payload.buffer.span));
+    }
     send_control(world, it, SELVI_CONTROL_STATUS, PREPARED);
 }
 
@@ -59,41 +86,58 @@ static void take_refusal(selvi_world *world, transfer *it, const selvi_control *
     it->state = OVER;
 }
 
-static void start_piece(selvi_world *world, transfer *it) {
+static void prepare_piece(selvi_world *world, transfer *it) {
     selv_status status = it->failure.status;
-    const selv_span piece = selvi_payload_next(&it->payload, &status);
+    const selv_span piece = status ? (selv_span){0} : selvi_payload_next(&it->payload, &status);
+    note_failure(it, status || !piece.bytes ? status : open_channel(world, it, piece));
+    send_control(world, it, SELVI_CONTROL_STATUS, piece.bytes ? READY : MOVED);
+}
+
+static void abort_if(transfer *it, selv_status status) {
+    if (!status) return;
     note_failure(it, status);
+    selvi_channel_abort(it->channel, true);
+    it->state = DRAINING;
+}
+
+/* The piece has been packed and waited for, so the channel needs no stream. */
+static void start_piece(transfer *it) {
     it->state = MOVING;
-    if (!piece.bytes)
-        send_control(world, it, SELVI_CONTROL_STATUS, MOVED);
-    else if (it->end.sending)
-        note_failure(it, SELVI_MPI(MPI_Isend, piece.start, (int)piece.bytes, MPI_BYTE, it->end.peer,
-                                   it->end.tag, world->post, &it->piece));
-    else
-        note_failure(it, SELVI_MPI(MPI_Irecv, (void *)piece.start, (int)piece.bytes, MPI_BYTE, it->end.peer,
-                                   it->end.tag, world->post, &it->piece));
+    selvi_channel_begin(it->channel);
+    abort_if(it, selvi_channel_packed(it->channel, NULL, false));
 }
 
 static void test_piece(selvi_world *world, transfer *it) {
-    int complete = 1;
-    note_failure(it, SELVI_MPI(MPI_Test, &it->piece, &complete, MPI_STATUS_IGNORE));
-    if (complete && !it->failure.status) note_failure(it, selvi_payload_store(&it->payload));
-    if (complete) start_piece(world, it);
+    bool complete = false;
+    abort_if(it, selvi_channel_test(it->channel, &complete));
+    if (it->state != MOVING || !complete) return;
+    const selv_status status = selvi_channel_finish(it->channel, it->payload.stream);
+    note_failure(it, status ? status : selvi_payload_store(&it->payload));
+    prepare_piece(world, it);
+}
+
+static void take_control(selvi_world *world, transfer *it, const selvi_control *control, selvi_wait *wait) {
+    if (control->kind == SELVI_CONTROL_STATUS) take_status(it, &control->failure);
+    if (control->kind == SELVI_CONTROL_REFUSAL)
+        take_refusal(world, it, control, wait);
+    else if (control->kind == SELVI_CONTROL_REQUEST)
+        take_request(world, it, control);
+    else if (it->failure.status || it->state == MOVED)
+        it->state = OVER;
+    else if (it->state == PREPARED)
+        prepare_piece(world, it);
+    else
+        start_piece(it);
 }
 
 static void advance(selvi_world *world, transfer *it, selvi_wait *wait) {
     selvi_control control;
-    if (it->state == MOVING) test_piece(world, it);
-    if (it->state == OVER || it->state == MOVING || !selvi_control_take(world, it->end, &control)) return;
-    if (control.kind == SELVI_CONTROL_STATUS) take_status(it, &control.failure);
-    if (control.kind == SELVI_CONTROL_REFUSAL)
-        take_refusal(world, it, &control, wait);
-    else if (control.kind == SELVI_CONTROL_REQUEST)
-        take_request(world, it, &control);
-    else if (it->state == PREPARED && !it->failure.status)
-        start_piece(world, it);
-    else
-        it->state = OVER;
+    if (it->state == MOVING)
+        test_piece(world, it);
+    else if (it->state == DRAINING && selvi_channel_is_drained(it->channel))
+        prepare_piece(world, it);
+    else if (it->state != OVER && it->state != DRAINING && selvi_control_take(world, it->end, &control))
+        take_control(world, it, &control, wait);
 }
 
 /* The first of two transfers is the send. Either may be OVER from the start. */
@@ -104,7 +148,7 @@ static selv_status run(selvi_world *world, transfer both[2]) {
         if (it->state != OVER) send_control(world, it, SELVI_CONTROL_REQUEST, REQUESTED);
     }
     while (!status && (both[0].state != OVER || both[1].state != OVER)) {
-        selvi_world_progress(world);
+        selvi_progress_run(&world->context->progress, false);
         status = selvi_inbox_collect(world);
         for (transfer *it = both; it < both + 2; it++) advance(world, it, &wait);
         const transfer *const waiting = both[0].state == REQUESTED   ? &both[0]
@@ -114,6 +158,8 @@ static selv_status run(selvi_world *world, transfer both[2]) {
     }
     for (transfer *it = both; it < both + 2; it++) {
         note_failure(it, status);
+        if (it->channel && it->failure.status) selvi_device_synchronize(&world->context->device);
+        selvi_channel_close(it->channel);
         note_failure(it, selvi_payload_finish(&it->payload, it->failure.status));
     }
     return selvi_failure_raise(&both[!both[0].failure.status].failure);
@@ -124,9 +170,10 @@ static selv_status open_transfer(const selvi_world *world, transfer *it, const c
     if (!status) status = selvi_check_range("tag", it->end.tag, SELVI_TAGS - 1);
     if (status) return status;
     it->payload.sending = it->end.sending;
-    it->piece = MPI_REQUEST_NULL;
     it->state = REQUESTED;
     note_failure(it, selvi_payload_check(&it->payload));
+    note_failure(it, selvi_transport_choose_for_mpi(world, &it->choice));
+    it->payload.header.splits = it->choice.splits;
     return SELV_OK;
 }
 

@@ -1,37 +1,41 @@
-/* One delivery of packed entries, whose counts change from call to call. Its buffers come from the pools for
- * messages. */
+/* One delivery of packed entries to any ranks, in numbers that change from call to call. */
 #ifndef SELVI_TRANSPORT_ALLTOALLV_H
 #define SELVI_TRANSPORT_ALLTOALLV_H
 
 #include "move/runner.h"
-#include "mpi/sparse.h"
+#include "transport/buffer.h"
+#include "transport/channel.h"
 
-/* Starts with its first three members and `mail.size` set, and the rest zeroed. */
-typedef struct selvi_parcel {
-    const selvi_world *world;
-    selvi_runner *runner;
-    bool staged;
-    selvi_mail mail;
-    selv_span buffers[SELVI_DIRECTIONS]; /* that the runner reaches */
-    selv_span pinned[SELVI_DIRECTIONS];
-    int lent; /* the buffers that the back end knows MPI to hold */
-} selvi_parcel;
+/* The caller sets the members down to `entry_size`, and zeroes the rest. */
+typedef struct selvi_alltoallv {
+    selvi_world *world;
+    selvi_runner *runner; /* that packs and unpacks */
+    const selvi_transport_choice *choice;
+    bool keeps_mappings; /* similar deliveries will follow */
+    int64_t entry_size;
 
-static inline char *selvi_parcel_entries(const selvi_parcel *parcel, int direction) {
-    return (char *)parcel->buffers[direction].start;
+    selvi_message_buffer buffers[SELVI_DIRECTIONS];
+    const selvi_rank_ranges *ranges[SELVI_DIRECTIONS];
+    selvi_channel *channel;
+} selvi_alltoallv;
+
+/* The entries for all ranks, or from all ranks, one after another. */
+static inline char *selvi_alltoallv_entries(const selvi_alltoallv *delivery, int direction) {
+    return (char *)delivery->buffers[direction].span.start;
 }
 
-/* Makes room for outgoing entries, in place of any before. */
-selv_status selvi_parcel_reserve(selvi_parcel *parcel, int64_t entries);
+/* Makes a buffer for outgoing entries, in place of any earlier one. */
+selv_status selvi_alltoallv_reserve(selvi_alltoallv *delivery, int64_t entries);
 
-/* The last local step: gets all else that the delivery needs, and waits for the packing. The shares are
- * borrowed. */
-selv_status selvi_parcel_seal(selvi_parcel *parcel, const selvi_rank_ranges *out,
-                              const selvi_rank_ranges *in);
+/* Gets all else that the delivery needs. It borrows the ranges. The ranks call this together, and then
+ * selvi_agree(), as for selvi_channel_open(). */
+selv_status selvi_alltoallv_open(selvi_alltoallv *delivery, const selvi_rank_ranges *out,
+                                 const selvi_rank_ranges *in);
 
-/* For once all ranks have agreed. Work that the runner is given afterwards sees the incoming entries. */
-selv_status selvi_parcel_deliver(selvi_parcel *parcel);
+/* Work that the runner is given afterwards sees the incoming entries. The ranks have to agree on the outcome
+ * before the next delivery. */
+selv_status selvi_alltoallv_run(selvi_alltoallv *delivery);
 
-void selvi_parcel_close(selvi_parcel *parcel);
+void selvi_alltoallv_close(selvi_alltoallv *delivery);
 
 #endif

@@ -1,91 +1,195 @@
-/* All that MPI carries one way for an exchange: the buffers, and a persistent request for each message. */
+/*
+ * A channel carries one message each way between this rank and each of some neighbours, in rounds. It gives
+ * each link a transport, and says where the caller has to pack and unpack. The caller never needs to know the
+ * transports.
+ *
+ * A round is these calls, of which those in brackets are optional:
+ *
+ *     begin, acquire, (pack the head, packed), pack, packed, (post or defer), wait for SELVI_IN, finish,
+ * unpack, unpacked, wait for SELVI_OUT, end
+ *
+ * They take a NULL stream if the host packs and unpacks. The state of a channel, which is also that of its
+ * exchange:
+ *
+ *            begin          the last unpacking       the packing is over:
+ *                           is over: receive         send
+ *     IDLE --------> BEGUN -------------> RECEIVING -------------> POSTED
+ *      ^               |                      |                     | |
+ *      +---------------|----------------------|-------- end --------+ |
+ *                      |   deferred posting   |                       |
+ *                      +---> FAILED <---------+                       |
+ *                              |    fails                             |
+ *                              v                                      |
+ *                            BROKEN <------ abort, from any state ----+
+ */
 #ifndef SELVI_TRANSPORT_CHANNEL_H
 #define SELVI_TRANSPORT_CHANNEL_H
 
-#include "exchange/packer.h"
+#include "mpi/sparse.h"
+#include "transport/choice.h"
 
-enum { SELVI_MOST_STAGES = 16 };
+typedef enum selvi_state {
+    SELVI_IDLE,
+    SELVI_BEGUN,
+    SELVI_RECEIVING,
+    SELVI_POSTED,
+    SELVI_FAILED,
+    SELVI_BROKEN
+} selvi_state;
 
-/* A linked peer gets only a bell, which says that its data is there and that ours has been unpacked. */
-typedef struct selvi_message {
+/* Where a message lies: `offset` bytes into the buffer `slot` of the channel, or if `in_place` of the
+ * caller's arrays. */
+typedef struct selvi_message_place {
+    bool in_place;
+    uint32_t slot;
+    int64_t offset, bytes;
+    int64_t head; /* the first bytes of a message that should be packed ahead of all the rest, by a launch of
+                     their own */
+} selvi_message_place;
+
+/* The caller gives the rank and the sizes. It may offer a message in place, which the transport may decline.
+ */
+typedef struct selvi_link {
     int rank;
-    int stage; /* -1 unless it is staged */
-    bool bell;
-    selvi_berth berth;
-    uint64_t word; /* a bell's contents */
-} selvi_message;
+    bool unbuffered; /* it leads to this rank, and the caller copies from source to destination itself */
+    selvi_message_place message[SELVI_DIRECTIONS];
+    selv_transport transport; /* for reports; SELV_TRANSPORT_AUTO until one has taken the link */
+    const char *reason;       /* NULL for that of the choice */
+    char *refusal;            /* why an earlier transport could not take the link, or NULL */
+} selvi_link;
 
-/* A stretch of the buffer that is copied between the device and pinned memory in one go. */
-typedef struct selvi_stage {
-    int64_t first, end;
-    selvi_event copied;
-} selvi_stage;
+/* In the order of their ranks. A rank lists a neighbour if and only if the neighbour lists it. */
+typedef SELVI_LIST(selvi_link) selvi_links;
 
-/* Starts with its first seven members set, and the rest zeroed. */
-typedef struct selvi_channel {
-    selv_context *context;
+typedef struct selvi_channel_options {
     selvi_world *world;
-    int direction, tag;
-    bool on_host;
-    bool cut;                 /* long messages go in parts, as the ranks have agreed for staging */
-    int64_t bytes;            /* of the buffer */
-    selv_span buffer, pinned; /* MPI is given the latter if there is one */
-    /* Bells come first, and last any listeners: receives for a notice from the peers that we only send to. */
-    SELVI_LIST(selvi_message) messages;
-    MPI_Request *requests;
-    int count;        /* without the listeners */
-    int posted, done; /* in this round */
-    int stage_count;
-    selvi_stage stages[SELVI_MOST_STAGES];
-    bool active, listening, in_place;
-    uint64_t streams; /* that have used the buffers */
+    MPI_Comm comm;
+    int tag;
+    selvi_transport_choice choice;
+    bool on_host; /* the host packs and unpacks, so the buffers are host memory */
+    /* The channel runs any number of rounds, and has its tag to itself. Otherwise it runs one round, and the
+     * two ends agree afterwards on the outcome. */
+    bool repeats;
+    bool keeps_mappings; /* similar channels will follow */
+    /* The buffers of the caller's arrays, which it may replace between rounds. NULL if no message may stay in
+     * place. */
+    const selv_span *arrays;
+    selv_space array_space;
+    /* If given, a buffer in which each message of that direction lies at its `offset` already. A transport
+     * uses that where it can. */
+    selv_span buffers[SELVI_DIRECTIONS];
+} selvi_channel_options;
+
+enum { SELVI_TRANSPORTS = 4, SELVI_CHANNEL_SLOTS = 66, SELVI_NO_RANK = -1 };
+
+typedef struct selvi_channel {
+    selvi_task posting; /* listed while any thread may post the messages */
+    _Atomic selvi_state state;
+    selv_context *context;
+    selvi_channel_options options;
+    selvi_links links;
+    size_t connection_count;
+    struct selvi_connection *connections[SELVI_TRANSPORTS];
+    bool remote[SELVI_DIRECTIONS]; /* whether a signal or any data travels that way between this rank and
+                                      another */
+    bool in_place[SELVI_DIRECTIONS], has_head;
+    bool awaits_packing; /* something that is posted has to wait for the packing */
+    unsigned parity;     /* of the round */
+    selvi_event packed, unpacked;
+    selvi_pending unpacking; /* the last, without an event, which a graph could not capture */
+    uint64_t streams;        /* that have used the buffers */
+    selvi_failure failure;   /* in the state FAILED */
+    size_t slot_count[SELVI_DIRECTIONS];
+    selv_span buffers[2][SELVI_DIRECTIONS][SELVI_CHANNEL_SLOTS]; /* for even rounds, and for odd ones */
 } selvi_channel;
 
-/* Whether the back end wants to know while MPI has the buffer. */
-static inline bool selvi_channel_lends(const selvi_channel *channel) {
-    return channel->buffer.start && !channel->pinned.start && !channel->on_host &&
-           channel->context->device.ops->lend;
-}
+/* Sets the size of a message that a plan has computed, which may be absurd. */
+selv_status selvi_link_set_size(selvi_link *link, int direction, int64_t bytes);
 
-/* The channel is to be closed even if this fails. `slots` are the arrays'. */
-selv_status selvi_channel_open(selvi_channel *channel, const selvi_peers *peers, const selv_span *slots);
+/*
+ * Chooses the transports and reserves the buffers. It takes over the links. `*channel` is to be closed even
+ * if this fails.
+ *
+ * Unless the choice rules out handshakes, the neighbours open their ends at the same time, and all ranks then
+ * call selvi_agree(). A rank that has failed beforehand goes straight to that.
+ */
+selv_status selvi_channel_open(const selvi_channel_options *options, selvi_links *links,
+                               selvi_channel **channel);
 
-/* Points the messages that are in place at other arrays. */
-selv_status selvi_channel_rebind(selvi_channel *channel, const selv_span *slots);
-
-/* Gives the sends of a broken exchange a moment, and says whether they have ended. One that nobody receives
- * never will. */
-bool selvi_sends_end(MPI_Request *requests, int count);
-
-/* False if a send is still open, so that its memory has to stay for good. */
+/* Accepts NULL. False if a send of a broken channel is still open. Its memory has to stay for good then, and
+ * so have the context and any array that is sent in place. */
 bool selvi_channel_close(selvi_channel *channel);
 
-/* Queues the copies of outgoing stages to pinned memory, to follow a mark. */
-selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_event *packed);
+/* Why the link has its transport. The text lasts as long as the channel. */
+const char *selvi_channel_reason(const selvi_channel *channel, const selvi_link *link);
 
-/* Posts all receives, or those of a failed round that are complete. No queued work may be using their memory.
- */
-selv_status selvi_channel_receive(selvi_channel *channel);
+/* The transports of the links to other ranks. */
+selvi_transport_set selvi_channel_transports(const selvi_channel *channel);
 
-/* Posts the sends whose data is ready, or with `wait` all of them; `posted` says how many have been. */
-selv_status selvi_channel_send(selvi_channel *channel, selvi_event *packed, bool wait);
-
-/* Completes the posted messages, or with `wait` false tests them, and queues the copy of each stage that has
- * arrived. `active` says whether any are left. */
-selv_status selvi_channel_finish(selvi_channel *channel, bool wait);
-
-/* Makes a queue's later work see what has arrived. */
-selv_status selvi_channel_land(selvi_channel *channel, selv_stream *stream);
-
-/* Sends each other peer an empty message, in place of any next real one, which tells it that we have failed.
- */
-void selvi_give_notice(const selvi_peers *peers, const selvi_world *world, int tag);
-
-/* Waits for a mark, or only tests it. */
-static inline selv_status selvi_event_reach(selvi_device *device, selvi_event *event, bool wait,
-                                            bool *reached) {
-    *reached = wait;
-    return wait ? selvi_event_synchronize(device, event) : selvi_event_test(device, event, reached);
+static inline bool selvi_channel_is_remote(const selvi_channel *channel) {
+    return channel->remote[SELVI_OUT] || channel->remote[SELVI_IN];
 }
+
+static inline bool selvi_channel_has_in_place(const selvi_channel *channel) {
+    return channel->in_place[SELVI_OUT] || channel->in_place[SELVI_IN];
+}
+
+static inline bool selvi_channel_in_flight(const selvi_channel *channel) {
+    const selvi_state state = channel->state;
+    return state != SELVI_IDLE && state != SELVI_BROKEN;
+}
+
+/* Where a message that is not in place lies in the rounds of one parity. */
+static inline char *selvi_channel_address(const selvi_channel *channel, const selvi_link *link, int direction,
+                                          unsigned parity) {
+    const selvi_message_place *const message = &link->message[direction];
+    return (char *)channel->buffers[parity][direction][message->slot].start + message->offset;
+}
+
+void selvi_channel_begin(selvi_channel *channel);
+
+/* Lets the stream pack. It also posts the receives, if the last unpacking is over. */
+selv_status selvi_channel_acquire(selvi_channel *channel, selv_stream *stream);
+
+/* Says that the packing of the head, or of everything, has been queued. */
+selv_status selvi_channel_packed(selvi_channel *channel, selv_stream *stream, bool head);
+
+/* Posts the receives once the last unpacking allows, and then the sends whose data is ready. With `wait` it
+ * posts all. */
+selv_status selvi_channel_post(selvi_channel *channel, bool wait);
+
+/* Leaves what has not been posted to later calls, which may be any thread's and for any channel of the
+ * context. */
+void selvi_channel_defer(selvi_channel *channel);
+
+/* Posts all that is deferred in the context, and then what this channel needs before it can wait for a
+ * direction. */
+selv_status selvi_channel_flush(selvi_channel *channel, int direction);
+
+/* Completes the messages of a direction that have been posted, or without `wait` tests them. `*awaited` is a
+ * rank whose message is not complete, or SELVI_NO_RANK. The channel has been flushed. */
+selv_status selvi_channel_complete(selvi_channel *channel, int direction, bool wait, int *awaited);
+
+/* Flushes and completes. */
+selv_status selvi_channel_wait(selvi_channel *channel, int direction);
+
+/* Moves the round along without waiting, and says whether all its messages are complete. */
+selv_status selvi_channel_test(selvi_channel *channel, bool *complete);
+
+/* Makes the stream's later work see what has arrived. */
+selv_status selvi_channel_finish(selvi_channel *channel, selv_stream *stream);
+
+/* Says that the unpacking has been queued. */
+selv_status selvi_channel_unpacked(selvi_channel *channel, selv_stream *stream);
+
+void selvi_channel_end(selvi_channel *channel);
+
+/* Breaks the channel, and tells the neighbours, who get SELV_ERR_PEER. With `receives`, it still takes their
+ * next messages, so that their sends complete. It keeps the cause of the failure. */
+void selvi_channel_abort(selvi_channel *channel, bool receives);
+
+/* For an aborted channel of one round: whether all its messages are over, so that none is left for a later
+ * channel. */
+bool selvi_channel_is_drained(selvi_channel *channel);
 
 #endif

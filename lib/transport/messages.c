@@ -1,137 +1,198 @@
-/* A channel's messages in flight. Requests start one by one, because the parts of a message match by their
- * order. */
-#include "transport/channel.h"
+#include "transport/messages.h"
 
-static selv_status copy_stage(selvi_channel *channel, int number) {
-    selv_stream *const stream = channel->world->stagers[channel->direction];
-    selvi_stage *const stage = &channel->stages[number];
-    char *const device = (char *)channel->buffer.start + stage->first;
-    char *const pinned = (char *)channel->pinned.start + stage->first;
-    const size_t bytes = (size_t)(stage->end - stage->first);
-    const selv_status status = channel->direction == SELVI_OUT
-                                   ? selvi_stream_copy(stream, pinned, device, bytes, SELV_DEVICE_TO_HOST)
-                                   : selvi_stream_copy(stream, device, pinned, bytes, SELV_HOST_TO_DEVICE);
-    if (status || (channel->direction == SELVI_IN && number + 1 < channel->stage_count)) return status;
-    return selvi_event_record(&stage->copied, stream);
+static const char *address_of(const selvi_mpi_message *message) {
+    return message->buffer ? (const char *)message->buffer->start + message->offset : NULL;
 }
 
-selv_status selvi_channel_stage(selvi_channel *channel, int first, int end, const selvi_event *packed) {
-    selv_status status =
-        first < end ? selvi_stream_wait(channel->world->stagers[SELVI_OUT], packed) : SELV_OK;
-    for (int s = first; !status && s < end; s++) status = copy_stage(channel, s);
-    return status;
+static selv_status make_request(const selvi_mpi_connection *connection, selvi_message_list *list, size_t n) {
+    const selvi_channel_options *const options = &connection->base.channel->options;
+    selvi_mpi_message *const message = &list->messages.at[n];
+    const int count = (int)message->bytes;
+    message->bound = address_of(message);
+    if (list == &connection->lists[SELVI_OUT])
+        return SELVI_MPI(MPI_Send_init, message->bound, count, MPI_BYTE, message->rank, options->tag,
+                         options->comm, &list->requests[n]);
+    return SELVI_MPI(MPI_Recv_init, (char *)message->bound, count, MPI_BYTE, message->rank, options->tag,
+                     options->comm, &list->requests[n]);
 }
 
-selv_status selvi_channel_land(selvi_channel *channel, selv_stream *stream) {
-    return channel->stage_count ? selvi_stream_wait(stream, &channel->stages[channel->stage_count - 1].copied)
-                                : SELV_OK;
-}
-
-static selv_status activate(selvi_channel *channel) {
-    const selvi_device *const device = &channel->context->device;
-    const selv_status status = !channel->active && selvi_channel_lends(channel)
-                                   ? device->ops->lend(device->state, channel->buffer)
-                                   : SELV_OK;
-    channel->active = !status;
-    return status;
-}
-
-selv_status selvi_channel_receive(selvi_channel *channel) {
-    if (!channel->count) return SELV_OK;
-    const int idle = channel->active ? channel->done : channel->count;
-    selv_status status = activate(channel);
-    for (int n = 0; !status && n < idle; n++) status = SELVI_MPI(MPI_Start, &channel->requests[n]);
-    channel->posted = channel->count;
-    channel->done = 0;
-    return status;
-}
-
-static selv_status start_sending(selvi_channel *channel) {
-    const int listeners = channel->listening ? 0 : (int)channel->messages.count - channel->count;
-    const selv_status status = activate(channel);
-    channel->done = 0;
-    if (status || !listeners) return status;
-    channel->listening = true;
-    return SELVI_MPI(MPI_Startall, listeners, channel->requests + channel->count);
-}
-
-selv_status selvi_channel_send(selvi_channel *channel, selvi_event *packed, bool wait) {
+static selv_status make_requests(const selvi_mpi_connection *connection, selvi_message_list *list) {
+    if (!list->messages.count) return SELV_OK;
+    if (!(list->requests = selvi_calloc(list->messages.count, sizeof(MPI_Request)))) return SELV_ERR_MEMORY;
+    for (size_t n = 0; n < list->messages.count; n++) list->requests[n] = MPI_REQUEST_NULL;
     selv_status status = SELV_OK;
-    for (const selvi_event *seen = NULL; !status && channel->posted < channel->count;) {
-        const int stage = channel->messages.at[channel->posted].stage;
-        selvi_event *const event = stage < 0 ? packed : &channel->stages[stage].copied;
-        bool ready = true;
-        if (event != seen) status = selvi_event_reach(&channel->context->device, event, wait, &ready);
-        if (status || !ready) break;
-        seen = event;
-        if (!channel->posted) status = start_sending(channel);
-        if (!status) status = SELVI_MPI(MPI_Start, &channel->requests[channel->posted++]);
+    for (size_t n = 0; !status && n < list->messages.count; n++) status = make_request(connection, list, n);
+    return status;
+}
+
+selv_status selvi_mpi_make_requests(selvi_mpi_connection *connection) {
+    selv_status status = make_requests(connection, &connection->listeners);
+    for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++) {
+        connection->base.channel->remote[direction] |= connection->lists[direction].messages.count > 0;
+        status = make_requests(connection, &connection->lists[direction]);
     }
     return status;
 }
 
-static selv_status notice_from(int rank) {
+static selv_status start(const selvi_mpi_connection *connection, selvi_message_list *list, size_t n) {
+    selv_status status = SELV_OK;
+    if (list->messages.at[n].bound != address_of(&list->messages.at[n])) {
+        status = SELVI_MPI(MPI_Request_free, &list->requests[n]);
+        if (!status) status = make_request(connection, list, n);
+    }
+    return status ? status : SELVI_MPI(MPI_Start, &list->requests[n]);
+}
+
+/* Starts the first `idle` receives of a list. The others are under way already. */
+static selv_status start_receives(const selvi_mpi_connection *connection, selvi_message_list *list,
+                                  size_t idle) {
+    selv_status status = SELV_OK;
+    for (size_t n = 0; !status && n < idle; n++) status = start(connection, list, n);
+    list->posted = list->messages.count;
+    list->done = 0;
+    return status;
+}
+
+selv_status selvi_mpi_receive(selvi_connection *connection) {
+    selvi_mpi_connection *const it = (selvi_mpi_connection *)connection;
+    selvi_message_list *const in = &it->lists[SELVI_IN];
+    it->lists[SELVI_OUT].posted = it->lists[SELVI_OUT].done = 0;
+    const selv_status status = start_receives(it, in, in->messages.count);
+    return status || it->listeners.posted ? status
+                                          : start_receives(it, &it->listeners, it->listeners.messages.count);
+}
+
+selv_status selvi_mpi_send(selvi_connection *connection, bool wait, bool *all) {
+    selvi_mpi_connection *const it = (selvi_mpi_connection *)connection;
+    selvi_message_list *const out = &it->lists[SELVI_OUT];
+    selv_status status = SELV_OK;
+    for (const selvi_event *reached = NULL; !status && out->posted < out->messages.count;) {
+        selvi_event *const event = out->messages.at[out->posted].ready;
+        bool ready = true;
+        if (event != reached)
+            status = selvi_event_reach(&connection->channel->context->device, event, wait, &ready);
+        if (status || !ready) break;
+        reached = event;
+        status = start(it, out, out->posted++);
+    }
+    *all &= out->posted == out->messages.count;
+    return status;
+}
+
+static selv_status aborted_by(int rank) {
     return SELVI_FAIL(SELV_ERR_PEER, "the exchange has failed on rank %d", rank);
 }
 
-static selv_status listen_for_notices(selvi_channel *channel) {
+static selv_status test_listeners(selvi_message_list *listeners) {
     int which = MPI_UNDEFINED, heard = 0;
-    const selv_status status =
-        SELVI_MPI(MPI_Testany, (int)channel->messages.count - channel->count,
-                  channel->requests + channel->count, &which, &heard, MPI_STATUS_IGNORE);
-    return status || !heard || which == MPI_UNDEFINED
-               ? status
-               : notice_from(channel->messages.at[channel->count + which].rank);
+    const selv_status status = SELVI_MPI(MPI_Testany, (int)listeners->posted, listeners->requests, &which,
+                                         &heard, MPI_STATUS_IGNORE);
+    return status || !heard || which == MPI_UNDEFINED ? status
+                                                      : aborted_by(listeners->messages.at[which].rank);
 }
 
-/* A peer that has sent us its data and then failed never takes ours. Its notice is then the next message. */
-static selv_status look_for_notice(const selvi_channel *channel, int rank) {
+/* A neighbour that has sent us its data and then aborted may never take ours. Its empty message is then its
+ * next one. */
+static selv_status probe_for_abort(const selvi_channel_options *options, int rank) {
     MPI_Status envelope;
     int found = 0, bytes = 1;
-    const selv_status status =
-        SELVI_MPI(MPI_Iprobe, rank, channel->tag, channel->world->comm, &found, &envelope);
+    const selv_status status = SELVI_MPI(MPI_Iprobe, rank, options->tag, options->comm, &found, &envelope);
     if (!status && found) MPI_Get_count(&envelope, MPI_BYTE, &bytes);
-    return bytes ? status : notice_from(rank);
+    return bytes ? status : aborted_by(rank);
 }
 
-static selv_status take_in(selvi_channel *channel, const selvi_message *message, const MPI_Status *envelope) {
+static selv_status test_send(selvi_mpi_connection *connection, int *complete) {
+    const selvi_channel_options *const options = &connection->base.channel->options;
+    selvi_message_list *const out = &connection->lists[SELVI_OUT];
+    selv_status status = connection->listeners.posted ? test_listeners(&connection->listeners) : SELV_OK;
+    if (!status) status = SELVI_MPI(MPI_Test, &out->requests[out->done], complete, MPI_STATUS_IGNORE);
+    if (status) return status;
+    out->done += *complete != 0;
+    return *complete || !options->repeats ? SELV_OK
+                                          : probe_for_abort(options, out->messages.at[out->done].rank);
+}
+
+static selv_status test_receive(selvi_mpi_connection *connection, bool wait, int *complete) {
+    selvi_message_list *const in = &connection->lists[SELVI_IN];
+    MPI_Status envelope;
     int bytes = 0;
-    MPI_Get_count(envelope, MPI_BYTE, &bytes);
-    if (!bytes) return notice_from(message->rank);
-    const bool ends_stage =
-        message->stage >= 0 && (channel->done == channel->count || message[1].stage != message->stage);
-    return ends_stage ? copy_stage(channel, message->stage) : SELV_OK;
+    const selv_status status = wait ? SELVI_MPI(MPI_Wait, &in->requests[in->done], &envelope)
+                                    : SELVI_MPI(MPI_Test, &in->requests[in->done], complete, &envelope);
+    if (status || !*complete) return status;
+    MPI_Get_count(&envelope, MPI_BYTE, &bytes);
+    const int rank = in->messages.at[in->done++].rank;
+    return bytes || connection->base.channel->state == SELVI_BROKEN ? SELV_OK : aborted_by(rank);
 }
 
-selv_status selvi_channel_finish(selvi_channel *channel, bool wait) {
-    const selvi_device *const device = &channel->context->device;
+selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count, bool wait,
+                                 int *awaited) {
+    const selvi_message_list *const list = &connection->lists[direction];
     selv_status status = SELV_OK;
-    if (!channel->active) return SELV_OK;
-    for (int complete = 1; !status && (complete || wait) && channel->done < channel->posted;) {
-        MPI_Request *const request = &channel->requests[channel->done];
-        MPI_Status envelope;
-        if (channel->listening) status = listen_for_notices(channel);
-        if (!status)
-            status = wait && channel->direction == SELVI_IN
-                         ? SELVI_MPI(MPI_Wait, request, &envelope)
-                         : SELVI_MPI(MPI_Test, request, &complete, &envelope);
-        if (!status && !complete && channel->direction == SELVI_OUT)
-            status = look_for_notice(channel, channel->messages.at[channel->done].rank);
-        if (status || !complete) continue;
-        const selvi_message *const message = &channel->messages.at[channel->done++];
-        if (channel->direction == SELVI_IN) status = take_in(channel, message, &envelope);
-    }
-    if (status || channel->done < channel->count) return status;
-    channel->active = false;
-    if (selvi_channel_lends(channel)) device->ops->reclaim(device->state, channel->buffer);
-    return SELV_OK;
+    for (int complete = 1; !status && (complete || wait) && list->done < SELVI_MIN(count, list->posted);)
+        status = direction == SELVI_OUT ? test_send(connection, &complete)
+                                        : test_receive(connection, wait, &complete);
+    if (list->done < count) *awaited = list->messages.at[list->done].rank;
+    return status;
 }
 
-void selvi_give_notice(const selvi_peers *peers, const selvi_world *world, int tag) {
-    SELVI_EACH(peer, peers) {
-        MPI_Request request = MPI_REQUEST_NULL;
-        if (peer->rank != world->rank &&
-            MPI_Isend(NULL, 0, MPI_BYTE, peer->rank, tag, world->comm, &request) == MPI_SUCCESS)
-            MPI_Request_free(&request);
+selv_status selvi_mpi_test(selvi_connection *connection, int direction, bool wait, int *awaited) {
+    selvi_mpi_connection *const it = (selvi_mpi_connection *)connection;
+    return selvi_mpi_test_first(it, direction, it->lists[direction].messages.count, wait, awaited);
+}
+
+static void send_empty(const selvi_channel_options *options, int rank) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (MPI_Isend(NULL, 0, MPI_BYTE, rank, options->tag, options->comm, &request) == MPI_SUCCESS)
+        MPI_Request_free(&request);
+}
+
+/* The neighbours may be in this round or in the next, so each gets one empty message, whatever has been sent.
+ */
+static void abort_rounds(selvi_mpi_connection *connection, bool receives) {
+    const selvi_channel *const channel = connection->base.channel;
+    selvi_message_list *const in = &connection->lists[SELVI_IN];
+    if (receives) start_receives(connection, in, in->posted ? in->done : in->messages.count);
+    SELVI_EACH(link, &channel->links) {
+        if (link->transport == connection->base.transport->id && link->rank != channel->options.world->rank)
+            send_empty(&channel->options, link->rank);
     }
+}
+
+/* The tag will be used again, so every receive has to get exactly one message. */
+static void abort_only_round(selvi_mpi_connection *connection) {
+    selvi_message_list *const in = &connection->lists[SELVI_IN], *const out = &connection->lists[SELVI_OUT];
+    if (!in->posted) start_receives(connection, in, in->messages.count);
+    while (out->posted < out->messages.count)
+        send_empty(&connection->base.channel->options, out->messages.at[out->posted++].rank);
+}
+
+void selvi_mpi_abort(selvi_connection *connection, bool receives) {
+    if (connection->channel->options.repeats)
+        abort_rounds((selvi_mpi_connection *)connection, receives);
+    else
+        abort_only_round((selvi_mpi_connection *)connection);
+}
+
+/* Only a broken channel has messages under way. A send cannot be withdrawn, and nothing will say later that
+ * it is over. */
+static bool free_list(selvi_message_list *list, bool sends) {
+    bool over = true;
+    if (list->requests && selvi_mpi_running()) {
+        if (sends)
+            over = selvi_sends_end(list->requests + list->done, list->posted - list->done);
+        else
+            selvi_receives_withdraw(list->requests + list->done, list->posted - list->done);
+        for (size_t n = 0; n < list->messages.count; n++) {
+            if (list->requests[n] != MPI_REQUEST_NULL) MPI_Request_free(&list->requests[n]);
+        }
+    }
+    free(list->requests);
+    free(list->messages.at);
+    return over;
+}
+
+bool selvi_mpi_free_requests(selvi_mpi_connection *connection) {
+    free_list(&connection->listeners, false);
+    free_list(&connection->lists[SELVI_IN], false);
+    return free_list(&connection->lists[SELVI_OUT], true);
 }

@@ -1,126 +1,215 @@
-/* Links with the ranks of the node, each of which then packs straight into the other's window. */
-#include "exchange/comm_state.h"
+/*
+ * The transport `peer`: a rank maps the receive buffer of a neighbour on its node, and packs straight into
+ * it. MPI carries only a ready signal each way, in every round, even if the data goes only one way.
+ *
+ * The buffer has a half for even rounds and a half for odd ones. A signal says both that the round's data is
+ * there and that the round before has been unpacked. So a half is always known to be free by the time it is
+ * packed again.
+ */
+#include "mpi/node.h"
+#include "transport/messages.h"
 
 #include <string.h>
 
-/* Where the sender is to put its messages. It also serves as the answer to one. */
+/* The other slots of a channel are for `self` and for MPI. */
+enum { MOST_LINKS = SELVI_CHANNEL_SLOTS - 2 };
+
+/* What each end tells the other: first where to put its messages, and then whether it could map that. */
 typedef struct offer {
     uint64_t backend;
     selvi_ipc_handle handle;
-    bool mapped_anew; /* the other's window, in an answer */
     int64_t offset, half;
+    bool mapped_anew;
     char refusal[SELVI_REASON_SIZE]; /* empty if there is none */
 } offer;
+
+_Static_assert(sizeof(offer) <= SELVI_LONGEST_HANDSHAKE, "a rank that has failed can take an offer");
+
+/* A link to another rank of the node. */
+typedef struct local_link {
+    selvi_link *link;
+    offer ours, theirs;
+    MPI_Request requests[SELVI_DIRECTIONS];
+    bool answers; /* neither end refused the first offer, so a second follows */
+    selvi_ipc_mapping *mapping;
+    uint64_t signal; /* where the neighbour's arrives */
+} local_link;
+
+typedef struct peer_connection {
+    selvi_mpi_connection mpi;
+    selvi_message_buffer buffer;
+    SELVI_LIST(local_link) links;
+    selv_span signals; /* spans `links` */
+} peer_connection;
 
 static void refuse(offer *it, const selvi_world *world, const char *cause) {
     if (!*it->refusal) selvi_append(it->refusal, sizeof it->refusal, "on rank %d, %s", world->rank, cause);
 }
 
-static selv_status trade(const selvi_world *world, int rank, const offer *ours, offer *theirs) {
-    return SELVI_MPI(MPI_Sendrecv, ours, sizeof *ours, MPI_BYTE, rank, SELVI_TAG_WINDOWS, theirs,
-                     sizeof *theirs, MPI_BYTE, rank, SELVI_TAG_WINDOWS, world->comm, MPI_STATUS_IGNORE);
+static bool is_refused(const local_link *it) {
+    return *it->ours.refusal || *it->theirs.refusal;
 }
 
-static int64_t room_for(const selvi_peer *peer) {
-    return (int64_t)selvi_round_up((size_t)peer->berths[SELVI_IN].bytes, SELV_ALIGNMENT);
+static int64_t padded_size(const selvi_link *link) {
+    return (int64_t)selvi_round_up((size_t)link->message[SELVI_IN].bytes, SELV_ALIGNMENT);
 }
 
-static selvi_local_rank *neighbour_of(const selvi_rig *rig, const selvi_peer *peer) {
-    return peer->rank == rig->world->rank ? NULL : selvi_local_rank_of(rig->world, peer->rank);
+/* Reserves the receive buffer, and writes the part of the offer that is the same for all neighbours. */
+static void make_offer(peer_connection *peer, offer *ours) {
+    const selvi_channel *const channel = peer->mpi.base.channel;
+    const selvi_channel_options *const options = &channel->options;
+    int64_t bytes = 0;
+    SELVI_EACH(it, &peer->links) bytes += padded_size(it->link);
+    const selvi_buffer_request request = {SELVI_PEER_BUFFERS, options->repeats ? 2 * bytes : bytes,
+                                          "receive buffers", .varies = !options->repeats};
+    ours->backend = selvi_mix_text(0, channel->context->device.ops->name);
+    ours->half = options->repeats ? bytes : 0;
+    if (!channel->context->device.ops->share)
+        refuse(ours, options->world, "the back end shares no memory");
+    else if (options->on_host)
+        refuse(ours, options->world, "the arrays are in host memory");
+    else if (bytes && selvi_buffer_allocate(channel->context, request, &peer->buffer))
+        refuse(ours, options->world, selvi_cause());
+    if (peer->buffer.pool)
+        ours->handle = selvi_ipc_handle_of(&channel->context->ipc, peer->buffer.span.start);
 }
 
-static selv_allocator *windows_of(const selvi_rig *rig) {
-    return &rig->context->allocators[SELVI_PEER_BUFFERS];
-}
-
-static selv_status take_window(selvi_rig *rig, size_t bytes) {
-    void *start = NULL;
-    const selv_status status = selvi_allocator_alloc(
-        windows_of(rig), &(selvi_request){bytes, {.name = "receive buffers"}, true}, NULL, &start);
-    rig->window = start;
-    return status;
-}
-
-void selvi_rig_unlink(selvi_rig *rig) {
-    SELVI_EACH(peer, &rig->peers) {
-        selvi_ipc_release(&rig->context->ipc, peer->mapping);
-        peer->mapping = NULL;
-    }
-    if (rig->window) selvi_allocator_free(windows_of(rig), rig->window, rig->streams, true);
-    rig->window = NULL;
-}
-
-static offer open_window(selvi_rig *rig, bool on_host) {
-    const selv_backend *const backend = rig->context->device.ops;
-    offer ours;
-    memset(&ours, 0, sizeof ours);
-    ours.backend = selvi_mix_text(0, backend->name);
-    SELVI_EACH(peer, &rig->peers) ours.half += neighbour_of(rig, peer) ? room_for(peer) : 0;
-    if (!backend->share)
-        refuse(&ours, rig->world, "the back end shares no memory");
-    else if (on_host)
-        refuse(&ours, rig->world, "the arrays are in host memory");
-    else if (ours.half && take_window(rig, 2 * (size_t)ours.half))
-        refuse(&ours, rig->world, selvi_cause());
-    if (rig->window) ours.handle = selvi_ipc_handle_of(&rig->context->ipc, rig->window);
-    return ours;
-}
-
-static void moor(selvi_rig *rig, selvi_peer *peer, const offer *ours, const offer *theirs,
-                 const char *start) {
-    selvi_hold *const hold = &rig->hold;
-    selvi_berth *const out = &peer->berths[SELVI_OUT], *const in = &peer->berths[SELVI_IN];
-    peer->transport = SELV_TRANSPORT_PEER;
-    *in = (selvi_berth){false, SELVI_SLOT_WINDOW, ours->offset, in->bytes};
-    *out = (selvi_berth){false, (uint32_t)hold->count[SELVI_OUT], 0, out->bytes};
-    for (int parity = 0; parity < 2; parity++) {
-        if (start)
-            hold->spans[parity][SELVI_OUT][out->slot] =
-                (selv_span){start + theirs->offset + parity * theirs->half, (size_t)out->bytes};
-        if (rig->window)
-            hold->spans[parity][SELVI_IN][SELVI_SLOT_WINDOW] =
-                (selv_span){rig->window + parity * ours->half, (size_t)ours->half};
-    }
-    hold->count[SELVI_OUT] += start != NULL;
-    hold->count[SELVI_IN] = SELVI_SLOT_WINDOW + 1;
-}
-
-/* The ends trade offers, map, and trade the outcomes, so that both link or neither does. */
-static selv_status link_with(selvi_rig *rig, selvi_peer *peer, offer ours, selvi_local_rank *neighbour) {
-    offer theirs;
-    selv_status status = trade(rig->world, peer->rank, &ours, &theirs);
-    if (status) return status;
-    if (theirs.backend != ours.backend) refuse(&ours, rig->world, "the back end is another");
-    if (!*ours.refusal && !*theirs.refusal) {
-        neighbour->linked = true;
-        if (rig->hold.count[SELVI_OUT] == SELVI_BUFFER_SLOTS)
-            refuse(&ours, rig->world, "too many peers are linked already");
-        if (!*ours.refusal && peer->berths[SELVI_OUT].bytes &&
-            selvi_ipc_map(&rig->context->ipc, peer->rank, &theirs.handle, &peer->mapping, &ours.mapped_anew))
-            refuse(&ours, rig->world, selvi_cause());
-        status = trade(rig->world, peer->rank, &ours, &theirs);
-        if (!status && theirs.mapped_anew) selvi_ipc_count_mapping(&rig->context->ipc, rig->window);
-    }
-    if (status) return status;
-    if (*ours.refusal || *theirs.refusal)
-        peer->reason = selvi_strdup(*ours.refusal ? ours.refusal : theirs.refusal);
-    else
-        moor(rig, peer, &ours, &theirs, peer->mapping ? peer->mapping->start : NULL);
-    return peer->transport || peer->reason ? SELV_OK : SELV_ERR_MEMORY;
-}
-
-/* All ranks take their peers in rising order, so none waits in a circle. A failure must not make this rank
- * skip the rest. */
-selv_status selvi_rig_link(selvi_rig *rig, bool on_host) {
-    offer ours = open_window(rig, on_host);
+/* Swaps the first offers, or the second. A neighbour that has failed already answers with an empty message,
+ * which leaves the refusal that is put there beforehand. */
+static selv_status swap_offers(peer_connection *peer, bool first) {
+    MPI_Comm comm = peer->mpi.base.channel->options.world->comm;
     selv_status status = SELV_OK;
-    SELVI_EACH(peer, &rig->peers) {
-        selvi_local_rank *const neighbour = neighbour_of(rig, peer);
-        if (!neighbour) continue;
-        const selv_status outcome = link_with(rig, peer, ours, neighbour);
-        if (!status) status = outcome;
-        ours.offset += room_for(peer);
+    SELVI_EACH(it, &peer->links) {
+        it->requests[SELVI_OUT] = it->requests[SELVI_IN] = MPI_REQUEST_NULL;
+        if (status || (!first && !it->answers)) continue;
+        snprintf(it->theirs.refusal, sizeof it->theirs.refusal, "rank %d has failed", it->link->rank);
+        status = SELVI_MPI(MPI_Irecv, &it->theirs, sizeof it->theirs, MPI_BYTE, it->link->rank,
+                           SELVI_TAG_HANDSHAKE, comm, &it->requests[SELVI_IN]);
+        if (!status)
+            status = SELVI_MPI(MPI_Isend, &it->ours, sizeof it->ours, MPI_BYTE, it->link->rank,
+                               SELVI_TAG_HANDSHAKE, comm, &it->requests[SELVI_OUT]);
     }
-    if (rig->hold.count[SELVI_IN] <= SELVI_SLOT_WINDOW) selvi_rig_unlink(rig);
+    SELVI_EACH(it, &peer->links) {
+        MPI_Status ignored[SELVI_DIRECTIONS];
+        status = selvi_still_failed(status, SELVI_MPI(MPI_Waitall, SELVI_DIRECTIONS, it->requests, ignored));
+    }
     return status;
 }
+
+static void map_buffers(peer_connection *peer) {
+    const selvi_channel *const channel = peer->mpi.base.channel;
+    const selvi_world *const world = channel->options.world;
+    size_t mapped = 0;
+    SELVI_EACH(it, &peer->links) {
+        if (!is_refused(it) && it->theirs.backend != it->ours.backend)
+            refuse(&it->ours, world, "the back end is another");
+        it->answers = !is_refused(it);
+        if (!it->answers) continue;
+        selvi_local_rank_of(world, it->link->rank)->linked = true;
+        if (!it->link->message[SELVI_OUT].bytes) continue;
+        if (mapped++ >= MOST_LINKS)
+            refuse(&it->ours, world, "too many neighbours are linked already");
+        else if (selvi_ipc_map(&channel->context->ipc, it->link->rank, &it->theirs.handle, &it->mapping,
+                               &it->ours.mapped_anew))
+            refuse(&it->ours, world, selvi_cause());
+    }
+}
+
+/* The ends swap offers, map, and swap the outcomes, so that both take a link or neither does. */
+static selv_status shake_hands(peer_connection *peer) {
+    offer common;
+    memset(&common, 0, sizeof common);
+    make_offer(peer, &common);
+    SELVI_EACH(it, &peer->links) {
+        memcpy(&it->ours, &common, sizeof common);
+        common.offset += padded_size(it->link);
+    }
+    selv_status status = swap_offers(peer, true);
+    if (!status) map_buffers(peer);
+    if (!status) status = swap_offers(peer, false);
+    SELVI_EACH(it, &peer->links) {
+        if (!status && it->answers && it->theirs.mapped_anew)
+            selvi_ipc_count_mapping(&peer->mpi.base.channel->context->ipc, peer->buffer.span.start);
+    }
+    return status;
+}
+
+static uint32_t add_halves(selvi_channel *channel, int direction, const char *start, int64_t half,
+                           int64_t bytes) {
+    return selvi_channel_add_buffer(channel, direction, (selv_span){start, (size_t)bytes},
+                                    (selv_span){start + half, (size_t)bytes});
+}
+
+static selv_status take_link(peer_connection *peer, local_link *it, uint32_t receive_slot) {
+    static const uint64_t word = 0;
+    static const selv_span signal = {&word, sizeof word};
+    selvi_channel *const channel = peer->mpi.base.channel;
+    selvi_link *const link = it->link;
+    selvi_message_place *const out = &link->message[SELVI_OUT], *const in = &link->message[SELVI_IN];
+    link->transport = SELV_TRANSPORT_PEER;
+    if (!channel->options.choice.forced && !channel->options.choice.tuned)
+        link->reason = "it is on this node, and its memory can be mapped";
+    *in = (selvi_message_place){.slot = receive_slot, .offset = it->ours.offset, .bytes = in->bytes};
+    *out = (selvi_message_place){.bytes = out->bytes};
+    if (it->mapping)
+        out->slot = add_halves(channel, SELVI_OUT, it->mapping->start + it->theirs.offset, it->theirs.half,
+                               out->bytes);
+    const selvi_mpi_message sent = {link->rank, &signal, 0, sizeof word, .ready = &channel->packed};
+    const selvi_mpi_message received = {link->rank, &peer->signals,
+                                        (char *)&it->signal - (char *)peer->links.at, .bytes = sizeof word};
+    const selv_status status = SELVI_PUSH(&peer->mpi.lists[SELVI_OUT].messages, sent);
+    return status ? status : SELVI_PUSH(&peer->mpi.lists[SELVI_IN].messages, received);
+}
+
+static selv_status take_links(peer_connection *peer) {
+    selvi_channel *const channel = peer->mpi.base.channel;
+    const uint32_t receive_slot = (uint32_t)channel->slot_count[SELVI_IN];
+    const selv_span buffer = peer->buffer.span;
+    selv_status status = SELV_OK;
+    peer->signals = (selv_span){peer->links.at, peer->links.count * sizeof *peer->links.at};
+    SELVI_EACH(it, &peer->links) {
+        if (status) break;
+        if (!is_refused(it))
+            status = take_link(peer, it, receive_slot);
+        else if (!(it->link->refusal =
+                       selvi_strdup(*it->ours.refusal ? it->ours.refusal : it->theirs.refusal)))
+            status = SELV_ERR_MEMORY;
+    }
+    const int64_t half = peer->links.at->ours.half;
+    if (buffer.start && peer->mpi.lists[SELVI_IN].messages.count)
+        add_halves(channel, SELVI_IN, buffer.start, half, (int64_t)buffer.bytes - half);
+    return status ? status : selvi_mpi_make_requests(&peer->mpi);
+}
+
+static selv_status peer_open(selvi_connection *connection) {
+    peer_connection *const peer = (peer_connection *)connection;
+    SELVI_EACH(link, &connection->channel->links) {
+        if (link->transport || !selvi_local_rank_of(connection->channel->options.world, link->rank)) continue;
+        if (SELVI_PUSH(&peer->links, (local_link){.link = link})) return SELV_ERR_MEMORY;
+    }
+    if (!peer->links.at) return SELV_OK;
+    const selv_status status = shake_hands(peer);
+    return status ? status : take_links(peer);
+}
+
+/* A signal is sent from static memory, so an open send holds nothing. */
+static bool peer_close(selvi_connection *connection) {
+    peer_connection *const peer = (peer_connection *)connection;
+    const selvi_channel *const channel = connection->channel;
+    selvi_mpi_free_requests(&peer->mpi);
+    SELVI_EACH(it, &peer->links)
+        selvi_ipc_release(&channel->context->ipc, it->mapping, channel->options.keeps_mappings);
+    selvi_buffer_free(&peer->buffer, channel->streams);
+    free(peer->links.at);
+    return true;
+}
+
+const selvi_transport selvi_peer_transport = {.id = SELV_TRANSPORT_PEER,
+                                              .size = sizeof(peer_connection),
+                                              .out_of_reach = "it is on another node",
+                                              .open = peer_open,
+                                              .receive = selvi_mpi_receive,
+                                              .send = selvi_mpi_send,
+                                              .test = selvi_mpi_test,
+                                              .abort = selvi_mpi_abort,
+                                              .close = peer_close};

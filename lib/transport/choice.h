@@ -1,0 +1,45 @@
+/* Which transports a channel may use. Each link then gets the first of them that can serve it. */
+#ifndef SELVI_TRANSPORT_CHOICE_H
+#define SELVI_TRANSPORT_CHOICE_H
+
+#include "mpi/world.h"
+
+#include <selvage/exchange.h>
+
+/* A set of transports has the bit `1 << transport` for each. */
+typedef unsigned selvi_transport_set;
+
+/* The two ends of a link have to agree on `splits`, and on whether a transport with a handshake is allowed.
+ */
+typedef struct selvi_transport_choice {
+    selvi_transport_set allowed;
+    bool splits; /* long messages go through MPI in parts, so that either end can overlap its copies */
+    selv_transport forced; /* by the option or by SELV_TRANSPORT */
+    bool tuned;
+    char reason[SELVI_REASON_SIZE];
+} selvi_transport_choice;
+
+/* Takes the option if it is set, and otherwise SELV_TRANSPORT. */
+selv_status selvi_transport_choose(const selvi_world *world, selv_transport option,
+                                   selvi_transport_choice *choice);
+
+/* The same for a call whose neighbours the program cannot foresee. If SELV_TRANSPORT names a transport that
+ * reaches only some ranks, the others get the default. */
+selv_status selvi_transport_choose_for_any_rank(const selvi_world *world, selv_transport option,
+                                                selvi_transport_choice *choice);
+
+/* The same for two ends that open their channels independently, even if both are in this rank. Only MPI can
+ * join those. */
+selv_status selvi_transport_choose_for_mpi(const selvi_world *world, selvi_transport_choice *choice);
+
+enum { SELVI_MOST_CANDIDATES = 4 };
+
+/* Collective. Lists the choices that are worth timing against each other. */
+selv_status selvi_transport_candidates(const selvi_world *world,
+                                       selvi_transport_choice candidates[SELVI_MOST_CANDIDATES],
+                                       size_t *count);
+
+/* Appends their names, as in "peer and staged", to the string in a buffer of `size` bytes. */
+void selvi_transport_set_describe(selvi_transport_set set, char *text, size_t size);
+
+#endif

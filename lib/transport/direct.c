@@ -1,0 +1,95 @@
+/* The transport `direct`: MPI is given the packed buffer where it lies, or the array itself if a message lies
+ * there in one piece. */
+#include "transport/messages.h"
+
+typedef struct direct_connection {
+    selvi_mpi_connection mpi;
+    bool lent[SELVI_DIRECTIONS]; /* the back end knows that MPI has that buffer */
+} direct_connection;
+
+/* MPI could make the pages of a managed array migrate, so it gets a copy. */
+static bool mpi_takes_arrays(const selvi_channel *channel) {
+    const selvi_channel_options *const options = &channel->options;
+    const selvi_device *const device = &channel->context->device;
+    if (!options->arrays || options->on_host) return options->arrays;
+    return selvi_mpi_takes(options->world, device, options->array_space) &&
+           (options->array_space != SELV_SPACE_MANAGED || selvi_host_reaches(device, SELV_SPACE_DEVICE));
+}
+
+static selv_status direct_open(selvi_connection *connection) {
+    selvi_mpi_connection *const mpi = (selvi_mpi_connection *)connection;
+    SELVI_EACH(link, &connection->channel->links) {
+        if (!link->transport && connection->channel->options.on_host)
+            link->reason = "the arrays are in host memory";
+    }
+    const selv_status status = selvi_mpi_take_links(mpi, mpi_takes_arrays(connection->channel));
+    return status ? status : selvi_mpi_make_requests(mpi);
+}
+
+static bool needs_lending(const direct_connection *direct, int direction) {
+    const selvi_channel *const channel = direct->mpi.base.channel;
+    return channel->context->device.ops->lend && !channel->options.on_host &&
+           direct->mpi.buffers[direction].start && !direct->lent[direction];
+}
+
+static selv_status lend(direct_connection *direct, int direction) {
+    const selvi_device *const device = &direct->mpi.base.channel->context->device;
+    if (!needs_lending(direct, direction)) return SELV_OK;
+    const selv_status status = device->ops->lend(device->state, direct->mpi.buffers[direction]);
+    direct->lent[direction] = !status;
+    return status;
+}
+
+static void reclaim(direct_connection *direct, int direction) {
+    const selvi_device *const device = &direct->mpi.base.channel->context->device;
+    if (direct->lent[direction]) device->ops->reclaim(device->state, direct->mpi.buffers[direction]);
+    direct->lent[direction] = false;
+}
+
+static selv_status direct_receive(selvi_connection *connection) {
+    const selv_status status = lend((direct_connection *)connection, SELVI_IN);
+    return status ? status : selvi_mpi_receive(connection);
+}
+
+static selv_status direct_send(selvi_connection *connection, bool wait, bool *all) {
+    direct_connection *const direct = (direct_connection *)connection;
+    selv_status status = SELV_OK;
+    bool ready = true;
+    if (!direct->mpi.lists[SELVI_OUT].posted && needs_lending(direct, SELVI_OUT)) {
+        status = selvi_event_reach(&connection->channel->context->device, &connection->channel->packed, wait,
+                                   &ready);
+        if (!status && ready) status = lend(direct, SELVI_OUT);
+    }
+    *all &= ready;
+    return status || !ready ? status : selvi_mpi_send(connection, wait, all);
+}
+
+static selv_status direct_test(selvi_connection *connection, int direction, bool wait, int *awaited) {
+    direct_connection *const direct = (direct_connection *)connection;
+    const selvi_message_list *const list = &direct->mpi.lists[direction];
+    const selv_status status = selvi_mpi_test(connection, direction, wait, awaited);
+    if (list->done == list->messages.count) reclaim(direct, direction);
+    return status;
+}
+
+static void direct_abort(selvi_connection *connection, bool receives) {
+    selvi_mpi_abort(connection, receives && !lend((direct_connection *)connection, SELVI_IN));
+}
+
+static bool direct_close(selvi_connection *connection) {
+    direct_connection *const direct = (direct_connection *)connection;
+    const bool over = selvi_mpi_free_requests(&direct->mpi);
+    if (over) reclaim(direct, SELVI_OUT);
+    reclaim(direct, SELVI_IN);
+    selvi_mpi_free_buffers(&direct->mpi, over);
+    return over;
+}
+
+const selvi_transport selvi_direct_transport = {.id = SELV_TRANSPORT_DIRECT,
+                                                .size = sizeof(direct_connection),
+                                                .open = direct_open,
+                                                .receive = direct_receive,
+                                                .send = direct_send,
+                                                .test = direct_test,
+                                                .abort = direct_abort,
+                                                .close = direct_close};

@@ -1,0 +1,69 @@
+/* The table that a transport fills, and the helpers that it may use. Only the files of this folder include
+ * it. */
+#ifndef SELVI_TRANSPORT_TRANSPORT_H
+#define SELVI_TRANSPORT_TRANSPORT_H
+
+#include "transport/buffer.h"
+#include "transport/channel.h"
+
+typedef struct selvi_transport selvi_transport;
+
+/* What one transport keeps for the links that it has taken of one channel. The transport's own struct starts
+ * with this. */
+typedef struct selvi_connection {
+    const selvi_transport *transport;
+    selvi_channel *channel;
+} selvi_connection;
+
+/* The operations are in the order of a round. All but `open` and `close` may be NULL. */
+struct selvi_transport {
+    selv_transport id;
+    size_t size;              /* of its connection, which comes zeroed */
+    const char *out_of_reach; /* why it leaves a link alone; NULL if it can be forced for any rank */
+
+    /* Takes those links that have no transport yet and that it can serve. It reserves their buffers, and says
+     * where each message lies. Both ends of a link have to decide alike. */
+    selv_status (*open)(selvi_connection *connection);
+    /* Orders the stream after whatever still reads the send buffers. */
+    selv_status (*acquire)(selvi_connection *connection, selv_stream *stream);
+    /* Starts a round's receives. No work is using the receive buffers. */
+    selv_status (*receive)(selvi_connection *connection);
+    /* Queues any work that follows the channel's event `packed`, which stands for the head or for all the
+     * packing. */
+    selv_status (*packed)(selvi_connection *connection, bool head);
+    /* Starts the sends whose data is ready, and clears `*all` if some are left. It may block only if `wait`
+     * is set. */
+    selv_status (*send)(selvi_connection *connection, bool wait, bool *all);
+    /* As selvi_channel_complete(), but it leaves `*awaited` alone if all is complete. */
+    selv_status (*test)(selvi_connection *connection, int direction, bool wait, int *awaited);
+    /* Makes the stream's later work see what has arrived. */
+    selv_status (*finish)(selvi_connection *connection, selv_stream *stream);
+    /* As selvi_channel_abort(). The device is idle. */
+    void (*abort)(selvi_connection *connection, bool receives);
+    /* As selvi_channel_close(). It follows every `open`, even one that failed or took no link. */
+    bool (*close)(selvi_connection *connection);
+};
+
+extern const selvi_transport selvi_self_transport, selvi_peer_transport, selvi_staged_transport,
+    selvi_direct_transport;
+
+/* In the order in which they are offered a channel's links. */
+extern const selvi_transport *const selvi_transports[SELVI_TRANSPORTS];
+
+/* Adds a buffer for the caller to pack into or unpack from, and gives its slot. */
+static inline uint32_t selvi_channel_add_buffer(selvi_channel *channel, int direction, selv_span even,
+                                                selv_span odd) {
+    const size_t slot = channel->slot_count[direction]++;
+    channel->buffers[0][direction][slot] = even;
+    channel->buffers[1][direction][slot] = odd;
+    return (uint32_t)slot;
+}
+
+/* Waits for an event, or only tests it. */
+static inline selv_status selvi_event_reach(selvi_device *device, selvi_event *event, bool wait,
+                                            bool *reached) {
+    *reached = wait;
+    return wait ? selvi_event_synchronize(device, event) : selvi_event_test(device, event, reached);
+}
+
+#endif

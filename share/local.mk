@@ -19,9 +19,10 @@ share/SelvageConfig.cmake share/modulefile: %: $(srcdir)/%.in Makefile
 dist_doc_DATA = CHANGELOG.md LICENSE README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = docs/algorithms.md docs/architecture.md docs/backends.md docs/building.md docs/checking.md \
-	docs/clusters.md docs/containers.md docs/exchange.md docs/fortran.md docs/halo.svg docs/kernels.md docs/limits.md \
-	docs/memory.md docs/mpi.md docs/particles.md docs/performance.md docs/placement.md docs/porting.md docs/settings.md \
-	docs/transports.md docs/vorticity.png
+	docs/clusters.md docs/containers.md docs/exchange.md docs/fortran.md docs/kernels.md docs/limits.md docs/memory.md \
+	docs/mpi.md docs/particles.md docs/performance.md docs/placement.md docs/porting.md docs/recipes.md \
+	docs/settings.md docs/terms.md docs/transports.md \
+	docs/cells.svg docs/core-rim.svg docs/halo.svg docs/sides.svg docs/staggering.svg docs/vorticity.png
 
 # The pages come from the headers and from the tools' usage, and ship in the tarball.
 HEADER_PAGES = man/selvage.3 $(patsubst include/selvage/%.h,man/selvage-%.3,$(filter %.h,$(pkginclude_HEADERS)))

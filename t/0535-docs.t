@@ -21,7 +21,8 @@ awk -v folder="$scratch" '
 }
 /^```$/ && kind { close(file); kind = "" }
 kind {
-    if (fresh) defining = /^(#include|typedef|SELV_KERNEL|SELV_GPU_KERNEL)/
+    if (fresh && /^\/\*.*\*\/$/) next
+    if (fresh) defining = /^(#include|typedef|SELV_INLINE|SELV_KERNEL|SELV_GPU_KERNEL)/
     fresh = $0 == ""
     if (defining) outside = outside $0 "\n"; else inside = inside $0 "\n"
 }' "$top_srcdir"/docs/*.md
@@ -45,7 +46,7 @@ done
 [ $count -gt 20 ]
 result $? "the blocks are found"
 
-(cd "$top_srcdir" && grep -oE '\]\([a-z/]+\.(md|svg|png)(#[a-z-]+)?\)' README.md docs/*.md) | while IFS=':(#)' read -r page _ target anchor; do
+(cd "$top_srcdir" && grep -oE '\]\([A-Za-z./-]+\.(md|svg|png)(#[a-z-]+)?\)' README.md docs/*.md) | while IFS=':(#)' read -r page _ target anchor; do
     target=$top_srcdir/$(dirname "$page")/$target
     [ -f "$target" ] && { [ -z "$anchor" ] || sed -n 's/^##* //p' "$target" | tr 'A-Z ' 'a-z-' | tr -d '`' | grep -qx "$anchor"; } ||
         echo "$page: $target#$anchor"

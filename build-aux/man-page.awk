@@ -17,35 +17,58 @@ function emboldened(text) {
     return text
 }
 
-# The lines of the last comment, as paragraphs, list items, examples and statuses.
+# The heading of a run of @param, @return, @retval or @see lines.
+function heading(tag) {
+    if (tag != last_tag) emit(".PP\n.B " headings[tag])
+    last_tag = tag
+}
+
+# The lines of the last comment, as paragraphs, list items, examples and tagged entries.
 function prose(n, line, example, words) {
+    last_tag = ""
     for (n = 1; n <= lines; n++) {
         line = comment[n]
-        if (example != (line ~ /^    /) && line != "") emit((example = !example) ? ".RS\n.EX" : ".EE\n.RE\n.PP")
         if (!example) sub(/^ +/, "", line)
-        if (line == "") {
-            if (n < lines) emit(example ? "" : ".PP")
+        split(line, words, " ")
+        if (line == "@code" || line == "@endcode") {
+            emit((example = line == "@code") ? ".RS 4\n.EX" : ".EE\n.RE")
         } else if (example) {
-            emit(escaped(substr(line, 5)))
-        } else if (sub(/^@retval +/, "", line)) {
-            split(line, words, " ")
-            sub(/^[A-Z_]+ +/, "", line)
-            emit(".TP\n.B " words[1] "\n" emboldened(escaped(line)))
+            emit(escaped(line))
+        } else if (line == "") {
+            if (n < lines) emit(".PP")
+        } else if (sub(/^@(param|retval) +[^ ]+ +/, "", line)) {
+            heading(words[1])
+            emit(".TP\n.B " escaped(words[2]) "\n" emboldened(escaped(line)))
         } else {
-            if (sub(/^- /, "", line)) emit(".IP \\(bu 2")
+            if (sub(/^@(return|see) +/, "", line)) heading(words[1])
+            else if (sub(/^- /, "", line)) emit(".IP \\(bu 2")
             emit(emboldened(escaped(line)))
         }
     }
-    if (example) emit(".EE\n.RE")
     lines = 0
 }
 
-function end_entry() {
+# The names that a line of a struct or an enum declares, with commas between them.
+function declared(line, parts, count, n, list) {
+    if (match(line, /\(\*[a-z_]+\)/)) return substr(line, RSTART + 2, RLENGTH - 3)
+    gsub(/\[[^]]*\]| = .*|[,;]$/, "", line)
+    count = split(line, parts, /, /)
+    for (n = 1; n <= count; n++) {
+        sub(/.*[ *]/, "", parts[n])
+        list = list (n > 1 ? ", " : "") parts[n]
+    }
+    return list
+}
+
+# A declaration, its comment, and the comments of its members.
+function end_entry(indented) {
     if (code != "") emit(".PP\n.EX\n" code ".EE")
-    if (lines && code != "") emit(".RS 4")
-    if (lines) prose(); else code = ""
-    if (code != "") emit(".RE")
-    code = ""
+    indented = code != "" && (lines || members != "")
+    if (indented) emit(".RS 4")
+    prose()
+    body = body members
+    if (indented) emit(".RE")
+    code = members = ""
 }
 
 function end_comment(n, title) {
@@ -63,6 +86,13 @@ function end_comment(n, title) {
         if (lines > 1) prose()
         lines = 0
     }
+}
+
+BEGIN {
+    headings["@param"] = "Parameters:"
+    headings["@return"] = "Returns:"
+    headings["@retval"] = "Errors:"
+    headings["@see"] = "See also:"
 }
 
 section == 1 {
@@ -86,6 +116,24 @@ documenting {
     next
 }
 
+# A member's comment stands above it or after it. Either kind is taken out of the code, and listed below it.
+depth && /^ +\/\*\* ?/ { describing = 1 }
+describing {
+    line = $0
+    describing = !sub(/ *\*\/$/, "", line)
+    sub(/^ *(\/\*\*|\*) ?/, "", line)
+    if (line != "") description = description emboldened(escaped(line)) "\n"
+    next
+}
+depth && match($0, / *\/\*\*< /) {
+    description = emboldened(escaped(substr($0, RSTART + RLENGTH, length($0) - RSTART - RLENGTH - 2))) "\n"
+    $0 = substr($0, 1, RSTART - 1)
+}
+description != "" {
+    members = members ".TP\n.B " declared($0) "\n" description
+    description = ""
+}
+
 # The bodies of macros and of inline functions are left out, and so is all that ends in an underscore.
 continued { continued = /\\$/; next }
 hidden { hidden = !/^}/; next }
@@ -103,7 +151,9 @@ hidden { hidden = !/^}/; next }
     hidden = 1
     next
 }
-/^(SELV_API .*[a-z]\(|typedef (struct|enum|union|uint)|enum )/ && !/^typedef [a-z]* [a-z_]*_ / { declaring = 1 }
+/^(SELV_API .*[a-z]\(|typedef (struct|enum|union|uint|hip|SELV_GPU)|enum )/ && !/^typedef [a-z]* [a-z_]*_ |^enum .*_[ ,]/ {
+    declaring = 1
+}
 declaring {
     line = $0
     if (sub(/^SELV_API /, "", line)) {
@@ -128,6 +178,7 @@ END {
     end_entry()
     print ".TH " toupper(page) " " section " \"\" Selvage \"Selvage Manual\"\n.SH NAME"
     print page names " \\- " escaped(summary)
+    print ".nh\n.ad l" # a hyphen would seem to be part of a name
     if (section == 3) print ".SH SYNOPSIS\n.B #include <" header ">"
     printf ".SH %s\n%s", section == 3 ? "DESCRIPTION" : "SYNOPSIS", body
     print ".SH SEE ALSO\n.BR " (page == "selvage" ? "selvage\\-base" : "selvage") " (3)"

@@ -1,7 +1,23 @@
 /**
  * @file
- * Selvage without MPI: contexts, memory, records, arrays and kernels. It needs neither MPI nor vendor
- * headers. <selvage/mpi.h> adds grids and halo exchange.
+ * Memory, containers and kernels for simulations on CPUs and GPUs.
+ *
+ * This header includes every part of Selvage that needs neither MPI nor a GPU vendor's headers.
+ * <selvage/mpi.h> adds grids, halo exchange and particles. Start with <selvage/base.h>, which states the
+ * conventions that all calls follow.
+ *
+ * - <selvage/context.h>: devices, contexts, streams and events.
+ * - <selvage/place.h>: which GPU each rank gets.
+ * - <selvage/memory.h> and <selvage/managed.h>: allocators, raw memory, and hints for managed memory.
+ * - <selvage/record.h>: the description of an array's element.
+ * - <selvage/array.h> and <selvage/jagged.h>: the containers.
+ * - <selvage/algorithm.h>: fills, reductions, scans, sorting and binning.
+ * - <selvage/kernel.h>, <selvage/range.h> and <selvage/view.h>: kernels that run in any layout on any back
+ *   end.
+ * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies of kernels.
+ *
+ * Include <selvage/gpu.h> separately for hand-written CUDA or HIP kernels, <selvage/backend.h> to write a
+ * back end, and <selvage/allocator.hpp> for a C++ allocator.
  */
 #ifndef SELVAGE_H
 #define SELVAGE_H

@@ -1,12 +1,14 @@
 /**
  * @file
- * A standard C++17 allocator over any Selvage allocator.
+ * A standard C++17 allocator on top of any Selvage allocator.
  *
- *     selv::allocator<double> managed(selv_context_allocator(context, SELV_SPACE_MANAGED), stream);
- *     std::vector<double, selv::allocator<double>> x(1000, 1.0, managed);
+ * @code
+ * selv::allocator<double> managed(selv_context_allocator(ctx, SELV_SPACE_MANAGED), stream);
+ * std::vector<double, selv::allocator<double>> values(1000, 1.0, managed);
+ * @endcode
  *
- * A standard container constructs its elements on the host, so give it host, pinned or managed memory.
- * All calls are local and thread-safe.
+ * A standard container constructs its elements on the host, so give it host, pinned or managed memory. Every
+ * call in this header is local and thread-safe.
  */
 #ifndef SELVAGE_ALLOCATOR_HPP
 #define SELVAGE_ALLOCATOR_HPP
@@ -20,16 +22,18 @@
 
 namespace selv {
 
-/** What a failed allocation throws: a std::bad_alloc that keeps the status and the message. */
+/** The exception of a failed allocation: a std::bad_alloc that carries Selvage's status and message. */
 class bad_alloc : public std::bad_alloc {
   public:
     explicit bad_alloc(selv_status status) noexcept : status_(status) {
         std::snprintf(message_, sizeof message_, "%s", selv_error_message());
     }
 
+    /** Return the text that selv_error_message() gave for the failure. */
     const char *what() const noexcept override {
         return message_;
     }
+    /** Return the status of the failed call. */
     selv_status status() const noexcept {
         return status_;
     }
@@ -39,6 +43,7 @@ class bad_alloc : public std::bad_alloc {
     char message_[1024];
 };
 
+/** An allocator for standard containers that takes its memory from a selv_allocator. */
 template <class T> class allocator {
   public:
     using value_type = T;
@@ -46,18 +51,23 @@ template <class T> class allocator {
     using propagate_on_container_swap = std::true_type;
 
     /**
-     * Borrows both handles, which must outlive every container that uses it. Memory is idle when it is
-     * handed out. It is freed on `stream`, so kernels queued there may outlast the container; with no
-     * stream, they must not.
+     * Wrap a Selvage allocator. Neither handle is owned, and both must outlive every container that uses this
+     * allocator.
+     *
+     * @param stream  the stream on which memory is freed, so that kernels queued there may outlast the
+     *                container. If it is null, all kernels must have finished before the container frees its
+     *                memory.
      */
     explicit allocator(selv_allocator *source, selv_stream *stream = nullptr) noexcept
         : source_(source), stream_(stream) {
     }
 
+    /** Make an allocator for another type, with the same source and stream. */
     template <class U>
     allocator(const allocator<U> &other) noexcept : allocator(other.source(), other.stream()) {
     }
 
+    /** Allocate memory for `count` objects. It is idle, so the host may use it at once. Failure throws. */
     [[nodiscard]] T *allocate(std::size_t count) {
         if (count > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw std::bad_array_new_length();
         selv_block_options options = SELV_INIT(selv_block_options);
@@ -68,13 +78,16 @@ template <class T> class allocator {
         return static_cast<T *>(block);
     }
 
+    /** Free memory from allocate(), once the work queued on the allocator's stream so far has finished. */
     void deallocate(T *block, std::size_t /* count */) noexcept {
         selv_free(source_, block, stream_);
     }
 
+    /** Return the Selvage allocator, borrowed. */
     selv_allocator *source() const noexcept {
         return source_;
     }
+    /** Return the stream on which memory is freed, borrowed, or null. */
     selv_stream *stream() const noexcept {
         return stream_;
     }
@@ -84,11 +97,12 @@ template <class T> class allocator {
     selv_stream *stream_;
 };
 
-/** Equal allocators can free each other's memory, with the same ordering. */
+/** Allocators are equal if they have the same source and stream. They can then free each other's memory. */
 template <class T, class U> bool operator==(const allocator<T> &a, const allocator<U> &b) noexcept {
     return a.source() == b.source() && a.stream() == b.stream();
 }
 
+/** Allocators differ if their sources or their streams do. */
 template <class T, class U> bool operator!=(const allocator<T> &a, const allocator<U> &b) noexcept {
     return !(a == b);
 }

@@ -1,10 +1,25 @@
 /**
  * @file
- * Arrays of records, with 1 to 3 axes and optional ghosts, in any layout and space.
+ * Arrays of structs, with 1 to 3 axes and optional ghost layers, in any layout and memory space.
  *
- * An array is a counted reference that keeps its context and allocator alive. Every call here is local,
- * and thread-safe as far as the handle goes, except for those that resize or convert it. Access to the
- * elements is the caller's to order.
+ * An array has one element in each of its cells, and a record (see <selvage/record.h>) describes the element.
+ * The owned cells have indices from 0. Around them the array may store layers of ghost cells, which hold
+ * copies of other cells and have indices below 0 and beyond the extent.
+ *
+ * @code
+ * selv_array_create(ctx, &SELV_ARRAY(.record = &cell_record, .extent = {64, 64}, .ghost = {1, 1}), &u);
+ * selv_array_clone(u, &SELV_CLONE(.layout = SELV_AOS, .space = SELV_SPACE_HOST), &v);
+ * selv_array_release(v);
+ * selv_array_release(u);
+ * @endcode
+ *
+ * An array is reference-counted, and keeps its context and its allocator alive.
+ *
+ * Every call in this header is local. Several threads may use one array at once, except while it is being
+ * resized or converted. That protects the handle only: the program must order its accesses to the elements,
+ * with streams and events.
+ *
+ * @see selv_grid_array_create(), <selvage/algorithm.h>, <selvage/kernel.h>
  */
 #ifndef SELVAGE_ARRAY_H
 #define SELVAGE_ARRAY_H
@@ -16,180 +31,322 @@
 
 /** What a new array holds. */
 typedef enum selv_contents {
-    SELV_CONTENTS_DEFAULT = 0, /**< zeros; for a clone, a copy */
-    SELV_CONTENTS_ZERO = 1,
-    SELV_CONTENTS_UNSET = 2 /**< anything; on `strict`, bytes of 0xff, which make NaNs */
+    SELV_CONTENTS_DEFAULT = 0, /**< Zeros, except that a clone holds a copy of its original. */
+    SELV_CONTENTS_ZERO = 1,    /**< Zeros. */
+    /**
+     * Unspecified values. On the `strict` back end every byte is 0xff, so floating-point members are NaNs.
+     */
+    SELV_CONTENTS_UNSET = 2
 } selv_contents;
 
+/** The most levels that a nested array can have. See selv_array_create_nested(). */
 #define SELV_MAX_NESTING 16
 
 /** The most buffers that one array can adopt. */
 #define SELV_MAX_BUFFERS 64
 
-/** Existing memory that holds one member, or with none named whole structs, for all cells and ghosts. */
+/**
+ * A piece of the program's own memory, for an array to adopt. It holds one member, or whole structs, for all
+ * of the array's cells, including the ghost cells.
+ */
 typedef struct selv_buffer {
-    void *data; /**< the first stored cell, which is the lowest ghost if there are any */
-    selv_member member;
-    int64_t stride[SELV_AXIS_SLOTS]; /**< bytes between cells; where 0, as densely as the order allows */
-    /** Bytes between the member's scalars, as in Fortran's u(nx, ny, 3); else they lie as in the struct. */
+    void *data; /**< The first stored cell. If the array has ghost layers, that is the lowest ghost cell. */
+    selv_member member; /**< The member that the buffer holds. Default: whole structs. */
+    /**
+     * The bytes from one cell to the next on each axis. Default, for each entry that is 0: densely packed, in
+     * the adoption's `order`.
+     */
+    int64_t stride[SELV_AXIS_SLOTS];
+    /**
+     * The bytes from one scalar of the member to the next, for memory like Fortran's u(nx, ny, 3). Default:
+     * the scalars are adjacent, as in the struct.
+     */
     int64_t scalar_stride;
 } selv_buffer;
 
+/** Which axis varies fastest in memory that the program has laid out. */
 typedef enum selv_order {
-    SELV_ORDER_FORTRAN = 0, /**< axis 0 is the fastest: u(i, j, k), or in C u[k][j][i] */
-    SELV_ORDER_C = 1        /**< the last axis is: u[i][j][k]. Kernels still run along axis 0 */
+    SELV_ORDER_FORTRAN = 0, /**< Axis 0 does, as in Fortran's u(i, j, k) or C's u[k][j][i]. */
+    SELV_ORDER_C = 1        /**< The last axis does, as in C's u[i][j][k]. Kernels still run along axis 0. */
 } selv_order;
 
-/** The buffers must hold each scalar of the record once, and be in one space.
+/**
+ * Memory of the program's that an array is to use in place, without copying it. The buffers must all be in
+ * one memory space, must not overlap, and must between them hold each listed scalar of the record exactly
+ * once.
+ *
+ * @code
+ * selv_buffer buffers[] = {{.data = x, .member = SELV_MEMBER(atom, x)},    // double (*x)[3]
+ *                          {.data = id, .member = SELV_MEMBER(atom, id)}}; // int64_t *id
+ * selv_adoption memory = SELV_ADOPTION(.buffers = buffers, .count = 2);
+ * selv_array_create(ctx, &SELV_ARRAY(.record = &atom_record, .extent = {n}, .adopt = &memory), &atoms);
+ * @endcode
  */
 typedef struct selv_adoption {
     const selv_buffer *buffers;
-    size_t count;
-    selv_order order;
-    /** Makes the array their owner, if its creation succeeds: called for each buffer after the last release.
+    size_t count;     /**< The number of buffers, from 1 to SELV_MAX_BUFFERS. */
+    selv_order order; /**< Determines the strides that the buffers leave at 0. Default: SELV_ORDER_FORTRAN. */
+    /**
+     * If this is set and the creation succeeds, the array owns the buffers, and calls this function for each
+     * of them after its last release. Default: the buffers remain the program's, and must outlive the array.
      */
     void (*free)(void *user, void *data);
-    void *user;
+    void *user; /**< Passed to `free`. */
 } selv_adoption;
+
+/** A selv_adoption literal, for C: `&SELV_ADOPTION(.buffers = buffers, .count = 2)`. */
 #define SELV_ADOPTION(...) SELV_LITERAL_(selv_adoption, __VA_ARGS__)
 
-/** Give at most one of `contents`, `fill`, `structs`, `members` and `adopt`. */
+/**
+ * Options for selv_array_create() and the other calls that create an array. Set at most one of `contents`,
+ * `fill`, `structs`, `members` and `adopt`.
+ */
 typedef struct selv_array_options {
-    const selv_record *record;       /**< required */
-    int components;                  /**< required with a vector record, else 0 */
-    int axes;                        /**< else up to the last extent that is not 0, and at least 1 */
-    int64_t extent[SELV_AXIS_SLOTS]; /**< cells without ghosts; on a grid, else those of this rank */
-    int ghost[SELV_AXIS_SLOTS];      /**< layers on each side */
-    int staggered[SELV_AXIS_SLOTS];  /**< one point more than cells on this axis */
-    selv_layout layout;
-    selv_space space; /**< else the allocator's, or that of adopted memory, else the device */
-    selv_contents contents;
-    unsigned policy;           /**< SELV_POLICY_*, for managed memory */
-    selv_allocator *allocator; /**< else the context's pool for the space */
-    selv_stream *stream;       /**< orders the creation; if NULL, the array is ready on return */
-    const char *name;          /**< for messages and reports; else the record's */
-    const void *fill;          /**< a struct to copy into every cell, ghosts included */
-    const void *structs;       /**< as for selv_array_import(); ghosts are zero */
-    /** Likewise from a dense host array for each entry of the record, in the order of SELV_RECORD(). */
+    const selv_record *record; /**< The description of an element. Required. */
+    /**
+     * The scalars in an element of a vector record, such as selv_f64_vector_record. Required with such a
+     * record, and 0 with any other.
+     */
+    int components;
+    int axes; /**< The number of axes. Default: up to the last nonzero extent, and at least 1. */
+    /** The cells on each axis, without ghost cells. Default for a grid's array: the cells of this rank. */
+    int64_t extent[SELV_AXIS_SLOTS];
+    int ghost[SELV_AXIS_SLOTS]; /**< The ghost layers at each end of each axis. */
+    /**
+     * If nonzero, the values lie on the cells' boundaries along this axis, so that n cells have n + 1 points.
+     * See selv_grid_array_create().
+     */
+    int staggered[SELV_AXIS_SLOTS];
+    selv_layout layout; /**< Default: SELV_SOA. */
+    /**
+     * The memory space. Default: that of `allocator` or of the adopted memory if either is given, otherwise
+     * device memory.
+     */
+    selv_space space;
+    selv_contents contents;    /**< Default: zeros. */
+    unsigned policy;           /**< SELV_POLICY_* flags, for managed memory. Default: none. */
+    selv_allocator *allocator; /**< Default: the context's own pool for the space. */
+    /**
+     * The stream on which the array is allocated and filled. Default: none, and the array is ready for any
+     * use when the call returns.
+     */
+    selv_stream *stream;
+    const char *name; /**< A name for messages and reports. Default: the record's name. */
+    const void *fill; /**< One struct, which is copied into every cell, including the ghost cells. */
+    /**
+     * A dense host array of structs, axis 0 fastest, which is copied into the owned cells. The ghost cells
+     * are zero.
+     */
+    const void *structs;
+    /**
+     * A dense host array for each member of the record, in the order in which SELV_RECORD() lists them. They
+     * are copied into the owned cells, and the ghost cells are zero.
+     */
     const void *const *members;
-    /** Use the caller's memory where it lies, and leave its contents alone. No layout, alignment or policy
-     * goes with it.
+    /**
+     * Memory of the program's for the array to use in place. Its contents are left alone. It cannot be
+     * combined with `layout`, `row_alignment` or `policy`.
      */
     const selv_adoption *adopt;
     /**
-     * Pads the rows so that the cell 0 of each has a number that is a multiple of this, a power of two up to
-     * 256. With SELV_TILE, kernels that write many members run faster, and halos across axis 0 slower.
+     * Pads each row along axis 0, so that its first owned cell lies a multiple of this many elements from the
+     * start of the storage. It must be a power of two, up to 256. With SELV_TILE, kernels that write many
+     * members run faster, and halo exchanges across axis 0 run slower. Default: no padding.
      */
     int row_alignment;
 } selv_array_options;
+
+/** A selv_array_options literal, for C: `&SELV_ARRAY(.record = &cell_record, .extent = {n})`. */
 #define SELV_ARRAY(...) SELV_LITERAL_(selv_array_options, __VA_ARGS__)
 
-/** What a clone changes. An option left at zero is inherited; the policy, if the clone is managed too. */
+/** How a clone differs from its original. */
 typedef struct selv_clone_options {
-    selv_layout layout;
-    selv_space space;
-    selv_contents contents;
+    selv_layout layout;     /**< Default: the original's, or SoA if that is SELV_STRIDED. */
+    selv_space space;       /**< Default: that of `allocator` if one is given, otherwise the original's. */
+    selv_contents contents; /**< Default: a copy of the original's. */
+    /** SELV_POLICY_* flags. Default: the original's, if the clone is in managed memory too. */
     unsigned policy;
-    selv_allocator *allocator; /**< may be another context's, to which the clone then belongs */
-    selv_stream *stream;       /**< orders the copy; if NULL, it follows all queued use of the original */
-    const char *name;
+    /**
+     * The allocator. If it is another context's, the clone belongs to that context. Default: the original's,
+     * or the context's own pool if `space` differs from the original's.
+     */
+    selv_allocator *allocator;
+    /**
+     * The stream on which the clone is allocated and filled. Default: none, so that the copy follows all
+     * queued work on the original and is complete when the call returns.
+     */
+    selv_stream *stream;
+    const char *name; /**< Default: the original's. */
 } selv_clone_options;
+
+/** A selv_clone_options literal, for C: `&SELV_CLONE(.layout = SELV_AOS)`. */
 #define SELV_CLONE(...) SELV_LITERAL_(selv_clone_options, __VA_ARGS__)
 
-/** An axis that the array lacks has the extent 1. */
+/** The result of selv_array_query(). */
 typedef struct selv_array_info {
-    const char *name; /**< lasts as long as the array */
+    const char *name; /**< Borrowed. It lasts as long as the array. */
     int axes;
     selv_layout layout;
     selv_space space;
     unsigned policy;
-    int64_t extent[SELV_AXIS_SLOTS]; /**< without ghosts, with the extra point of a staggered axis */
-    int64_t global[SELV_AXIS_SLOTS]; /**< the grid's index of the local index 0 */
-    int ghost[SELV_AXIS_SLOTS];
+    /**
+     * The cells on each axis, without ghost cells but with the extra point of a staggered axis. An array with
+     * fewer than three axes has the extent 1 on the others.
+     */
+    int64_t extent[SELV_AXIS_SLOTS];
+    int64_t global[SELV_AXIS_SLOTS]; /**< The index in the whole grid of the local index 0. */
+    int ghost[SELV_AXIS_SLOTS];      /**< The ghost layers at each end of each axis. */
     int staggered[SELV_AXIS_SLOTS];
-    size_t record_size;
-    /** The storage, borrowed, ghosts and padding included. Of a slice its parent's; else the first buffer.
+    size_t record_size; /**< The bytes of one element. */
+    /**
+     * The raw storage, borrowed, including ghost cells and padding. For a slice it is the parent's storage,
+     * and for adopted memory it is the first buffer.
      */
     void *data;
-    size_t bytes;
-    int64_t capacity; /**< the cells, ghosts and padding included, that it has room for */
+    size_t bytes;     /**< The size of that storage. */
+    int64_t capacity; /**< The cells that fit into the storage, counting ghost cells and padding. */
     int row_alignment;
-    int64_t ghost_particles; /**< how many of its last elements are a swarm's ghosts */
-    int64_t references; /**< the caller's, and those of the slices, containers and exchanges that use it */
+    int64_t ghost_particles; /**< How many elements at the end of the array are a swarm's ghost particles. */
+    /** The program's references, and those of the slices, containers and exchanges that use the array. */
+    int64_t references;
 } selv_array_info;
 
+/** @name Creating and releasing arrays @{ */
+
 /**
- * Create an array that belongs to no grid. The caller releases it.
+ * Create an array that belongs to no grid. The caller releases it with selv_array_release().
  *
- * @retval SELV_ERR_OVERFLOW  its size in bytes does not fit 63 bits
+ * The work is ordered on the stream in `options`. Without one, the array is ready when the call returns.
+ *
+ * @retval SELV_ERR_ARGUMENT  the options contradict each other, or adopted buffers do not meet the conditions
+ *                            of selv_adoption
+ * @retval SELV_ERR_OVERFLOW  the array's size in bytes does not fit into 63 bits
+ * @see selv_grid_array_create()
  */
 SELV_API selv_status selv_array_create(selv_context *context, const selv_array_options *options,
                                        selv_array **array);
 
 /**
- * Create a single value: an AoS array of one element. `options` gives no shape or layout, and its `fill` is
- * the first value. The caller releases it with selv_array_release().
+ * Create a single value, which is an AoS array of one element. It keeps something like a time step or a norm
+ * on the device. The caller releases it with selv_array_release().
+ *
+ * @param options  as for selv_array_create(), but without a shape or a layout. `fill` gives the initial
+ *                 value.
+ * @see SELV_VALUE()
  */
 SELV_API selv_status selv_value_create(selv_context *context, const selv_array_options *options,
                                        selv_array **value);
 
-/** selv_array_get() and selv_array_set() for an array of one element. */
+/** Copy a single value into the host struct `element`, after the work queued on `stream`, and wait. */
 SELV_API selv_status selv_value_get(const selv_array *value, void *element, selv_stream *stream);
+
+/** Copy the host struct `element` into a single value, after the work queued on `stream`, and wait. */
 SELV_API selv_status selv_value_set(selv_array *value, const void *element, selv_stream *stream);
 
-/** The address of a single value's struct, borrowed, as for a kernel's SELV_SUM(); else NULL. */
+/**
+ * Return the address of a single value's struct, in the value's memory space. Pass it as the result of a
+ * kernel's SELV_SUM(), for example, so that the launch need not wait.
+ *
+ * @return A borrowed address, or NULL if `value` is not a single value.
+ */
 SELV_API void *selv_value_address(const selv_array *value);
 
 /**
- * Create an array that shares a box of another's cells, which may include ghosts. Its indices start at 0 and
- * it has no ghosts. While it lives the parent cannot be resized or converted. The caller releases it.
+ * Create a slice: an array that shares the memory of a box of another array's cells. The slice's indices
+ * start at 0, and it has no ghost layers of its own.
+ *
+ * The caller releases the slice with selv_array_release(). Until then the slice retains its parent, which
+ * cannot be resized or converted.
+ *
+ * @param box  the cells, in the parent's indices. They may include the parent's ghost cells.
  */
 SELV_API selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array **slice);
 
-/** Create an array of the same record, shape and place in its grid. The caller releases it. */
+/**
+ * Create an array with the same record, shape and place in its grid as another, and by default with a copy of
+ * its contents. The caller releases it with selv_array_release().
+ *
+ * The work is ordered on the stream in `options`. Without one, the clone is ready when the call returns.
+ *
+ * A clone of a swarm's array does not join the swarm, but it knows which of its elements are ghost particles.
+ */
 SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                                       selv_array **clone);
 
 /**
- * Create an array of one axis whose elements are `count` arrays of one record, of any shapes and layouts,
- * that the device reaches. It retains them, and its elements cannot be changed. `options` gives only its
- * space, allocator, policy, stream and name. It is complete on return. The caller releases it.
+ * Create a nested array: an array of one axis whose elements are other arrays. A kernel takes it with
+ * SELV_NESTED(), and so can work on all the inner arrays in one launch. Its elements cannot be changed later.
+ * Copies and exchanges do not accept it, so apply those to the innermost arrays.
  *
- * The inner arrays may themselves be nested, all to one depth of up to SELV_MAX_NESTING. A kernel takes it
- * with SELV_NESTED(). Copies and exchanges are for the innermost arrays.
+ * The nested array is ready when the call returns. The caller releases it with selv_array_release(). Until
+ * then the nested array retains the inner arrays, which cannot be resized or converted.
+ *
+ * @param inner    `count` arrays of one record, in memory that the device can access. They may differ in
+ *                 shape and layout. They may themselves be nested, all to the same depth, up to
+ *                 SELV_MAX_NESTING levels in all.
+ * @param options  may set only `space`, `allocator`, `policy`, `stream` and `name`
  */
 SELV_API selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
                                               const selv_array_options *options, selv_array **array);
 
-/** Take one more reference, for the caller to release. */
+/** Take one more reference to an array. The caller releases it with selv_array_release(). */
 SELV_API selv_status selv_array_retain(selv_array *array);
 
 /**
- * Drop a reference. Work that Selvage has queued on the array need not be complete: its memory is not
- * reused before. For adopted memory the last release waits for that work. Accepts NULL.
+ * Give up one reference to an array. The last release destroys the array. NULL is accepted.
+ *
+ * Work that Selvage has queued on the array need not have finished, because the memory is not reused until it
+ * has. For adopted memory, the last release waits for that work.
+ *
+ * @see selv_array_use(), for work that the program has queued itself
  */
 SELV_API selv_status selv_array_release(selv_array *array);
 
-/** Describe an array. */
+/** @} */
+
+/** @name Descriptions, ranges and views @{ */
+
+/** Describe an array. The call does not wait for any stream. */
 SELV_API selv_status selv_array_query(const selv_array *array, selv_array_info *info);
 
-/** The cells that this rank owns, as a kernel's range. */
+/**
+ * Return the range of an array's owned cells, without its ghost layers.
+ *
+ * For a swarm's array this covers all elements, including the ghost particles. selv_swarm_owned() leaves
+ * those out.
+ */
 SELV_API selv_range selv_array_owned(const selv_array *array);
 
-/** All stored cells, ghosts included, as a kernel's range. */
+/** Return the range of all the cells that an array stores, including its ghost layers. */
 SELV_API selv_range selv_array_stored(const selv_array *array);
 
 /**
- * Make a view, for host code or a hand-written kernel. It borrows the array, and waits for nothing.
+ * Make a view of an array, through which host code or a hand-written kernel can use SELV_AT1() and the other
+ * accessors of <selvage/view.h>.
  *
- *     SELV_VIEW(cell) v;
- *     selv_array_view(u, &cell_record, &v.view);
+ * The call waits for nothing, so synchronise before the host uses the view. The view holds no reference, and
+ * becomes stale when the array is resized, converted or destroyed.
+ *
+ * @code
+ * SELV_VIEW(cell) cells;
+ * selv_array_view(u, &cell_record, &cells.view);
+ * selv_stream_synchronize(stream);
+ * printf("%g\n", SELV_AT2(cells, 0, 0, rho)); // u must be in memory that the host can access
+ * @endcode
  *
  * @retval SELV_ERR_ARGUMENT  the array holds another record
  */
 SELV_API selv_status selv_array_view(const selv_array *array, const selv_record *record, selv_view *view);
 
-/** The same for any view type, also a SELV_FIXED_VIEW(): `SELV_MAKE_VIEW(u, cell, &v)` gives a status. */
+/**
+ * Make a view of any view type, including a SELV_FIXED_VIEW(), and evaluate to a selv_status. In all other
+ * respects it is like selv_array_view().
+ *
+ * @param record  the name of the struct, such as `cell`
+ * @param v       a pointer to the view
+ * @retval SELV_ERR_ARGUMENT  the array has another record, or another layout than a fixed view's
+ * @retval SELV_ERR_OVERFLOW  the fixed view has 32-bit indices, and the array has 2^31 elements or more
+ */
 #define SELV_MAKE_VIEW(array, record, v)                                                            \
     selv_array_view_(array, &record##_record,                                                       \
                      sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)1), SELV_CHECKED_, \
@@ -201,69 +358,136 @@ SELV_API selv_status selv_array_view_(const selv_array *array, const selv_record
 #endif
 
 /**
- * Say that work of the caller's own on the array is about to be queued on `stream`. That applies its prefetch
- * policy, and keeps its memory from being reused too early.
+ * Tell the library that the program is about to queue its own work on an array, such as a hand-written
+ * kernel. If the array has SELV_POLICY_PREFETCH, the prefetch is queued on `stream`. When the array is later
+ * released or moved, its memory is not reused before that stream's work has finished.
+ *
+ * The launchers of <selvage/kernel.h> do this themselves.
  */
 SELV_API selv_status selv_array_use(const selv_array *array, selv_stream *stream);
 
-/** @name Changing an array's storage
- * These are in stream order, and need room for the old and the new storage at once. They end the array's
- * views, and an exchange that it is bound to has to be rebound. They give SELV_ERR_STATE for a slice, for
- * adopted memory, and while a slice, a nested or jagged array or an exchange in flight uses the array. @{ */
+/** @} */
 
-/** Change the layout. */
+/**
+ * @name Changing an array's storage
+ * Every call in this group works in stream order, and no other thread may be using the array. Where the
+ * storage has to move, there must be enough memory for the old and the new storage at once.
+ *
+ * Each call invalidates the array's views. An exchange that is bound to the array refuses to run until it has
+ * been rebound with selv_exchange_rebind().
+ *
+ * Each call gives SELV_ERR_STATE for a slice and for adopted memory. It also does so while the array is in
+ * use by a slice, a nested or jagged array, an open MPI buffer, or an exchange in flight.
+ * @{
+ */
+
+/** Change an array's layout to SELV_AOS, SELV_SOA or SELV_AOSOA, keeping its values. */
 SELV_API selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
 
 /**
- * Give an array that belongs to no grid new extents, one for each of its axes. Cells that both shapes store
- * keep their values, and the others are zero. Growth along the last axis alone takes amortised constant time
- * for each cell, and shrinking along it keeps the room.
+ * Change the extents of an array that belongs to no grid.
+ *
+ * A cell that both the old and the new shape store keeps its value, unless it was a ghost cell and is now
+ * owned. That cell is set to zero, and so is every new one.
+ *
+ * Growing along the last axis alone takes amortised constant time for each cell. Shrinking along it keeps the
+ * capacity.
+ *
+ * While a swarm's array holds ghost particles, it can only be shortened to the number of the rank's own
+ * particles or fewer, which drops the ghosts.
+ *
+ * @param extent  the new extent of each of the array's axes
+ * @retval SELV_ERR_STATE  the array belongs to a grid, or the new length would mix a swarm's ghosts with its
+ *                         particles. In that case call selv_swarm_drop_ghosts() first.
  */
 SELV_API selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_stream *stream);
 
-/** Make room for `cells` cells, ghosts and padding included, so that growing along the last axis moves
- * nothing. */
+/**
+ * Raise an array's capacity to at least `cells` cells, counting ghost cells and padding. Growing along the
+ * last axis within the capacity does not move the storage.
+ */
 SELV_API selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream);
 
 /** @} */
 
-/** Set every scalar to zero, ghosts included, in stream order. */
+/** @name Zeroing and copying @{ */
+
+/**
+ * Set all of an array to zero, including its ghost cells, in stream order.
+ *
+ * @retval SELV_ERR_STATE  an exchange of the array is in flight
+ * @see selv_array_fill()
+ */
 SELV_API selv_status selv_array_zero(selv_array *array, selv_stream *stream);
 
 /**
- * Copy between arrays of one record and extent, in any layouts and spaces, with the ghosts that both have.
- * It is in stream order. The call may also wait: where the stream's device cannot reach one of them, and
- * when it first has to plan a change of layout or ghosts. One thread at a time copies to an array. Two slices
- * of one array must not overlap. selv_array_copy_member() changes types.
+ * Copy one array to another of the same record and extents, in stream order. They may differ in layout and
+ * memory space. The ghost layers that both have are copied too, and so are the bytes of the record that no
+ * listed member covers. If the arrays overlap, as two slices can, the result is that of a copy through a
+ * temporary array.
+ *
+ * The call waits if the stream's device cannot access one of the arrays. It may also wait the first time that
+ * it has to plan a copy between these layouts or numbers of ghost layers. Only one thread at a time may copy
+ * to an array.
+ *
+ * @retval SELV_ERR_ARGUMENT  the records or extents differ, or both arrays belong to grids and lie at
+ *                            different global indices. To copy by local index on purpose, copy between
+ *                            slices.
+ * @retval SELV_ERR_STATE     an exchange of `to` is in flight, or `to` belongs to a swarm that would take
+ *                            ghost particles in `from` for its own particles
+ * @see selv_array_copy_member(), which also converts between types
  */
 SELV_API selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream *stream);
 
+/** @} */
+
 /**
- * Copy a box of cells from a dense host array of structs, axis 0 fastest. NULL is the owned cells. It
- * follows the work queued on `stream`, and is complete on return.
+ * @name Copying to and from the host
+ * Every call in this group follows the work already queued on `stream`, and is complete when it returns. It
+ * works in any layout and memory space. Since each call waits, move many cells in one call instead of looping
+ * over them.
+ *
+ * The program's buffer is a dense host array, with axis 0 fastest. A `box` may include ghost cells, and NULL
+ * stands for the range of selv_array_owned().
+ * @{
  */
+
+/** Copy a host array of structs into a box of an array's cells. */
 SELV_API selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
                                        selv_stream *stream);
 
-/** The reverse of selv_array_import(), and complete on return too. Padding bytes are unspecified. */
+/**
+ * Copy a box of an array's cells into a host array of structs. Bytes that no listed member covers are copied
+ * too, but are unspecified if the array has adopted buffers that do not hold them.
+ */
 SELV_API selv_status selv_array_export(const selv_array *array, const selv_box *box, void *structs,
                                        selv_stream *stream);
 
-/** The same two for one member, whose values lie densely on the host, as in `double (*u)[3]`. */
+/**
+ * Copy a host array into one member of a box of an array's cells. `values` holds that member alone, so for a
+ * member `double u[3]` it is a `double (*)[3]`.
+ */
 SELV_API selv_status selv_array_import_member(selv_array *array, selv_member member, const selv_box *box,
                                               const void *values, selv_stream *stream);
+
+/**
+ * Copy one member of a box of an array's cells into a host array. `values` receives that member alone, so for
+ * a member `double u[3]` it is a `double (*)[3]`.
+ */
 SELV_API selv_status selv_array_export_member(const selv_array *array, selv_member member,
                                               const selv_box *box, void *values, selv_stream *stream);
 
-/**
- * Read one element, write it, or swap it with the caller's struct. `index` has an entry for each axis. They
- * follow the work queued on `stream` and are complete on return, so they are not for loops.
- */
+/** Copy one element of an array into the host struct `element`. `index` has an entry for each axis. */
 SELV_API selv_status selv_array_get(const selv_array *array, const int64_t *index, void *element,
                                     selv_stream *stream);
+
+/** Copy the host struct `element` into one element of an array. `index` has an entry for each axis. */
 SELV_API selv_status selv_array_set(selv_array *array, const int64_t *index, const void *element,
                                     selv_stream *stream);
+
+/** Swap one element of an array with the host struct `element`. `index` has an entry for each axis. */
 SELV_API selv_status selv_array_swap(selv_array *array, const int64_t *index, void *element,
                                      selv_stream *stream);
 
+/** @} */
 #endif

@@ -1,23 +1,34 @@
 /**
  * @file
- * Atomic updates for kernels, on every back end.
+ * Atomic updates for the bodies of kernels, on every back end.
  *
- *     SELV_ATOMIC_ADD(&SELV_AT1(histogram, bin, value), 1);
+ * @code
+ * SELV_KERNEL_1D(count, (i), SELV_IN(selv_i32, bin), SELV_INOUT(selv_i64, histogram)) {
+ *     SELV_ATOMIC_ADD(&SELV_AT1(histogram, SELV_AT1(bin, i, value), value), 1);
+ * }
+ * @endcode
  *
- * They take the address of a float, a double, or an integer of 32 or 64 bits, and give the old value. They
- * are atomic among the indices of the kernels of one device, and order no other access. Floating-point sums
- * made this way depend on timing; those of SELV_SUM() do not. A minimum or maximum keeps a NaN.
+ * Each macro takes the address of a float, a double, or an integer of 32 or 64 bits, and evaluates to the
+ * value that was there before. An update is atomic with respect to all kernels on the same device. It is
+ * relaxed, which means that it orders no other access to memory.
+ *
+ * A floating-point sum that is made with SELV_ATOMIC_ADD() depends on timing. Use SELV_SUM() for one that
+ * does not.
  */
 #ifndef SELVAGE_ATOMIC_H
 #define SELVAGE_ATOMIC_H
 
 #include <selvage/base.h>
 
+/** Atomically add `value` to `*address`, and give the old value. */
 #define SELV_ATOMIC_ADD(address, value) SELV_ATOMIC_(add, address)(address, value)
+/** Atomically store the smaller of `*address` and `value`, or a NaN if either is one. Give the old value. */
 #define SELV_ATOMIC_MIN(address, value) SELV_ATOMIC_(min, address)(address, value)
+/** Atomically store the larger of `*address` and `value`, or a NaN if either is one. Give the old value. */
 #define SELV_ATOMIC_MAX(address, value) SELV_ATOMIC_(max, address)(address, value)
+/** Atomically store `value` in `*address`, and give the old value. */
 #define SELV_ATOMIC_EXCHANGE(address, value) SELV_ATOMIC_(exchange, address)(address, value)
-/** Stores `value` if the old value has the bits of `expected`. */
+/** Atomically store `value` if `*address` has exactly the bits of `expected`, and give the old value. */
 #define SELV_ATOMIC_CAS(address, expected, value) SELV_ATOMIC_(cas, address)(address, expected, value)
 
 #ifdef __cplusplus
@@ -46,7 +57,7 @@
 #define SELV_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
 #endif
 
-/* Replaces `old` by `next` until nobody has come between, or there is no more `need`. */
+/* A compare-and-swap loop: it tries to replace `old` by `next` until that succeeds or `need` is false. */
 #define SELV_RETRY_(Type, Bits, need, next)              \
     for (Bits seen = SELV_PEEK_(Bits, to);;) {           \
         const Bits before = seen;                        \

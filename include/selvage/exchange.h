@@ -1,7 +1,32 @@
 /**
  * @file
- * Halo exchange. A plan is geometry, and serves any arrays of its grid's shape. An exchange binds a plan
- * to arrays; its creation checks, agrees and allocates, so that begin and end only run.
+ * Halo exchange, which fills the ghost cells of arrays with the values of the cells that they mirror.
+ *
+ * It takes two objects. A plan says which ghost cells are filled. It is pure geometry, and serves any arrays
+ * of its grid. An exchange binds a plan to particular arrays. Creating the exchange does all the checking,
+ * agreement between ranks and allocation, so that running it does none.
+ *
+ * A plan also divides a rank's owned cells into two ranges. The core is the cells whose stencil reaches no
+ * ghost cell, and the rim is the rest. The core can be computed while the messages travel:
+ *
+ * @code
+ * selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1}), &plan);
+ * selv_exchange_create(plan, &u, 1, NULL, &halo);
+ *
+ * selv_exchange_begin(halo, stream);
+ * smooth(stream, selv_plan_core(plan), u, v, 0.5);
+ * selv_exchange_end(halo, stream);
+ * smooth(stream, selv_plan_rim(plan), u, v, 0.5);
+ * @endcode
+ *
+ * Between its begin and its end an exchange is in flight, and one begin with its end is a round. A rank's
+ * neighbours are the ranks that it sends to or receives from. On a periodic axis, a rank can be its own
+ * neighbour.
+ *
+ * A forward exchange copies from owned cells to ghosts. A reverse exchange goes the other way, and
+ * accumulates the ghosts into their owners.
+ *
+ * @see <selvage/grid.h>, <selvage/indices.h> for unstructured meshes, <selvage/swarm.h> for particles
  */
 #ifndef SELVAGE_EXCHANGE_H
 #define SELVAGE_EXCHANGE_H
@@ -13,217 +38,366 @@
 
 #include <stdio.h>
 
+/** Says which ghosts are filled, and from which cells of which ranks. */
 typedef struct selv_plan selv_plan;
+
+/** A plan that is bound to arrays, with the buffers for its messages. */
 typedef struct selv_exchange selv_exchange;
 
 /** @name Plans @{ */
 
-/** A set of the ghost regions around a rank's cells, combined with `|`. In options, 0 is all of them. */
+/**
+ * A set of the ghost regions around a rank's box. In three dimensions there are 26 regions: 6 faces, 12 edges
+ * and 8 corners. Combine sets with `|`. In an option, 0 stands for all regions.
+ */
 typedef uint64_t selv_sides;
 
-/** The region that lies below (-1), level with (0) or above (1) the rank's cells on each axis. */
+/**
+ * One ghost region. Each argument is -1, 0 or 1, for below, level with or above the rank's cells on that
+ * axis. `SELV_SIDE(-1, 0, 0)` is thus the lower face on axis 0, and `SELV_SIDE(1, 1, 1)` is a corner.
+ */
 #define SELV_SIDE(di, dj, dk) ((selv_sides)1 << (13 + (di) + 3 * (dj) + 9 * (dk)))
-/** The two faces across one axis. */
+/** The lower and the upper face on one axis, without edges and corners. */
 #define SELV_SIDES_AXIS(axis)                                    \
     (SELV_SIDE(-((axis) == 0), -((axis) == 1), -((axis) == 2)) | \
      SELV_SIDE((axis) == 0, (axis) == 1, (axis) == 2))
-/** Faces only, without edges and corners. */
+
+/** All faces, without edges and corners. That is enough for a star-shaped stencil. */
 #define SELV_SIDES_FACES (SELV_SIDES_AXIS(0) | SELV_SIDES_AXIS(1) | SELV_SIDES_AXIS(2))
-/** The face below (-1) or above (1) on an axis, with its edges and corners. */
+/** The lower (`direction` -1) or upper (1) face on one axis, together with its edges and corners. */
 #define SELV_SIDES_TOWARD(axis, direction)                           \
     ((axis) == 0   ? (selv_sides)0111111111 << (1 + (direction))     \
      : (axis) == 1 ? (selv_sides)0007007007 << (3 + 3 * (direction)) \
                    : (selv_sides)0000000777 << (9 + 9 * (direction)))
 
-/** For each axis give either `width`, or `low` and `high`. A width may exceed the neighbour's cells. */
+/**
+ * Options for selv_plan_create_halo(). For each axis set either `width`, or `low` and `high`. A width may
+ * exceed the number of cells that the neighbouring rank has, since every ghost comes directly from its owner.
+ */
 typedef struct selv_halo_options {
-    int width[SELV_AXIS_SLOTS]; /**< the ghost layers to fill on both sides */
-    int low[SELV_AXIS_SLOTS];   /**< below the rank's cells */
-    int high[SELV_AXIS_SLOTS];  /**< above them */
-    selv_sides sides;
+    int width[SELV_AXIS_SLOTS]; /**< The ghost layers to fill at both ends of each axis. */
+    int low[SELV_AXIS_SLOTS];   /**< The ghost layers to fill below the rank's cells. */
+    int high[SELV_AXIS_SLOTS];  /**< The ghost layers to fill above the rank's cells. */
+    selv_sides sides;           /**< The ghost regions to fill. Default: all faces, edges and corners. */
     /**
-     * Lets the core reach the ghosts that a rank fills by itself, on a periodic axis that it spans. Those are
-     * ready for work queued after selv_exchange_begin() on the same stream, so the rim gets smaller.
+     * If nonzero, the core extends to both ends of each periodic axis on which this rank owns all the cells,
+     * so that the rim gets smaller. The rank fills the ghosts of such an axis by itself, in
+     * selv_exchange_begin(). Launch the core after that call and on the same stream, where they are ready.
      */
     int wide_core;
 } selv_halo_options;
+
+/** A selv_halo_options literal, for C: `&SELV_HALO(.width = {1, 1, 1})`. */
 #define SELV_HALO(...) SELV_LITERAL_(selv_halo_options, __VA_ARGS__)
 
 /**
- * Plan which ghosts are filled. Those beyond an edge that is not periodic are never touched.
+ * Create a plan that fills the ghost cells around each rank's box of a grid. Ghost cells beyond an edge of
+ * the grid that is not periodic are never touched, and are left to the program's boundary conditions.
  *
- * Collective. The caller destroys it. It does not change, so threads may share it.
+ * Collective, from one thread at a time. The caller destroys the plan with selv_plan_destroy(). A plan never
+ * changes, so threads may share it.
  *
  * @retval SELV_ERR_MISMATCH  the ranks gave different grids or options
+ * @see selv_plan_boundary()
  */
 SELV_API selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options *options,
                                            selv_plan **plan);
 
-/** Destroy a plan; its exchanges stay valid. Accepts NULL. Local; no other thread may be using it. */
+/**
+ * Give up the caller's handle on a plan. Exchanges that were made from it stay valid. NULL is accepted.
+ *
+ * Local. No other thread may be using the plan.
+ */
 SELV_API selv_status selv_plan_destroy(selv_plan *plan);
 
+/** @} */
+
 /**
- * The cells from which a stencil of the plan's widths reaches no ghost. This and the next four are local
- * and thread-safe, and their ranges last as long as the plan.
+ * @name The ranges of a halo plan
+ * Every call in this group is local and thread-safe, and its range is valid for as long as the plan is. For
+ * NULL, for an index plan, and for an array that does not fit the plan's grid, it returns a range that a
+ * launch refuses.
+ * @{
+ */
+
+/**
+ * Return the core: the owned cells from which a stencil of the plan's widths reaches no ghost cell. They can
+ * be computed while an exchange is in flight.
  */
 SELV_API selv_range selv_plan_core(const selv_plan *plan);
 
-/** The rank's other cells. */
+/**
+ * Return the rim: the owned cells that are not in the core. Compute them after selv_exchange_end(). For a
+ * staggered array use selv_plan_rim_of() instead.
+ */
 SELV_API selv_range selv_plan_rim(const selv_plan *plan);
 
-/** The ghost cells within the plan's widths that lie outside the grid, for boundary conditions. */
+/**
+ * Return the ghost cells, within the plan's widths, that lie outside the grid. No exchange fills them, so
+ * this is the range for boundary conditions. For a staggered array use selv_plan_boundary_of() instead.
+ */
 SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
 
-/** The rim of one array: that of a staggered array includes the extra points that the rank owns. */
+/**
+ * Return the rim of a particular array. For a staggered array it includes the extra points that this rank
+ * owns at the upper edge of the grid. For any other it equals selv_plan_rim().
+ */
 SELV_API selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array);
 
-/** The boundary of one array: that of a staggered array begins beyond the grid's last point. */
+/**
+ * Return the ghost cells of a particular array that lie outside the grid. For a staggered array they begin
+ * beyond the grid's last point. For any other the range equals selv_plan_boundary().
+ */
 SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array);
 
-/** @} @name Exchanges @{ */
+/** @} */
 
-/** The most arrays in one exchange. An adopted one counts once for each of its buffers. */
+/** @name Exchanges @{ */
+
+/** The most arrays in one exchange or swarm. An adopted array counts once for each of its buffers. */
 #define SELV_MAX_EXCHANGE_ARRAYS 128
 
+/** How data travels to a neighbour. The choice is made for each neighbour, and both ends agree on it. */
 typedef enum selv_transport {
+    /** The library chooses. */
     SELV_TRANSPORT_AUTO = 0,
-    SELV_TRANSPORT_SELF = 1,   /**< from source to ghosts with no buffer, within a rank */
-    SELV_TRANSPORT_DIRECT = 2, /**< MPI is given device memory */
-    SELV_TRANSPORT_STAGED = 3, /**< through pinned memory */
-    SELV_TRANSPORT_PEER = 4    /**< packed straight into the buffer of a rank of the same node */
+    /** The rank copies from its own cells to its own ghosts, with no buffer. It reaches no other rank. */
+    SELV_TRANSPORT_SELF = 1,
+    /** MPI is given buffers in device memory. On a GPU this needs a GPU-aware MPI. */
+    SELV_TRANSPORT_DIRECT = 2,
+    /** The data is copied through pinned host memory, which any MPI accepts. */
+    SELV_TRANSPORT_STAGED = 3,
+    /**
+     * The rank packs directly into the buffer of a neighbour on the same node. MPI carries only a ready
+     * signal, so it need not be GPU-aware.
+     */
+    SELV_TRANSPORT_PEER = 4
 } selv_transport;
 
-/** Sends one member of one array. An array that no pick names travels whole. */
+/**
+ * Selects one member of one array for an exchange to send. If any picks name an array, only the picked
+ * members of it are sent. An array that no pick names is sent whole.
+ */
 typedef struct selv_pick {
-    size_t array; /**< its index in the exchange */
-    selv_member member;
-    selv_sides sides; /**< the ghost regions that need it */
+    size_t array;       /**< The array's index in the list that is given to selv_exchange_create(). */
+    selv_member member; /**< The member to send. */
+    /**
+     * The ghost regions that need this member. Default: all that the plan fills. It must be 0 with an index
+     * plan.
+     */
+    selv_sides sides;
 } selv_pick;
 
+/** Options for selv_exchange_create(). */
 typedef struct selv_exchange_options {
-    const selv_pick *picks;
-    size_t pick_count;
-    /** With a sum, min or max, ghosts are folded into their owners, in a fixed order, and keep their values.
+    const selv_pick *picks; /**< The members to send. Default: whole elements of all arrays. */
+    size_t pick_count;      /**< The number of picks. */
+    /**
+     * SELV_OP_SUM, SELV_OP_MIN or SELV_OP_MAX makes this a reverse exchange, which accumulates the ghosts
+     * into their owners with that operation. The order is fixed, so the result does not depend on timing. The
+     * ghosts keep their values. Default: a forward exchange.
      */
     selv_op reverse;
-    selv_transport transport; /**< to other ranks; else SELV_TRANSPORT, else the best there is */
     /**
-     * Lets selv_exchange_begin() return without waiting for the device. Its messages then leave in a
-     * selv_exchange_test() that finds them packed, or at the latest in the next selv_exchange_end() of any of
-     * the context's exchanges that has other ranks as peers. Until then the rank must not wait for its peers
-     * in any other way.
+     * The transport to other ranks. Default: SELV_TRANSPORT if it is set, otherwise the first usable of peer,
+     * direct and staged.
+     */
+    selv_transport transport;
+    /**
+     * If nonzero, selv_exchange_begin() returns without waiting for the device to pack, and so without having
+     * sent the messages. A later call sends them: a selv_exchange_test() that finds them packed, or at the
+     * latest the next selv_exchange_end() of any exchange of this context that involves other ranks. Until
+     * then this rank must not wait for its neighbours in any other way, such as in MPI_Allreduce(), or the
+     * ranks can deadlock.
      */
     int deferred;
-    int buffer_self;   /**< sends what stays within the rank through a buffer too, as to a peer of the node */
-    selv_choice timed; /**< waits for the device after each phase, so that its time is counted; else
-                          SELV_TIMING, else no */
+    /**
+     * If nonzero, data that stays within the rank is packed into a buffer and unpacked again, as it would be
+     * for a neighbour on the same node. It cannot be combined with a plan's `wide_core`.
+     */
+    int buffer_self;
+    /**
+     * Whether to wait for the device after each phase, so that the times in selv_exchange_info include the
+     * device's work. That prevents any overlap. Default: SELV_TIMING if it is set, otherwise no.
+     */
+    selv_choice timed;
 } selv_exchange_options;
+
+/** A selv_exchange_options literal, for C: `&SELV_EXCHANGE(.reverse = SELV_OP_SUM)`. */
 #define SELV_EXCHANGE(...) SELV_LITERAL_(selv_exchange_options, __VA_ARGS__)
 
+/** One neighbour of an exchange, as selv_exchange_peer_query() describes it. */
 typedef struct selv_peer_info {
-    int rank;
-    selv_transport transport;
-    const char *reason; /**< why that transport; lasts until the exchange is tuned or destroyed */
-    size_t send_bytes, receive_bytes;
-    /** Whether MPI is given the array's own memory, since the message is one stretch of it. */
+    int rank;                 /**< The neighbour's rank in the context. */
+    selv_transport transport; /**< The transport that is used for it. */
+    /** Why that transport was chosen. Borrowed, and lasts until the exchange is tuned or destroyed. */
+    const char *reason;
+    size_t send_bytes, receive_bytes; /**< The bytes sent to it and received from it in one round. */
+    /**
+     * Whether MPI is given the array's own memory, with no packing or unpacking, because the message is one
+     * contiguous part of it.
+     */
     int sends_in_place, receives_in_place;
 } selv_peer_info;
 
+/** The result of selv_exchange_query(). */
 typedef struct selv_exchange_info {
-    size_t peers;
-    size_t send_bytes, receive_bytes; /**< of one round, those within the rank included */
-    int64_t rounds;
-    /** The host's seconds over all rounds. They include the device's only where the host waits for it; see
-     * `timed`. */
+    size_t peers; /**< The number of neighbours, counting this rank if it fills ghosts of its own. */
+    /** The bytes of one round, including those that stay within the rank. */
+    size_t send_bytes, receive_bytes;
+    int64_t rounds; /**< The number of rounds so far. */
+    /**
+     * The host's time over all rounds in packing, copying within the rank, waiting for messages and
+     * unpacking. It includes the device's time only where the host waits for the device. The `timed` option
+     * makes it wait in every phase.
+     */
     double pack_seconds, self_seconds, wait_seconds, unpack_seconds;
 } selv_exchange_info;
 
 /**
- * Bind a plan to arrays, which travel together in one message for each peer. They may differ in record,
- * layout, ghosts and staggering, and their layouts and ghosts may differ between ranks. Either the device or
- * the host must reach them all; the host first waits for the stream.
+ * Create an exchange, which binds a plan to `count` arrays. All of them travel together, in one message for
+ * each neighbour.
  *
- * Collective. The exchange retains the arrays; the caller destroys it.
+ * The arrays may differ in record, layout, ghost layers and staggering, and an array's layout and ghost
+ * layers may differ between ranks. Either the device must be able to access all of them, or the host must. If
+ * an array is in memory that the device cannot access, the host does the packing, and first waits for the
+ * stream.
  *
- * @retval SELV_ERR_MISMATCH     the ranks gave different plans, records or options
- * @retval SELV_ERR_UNAVAILABLE  the transport that was forced cannot be used
+ * Collective, from one thread at a time. The caller destroys the exchange with selv_exchange_destroy(). Until
+ * then the exchange retains the plan and the arrays.
+ *
+ * @retval SELV_ERR_ARGUMENT     an array does not fit the plan: it has other extents, has too few ghost
+ *                               layers, or belongs to a grid and lies elsewhere in the global indices. Or the
+ *                               plan has no width, although an array has ghost layers and none is staggered.
+ * @retval SELV_ERR_MISMATCH     the ranks gave different plans, records or options, or listed arrays with the
+ *                               same names in different orders
+ * @retval SELV_ERR_STATE        the plan is a swarm's ghost plan, and is stale
+ * @retval SELV_ERR_UNAVAILABLE  the transport that was asked for cannot be used
  */
 SELV_API selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
                                           const selv_exchange_options *options, selv_exchange **exchange);
 
 /**
- * Swap in arrays of the same records, shapes and layouts, such as the next time level.
+ * Replace the arrays of an exchange with others, such as those of the next time level. The exchange retains
+ * the new arrays and releases the old ones.
  *
- * Local, with no device work. One thread per exchange.
+ * Local, and queues no work. One thread per exchange.
  *
- * @retval SELV_ERR_STATE  the exchange is in flight
+ * @param arrays  as many arrays as the exchange has. Each must have the record, shape and layout of the one
+ *                that it replaces.
+ * @retval SELV_ERR_ARGUMENT  an array differs from the one that it replaces, or belongs to a grid and lies
+ *                            elsewhere in the global indices
+ * @retval SELV_ERR_STATE     the exchange is in flight or broken, or its plan is a stale ghost plan
  */
 SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count);
 
 /**
- * Start filling the ghosts, after the work already queued on `stream`. On return every send and receive
- * is posted. The call waits only for its own packing. If the rank is its only peer, neither this call nor the
- * end waits at all, and both may be captured in a graph.
+ * Start filling the ghosts, after the work already queued on `stream`. A reverse exchange starts accumulating
+ * them into their owners instead.
  *
- * Collective over the plan's neighbours, though different exchanges may begin and end in any order. Until
- * selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched; in a reverse
- * exchange owned cells may be written too. One thread per exchange.
+ * The call waits only for this rank's own packing, and returns with every send and receive posted. The
+ * `deferred` option avoids that wait. If the rank has no neighbour but itself, neither this call nor
+ * selv_exchange_end() waits at all, and both may be captured in a CUDA graph.
  *
- * @retval SELV_ERR_STATE  the exchange is already in flight or broken, or an array was resized or converted
+ * Until selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched. In a
+ * reverse exchange, owned cells may be written too. Meanwhile the library refuses selv_array_copy() into one
+ * of the arrays, selv_array_zero(), and calls that reorder, resize or receive into one. The `strict` back end
+ * also catches any other write to cells that a forward exchange is sending.
+ *
+ * Collective over the plan's neighbours. Several exchanges may be in flight at once, and ranks may begin and
+ * end them in different orders. One thread per exchange.
+ *
+ * @retval SELV_ERR_STATE  the exchange is already in flight or is broken; or an array has been resized or
+ *                         converted since it was bound; or the plan is a stale ghost plan
+ * @see selv_exchange_run(), selv_exchange_test(), selv_plan_core()
  */
 SELV_API selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream);
 
 /**
- * Move all messages along, and say whether selv_exchange_end() would return without waiting for a peer.
+ * Let MPI make progress on the messages, and find out whether they have arrived, without waiting. Calling it
+ * during a long computation keeps large messages moving.
+ *
  * Local. One thread per exchange.
+ *
+ * @param arrived  is set to whether selv_exchange_end() would return without waiting for a neighbour
+ * @retval SELV_ERR_STATE  the exchange is not in flight
  */
 SELV_API selv_status selv_exchange_test(selv_exchange *exchange, int *arrived);
 
 /**
- * Wait for the messages, and order the unpacking on `stream`, which need not be that of the begin. Work
- * queued there afterwards sees the result, and so does the host at once if the arrays are in host memory. The
- * peers need only have begun. One thread per exchange.
+ * Finish a round: wait for the messages, and queue their unpacking on `stream`. That need not be the stream
+ * of selv_exchange_begin().
  *
- * A failure in flight breaks the exchange: ghosts are unspecified, owned cells are intact, the neighbours
- * get SELV_ERR_PEER, and it can only be destroyed.
+ * Work that is queued on `stream` afterwards sees the result. If the arrays are in ordinary host memory, the
+ * host sees it as soon as the call returns.
+ *
+ * Collective over the plan's neighbours, which need only have begun this round, not ended it. One thread per
+ * exchange.
+ *
+ * A failure in flight leaves the exchange broken, after which it can only be destroyed. Its ghosts are then
+ * unspecified and its owned cells are intact. The neighbours get SELV_ERR_PEER, in this round or a later one.
  *
  * @retval SELV_ERR_STATE  the exchange is not in flight
+ * @retval SELV_ERR_PEER   the exchange has failed on a neighbouring rank
  */
 SELV_API selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream);
 
-/** selv_exchange_begin(), then selv_exchange_end(). */
+/**
+ * Run a whole round on `stream`: selv_exchange_begin() followed at once by selv_exchange_end(), with the
+ * statuses of both.
+ *
+ * Collective over the plan's neighbours. One thread per exchange.
+ */
 SELV_API selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream);
 
 /**
- * Time each transport that can be used, and keep the fastest; one that was forced stays. That takes about a
- * dozen rounds of each. They may fill the ghosts of a forward exchange, and change nothing else. It
- * follows the work queued on `stream`, and waits.
+ * Time each transport that an exchange can use, and keep the fastest. A transport that was set by the option
+ * or by SELV_TRANSPORT is kept in any case.
  *
- * Collective. One thread per exchange.
+ * The call runs about a dozen rounds with each transport. They may fill the ghosts of a forward exchange, and
+ * change nothing else in the arrays. It follows the work queued on `stream`, and waits.
+ *
+ * Collective over all ranks. One thread per exchange.
  *
  * @retval SELV_ERR_STATE  the exchange is in flight or broken
  */
 SELV_API selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream);
 
-/** Describe an exchange. Its peers are the ranks that it sends to or receives from, this one included. Local.
- * One thread per exchange. */
+/** Report an exchange's number of neighbours, its bytes and its times. Local. One thread per exchange. */
 SELV_API selv_status selv_exchange_query(const selv_exchange *exchange, selv_exchange_info *info);
 
-/** Print that and each peer as a table. Local. One thread per exchange. */
+/**
+ * Print the figures of selv_exchange_query(), and a table of each neighbour's bytes and transport.
+ *
+ * Local. One thread per exchange.
+ */
 SELV_API selv_status selv_exchange_report(const selv_exchange *exchange, FILE *file);
 
-/** Describe one of the peers, which are in the order of their ranks. Local and thread-safe. */
+/**
+ * Describe one neighbour of an exchange.
+ *
+ * Local and thread-safe.
+ *
+ * @param peer  an index below `peers` in selv_exchange_info, not a rank. The neighbours are in the order of
+ *              their ranks.
+ */
 SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, size_t peer,
                                               selv_peer_info *info);
 
 /**
- * Destroy an exchange; its queued work still completes. Accepts NULL. Collective. One thread per exchange.
+ * Destroy an exchange, and release its plan and its arrays. Work that it has queued still completes. NULL is
+ * accepted.
+ *
+ * Collective. One thread per exchange.
  *
  * @retval SELV_ERR_STATE  the exchange is in flight
  */
 SELV_API selv_status selv_exchange_destroy(selv_exchange *exchange);
 
-/** "auto", "self", "direct", "staged" or "peer", as a static string. Local and thread-safe. */
+/**
+ * Return a transport's name as a static string: "auto", "self", "direct", "staged" or "peer". Local and
+ * thread-safe.
+ */
 SELV_API const char *selv_transport_name(selv_transport transport);
 
 /** @} */

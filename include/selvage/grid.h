@@ -1,9 +1,17 @@
 /**
  * @file
- * Grids: a global box of cells, shared out among the ranks of an MPI context.
+ * Grids, which divide a global box of cells among the ranks of an MPI context.
  *
- * A rank may own no cells. Its empty box still has a position, and the ghosts around it are still filled,
- * which is what the coarse levels of a multigrid need.
+ * Each rank owns one box of the cells. A grid holds no data. selv_grid_array_create() makes arrays over a
+ * rank's box, and <selvage/exchange.h> fills their ghost cells.
+ *
+ * @code
+ * selv_grid_create(ctx, &SELV_GRID(.extent = {256, 256}, .periodic = {1, 0}), &grid);
+ * selv_grid_array_create(grid, &SELV_ARRAY(.record = &cell_record, .ghost = {1, 1}), &u);
+ * @endcode
+ *
+ * A rank may own no cells at all. Its empty box still has a position in the grid, and the ghost cells around
+ * it are still filled. The coarse levels of a multigrid solver rely on that.
  */
 #ifndef SELVAGE_GRID_H
 #define SELVAGE_GRID_H
@@ -12,69 +20,124 @@
 #include <selvage/base.h>
 #include <selvage/range.h>
 
+/** A global box of cells, and the rank that owns each of them. */
 typedef struct selv_grid selv_grid;
 
+/** Options for selv_grid_create() and selv_grid_create_cart(). */
 typedef struct selv_grid_options {
-    int64_t extent[SELV_AXIS_SLOTS]; /**< global cells; the grid has an axis for each that is not 0 */
-    int periodic[SELV_AXIS_SLOTS];
-    /** The ranks along each axis; where 0, chosen for the least surface. Ranks count along axis 0 first. */
+    /** The cells of the whole grid on each axis. Required. The grid has an axis for each nonzero entry. */
+    int64_t extent[SELV_AXIS_SLOTS];
+    int periodic[SELV_AXIS_SLOTS]; /**< Nonzero for each axis that wraps around. */
+    /**
+     * The number of ranks along each axis. Rank numbers increase fastest along axis 0. Default, for each
+     * entry that is 0: the number that gives the ranks' boxes the least surface.
+     */
     int ranks[SELV_AXIS_SLOTS];
-    /** The cells of each of the `ranks[a]` parts of an axis; else as even as can be, larger parts first. */
+    /**
+     * For the axis a, a host array with the number of cells in each of its `ranks[a]` parts. Default: parts
+     * that are as equal as possible, with the larger ones first.
+     */
     const int64_t *splits[SELV_AXIS_SLOTS];
-    /** In place of `ranks` and `splits`: this rank's own cells. The ranks' boxes must tile the grid. */
+    /**
+     * This rank's own cells in global indices, for a program that has divided the grid itself. It replaces
+     * `ranks` and `splits`. The boxes of all ranks must cover the grid without overlapping.
+     */
     const selv_box *box;
-    /** For selv_grid_create_cart(): with SELV_ORDER_C the communicator's last dimension is the axis 0, as
-     * suits u[i][j][k]. */
+    /**
+     * Only for selv_grid_create_cart(). With SELV_ORDER_C the communicator's last dimension becomes axis 0,
+     * which suits C arrays indexed as u[i][j][k]. Default: the dimension d becomes the axis d.
+     */
     selv_order cart_order;
 } selv_grid_options;
+
+/** A selv_grid_options literal, for C: `&SELV_GRID(.extent = {64, 64})`. */
 #define SELV_GRID(...) SELV_LITERAL_(selv_grid_options, __VA_ARGS__)
 
-/** The coarse cell c goes to the rank that owns the fine cell `factor * c + offset`. */
+/**
+ * Options for selv_grid_coarsen(). On each axis, the coarse cell c goes to the rank that owns the fine cell
+ * `factor * c + offset`.
+ */
 typedef struct selv_coarsen_options {
-    int factor[SELV_AXIS_SLOTS]; /**< else 2; 1 leaves an axis alone. It must divide a periodic extent */
-    int offset[SELV_AXIS_SLOTS]; /**< less than the factor */
+    /**
+     * The fine cells in one coarse cell. A factor of 1 leaves an axis as it is. On a periodic axis the factor
+     * must divide the extent. Default: 2.
+     */
+    int factor[SELV_AXIS_SLOTS];
+    int offset[SELV_AXIS_SLOTS]; /**< Which of those fine cells decides the owner, from 0 to `factor` - 1. */
 } selv_coarsen_options;
+
+/** A selv_coarsen_options literal, for C: `&SELV_COARSEN(.factor = {2, 1})`. */
 #define SELV_COARSEN(...) SELV_LITERAL_(selv_coarsen_options, __VA_ARGS__)
 
+/** The result of selv_grid_query(). */
 typedef struct selv_grid_info {
     int axes;
-    int cartesian; /**< 0 for a grid of the ranks' own boxes, where `ranks` and `coords` are 0 */
-    int64_t extent[SELV_AXIS_SLOTS];
+    /**
+     * Whether the ranks form a process grid. If they gave their own boxes, this, `ranks` and `coords` are 0.
+     */
+    int cartesian;
+    int64_t extent[SELV_AXIS_SLOTS]; /**< The cells of the whole grid on each axis. */
     int periodic[SELV_AXIS_SLOTS];
-    int ranks[SELV_AXIS_SLOTS];
-    int coords[SELV_AXIS_SLOTS];
-    selv_box box; /**< this rank's cells, in global indices */
+    int ranks[SELV_AXIS_SLOTS];  /**< The number of ranks along each axis. */
+    int coords[SELV_AXIS_SLOTS]; /**< This rank's position in the process grid. */
+    selv_box box;                /**< This rank's cells, in global indices. */
 } selv_grid_info;
 
 /**
- * Create a grid. Collective. The caller destroys it. It does not change, so threads may share it.
+ * Create a grid, and divide its cells among the ranks of an MPI context.
+ *
+ * Collective, from one thread at a time. The caller destroys the grid with selv_grid_destroy(). A grid never
+ * changes, so threads may share it.
  *
  * @retval SELV_ERR_MISMATCH  the ranks gave different options
+ * @see selv_grid_create_cart()
  */
 SELV_API selv_status selv_grid_create(selv_context *context, const selv_grid_options *options,
                                       selv_grid **grid);
 
-/** Create a coarser grid whose cells stay with the ranks of the fine ones. As selv_grid_create(). */
+/**
+ * Create a coarser version of a grid, in which each cell stays on the rank that owns the fine cell at its
+ * position. Some ranks may be left with no cells.
+ *
+ * Collective, from one thread at a time. The caller destroys the new grid with selv_grid_destroy(). A grid
+ * never changes, so threads may share it.
+ *
+ * @retval SELV_ERR_MISMATCH  the ranks gave different options
+ */
 SELV_API selv_status selv_grid_coarsen(const selv_grid *fine, const selv_coarsen_options *options,
                                        selv_grid **coarse);
 
-/** Give up the caller's hold; its arrays and plans stay valid. Accepts NULL. Local and thread-safe. */
+/**
+ * Give up the caller's handle on a grid. Arrays, plans and swarms that were made from it stay valid. NULL is
+ * accepted.
+ *
+ * Local and thread-safe.
+ */
 SELV_API selv_status selv_grid_destroy(selv_grid *grid);
 
-/** Describe a grid and this rank's part of it. Local and thread-safe. */
+/** Describe a grid, and this rank's part of it. Local and thread-safe. */
 SELV_API selv_status selv_grid_query(const selv_grid *grid, selv_grid_info *info);
 
-/** The cells of any rank of the context, in global indices. Local and thread-safe. */
+/** Find the cells that any rank of the context owns, in global indices. Local and thread-safe. */
 SELV_API selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *box);
 
 /**
- * Create an array over this rank's cells. Local, and otherwise as selv_array_create(); if it fails on one
- * rank, passing NULL to selv_exchange_create() tells the others. Extents, if given, must be this rank's;
- * adopted memory has to give them.
+ * Create an array over this rank's cells of a grid. The array remembers where it lies in the global indices,
+ * so that exchanges and copies can refuse an array of another grid.
  *
- * On a staggered axis a rank with n cells stores the points 0 to n, and its ghosts lie beyond them. The
- * point n is owned by the rank above, and is filled like a ghost by every exchange; only at the upper edge
- * of an axis that is not periodic is it the rank's own.
+ * On a staggered axis, a rank with n cells stores the n + 1 points from 0 to n, and its ghost layers lie
+ * beyond those. The point n is the same as the point 0 of the next rank along the axis. That rank owns it,
+ * and every forward exchange fills it like a ghost. A rank owns its point n only at the upper edge of an axis
+ * that is not periodic.
+ *
+ * Local and thread-safe. The work is ordered on the stream in `options`, and without one the array is ready
+ * when the call returns. The caller releases the array with selv_array_release().
+ *
+ * If the call fails on one rank only, that rank can pass NULL for the array to selv_exchange_create(), which
+ * then fails on all ranks.
+ *
+ * @param options  as for selv_array_create(). `extent` may be left out, except with `adopt`. If it is given,
+ *                 it must equal this rank's number of cells.
  */
 SELV_API selv_status selv_grid_array_create(const selv_grid *grid, const selv_array_options *options,
                                             selv_array **array);

@@ -1,87 +1,142 @@
 /**
  * @file
- * Index plans: the ghosts of an unstructured mesh, in arrays of one axis that hold owned elements and ghosts
- * alike.
+ * Index plans, for exchanging the ghosts of an unstructured mesh.
  *
- * They serve selv_exchange_create() as halo plans do, but have no core, rim or boundary, and no sides. An
- * index is at least 0, and may be repeated: an element goes to all its ghosts, a ghost that is listed twice
- * gets the last of its values, and a reverse exchange folds them all. Both go in the order of the ranks and
- * then of their lists. Every element is read before any is written.
+ * Such a mesh keeps its owned elements and its ghosts together in arrays of one axis. An index plan lists
+ * which elements are ghosts, and which element of which rank each one mirrors. Pass it to
+ * selv_exchange_create() like a halo plan. It has no core, rim, boundary or sides.
  *
- * Each call here is collective, and copies its lists, which are on the host. None uses an all-to-all, or
- * memory that grows with the number of ranks. The caller destroys the plan.
+ * There are three ways to create one, depending on what the program knows:
+ *
+ * - selv_plan_create_lists(), if each rank knows both what it sends and what it receives.
+ * - selv_plan_create_owners(), if it knows the owning rank of each ghost, and the index there.
+ * - selv_plan_create_ids(), if it knows only global ids.
+ *
+ * None of them uses an all-to-all, or memory that grows with the number of ranks.
+ *
+ * Indices start at 0, and may be repeated. An element that has several ghosts is sent to all of them, and a
+ * reverse exchange accumulates all of them into it. A ghost that is listed twice gets the last of its values.
+ * Values are applied in the order of the ranks, and for one rank in the order of its lists. Every element is
+ * read before any is written.
+ *
+ * @see <selvage/exchange.h>
  */
 #ifndef SELVAGE_INDICES_H
 #define SELVAGE_INDICES_H
 
 #include <selvage/exchange.h>
 
-/** Elements that go to, or come from, one rank. */
+/** The elements that this rank sends to one rank, or receives from it. */
 typedef struct selv_list {
-    int rank;
-    int64_t count;
-    const int64_t *indices; /**< if NULL, they count up from `first` */
-    int64_t first;
+    int rank;      /**< The rank at the other end, which may be this rank. */
+    int64_t count; /**< The number of elements. */
+    /** Their indices in this rank's arrays. Default: `first`, `first` + 1 and so on. */
+    const int64_t *indices;
+    int64_t first; /**< The first index, if `indices` is NULL. */
 } selv_list;
 
-/** A rank may be named more than once, this one too. Its lists then count as one, in their order. */
+/**
+ * Options for selv_plan_create_lists(). Several lists may name the same rank, and then count as one list,
+ * joined in their order.
+ */
 typedef struct selv_lists_options {
-    const selv_list *sends; /**< our elements that are the ranks' ghosts */
+    const selv_list *sends; /**< This rank's elements that are ghosts on the rank of each list. */
     size_t send_count;
-    const selv_list *receives; /**< our ghosts, in the order in which their owners send them */
+    const selv_list *receives; /**< This rank's ghosts, in the order in which each owner sends them. */
     size_t receive_count;
 } selv_lists_options;
+
+/** A selv_lists_options literal, for C: `&SELV_LISTS(.sends = sends, .send_count = 2)`. */
 #define SELV_LISTS(...) SELV_LITERAL_(selv_lists_options, __VA_ARGS__)
 
 /**
- * Plan from lists that both ends know.
+ * Create an index plan from lists of what this rank sends and receives. The lists are host arrays, and are
+ * copied.
  *
- * @retval SELV_ERR_MISMATCH  a rank sends another count than its peer receives
+ * Collective, from one thread at a time. The caller destroys the plan with selv_plan_destroy().
+ *
+ * @retval SELV_ERR_MISMATCH  a rank sends a different number of elements than its neighbour expects
  */
 SELV_API selv_status selv_plan_create_lists(selv_context *context, const selv_lists_options *options,
                                             selv_plan **plan);
 
-/** The ghost g mirrors the element `indices[g]` of the rank `ranks[g]`. */
+/**
+ * Options for selv_plan_create_owners(). The ghost g mirrors the element `indices[g]` of the rank `ranks[g]`.
+ */
 typedef struct selv_owners_options {
-    int64_t ghost_count;
-    const int *ranks;
-    const int64_t *indices;
-    const int64_t *places; /**< of the ghosts in our arrays; if NULL, they count up from `first` */
-    int64_t first;
+    int64_t ghost_count;    /**< The number of this rank's ghosts. */
+    const int *ranks;       /**< The rank that owns each ghost. */
+    const int64_t *indices; /**< The index of each ghost's element on that rank. */
+    /** The index of each ghost in this rank's arrays. Default: `first`, `first` + 1 and so on. */
+    const int64_t *places;
+    int64_t first; /**< The index of the first ghost, if `places` is NULL. */
 } selv_owners_options;
+
+/** A selv_owners_options literal, for C: `&SELV_OWNERS(.ghost_count = 40, .first = n, ...)`. */
 #define SELV_OWNERS(...) SELV_LITERAL_(selv_owners_options, __VA_ARGS__)
 
-/** Plan from the owner of each ghost. The owners need not know who wants their elements. */
+/**
+ * Create an index plan from the owner of each of this rank's ghosts. The owners need not know which ranks
+ * want their elements. The lists are host arrays, and are copied.
+ *
+ * Collective, from one thread at a time. The caller destroys the plan with selv_plan_destroy().
+ */
 SELV_API selv_status selv_plan_create_owners(selv_context *context, const selv_owners_options *options,
                                              selv_plan **plan);
 
-/** Ids are any numbers, dense or not. Each has one owner. */
+/**
+ * Options for selv_plan_create_ids(). Global ids may be any numbers, and need not be consecutive. Each must
+ * be owned exactly once.
+ */
 typedef struct selv_ids_options {
-    int64_t owned_count;
-    const int64_t *owned; /**< the ids of our elements */
-    int64_t ghost_count;
-    const int64_t *ghosts;       /**< and of our ghosts, which may be our own */
-    const int64_t *owned_places; /**< in our arrays; if NULL, they count up from 0 */
-    const int64_t *ghost_places; /**< if NULL, they count up from `owned_count` */
+    int64_t owned_count;   /**< The number of elements that this rank owns. */
+    const int64_t *owned;  /**< The global id of each of them. */
+    int64_t ghost_count;   /**< The number of this rank's ghosts. */
+    const int64_t *ghosts; /**< The global id of each ghost. This rank may own it too. */
+    /** The index of each owned element in this rank's arrays. Default: 0, 1 and so on. */
+    const int64_t *owned_places;
+    /** The index of each ghost in this rank's arrays. Default: `owned_count`, `owned_count` + 1 and so on. */
+    const int64_t *ghost_places;
 } selv_ids_options;
+
+/** A selv_ids_options literal, for C: `&SELV_IDS(.owned_count = n, .owned = ids, ...)`. */
 #define SELV_IDS(...) SELV_LITERAL_(selv_ids_options, __VA_ARGS__)
 
 /**
- * Plan from global ids alone.
+ * Create an index plan from the global ids of this rank's elements and ghosts. The library finds the owner of
+ * each ghost. The lists are host arrays, and are copied.
  *
- * @retval SELV_ERR_ARGUMENT  an id is owned twice, or that of a ghost by nobody
+ * Collective, from one thread at a time. The caller destroys the plan with selv_plan_destroy().
+ *
+ * @code
+ * // The first n ids are those of owned elements, and the next 40 are those of ghosts.
+ * selv_ids_options mesh = SELV_IDS(.owned_count = n, .owned = id, .ghost_count = 40, .ghosts = id + n);
+ * selv_plan_create_ids(ctx, &mesh, &plan);
+ * selv_exchange_create(plan, &u, 1, NULL, &halo);
+ * @endcode
+ *
+ * @retval SELV_ERR_ARGUMENT  an id is owned twice, or no rank owns the id of a ghost
  */
 SELV_API selv_status selv_plan_create_ids(selv_context *context, const selv_ids_options *options,
                                           selv_plan **plan);
 
 /**
- * Replace each ghost row of a jagged array, whose rows are an index plan's elements, by its owner's: length
- * and elements. Rows are added as far as the plan's ghosts need them, and the flat array grows. The rows are
- * then full, and the array's views have ended.
+ * Fill the ghost rows of a jagged array from their owners. The indices of the plan are taken as row numbers,
+ * and each ghost row gets both the length and the elements of the row that it mirrors.
  *
- * Collective, in any layout and space. It follows the work queued on `stream` and is complete on return.
+ * Rows are added if the plan's ghosts lie beyond the last row, and the flat array grows as needed. The rows
+ * are full afterwards, and the call invalidates the jagged array's views. The count of dropped appends is
+ * kept.
  *
+ * The jagged array may have any layout and memory space. The data travels by the same transports as that of
+ * an exchange: SELV_TRANSPORT if it is set, otherwise the first usable of peer, direct and staged.
+ *
+ * Collective, from one thread at a time. The call follows the work queued on `stream`, and is complete when
+ * it returns. It keeps no reference to its arguments.
+ *
+ * @param plan  an index plan
  * @retval SELV_ERR_MISMATCH  the ranks gave different plans or records
+ * @retval SELV_ERR_STATE     the plan is a stale ghost plan, or a slice or an MPI buffer uses the flat array
  */
 SELV_API selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, selv_stream *stream);
 

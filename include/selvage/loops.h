@@ -1,29 +1,50 @@
 /**
  * @file
- * Stride loops, for hand-written CUDA and HIP kernels.
+ * Stride loops for hand-written CUDA and HIP kernels.
  *
- *     SELV_THREADS_IN_GRID(int, i, n) SELV_AT1(y, i, value) += a * SELV_AT1(x, i, value);
+ * Each macro is the head of a `for` loop that divides the indices from 0 to `count` - 1 among threads, blocks
+ * or clusters. It declares `index` with the given `type`, which may be any integer type of 32 or 64 bits.
+ * Loops that are nested need different names for their indices.
  *
- * Each is the head of a `for` loop that declares `index`, of any integer type of 32 or 64 bits, and shares
- * out 0 to `count` - 1. They are right for a launch of any size in one to three dimensions, and for any
- * count that the type holds. On the host they visit every index. Where there are no clusters, a cluster is
- * one block. Loops that nest need different names for their indices.
+ * @code
+ * SELV_GPU_KERNEL void scale_rows(double *matrix, int rows, int columns, double factor) {
+ *     SELV_BLOCKS_IN_GRID(int, row, rows)
+ *         SELV_THREADS_IN_BLOCK(int, column, columns) matrix[row * columns + column] *= factor;
+ * }
+ * @endcode
+ *
+ * The loops are correct for a launch of any size in one to three dimensions, and for any count that the type
+ * can hold. On the host, each loop visits every index. On a GPU without thread block clusters, a cluster is
+ * one block. "Grid" here means the blocks of a launch, not a selv_grid.
+ *
+ * @see <selvage/gpu.h>
  */
 #ifndef SELVAGE_LOOPS_H
 #define SELVAGE_LOOPS_H
 
 #include <selvage/base.h>
 
+/** Divide the indices among the threads of a block. Every block visits all of them. */
 #define SELV_THREADS_IN_BLOCK(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_BLOCK_LEVEL_)
+
+/** Divide the indices among the threads of a cluster. Every cluster visits all of them. */
 #define SELV_THREADS_IN_CLUSTER(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_CLUSTER_)
+
+/** Divide the indices among all threads of the launch. This is the usual grid-stride loop. */
 #define SELV_THREADS_IN_GRID(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_THREAD_, SELV_GRID_LEVEL_)
+
+/** Divide the indices among the blocks of a cluster. All threads of a block get the same indices. */
 #define SELV_BLOCKS_IN_CLUSTER(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_BLOCK_LEVEL_, SELV_CLUSTER_)
+
+/** Divide the indices among all blocks of the launch. All threads of a block get the same indices. */
 #define SELV_BLOCKS_IN_GRID(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_BLOCK_LEVEL_, SELV_GRID_LEVEL_)
+
+/** Divide the indices among all clusters of the launch. All threads of a cluster get the same indices. */
 #define SELV_CLUSTERS_IN_GRID(type, index, count) \
     SELV_STRIDE_(type, index, count, SELV_CLUSTER_, SELV_GRID_LEVEL_)
 

@@ -1,9 +1,19 @@
 /**
  * @file
- * Selvage with MPI: all of <selvage.h>, contexts that span ranks, grids, halo exchange and particles.
+ * Selvage with MPI: contexts that span ranks, grids, halo exchange and particles.
  *
- * Calls that use MPI follow its thread level. The collective calls of one context are for one thread at
- * a time.
+ * This header includes <mpi.h>, all of <selvage.h>, and these:
+ *
+ * - <selvage/grid.h>: the division of a grid of cells among the ranks.
+ * - <selvage/exchange.h>: halo exchange.
+ * - <selvage/indices.h>: ghost exchange for unstructured meshes.
+ * - <selvage/swarm.h>: particles that migrate between ranks.
+ * - <selvage/message.h>: containers in the program's own MPI calls, and sending whole containers.
+ *
+ * All ranks of a context must make its collective calls in the same order, from one thread at a time. If
+ * ranks are in different calls that create objects, move particles, reduce or broadcast, they get
+ * SELV_ERR_MISMATCH instead of hanging. Any call that uses MPI is also bound by the thread level with which
+ * MPI was initialised.
  */
 #ifndef SELVAGE_MPI_H
 #define SELVAGE_MPI_H
@@ -20,60 +30,93 @@
 #include <selvage/message.h>
 #include <selvage/swarm.h>
 
+/** The result of selv_context_query_mpi(). */
 typedef struct selv_mpi_info {
-    int rank, ranks;
-    int node_rank, node_ranks;
-    int gpu_aware;                /**< whether MPI takes device memory on every rank */
-    const char *gpu_aware_reason; /**< how that was decided; lasts as long as the context */
+    int rank, ranks;              /**< This process's rank in the context, and the number of ranks. */
+    int node_rank, node_ranks;    /**< Its rank among those on its node, and their number. */
+    int gpu_aware;                /**< Whether MPI accepts device memory on every rank. */
+    const char *gpu_aware_reason; /**< How that was decided. Borrowed, and lasts as long as the context. */
 } selv_mpi_info;
 
 /**
- * Create a context on a duplicate of `comm`, and share each node's GPUs among its ranks as <selvage/place.h>
- * says. A device that an option, SELV_DEVICE, the program or an earlier such call has chosen is kept.
+ * Create a context for the ranks of a communicator, and give each rank a GPU of its node.
  *
- * Collective over `comm`, as is its selv_context_destroy(). The caller destroys it; after MPI_Finalize()
- * that makes no MPI call.
+ * GPUs are assigned as <selvage/place.h> describes. A rank keeps a device that has already been chosen for it
+ * by an option, by SELV_DEVICE, by the program, or by an earlier call of this function.
+ *
+ * Collective over `comm`. The context works on its own duplicate of `comm`. The caller destroys the context
+ * with selv_context_destroy(), which is collective too. That may be done after MPI_Finalize(), and then makes
+ * no MPI call.
+ *
+ * @see selv_context_create(), selv_device_choose()
  */
 SELV_API selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,
                                              selv_context **context);
 
-/** Describe the MPI side of a context. Local and thread-safe. */
+/** Describe the ranks of an MPI context, and whether its MPI is GPU-aware. Local and thread-safe. */
 SELV_API selv_status selv_context_query_mpi(const selv_context *context, selv_mpi_info *info);
 
 /**
- * Print one table of each space's live, peak and reserved bytes: least, mean and most over the ranks. The
- * peak of a space is the sum of its allocators' peaks. Collective; only rank 0 uses `file`.
+ * Print a table of the live, peak and reserved bytes in each memory space, with the minimum, mean and maximum
+ * over the ranks. The peak of a space is the sum of the peaks of its allocators.
+ *
+ * Collective, from one thread at a time. Only rank 0 uses `file`.
  */
 SELV_API selv_status selv_context_report_mpi(selv_context *context, FILE *file);
 
 /**
- * Free a block once an MPI request that uses it is complete. No queued work may be using it.
+ * Free a block once the MPI request that uses it has completed, for example after MPI_Isend(). No work that
+ * is queued on a stream may be using the block.
  *
- * The library takes over the request, which must not be persistent, and sets `*request` to
- * MPI_REQUEST_NULL. It is tested when the allocator would otherwise grow, is trimmed, or is given another;
- * below MPI_THREAD_MULTIPLE, only by the thread that made this call. Destroying the allocator waits for it.
+ * The library takes over the request, and sets `*request` to MPI_REQUEST_NULL. It tests the request when the
+ * allocator would otherwise have to grow, when it is trimmed, and when it is given another request. Below
+ * MPI_THREAD_MULTIPLE, only the thread that made this call does so. Destroying the allocator waits for the
+ * request.
+ *
  * Local and thread-safe.
+ *
+ * @param request  a request that is not persistent
  */
 SELV_API selv_status selv_free_after_request(selv_allocator *allocator, void *block, MPI_Request *request);
 
 /**
- * Create a grid with the axes, process grid, periodicity and rank order of a Cartesian communicator: its
- * dimension d is the axis d, unless `cart_order` reverses them. `options` gives the extents, and may give
- * splits.
+ * Create a grid that is divided among the ranks as a Cartesian communicator is. The grid takes the
+ * communicator's number of dimensions, process grid, periodicity and order of ranks. The dimension d becomes
+ * the axis d, unless `cart_order` in the options reverses them.
  *
- * `cart` holds the context's processes, in any order; the grid does not keep it. Otherwise as
- * selv_grid_create().
+ * Collective, from one thread at a time. The caller destroys the grid with selv_grid_destroy(). A grid never
+ * changes, so threads may share it.
+ *
+ * @param cart     a Cartesian communicator of the same processes as the context, in any order. The grid does
+ *                 not keep it.
+ * @param options  must give `extent`, and may give `splits` and `cart_order`
+ * @retval SELV_ERR_MISMATCH  the ranks gave different options
+ * @see selv_grid_create()
  */
 SELV_API selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart,
                                            const selv_grid_options *options, selv_grid **grid);
 
-/** selv_array_reduce() over the cells of all ranks, each of which gets the results. Collective. */
+/**
+ * Compute `count` sums, minima or maxima over the cells of all ranks, and give every rank the results. The
+ * arguments are those of selv_array_reduce(), so `box` is in each rank's local indices, and NULL leaves out
+ * all ghosts.
+ *
+ * Collective, from one thread at a time. The call follows the work queued on `stream`, and waits for the
+ * results.
+ *
+ * @retval SELV_ERR_MISMATCH  the ranks asked for different reductions
+ */
 SELV_API selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box,
                                            selv_reduction *reductions, size_t count, selv_stream *stream);
 
 /**
- * SELV_COMPILE() with one compilation for all: the lowest rank that needs one compiles and broadcasts. A rank
- * that needs another, for other arguments or another kind of GPU, compiles its own. Collective.
+ * Compile a kernel ahead of its launch, once for all ranks, and evaluate to a selv_status. The arguments are
+ * those of SELV_COMPILE().
+ *
+ * The lowest rank that needs the kernel compiles it and broadcasts the result. A rank that needs a different
+ * variant, for other arguments or another kind of GPU, compiles its own.
+ *
+ * Collective, from one thread at a time. Nothing is queued on the stream.
  */
 #define SELV_COMPILE_MPI(kernel, stream, ...) kernel##_call_(selv_compile_mpi_, stream, NULL, __VA_ARGS__)
 SELV_API selv_status selv_compile_mpi_(const selv_call_ *call);

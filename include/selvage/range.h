@@ -2,8 +2,13 @@
  * @file
  * Boxes of indices, and the ranges that kernels run over.
  *
- * Axis 0 is the fastest in memory. Indices are local: a rank's first owned cell is 0 on every axis, and
- * the ghosts below it are negative. The functions here are local, thread-safe and cannot fail.
+ * Axis 0 is the one that varies fastest in memory. Indices are local to a rank: its first owned cell has the
+ * index 0 on every axis, and the ghost cells below that have negative indices.
+ *
+ * Every function in this header is local and thread-safe, and cannot fail. A range is checked by the launch
+ * that uses it.
+ *
+ * @see selv_array_owned(), selv_plan_core(), selv_plan_rim(), <selvage/kernel.h>
  */
 #ifndef SELVAGE_RANGE_H
 #define SELVAGE_RANGE_H
@@ -12,48 +17,65 @@
 
 /** The most axes that an array, a grid or a range can have. */
 #define SELV_MAX_AXES 3
-/** The length of every per-axis member. The slots beyond SELV_MAX_AXES are reserved: leave them zero. */
+
+/**
+ * The length of every struct member that has an entry for each axis. The entries from SELV_MAX_AXES on are
+ * reserved, and must be left zero.
+ */
 #define SELV_AXIS_SLOTS 6
 
-/** The indices `lo[a] <= index < hi[a]`. Only the axes that its array, grid or range has are read. */
+/**
+ * The indices with `lo[a] <= index < hi[a]` on each axis a. A call reads only the entries for the axes that
+ * its array, grid or range has.
+ */
 typedef struct selv_box {
     int64_t lo[SELV_AXIS_SLOTS];
     int64_t hi[SELV_AXIS_SLOTS];
 } selv_box;
 
-/** One box, or a list of boxes that do not overlap. Make it with a function, and pass it by value. */
+/**
+ * The indices over which a kernel runs: one box, or a list of boxes that do not overlap. Get a range from a
+ * function instead of filling it in, and pass it by value.
+ */
 typedef struct selv_range {
-    int axes;              /**< 0 marks a range asked of a NULL object, which a launch refuses */
-    int count;             /**< of boxes */
-    const selv_box *boxes; /**< borrowed; NULL when `box` is the only one */
-    selv_box box;
+    /** The number of axes. A launch refuses 0, which marks the range of a NULL or unsuitable object. */
+    int axes;
+    int count;             /**< The number of boxes. */
+    const selv_box *boxes; /**< The boxes, borrowed, or NULL if `box` is the only one. */
+    selv_box box;          /**< The only box, if `boxes` is NULL. */
 } selv_range;
 
-/** The range of one box. */
+/** Return the range that consists of one box with `axes` axes. */
 static inline selv_range selv_range_box(int axes, selv_box box) {
     const selv_range range = {axes, 1, NULL, box};
     return range;
 }
 
-/** The range of `count` boxes. It borrows them; a launch has no need of them once it has returned. */
+/**
+ * Return the range that consists of `count` boxes. The range points to the caller's boxes, which must last
+ * until the launch has returned, though not until the kernel has run.
+ *
+ * The boxes must not overlap, or the kernel would visit some indices twice. A launch refuses boxes that
+ * overlap with SELV_ERR_ARGUMENT. With more than 32 boxes, only the `strict` back end makes that check.
+ */
 static inline selv_range selv_range_boxes(int axes, const selv_box *boxes, int count) {
     const selv_range range = {axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}};
     return range;
 }
 
-/** `0 <= i < ni`. */
+/** Return the range `0 <= i < ni`. */
 static inline selv_range selv_range_1d(int64_t ni) {
     const selv_box box = {{0}, {ni, 1, 1}};
     return selv_range_box(1, box);
 }
 
-/** `0 <= i < ni`, `0 <= j < nj`. */
+/** Return the range `0 <= i < ni`, `0 <= j < nj`. */
 static inline selv_range selv_range_2d(int64_t ni, int64_t nj) {
     const selv_box box = {{0}, {ni, nj, 1}};
     return selv_range_box(2, box);
 }
 
-/** `0 <= i < ni`, `0 <= j < nj`, `0 <= k < nk`. */
+/** Return the range `0 <= i < ni`, `0 <= j < nj`, `0 <= k < nk`. */
 static inline selv_range selv_range_3d(int64_t ni, int64_t nj, int64_t nk) {
     const selv_box box = {{0}, {ni, nj, nk}};
     return selv_range_box(3, box);

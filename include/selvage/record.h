@@ -1,14 +1,24 @@
 /**
  * @file
- * Records: the description of an array's element.
+ * Records, which describe the element of an array to the library.
  *
- *     typedef struct { double rho, u[3]; int32_t flag; } cell;
- *     SELV_RECORD(cell, SELV_F64(rho), SELV_F64(u), SELV_I32(flag));
+ * An element is an ordinary C struct. Its record lists the struct's members and their types, so that the
+ * library can store them in any layout. Put the record in a header, next to the struct:
  *
- * defines `cell_record` and the view types of `cell`. It belongs in a header, beside the struct.
+ * @code
+ * typedef struct {
+ *     double rho, u[3];
+ *     int32_t flag;
+ * } cell;
+ * SELV_RECORD(cell, SELV_F64(rho), SELV_F64(u), SELV_I32(flag));
+ * @endcode
  *
- * Bytes that no listed member covers, padding included, survive every copy, exchange and migration. But only
- * a listed member can be named in a call or a kernel.
+ * This defines the constant `cell_record`, and the view types such as SELV_VIEW(cell). A scalar is a single
+ * number within an element, so `cell` has three members and five scalars.
+ *
+ * Bytes that no listed member covers, including padding, survive every copy, exchange and migration. They
+ * take up memory in every layout, and are sent in messages. Only a listed member can be named in a call or a
+ * kernel.
  */
 #ifndef SELVAGE_RECORD_H
 #define SELVAGE_RECORD_H
@@ -17,11 +27,12 @@
 #include <selvage/detail/each.h>
 #include <selvage/view.h>
 
-/** The most scalars in a record; `u[3]` is three. */
+/** The most scalars that a record can have. A member `u[3]` counts as three. */
 #define SELV_MAX_SCALARS 4096
 
+/** The type of a scalar: F is floating-point, I is signed and U is unsigned, with its bits. */
 typedef enum selv_type {
-    SELV_TYPE_RECORD = 0, /**< a nested struct */
+    SELV_TYPE_RECORD = 0, /**< Not a scalar, but a nested struct that has its own record. */
     SELV_TYPE_F32 = 1,
     SELV_TYPE_F64 = 2,
     SELV_TYPE_I8 = 3,
@@ -34,29 +45,46 @@ typedef enum selv_type {
     SELV_TYPE_U64 = 10
 } selv_type;
 
-/** One member of a struct: a scalar, a nested record, or an array of either. Scalars must be aligned. */
+/**
+ * One member of a struct, as a record lists it. It is a scalar, a nested struct, or an array of either. Every
+ * scalar must be aligned to its size, so packed structs cannot be described.
+ */
 typedef struct selv_field {
     const char *name;
-    selv_type type;
-    size_t offset;
-    size_t size;                      /**< of the whole member, in bytes */
-    const struct selv_record *record; /**< for SELV_TYPE_RECORD */
+    selv_type type;                   /**< The type of the member's scalars, or SELV_TYPE_RECORD. */
+    size_t offset;                    /**< The member's offset in the struct, in bytes. */
+    size_t size;                      /**< The size of the whole member, in bytes. */
+    const struct selv_record *record; /**< With SELV_TYPE_RECORD, the record of the nested struct. */
 } selv_field;
 
-/** SELV_RECORD() makes one; a program may also fill one in at run time. Arrays keep their own copy. */
+/**
+ * The description of a struct. SELV_RECORD() normally defines it, but a program may also fill one in at run
+ * time, naming each member that it sets. An array keeps its own copy of its record.
+ *
+ * @code
+ * selv_field fields[] = {{.name = "mass", .type = SELV_TYPE_F64, .offset = 0, .size = 8},
+ *                        {.name = "ids", .type = SELV_TYPE_I32, .offset = 8, .size = 2 * 4}};
+ * selv_record record = {.name = "bond", .size = 16, .field_count = 2, .fields = fields};
+ * selv_array_create(ctx, &SELV_ARRAY(.record = &record, .extent = {n}), &u);
+ * @endcode
+ */
 typedef struct selv_record {
     const char *name;
-    size_t size;      /**< of the struct; 0 marks the vector records below */
-    size_t alignment; /**< of the struct. Default: that of its widest scalar */
+    /** The size of the struct. It is 0 only in vector records, such as selv_f64_vector_record. */
+    size_t size;
+    size_t alignment; /**< The alignment of the struct. Default: that of its widest scalar. */
     size_t field_count;
-    const selv_field *fields; /**< in any order */
+    const selv_field *fields; /**< The members, in any order. */
     int by_macro_;
 } selv_record;
 
-/** The bytes of a record that a member takes up. All zero, it stands for the whole record. */
+/**
+ * Names one member of a record, or a part of one, in a call. Make it with SELV_MEMBER() or selv_member_at().
+ * One that is all zero stands for the whole record.
+ */
 typedef struct selv_member {
-    size_t offset, size;
-    const char *record_, *name_; /* as SELV_MEMBER() was given them, or NULL */
+    size_t offset, size;         /**< The bytes of the struct that the member occupies. */
+    const char *record_, *name_; /* The arguments of SELV_MEMBER() as text, or NULL. */
     size_t record_size_;
 } selv_member;
 
@@ -66,51 +94,80 @@ static inline selv_member selv_member_of_(size_t offset, size_t size, const char
     return member;
 }
 
-/** A member at a place known only at run time. It fits any record that has scalars there. Local and
- * thread-safe. */
+/**
+ * Name a member by its offset and size in bytes, for code that knows them only at run time. Unlike
+ * SELV_MEMBER() it is tied to no record, and is accepted for any that has listed scalars there.
+ *
+ * Local and thread-safe.
+ */
 static inline selv_member selv_member_at(size_t offset, size_t size) {
     return selv_member_of_(offset, size, NULL, NULL, 0);
 }
 
-/** The whole record, where a call takes a member. */
+/** Stands for the whole record, where a call takes a selv_member. */
 #define SELV_WHOLE selv_member_at(0, 0)
 
 /**
- * A member, or a part of one: `SELV_MEMBER(cell, u)`, `SELV_MEMBER(cell, u[axis])`. Calls refuse it for an
- * array of another record.
+ * Name a member of a struct, as in `SELV_MEMBER(cell, u)`, or a part of one, as in
+ * `SELV_MEMBER(cell, u[axis])`. A call that is given it for an array of another record fails with
+ * SELV_ERR_ARGUMENT.
  */
 #define SELV_MEMBER(type, member)                                                          \
     selv_member_of_(offsetof(type, member), sizeof(((type *)0)->member), SELV_TEXT_(type), \
                     SELV_TEXT_(member), sizeof(type))
 #define SELV_TEXT_(x) #x
 
-/** A member and a box of an array. Of a nested one, `box` picks inner arrays and `member` applies to them. */
+/**
+ * A part of an array: one member in a box of cells. For a nested array, `box` selects inner arrays, and
+ * `member` applies to their elements.
+ */
 typedef struct selv_part {
-    selv_member member;  /**< else all */
-    const selv_box *box; /**< else all cells, ghosts included */
-    int shallow;         /**< for hints: leave the inner arrays out */
+    selv_member member;  /**< Default: the whole record. */
+    const selv_box *box; /**< Default: all cells, including the ghost cells. */
+    int shallow;         /**< If nonzero, prefetch and advice leave out a nested array's inner arrays. */
 } selv_part;
+
+/** A selv_part literal, for C: `&SELV_PART(.member = SELV_MEMBER(cell, rho))`. */
 #define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
 
-/** Describe the struct `type`, a typedef name, by up to 64 of the entries below. At file scope only. */
+/**
+ * Define the record and the view types of a struct. Use it at file scope only. The record is a static
+ * constant whose name is that of the struct followed by `_record`.
+ *
+ * Each member is listed with the macro for its type, such as SELV_F64() or SELV_STRUCT(). The member may be a
+ * single value, or an array of up to three dimensions. It is a compile error if the macro does not match the
+ * member in size, in signedness, or in being floating-point. An enum or a plain `char` may be listed as
+ * either signed or unsigned.
+ *
+ * @param type  the typedef name of the struct
+ * @param ...   from 1 to 64 members
+ */
 #define SELV_RECORD(type, ...)                       \
     SELV_EACH_(SELV_FIELD_CHECK_, type, __VA_ARGS__) \
     SELV_TRANSFERS_(type, __VA_ARGS__)               \
     SELV_RECORD_(type, sizeof(type), __VA_ARGS__)
 
-/** A scalar member, or an array of up to three dimensions. A wrong size, kind or signedness does not compile;
- * an enum or a plain char takes either signedness. */
+/** List a member of type `float`, or an array of them, in SELV_RECORD(). */
 #define SELV_F32(member) (SCALAR_, SELV_TYPE_F32, float, NULL, member)
+/** List a member of type `double`, or an array of them, in SELV_RECORD(). */
 #define SELV_F64(member) (SCALAR_, SELV_TYPE_F64, double, NULL, member)
+/** List a signed 8-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_I8(member) (SCALAR_, SELV_TYPE_I8, int8_t, NULL, member)
+/** List a signed 16-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_I16(member) (SCALAR_, SELV_TYPE_I16, int16_t, NULL, member)
+/** List a signed 32-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_I32(member) (SCALAR_, SELV_TYPE_I32, int32_t, NULL, member)
+/** List a signed 64-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_I64(member) (SCALAR_, SELV_TYPE_I64, int64_t, NULL, member)
+/** List an unsigned 8-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_U8(member) (SCALAR_, SELV_TYPE_U8, uint8_t, NULL, member)
+/** List an unsigned 16-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_U16(member) (SCALAR_, SELV_TYPE_U16, uint16_t, NULL, member)
+/** List an unsigned 32-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_U32(member) (SCALAR_, SELV_TYPE_U32, uint32_t, NULL, member)
+/** List an unsigned 64-bit integer member, or an array of them, in SELV_RECORD(). */
 #define SELV_U64(member) (SCALAR_, SELV_TYPE_U64, uint64_t, NULL, member)
-/** A member that is a struct with its own SELV_RECORD(), or an array of them. */
+/** List a member that is a struct `type` with its own record, or an array of them, in SELV_RECORD(). */
 #define SELV_STRUCT(type, member) (STRUCT_, SELV_TYPE_RECORD, type, &type##_record, member)
 
 #define SELV_RECORD_(type, bytes, ...)                                                                    \
@@ -280,10 +337,18 @@ enum selv_u32_enum_ { SELV_U32_ENUM_ = INT32_MAX };
 #endif
 
 /**
- * Ready-made records. `selv_f64` has the one member `value`. `selv_f64_vector` has `at[q]`, for as many
- * components as the array was created with; as a kernel's parameter it accepts any record that consists
- * of doubles alone. Likewise for f32, i32 and i64.
+ * @name Ready-made records
+ * Arrays of plain numbers need no record of the program's own. For doubles there are two:
+ *
+ * - `selv_f64_record` describes the struct `selv_f64`, whose only member is `value`.
+ * - `selv_f64_vector_record` describes `selv_f64_vector`, whose scalars are `at[0]`, `at[1]` and so on. Their
+ *   number is the `components` option with which the array is created. A kernel parameter of this record
+ *   accepts an array of any record that consists only of doubles.
+ *
+ * The same two exist for floats as `selv_f32`, and for signed integers as `selv_i32` and `selv_i64`.
+ * @{
  */
+
 #define SELV_READY_MADE_(name, scalar, ENTRY) \
     typedef struct {                          \
         scalar value;                         \
@@ -298,4 +363,5 @@ SELV_READY_MADE_(selv_f64, double, SELV_F64);
 SELV_READY_MADE_(selv_i32, int32_t, SELV_I32);
 SELV_READY_MADE_(selv_i64, int64_t, SELV_I64);
 
+/** @} */
 #endif

@@ -1,98 +1,182 @@
 /**
  * @file
- * Views: how kernels, and host code that may touch the memory, read and write an array in any layout.
+ * Views, through which kernels and host code read and write an array in any layout.
  *
- * All layouts follow one rule. Elements are numbered along the axes, and stored in tiles of W elements;
- * within a tile each scalar has W consecutive places. AoS has W = 1, AoSoA has W = SELV_TILE, and SoA is a
- * single tile. Adopted memory that fits none of them has a base and strides for each scalar.
+ * In the body of a kernel, each array parameter is a view. Host code and hand-written kernels get one from
+ * selv_array_view() or SELV_MAKE_VIEW(). The macros in this header turn a view and local indices into an
+ * address, so the code that uses them runs unchanged in every layout. They are local, wait for nothing, and
+ * are as thread-safe as any plain access to memory. The host may use them only on memory that it can access.
  *
- * A view borrows its array and may be copied freely. It lasts until the array is resized or converted.
+ * All layouts follow one rule. The elements are numbered along the axes and stored in tiles of W elements,
+ * and within a tile each scalar has W consecutive places. AoS has W = 1, AoSoA has W = SELV_TILE, and SoA is
+ * a single tile. Adopted memory that fits none of these has a base address and strides for each scalar.
  *
- * Accesses are checked on the `strict` back end, and on every back end in a file compiled with
- * -DSELV_CHECK_BOUNDS. An access outside the array then goes to a spare place, and SELV_ERR_BOUNDS names the
- * array and the index. With that flag the launch itself waits and returns the error, and a view that was made
- * in such a file is also caught once it is stale. In all other cases the error comes from the next launch or
- * synchronisation after the access has run.
+ * A view holds no reference to its array, and may be copied freely. It becomes stale, and must be made again,
+ * when the array is resized, converted or destroyed.
+ *
+ * Accesses can be checked in two ways. A check finds an index outside the array, and an accessor with fewer
+ * indices than the array has axes. The wrong access is redirected to spare memory, and is reported as
+ * SELV_ERR_BOUNDS with a message that names the array and the index.
+ *
+ * - The `strict` back end always checks, and needs no compiler flag. The error comes from the first launch or
+ *   synchronisation after the access has run.
+ * - A file that is compiled with -DSELV_CHECK_BOUNDS is checked on every back end. The launchers of its
+ *   kernels wait, and return the error themselves. For host code and hand-written kernels, the next
+ *   synchronisation returns it. A view that was made in such a file is also caught if it is used when stale.
  */
 #ifndef SELVAGE_VIEW_H
 #define SELVAGE_VIEW_H
 
 #include <selvage/detail/address.h>
 
-/** The types of the views of a record, for helpers' parameters and for selv_array_view(). */
+/** @name View types @{ */
+
+/** The type of a view of an array of the struct `record`, for variables and helpers' parameters. */
 #define SELV_VIEW(record) record##_view_
+/** The type of a read-only view, which is what a kernel's SELV_IN() parameter is. */
 #define SELV_CONST_VIEW(record) record##_const_view_
 
 /**
- * A view type whose layout, and whose arithmetic of 32 or 64 bits, are constants: the fastest kind for a
- * hand-written kernel. Give it a name, and fill it with SELV_MAKE_VIEW(), which checks both.
+ * The type of a view whose layout and index width are compile-time constants. It is the fastest kind of view
+ * for a hand-written kernel. Give the type a name with `typedef`, and fill the view with SELV_MAKE_VIEW(),
+ * which checks that the array fits both constants.
  *
- *     typedef SELV_FIXED_VIEW(const cell, SELV_SOA, int32_t) cells_in;
+ * @code
+ * typedef SELV_FIXED_VIEW(const cell, SELV_SOA, int32_t) cells_in;
+ *
+ * cells_in in;
+ * if (SELV_MAKE_VIEW(u, cell, &in) != SELV_OK) fprintf(stderr, "%s\n", selv_error_message());
+ * @endcode
+ *
+ * @param record      the name of the struct, after `const` for a read-only view
+ * @param layout      SELV_AOS, SELV_SOA or SELV_AOSOA
+ * @param index_type  `int32_t` for an array of fewer than 2^31 elements, or `int64_t` for any
  */
 #define SELV_FIXED_VIEW(record, layout, index_type) \
     SELV_VIEW_TYPE_(record, (layout) | (sizeof(index_type) > 4 ? SELV_WIDE_ : 0), )
 
-/** One scalar of one element, as an lvalue: `SELV_AT3(v, i, j + 1, k, u[2]) = 0;` */
+/** @} */
+
+/** @name Accessing elements @{ */
+
+/**
+ * One scalar of the element `i` of an array of one axis, as an lvalue.
+ *
+ * `member` must name a single scalar of a listed member, such as `rho`, `u[2]` or `corner[1].x`. Do not step
+ * a pointer from one scalar to the next, because they are adjacent only in the AoS layout.
+ */
 #define SELV_AT1(v, i, member) SELV_AT_(v, 1, i, 0, 0, member)
+/** One scalar of the element (i, j), as an lvalue. `member` names it as in SELV_AT1(). */
 #define SELV_AT2(v, i, j, member) SELV_AT_(v, 2, i, j, 0, member)
+/** One scalar of the element (i, j, k), as an lvalue: `SELV_AT3(v, i, j + 1, k, u[2]) = 0;` */
 #define SELV_AT3(v, i, j, k, member) SELV_AT_(v, 3, i, j, k, member)
-/* The product compiles only for a scalar: a member that is an array or a struct is not in one piece. */
+/* The multiplication by 1 compiles only for a scalar. An array or a struct is not contiguous outside AoS. */
 #define SELV_AT_(v, axes, i, j, k, member)                                                                 \
     (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(                                                     \
         SELV_SPOT_(v, axes, i, j, k), (const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base, \
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
 #define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.base)
 
-/** One scalar of a single value. */
+/** One scalar of a single value from selv_value_create(), as an lvalue. */
 #define SELV_VALUE(v, member) SELV_AT1(v, 0, member)
 
-/** A whole element as a struct: `cell c = SELV_LOAD2(cell, v, i, j);` Not for vector records. */
+/**
+ * Read the whole element `i` of an array of one axis, as a struct of the type `record`. Vector records, such
+ * as selv_f64_vector, cannot be loaded or stored whole.
+ *
+ * @code
+ * SELV_KERNEL_1D(accelerate, (i), SELV_INOUT(cell, cells), SELV_ARG(double, impulse)) {
+ *     cell c = SELV_LOAD1(cell, cells, i);
+ *     c.u[0] += impulse / c.rho;
+ *     SELV_STORE1(cell, cells, i, c);
+ * }
+ * @endcode
+ */
 #define SELV_LOAD1(record, v, i) SELV_LOAD_(record, v, 1, i, 0, 0)
+/** Read the whole element (i, j) as a struct of the type `record`. */
 #define SELV_LOAD2(record, v, i, j) SELV_LOAD_(record, v, 2, i, j, 0)
+/** Read the whole element (i, j, k) as a struct of the type `record`. */
 #define SELV_LOAD3(record, v, i, j, k) SELV_LOAD_(record, v, 3, i, j, k)
 #define SELV_LOAD_(record, v, axes, i, j, k) \
     record##_load_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0)
 
-/** The reverse: `SELV_STORE2(cell, v, i, j, c);` */
+/** Write the struct `value`, of the type `record`, to the element `i` of an array of one axis. */
 #define SELV_STORE1(record, v, i, value) SELV_STORE_(record, v, 1, i, 0, 0, value)
+/** Write the struct `value`, of the type `record`, to the element (i, j). */
 #define SELV_STORE2(record, v, i, j, value) SELV_STORE_(record, v, 2, i, j, 0, value)
+/** Write the struct `value`, of the type `record`, to the element (i, j, k). */
 #define SELV_STORE3(record, v, i, j, k, value) SELV_STORE_(record, v, 3, i, j, k, value)
 #define SELV_STORE_(record, v, axes, i, j, k, value) \
     record##_store_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0, value)
 
-/** The view of the inner array `i` of a nested one: `SELV_VIEW(cell) row = SELV_INNER(rows, i);` */
+/** @} */
+
+/** @name Nested arrays @{ */
+
+/**
+ * The view of the inner array `i` of a nested array.
+ *
+ * @code
+ * SELV_KERNEL_1D(clear_first, (i), SELV_NESTED(cell, patches)) {
+ *     SELV_VIEW(cell) patch = SELV_INNER(patches, i);
+ *     SELV_AT1(patch, 0, rho) = 0;
+ * }
+ * @endcode
+ */
 #define SELV_INNER(v, i) (SELV_FIRST_(v)[selv_inner_(&(v).view, i)])
 
-/** The same where the inner array is nested too. It has the type of `v`, which is SELV_NESTED_VIEW(). */
+/** The view of the inner array `i`, where that is itself nested. It is a SELV_NESTED_VIEW(), like `v`. */
 #define SELV_INNER_NESTED(v, i) \
     (((const SELV_TYPEOF_(v) *)(const void *)(v).view.base)[selv_inner_(&(v).view, i)])
+
+/** The type of a view of a nested array whose innermost arrays hold the struct `record`. */
 #define SELV_NESTED_VIEW(record) record##_nested_view_
 
-/** The cells on an axis, without ghosts. */
+/** @} */
+
+/** @name The shape of an array @{ */
+
+/** The number of cells on an axis, without the ghost cells. */
 #define SELV_EXTENT(v, axis) ((v).view.extent[axis] + 0)
 
-/** The index in the whole grid of the local index `i`. That of a periodic ghost is not wrapped. */
+/**
+ * The index in the whole grid that corresponds to the local index `i` on an axis. It is not wrapped, so for a
+ * ghost cell beyond a periodic edge it lies outside the grid.
+ */
 #define SELV_GLOBAL(v, axis, i) ((v).view.global[axis] + (i))
 
-/** The scalars in an element of a vector record, such as selv_f64_vector. */
+/** The number of scalars in an element of a vector record, such as selv_f64_vector. */
 #define SELV_COMPONENTS(v) ((v).view.record_size / (int32_t)sizeof((v).type_->at[0]))
 
-/** @name Jagged arrays
- * Their views are also views of the flat array, for SELV_AT1() and the like. @{ */
+/** @} */
 
+/**
+ * @name Jagged arrays
+ * A view of a jagged array is also a view of its flat array, so SELV_AT1(), SELV_LOAD1() and SELV_STORE1()
+ * work on it with flat indices. See <selvage/jagged.h>.
+ * @{
+ */
+
+/** The type of a view of a jagged array of the struct `record`. */
 #define SELV_JAGGED_VIEW(record) record##_jagged_view_
+/** The type of a read-only view of a jagged array, which is what SELV_JAGGED_IN() gives a kernel. */
 #define SELV_CONST_JAGGED_VIEW(record) record##_const_jagged_view_
 
+/** The number of rows. */
 #define SELV_ROW_COUNT(v) ((v).rows.count + 0)
+/** The number of elements in a row. Dropped appends do not count. */
 #define SELV_ROW_SIZE(v, row) selv_row_size_(&(v).view, &(v).rows, row)
-/** The flat index at which a row starts. */
+/** The index in the flat array at which a row starts. */
 #define SELV_ROW_START(v, row) selv_row_start_(&(v).view, &(v).rows, row)
-/** One scalar of one element of a row, as an lvalue. */
+/** One scalar of the element `column` of a row, as an lvalue. Columns count from 0. */
 #define SELV_AT_ROW(v, row, column, member) SELV_AT1(v, selv_flat_(&(v).view, &(v).rows, row, column), member)
 
 /**
- * Lengthen a row by one element, atomically, and give its column. If the row has no room the result is -1,
- * and selv_jagged_overflow() counts it.
+ * Lengthen a row by one element, atomically. The caller then writes the element with SELV_AT_ROW(). The order
+ * of concurrent appends to one row depends on timing.
+ *
+ * @return The column of the new element, or -1 if the row has reached its capacity. In that case the append
+ *         is dropped, and selv_jagged_overflow() counts it.
  */
 #define SELV_APPEND(v, row) selv_append_(&(v).view, &(v).rows, row)
 

@@ -1,5 +1,7 @@
-! Grids and arrays.
-    ! A list that is absent is zeros, and one of another length is negative.
+! Grids and arrays. Every procedure is local unless it says otherwise.
+
+    ! Convert an optional list with an entry for each axis. An absent list becomes zeros. One of the wrong length
+    ! becomes -1s, which the library then refuses.
     pure function per_axis(axes, list)
         integer, intent(in) :: axes
         integer, intent(in), optional :: list(:)
@@ -10,7 +12,13 @@
         if (size(list) == axes) per_axis = list
     end function
 
-    ! With `first` and `last`, the rank owns those cells of the grid.
+    ! Create a grid of `extent` cells, and divide it among the context's ranks. Collective. The caller destroys it with
+    ! selv_grid_destroy. Every list has an entry for each axis.
+    !
+    ! - `periodic` says which axes wrap around. Default: none.
+    ! - `ranks` is the number of ranks along each axis. Default, also for an entry of 0: the library chooses.
+    ! - `first` and `last` are the global indices of this rank's first and last cell, for a program that has divided the
+    !   grid itself. Give both or neither.
     integer function selv_grid_create(context, extent, grid, periodic, ranks, first, last) result(status)
         type(selv_context), intent(in) :: context
         integer, intent(in) :: extent(:)
@@ -32,12 +40,15 @@
             box = reshape([first, last], shape(box))
             corners = [c_loc(box(1, 1)), c_loc(box(1, 2))]
         end if
-        ! With no axes the call fails, on all ranks.
+        ! If the lists do not fit, the collective call is still made, with 0 axes, so that it fails on all ranks.
         status = c_grid(context%handle, c_null_ptr, merge(size(extent), 0, fits), int(extent, c_int64_t), wraps, &
             per_axis(size(extent), ranks), corners(1), corners(2), SELV_ORDER_FORTRAN, grid%handle)
         if (.not. fits) status = refuse('selv_grid_create', 'the lists differ in length, or only one of first and last is given')
     end function
 
+    ! selv_grid_create_cart: create a grid of `extent` cells that is divided as the Cartesian communicator `cart` is.
+    ! Its dimensions become the axes in the same order, or in reverse if `cart_order` is SELV_ORDER_C. Collective. The
+    ! caller destroys the grid with selv_grid_destroy.
     integer function grid_on_handle(context, cart, extent, grid, cart_order) result(status)
         type(selv_context), intent(in) :: context
         integer, intent(in), target :: cart
@@ -49,6 +60,7 @@
     end function
 
 #ifndef SELV_WITHOUT_MPI_F08
+    ! selv_grid_create_cart for a communicator from `use mpi_f08`.
     integer function grid_on_comm(context, cart, extent, grid, cart_order) result(status)
         type(selv_context), intent(in) :: context
         type(MPI_Comm), intent(in) :: cart
@@ -59,7 +71,7 @@
     end function
 #endif
 
-    ! This rank's cells.
+    ! Set `first` and `last` to the global indices of this rank's first and last cell on each axis.
     integer function selv_grid_query(grid, first, last) result(status)
         type(selv_grid), intent(in) :: grid
         integer, intent(inout) :: first(:), last(:)
@@ -74,11 +86,13 @@
         end if
     end function
 
+    ! Set the error message, and return SELV_ERR_ARGUMENT.
     integer function refuse(caller, cause)
         character(*), intent(in) :: caller, cause
         refuse = c_refuse(c_text(caller), c_text(cause))
     end function
 
+    ! Create an array of the grid, or of the context if `grid` is null. `adopted` is the memory to adopt, or null.
     integer function make_array(context, grid, scalar, extent, array, ghost, components, layout, space, allocator, name, &
             adopted) result(status)
         type(c_ptr), intent(in) :: context, grid, adopted
@@ -98,6 +112,15 @@
         end if
     end function
 
+    ! Create an array of `extent` cells that belongs to no grid, filled with zeros. It is ready when the call returns.
+    ! The caller releases it with selv_array_release.
+    !
+    ! - `type` is the type of its scalars: SELV_TYPE_F32, SELV_TYPE_F64, SELV_TYPE_I32 or SELV_TYPE_I64.
+    ! - `ghost` is the number of ghost layers at each end of each axis. Default: none.
+    ! - `components` is the number of scalars in a cell. Default: 1.
+    ! - `layout` is SELV_AOS, SELV_SOA or SELV_AOSOA. Default: SELV_SOA.
+    ! - `space` is the memory space. Default: that of `allocator` if it is given, otherwise device memory.
+    ! - `name` appears in messages and reports.
     integer function selv_array_create(context, type, extent, array, ghost, components, layout, space, allocator, name) &
             result(status)
         type(selv_context), intent(in) :: context
@@ -110,6 +133,8 @@
             allocator, name, c_null_ptr)
     end function
 
+    ! Create an array over this rank's cells of a grid, filled with zeros. The other arguments are those of
+    ! selv_array_create. The caller releases it with selv_array_release.
     integer function selv_grid_array_create(grid, type, array, ghost, components, layout, space, allocator, name) result(status)
         type(selv_grid), intent(in) :: grid
         integer, intent(in) :: type
@@ -128,7 +153,7 @@
         end if
     end function
 
-    ! `start` is null if the memory is not contiguous.
+    ! The part of selv_array_adopt that all types share. `start` is null if the memory is empty or not contiguous.
     integer function adopt(grid, scalar, start, sizes, ghost, array, layout, name) result(status)
         type(selv_grid), intent(in) :: grid
         integer, intent(in) :: scalar, ghost(:)
@@ -155,17 +180,21 @@
         end if
     end function
 
+    ! Copy one array to another of the same type and extents, in stream order. They may differ in layout and memory
+    ! space. The ghost layers that both have are copied too.
     integer function selv_array_copy(to, from, stream) result(status)
         type(selv_array), intent(in) :: to, from
         type(selv_stream), intent(in) :: stream
         status = c_array_copy(to%handle, from%handle, stream%handle)
     end function
 
+    ! Give up the handle of a grid. Arrays and plans that were made from it stay valid.
     integer function selv_grid_destroy(grid) result(status)
         type(selv_grid), intent(inout) :: grid
         status = forget(grid%handle, c_grid_destroy(grid%handle))
     end function
 
+    ! Give up the handle of an array. The array is destroyed once no exchange uses it any more.
     integer function selv_array_release(array) result(status)
         type(selv_array), intent(inout) :: array
         status = forget(array%handle, c_array_release(array%handle))

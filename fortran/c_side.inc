@@ -1,4 +1,4 @@
-! The C functions that the module calls. Each raw type mirrors a C struct, member for member.
+! The C functions that the module calls. Each type named raw_* must match its C struct, member for member.
     type, bind(c) :: raw_placement
         integer(c_int) :: device = 0, locality = 0, distance = 0, sharers = 0, idle = 0, poor = 0
         character(kind=c_char) :: pci_id(32) = c_null_char, nic(32) = c_null_char

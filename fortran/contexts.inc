@@ -1,4 +1,6 @@
-! Messages, placement, contexts, streams and allocators.
+! Error messages, GPU placement, contexts, streams and allocators. Every procedure is local unless it says otherwise.
+
+    ! Convert a null-terminated C string to a Fortran string.
     pure function text_of(letters) result(text)
         character(kind=c_char), intent(in) :: letters(:)
         character(:), allocatable :: text
@@ -10,6 +12,7 @@
         end do
     end function
 
+    ! Convert a Fortran string to a C string without trailing blanks. An absent string becomes an empty one.
     pure function c_text(text)
         character(*), intent(in), optional :: text
         character(:, kind=c_char), allocatable :: c_text
@@ -17,13 +20,15 @@
         if (present(text)) c_text = trim(text) // c_null_char
     end function
 
+    ! An absent option becomes 0, which selects its default in C.
     pure integer(c_int) function or_zero(number)
         integer, intent(in), optional :: number
         or_zero = 0
         if (present(number)) or_zero = number
     end function
 
-    ! A destroyed handle becomes null, which may be destroyed again.
+    ! Nullify a handle that a call has destroyed, and pass on that call's status. SELV_ERR_STATE means that the object
+    ! still exists.
     integer function forget(handle, status)
         type(c_ptr), intent(inout) :: handle
         integer(c_int), intent(in) :: status
@@ -31,6 +36,7 @@
         forget = status
     end function
 
+    ! Describe the calling thread's last failure: the call, the argument and the cause.
     function selv_error_message() result(text)
         character(:), allocatable :: text
         character(kind=c_char), pointer :: letters(:)
@@ -50,6 +56,8 @@
         placement%reason = text_of(raw%reason)
     end subroutine
 
+    ! Choose this process's GPU and make it current. Call it before MPI_Init if the MPI needs the GPU that early.
+    ! `placement` receives the choice and its reason.
     integer function selv_device_choose(placement) result(status)
         type(selv_placement), intent(inout), optional :: placement
         type(raw_placement) :: raw
@@ -57,6 +65,7 @@
         if (status == SELV_OK .and. present(placement)) call unpack_placement(raw, placement)
     end function
 
+    ! Report which GPU a context was given, and why.
     integer function selv_context_placement(context, placement) result(status)
         type(selv_context), intent(in) :: context
         type(selv_placement), intent(inout) :: placement
@@ -65,7 +74,7 @@
         if (status == SELV_OK) call unpack_placement(raw, placement)
     end function
 
-    ! `device` counts from 0, as the vendors' do.
+    ! Create a context, which uses MPI unless `comm` is null. C takes the device's index plus 1, since 0 is its default.
     integer function open_context(comm, context, backend, device) result(status)
         type(c_ptr), intent(in) :: comm
         type(selv_context), intent(inout) :: context
@@ -77,6 +86,8 @@
         status = c_context(comm, c_text(backend), chosen, context%handle)
     end function
 
+    ! Create a context that does not use MPI. The caller destroys it with selv_context_destroy. `backend` is a name such
+    ! as 'cuda' or 'cpu'. `device` counts from 0, as in CUDA and HIP.
     integer function selv_context_create(context, backend, device) result(status)
         type(selv_context), intent(inout) :: context
         character(*), intent(in), optional :: backend
@@ -84,6 +95,9 @@
         status = open_context(c_null_ptr, context, backend, device)
     end function
 
+    ! selv_context_create_mpi: create a context for the ranks of `comm`, and give each rank a GPU of its node.
+    ! Collective. The caller destroys it with selv_context_destroy. `backend` and `device` are as in
+    ! selv_context_create.
     integer function context_on_handle(comm, context, backend, device) result(status)
         integer, intent(in), target :: comm
         type(selv_context), intent(inout) :: context
@@ -93,6 +107,7 @@
     end function
 
 #ifndef SELV_WITHOUT_MPI_F08
+    ! selv_context_create_mpi for a communicator from `use mpi_f08`.
     integer function context_on_comm(comm, context, backend, device) result(status)
         type(MPI_Comm), intent(in) :: comm
         type(selv_context), intent(inout) :: context
@@ -102,11 +117,14 @@
     end function
 #endif
 
+    ! Return the context's own stream. It lasts as long as the context, and must not be destroyed.
     type(selv_stream) function selv_context_stream(context) result(stream)
         type(selv_context), intent(in) :: context
         stream%handle = c_context_stream(context%handle)
     end function
 
+    ! Wrap the program's own cudaStream_t or hipStream_t, so that Selvage's work can be queued on it. The caller
+    ! destroys the wrapper with selv_stream_destroy, before the native stream.
     integer function selv_stream_wrap(context, native, stream) result(status)
         type(selv_context), intent(in) :: context
         type(c_ptr), intent(in) :: native
@@ -114,22 +132,27 @@
         status = c_stream_wrap(context%handle, native, stream%handle)
     end function
 
+    ! Return the cudaStream_t or hipStream_t behind a stream, or a null pointer if the back end has no native streams.
     type(c_ptr) function selv_stream_native(stream)
         type(selv_stream), intent(in) :: stream
         selv_stream_native = c_stream_native(stream%handle)
     end function
 
+    ! Wait for the work queued on a stream so far.
     integer function selv_stream_synchronize(stream) result(status)
         type(selv_stream), intent(in) :: stream
         status = c_stream_synchronize(stream%handle)
     end function
 
+    ! Return the context's own pool for a memory space, such as SELV_SPACE_DEVICE. It must not be destroyed.
     type(selv_allocator) function selv_context_allocator(context, space) result(allocator)
         type(selv_context), intent(in) :: context
         integer, intent(in) :: space
         allocator%handle = c_context_allocator(context%handle, or_zero(space))
     end function
 
+    ! Create an allocator in addition to the context's own pools. The caller destroys it with selv_allocator_destroy.
+    ! `limit` is the most bytes that it may hold. Default: a pool of device memory, with no limit.
     integer function selv_allocator_create(context, allocator, kind, space, limit, name) result(status)
         type(selv_context), intent(in) :: context
         type(selv_allocator), intent(inout) :: allocator
@@ -145,6 +168,7 @@
         status = c_allocator_create(context%handle, options, allocator%handle)
     end function
 
+    ! Report the bytes of an allocator's live blocks, now and at most, and the bytes that it has reserved.
     integer function selv_allocator_query(allocator, live, peak_live, reserved) result(status)
         type(selv_allocator), intent(in) :: allocator
         integer(c_size_t), intent(out), optional :: live, peak_live, reserved
@@ -155,12 +179,15 @@
         if (present(reserved)) reserved = usage%reserved
     end function
 
+    ! Return an allocator's unused memory to the back end, until it holds no more than `keep` bytes or none is unused.
     integer function selv_allocator_trim(allocator, keep) result(status)
         type(selv_allocator), intent(in) :: allocator
         integer(c_size_t), intent(in) :: keep
         status = c_allocator_trim(allocator%handle, keep)
     end function
 
+    ! Allocate a block for work that is queued on `stream` afterwards. Without a stream, anything may use the block at
+    ! once. The caller frees it with selv_free.
     integer function selv_alloc(allocator, bytes, block, stream) result(status)
         type(selv_allocator), intent(in) :: allocator
         integer(c_size_t), intent(in) :: bytes
@@ -171,6 +198,8 @@
         status = c_alloc(allocator%handle, bytes, c_null_ptr, on%handle, block)
     end function
 
+    ! Free a block once the work queued on `stream` so far has finished. Without a stream, nothing may be using the
+    ! block.
     integer function selv_free(allocator, block, stream) result(status)
         type(selv_allocator), intent(in) :: allocator
         type(c_ptr), intent(in) :: block
@@ -180,16 +209,19 @@
         status = c_free(allocator%handle, block, on%handle)
     end function
 
+    ! Wait for a context's streams, and give up the handle. Collective if the context uses MPI.
     integer function selv_context_destroy(context) result(status)
         type(selv_context), intent(inout) :: context
         status = forget(context%handle, c_context_destroy(context%handle))
     end function
 
+    ! Wait for the work of a stream from selv_stream_wrap, and then destroy the wrapper.
     integer function selv_stream_destroy(stream) result(status)
         type(selv_stream), intent(inout) :: stream
         status = forget(stream%handle, c_stream_destroy(stream%handle))
     end function
 
+    ! Give up the handle of an allocator. Its memory is returned once its last array has been released.
     integer function selv_allocator_destroy(allocator) result(status)
         type(selv_allocator), intent(inout) :: allocator
         status = forget(allocator%handle, c_allocator_destroy(allocator%handle))

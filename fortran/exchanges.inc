@@ -1,4 +1,8 @@
-! Plans and exchanges.
+! Halo plans and exchanges. A plan says which ghost cells are filled, and an exchange binds a plan to arrays. Only one
+! thread at a time may use an exchange.
+
+    ! Create a plan that fills `width(a)` ghost layers at both ends of each axis a. It fills faces, edges and corners,
+    ! unless `faces_only` is true. Collective. The caller destroys it with selv_plan_destroy.
     integer function selv_plan_create_halo(grid, width, plan, faces_only) result(status)
         type(selv_grid), intent(in) :: grid
         integer, intent(in) :: width(:)
@@ -10,6 +14,12 @@
         status = c_plan(grid%handle, size(width), per_axis(size(width), width), faces, plan%handle)
     end function
 
+    ! Create an exchange of `arrays`, which it retains. Collective. The caller destroys it with selv_exchange_destroy.
+    !
+    ! - `reverse` is SELV_OP_SUM, SELV_OP_MIN or SELV_OP_MAX for a reverse exchange, which accumulates the ghosts into
+    !   their owners. Default: a forward exchange, which fills the ghosts.
+    ! - `transport` is the transport to other ranks. Default: the environment variable SELV_TRANSPORT if it is set,
+    !   otherwise the first usable of peer, direct and staged.
     integer function selv_exchange_create(plan, arrays, exchange, reverse, transport) result(status)
         type(selv_plan), intent(in) :: plan
         type(selv_array), intent(in) :: arrays(:)
@@ -20,12 +30,16 @@
         status = c_exchange_create(plan%handle, arrays, size(arrays, kind=c_size_t), options, exchange%handle)
     end function
 
+    ! Replace the arrays of an exchange with others of the same types, shapes and layouts, such as those of the next
+    ! time level. Local.
     integer function selv_exchange_rebind(exchange, arrays) result(status)
         type(selv_exchange), intent(in) :: exchange
         type(selv_array), intent(in) :: arrays(:)
         status = c_exchange_rebind(exchange%handle, arrays, size(arrays, kind=c_size_t))
     end function
 
+    ! Let MPI make progress, and set `arrived` to whether selv_exchange_end would return without waiting for a
+    ! neighbour. Local.
     integer function selv_exchange_test(exchange, arrived) result(status)
         type(selv_exchange), intent(in) :: exchange
         logical, intent(out) :: arrived
@@ -35,35 +49,44 @@
         arrived = flag /= 0
     end function
 
+    ! Start filling the ghosts, after the work already queued on `stream`. Until selv_exchange_end, ghosts may not be
+    ! touched, and in a forward exchange owned cells may only be read. Collective over the plan's neighbours.
     integer function selv_exchange_begin(exchange, stream) result(status)
         type(selv_exchange), intent(in) :: exchange
         type(selv_stream), intent(in) :: stream
         status = c_exchange_begin(exchange%handle, stream%handle)
     end function
 
+    ! Wait for the messages, and queue their unpacking on `stream`. Work that is queued there afterwards sees the
+    ! result. Collective over the plan's neighbours, which need only have begun.
     integer function selv_exchange_end(exchange, stream) result(status)
         type(selv_exchange), intent(in) :: exchange
         type(selv_stream), intent(in) :: stream
         status = c_exchange_end(exchange%handle, stream%handle)
     end function
 
+    ! Call selv_exchange_begin and then selv_exchange_end. Collective over the plan's neighbours.
     integer function selv_exchange_run(exchange, stream) result(status)
         type(selv_exchange), intent(in) :: exchange
         type(selv_stream), intent(in) :: stream
         status = c_exchange_run(exchange%handle, stream%handle)
     end function
 
+    ! Time each transport that an exchange can use, and keep the fastest. That may fill the ghosts. The call follows the
+    ! work queued on `stream`, and waits. Collective.
     integer function selv_exchange_tune(exchange, stream) result(status)
         type(selv_exchange), intent(in) :: exchange
         type(selv_stream), intent(in) :: stream
         status = c_exchange_tune(exchange%handle, stream%handle)
     end function
 
+    ! Give up the handle of a plan. Exchanges that were made from it stay valid. Local.
     integer function selv_plan_destroy(plan) result(status)
         type(selv_plan), intent(inout) :: plan
         status = forget(plan%handle, c_plan_destroy(plan%handle))
     end function
 
+    ! Destroy an exchange, and release its arrays. It is refused between a begin and its end. Collective.
     integer function selv_exchange_destroy(exchange) result(status)
         type(selv_exchange), intent(inout) :: exchange
         status = forget(exchange%handle, c_exchange_destroy(exchange%handle))

@@ -1,4 +1,5 @@
-! What the pointers of all types and ranks share: `flat(::step)` are the scalars, and `first` and `last` the bounds.
+! The body that all forms of selv_array_pointer share. It leaves the array's scalars in `flat(::step)`, and the
+! pointer's bounds in `first` and `last`.
         type(selv_array), intent(in) :: array
         integer, intent(in), optional :: component
         SCALAR, pointer :: flat(:)

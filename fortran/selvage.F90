@@ -1,6 +1,17 @@
-! Selvage for Fortran 2018. The names are those of the C headers, whose comments are the contracts. Each function returns a
-! status, optional arguments stand for the option structs, and indices count from 1. `handle` is the C pointer.
-! Define SELV_WITHOUT_MPI_F08 if the MPI has no such module for this compiler.
+! Selvage for Fortran 2018: GPU placement, allocators, grids, arrays and halo exchange.
+!
+! The procedures are in the included files, each with a comment. Unless that says otherwise, a procedure has the same
+! contract as the C function of the same name, including ownership, stream order and thread safety. These are the
+! differences from C:
+!
+! - Optional arguments take the place of the option structs.
+! - The indices of cells and components count from 1, and a range includes its last index. Ranks and devices still count
+!   from 0.
+! - A handle that has been destroyed or released becomes null, so that destroying it again is harmless.
+!
+! As in C, most functions return a status. If that is not SELV_OK, selv_error_message() gives the cause.
+!
+! Define SELV_WITHOUT_MPI_F08 when compiling this file if the MPI has no mpi_f08 module for the compiler.
 module selvage
     use, intrinsic :: iso_c_binding
 #ifndef SELV_WITHOUT_MPI_F08
@@ -9,6 +20,7 @@ module selvage
     implicit none
     private
 
+    ! The statuses and the values of options. Each means the same as the C constant of that name.
     integer, parameter, public :: SELV_OK = 0, SELV_ERR_ARGUMENT = 1, SELV_ERR_STATE = 2, SELV_ERR_MEMORY = 3, &
         SELV_ERR_OVERFLOW = 4, SELV_ERR_MISMATCH = 5, SELV_ERR_UNAVAILABLE = 6, SELV_ERR_SETTING = 7, SELV_ERR_DEVICE = 8, &
         SELV_ERR_MPI = 9, SELV_ERR_PEER = 10, SELV_ERR_BOUNDS = 11, SELV_ERR_COMPILE = 12, SELV_ERR_TIMEOUT = 13
@@ -22,6 +34,7 @@ module selvage
         SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4
     integer, parameter, public :: SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2
 
+    ! The handles of Selvage's objects. The component `handle` is the C pointer, so C code can work on the same objects.
     type, bind(c), public :: selv_context
         type(c_ptr) :: handle = c_null_ptr
     end type
@@ -44,6 +57,7 @@ module selvage
         type(c_ptr) :: handle = c_null_ptr
     end type
 
+    ! The GPU that a rank was given, and why. The components are those of the C struct, and `device` is -1 for no GPU.
     type, public :: selv_placement
         integer :: device = -1, locality = SELV_LOCALITY_UNKNOWN, sharers = 0
         character(:), allocatable :: pci_id, nic, cpus, reason
@@ -58,6 +72,7 @@ module selvage
         selv_plan_create_halo, selv_plan_destroy, selv_exchange_create, selv_exchange_rebind, selv_exchange_begin, &
         selv_exchange_test, selv_exchange_end, selv_exchange_run, selv_exchange_tune, selv_exchange_destroy
 
+    ! Create a context for the ranks of a communicator, which may come from `use mpi` or from `use mpi_f08`.
     interface selv_context_create_mpi
         module procedure context_on_handle
 #ifndef SELV_WITHOUT_MPI_F08
@@ -65,6 +80,7 @@ module selvage
 #endif
     end interface
 
+    ! Create a grid from a Cartesian communicator, which may come from `use mpi` or from `use mpi_f08`.
     interface selv_grid_create_cart
         module procedure grid_on_handle
 #ifndef SELV_WITHOUT_MPI_F08
@@ -72,10 +88,12 @@ module selvage
 #endif
     end interface
 
+    ! Create a grid's array over a Fortran array of reals or integers of 32 or 64 bits. See typed.inc.
     interface selv_array_adopt
         module procedure adopt_f32, adopt_f64, adopt_i32, adopt_i64
     end interface
 
+    ! Associate a Fortran pointer of rank 1 to 4 with an array's memory. See typed.inc.
     interface selv_array_pointer
         module procedure point_f32_1, point_f32_2, point_f32_3, point_f32_4
         module procedure point_f64_1, point_f64_2, point_f64_3, point_f64_4

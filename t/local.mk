@@ -10,9 +10,11 @@ TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-t
 	t/0450-messages.t t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t \
 	t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
-	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t t/0540-fortran.t
+	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
+	t/0536-headers.t t/0540-fortran.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
-	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/docs.h t/fixtures/loops.cu t/fixtures/two-sockets.xml
+	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/docs.h t/fixtures/headers.h \
+	t/fixtures/loops.cu t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.
 .PHONY: check-programs

@@ -137,17 +137,19 @@ static void reduces_several_at_once(void) {
     }
 }
 
-static void extremes_pass_over_nans(void) {
+/* The one NaN lies first, last, or somewhere in between. */
+static void extremes_keep_nans(void) {
     static double in[5000];
-    for (int n = 0; n < 5000; n++) in[n] = n % 3 ? NAN : (double)(n - 2000);
-    in[0] = NAN;
     for (int trial = 0; trial < 6; trial++) {
+        const int64_t at = trial == 0 ? 0 : trial == 1 ? 4999 : draw(&seed, 1, 4998);
+        for (int n = 0; n < 5000; n++) in[n] = n == at ? NAN : (double)(n - 2000);
         selv_array *const array = numbers(&selv_f64_record, 5000, in);
         selv_reduction r[] = {{.op = SELV_OP_MIN}, {.op = SELV_OP_MAX}, {.op = SELV_OP_SUM}};
         must(selv_array_reduce(array, NULL, r, 3, stream));
-        expect(r[0].real == -1997 && r[1].real == 2998 && isnan(r[2].real));
-        must(selv_array_reduce(array, &(selv_box){{1}, {3}}, r, 2, stream));
-        expect(r[0].real == INFINITY && r[1].real == -INFINITY);
+        expect(isnan(r[0].real) && isnan(r[1].real) && isnan(r[2].real));
+        must(selv_array_reduce(array, &(selv_box){{0}, {at}}, r, 2, stream));
+        expect(at ? r[0].real == -2000 && r[1].real == (double)(at - 2001)
+                  : r[0].real == INFINITY && r[1].real == -INFINITY);
         must(selv_array_release(array));
     }
 }
@@ -314,7 +316,7 @@ int main(void) {
     test(copies_change_type, "a member is copied to one of another type, layout and space");
     test(casts_are_defined_everywhere, "a value beyond an integer type gives the nearest, and a NaN gives 0");
     test(reduces_several_at_once, "sums, minima and maxima of several members match the host's");
-    test(extremes_pass_over_nans, "minima and maxima pass over NaNs, and sums keep them");
+    test(extremes_keep_nans, "a minimum, a maximum or a sum over one NaN is NaN");
     test(scans_add_up, "exclusive and inclusive scans match the host's, in place too");
     test(sorts_stably, "sorting by any type of key is stable, and moves whole elements");
     test(odd_keys_have_their_place, "the two zeros sort as equal, and NaNs last");

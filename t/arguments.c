@@ -287,8 +287,20 @@ static void jagged_arrays(void) {
     TRY(selv_jagged_convert(JAGGED, N(selv_layout, SELV_AOS), ON));
 }
 
+static selv_mpi_buffer *opened(void) {
+    must(selv_array_open_buffer(kit.line, NULL, &made.buffer, kit.stream));
+    return &made.buffer;
+}
+
+#define USE .use = N(selv_mpi_use, SELV_MPI_RECEIVE)
+
 static void messages(void) {
     int displacements[4];
+    TRY(selv_array_open_buffer(LINE, MAYBE(&SELV_MPI_BUFFER(.member = MEMBER(rho), .box = BOX(2), USE)),
+                               P(&made.buffer), ON));
+    TRY(selv_jagged_open_buffer(JAGGED, MAYBE(&SELV_MPI_BUFFER(.member = MEMBER(rho), USE)), P(ints),
+                                P(displacements), P(&made.buffer), ON));
+    TRY(selv_mpi_buffer_close(MAYBE(opened()), ON));
     TRY(selv_array_message(LINE, PART, P(&made.message)));
     TRY(selv_jagged_message(JAGGED, N(int64_t, 1), MEMBER(rho), P(&made.message), ON));
     TRY(selv_jagged_message_counts(JAGGED, MEMBER(rho), P(ints), P(displacements), P(&made.message), ON));
@@ -296,6 +308,8 @@ static void messages(void) {
              : selv_array_receive(LINE, RANK(1), N(int, 1), ON));
     TRY(rank ? selv_jagged_send(JAGGED, RANK(0), N(int, 1), ON)
              : selv_jagged_receive(JAGGED, RANK(1), N(int, 1), ON));
+    TRY(selv_array_send_receive(LINE, RANK(!rank), P(kit.twin), RANK(!rank), N(int, 1), ON));
+    TRY(selv_jagged_send_receive(JAGGED, RANK(!rank), JAGGED, RANK(!rank), N(int, 1), ON));
     TRY(selv_array_broadcast(LINE, N(int, 1), ON));
     TRY(selv_jagged_broadcast(JAGGED, N(int, 1), ON));
 }

@@ -308,16 +308,10 @@ static void bad_arrays_are_refused(void) {
     expect(!none);
 }
 
-typedef struct {
-    double a, forgotten, b;
-} gappy;
-SELV_RECORD(gappy, SELV_F64(a), SELV_F64(b));
-
 static void bad_records_are_refused(void) {
     selv_field fields[] = {{"a", SELV_TYPE_F64, 0, 16, NULL}, {"b", SELV_TYPE_I32, 12, 4, NULL}};
     const selv_record record = {.name = "made", .size = 24, .field_count = 2, .fields = fields};
     selv_array *none = NULL;
-    refused_array(SELV_ERR_ARGUMENT, "bytes 8 to 15 of gappy belong to no field", .record = &gappy_record);
     refused_array(SELV_ERR_ARGUMENT, "overlap at the byte 12", .record = &record);
     fields[1].offset = 17;
     refused_array(SELV_ERR_ARGUMENT, "b is not aligned", .record = &record);
@@ -379,7 +373,7 @@ int main(void) {
     test(arrays_nest, "a kernel reaches the inner arrays of a nested one, which keeps them alive");
     test(release_waits_for_nothing, "an array released under queued work is not reused before it");
     test(bad_arrays_are_refused, "bad options and sizes that overflow are refused");
-    test(bad_records_are_refused, "records with gaps, overlaps or misaligned fields are refused");
+    test(bad_records_are_refused, "records with overlapping or misaligned fields are refused");
     test(bad_launches_are_refused, "a bad launch or copy is refused and changes nothing");
     test_if(selv_stream_native(stream), "needs a GPU", host_kernels_say_so,
             "a kernel that a host compiler built says so on a GPU");

@@ -1,7 +1,8 @@
 /* Allocators and MPI, on 2 ranks. */
 #include "support/ring.h"
 
-enum { BYTES = 3 << 20 };
+/* A block of this size has a slab to itself. */
+enum { BYTES = 4 << 20 };
 
 /* The message is too long to leave before its receiver, who waits for a barrier, asks for it. */
 static void a_block_waits_for_its_request(void) {

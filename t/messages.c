@@ -211,7 +211,7 @@ static void jagged_arrays_bring_their_rows(void) {
             must(selv_jagged_overflow(jagged, &dropped, stream));
             must(selv_jagged_row(jagged, 9, &row, stream));
             must(selv_array_get(selv_jagged_flat(jagged), &(int64_t){row.hi[0] - 1}, &last, stream));
-            expect(sizes[0] == 10 && sizes[2] == 0 && sizes[9] == 15 && dropped == (spare ? 25 : 0) &&
+            expect(sizes[0] == 10 && sizes[2] == 0 && sizes[9] == 15 && dropped == 25 &&
                    row.lo[0] == (spare ? 135 : 70));
             expect(last.id * last.id % 11 == 9 && last.u[2] == (double)last.id);
         }

@@ -358,6 +358,25 @@ static void bad_positions_fail_everywhere(void) {
     scene_close(&s);
 }
 
+/* As floats, 0.7 rounds down and 1.1 up, so both lie just beyond the edges as doubles. */
+static void a_float_on_a_wall_is_inside(void) {
+    const double lo = 0.7, hi = 1.1;
+    const double x[] = {lo, 0.9, hi, nextafterf((float)lo, 0), nextafterf((float)hi, 2)};
+    for (int drop_outside = 0; drop_outside < 2; drop_outside++) {
+        scene s = line_open(true, false, lo, hi, x, drop_outside ? 5 : 3, drop_outside);
+        must(selv_swarm_migrate(s.swarm, stream));
+        mote *const got = motes_in(&s);
+        for (int64_t n = 0; n < s.info.owned; n++) {
+            expect(got[n].id < 3 && got[n].y[0] == (float)x[got[n].id]);
+            expect(got[n].id == 1 || rank == (got[n].id ? ranks - 1 : 0));
+        }
+        must(selv_swarm_add_ghosts(s.swarm, 0.01, stream, NULL));
+        expect(owned_by_all(&s) == 3);
+        free(got);
+        scene_close(&s);
+    }
+}
+
 #define refused_swarm(status, words, array, ...) \
     refused(selv_swarm_create(ctx, &(array), 1, &SELV_SWARM(__VA_ARGS__), &swarm), status, words)
 
@@ -391,8 +410,9 @@ static void misuse_fails_everywhere(void) {
     must(selv_exchange_create(plan, &s.motes, 1, NULL, &exchange));
     must(selv_swarm_add_ghosts(s.swarm, 12, stream, NULL));
     refused(selv_exchange_run(exchange, stream), SELV_ERR_STATE, "its particles have moved");
-    if (last) must(selv_array_resize(s.motes, (int64_t[]){99}, stream));
-    refused(selv_swarm_migrate(s.swarm, stream), SELV_ERR_STATE, "while the swarm has ghosts");
+    refused(selv_array_resize(s.motes, (int64_t[]){99}, stream), SELV_ERR_STATE, "selv_swarm_drop_ghosts()");
+    must(selv_swarm_migrate(s.swarm, stream));
+    expect(owned_by_all(&s) == 2);
     must(selv_exchange_destroy(exchange));
     must(selv_plan_destroy(plan));
     scene_close(&s);
@@ -404,6 +424,8 @@ int main(int argc, char **argv) {
          "particles reach the ranks of their cells from any distance, on any kind of grid");
     test(wrapping_never_lands_on_the_upper_edge,
          "a coordinate that rounds onto the upper edge wraps into the grid");
+    test(a_float_on_a_wall_is_inside,
+         "a float that lies on a wall stays, and the next float beyond it leaves");
     test(ghosts_are_all_near_images,
          "ghosts are exactly the near images; their plan replays positions and folds sums");
     test(bad_positions_fail_everywhere,

@@ -153,11 +153,37 @@ static selv_status pass_rows_on(void) {
                        : SELV_OK;
 }
 
+static selv_status pass_cells_back(void) {
+    return selv_array_send_receive(kit.line, rank == 1 ? 0 : MPI_PROC_NULL, kit.twin,
+                                   rank == 0 ? 1 : MPI_PROC_NULL, 0, ON);
+}
+
+/* The fault is not for the opening. */
+static selv_status close_buffer(const trial *it) {
+    plant_fault(0);
+    must(selv_array_open_buffer(kit.line, &SELV_MPI_BUFFER(.use = SELV_MPI_RECEIVE), &made.buffer, ON));
+    plant_fault(rank == 1 ? it->number : 0);
+    return selv_mpi_buffer_close(&made.buffer, ON);
+}
+
+static void buffers(void) {
+    int counts[4], displacements[4];
+    SWEEP(LOCAL, selv_array_open_buffer(kit.line, NULL, &made.buffer, ON))
+    SWEEP(LOCAL, selv_jagged_open_buffer(kit.jagged, &SELV_MPI_BUFFER(.use = SELV_MPI_SEND), counts,
+                                         displacements, &made.buffer, ON))
+    SWEEP(LOCAL, close_buffer(&it))
+}
+
 static void transfers(void) {
+    const int above = (rank + 1) % ranks, below = (rank + ranks - 1) % ranks;
     SWEEP(LOCAL, selv_array_message(kit.line, &SELV_PART(.box = &(selv_box){{1}, {9}}), &made.message))
     SWEEP(COLLECTIVE | (rank == 1 ? 0 : RECEIVES), selv_array_broadcast(kit.line, 1, ON))
     SWEEP(COLLECTIVE | (rank == 0 ? 0 : RECEIVES), selv_jagged_broadcast(kit.jagged, 0, ON))
     SWEEP(PAIRED | (rank == 1 ? RECEIVES : 0), pass_rows_on())
+    SWEEP(PAIRED | (rank == 0 ? RECEIVES : 0), pass_cells_back())
+    /* Round a ring, the two halves of each call fail independently. */
+    SWEEP(RECEIVES, selv_array_send_receive(kit.line, above, kit.line, below, 0, ON))
+    SWEEP(RECEIVES, selv_jagged_send_receive(kit.jagged, above, kit.jagged, below, 0, ON))
 }
 
 static selv_status create_exchange(const selv_plan *plan, selv_array *array, selv_op reverse,
@@ -227,6 +253,7 @@ int main(int argc, char **argv) {
     test(arrays, "a fault in arrays leaves them as they were");
     test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
     test(jagged_arrays, "a fault in jagged arrays leaves them as they were");
+    test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");
     test(plans_and_exchanges, "a fault in grids, plans and exchanges fails their creation on all ranks");
     test(swarms, "a fault in a swarm fails it on all ranks, and for want of memory loses no particle");

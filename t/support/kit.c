@@ -53,6 +53,7 @@ static void destroy(objects *all) {
         must(selv_exchange_destroy(all->exchange));
     }
     must(selv_message_free(&all->message));
+    must(selv_mpi_buffer_close(&all->buffer, kit.stream));
     must(selv_swarm_destroy(all->swarm));
     must(selv_plan_destroy(all->plan));
     must(selv_plan_destroy(all->lists));

@@ -23,6 +23,7 @@ typedef struct objects {
     selv_topology *topology;
     selv_work *work;
     selv_message message;
+    selv_mpi_buffer buffer;
     void *block; /* of the kit's allocator */
 } objects;
 

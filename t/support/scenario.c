@@ -106,10 +106,14 @@ static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
     selv_array_options options =
         SELV_ARRAY(.record = &record, .layout = (selv_layout)draw(&own, SELV_AOS, SELV_AOSOA),
                    .space = draw(&own, 0, 9) ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED);
+    bool has_width = false;
     for (int a = 0; a < s->axes; a++) {
         options.ghost[a] = (s->low[a] > s->high[a] ? s->low[a] : s->high[a]) + (int)draw(&own, 0, 1);
         options.staggered[a] = one->staggered[a] = draw(seed, 0, 4) == 0;
+        has_width |= s->low[a] || s->high[a];
     }
+    /* A plan without a width is valid only for staggered arrays. */
+    if (!has_width) options.staggered[0] = one->staggered[0] = 1;
     must(selv_grid_array_create(s->grid, &options, &one->array));
     must(selv_array_clone(one->array, NULL, &one->twin));
 }

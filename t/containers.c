@@ -198,6 +198,29 @@ static void resizing_keeps_and_zeroes(void) {
     }
 }
 
+/* Growth along the last axis stays in place if there is room, and all other growth moves the array. */
+static void ghosts_that_become_owned_are_zero(void) {
+    const int64_t shapes[][2] = {{5, 3}, {5, 6}, {6, 2}, {8, 4}, {3, 3}};
+    const cell old = cell_of(9);
+    EACH_FORM(as) {
+        for (size_t trial = 0; trial < 2 * LENGTH(shapes); trial++) {
+            const int64_t *const shape = shapes[trial / 2];
+            selv_array *array = NULL;
+            must(selv_array_create(ctx,
+                                   &SELV_ARRAY(.record = &cell_record, .extent = {5, 2}, .ghost = {2, 2},
+                                               .layout = as.layout, .space = as.space, .fill = &old),
+                                   &array));
+            if (trial % 2) must(selv_array_reserve(array, 200, stream));
+            must(selv_array_resize(array, shape, stream));
+            cell *const cells = cells_in(array);
+            for (int64_t n = 0; n < shape[0] * shape[1]; n++)
+                expect(is_cell(&cells[n], n % shape[0] < 5 && n / shape[0] < 2 ? 9 : 0));
+            free(cells);
+            must(selv_array_release(array));
+        }
+    }
+}
+
 static void room_is_reserved_and_grows(void) {
     selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 1, 10),
                       *const twin = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 50, 10);
@@ -367,6 +390,8 @@ int main(void) {
     test(any_record_changes_layout,
          "random records with padding keep their bits through all six conversions");
     test(resizing_keeps_and_zeroes, "resizing keeps the shared cells and zeroes the new ones");
+    test(ghosts_that_become_owned_are_zero,
+         "cells that were ghosts before a resize are zero once they are owned");
     test(room_is_reserved_and_grows, "reserved room is not moved, and growth moves an array seldom");
     test(a_failed_resize_loses_nothing, "a resize that fails leaves the array as it was");
     test(slices_share_their_cells, "a slice shares just its cells, and keeps its parent alive and in place");

@@ -80,6 +80,22 @@ static void sums_are_reproducible(void) {
     must(selv_array_release(value));
 }
 
+/* As a float, 2^24 + 1 is 2^24 again. Every sum here is exact as a double. */
+static void floats_are_summed_as_doubles(void) {
+    enum { COUNT = 100001 };
+    selv_array *value = NULL;
+    float sums[] = {-1, -1, -1, -1};
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_f32_record), &value));
+    must(sum_floats(stream, selv_range_1d(COUNT), 0x1p24F, 1, &sums[0]));
+    must(sum_floats(stream, selv_range_1d(COUNT), 0x1p24F, 1, selv_value_address(value)));
+    must(selv_value_get(value, &sums[1], stream));
+    must(sum_floats(stream, selv_range_1d(COUNT), 0.1F, 0.1F, &sums[2]));
+    must(sum_floats(stream, selv_range_1d(0), 1, 1, &sums[3]));
+    expect(sums[0] == 0x1p24F + (COUNT - 1) && sums[1] == sums[0]);
+    expect(sums[2] == (float)(COUNT * (double)0.1F) && sums[3] == 0);
+    must(selv_array_release(value));
+}
+
 static void a_device_result_does_not_wait(void) {
     void *pinned = NULL;
     must(selv_alloc(selv_context_allocator(ctx, SELV_SPACE_PINNED), sizeof(double), &SELV_BLOCK(.zero = 1),
@@ -159,6 +175,7 @@ int main(void) {
     test(whole_elements_move, "whole elements are loaded and stored between all layouts");
     test(reductions_cover_any_range, "four reductions of four types cover ranges of 0 to 40 boxes");
     test(sums_are_reproducible, "a long sum has the same bits each time, on the host and in a single value");
+    test(floats_are_summed_as_doubles, "floats are summed as doubles, and rounded once");
     test_if(backend_is("strict"), "only on strict", a_device_result_does_not_wait,
             "a result that the device reaches is written in stream order");
     test(atomics_lose_nothing, "atomics of every type lose no update, and give the old value");

@@ -2,12 +2,14 @@ TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/t/support/summary.sh \
 	$(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_T_LOG_DRIVER_FLAGS = --color-tests no
-TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0120-place.t t/0125-tools.t \
-	t/0200-memory.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
-	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0314-algorithms.t t/0316-bins.t t/0320-cxx.t \
-	t/0330-kernels.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0435-check.t t/0440-adopt.t \
-	t/0450-messages.t t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t \
+TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t \
+	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
+	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
+	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0335-stale-views.t t/0340-ptx.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0432-belonging.t \
+	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
+	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
+	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t t/0487-ghosts.t \
 	t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
@@ -37,7 +39,9 @@ LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
 check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t/protocol t/misuse t/faults \
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
 	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement \
-	t/arguments t/soak t/bins t/check t/counts t/indices t/migrate t/particles t/transports
+	t/arguments t/soak t/bins t/check t/counts t/indices t/migrate t/particles t/transports \
+	t/caught t/slabs t/overlaps t/stale_views t/belonging t/unlisted t/nans t/buffers t/swaps t/deadlocks \
+	t/dropped t/ghosts
 KERNEL_OBJECTS += t/support/graph.kernel.lo
 t_transports_SOURCES = t/transports.c t/support/graph.h
 t_transports_LDADD = t/support/graph.kernel.lo $(LDADD)
@@ -45,6 +49,8 @@ t_placement_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 KERNEL_OBJECTS += t/support/checked.kernel.lo t/support/handwritten.kernel.lo
 t_kernels_SOURCES = t/kernels.c t/support/checked.h
 t_kernels_LDADD = t/support/checked.kernel.lo $(LDADD)
+t_stale_views_SOURCES = t/stale_views.c t/support/checked.h
+t_stale_views_LDADD = t/support/checked.kernel.lo $(LDADD)
 t_loops_SOURCES = t/loops.c t/support/handwritten.h
 t_loops_LDADD = t/support/handwritten.kernel.lo $(LDADD)
 t_backends_SOURCES = t/support/backends.c

@@ -80,6 +80,66 @@ static void messages_have_their_own_slabs(void) {
     ring_close(&r);
 }
 
+/* The bytes that the report says an allocator has reserved, or 0. */
+static size_t reserved_by(selv_context *context, const char *name) {
+    char report[4000] = "";
+    FILE *const file = fmemopen(report, sizeof report - 1, "w");
+    must(selv_context_report(context, file));
+    fclose(file);
+    const char *const line = strstr(report, name);
+    return line ? strtoul(strstr(line, "), ") + 3, NULL, 10) : 0;
+}
+
+static bool is_linked(const selv_exchange *exchange) {
+    selv_peer_info peer = SELV_INIT(selv_peer_info);
+    must(selv_exchange_peer_query(exchange, (size_t)(1 - rank), &peer));
+    return peer.transport == SELV_TRANSPORT_PEER;
+}
+
+/* A buffer is idle only once the peer has let go of it too, which its own trim does. */
+static void peer_buffers_are_reported_and_trimmed(void) {
+    selv_allocator *const device = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
+    ring r = ring_open(ctx, 64, ALL_AROUND, true);
+    const size_t faces = sizeof(double) * 2 * 64 * 64;
+    must(selv_allocator_trim(device, 0));
+    expect(is_linked(r.exchange) && reserved_by(ctx, "peer buffers") >= faces && ring_fills(&r, stream));
+    ring_close(&r);
+    expect(reserved_by(ctx, "peer buffers") >= faces);
+    for (int turn = 0; turn < 2; turn++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        must(selv_allocator_trim(device, 0));
+    }
+    expect(reserved_by(ctx, "peer buffers") == 0);
+    r = ring_open(ctx, 64, ALL_AROUND, true);
+    expect(is_linked(r.exchange) && ring_fills(&r, stream));
+    ring_close(&r);
+}
+
+/* Another pool takes all that is left of the device, and then only keeps it. */
+static void an_exchange_trims_first(void) {
+    selv_context *context = NULL;
+    selv_allocator *hog = NULL;
+    void *blocks[16] = {NULL};
+    size_t count = 0;
+    setenv("SELV_STRICT_MEMORY", "32M", 1);
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+    unsetenv("SELV_STRICT_MEMORY");
+    selv_exchange *exchange = NULL;
+    ring r = ring_open(context, 64, ALL_AROUND, true);
+    const selv_exchange_options staged = {.transport = SELV_TRANSPORT_STAGED};
+    must(selv_allocator_create(context, NULL, &hog));
+    while (count < LENGTH(blocks) && !selv_alloc(hog, 2 << 20, NULL, NULL, &blocks[count])) count++;
+    refused(selv_exchange_create(r.plan, &r.field, 1, &staged, &exchange), SELV_ERR_MEMORY, "device is full");
+    while (count) must(selv_free(hog, blocks[--count], NULL));
+    expect(info_of(hog).reserved > 0);
+    must(selv_exchange_destroy(r.exchange));
+    must(selv_exchange_create(r.plan, &r.field, 1, &staged, &r.exchange));
+    expect(info_of(hog).reserved == 0 && ring_fills(&r, selv_context_stream(context)));
+    ring_close(&r);
+    must(selv_allocator_destroy(hog));
+    must(selv_context_destroy(context));
+}
+
 static void an_exchange_prefetches(void) {
     ring r = ring_open(ctx, 16, ALL_AROUND, true);
     selv_array *const plain = r.field;
@@ -107,6 +167,10 @@ int main(int argc, char **argv) {
     test(a_rewind_respects_requests, "an arena rewinds above a block that a request uses, but not over it");
     test(one_table_covers_the_ranks, "one call prints the least, mean and most over the ranks");
     test(messages_have_their_own_slabs, "message buffers have an allocator of their own");
+    test_if(!backend_is("worker"), "the back end shares no memory", peer_buffers_are_reported_and_trimmed,
+            "the buffers of peer show in the report, and a trim returns them once they are idle");
+    test_if(backend_is("strict"), "needs a device that may be filled", an_exchange_trims_first,
+            "an exchange trims the pools before it says that its buffers do not fit");
     test_if(ctx_info.managed_hints, "no hints here", an_exchange_prefetches,
             "an exchange applies the prefetch policy of a managed array");
     return done();

@@ -13,6 +13,7 @@ static bool last;
     refused(                                                                                              \
         selv_exchange_create(r.plan, (selv_array *[]){array}, 1, &SELV_EXCHANGE(__VA_ARGS__), &exchange), \
         status, words)
+#define refused_in_flight(call) refused(call, SELV_ERR_STATE, "an exchange in flight")
 
 static void bad_grids(void) {
     const int64_t huge = (int64_t)1 << 30;
@@ -167,6 +168,71 @@ static void wrong_states(void) {
     must(selv_exchange_end(r.exchange, stream));
 }
 
+static void whole_writes_in_flight(void) {
+    selv_array *twin = NULL, *line = NULL, *order = NULL;
+    selv_plan *plan = NULL;
+    selv_exchange *listed = NULL;
+    must(selv_array_clone(r.field, &SELV_CLONE(.contents = SELV_CONTENTS_ZERO), &twin));
+    must(selv_array_create(ctx, &SELV_ARRAY(.record = &selv_i64_record, .extent = {4}), &line));
+    must(selv_array_clone(line, NULL, &order));
+    must(selv_plan_create_owners(
+        ctx,
+        &SELV_OWNERS(.ghost_count = 1, .ranks = (int[]){rank_above()}, .indices = (int64_t[]){0}, .first = 3),
+        &plan));
+    must(selv_exchange_create(plan, &line, 1, NULL, &listed));
+    must(selv_exchange_begin(r.exchange, stream));
+    must(selv_exchange_begin(listed, stream));
+    refused_in_flight(selv_array_zero(r.field, stream));
+    refused_in_flight(selv_array_fill(r.field, NULL, &(double){0}, stream));
+    refused_in_flight(selv_array_copy(r.field, twin, stream));
+    refused_in_flight(selv_array_copy_member(r.field, SELV_WHOLE, twin, SELV_WHOLE, stream));
+    refused_in_flight(selv_array_broadcast(r.field, 0, stream));
+    refused_in_flight(selv_array_send_receive(twin, rank_above(), r.field, rank_below(), 0, stream));
+    refused_in_flight(selv_array_sort(line, SELV_WHOLE, NULL, stream));
+    refused_in_flight(selv_array_sort(order, SELV_WHOLE, line, stream));
+    refused_in_flight(selv_array_permute(line, order, order, stream));
+    refused_in_flight(selv_array_compact(line, order, SELV_WHOLE, NULL, stream));
+    refused_in_flight(selv_array_scan(line, SELV_WHOLE, order, SELV_WHOLE, SELV_SCAN_INCLUSIVE, stream));
+    must(selv_array_fill(line, &SELV_PART(.box = &(selv_box){{1}, {3}}), &(int64_t){1}, stream));
+    must(selv_exchange_end(listed, stream));
+    must(selv_exchange_end(r.exchange, stream));
+    must(selv_array_zero(line, stream));
+    must(selv_exchange_destroy(listed));
+    must(selv_plan_destroy(plan));
+    must(selv_array_release(twin));
+    must(selv_array_release(line));
+    must(selv_array_release(order));
+}
+
+/* Creates, runs and destroys an exchange of a plan without a width. */
+static selv_status exchange_without_width(const selv_halo_options *halo, int ghost, int staggered) {
+    selv_array *array = NULL;
+    selv_plan *plan = NULL;
+    selv_exchange *exchange = NULL;
+    must(selv_plan_create_halo(r.grid, halo, &plan));
+    must(selv_grid_array_create(r.grid,
+                                &SELV_ARRAY(.record = &selv_i32_record, .ghost = {0, ghost},
+                                            .staggered = {0, 0, staggered}, .fill = &rank),
+                                &array));
+    const selv_status status = selv_exchange_create(plan, &array, 1, NULL, &exchange);
+    int shared = -1;
+    if (!status) must(selv_exchange_run(exchange, stream));
+    must(selv_array_get(array, (int64_t[]){0, 0, 2 + staggered}, &shared, stream));
+    expect(shared == (staggered ? rank_above() : rank));
+    must(selv_exchange_destroy(exchange));
+    must(selv_plan_destroy(plan));
+    must(selv_array_release(array));
+    return status;
+}
+
+static void a_forgotten_width(void) {
+    refused(exchange_without_width(NULL, 1, 0), SELV_ERR_ARGUMENT, "the plan has no width");
+    refused(exchange_without_width(&SELV_HALO(.sides = SELV_SIDES_FACES), last, 0), SELV_ERR_ARGUMENT,
+            ".width");
+    must(exchange_without_width(NULL, 0, 1));
+    must(exchange_without_width(NULL, 1, 1));
+}
+
 static void nothing_has_changed(void) {
     ring_audit(&r, 1, stream);
     ring_stamp(&r, 2, stream);
@@ -190,6 +256,10 @@ int main(int argc, char **argv) {
     test(one_doubter_stages_all,
          "ranks may differ in back end, and one rank's doubt about MPI makes all stage");
     test(wrong_states, "a second begin, or an end with no begin, is a local error");
+    test(whole_writes_in_flight,
+         "a call that writes all of an array in flight is refused, but not one for a part");
+    test(a_forgotten_width,
+         "an exchange with no width is refused, unless it fills the points of a staggered array");
     test(nothing_has_changed, "after all that the data is unchanged and the exchange still works");
     ring_close(&r);
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &survivor));

@@ -175,15 +175,14 @@ static void buffers(void) {
 }
 
 static void transfers(void) {
-    const int above = (rank + 1) % ranks, below = (rank + ranks - 1) % ranks;
     SWEEP(LOCAL, selv_array_message(kit.line, &SELV_PART(.box = &(selv_box){{1}, {9}}), &made.message))
     SWEEP(COLLECTIVE | (rank == 1 ? 0 : RECEIVES), selv_array_broadcast(kit.line, 1, ON))
     SWEEP(COLLECTIVE | (rank == 0 ? 0 : RECEIVES), selv_jagged_broadcast(kit.jagged, 0, ON))
     SWEEP(PAIRED | (rank == 1 ? RECEIVES : 0), pass_rows_on())
     SWEEP(PAIRED | (rank == 0 ? RECEIVES : 0), pass_cells_back())
     /* Round a ring, the two halves of each call fail independently. */
-    SWEEP(RECEIVES, selv_array_send_receive(kit.line, above, kit.line, below, 0, ON))
-    SWEEP(RECEIVES, selv_jagged_send_receive(kit.jagged, above, kit.jagged, below, 0, ON))
+    SWEEP(RECEIVES, selv_array_send_receive(kit.line, rank_above(), kit.line, rank_below(), 0, ON))
+    SWEEP(RECEIVES, selv_jagged_send_receive(kit.jagged, rank_above(), kit.jagged, rank_below(), 0, ON))
 }
 
 static selv_status create_exchange(const selv_plan *plan, selv_array *array, selv_op reverse,

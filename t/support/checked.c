@@ -17,6 +17,10 @@ SELV_TASK(poke_inner, SELV_NESTED(cell, out), SELV_ARG(int64_t, inner), SELV_ARG
     SELV_AT1(SELV_INNER(out, inner), i, id) = 1;
 }
 
+SELV_TASK(poke_view, SELV_ARG(SELV_VIEW(cell), out)) {
+    SELV_AT1(out, 0, id) = 1;
+}
+
 selv_status poke_from_host(selv_array *out, int64_t i) {
     SELV_VIEW(cell) v;
     const selv_status status = SELV_MAKE_VIEW(out, cell, &v);

@@ -34,6 +34,10 @@ SELV_KERNEL_1D(visit_1d, (i), SELV_INOUT(selv_i32, visits)) {
     SELV_AT1(visits, i, value) += 1;
 }
 
+SELV_KERNEL_1D(visit_within, (i), SELV_INOUT(selv_i32, visits)) {
+    if (i < SELV_EXTENT(visits, 0)) SELV_AT1(visits, i, value) += 1;
+}
+
 SELV_KERNEL_3D(visit_3d, (i, j, k), SELV_INOUT(selv_i32, visits)) {
     SELV_AT3(visits, i, j, k, value) += 1;
 }
@@ -105,6 +109,10 @@ SELV_KERNEL_3D(copy_whole, (i, j, k), SELV_IN(cell, in), SELV_OUT(cell, out)) {
     SELV_STORE3(cell, out, i, j, k, c);
 }
 
+SELV_KERNEL_1D(copy_partial, (i), SELV_IN(partial, in), SELV_OUT(partial, out)) {
+    SELV_STORE1(partial, out, i, SELV_LOAD1(partial, in, i));
+}
+
 SELV_KERNEL_3D(statistics, (i, j, k), SELV_IN(cell, in), SELV_SUM(double, sum), SELV_MIN(float, least),
                SELV_MAX(int16_t, most), SELV_SUM(uint64_t, cells)) {
     const cell c = SELV_LOAD3(cell, in, i, j, k);
@@ -116,6 +124,25 @@ SELV_KERNEL_3D(statistics, (i, j, k), SELV_IN(cell, in), SELV_SUM(double, sum), 
 
 SELV_KERNEL_3D(harmonic, (i, j, k), SELV_SUM(double, sum)) {
     *sum += 1.0 / (double)(1 + label_of(i, j, k));
+}
+
+SELV_KERNEL_1D(sum_floats, (i), SELV_ARG(float, first), SELV_ARG(float, other), SELV_SUM(float, sum)) {
+    *sum += i ? other : first;
+}
+
+SELV_KERNEL_1D(find_extremes, (i), SELV_IN(reals, in), SELV_MIN(double, least), SELV_MIN(float, narrow_least),
+               SELV_MAX(double, most), SELV_MAX(float, narrow_most)) {
+    *least = selv_minimum(*least, SELV_AT1(in, i, wide));
+    *narrow_least = selv_minimumf(*narrow_least, SELV_AT1(in, i, narrow));
+    *most = selv_maximum(*most, SELV_AT1(in, i, wide));
+    *narrow_most = selv_maximumf(*narrow_most, SELV_AT1(in, i, narrow));
+}
+
+SELV_KERNEL_1D(update_extremes, (i), SELV_IN(reals, in), SELV_INOUT(reals, ends)) {
+    SELV_ATOMIC_MIN(&SELV_AT1(ends, 0, wide), SELV_AT1(in, i, wide));
+    SELV_ATOMIC_MIN(&SELV_AT1(ends, 0, narrow), SELV_AT1(in, i, narrow));
+    SELV_ATOMIC_MAX(&SELV_AT1(ends, 1, wide), SELV_AT1(in, i, wide));
+    SELV_ATOMIC_MAX(&SELV_AT1(ends, 1, narrow), SELV_AT1(in, i, narrow));
 }
 
 SELV_KERNEL_1D(contend, (i), SELV_INOUT(tally, all), SELV_INOUT(selv_i32, taken),

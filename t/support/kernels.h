@@ -25,6 +25,31 @@ typedef struct {
 } two_bytes;
 SELV_RECORD(two_bytes, SELV_U8(low), SELV_U8(high));
 
+/* The record leaves members of every size out: first, last, in between, and inside a nested struct. There is
+ * no padding, which a copy of the struct would be free to lose. */
+typedef struct {
+    int16_t listed;
+    uint16_t left_out;
+} fragment;
+SELV_RECORD(fragment, SELV_I16(listed));
+typedef struct {
+    uint8_t first, flag;
+    int16_t code;
+    float weight;
+    double x;
+    char label[20];
+    fragment parts[3];
+    int64_t id;
+    double last;
+} partial;
+SELV_RECORD(partial, SELV_U8(flag), SELV_F64(x), SELV_STRUCT(fragment, parts), SELV_I64(id));
+
+typedef struct {
+    double wide;
+    float narrow;
+} reals;
+SELV_RECORD(reals, SELV_F64(wide), SELV_F32(narrow));
+
 SELV_INLINE int64_t label_of(int64_t i, int64_t j, int64_t k) {
     return i + 1000 * j + 1000000 * k;
 }
@@ -38,6 +63,8 @@ SELV_DECLARE_KERNEL(number_rows, SELV_NESTED(cell, rows));
 /* Sums the ids of each innermost array's cells, times 1 + the index on the middle level. */
 SELV_DECLARE_KERNEL(sum_levels, SELV_NESTED_DEEP(cell, 2, levels), SELV_SUM(int64_t, sum));
 SELV_DECLARE_KERNEL(visit_1d, SELV_INOUT(selv_i32, visits));
+/* Passes over the indices that the array lacks. */
+SELV_DECLARE_KERNEL(visit_within, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(visit_3d, SELV_INOUT(selv_i32, visits));
 SELV_DECLARE_KERNEL(note_index, SELV_ARG(int64_t *, seen), SELV_ARG(int64_t, first));
 
@@ -57,10 +84,17 @@ SELV_DECLARE_KERNEL(append_items, SELV_JAGGED_INOUT(cell, rows));
 
 /* Whole elements: `out` gets those of `in`, with the id raised by 1. */
 SELV_DECLARE_KERNEL(copy_whole, SELV_IN(cell, in), SELV_OUT(cell, out));
+SELV_DECLARE_KERNEL(copy_partial, SELV_IN(partial, in), SELV_OUT(partial, out));
 SELV_DECLARE_KERNEL(statistics, SELV_IN(cell, in), SELV_SUM(double, sum), SELV_MIN(float, least),
                     SELV_MAX(int16_t, most), SELV_SUM(uint64_t, cells));
 /* Sums 1 / (1 + label), whose bits show the order. */
 SELV_DECLARE_KERNEL(harmonic, SELV_SUM(double, sum));
+/* Sums `first` for the index 0, and `other` for each of the rest. */
+SELV_DECLARE_KERNEL(sum_floats, SELV_ARG(float, first), SELV_ARG(float, other), SELV_SUM(float, sum));
+SELV_DECLARE_KERNEL(find_extremes, SELV_IN(reals, in), SELV_MIN(double, least), SELV_MIN(float, narrow_least),
+                    SELV_MAX(double, most), SELV_MAX(float, narrow_most));
+/* Atomically lowers `ends[0]` to the least of `in`, and raises `ends[1]` to the most. */
+SELV_DECLARE_KERNEL(update_extremes, SELV_IN(reals, in), SELV_INOUT(reals, ends));
 
 typedef struct {
     int32_t count, tickets, least;

@@ -60,3 +60,10 @@ bool ring_fills(const ring *r, selv_stream *on) {
     }
     return ring_wrong(r, on) == 0;
 }
+
+selv_transport next_transport(selv_transport now) {
+    selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
+    must(selv_context_query_mpi(ctx, &mpi));
+    if (now != SELV_TRANSPORT_AUTO) return (selv_transport)(now + 1);
+    return mpi.gpu_aware ? SELV_TRANSPORT_DIRECT : SELV_TRANSPORT_STAGED;
+}

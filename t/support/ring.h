@@ -28,6 +28,12 @@ long ring_wrong(const ring *r, selv_stream *on);
 /* Runs three rounds, and says whether every ghost was right. */
 bool ring_fills(const ring *r, selv_stream *on);
 
+/* `name` is the default, which is `peer` where it can be, then `direct` if MPI allows it, then `staged`. */
+#define EACH_TRANSPORT(name)                                                       \
+    for (selv_transport name = SELV_TRANSPORT_AUTO; name <= SELV_TRANSPORT_STAGED; \
+         name = next_transport(name))
+selv_transport next_transport(selv_transport now);
+
 #define ALL_AROUND SELV_HALO(.low = {1, 1, 1}, .high = {1, 1, 1})
 
 #endif

@@ -93,6 +93,14 @@ bool backend_is(const char *name) {
     return strcmp(ctx_info.backend, name) == 0;
 }
 
+int rank_above(void) {
+    return (rank + 1) % ranks;
+}
+
+int rank_below(void) {
+    return (rank + ranks - 1) % ranks;
+}
+
 void *t_calloc(size_t count, size_t size) {
     void *const memory = calloc(count ? count : 1, size);
     if (!memory) t_bail(__FILE__, __LINE__, "out of memory");

@@ -42,6 +42,9 @@ extern int rank, ranks;
 void start(void);
 void start_mpi(int *argc, char ***argv);
 bool backend_is(const char *name);
+/* The neighbours in a ring of all ranks. */
+int rank_above(void);
+int rank_below(void);
 
 void *t_calloc(size_t count, size_t size);
 selv_allocator_info info_of(selv_allocator *allocator);

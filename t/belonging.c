@@ -140,7 +140,8 @@ static void true_members_pass(void) {
                                    selv_member_at(MASS.offset, MASS.size)};
     selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 5, 1), *vector = NULL;
     double value = 0;
-    for (size_t m = 0; m < LENGTH(members); m++, value = 0) {
+    for (size_t m = 0; m < LENGTH(members); m++) {
+        value = 0;
         must(selv_array_export_member(array, members[m], NULL, &value, stream));
         expect(value == cell_of(5).rho);
     }

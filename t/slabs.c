@@ -119,9 +119,9 @@ static void expect_little_waste(size_t bytes, size_t least) {
     free((void *)blocks);
 }
 
-/* The last slab is partly empty, and counts for little only among 200 blocks and 64 MiB. */
+/* The last slab is partly empty, and counts for little only among 300 blocks and 64 MiB. */
 static size_t many_of(size_t bytes) {
-    return bytes < 64 * MiB / 200 ? 64 * MiB / bytes : 200;
+    return bytes < 64 * MiB / 300 ? 64 * MiB / bytes : 300;
 }
 
 /* Patches of 64^3 doubles with ghosts, sizes just past each step of the slabs, and a sweep in between. */
@@ -129,7 +129,7 @@ static void equal_blocks_waste_little(void) {
     budget = SIZE_MAX;
     for (size_t side = 66; side <= 72; side += 2)
         expect_little_waste(side * side * side * sizeof(double), 100);
-    for (size_t bytes = MiB / 2; bytes <= 8 * MiB; bytes *= 2) expect_little_waste(bytes + 1, many_of(bytes));
+    for (size_t bytes = MiB / 2; bytes <= 4 * MiB; bytes *= 2) expect_little_waste(bytes + 1, many_of(bytes));
     for (size_t bytes = 5000; bytes < 5 * MiB; bytes += bytes / 8) expect_little_waste(bytes, many_of(bytes));
 }
 

@@ -1,8 +1,8 @@
 /* Allocators and MPI, on 2 ranks. */
 #include "support/ring.h"
 
-/* A block of this size has a slab to itself. */
-enum { BYTES = 4 << 20 };
+/* A block of this size has a slab to itself, also with the margins of a memory checker. */
+enum { BYTES = (4 << 20) - 65536 };
 
 /* The message is too long to leave before its receiver, who waits for a barrier, asks for it. */
 static void a_block_waits_for_its_request(void) {

@@ -93,7 +93,7 @@ static void a_small_block_pins_no_large_slab(void) {
 static void a_large_slab_is_the_last_resort(void) {
     budget = SIZE_MAX;
     selv_allocator *const pool = new_pool(150 * MiB);
-    leave_idle(pool, 150 * MiB);
+    leave_idle(pool, 149 * MiB);
     void *const large = block_of(pool, 100 * MiB), *const small = block_of(pool, 2 * MiB);
     expect(info_of(pool).slab_calls == 1);
     must(selv_free(pool, small, stream));

@@ -3,9 +3,10 @@
 #include "move.h"
 #include "words.h"
 
-SELV_INLINE char *stored_at(const selvi_fibre *fibre, int64_t index) {
-    const int64_t n = fibre->first + index;
-    return fibre->base + (n >> SELV_TILE_BITS_) * fibre->tile + (n & (SELV_TILE - 1)) * fibre->lane;
+SELV_INLINE char *stored_at(const selvi_gather_field *field, int64_t index) {
+    const int64_t n = field->column.first + index;
+    return field->column.base + (n >> SELV_TILE_BITS_) * field->column.tile +
+           (n & (SELV_TILE - 1)) * field->column.lane;
 }
 
 SELV_INLINE char *entry_at(const selvi_gather_job *job, int64_t entry) {
@@ -17,12 +18,12 @@ SELV_INLINE char *entry_at(const selvi_gather_job *job, int64_t entry) {
 }
 
 /* A shift of 0 leaves the bits alone, those of a negative zero too. */
-SELV_INLINE void shift(const selvi_fibre *fibre, char *to, int64_t to_step, const char *from,
+SELV_INLINE void shift(const selvi_gather_field *field, char *to, int64_t to_step, const char *from,
                        const double *by) {
-    for (int a = 0; a < fibre->count; a++) {
-        selv_number x = selvi_load(from + a * fibre->step, (selv_type)fibre->type);
+    for (int a = 0; a < field->count; a++) {
+        selv_number x = selvi_load(from + a * field->column.step, field->column.type);
         if (by[a] != 0) x.f64 += by[a];
-        selvi_store(to + a * to_step, (selv_type)fibre->type, x, SELVI_REAL);
+        selvi_store(to + a * to_step, field->column.type, x, SELVI_REAL);
     }
 }
 
@@ -32,43 +33,62 @@ SELV_INLINE void copy_entry(const selvi_gather_job *job, int64_t i, int64_t to, 
     char *const entry = packs || unpacks ? entry_at(job, packs ? to : from) : (char *)0;
     if ((packs || unpacks) && !entry) return;
     for (int32_t f = 0; f < job->count; f++) {
-        const selvi_fibre *const fibre = &job->fibres[f];
-        char *const target = packs ? entry + fibre->at : stored_at(fibre, to);
-        const char *const source = unpacks ? entry + fibre->at : stored_at(fibre, from);
-        const int64_t to_step = packs ? fibre->word : fibre->step;
-        if (fibre->axis >= 0 && move->images)
-            shift(fibre, target, to_step, source, move->images[move->image_of[i]].shift + fibre->axis);
+        const selvi_gather_field *const field = &job->fields[f];
+        char *const target = packs ? entry + field->at : stored_at(field, to);
+        const char *const source = unpacks ? entry + field->at : stored_at(field, from);
+        const int64_t to_step = packs ? field->word : field->column.step;
+        if (field->axis >= 0 && move->images)
+            shift(field, target, to_step, source, move->images[move->image_of[i]].shift + field->axis);
         else
-            selvi_copy_words(target, to_step, source, unpacks ? fibre->word : fibre->step, fibre->count,
-                             fibre->word);
+            selvi_copy_words(target, to_step, source, unpacks ? field->word : field->column.step,
+                             field->count, field->word);
     }
 }
 
 #define COMBINE(code, Type, Bits)                                                                 \
     case code:                                                                                    \
-        for (int n = 0; n < fibre->count; n++) {                                                  \
-            Type *const total = (Type *)(void *)(target + n * fibre->step);                       \
-            const Type old = *total, next = ((const Type *)(const void *)(entry + fibre->at))[n]; \
+        for (int n = 0; n < field->count; n++) {                                                  \
+            Type *const total = (Type *)(void *)(target + n * field->column.step);                \
+            const Type old = *total, next = ((const Type *)(const void *)(entry + field->at))[n]; \
             *total = (Type)SELVI_COMBINE(job->move.op, Type, Bits, old, next);                    \
         }                                                                                         \
         break;
 
 SELV_INLINE void combine_entry(const selvi_gather_job *job, int64_t to, const char *entry) {
     for (int32_t f = 0; f < job->count; f++) {
-        const selvi_fibre *const fibre = &job->fibres[f];
-        char *const target = stored_at(fibre, to);
-        switch (fibre->type) {
+        const selvi_gather_field *const field = &job->fields[f];
+        char *const target = stored_at(field, to);
+        switch (field->column.type) {
             SELVI_EACH_TYPE(COMBINE)
         default: break;
         }
     }
 }
 
+SELV_INLINE void copy_between(const selvi_gather_job *job, int64_t to, int64_t from) {
+    for (const selvi_gather_field *pair = job->fields; pair < job->fields + job->count; pair += 2)
+        selvi_copy_words(stored_at(&pair[1], to), pair[1].column.step, stored_at(pair, from),
+                         pair->column.step, pair->count, pair->word);
+}
+
+SELV_INLINE void copy_word(const selvi_gather_field *pair, int64_t word, int64_t to, int64_t from) {
+    if (from >= 0)
+        selvi_copy_words(stored_at(&pair[1], to) + word * pair->word, 0,
+                         stored_at(pair, from) + word * pair->word, 0, 1, pair->word);
+}
+
 SELVI_KERNEL(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1024) {
     const selvi_gather *const move = &job->move;
+    if (move->mode == SELVI_STRUCTS) {
+        copy_word(job->fields, i, j, selvi_index_at(move->from, j));
+        return;
+    }
     const int64_t to = selvi_index_at(move->to, i);
     if (to < 0) return;
-    if (move->op == SELV_OP_REPLACE) {
+    if (move->mode == SELVI_BETWEEN) {
+        const int64_t from = selvi_index_at(move->from, i);
+        if (from >= 0) copy_between(job, to, from);
+    } else if (move->op == SELV_OP_REPLACE) {
         const int64_t from = selvi_index_at(move->from, i);
         if (from >= 0 && !(i + 1 < move->sorted && move->to.of[i + 1] == to)) copy_entry(job, i, to, from);
     } else if (!move->sorted || !i || move->to.of[i - 1] != to) {

@@ -1,25 +1,24 @@
 /*
- * The mover for lists of indices: a thread for each entry, which takes all its scalars. A message holds entry
- * after entry, so that the messages for several peers are stretches of one list.
+ * The gather, which is the mover for lists of indices: a thread for each entry, which takes all its scalars.
+ * A message holds entry after entry, so that the messages for several neighbours are consecutive parts of one
+ * list.
  */
 #ifndef SELVI_KERNELS_GATHER_H
 #define SELVI_KERNELS_GATHER_H
 
 #include "kernel.h"
 
-enum { SELVI_LIST_FIBRES = 32 };
+enum { SELVI_GATHER_FIELDS = 32 };
 
-/* `count` words of each element. Those of the element i start at base + n / SELV_TILE * tile + n % SELV_TILE
- * * lane, with n = first + i. */
-typedef struct selvi_fibre {
-    char *base;
-    int64_t first, lane, tile, step;
+/* `count` words of each element, which are the column's scalar and those that follow it. The column's stride
+ * is 1. */
+typedef struct selvi_gather_field {
+    selv_column column;
     int32_t at; /* within an entry of a message */
     int16_t count;
-    uint8_t word;
-    uint8_t type; /* of the words, if they are combined or shifted */
-    int8_t axis;  /* if the words are coordinates of a position, that of the first; else -1 */
-} selvi_fibre;
+    uint8_t word; /* its bytes; more than the type's if plain copies have been widened */
+    int8_t axis;  /* if the words are coordinates of a position, that of the first; otherwise -1 */
+} selvi_gather_field;
 
 /* The entry i is `of[i]`, or without a list `first + i`. A negative one is skipped. */
 typedef struct selvi_indices {
@@ -36,7 +35,14 @@ typedef struct selvi_periodic_image {
     double shift[SELV_MAX_AXES], lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
 } selvi_periodic_image;
 
-typedef enum selvi_gather_mode { SELVI_PACK, SELVI_UNPACK, SELVI_WITHIN } selvi_gather_mode;
+typedef enum selvi_gather_mode {
+    SELVI_PACK,    /* from elements to entries */
+    SELVI_UNPACK,  /* from entries to elements */
+    SELVI_WITHIN,  /* between elements of the same arrays */
+    SELVI_BETWEEN, /* between two arrays: the fields come in pairs, each source before its destination */
+    SELVI_STRUCTS  /* the same for one pair of whole structs, with a thread for each word on axis 0, and the
+                      entries on axis 1 */
+} selvi_gather_mode;
 
 typedef struct selvi_gather {
     selvi_gather_mode mode;
@@ -58,7 +64,7 @@ typedef struct selvi_gather_job {
     selvi_gather move;
     int64_t size; /* of an entry */
     int32_t count;
-    selvi_fibre fibres[SELVI_LIST_FIBRES];
+    selvi_gather_field fields[SELVI_GATHER_FIELDS];
 } selvi_gather_job;
 
 SELVI_DECLARE_WORK(selvi_gather_work, selvi_gather_job);

@@ -13,12 +13,12 @@ SELV_INLINE int64_t flawed(selvi_route_error error) {
     return STAYS - 1 - (int64_t)error;
 }
 
-SELV_INLINE void load_position(const selvi_bearings *bearings, int axes, int64_t i, double x[SELV_MAX_AXES]) {
-    const char *const at = selv_column_at(&bearings->column, i, 0, 0);
+SELV_INLINE void load_position(const selv_column *column, int axes, int64_t i, double x[SELV_MAX_AXES]) {
+    const char *const at = selv_column_at(column, i, 0, 0);
     SELV_UNROLL
     for (int a = 0; a < SELV_MAX_AXES; a++) {
-        const void *const one = at + (a < axes ? a : 0) * bearings->step;
-        x[a] = bearings->column.type == SELV_TYPE_F32 ? *(const float *)one : *(const double *)one;
+        const void *const one = at + (a < axes ? a : 0) * column->step;
+        x[a] = column->type == SELV_TYPE_F32 ? *(const float *)one : *(const double *)one;
     }
 }
 
@@ -74,7 +74,7 @@ SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MA
     for (int a = 0; a < SELV_MAX_AXES; a++) {
         if (a >= domain->axes) continue;
         finite &= fabs(x[a]) < INFINITY;
-        const double inside = wrapped(domain, a, x[a], job->bearings.column.type);
+        const double inside = wrapped(domain, a, x[a], job->column.type);
         wraps |= inside != x[a];
         outside |= inside < domain->wall_lo[a] || inside > domain->wall_hi[a];
         x[a] = inside < domain->lo[a] ? domain->lo[a] : inside < domain->most[a] ? inside : domain->most[a];
@@ -86,8 +86,8 @@ SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MA
 }
 
 SELV_INLINE int64_t key_by_rank(const selvi_route_job *job, int64_t i) {
-    const selv_type type = job->bearings.column.type;
-    const int64_t rank = selvi_load(selv_column_at(&job->bearings.column, i, 0, 0), type).i64;
+    const selv_type type = job->column.type;
+    const int64_t rank = selvi_load(selv_column_at(&job->column, i, 0, 0), type).i64;
     if (rank == -1 && selvi_kind_of(type) == SELVI_SIGNED) return job->ranks;
     return rank < 0 || rank >= job->ranks ? flawed(SELVI_NO_SUCH_RANK) : rank == job->rank ? STAYS : rank;
 }
@@ -118,7 +118,7 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
         key = key_by_rank(job, i);
     } else {
         double x[SELV_MAX_AXES];
-        load_position(&job->bearings, job->domain.axes, i, x);
+        load_position(&job->column, job->domain.axes, i, x);
         if (job->mode == SELVI_AS_GHOSTS && is_between(job->domain.axes, job->inner_lo, x, job->inner_hi))
             return 0;
         key = key_by_position(job, x);
@@ -179,9 +179,9 @@ SELVI_KERNEL(selvi_places_work, selvi_places_job, "seating arrivals", GRAIN) {
 }
 
 SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
-    const selv_type type = job->bearings.column.type;
-    char *at = selv_column_at(&job->bearings.column, job->index[i], 0, 0);
-    for (int a = 0; a < job->domain.axes; a++, at += job->bearings.step) {
+    const selv_type type = job->column.type;
+    char *at = selv_column_at(&job->column, job->index[i], 0, 0);
+    for (int a = 0; a < job->domain.axes; a++, at += job->column.step) {
         selv_number x = selvi_load(at, type);
         const double was = x.f64;
         x.f64 = wrapped(&job->domain, a, was, type);

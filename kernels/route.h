@@ -24,12 +24,6 @@ typedef struct selvi_domain {
     const double *table;
 } selvi_domain;
 
-/* Positions or destinations. */
-typedef struct selvi_bearings {
-    selv_column column;
-    int64_t step;
-} selvi_bearings;
-
 typedef enum selvi_route_mode {
     SELVI_BY_RANK,
     SELVI_BY_POSITION,
@@ -61,7 +55,7 @@ typedef struct selvi_route_counts {
 typedef struct selvi_route_job {
     selvi_route_mode mode;
     int rank, ranks;
-    selvi_bearings bearings;
+    selv_column column; /* of the positions, or of the destinations */
     selvi_domain domain;
     const selvi_periodic_image *images;
     int64_t image_count;
@@ -94,7 +88,7 @@ SELVI_DECLARE_WORK(selvi_places_work, selvi_places_job);
 
 /* Wraps the positions of the listed particles into the domain. */
 typedef struct selvi_wrap_job {
-    selvi_bearings bearings;
+    selv_column column;
     selvi_domain domain;
     const int64_t *index;
 } selvi_wrap_job;

@@ -84,7 +84,7 @@ SELVI_KERNEL(selvi_cells_work, selvi_cells_job, "finding cells", GRAIN) {
     int64_t cell = job->axes ? 0 : selvi_load(at, job->column.type).i64;
     int valid = job->axes || (cell >= 0 && cell < job->cells[0]);
     for (int a = job->axes - 1; a >= 0; a--) {
-        const double x = selvi_load(at + a * job->step, job->column.type).f64;
+        const double x = selvi_load(at + a * job->column.step, job->column.type).f64;
         valid &= x <= job->hi[a] || x >= job->lo[a];
         cell = cell * job->cells[a] + selv_bin_of(x, job->lo[a], job->hi[a], job->cells[a]);
     }

@@ -74,7 +74,7 @@ SELVI_DECLARE_WORK(selvi_sources_work, selvi_sources_job);
  * none. */
 typedef struct selvi_cells_job {
     selv_column column;
-    int64_t step, count;
+    int64_t count;
     int axes; /* 0 if the column holds the cell itself */
     int64_t cells[SELV_MAX_AXES];
     double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];

@@ -26,9 +26,10 @@ lib_libcore_la_SOURCES = \
 	kernels/rows.h kernels/steps.h kernels/transpose.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
-	lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h lib/backend/pending.c \
-	lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h \
-	lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h lib/backend/work.c \
+	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
+	lib/backend/pending.c lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c \
+	lib/backend/shared.h lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h \
+	lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/allocator.c lib/memory/allocator.h lib/memory/arena.c lib/memory/bins.h \
 	lib/memory/block.h lib/memory/hints.c lib/memory/hints.h lib/memory/internal.h lib/memory/ipc.c lib/memory/ipc.h \
 	lib/memory/live.c lib/memory/live.h lib/memory/pointer.c lib/memory/pool.c lib/memory/report.c lib/memory/slab.c \
@@ -41,18 +42,19 @@ lib_libcore_la_SOURCES = \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
 	lib/move/storage.h \
-	lib/container/adopt.c lib/container/array.c lib/container/array.h lib/container/array_hints.c \
-	lib/container/checks.c lib/container/copy.c lib/container/element.c lib/container/element.h lib/container/host.c \
-	lib/container/jagged.c lib/container/jagged.h lib/container/member.c lib/container/nested.c \
-	lib/container/particles.c lib/container/particles.h lib/container/resize.c lib/container/rows.c \
-	lib/container/slice.c lib/container/use.c lib/container/value.c lib/container/view.c \
+	lib/container/access.c lib/container/access.h lib/container/adopt.c lib/container/array.c lib/container/array.h \
+	lib/container/array_hints.c lib/container/checks.c lib/container/copy.c lib/container/element.c \
+	lib/container/element.h lib/container/host.c lib/container/jagged.c lib/container/jagged.h \
+	lib/container/member.c lib/container/nested.c lib/container/particles.c lib/container/particles.h \
+	lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c lib/container/value.c \
+	lib/container/view.c \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
 	lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/handshake.c \
 	lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
-	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/world.c \
-	lib/mpi/world.h \
+	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/stall.c \
+	lib/mpi/stall.h lib/mpi/world.c lib/mpi/world.h \
 	lib/grid/grid.c lib/grid/grid.h lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \

@@ -151,15 +151,15 @@ static void records_are_compared(void) {
 }
 
 int main(int argc, char **argv) {
-    static const selvi_compiler stand_in = {stand_in_target, stand_in_compile, stand_in_load,
-                                            stand_in_unload};
+    static selvi_compiler stand_in = {"", stand_in_target, stand_in_compile, stand_in_load, stand_in_unload};
     start_mpi(&argc, &argv);
-    const bool gpu = ctx->device.compiler;
+    const bool gpu = ctx->device.can.compiler;
     test_if(!gpu, "this is a GPU", the_host_compiles_nothing,
             "on a host back end the compiled-in kernel runs");
-    if (!gpu) ctx->device.compiler = &stand_in;
+    if (!gpu) ctx->device.can.compiler = &stand_in;
 #ifdef SELVI_WITH_GPU
     real_compiler = backend_is("cpu");
+    stand_in.prelude = selvi_gpu_compiler.prelude;
 #endif
     test(variants_are_kept_by_value, "a kernel is compiled once for each layout and set of constants");
     test(all_kinds_of_parameters_work,

@@ -3,8 +3,8 @@
 #include "support/plain_backend.h"
 #include "support/ring.h"
 
-/* A letter for each event: Launch, Down and Up copies, Send, Receive, Wait for one, Y for a synchronisation,
- * and ranges in brackets. */
+/* A letter for each event: Launch, Down and Up copies, Send, Receive, W for its completion, Y for a
+ * synchronisation, and ranges in brackets. */
 static char events[4000];
 static long host_allocations, collectives;
 static bool counting;
@@ -53,20 +53,25 @@ int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, i
     return result;
 }
 
-int MPI_Start(MPI_Request *request) {
+static bool is_send(MPI_Request request) {
     bool sending = false;
-    for (size_t n = 0; n < send_count; n++) sending |= sends[n] == *request;
-    note(sending ? "S" : "R");
+    for (size_t n = 0; n < send_count; n++) sending |= sends[n] == request;
+    return sending;
+}
+
+int MPI_Start(MPI_Request *request) {
+    note(is_send(*request) ? "S" : "R");
     OUTSIDE(PMPI_Start(request));
 }
 
-int MPI_Wait(MPI_Request *request, MPI_Status *status) {
-    note("W");
-    OUTSIDE(PMPI_Wait(request, status));
+static int test_and_note(MPI_Request *request, int *flag, MPI_Status *status) {
+    const int result = PMPI_Test(request, flag, status);
+    if (*flag && !is_send(*request)) note("W");
+    return result;
 }
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    OUTSIDE(PMPI_Test(request, flag, status));
+    OUTSIDE(test_and_note(request, flag, status));
 }
 
 int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {

@@ -6,11 +6,10 @@
 enum { SCALARS = 5, SIDE = 12, BYTES = 2 * 4 * SCALARS * SIDE * SIDE * SIDE };
 
 static size_t word_of(const selvi_slot_column *site, const int64_t step[3], int scalar) {
-    const int64_t n =
-        site->first + step[0] * site->stride[0] + step[1] * site->stride[1] + step[2] * site->stride[2];
-    const int64_t element =
-        site->tile ? n / SELV_TILE * site->tile + n % SELV_TILE * site->lane : n * site->lane;
-    return (size_t)(site->offset + scalar * site->step + element) / 4;
+    const int64_t n = site->column.first + step[0] * site->column.stride[0] +
+                      step[1] * site->column.stride[1] + step[2] * site->column.stride[2];
+    const int64_t element = n / SELV_TILE * site->column.tile + n % SELV_TILE * site->column.lane;
+    return (size_t)(site->offset + scalar * site->column.step + element) / 4;
 }
 
 static void move_plainly(const selvi_piece *piece, selv_op op, int32_t *to, const int32_t *from) {
@@ -92,8 +91,8 @@ static void the_host_takes_tasks_in_any_parts(void) {
         if (trial % 3 == 0) { /* whole planes, which merge into long rows */
             pieces.count = 1;
             pieces.at->box = (selv_box){{0}, {SIDE, SIDE, SIDE - 2}};
-            pieces.at->to.first = draw(&seed, 0, 2L * SIDE * SIDE);
-            pieces.at->from.first = draw(&seed, 0, 2L * SIDE * SIDE);
+            pieces.at->to.column.first = draw(&seed, 0, 2L * SIDE * SIDE);
+            pieces.at->from.column.first = draw(&seed, 0, 2L * SIDE * SIDE);
         }
         memcpy(result, words[0], BYTES);
         must(selvi_move_plan(&pieces, op, SELVI_MOVE_SPAN, false, NULL, &move));

@@ -21,7 +21,7 @@
  *
  * - `user` is the table's own `user` member.
  * - `state` is what `open` returned for the context.
- * - `queue` is the back end's handle of a stream, as `stream_create` returned it. It is NULL if the back end
+ * - `stream` is the back end's handle of a stream, as `stream_create` returned it. It is NULL if the back end
  *   has no streams.
  */
 #ifndef SELVAGE_BACKEND_H
@@ -84,6 +84,7 @@ typedef struct selv_column {
      * and `tile` is the bytes from one tile to the next.
      */
     int64_t first, stride[SELV_MAX_AXES], lane, tile;
+    int64_t step;   /**< The bytes from this scalar to the next component of the same member. */
     selv_type type; /**< The type of the scalar. */
 } selv_column;
 
@@ -152,9 +153,10 @@ typedef struct selv_backend {
     /** Free memory from `allocate`. No queued work uses it any more. Required. */
     void (*free)(void *state, selv_space space, void *memory, size_t bytes);
     /** Copy bytes, in stream order. Required. */
-    selv_status (*copy)(void *state, void *queue, void *to, const void *from, size_t bytes, selv_route route);
+    selv_status (*copy)(void *state, void *stream, void *to, const void *from, size_t bytes,
+                        selv_route route);
     /** Run a kernel over its whole range, in stream order. Required. */
-    selv_status (*launch)(void *state, void *queue, const selv_work *work);
+    selv_status (*launch)(void *state, void *stream, const selv_work *work);
 
     /** Count the devices. With a count of 0 it may also fail, to say why. Default: one device. */
     selv_status (*device_count)(void *user, int *count);
@@ -173,11 +175,11 @@ typedef struct selv_backend {
      * Wait for a stream's work. Even if this fails, none of that work may run afterwards. Default: all work
      * is complete when its operation returns.
      */
-    selv_status (*synchronize)(void *state, void *queue);
+    selv_status (*synchronize)(void *state, void *stream);
     /** Set bytes to `value`, in stream order. It is never used for SELV_SPACE_HOST. Default: a `launch`. */
-    selv_status (*fill)(void *state, void *queue, void *to, unsigned char value, size_t bytes);
+    selv_status (*fill)(void *state, void *stream, void *to, unsigned char value, size_t bytes);
     /** Run one of the library's own kernels that pack, unpack or convert data. Default: `launch`. */
-    selv_status (*move)(void *state, void *queue, const selv_work *work);
+    selv_status (*move)(void *state, void *stream, const selv_work *work);
     /**
      * Report the device's free and total memory. Default: they are unknown, so that the library cannot keep
      * managed memory from oversubscribing the device.
@@ -190,17 +192,17 @@ typedef struct selv_backend {
      * Create a stream. Give this and the next seven operations together with `synchronize`, or give none of
      * the eight. Default: all of a context's streams are one and the same.
      */
-    selv_status (*stream_create)(void *state, void **queue);
+    selv_status (*stream_create)(void *state, void **stream);
     /** Destroy a stream. */
-    void (*stream_destroy)(void *state, void *queue);
+    void (*stream_destroy)(void *state, void *stream);
     /** Make a stream's later work wait for the work that an event last recorded. */
-    selv_status (*stream_wait)(void *state, void *queue, void *event);
+    selv_status (*stream_wait)(void *state, void *stream, void *event);
     /** Create an event. */
     selv_status (*event_create)(void *state, void **event);
     /** Destroy an event. */
     void (*event_destroy)(void *state, void *event);
     /** Make an event stand for the work queued on a stream so far. */
-    selv_status (*event_record)(void *state, void *event, void *queue);
+    selv_status (*event_record)(void *state, void *event, void *stream);
     /** Set `*complete` to whether an event's work has finished, without waiting. */
     selv_status (*event_test)(void *state, void *event, int *complete);
     /** Wait for an event's work. */
@@ -212,7 +214,7 @@ typedef struct selv_backend {
      */
     int (*has_hints)(void *state);
     /** Migrate pages to `location`, in stream order. */
-    selv_status (*prefetch)(void *state, void *queue, selv_span pages, int location);
+    selv_status (*prefetch)(void *state, void *stream, selv_span pages, int location);
     /** Give advice on pages. */
     selv_status (*advise)(void *state, selv_span pages, selv_advice advice, int location);
     /** Report the hints that hold for all of the pages. */
@@ -230,17 +232,17 @@ typedef struct selv_backend {
      * Compute the sum, minimum or maximum of a column into `result`, which is in device memory, in stream
      * order. `extent` has the box's size on each of three axes. Default: the library's own kernels.
      */
-    selv_status (*reduce)(void *state, void *queue, const selv_column *column, const int64_t *extent,
+    selv_status (*reduce)(void *state, void *stream, const selv_column *column, const int64_t *extent,
                           selv_op op, selv_number *result, selv_scratch *scratch);
     /**
      * Replace `values` with their exclusive prefix sums, in stream order. Default: the library's own kernels.
      */
-    selv_status (*scan)(void *state, void *queue, uint64_t *values, int64_t count, selv_scratch *scratch);
+    selv_status (*scan)(void *state, void *stream, uint64_t *values, int64_t count, selv_scratch *scratch);
     /**
      * Sort pairs stably by the lowest `bits` bits of their keys, from `from` into `to`, in stream order. It
      * may overwrite `from`. Default: the library's own kernels.
      */
-    selv_status (*sort)(void *state, void *queue, selv_pairs to, selv_pairs from, int64_t count, int bits,
+    selv_status (*sort)(void *state, void *stream, selv_pairs to, selv_pairs from, int64_t count, int bits,
                         selv_scratch *scratch);
 
     /**
@@ -261,6 +263,7 @@ typedef struct selv_backend {
      * nothing is done.
      */
     void (*annotate)(void *state, const char *name);
+    const struct selv_capabilities_ *capabilities_; /* of the built-in back ends that run device code */
 } selv_backend;
 
 /** A selv_backend literal, for C: `&SELV_BACKEND(.name = "mine", .allocate = my_allocate, ...)`. */

@@ -17,6 +17,7 @@ typedef struct selvi_module {
 } selvi_module;
 
 typedef struct selvi_compiler {
+    const char *prelude; /* source that defines what this compiler lacks of <stddef.h> and <assert.h> */
     selv_status (*target)(void *state, char target[SELVI_TARGET_SIZE]);
     /* Needs no device. With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
     selv_status (*compile)(const char *target, const char *source, const selv_file_ *files,

@@ -1,6 +1,5 @@
 #include "backend/device.h"
 
-#include "backend/registry.h"
 #include "base/arith.h"
 #include "base/host.h"
 
@@ -16,9 +15,7 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selv_conte
     const selv_status status = backend->open ? backend->open(backend->user, index, &device->state) : SELV_OK;
     if (status) return status;
     device->ops = backend;
-#ifdef SELVI_WITH_GPU
-    if (backend->flags & SELVI_BACKEND_GPU) device->compiler = &selvi_gpu_compiler;
-#endif
+    device->can = selvi_capabilities_of(backend);
     device->hints = backend->has_hints && backend->has_hints(device->state);
     pthread_mutex_init(&device->lock, NULL);
     return selvi_stream_create(device, &device->utility);
@@ -113,14 +110,12 @@ selv_status selvi_device_copy_stream(selvi_device *device, bool to_device, selv_
 }
 
 selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream) {
-    if (!(device->ops->flags & SELVI_BACKEND_GPU)) {
+    if (!device->can.check_native_stream) {
         if (!native) return selvi_stream_create(device, stream);
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the %s back end has no native streams", device->ops->name);
     }
-    /* The handle of the per-thread stream, in CUDA and in HIP. Another thread could not record an event on
-     * it. */
-    if ((uintptr_t)native == 2)
-        return SELVI_INVALID("the per-thread default stream cannot be wrapped; create a stream");
+    const selv_status status = device->can.check_native_stream(native);
+    if (status) return status;
     if (SELVI_NEW(*stream, 1)) return SELV_ERR_MEMORY;
     (*stream)->native = native;
     (*stream)->borrowed = true;

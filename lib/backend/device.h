@@ -2,7 +2,7 @@
 #ifndef SELVI_BACKEND_DEVICE_H
 #define SELVI_BACKEND_DEVICE_H
 
-#include "backend/compiler.h"
+#include "backend/capabilities.h"
 #include "base/error.h"
 
 #include <selvage/backend.h>
@@ -32,7 +32,7 @@ struct selv_stream {
 struct selvi_device {
     const selv_backend *ops;
     selv_context *context;
-    const selvi_compiler *compiler; /* or NULL */
+    selvi_capabilities can;
     void *state;
     int index;
     bool hints;

@@ -279,9 +279,32 @@ static selv_status gpu_event_synchronize(void *state, void *event) {
     return CALL(EventSynchronize, event);
 }
 
+/* 2 is the handle of the per-thread stream, in CUDA and in HIP. Another thread could not record an event on
+ * it. */
+static selv_status gpu_check_native_stream(const void *native) {
+    return (uintptr_t)native == 2
+               ? SELVI_INVALID("the per-thread default stream cannot be wrapped; create a stream")
+               : SELV_OK;
+}
+
+static const selvi_capabilities gpu_capabilities = {
+    .compiler = &selvi_gpu_compiler,
+    .check_native_stream = gpu_check_native_stream,
+    .thread_blocks = true,
+    .device_tables = true,
+    .shared_addresses = true,
+    .vector_alignment = 16,
+#ifdef SELVI_WITH_HIP
+    .mpi_memory = SELVI_ROCM_MEMORY,
+#else
+    .mpi_memory = SELVI_CUDA_MEMORY,
+#endif
+};
+
 const selv_backend selvi_gpu_backend = {
     .name = GPU_NAME,
-    .flags = SELV_BACKEND_PINNED | SELV_BACKEND_MANAGED | SELVI_BACKEND_GPU,
+    .flags = SELV_BACKEND_PINNED | SELV_BACKEND_MANAGED,
+    .capabilities_ = &gpu_capabilities,
     .allocate = gpu_allocate,
     .free = gpu_free,
     .copy = gpu_copy,

@@ -2,7 +2,7 @@
 #ifndef SELVI_BACKEND_GPU_H
 #define SELVI_BACKEND_GPU_H
 
-#include "backend/compiler.h"
+#include "backend/capabilities.h"
 #include "base/error.h"
 #include "vendor.h"
 

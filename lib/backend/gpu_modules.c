@@ -110,4 +110,13 @@ static void gpu_unload(void *state, selvi_module module) {
     selvi_gpu_leave(previous, GPU(Success), "");
 }
 
-const selvi_compiler selvi_gpu_compiler = {gpu_target, selvi_gpu_compile, gpu_load, gpu_unload};
+#ifdef SELVI_WITH_HIP
+#define PRELUDE                                                                                   \
+    "#ifndef offsetof\n#define offsetof(type, member) __builtin_offsetof(type, member)\n#endif\n" \
+    "#ifndef assert\n#define assert(condition) ((condition) ? (void)0 : __builtin_trap())\n#endif\n"
+#else
+#define PRELUDE \
+    "#ifndef offsetof\n#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n#endif\n"
+#endif
+
+const selvi_compiler selvi_gpu_compiler = {PRELUDE, gpu_target, selvi_gpu_compile, gpu_load, gpu_unload};

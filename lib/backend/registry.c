@@ -141,6 +141,7 @@ static selv_status check_table(const selv_backend *b) {
 selv_status selv_backend_register(const selv_backend *backend) {
     if (!backend) return SELVI_RESULT(SELVI_GIVEN(backend));
     selv_backend table = *backend;
+    table.capabilities_ = NULL;
     pthread_mutex_lock(&adding);
     const selv_status status = check_table(&table);
     if (!status) {

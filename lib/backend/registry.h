@@ -4,9 +4,6 @@
 
 #include <selvage/backend.h>
 
-/* The flag of the built-in back end whose queues are the vendor's streams. */
-#define SELVI_BACKEND_GPU ((uint64_t)1 << 32)
-
 extern const selv_backend selvi_cpu_backend, selvi_strict_backend;
 #ifdef SELVI_WITH_GPU
 extern const selv_backend selvi_gpu_backend;

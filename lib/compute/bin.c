@@ -48,7 +48,6 @@ static selv_status read_options(const selv_array *array, const selv_bin_options 
         return SELVI_INVALID("options->cell is not an integer");
     if (!by_position) job->axes = 0, job->cells[0] = *cells;
     job->column = selvi_records_column(selvi_array_records(array), run, array->owned.lo);
-    job->step = selvi_stored_column(&array->storage, 0, run, array->owned.lo).step;
     job->count = array->owned.hi[0];
     return SELV_OK;
 }

@@ -1,6 +1,7 @@
 /* Algorithms on members of arrays of any shape: fill, copy and reduce. */
 #include "base/options.h"
 #include "compute/reduce.h"
+#include "container/jagged.h"
 
 selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
                             selv_stream *stream) {
@@ -12,6 +13,7 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
     selvi_runner runner = {0};
     status = selvi_element_member(&array->element, &given.member);
     if (!status) status = selvi_array_read_box(array, given.box, &box);
+    if (!status) status = selvi_array_check_writable(array, given.member, &box);
     if (!status) status = selvi_array_runner(array, stream, &runner);
     if (!status)
         status = selvi_map_fill(&runner, selvi_array_records(array),
@@ -51,14 +53,19 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
     selv_status status = selvi_array_check(to, stream, "to");
     if (!status) status = selvi_array_check(from, stream, "from");
     if (!status) status = check_pairing(to, &to_member, from, &from_member);
+    if (status) return SELVI_RESULT(status);
+    const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
+    const bool copies_elements =
+        to_member.size == (size_t)to->element.size && selvi_element_same(&to->element, &from->element);
+    status = selvi_array_check_writable(to, to_member, &box);
+    if (!status && copies_elements) status = selvi_particles_check_copy(to, from);
     if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
     if (!status) status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_make_reachable(apart, &runner, stream, &near);
-    if (!status) {
-        const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
+    if (!status)
         status = selvi_map_convert(&runner, selvi_array_records(to), paired(to, to_member, from, from_member),
                                    selvi_array_records(near), paired(from, from_member, to, to_member), &box);
-    }
+    if (!status && copies_elements) selvi_particles_copy(to, from);
     selv_array_release(near);
     selv_array_release(apart);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
@@ -77,8 +84,8 @@ static selv_status read_reductions(const selv_array *array, const selv_reduction
     return SELV_OK;
 }
 
-static selv_status result(const selv_array *array, const selv_box *box, selvi_reduce_result *results,
-                          size_t count, selv_stream *stream) {
+static selv_status reduce_box(const selv_array *array, const selv_box *box, selvi_reduce_result *results,
+                              size_t count, selv_stream *stream) {
     const int64_t extent[] = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]};
     selv_number *theirs = NULL, *ours = NULL;
     selvi_runner runner;
@@ -96,6 +103,21 @@ static selv_status result(const selv_array *array, const selv_box *box, selvi_re
     return selvi_runner_close(&runner, status);
 }
 
+/* The unused places of rows hold no elements, so they are left out by way of a compacted copy. */
+static selv_status reduce_rows(const selv_jagged *jagged, selvi_reduce_result *results, size_t count,
+                               selv_stream *stream) {
+    const selv_clone_options options = {
+        .allocator = selvi_context_allocator(stream->context, selvi_array_space(jagged->flat)),
+        .stream = stream};
+    selv_jagged *copy = NULL;
+    selv_status status = selv_jagged_clone(jagged, &options, &copy);
+    if (!status) status = selv_jagged_compact(copy, stream);
+    if (!status && !selvi_box_empty(&copy->flat->owned))
+        status = reduce_box(copy->flat, &copy->flat->owned, results, count, stream);
+    selv_jagged_release(copy);
+    return status;
+}
+
 selv_status selvi_results_compute(const selv_array *array, const selv_box *given,
                                   const selv_reduction *reductions, size_t count, selv_stream *stream,
                                   selvi_reduce_result **results) {
@@ -109,7 +131,9 @@ selv_status selvi_results_compute(const selv_array *array, const selv_box *given
     if (!status) status = SELVI_NEW(*results, count);
     if (!status) status = read_reductions(array, reductions, count, *results);
     if (status || selvi_box_empty(&box)) return status;
-    status = result(array, &box, *results, count, stream);
+    status = !given && array->jagged && !array->jagged->rows.full
+                 ? reduce_rows(array->jagged, *results, count, stream)
+                 : reduce_box(array, &box, *results, count, stream);
     return status ? status : selvi_array_take_fault(array);
 }
 

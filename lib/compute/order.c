@@ -1,6 +1,7 @@
 /* Algorithms along one axis: scan, sort, permute and compact. */
 #include "base/options.h"
-#include "container/array.h"
+#include "container/jagged.h"
+#include "move/entries.h"
 #include "steps.h"
 
 #include <selvage/algorithm.h>
@@ -9,10 +10,6 @@
 
 static int64_t length_of(const selv_array *array) {
     return array->owned.hi[0];
-}
-
-static selv_column column_of(const selv_array *array, selvi_run scalar) {
-    return selvi_records_column(selvi_array_records(array), scalar, array->owned.lo);
 }
 
 static selv_status check_scalar(const selv_array *array, selv_member member, const selv_stream *stream,
@@ -50,17 +47,23 @@ selv_status selv_array_scan(selv_array *to, selv_member to_member, const selv_ar
     if (!status) status = selvi_check_range("kind", kind, SELV_SCAN_INCLUSIVE);
     if (!status && (kind || length_of(to) != length_of(from) + 1))
         status = check_length(to, "to", length_of(from));
+    if (!status) status = selvi_array_check_writable(to, to_member, &to->owned);
     if (!status) status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_make_reachable(from, &runner, stream, &near);
     if (!status)
-        status = scan(&runner, column_of(to, target), length_of(to), column_of(near, source), length_of(from),
-                      kind);
+        status = scan(&runner, selvi_array_column(to, target), length_of(to),
+                      selvi_array_column(near, source), length_of(from), kind);
     selv_array_release(near);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
 static selv_status check_reorder(const selv_array *array, const char *action) {
-    const selv_status status = selvi_array_check_not_in_flight(array);
+    const selv_status status = selvi_array_check_writable(array, SELV_WHOLE, NULL);
+    if (!status && array->jagged && !array->jagged->rows.full)
+        return SELVI_FAIL(SELV_ERR_STATE,
+                          "%s \"%s\" would mix the unused places of its rows with their elements; call "
+                          "selv_jagged_compact() first",
+                          action, array->name);
     return status ? status : selvi_particles_check_reorder(array, action);
 }
 
@@ -69,16 +72,16 @@ static selv_status gather(selvi_runner *runner, selv_array *to, const selv_array
                           int64_t count, selv_stream *stream) {
     const selvi_scalars scalars = selvi_array_bytes(to);
     if (!selvi_arrays_overlap(to, from))
-        return selvi_map_gather(runner, selvi_array_records(to), selvi_array_records(from), scalars, index,
-                                count);
+        return selvi_gather_records(runner, selvi_array_records(to), selvi_array_records(from), scalars,
+                                    index, count);
     selv_array *between = NULL;
     selv_status status = selvi_array_temporary(from, count, runner, stream, &between);
     if (!status)
-        status = selvi_map_gather(runner, selvi_array_records(between), selvi_array_records(from), scalars,
-                                  index, count);
+        status = selvi_gather_records(runner, selvi_array_records(between), selvi_array_records(from),
+                                      scalars, index, count);
     if (!status)
-        status = selvi_map_gather(runner, selvi_array_records(to), selvi_array_records(between), scalars,
-                                  NULL, count);
+        status = selvi_gather_records(runner, selvi_array_records(to), selvi_array_records(between), scalars,
+                                      NULL, count);
     selv_array_release(between);
     return status;
 }
@@ -88,6 +91,7 @@ static selv_status check_order(const selv_array *array, const selv_array *order,
     if (!status) status = selvi_array_check_record(order, &selv_i64_record);
     if (!status && (order == array || selvi_arrays_overlap(order, array)))
         status = SELVI_INVALID("order is the array itself, or shares its memory");
+    if (!status) status = selvi_array_check_writable(order, SELV_WHOLE, NULL);
     return status ? status : check_length(order, "order", length_of(array));
 }
 
@@ -98,7 +102,7 @@ static selv_status apply_order(selvi_runner *runner, selv_array *array, const in
     selv_array *between = NULL;
     selv_status status = order ? selvi_array_temporary(order, count, runner, stream, &between) : SELV_OK;
     if (!status && order)
-        status = selvi_map_column(runner, column_of(between, *order->element.runs.at),
+        status = selvi_map_column(runner, selvi_array_column(between, *order->element.runs.at),
                                   selvi_list_column(index, SELV_TYPE_I64), count);
     if (!status) status = gather(runner, array, array, index, count, stream);
     if (!status && order) status = selvi_array_copy(order, between, stream);
@@ -113,7 +117,7 @@ selv_status selv_array_sort(selv_array *array, selv_member key, selv_array *orde
     if (!status) status = check_reorder(array, "sorting");
     if (status) return SELVI_RESULT(status);
     const int64_t count = length_of(array);
-    selvi_keys_job job = {column_of(array, scalar), {NULL, NULL}};
+    selvi_keys_job job = {selvi_array_column(array, scalar), {NULL, NULL}};
     selvi_runner runner;
     status = selvi_array_runner(array, stream, &runner);
     if (!status) status = SELVI_SCRATCH(&runner, job.pairs.keys, count);
@@ -155,7 +159,7 @@ selv_status selv_array_permute(selv_array *to, const selv_array *from, const sel
     if (!status)
         status = to->particles.swarms || to->parent || selvi_arrays_overlap(to, from)
                      ? check_reorder(to, "permuting")
-                     : selvi_array_check_not_in_flight(to);
+                     : selvi_array_check_writable(to, SELV_WHOLE, NULL);
     if (status || !length_of(to)) return SELVI_RESULT(status);
     selv_array *source = NULL, *indices = NULL;
     int64_t *index = NULL, largest = 0;
@@ -163,8 +167,8 @@ selv_status selv_array_permute(selv_array *to, const selv_array *from, const sel
     status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_make_reachable(order, &runner, stream, &indices);
     if (!status)
-        status = read_indices(&runner, column_of(indices, scalar), length_of(to), length_of(from), &index,
-                              &largest);
+        status = read_indices(&runner, selvi_array_column(indices, scalar), length_of(to), length_of(from),
+                              &index, &largest);
     const bool takes_ghosts = from->particles.shuffled || largest >= selvi_array_own_length(from);
     if (!status && takes_ghosts && to->particles.swarms)
         status = selvi_particles_check_no_ghosts(from, "filling a swarm's array from");
@@ -202,7 +206,7 @@ selv_status selv_array_compact(selv_array *array, const selv_array *flags, selv_
     if (resized) status = selvi_array_check_movable(array, 0);
     if (!status) status = selvi_array_runner(array, stream, &runner);
     if (!status) status = selvi_array_make_reachable(flags, &runner, stream, &near);
-    if (!status) job.column = column_of(near, scalar);
+    if (!status) job.column = selvi_array_column(near, scalar);
     if (!status) status = list_kept(&runner, &job, &count);
     if (!status && count < job.count) status = gather(&runner, array, array, job.kept, count, stream);
     if (!status && count < job.count) selvi_particles_reorder(array);

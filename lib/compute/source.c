@@ -23,48 +23,41 @@ static const char prelude[] =
     "#define intptr_t selv_int64_\n#define uintptr_t selv_uint64_\n#define ptrdiff_t selv_int64_\n"
     "typedef struct selv_file_stream_ FILE;\n";
 
-static const char *const standard_macros[][2] = {
-    {"NULL", "nullptr"},
-#ifdef SELVI_WITH_HIP
-    {"offsetof(type, member)", "__builtin_offsetof(type, member)"},
-    {"assert(condition)", "((condition) ? (void)0 : __builtin_trap())"},
-#else
-    {"offsetof(type, member)", "((size_t)__INTADDR__(&((type *)0)->member))"},
-#endif
-    {"INT8_MAX", "127"},
-    {"INT8_MIN", "(-128)"},
-    {"UINT8_MAX", "255"},
-    {"INT16_MAX", "32767"},
-    {"INT16_MIN", "(-32768)"},
-    {"UINT16_MAX", "65535"},
-    {"INT32_MAX", "0x7fffffff"},
-    {"INT32_MIN", "(-INT32_MAX - 1)"},
-    {"UINT32_MAX", "0xffffffffU"},
-    {"INT64_MAX", "0x7fffffffffffffffL"},
-    {"INT64_MIN", "(-INT64_MAX - 1)"},
-    {"UINT64_MAX", "0xffffffffffffffffUL"},
-    {"INT_MAX", "INT32_MAX"},
-    {"INT_MIN", "INT32_MIN"},
-    {"UINT_MAX", "UINT32_MAX"},
-    {"LONG_MAX", "INT64_MAX"},
-    {"LONG_MIN", "INT64_MIN"},
-    {"SIZE_MAX", "UINT64_MAX"},
-    {"CHAR_BIT", "8"},
-    {"INT64_C(n)", "n##L"},
-    {"UINT64_C(n)", "n##UL"},
-    {"UINT32_C(n)", "n##U"},
-    {"FLT_MAX", "0x1.fffffep127f"},
-    {"FLT_MIN", "0x1p-126f"},
-    {"FLT_EPSILON", "0x1p-23f"},
-    {"DBL_MAX", "0x1.fffffffffffffp1023"},
-    {"DBL_MIN", "0x1p-1022"},
-    {"DBL_EPSILON", "0x1p-52"},
-    {"INFINITY", "__int_as_float(0x7f800000)"},
-    {"NAN", "__int_as_float(0x7fc00000)"},
-    {"HUGE_VAL", "((double)INFINITY)"},
-    {"M_PI", "3.14159265358979323846"},
-    {"M_E", "2.7182818284590452354"},
-    {"M_SQRT2", "1.41421356237309504880"}};
+static const char *const standard_macros[][2] = {{"NULL", "nullptr"},
+                                                 {"INT8_MAX", "127"},
+                                                 {"INT8_MIN", "(-128)"},
+                                                 {"UINT8_MAX", "255"},
+                                                 {"INT16_MAX", "32767"},
+                                                 {"INT16_MIN", "(-32768)"},
+                                                 {"UINT16_MAX", "65535"},
+                                                 {"INT32_MAX", "0x7fffffff"},
+                                                 {"INT32_MIN", "(-INT32_MAX - 1)"},
+                                                 {"UINT32_MAX", "0xffffffffU"},
+                                                 {"INT64_MAX", "0x7fffffffffffffffL"},
+                                                 {"INT64_MIN", "(-INT64_MAX - 1)"},
+                                                 {"UINT64_MAX", "0xffffffffffffffffUL"},
+                                                 {"INT_MAX", "INT32_MAX"},
+                                                 {"INT_MIN", "INT32_MIN"},
+                                                 {"UINT_MAX", "UINT32_MAX"},
+                                                 {"LONG_MAX", "INT64_MAX"},
+                                                 {"LONG_MIN", "INT64_MIN"},
+                                                 {"SIZE_MAX", "UINT64_MAX"},
+                                                 {"CHAR_BIT", "8"},
+                                                 {"INT64_C(n)", "n##L"},
+                                                 {"UINT64_C(n)", "n##UL"},
+                                                 {"UINT32_C(n)", "n##U"},
+                                                 {"FLT_MAX", "0x1.fffffep127f"},
+                                                 {"FLT_MIN", "0x1p-126f"},
+                                                 {"FLT_EPSILON", "0x1p-23f"},
+                                                 {"DBL_MAX", "0x1.fffffffffffffp1023"},
+                                                 {"DBL_MIN", "0x1p-1022"},
+                                                 {"DBL_EPSILON", "0x1p-52"},
+                                                 {"INFINITY", "__int_as_float(0x7f800000)"},
+                                                 {"NAN", "__int_as_float(0x7fc00000)"},
+                                                 {"HUGE_VAL", "((double)INFINITY)"},
+                                                 {"M_PI", "3.14159265358979323846"},
+                                                 {"M_E", "2.7182818284590452354"},
+                                                 {"M_SQRT2", "1.41421356237309504880"}};
 
 #define DIFFERS \
     " is laid out differently on the device: were the host's -D options given to selvage-embed too?\");\n"
@@ -129,6 +122,7 @@ static void write_constants(FILE *out, const selv_call_ *call) {
 static void write_source(FILE *out, const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
     fputs(prelude, out);
+    fputs(call->stream->device->can.compiler->prelude, out);
     for (size_t m = 0; m < SELVI_LENGTH(standard_macros); m++) {
         const char *const name = standard_macros[m][0];
         fprintf(out, "#ifndef %.*s\n#define %s %s\n#endif\n", (int)strcspn(name, "("), name, name,

@@ -2,7 +2,6 @@
  * Launches with reductions. A GPU's blocks, or the host's shares of the range, each leave partial results,
  * and a second launch folds them. Their number depends on the range alone, so the order is fixed.
  */
-#include "backend/registry.h"
 #include "compute/launch.h"
 #include "fold.h"
 
@@ -101,12 +100,12 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
 selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     const selv_kernel_ *const kernel = call->kernel;
     selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
-    const bool gpu = runner.context->device.ops->flags & SELVI_BACKEND_GPU;
+    const bool blocks = runner.context->device.can.thread_blocks;
     int64_t cells = 0;
     for (size_t b = 0; b < work.box_count; b++)
         cells = SELVI_MIN(cells + selvi_box_volume(&work.boxes[b]), SELVI_MAX_INDEX);
-    const int64_t count = gpu ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
-                              : SELVI_MIN(selvi_ceil_div(cells, SHARE_CELLS), MOST_SHARES);
+    const int64_t count = blocks ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
+                                 : SELVI_MIN(selvi_ceil_div(cells, SHARE_CELLS), MOST_SHARES);
     selv_number *spare = NULL;
     char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
     selv_status status = partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count)
@@ -117,8 +116,8 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     memcpy(call->arguments, &partials, sizeof partials);
     work.gpu_blocks_ = count;
     if (!status && count)
-        status = gpu ? selvi_stream_launch(runner.stream, &work)
-                     : run_by_shares(&runner, kernel, work, partials, count);
+        status = blocks ? selvi_stream_launch(runner.stream, &work)
+                        : run_by_shares(&runner, kernel, work, partials, count);
     if (!status) status = fold(&runner, call, partials, count, spare);
     return selvi_runner_close(&runner, status);
 }

@@ -13,7 +13,7 @@ typedef struct key {
 static bool needs_variant(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
     const selvi_device *const device = &call->stream->context->device;
-    if (!kernel->files || !device->compiler) return false;
+    if (!kernel->files || !device->can.compiler) return false;
     bool needs = !kernel->gpu_backend || strcmp(kernel->gpu_backend, device->ops->name) != 0;
     for (size_t p = 0; p < kernel->parameter_count; p++)
         needs |= kernel->parameters[p].access == SELV_ACCESS_CONSTANT_;
@@ -95,13 +95,13 @@ selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary) {
     if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
     selvi_variant *made = selvi_calloc(1, sizeof *made + wanted.size);
     const selv_status status =
-        made ? device->compiler->load(device->state, binary, &made->module) : SELV_ERR_MEMORY;
+        made ? device->can.compiler->load(device->state, binary, &made->module) : SELV_ERR_MEMORY;
     if (!status) {
         memcpy(made->key, wanted.bytes, made->key_size = wanted.size);
         pthread_mutex_lock(&context->variants.lock);
         selvi_variant **const link = link_of(&context->variants, &wanted);
         if (*link) {
-            device->compiler->unload(device->state, made->module);
+            device->can.compiler->unload(device->state, made->module);
         } else {
             *link = made;
             made = NULL;
@@ -128,7 +128,7 @@ typedef struct compile_input {
 
 static selv_status write_input(const selv_call_ *call, compile_input *made) {
     const selvi_device *const device = &call->stream->context->device;
-    const selv_status status = device->compiler->target(device->state, made->target);
+    const selv_status status = device->can.compiler->target(device->state, made->target);
     return status ? status : selvi_source_write(call, &made->source, &made->files);
 }
 
@@ -152,7 +152,8 @@ selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary) 
     compile_input all = {0};
     char *log = NULL;
     selv_status status = write_input(call, &all);
-    if (!status) status = context->device.compiler->compile(all.target, all.source, all.files, binary, &log);
+    if (!status)
+        status = context->device.can.compiler->compile(all.target, all.source, all.files, binary, &log);
     if (log) selvi_variants_keep_log(context, log);
     context->variants.compilations += !status;
     return drop_input(&all, status);

@@ -1,11 +1,10 @@
 /* Arrays over the caller's memory. */
-#include "backend/registry.h"
 #include "base/options.h"
 #include "container/array.h"
 
 #include <inttypes.h>
 
-enum { VECTOR_ALIGNMENT = 16, STEPS = SELV_MAX_AXES + 1 };
+enum { STEPS = SELV_MAX_AXES + 1 };
 
 /* What the scalars of a buffer's member are like. */
 typedef struct composition {
@@ -135,13 +134,15 @@ static selv_status check_cover(const selv_array *array) {
     return SELV_OK;
 }
 
-/* Buffers may interleave, so only their first cells are compared. */
+/* Buffers with gaps may interleave, so only their first cells are compared. */
 static selv_status check_apart(const selv_array *array) {
     const selvi_buffer *const buffers = array->storage.buffers;
     selv_span first[SELV_MAX_BUFFERS];
     for (size_t b = 0; b < array->storage.slots && !selvi_box_empty(&array->stored); b++) {
-        first[b] = (selv_span){array->spans[b].start,
-                               buffers[b].scalar_stride ? 1 : (size_t)(buffers[b].end - buffers[b].offset)};
+        const size_t size = (size_t)(buffers[b].end - buffers[b].offset);
+        first[b] = array->spans[b];
+        if (first[b].bytes != size * (size_t)selvi_box_volume(&array->stored))
+            first[b].bytes = buffers[b].scalar_stride ? 1 : size;
         for (size_t earlier = 0; earlier < b; earlier++) {
             if (selvi_spans_overlap(first[earlier], first[b]))
                 return SELVI_INVALID("options->adopt->buffers[%zu] and [%zu] are the same memory", earlier,
@@ -205,8 +206,8 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
     for (size_t b = 0; b < given.count; b++) {
         status = read_buffer(array, given.buffers[b], given.order, &storage->buffers[b], &array->spans[b]);
         if (status) return SELVI_FAIL(status, "options->adopt->buffers[%zu]: %s", b, selvi_cause());
-        storage->loose |= array->context->device.ops->flags & SELVI_BACKEND_GPU &&
-                          (uintptr_t)given.buffers[b].data % VECTOR_ALIGNMENT;
+        const size_t alignment = array->context->device.can.vector_alignment;
+        storage->loose |= alignment && (uintptr_t)given.buffers[b].data % alignment;
     }
     status = check_cover(array);
     if (!status) status = check_apart(array);

@@ -232,8 +232,8 @@ selv_status selv_array_clone(const selv_array *original, const selv_clone_option
     if (!status && copied) status = fill_clone(made, original, like.options.stream);
     if (!status) selvi_particles_copy(made, original);
     /* An array that is only made like the positions may be meant for velocities. */
-    if (!status && (copied || original->particles.role != SELVI_ROLE_POSITIONS))
-        made->particles.role = original->particles.role;
+    if (!status && !copied && made->particles.role == SELVI_ROLE_POSITIONS)
+        made->particles.role = SELVI_ROLE_UNKNOWN;
     return SELVI_RESULT(publish(status, made, clone));
 }
 

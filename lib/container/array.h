@@ -2,6 +2,7 @@
 #ifndef SELVI_CONTAINER_ARRAY_H
 #define SELVI_CONTAINER_ARRAY_H
 
+#include "container/access.h"
 #include "container/element.h"
 #include "container/particles.h"
 #include "context/context.h"
@@ -48,9 +49,10 @@ struct selv_array {
     const selv_array *leaf; /* one of the innermost arrays, if there is any */
     uint64_t generation;    /* counts the changes of its storage and shape */
     selvi_particles particles;
-    atomic_int in_flight;     /* the exchanges that have begun on it and not ended */
-    atomic_long pins;         /* the users that would not survive such a change */
-    _Atomic uint64_t streams; /* that have been given work on it */
+    const struct selv_jagged *jagged; /* whose flat array it is, or NULL */
+    selvi_access *_Atomic accesses;   /* to it and to its slices */
+    atomic_long pins;                 /* the users that would not survive such a change */
+    _Atomic uint64_t streams;         /* that have been given work on it */
     selvi_refs refs;
 };
 
@@ -108,6 +110,11 @@ static inline selv_space selvi_array_space(const selv_array *array) {
 
 static inline selvi_records selvi_array_records(const selv_array *array) {
     return (selvi_records){&array->storage, array->spans};
+}
+
+/* A run's first scalar, from the first owned cell. */
+static inline selv_column selvi_array_column(const selv_array *array, selvi_run run) {
+    return selvi_records_column(selvi_array_records(array), run, array->owned.lo);
 }
 
 /* All bytes of an element. */
@@ -171,8 +178,17 @@ selv_status selvi_array_check_same_extents(const selv_array *to, const selv_arra
 selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *what,
                                         const selvi_footprint *other, const char *other_what);
 
-/* Fails for an array that an exchange in flight uses. For calls that overwrite all of it. */
-selv_status selvi_array_check_not_in_flight(const selv_array *array);
+/* The array that owns the memory of a slice; for any other, itself. */
+static inline selv_array *selvi_array_root(const selv_array *array) {
+    while (array->parent) array = array->parent;
+    return (selv_array *)array;
+}
+
+/* A box of the array's, in the indices of that root. */
+selv_box selvi_array_box_in_root(const selv_array *array, const selv_box *box);
+
+/* Whether two arrays are known to have cells in common. */
+bool selvi_arrays_share_cells(const selv_array *a, const selv_array *b);
 
 /* Whether any cell of one may lie in the memory of a cell of the other. */
 bool selvi_arrays_overlap(const selv_array *a, const selv_array *b);

@@ -48,28 +48,30 @@ selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *
     return SELV_OK;
 }
 
-selv_status selvi_array_check_not_in_flight(const selv_array *array) {
-    if (!array->in_flight) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_STATE, "\"%s\" is in use by an exchange in flight: end that first",
-                      array->name);
+selv_box selvi_array_box_in_root(const selv_array *array, const selv_box *box) {
+    const selv_array *const root = selvi_array_root(array);
+    selv_box moved = *box;
+    SELVI_EACH_AXIS(a) {
+        moved.lo[a] += array->footprint.global[a] - root->footprint.global[a];
+        moved.hi[a] += array->footprint.global[a] - root->footprint.global[a];
+    }
+    return moved;
 }
 
-/* The stored cells in the indices of the array that owns the memory, which is returned. */
-static const selv_array *locate(const selv_array *array, selv_box *box) {
-    const selv_array *root = array;
-    while (root->parent) root = root->parent;
-    *box = array->stored;
-    SELVI_EACH_AXIS(a) {
-        box->lo[a] += array->footprint.global[a] - root->footprint.global[a];
-        box->hi[a] += array->footprint.global[a] - root->footprint.global[a];
-    }
-    return root;
+/* Arrays that adopt one block may interleave, so they are compared by where their first scalars lie. */
+bool selvi_arrays_share_cells(const selv_array *a, const selv_array *b) {
+    if (!selvi_arrays_overlap(a, b)) return false;
+    if (selvi_array_root(a) == selvi_array_root(b)) return true;
+    const selv_column one = selvi_records_column(selvi_array_records(a), *a->element.runs.at, a->stored.lo);
+    const selv_column other = selvi_records_column(selvi_array_records(b), *b->element.runs.at, b->stored.lo);
+    return selv_column_at(&one, 0, 0, 0) == selv_column_at(&other, 0, 0, 0);
 }
 
 bool selvi_arrays_overlap(const selv_array *a, const selv_array *b) {
-    selv_box one, other;
-    if (selvi_box_empty(&a->stored) || selvi_box_empty(&b->stored)) return false;
-    if (locate(a, &one) == locate(b, &other)) return selvi_boxes_overlap(&one, &other);
+    const selv_box one = selvi_array_box_in_root(a, &a->stored),
+                   other = selvi_array_box_in_root(b, &b->stored);
+    if (selvi_box_empty(&one) || selvi_box_empty(&other)) return false;
+    if (selvi_array_root(a) == selvi_array_root(b)) return selvi_boxes_overlap(&one, &other);
     bool shared = false;
     for (size_t pair = 0; pair < a->storage.slots * b->storage.slots; pair++)
         shared |= selvi_spans_overlap(a->spans[pair / b->storage.slots], b->spans[pair % b->storage.slots]);

@@ -73,7 +73,7 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
     if (!status) status = selvi_array_check_flat(to);
     if (!status) status = selvi_array_check_same_record(to, from);
     if (!status) status = selvi_array_check_same_extents(to, from);
-    if (!status) status = selvi_array_check_not_in_flight(to);
+    if (!status) status = selvi_array_check_writable(to, SELV_WHOLE, NULL);
     if (!status) status = selvi_particles_check_copy(to, from);
     selv_array *source = NULL;
     if (!status) status = selvi_array_set_apart(from, to, stream, &source);
@@ -85,7 +85,7 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
 
 selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
-    if (!status) status = selvi_array_check_not_in_flight(array);
+    if (!status) status = selvi_array_check_writable(array, SELV_WHOLE, NULL);
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream);
     if (array->ownership == SELVI_OWN)

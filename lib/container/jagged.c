@@ -35,6 +35,7 @@ static selv_status publish(selv_status status, selv_jagged *made, selv_array *fl
         return status;
     }
     made->flat = selvi_array_pin(flat);
+    flat->jagged = made;
     *jagged = made;
     return SELV_OK;
 }
@@ -122,6 +123,7 @@ selv_status selv_jagged_retain(selv_jagged *jagged) {
 selv_status selv_jagged_release(selv_jagged *jagged) {
     if (!jagged || !selvi_refs_drop(&jagged->refs)) return SELV_OK;
     selvi_rows_finish(&jagged->rows);
+    if (jagged->flat && jagged->flat->jagged == jagged) jagged->flat->jagged = NULL;
     selvi_array_unpin(jagged->flat);
     free(jagged);
     return SELV_OK;

@@ -60,6 +60,9 @@ void selvi_particles_copy(selv_array *to, const selv_array *from);
  */
 void selvi_particles_reorder(selv_array *array);
 
+/* Notes that the array is about to get another length. */
+void selvi_particles_resize(selv_array *array, int64_t length);
+
 /* Notes that the array holds no ghosts any more. */
 void selvi_particles_forget_ghosts(selv_array *array, selvi_staleness why);
 

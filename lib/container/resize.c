@@ -122,11 +122,11 @@ selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long o
 void selvi_array_set_length(selv_array *array, int64_t length) {
     const int last = array->footprint.axes - 1;
     if (length == array->footprint.cells[last]) return;
+    selvi_particles_resize(array, length);
     const int64_t width = array->storage.width;
     storage_at(array, length, &array->storage);
     array->storage.width = width;
     array->footprint.cells[last] = length;
-    selvi_particles_forget_ghosts(array, SELVI_STALE_HERE);
     settle(array);
 }
 

@@ -1,6 +1,7 @@
 /* Laying out the rows of a jagged array, and changing them. */
 #include "base/options.h"
 #include "container/jagged.h"
+#include "move/entries.h"
 #include "steps.h"
 
 #include <inttypes.h>
@@ -214,15 +215,15 @@ static selv_status move_rows(selv_jagged *jagged, selvi_rows *next, selvi_runner
     if (!status) status = selvi_runner_run(runner, selvi_sources_work(&job), selvi_box_line(next->capacity));
     if (!status) status = selvi_array_temporary(flat, next->capacity, runner, stream, &moved);
     if (!status)
-        status = selvi_map_gather(runner, selvi_array_records(moved), selvi_array_records(flat),
-                                  selvi_array_bytes(flat), job.index, next->capacity);
+        status = selvi_gather_records(runner, selvi_array_records(moved), selvi_array_records(flat),
+                                      selvi_array_bytes(flat), job.index, next->capacity);
     if (!status) status = selvi_jagged_prepare(jagged, next->capacity, stream);
     if (!status && !runner->stream) status = selvi_stream_synchronize(stream);
     if (!status) status = selvi_array_use_in(flat, runner);
     if (!status) {
         selvi_jagged_commit(jagged, next);
-        status = selvi_map_gather(runner, selvi_array_records(flat), selvi_array_records(moved),
-                                  selvi_array_bytes(flat), NULL, moved->owned.hi[0]);
+        status = selvi_gather_records(runner, selvi_array_records(flat), selvi_array_records(moved),
+                                      selvi_array_bytes(flat), NULL, moved->owned.hi[0]);
     }
     if (!status) status = selvi_stream_synchronize(stream);
     selv_array_release(moved);
@@ -244,7 +245,10 @@ static selv_status lay_out_again(selv_jagged *jagged, selvi_measure measure, int
                                               .old = selvi_rows_view(&jagged->rows),
                                               .more = more,
                                               .sizes = next.full ? NULL : selvi_rows_view(&next).wanted});
-    if (!status && !next.full) status = selvi_rows_read_dropped(&next, &next.handled, stream);
+    /* Full rows have not counted which of them dropped appends, so their new capacities need not be enough.
+     */
+    if (!status && !next.full && !jagged->rows.full)
+        status = selvi_rows_read_dropped(&next, &next.handled, stream);
     if (!status) status = move_rows(jagged, &next, &runner, stream);
     selvi_rows_finish(&next);
     return selvi_runner_close(&runner, status);

@@ -1,5 +1,4 @@
 /* Views, and the tables that those of strided memory need. */
-#include "backend/registry.h"
 #include "container/array.h"
 
 void selvi_array_set_view(selv_array *array) {
@@ -88,7 +87,7 @@ selv_status selvi_array_make_tables(selv_array *array) {
     void *tables[] = {NULL, NULL};
     selv_status status = selvi_allocator_alloc(table_allocator(array, 0), &request, NULL, &tables[0]);
     if (!status) fill_table(array, tables[0]);
-    if (!status && device->ops->flags & SELVI_BACKEND_GPU) {
+    if (!status && device->can.device_tables) {
         status = selvi_allocator_alloc(table_allocator(array, 1), &request, NULL, &tables[1]);
         if (!status)
             status =

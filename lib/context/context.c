@@ -79,7 +79,7 @@ static void drop_variants(selv_context *context) {
     for (int n = 0; n < SELVI_VARIANT_LISTS; n++) {
         for (selvi_variant *variant = context->variants.lists[n], *next = NULL; variant; variant = next) {
             next = variant->next;
-            device->compiler->unload(device->state, variant->module);
+            device->can.compiler->unload(device->state, variant->module);
             free(variant);
         }
     }
@@ -93,6 +93,7 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     made->refs = 1;
     pthread_mutex_init(&made->variants.lock, NULL);
     pthread_mutex_init(&made->progress.lock, NULL);
+    pthread_mutex_init(&made->access_lock, NULL);
     made->placement = setup->placement;
     snprintf(made->reason, sizeof made->reason, "%s", setup->backend_reason);
     if (setup->placement.device >= 0)
@@ -123,6 +124,7 @@ void selvi_context_release(selv_context *context) {
     selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
     pthread_mutex_destroy(&context->progress.lock);
+    pthread_mutex_destroy(&context->access_lock);
     free(context->attachment);
     free(context);
 }

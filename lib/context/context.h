@@ -71,6 +71,7 @@ struct selv_context {
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
     selvi_progress progress;
+    pthread_mutex_t access_lock; /* of its arrays' lists of accesses */
     selvi_variants variants;
     selvi_checks checks;
     selvi_refs refs;

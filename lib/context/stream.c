@@ -1,5 +1,4 @@
 /* Streams and events. */
-#include "backend/registry.h"
 #include "context/context.h"
 
 struct selv_event {
@@ -28,7 +27,7 @@ selv_status selv_stream_wrap(selv_context *context, void *native, selv_stream **
 }
 
 void *selv_stream_native(const selv_stream *stream) {
-    return stream && stream->context->device.ops->flags & SELVI_BACKEND_GPU ? stream->native : NULL;
+    return stream && stream->device->can.check_native_stream ? stream->native : NULL;
 }
 
 selv_status selv_stream_synchronize(selv_stream *stream) {

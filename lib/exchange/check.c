@@ -138,7 +138,7 @@ selv_status selvi_checker_wait(selv_exchange *exchange, int direction) {
     for (bool heard = false; !status;) {
         int awaited = SELVI_NO_RANK;
         status = selvi_checker_test(exchange, &heard);
-        if (!status) status = selvi_channel_complete(channel, direction, false, &awaited);
+        if (!status) status = selvi_channel_complete(channel, direction, &awaited);
         if (status || (heard && awaited == SELVI_NO_RANK)) break;
         if (limit > 0 && selvi_seconds() - start > limit) status = time_out(exchange, direction, awaited);
     }

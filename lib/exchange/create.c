@@ -23,10 +23,40 @@ static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t coun
         if (!spec->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
         binding->storage.buffers = arrays[i]->storage.buffers;
         binding->generation = arrays[i]->generation;
+        if (exchange->accesses) exchange->accesses[i].array = arrays[i];
         for (size_t s = 0; s < binding->storage.slots; s++)
             spec->slots[spec->slot_count++] = arrays[i]->spans[s];
     }
     spec->count = count;
+}
+
+/* The items of an array follow each other. */
+static selv_status describe_accesses(selv_exchange *exchange) {
+    const selvi_exchange_spec *const spec = &exchange->spec;
+    if (SELVI_NEW(exchange->accesses, spec->count) || SELVI_NEW(exchange->members, spec->items.count))
+        return SELV_ERR_MEMORY;
+    for (size_t i = 0; i < spec->count; i++)
+        exchange->accesses[i] = selvi_plan_access(spec->plan, spec->arrays[i], spec->reverse);
+    SELVI_EACH(item, &spec->items) {
+        selvi_access *const access = &exchange->accesses[item->array];
+        selv_member *const member = &exchange->members[item - spec->items.at];
+        *member =
+            selv_member_at((size_t)item->run.offset, (size_t)(selvi_run_end(item->run) - item->run.offset));
+        if (!access->member_count++) access->members = member;
+    }
+    return SELV_OK;
+}
+
+static selv_status check_apart(selv_array *const *arrays, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (selvi_arrays_share_cells(arrays[i], arrays[j]))
+                return SELVI_INVALID(
+                    "arrays[%zu] and arrays[%zu] share cells, which a reverse exchange would combine twice",
+                    j, i);
+        }
+    }
+    return SELV_OK;
 }
 
 /* The shared points of a staggered array need no width. */
@@ -107,6 +137,8 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     if (status) return status;
     bind(exchange, arrays, count);
     status = read_options(exchange, options, choice);
+    if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
+    if (!status) status = describe_accesses(exchange);
     if (!status && exchange->spec.world->checked) status = selvi_checker_create(exchange);
     if (!status && selvi_context_checks(exchange->context) && !exchange->spec.reverse)
         status = selvi_write_check_create(&exchange->spec, &exchange->write_check);
@@ -127,6 +159,8 @@ static void destroy(selv_exchange *exchange) {
     selv_plan_destroy(spec->plan);
     free(spec->items.at);
     free(exchange->bindings);
+    free(exchange->accesses);
+    free(exchange->members);
     free(exchange);
 }
 
@@ -209,6 +243,7 @@ selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arr
         status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->spec.count);
     if (!status) status = selvi_array_set_check(exchange->context, arrays, count, &on_host);
     for (size_t i = 0; !status && i < count; i++) status = check_replacement(exchange, i, arrays[i]);
+    if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
     if (status) return SELVI_RESULT(status);
     if (exchange->checker) selvi_checker_rebind(exchange, arrays);
     bind(exchange, arrays, count);

@@ -30,6 +30,8 @@ struct selv_exchange {
     int64_t rounds;
     double seconds[SELVI_PHASES];
     selvi_binding *bindings;
+    selvi_access *accesses;                /* one for each array */
+    selv_member *members;                  /* one for each item of the spec */
     struct selvi_checker *checker;         /* under SELV_CHECK */
     struct selvi_write_check *write_check; /* on a checking back end */
     selvi_exchange_spec spec;
@@ -41,7 +43,7 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, bool in_flight)
 /* The same, and unless it can run on the stream. */
 selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, const selv_stream *stream);
 
-/* Marks the arrays as being in an exchange in flight, which pins them; or takes that back. */
+/* Pins the arrays and begins their accesses, or takes both back. */
 void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held);
 
 /* Begins and ends. Without `unpacks` the arrays stay as they are, so that any exchange can be timed. */

@@ -128,8 +128,8 @@ static selv_status keep_rows(transfer *it) {
     if (!status) status = selvi_array_temporary(flat, capacity, &it->runner, it->stream, &it->moved);
     if (!status) status = lay_out_entry(it->moved, &it->layouts[1]);
     if (!status)
-        status = selvi_map_gather(&it->runner, selvi_array_records(it->moved), selvi_array_records(flat),
-                                  selvi_array_bytes(flat), job->stored, capacity);
+        status = selvi_gather_records(&it->runner, selvi_array_records(it->moved), selvi_array_records(flat),
+                                      selvi_array_bytes(flat), job->stored, capacity);
     if (!status) status = selvi_jagged_prepare(it->jagged, capacity, it->stream);
     if (!status && !it->runner.stream) status = selvi_stream_synchronize(it->stream);
     return status ? status : selvi_array_use_in(flat, &it->runner);
@@ -156,8 +156,8 @@ static selv_status take_contents(transfer *it) {
     if (!status)
         status = selvi_entries_run(&it->layouts[1], &it->runner, it->moved->spans, unpack, 0, capacity);
     if (!status)
-        status = selvi_map_gather(&it->runner, selvi_array_records(flat), selvi_array_records(it->moved),
-                                  selvi_array_bytes(flat), NULL, capacity);
+        status = selvi_gather_records(&it->runner, selvi_array_records(flat), selvi_array_records(it->moved),
+                                      selvi_array_bytes(flat), NULL, capacity);
     if (!status) selvi_jagged_commit(it->jagged, &it->next);
     return status ? status : selvi_stream_synchronize(it->stream);
 }
@@ -168,7 +168,7 @@ static selv_status finish(transfer *it, selv_status status) {
     for (int n = 0; n < 2; n++) {
         selv_array_release(it->near[n]);
         free(it->elements[n].at);
-        free(it->layouts[n].yarns.at);
+        free(it->layouts[n].fields.at);
     }
     selv_array_release(it->moved);
     selvi_rows_finish(&it->next);

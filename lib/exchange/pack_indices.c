@@ -236,7 +236,7 @@ static void finish_indices(selvi_packer *packer) {
     index_packer *const indices = (index_packer *)packer;
     for (size_t n = 0; n < indices->held.count; n++) selv_array_release(indices->held.at[n]);
     free(indices->held.at);
-    free(indices->layout.yarns.at);
+    free(indices->layout.fields.at);
 }
 
 const selvi_pack_ops selvi_index_pack_ops = {sizeof(index_packer), size_indices, plan_indices, run_indices,

@@ -22,16 +22,28 @@ static selv_status check_call(const selv_exchange *exchange, bool in_flight) {
     return SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
 }
 
+static selv_status check_binding(const selv_exchange *exchange, size_t i) {
+    const selvi_exchange_spec *const spec = &exchange->spec;
+    const selv_array *const array = spec->arrays[i];
+    if (array->generation != exchange->bindings[i].generation)
+        return SELVI_FAIL(
+            SELV_ERR_STATE,
+            "\"%s\" has been resized or converted since it was bound, or its particles have moved",
+            array->name);
+    if (array->particles.role != SELVI_ROLE_POSITIONS || spec->shifted[i] || spec->reverse ||
+        !selvi_lists_shift(&spec->plan->lists, array))
+        return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_STATE,
+                      "\"%s\" was given the swarm's positions after this exchange was created, so they would "
+                      "not be shifted; create the exchange after the copy",
+                      array->name);
+}
+
 selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, const selv_stream *stream) {
     selv_status status = exchange && !in_flight ? selvi_plan_check_current(exchange->spec.plan) : SELV_OK;
     if (!status) status = check_call(exchange, in_flight);
-    for (size_t i = 0; !status && i < exchange->spec.count; i++) {
-        if (exchange->spec.arrays[i]->generation != exchange->bindings[i].generation)
-            return SELVI_FAIL(
-                SELV_ERR_STATE,
-                "\"%s\" has been resized or converted since it was bound, or its particles have moved",
-                exchange->spec.arrays[i]->name);
-    }
+    for (size_t i = 0; !status && i < exchange->spec.count; i++) status = check_binding(exchange, i);
+    if (!status && !in_flight) status = selvi_accesses_check(exchange->accesses, exchange->spec.count);
     return status ? status : selvi_stream_check(stream, exchange->context, "the exchange");
 }
 
@@ -47,10 +59,8 @@ static selv_status check_begin(selv_exchange *exchange, const selv_stream *strea
 }
 
 void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held) {
-    for (size_t i = 0; i < exchange->spec.count; i++) {
-        exchange->spec.arrays[i]->pins += held ? 1 : -1;
-        exchange->spec.arrays[i]->in_flight += held ? 1 : -1;
-    }
+    for (size_t i = 0; i < exchange->spec.count; i++) exchange->spec.arrays[i]->pins += held ? 1 : -1;
+    (held ? selvi_accesses_begin : selvi_accesses_end)(exchange->accesses, exchange->spec.count);
 }
 
 /* Breaks an exchange in flight, unless `status` is SELV_OK. */

@@ -8,9 +8,7 @@ typedef struct sent_part {
     selvi_run run;
     selv_box box;
     const int64_t *index;
-    /* These follow the arrays that are bound. */
-    selv_column column;
-    int64_t step;
+    selv_column column; /* in the array that is bound now */
 } sent_part;
 
 typedef struct checksum_job {
@@ -111,7 +109,7 @@ static uint64_t checksum_of(const sent_part *part, uint64_t sum) {
                     selv_column_at(&part->column, part->index ? part->index[i] : i, j, k);
                 for (int32_t s = 0; s < part->run.count; s++) {
                     int64_t bits = 0;
-                    sum = selvi_mix(sum, *(int64_t *)memcpy(&bits, first + s * part->step, size));
+                    sum = selvi_mix(sum, *(int64_t *)memcpy(&bits, first + s * part->column.step, size));
                 }
             }
     return sum;
@@ -139,7 +137,6 @@ selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv
         const selv_array *const array = spec->arrays[part->array];
         job->labels[part->array] = array->label.number;
         part->column = selvi_records_column(selvi_array_records(array), part->run, origin);
-        part->step = selvi_stored_column(&array->storage, 0, part->run, origin).step;
     }
     selvi_array_touch(check->sums, stream);
     selvi_array_touch(spec->plan->lists.of[SELVI_CELLS].index, stream);

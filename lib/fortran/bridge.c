@@ -85,12 +85,12 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid, se
 }
 
 /* Checks that the scalars lie evenly, so that one strided list can be given the pointer's bounds. */
-static selv_status find_scalars(const selv_array *array, selvi_run run, selvi_slot_column *site) {
-    *site = selvi_stored_column(&array->storage, 0, run, array->stored.lo);
-    int64_t cells = site->stride[0];
-    bool even = !site->tile && array->storage.slots == 1;
+static selv_status find_scalars(const selv_array *array, selvi_run run, selvi_slot_column *stored) {
+    *stored = selvi_stored_column(&array->storage, 0, run, array->stored.lo);
+    int64_t cells = stored->column.stride[0];
+    bool even = !selvi_column_is_tiled(&stored->column) && array->storage.slots == 1;
     for (int a = 0; a < array->footprint.axes; a++) {
-        even &= site->stride[a] == cells || selvi_box_empty(&array->stored);
+        even &= stored->column.stride[a] == cells || selvi_box_empty(&array->stored);
         cells *= array->stored.hi[a] - array->stored.lo[a];
     }
     return even ? SELV_OK
@@ -117,15 +117,15 @@ static selv_status check_pointer(const selv_array *array, selv_type type, int ra
 
 selv_status selv_fortran_pointer_(const selv_array *array, selv_type type, int rank, int component,
                                   void **data, int64_t *step, int64_t *first, int64_t *last) {
-    selvi_slot_column site;
+    selvi_slot_column stored;
     selv_status status = array ? check_pointer(array, type, rank, component) : SELVI_GIVEN(array);
     if (!status)
-        status =
-            find_scalars(array, selvi_run_after(*array->element.runs.at, SELVI_MAX(component - 1, 0)), &site);
+        status = find_scalars(array, selvi_run_after(*array->element.runs.at, SELVI_MAX(component - 1, 0)),
+                              &stored);
     if (status) return selvi_name_call("selv_array_pointer", status);
     const int whole = rank - array->footprint.axes;
-    *data = (char *)array->spans->start + site.offset + site.first * site.lane;
-    *step = whole ? 1 : site.stride[0] * site.lane / selvi_type_size(type);
+    *data = (char *)array->spans->start + stored.offset + stored.column.first * stored.column.lane;
+    *step = whole ? 1 : stored.column.stride[0] * stored.column.lane / selvi_type_size(type);
     first[0] = 1;
     last[0] = array->element.runs.at->count;
     for (int a = 0; a < array->footprint.axes; a++) {

@@ -1,5 +1,4 @@
 /* Operations on raw pointers, whose space has to be found out first. */
-#include "backend/registry.h"
 #include "memory/internal.h"
 
 enum { BOUNCE_BYTES = 16 << 20 };
@@ -38,7 +37,7 @@ static bool on_device(location at) {
 /* All GPUs of one runtime share their addresses; any other device knows only its own. */
 static bool is_foreign(const selvi_device *device, location at) {
     if (!on_device(at) || at.device == device) return false;
-    return !(at.device->ops == device->ops && device->ops->flags & SELVI_BACKEND_GPU);
+    return !(at.device->ops == device->ops && device->can.shared_addresses);
 }
 
 bool selvi_pointer_reached(selvi_device *device, const void *pointer) {

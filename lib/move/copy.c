@@ -12,9 +12,9 @@ static bool is_all_of_both(const selvi_storage *to, const selvi_storage *from, s
            scalars.member.size == (size_t)to->record_size;
 }
 
-static selvi_tiling tiling_of(selvi_records body) {
-    const selvi_storage *const storage = body.storage;
-    return (selvi_tiling){(char *)body.spans->start, storage->width,
+static selvi_tiling tiling_of(selvi_records records) {
+    const selvi_storage *const storage = records.storage;
+    return (selvi_tiling){(char *)records.spans->start, storage->width,
                           storage->layout == SELV_SOA ? -1 : storage->width - 1};
 }
 

@@ -31,13 +31,21 @@ selv_status selvi_copy_box(selvi_runner *runner, selvi_records to, selvi_records
                            const selv_box *box, selvi_kept_move *kept);
 
 /* The first scalar of a run, from the cell `at`. */
-selv_column selvi_records_column(selvi_records body, selvi_run run, const int64_t at[]);
+static inline selv_column selvi_records_column(selvi_records records, selvi_run run, const int64_t at[]) {
+    selvi_slot_column stored = selvi_stored_column(records.storage, 0, run, at);
+    stored.column.base = (char *)records.spans[stored.slot].start + stored.offset;
+    return stored.column;
+}
 
 /* A dense list of numbers, as a column. */
 static inline selv_column selvi_list_column(const void *start, selv_type type) {
     const int64_t size = selvi_type_size(type);
-    return (selv_column){
-        .base = (char *)start, .stride = {1}, .lane = size, .tile = SELV_TILE * size, .type = type};
+    return (selv_column){.base = (char *)start,
+                         .stride = {1},
+                         .lane = size,
+                         .tile = SELV_TILE * size,
+                         .step = size,
+                         .type = type};
 }
 
 /* `value` has the member's bytes; NULL is zeros. */
@@ -48,9 +56,5 @@ selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars
 selv_status selvi_map_convert(selvi_runner *runner, selvi_records to, selvi_scalars to_scalars,
                               selvi_records from, selvi_scalars from_scalars, const selv_box *box);
 selv_status selvi_map_column(selvi_runner *runner, selv_column to, selv_column from, int64_t count);
-
-/* to[i] = from[index[i]] along axis 0, for whole records, unless the index is negative. NULL is i. */
-selv_status selvi_map_gather(selvi_runner *runner, selvi_records to, selvi_records from,
-                             selvi_scalars scalars, const int64_t *index, int64_t count);
 
 #endif

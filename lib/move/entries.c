@@ -2,6 +2,30 @@
 
 #include "words.h"
 
+/* The run lies in one buffer of a storage that has one axis. */
+static selvi_entry_field field_of(const selvi_storage *storage, uint32_t slot, selvi_run run) {
+    selvi_slot_column stored = selvi_stored_column(storage, slot, run, (int64_t[SELV_MAX_AXES]){0});
+    selv_column *const column = &stored.column;
+    const int word = selvi_type_size(run.type);
+    if (!selvi_column_is_tiled(column)) {
+        stored.offset += column->first * column->lane;
+        *column = (selv_column){.stride = {1},
+                                .lane = column->lane * column->stride[0],
+                                .tile = SELV_TILE * column->lane * column->stride[0],
+                                .step = column->step,
+                                .type = run.type};
+    }
+    if (run.count == 1) column->step = word;
+    return (selvi_entry_field){
+        {*column, 0, (int16_t)run.count, (uint8_t)word, -1}, stored.slot, stored.offset};
+}
+
+static selvi_gather_field bind(const selvi_entry_field *it, const selv_span *slots) {
+    selvi_gather_field field = it->field;
+    field.column.base = (char *)slots[it->slot].start + it->offset;
+    return field;
+}
+
 /* A part that the storage lacks keeps its place in the entry, since the other end may have it. */
 static selv_status add_part(selvi_entry_layout *layout, const selvi_storage *storage, uint32_t slot,
                             selvi_run run, int axis) {
@@ -10,32 +34,22 @@ static selv_status add_part(selvi_entry_layout *layout, const selvi_storage *sto
     layout->end = at + run.count * word;
     layout->alignment = SELVI_MAX(layout->alignment, word);
     if (!selvi_storage_holds(storage, run)) return SELV_OK;
-    const selvi_slot_column site = selvi_stored_column(storage, slot, run, (int64_t[SELV_MAX_AXES]){0});
-    const int64_t lane = site.lane * site.stride[0];
-    const selvi_yarn yarn = {.fibre = {.first = site.tile ? site.first : 0,
-                                       .lane = lane,
-                                       .tile = site.tile ? site.tile : SELV_TILE * lane,
-                                       .step = run.count > 1 ? site.step : word,
-                                       .at = (int32_t)at,
-                                       .count = (int16_t)run.count,
-                                       .word = (uint8_t)word,
-                                       .type = (uint8_t)run.type,
-                                       .axis = (int8_t)axis},
-                             .slot = site.slot,
-                             .offset = site.offset + (site.tile ? 0 : site.first * site.lane)};
+    selvi_entry_field added = field_of(storage, slot, run);
+    added.field.at = (int32_t)at;
+    added.field.axis = (int8_t)axis;
     layout->payload += run.count * word;
-    return SELVI_PUSH(&layout->yarns, yarn);
+    return SELVI_PUSH(&layout->fields, added);
 }
 
 selv_status selvi_entries_add(selvi_entry_layout *layout, const selvi_storage *storage, uint32_t slot,
                               selvi_run run, selvi_run position) {
     const size_t from = (size_t)position.offset, to = position.count ? (size_t)selvi_run_end(position) : 0;
-    const selv_member stretches[] = {selv_member_at(0, from), selv_member_at(from, to - from),
-                                     selv_member_at(to, INT32_MAX - to)};
+    const selv_member thirds[] = {selv_member_at(0, from), selv_member_at(from, to - from),
+                                  selv_member_at(to, INT32_MAX - to)};
     selv_status status = SELV_OK;
-    for (size_t s = 0; s < SELVI_LENGTH(stretches); s++) {
-        SELVI_EACH_PART(part, selvi_run_within(run, stretches[s]), storage, NULL) {
-            const int axis = s == 1 ? (part.offset - position.offset) / selvi_type_size(part.type) : -1;
+    for (size_t n = 0; n < SELVI_LENGTH(thirds); n++) {
+        SELVI_EACH_PART(part, selvi_run_within(run, thirds[n]), storage, NULL) {
+            const int axis = n == 1 ? (part.offset - position.offset) / selvi_type_size(part.type) : -1;
             if (!status) status = add_part(layout, storage, slot, part, axis);
         }
     }
@@ -43,12 +57,12 @@ selv_status selvi_entries_add(selvi_entry_layout *layout, const selvi_storage *s
 }
 
 bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset) {
-    const selvi_yarn *const first = layout->yarns.at;
-    SELVI_EACH(yarn, &layout->yarns) {
-        const selvi_fibre *const fibre = &yarn->fibre;
-        if (yarn->slot != first->slot || yarn->offset - fibre->at != first->offset ||
-            fibre->step != fibre->word || fibre->lane != selvi_entries_size(layout) ||
-            fibre->tile != SELV_TILE * fibre->lane || fibre->first)
+    const selvi_entry_field *const first = layout->fields.at;
+    SELVI_EACH(it, &layout->fields) {
+        const selv_column *const column = &it->field.column;
+        if (it->slot != first->slot || it->offset - it->field.at != first->offset ||
+            column->step != it->field.word || column->lane != selvi_entries_size(layout) ||
+            selvi_column_is_tiled(column))
             return false;
     }
     if (!first) return false;
@@ -57,33 +71,36 @@ bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot
     return true;
 }
 
-static bool is_plain(const selvi_fibre *fibre, const selvi_gather *move) {
-    return move->op == SELV_OP_REPLACE && !(fibre->axis >= 0 && move->images) && fibre->step == fibre->word;
+static bool is_plain(const selvi_gather_field *field, const selvi_gather *move) {
+    return move->op == SELV_OP_REPLACE && !(field->axis >= 0 && move->images) &&
+           field->column.step == field->word;
 }
 
 /* Neighbouring members of a struct are copied as one, even if their types differ. */
-static bool join(selvi_fibre *last, const selvi_fibre *next, const selvi_gather *move) {
+static bool join(selvi_gather_field *last, const selvi_gather_field *next, const selvi_gather *move) {
+    const selv_column *const one = &last->column, *const other = &next->column;
     const int bytes = last->count * last->word;
     if (!is_plain(last, move) || !is_plain(next, move) || last->word != next->word ||
-        last->base + bytes != next->base || last->at + bytes != next->at || last->first != next->first ||
-        last->lane != next->lane || last->tile != next->tile || last->count + next->count > INT16_MAX)
+        one->base + bytes != other->base || last->at + bytes != next->at || one->first != other->first ||
+        one->lane != other->lane || one->tile != other->tile || last->count + next->count > INT16_MAX)
         return false;
     last->count = (int16_t)(last->count + next->count);
     return true;
 }
 
-static void widen(selvi_fibre *fibre, int64_t size) {
-    const int64_t bytes = (int64_t)fibre->count * fibre->word;
-    const int64_t bits = bytes | (int64_t)(uintptr_t)fibre->base | fibre->lane | fibre->tile | fibre->at |
+static void widen(selvi_gather_field *field, int64_t size) {
+    selv_column *const column = &field->column;
+    const int64_t bytes = (int64_t)field->count * field->word;
+    const int64_t bits = bytes | (int64_t)(uintptr_t)column->base | column->lane | column->tile | field->at |
                          size | SELVI_WIDEST_WORD;
-    fibre->step = bits & -bits;
-    fibre->word = (uint8_t)fibre->step;
-    fibre->count = (int16_t)(bytes / fibre->step);
+    column->step = bits & -bits;
+    field->word = (uint8_t)column->step;
+    field->count = (int16_t)(bytes / column->step);
 }
 
 static selv_status launch(selvi_runner *runner, selvi_gather_job *job, int64_t first, int64_t end) {
-    for (int32_t f = 0; f < job->count; f++) {
-        if (is_plain(&job->fibres[f], &job->move)) widen(&job->fibres[f], job->size);
+    for (int32_t f = 0; job->move.mode != SELVI_BETWEEN && f < job->count; f++) {
+        if (is_plain(&job->fields[f], &job->move)) widen(&job->fields[f], job->size);
     }
     const selv_status status =
         selvi_runner_run(runner, selvi_gather_work(job), (selv_box){{first}, {end, 1, 1}});
@@ -91,16 +108,63 @@ static selv_status launch(selvi_runner *runner, selvi_gather_job *job, int64_t f
     return status;
 }
 
+/* The job's fields are many, and few are used, so they are not zeroed. */
+static void start_job(selvi_gather_job *job, selvi_gather move, int64_t size) {
+    job->move = move;
+    job->size = size;
+    job->count = 0;
+}
+
 selv_status selvi_entries_run(const selvi_entry_layout *layout, selvi_runner *runner, const selv_span *slots,
                               selvi_gather move, int64_t first, int64_t end) {
-    selvi_gather_job job = {.move = move, .size = selvi_entries_size(layout)};
+    selvi_gather_job job;
     selv_status status = SELV_OK;
-    SELVI_EACH(yarn, &layout->yarns) {
-        selvi_fibre fibre = yarn->fibre;
-        fibre.base = (char *)slots[yarn->slot].start + yarn->offset;
-        if (status || (job.count && join(&job.fibres[job.count - 1], &fibre, &move))) continue;
-        if (job.count == SELVI_LIST_FIBRES) status = launch(runner, &job, first, end);
-        job.fibres[job.count++] = fibre;
+    start_job(&job, move, selvi_entries_size(layout));
+    SELVI_EACH(it, &layout->fields) {
+        const selvi_gather_field field = bind(it, slots);
+        if (status || (job.count && join(&job.fields[job.count - 1], &field, &move))) continue;
+        if (job.count == SELVI_GATHER_FIELDS) status = launch(runner, &job, first, end);
+        job.fields[job.count++] = field;
     }
     return status || !job.count ? status : launch(runner, &job, first, end);
+}
+
+static void add_side(selvi_gather_job *job, selvi_records records, selvi_run run) {
+    const selvi_entry_field field = field_of(records.storage, 0, run);
+    job->fields[job->count++] = bind(&field, records.spans);
+}
+
+/* Neighbouring threads take the words of one struct. */
+static selv_status gather_structs(selvi_runner *runner, selvi_gather_job *job, selvi_records to,
+                                  selvi_records from, int64_t count) {
+    const int64_t size = to.storage->record_size, word = SELVI_MIN(size & -size, SELVI_WIDEST_WORD);
+    job->move.mode = SELVI_STRUCTS;
+    add_side(job, from, (selvi_run){SELV_TYPE_U8, 0, 1});
+    add_side(job, to, (selvi_run){SELV_TYPE_U8, 0, 1});
+    job->fields->word = (uint8_t)word;
+    return selvi_runner_run(runner, selvi_gather_work(job), (selv_box){{0}, {size / word, count, 1}});
+}
+
+static bool has_own_structs(const selvi_storage *storage) {
+    return storage->layout == SELV_AOS && storage->cells >= 0;
+}
+
+selv_status selvi_gather_records(selvi_runner *runner, selvi_records to, selvi_records from,
+                                 selvi_scalars scalars, const int64_t *index, int64_t count) {
+    selvi_gather_job job;
+    selv_status status = SELV_OK;
+    start_job(&job, (selvi_gather){.mode = SELVI_BETWEEN, .from = {index, 0}}, 0);
+    if (!count) return SELV_OK;
+    if (has_own_structs(to.storage) && has_own_structs(from.storage))
+        return gather_structs(runner, &job, to, from, count);
+    for (size_t r = 0; r < scalars.count; r++) {
+        SELVI_EACH_PART(part, scalars.runs[r], to.storage, from.storage) {
+            if (status || !selvi_storage_holds(to.storage, part) || !selvi_storage_holds(from.storage, part))
+                continue;
+            if (job.count == SELVI_GATHER_FIELDS) status = launch(runner, &job, 0, count);
+            add_side(&job, from, part);
+            add_side(&job, to, part);
+        }
+    }
+    return status || !job.count ? status : launch(runner, &job, 0, count);
 }

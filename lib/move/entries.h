@@ -1,21 +1,21 @@
-/* How the scalars of listed elements lie in a message, and the moves between the two. */
+/* How the scalars of listed elements lie in a message, and the gathers that move them. */
 #ifndef SELVI_MOVE_ENTRIES_H
 #define SELVI_MOVE_ENTRIES_H
 
 #include "gather.h"
 #include "move/copy.h"
 
-/* A fibre whose base is still an offset into a slot. */
-typedef struct selvi_yarn {
-    selvi_fibre fibre;
+/* A field whose base is still an offset into a slot. */
+typedef struct selvi_entry_field {
+    selvi_gather_field field;
     uint32_t slot;
     int64_t offset;
-} selvi_yarn;
+} selvi_entry_field;
 
 /* An entry holds its scalars in the order in which they were added, each aligned, whatever their layouts. All
  * zero is empty. */
 typedef struct selvi_entry_layout {
-    SELVI_LIST(selvi_yarn) yarns;
+    SELVI_LIST(selvi_entry_field) fields;
     int64_t end, alignment, payload;
 } selvi_entry_layout;
 
@@ -33,9 +33,13 @@ static inline int64_t selvi_entries_size(const selvi_entry_layout *layout) {
  * does. */
 bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset);
 
-/* Moves the entries from `first` to `end`, in one launch for each SELVI_LIST_FIBRES runs of scalars. Messages
- * are aligned to 16 bytes. */
+/* Moves the entries from `first` to `end`, in one launch for each SELVI_GATHER_FIELDS runs of scalars.
+ * Messages are aligned to 16 bytes. */
 selv_status selvi_entries_run(const selvi_entry_layout *layout, selvi_runner *runner, const selv_span *slots,
                               selvi_gather move, int64_t first, int64_t end);
+
+/* to[i] = from[index[i]] along axis 0, for whole records, unless the index is negative. NULL is i. */
+selv_status selvi_gather_records(selvi_runner *runner, selvi_records to, selvi_records from,
+                                 selvi_scalars scalars, const int64_t *index, int64_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* Plans element-wise moves as strands, and launches them a job at a time. */
+/* Plans element-wise moves as fields, and launches them a job at a time. */
 #include "map.h"
 #include "move/copy.h"
 
@@ -23,24 +23,11 @@ static selv_status flush(mapping *map) {
     return map->status;
 }
 
-static selvi_strand *next_strand(mapping *map) {
-    if (map->job.count == SELVI_MAP_STRANDS || map->values == SELVI_MAP_VALUES) flush(map);
-    selvi_strand *const strand = &map->job.strands[map->job.count++];
-    *strand = (selvi_strand){0};
-    return strand;
-}
-
-static void aim(selvi_records body, selvi_run run, const int64_t at[], selv_column *column, int64_t *step) {
-    const selvi_slot_column site = selvi_stored_column(body.storage, 0, run, at);
-    *column = selvi_column_bind(&site, run.type, body.spans[site.slot].start);
-    *step = site.step;
-}
-
-selv_column selvi_records_column(selvi_records body, selvi_run run, const int64_t at[]) {
-    selv_column column;
-    int64_t step = 0;
-    aim(body, run, at, &column, &step);
-    return column;
+static selvi_map_field *next_field(mapping *map) {
+    if (map->job.count == SELVI_MAP_FIELDS || map->values == SELVI_MAP_VALUES) flush(map);
+    selvi_map_field *const field = &map->job.fields[map->job.count++];
+    *field = (selvi_map_field){0};
+    return field;
 }
 
 static uint64_t bits_of(const char *scalar, int size) {
@@ -58,15 +45,15 @@ static uint64_t bits_of(const char *scalar, int size) {
 static int32_t add_fill(mapping *map, selvi_records to, selvi_run run, const int64_t at[],
                         const char *value) {
     if (!selvi_storage_holds(to.storage, run)) return run.count;
-    selvi_strand *const strand = next_strand(map);
-    aim(to, run, at, &strand->to, &strand->to_step);
-    strand->word = selvi_type_size(run.type);
-    strand->count = value ? SELVI_MIN(run.count, SELVI_MAP_VALUES - map->values) : run.count;
-    strand->from.first = map->values;
-    strand->from_step = value != NULL;
-    for (int32_t n = 0; value && n < strand->count; n++)
-        map->job.values[map->values++] = bits_of(value + (ptrdiff_t)n * strand->word, strand->word);
-    return strand->count;
+    selvi_map_field *const field = next_field(map);
+    field->to = selvi_records_column(to, run, at);
+    field->word = selvi_type_size(run.type);
+    field->count = value ? SELVI_MIN(run.count, SELVI_MAP_VALUES - map->values) : run.count;
+    field->from.first = map->values;
+    field->from.step = value != NULL;
+    for (int32_t n = 0; value && n < field->count; n++)
+        map->job.values[map->values++] = bits_of(value + (ptrdiff_t)n * field->word, field->word);
+    return field->count;
 }
 
 selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars scalars, const selv_box *box,
@@ -96,11 +83,11 @@ static selv_status pair_up(mapping *map, selvi_records to, selvi_scalars to_scal
         const int32_t count =
             SELVI_MIN(selvi_run_clip(target, to.storage).count, selvi_run_clip(source, from.storage).count);
         if (selvi_storage_holds(to.storage, target) && selvi_storage_holds(from.storage, source)) {
-            selvi_strand *const strand = next_strand(map);
-            aim(to, target, at, &strand->to, &strand->to_step);
-            aim(from, source, at, &strand->from, &strand->from_step);
-            strand->word = target.type == source.type ? selvi_type_size(target.type) : 0;
-            strand->count = count;
+            selvi_map_field *const field = next_field(map);
+            field->to = selvi_records_column(to, target, at);
+            field->from = selvi_records_column(from, source, at);
+            field->word = target.type == source.type ? selvi_type_size(target.type) : 0;
+            field->count = count;
         }
         target = selvi_run_after(target, count);
         source = selvi_run_after(source, count);
@@ -116,32 +103,6 @@ selv_status selvi_map_convert(selvi_runner *runner, selvi_records to, selvi_scal
 
 selv_status selvi_map_column(selvi_runner *runner, selv_column to, selv_column from, int64_t count) {
     mapping map = {.runner = runner, .range = selvi_box_line(count)};
-    *next_strand(&map) =
-        (selvi_strand){to, from, 0, 0, 1, to.type == from.type ? selvi_type_size(to.type) : 0};
-    return flush(&map);
-}
-
-static selv_column words_of(selvi_records body, int64_t word) {
-    const int64_t words = body.storage->record_size / word;
-    return (selv_column){.base = (char *)body.spans->start,
-                         .first = body.storage->origin * words,
-                         .stride = {1, words},
-                         .lane = word,
-                         .tile = SELV_TILE * word};
-}
-
-selv_status selvi_map_gather(selvi_runner *runner, selvi_records to, selvi_records from,
-                             selvi_scalars scalars, const int64_t *index, int64_t count) {
-    enum { WIDEST_WORD = 16 };
-    mapping map = {.runner = runner, .range = selvi_box_line(count), .job.index = index};
-    if (!count) return SELV_OK;
-    if (to.storage->layout != SELV_AOS || from.storage->layout != SELV_AOS || to.storage->cells < 0 ||
-        from.storage->cells < 0)
-        return pair_up(&map, to, scalars, from, scalars, map.range.lo);
-    /* Between arrays of structs, neighbouring threads take the words of one struct. */
-    const int64_t size = to.storage->record_size, word = SELVI_MIN(size & -size, WIDEST_WORD);
-    map.range = (selv_box){{0}, {size / word, count, 1}};
-    map.job.index_axis = 1;
-    *next_strand(&map) = (selvi_strand){words_of(to, word), words_of(from, word), 0, 0, 1, (int32_t)word};
+    *next_field(&map) = (selvi_map_field){to, from, 1, to.type == from.type ? selvi_type_size(to.type) : 0};
     return flush(&map);
 }

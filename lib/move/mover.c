@@ -1,5 +1,4 @@
 /* Turns nests into the table, puts it on the device, and launches it. */
-#include "backend/registry.h"
 #include "move/nest.h"
 
 #include <string.h>
@@ -183,8 +182,8 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
     size_t bytes = 0;
     selv_status status = build_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
-    if (!status && lasting && allocator && allocator->device->ops->flags & SELVI_BACKEND_GPU &&
-        op == SELV_OP_REPLACE && move->tasks <= MOST_SCHEDULED)
+    if (!status && lasting && allocator && allocator->device->can.thread_blocks && op == SELV_OP_REPLACE &&
+        move->tasks <= MOST_SCHEDULED)
         status = selvi_move_schedule(move, &bytes);
     if (!status && allocator) status = upload(move, bytes, allocator);
     if (status) selvi_move_destroy(move);

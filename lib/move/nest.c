@@ -4,21 +4,22 @@
 
 enum { WIDEST_WORD = 16, WIDEST_PAIRED_FACE = 8 };
 
-static selvi_nest_operand operand_of(const selvi_piece *piece, const selvi_slot_column *site,
+static selvi_nest_operand operand_of(const selvi_piece *piece, const selvi_slot_column *side,
                                      const selv_box *box, int scalar) {
-    const int64_t size = selvi_type_size(piece->run.type), lane = site->lane / size;
-    const int64_t offset = site->offset + scalar * site->step;
-    selvi_nest_operand operand = {.slot = site->slot, .loose = site->loose, .start = site->first * lane};
+    const int64_t size = selvi_type_size(piece->run.type), lane = side->column.lane / size;
+    const int64_t offset = side->offset + scalar * side->column.step;
+    selvi_nest_operand operand = {
+        .slot = side->slot, .loose = side->loose, .start = side->column.first * lane};
     SELVI_EACH_AXIS(a) {
-        operand.stride[a] = site->stride[a] * lane;
+        operand.stride[a] = side->column.stride[a] * lane;
         operand.start += (box->lo[a] - piece->box.lo[a]) * operand.stride[a];
     }
-    if (site->tile) {
+    if (selvi_column_is_tiled(&side->column)) {
         operand.offset = offset;
-        operand.gap = site->tile / size - SELV_TILE;
+        operand.gap = side->column.tile / size - SELV_TILE;
     } else {
         operand.start += offset / size;
-        operand.stride[SELVI_DIM_SCALARS] = site->step / size;
+        operand.stride[SELVI_DIM_SCALARS] = side->column.step / size;
     }
     return operand;
 }
@@ -26,8 +27,8 @@ static selvi_nest_operand operand_of(const selvi_piece *piece, const selvi_slot_
 selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_piece *const *pieces,
                             size_t count) {
     const selvi_piece *const first = pieces[0];
-    bool tiled = first->to.tile;
-    for (size_t p = 0; p < count; p++) tiled |= pieces[p]->from.tile != 0;
+    bool tiled = selvi_column_is_tiled(&first->to.column);
+    for (size_t p = 0; p < count; p++) tiled |= selvi_column_is_tiled(&pieces[p]->from.column);
     selvi_nest nest = {.type = first->run.type,
                        .size = selvi_type_size(first->run.type),
                        .operands = count + 1,

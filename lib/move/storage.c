@@ -79,41 +79,31 @@ static selvi_slot_column strided_column(const selvi_storage *storage, uint32_t s
     const selvi_buffer *const buffer = buffer_of(storage, run);
     const int64_t size = selvi_type_size(run.type),
                   step = buffer->scalar_stride ? buffer->scalar_stride : size;
-    selvi_slot_column site = {.slot = slot + (uint32_t)(buffer - storage->buffers),
-                              .loose = storage->loose,
-                              .offset = (run.offset - buffer->offset) / size * step,
-                              .step = step,
-                              .lane = size,
-                              .first = buffer->origin / size};
+    selv_column column = {.first = buffer->origin / size,
+                          .lane = size,
+                          .tile = SELV_TILE * size,
+                          .step = step,
+                          .type = run.type};
     SELVI_EACH_AXIS(a) {
-        site.stride[a] = buffer->stride[a] / size;
-        site.first += at[a] * site.stride[a];
+        column.stride[a] = buffer->stride[a] / size;
+        column.first += at[a] * column.stride[a];
     }
-    return site;
+    return (selvi_slot_column){column, slot + (uint32_t)(buffer - storage->buffers), .loose = storage->loose,
+                               .offset = (run.offset - buffer->offset) / size * step};
 }
 
 selvi_slot_column selvi_stored_column(const selvi_storage *storage, uint32_t slot, selvi_run run,
                                       const int64_t at[]) {
     if (storage->buffers) return strided_column(storage, slot, run, at);
     const int64_t size = selvi_type_size(run.type);
-    const bool tiled = storage->layout == SELV_AOSOA && storage->record_size > size;
-    return (selvi_slot_column){.slot = slot,
-                               .loose = storage->loose,
-                               .offset = run.offset * storage->width,
-                               .step = size * storage->width,
-                               .lane = storage->layout == SELV_AOS ? storage->record_size : size,
-                               .tile = tiled ? SELV_TILE * storage->record_size : 0,
-                               .first = selvi_storage_number(storage, at),
-                               .stride = {storage->stride[0], storage->stride[1], storage->stride[2]}};
-}
-
-selv_column selvi_column_bind(const selvi_slot_column *site, selv_type type, const void *base) {
-    return (selv_column){.base = (char *)base + site->offset,
-                         .first = site->first,
-                         .stride = {site->stride[0], site->stride[1], site->stride[2]},
-                         .lane = site->lane,
-                         .tile = site->tile ? site->tile : SELV_TILE * site->lane,
-                         .type = type};
+    const selv_column column = {.first = selvi_storage_number(storage, at),
+                                .stride = {storage->stride[0], storage->stride[1], storage->stride[2]},
+                                .lane = storage->layout == SELV_AOS ? storage->record_size : size,
+                                .tile =
+                                    SELV_TILE * (storage->layout == SELV_SOA ? size : storage->record_size),
+                                .step = size * storage->width,
+                                .type = run.type};
+    return (selvi_slot_column){column, slot, .loose = storage->loose, .offset = run.offset * storage->width};
 }
 
 /* Structs are packed into all their scalars' stretches at once, which must not compete for the same sets of a
@@ -125,12 +115,12 @@ static int64_t padded_stretch(int64_t bytes) {
 
 selvi_slot_column selvi_packed_column(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end) {
     const int64_t size = selvi_type_size(run.type), row = box->hi[0] - box->lo[0];
-    const selvi_slot_column site = {.slot = slot,
-                                    .packed = true,
-                                    .offset = (int64_t)selvi_round_up((size_t)*end, (size_t)size),
-                                    .step = padded_stretch(size * selvi_box_volume(box)),
-                                    .lane = size,
-                                    .stride = {1, row, row * (box->hi[1] - box->lo[1])}};
-    *end = site.offset + run.count * site.step;
-    return site;
+    const int64_t offset = (int64_t)selvi_round_up((size_t)*end, (size_t)size);
+    const selv_column column = {.stride = {1, row, row * (box->hi[1] - box->lo[1])},
+                                .lane = size,
+                                .tile = SELV_TILE * size,
+                                .step = padded_stretch(size * selvi_box_volume(box)),
+                                .type = run.type};
+    *end = offset + run.count * column.step;
+    return (selvi_slot_column){column, slot, .packed = true, .offset = offset};
 }

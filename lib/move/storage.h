@@ -32,15 +32,19 @@ typedef struct selvi_storage {
     size_t slots; /* the number of buffers */
 } selvi_storage;
 
-/* The scalar s of the element n is at offset + s * step + n * lane, or where `tile` is not 0 at
- * offset + s * step + n / SELV_TILE * tile + n % SELV_TILE * lane. Unless loose, bases are aligned to 16. */
+/* A column whose buffer is given later: its base is `offset` bytes into the buffer of `slot`. */
 typedef struct selvi_slot_column {
+    selv_column column;
     uint32_t slot;
-    bool packed; /* a message: the other side of a move decides the order of work */
-    bool loose;
-    int64_t offset, step, lane, tile;
-    int64_t first, stride[SELV_MAX_AXES]; /* n of the box's first cell, and along each axis */
+    bool packed; /* it is in a message, so the other side of a move decides the order of work */
+    bool loose;  /* the buffer need not be aligned to 16 bytes */
+    int64_t offset;
 } selvi_slot_column;
+
+/* Whether there are gaps between its tiles, so that its elements are not a constant distance apart. */
+static inline bool selvi_column_is_tiled(const selv_column *column) {
+    return column->tile != SELV_TILE * column->lane;
+}
 
 static inline int32_t selvi_run_end(selvi_run run) {
     return run.offset + run.count * selvi_type_size(run.type);
@@ -85,10 +89,7 @@ static inline int64_t selvi_storage_number(const selvi_storage *storage, const i
 selvi_slot_column selvi_stored_column(const selvi_storage *storage, uint32_t slot, selvi_run run,
                                       const int64_t at[]);
 
-/* The site's first scalar, given its slot's base. */
-selv_column selvi_column_bind(const selvi_slot_column *site, selv_type type, const void *base);
-
-/* A message holds a box scalar by scalar, axis 0 fastest, whatever the layouts at its ends. The site is
+/* A message holds a box scalar by scalar, axis 0 fastest, whatever the layouts at its ends. The column is
  * the next aligned one from `*end`, which moves past it. */
 selvi_slot_column selvi_packed_column(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end);
 

@@ -1,5 +1,4 @@
 /* Whether this MPI takes device memory. A wrong yes is a crash, so any doubt is a no. */
-#include "backend/registry.h"
 #include "base/settings.h"
 #include "mpi/world.h"
 
@@ -58,8 +57,8 @@ static answer ask(const selv_backend *backend, selv_choice override) {
         return (answer){true, "the back end's memory is host memory"};
     if (override)
         say(&given, override == SELV_YES, "SELV_GPU_AWARE_MPI or its option");
-    else if (backend->flags & SELVI_BACKEND_GPU)
-        ask_vendor(&given, strcmp(backend->name, "cuda") == 0);
+    else if (selvi_capabilities_of(backend).mpi_memory)
+        ask_vendor(&given, selvi_capabilities_of(backend).mpi_memory == SELVI_CUDA_MEMORY);
     return given;
 }
 

@@ -13,6 +13,7 @@ struct selv_mpi_buffer_state_ {
     selv_member member;
     selv_box box;
     selv_mpi_use use;
+    selvi_access access;
     selv_message message;
     selv_allocator *allocator; /* of the copy; NULL if MPI has the array's own memory */
     selv_span copy;
@@ -24,13 +25,13 @@ typedef struct selv_mpi_buffer_state_ buffer_state;
 static bool lies_densely(const buffer_state *it, selvi_run run, const char *start) {
     const selv_box *const box = &it->box;
     if (!selvi_storage_holds(&it->array->storage, run)) return false;
-    const selvi_slot_column site = selvi_stored_column(&it->array->storage, 0, run, box->lo);
     const selv_column column = selvi_records_column(selvi_array_records(it->array), run, box->lo);
-    bool dense = !site.tile && (run.count == 1 || site.step == selvi_type_size(run.type)) &&
+    bool dense = !selvi_column_is_tiled(&column) &&
+                 (run.count == 1 || column.step == selvi_type_size(run.type)) &&
                  selv_column_at(&column, 0, 0, 0) == start + ((size_t)run.offset - it->member.offset);
     int64_t stride = (int64_t)it->member.size;
     SELVI_EACH_AXIS(a) {
-        dense &= box->hi[a] - box->lo[a] == 1 || site.stride[a] * site.lane == stride;
+        dense &= box->hi[a] - box->lo[a] == 1 || column.stride[a] * column.lane == stride;
         stride *= box->hi[a] - box->lo[a];
     }
     return dense;
@@ -106,6 +107,7 @@ static selv_status describe(buffer_state *it, const char *data, int64_t *per_cel
 static void destroy(buffer_state *it) {
     if (!it) return;
     if (it->allocator) selvi_allocator_free(it->allocator, it->copy.start, 0, true);
+    if (it->access.array) selvi_accesses_end(&it->access, 1);
     selv_message_free(&it->message);
     selvi_array_unpin(it->array);
     free(it);
@@ -119,6 +121,17 @@ static selv_status read_options(buffer_state *it, const selv_mpi_buffer_options 
     selv_status status = selvi_check_range("options->use", given.use, SELV_MPI_RECEIVE);
     if (!status) status = selvi_element_dense_member(&it->array->element, &it->member);
     return status ? status : selvi_array_read_box(it->array, given.box, &it->box);
+}
+
+static selv_status begin_access(buffer_state *it) {
+    const bool written = it->use != SELV_MPI_SEND;
+    const selv_status status =
+        written ? selvi_array_check_writable(it->array, it->member, &it->box) : SELV_OK;
+    if (status) return status;
+    it->access = (selvi_access){written ? SELVI_WRITTEN_BUFFER : SELVI_SEND_BUFFER, it->array, &it->member, 1,
+                                .cells = it->box};
+    selvi_accesses_begin(&it->access, 1);
+    return SELV_OK;
 }
 
 static selv_status fill(buffer_state *it, const selvi_world *world, selv_stream *stream,
@@ -148,6 +161,7 @@ static selv_status open_buffer(const selv_array *array, const selv_mpi_buffer_op
     if (status) return status;
     made->array = selvi_array_pin((selv_array *)array);
     status = read_options(made, options);
+    if (!status) status = begin_access(made);
     if (!status) status = fill(made, world, stream, buffer);
     if (status) destroy(made);
     return status;

@@ -93,6 +93,21 @@ bool selvi_control_take(selvi_world *world, selvi_endpoint reader, selvi_control
     return take_if(&world->inbox, &reader, 0, control);
 }
 
+void selvi_inbox_drop_requests(selvi_world *world, int rank) {
+    selvi_inbox_collect(world);
+    pthread_mutex_lock(&world->inbox.lock);
+    for (selvi_kept_control **link = &world->inbox.first; *link;) {
+        selvi_kept_control *const it = *link;
+        if (it->control.author.peer != rank) {
+            link = &it->next;
+            continue;
+        }
+        *link = it->next;
+        free(it);
+    }
+    pthread_mutex_unlock(&world->inbox.lock);
+}
+
 /* Each rank of the circle passes on its least label, so none has one above that which has gone round. Their
  * last labels may never be received, and so the communicator must not be freed. */
 selv_status selvi_refuse_circle(selvi_world *world, selvi_wait_label label, selvi_wait *wait) {

@@ -64,6 +64,9 @@ selv_status selvi_inbox_collect(selvi_world *world);
 /* Takes the peer's oldest note for this endpoint, if one has been collected. */
 bool selvi_control_take(selvi_world *world, selvi_endpoint reader, selvi_control *control);
 
+/* Forgets the requests of a rank that is about to give them up. */
+void selvi_inbox_drop_requests(selvi_world *world, int rank);
+
 /* For an endpoint whose peer's request has not been collected: passes on a label, or starts to refuse. */
 selv_status selvi_wait_for_circle(selvi_world *world, selvi_endpoint waiting, selvi_wait *wait);
 

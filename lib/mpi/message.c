@@ -69,13 +69,13 @@ static selvi_pattern by_scalars(const selv_array *array, selv_member member, con
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};
     SELVI_EACH(run, &array->element.runs) {
         SELVI_EACH_PART(part, selvi_run_within(*run, member), &array->storage, NULL) {
-            const selvi_slot_column site = selvi_stored_column(&array->storage, 0, part, box->lo);
             const selv_column column = selvi_records_column(selvi_array_records(array), part, box->lo);
             const selvi_pattern one =
-                site.tile ? in_tiles(&column, box)
-                          : over_box(selvi_pattern_of(selv_column_at(&column, 0, 0, 0), part.type, 1),
-                                     site.stride, site.lane, box);
-            add(&list, selvi_pattern_repeat(one, part.count, site.step));
+                selvi_column_is_tiled(&column)
+                    ? in_tiles(&column, box)
+                    : over_box(selvi_pattern_of(selv_column_at(&column, 0, 0, 0), part.type, 1),
+                               column.stride, column.lane, box);
+            add(&list, selvi_pattern_repeat(one, part.count, column.step));
         }
     }
     return finish_list(&list);
@@ -157,8 +157,9 @@ static int64_t element_stride(const selv_array *flat, selv_member member) {
     int64_t stride = -1;
     SELVI_EACH(run, &flat->element.runs) {
         SELVI_EACH_PART(part, selvi_run_within(*run, member), &flat->storage, NULL) {
-            const selvi_slot_column site = selvi_stored_column(&flat->storage, 0, part, flat->owned.lo);
-            const int64_t own = site.tile ? 0 : site.stride[0] * site.lane;
+            const selvi_slot_column stored = selvi_stored_column(&flat->storage, 0, part, flat->owned.lo);
+            const int64_t own =
+                selvi_column_is_tiled(&stored.column) ? 0 : stored.column.stride[0] * stored.column.lane;
             stride = stride < 0 || stride == own ? own : 0;
         }
     }

@@ -1,12 +1,15 @@
 #include "mpi/sparse.h"
 
 #include "base/arith.h"
+#include "mpi/stall.h"
 
 #include <limits.h>
 #include <string.h>
 
 /* MPI's counts are ints. */
 enum { LONGEST_MESSAGE = 1 << 30 };
+
+enum { POLLS_PER_LOOK = 64 };
 
 selv_status selvi_ranges_add(selvi_rank_ranges *ranges, int rank, int64_t count) {
     if (!count) return SELV_OK;
@@ -56,6 +59,7 @@ typedef struct consensus {
     MPI_Request *sends;
     int count;
     bool failed;
+    double deadline; /* 0 for none */
 } consensus;
 
 /* Takes one count, if any is there. One that a rank in another call has sent is dropped, so that it can go
@@ -90,11 +94,14 @@ static selv_status decline_handshake(const selvi_world *world) {
 
 static selv_status complete(consensus *it, MPI_Request *requests, int count) {
     selv_status status = SELV_OK;
-    for (int over = !count; !status && !over;) {
-        status = SELVI_MPI(MPI_Testall, count, requests, &over, MPI_STATUSES_IGNORE);
-        if (!status && !over) status = take_count(it);
-        if (!status && !over && it->failed) status = decline_handshake(it->world);
-        if (!status && !over && it->world->context) selvi_progress_run(&it->world->context->progress, false);
+    for (int over = !count, polls = 1; !status; polls = polls % POLLS_PER_LOOK + 1) {
+        if (!over) status = SELVI_MPI(MPI_Testall, count, requests, &over, MPI_STATUSES_IGNORE);
+        if (status || over) break;
+        status = take_count(it);
+        if (!status && it->failed) status = decline_handshake(it->world);
+        if (it->world->context) selvi_progress_run(&it->world->context->progress, false);
+        if (polls == POLLS_PER_LOOK) selvi_stall_answer(it->world);
+        if (it->deadline > 0 && selvi_seconds() > it->deadline) status = SELV_ERR_TIMEOUT;
     }
     return status;
 }
@@ -132,6 +139,28 @@ static consensus next_consensus(selvi_world *world, selvi_rank_ranges *in) {
 selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_facts *facts) {
     consensus it = next_consensus(world, NULL);
     return agree(&it, status, facts);
+}
+
+/* An unfinished reduction cannot be withdrawn, so its memory is not on the stack, and may have to stay for
+ * good. */
+selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what) {
+    const double patience = 5;
+    const selvi_facts facts = selvi_facts_of(__func__);
+    const selvi_failure ours =
+        selvi_failure_of(SELVI_FAIL(SELV_ERR_MISMATCH,
+                                    "the ranks are in different calls: rank %d waits in %s for rank %d, "
+                                    "which is in a collective call such as a migration",
+                                    world->rank, what, awaited));
+    selvi_agreement *const agreement = selvi_calloc(1, sizeof *agreement);
+    consensus it = next_consensus(world, NULL);
+    it.deadline = selvi_seconds() + patience;
+    world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, ours.status, &facts) ||
+                       complete(&it, &agreement->request, 1);
+    if (!world->abandoned) {
+        selvi_agreement_finish(agreement, world->comm, &ours, &facts);
+        free(agreement);
+    }
+    return selvi_failure_raise(&ours); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const selvi_facts *facts,

@@ -16,6 +16,9 @@ selv_status selvi_world_for_collective(const selv_context *context, selvi_world 
     const selv_status status = selvi_world_of(context, world);
     if (status) return status;
     if ((*world)->detached) return SELVI_FAIL(SELV_ERR_STATE, "the context has been destroyed");
+    if ((*world)->abandoned)
+        return SELVI_FAIL(SELV_ERR_STATE,
+                          "the ranks were found in different calls, so the context can only be destroyed");
     return selvi_mpi_running() ? SELV_OK : SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
 }
 
@@ -67,6 +70,7 @@ static bool any_retired(const selvi_world *world) {
 void selvi_tag_take(selvi_world *world, int tag) {
     world->held[tag / 8] |= (uint8_t)(1U << tag % 8);
     world->held_count++;
+    world->rounds[tag] = 0;
     world->last_tag = tag;
 }
 
@@ -74,6 +78,8 @@ static void close_if_unused(selvi_world *world) {
     if (!world->detached || world->held_count) return;
     if (!selvi_inbox_close(&world->inbox)) selvi_tag_retire(world, SELVI_TAG_CONTROL);
     selvi_node_unmap(world);
+    if (world->query.serial && world->query_request != MPI_REQUEST_NULL && selvi_mpi_running())
+        MPI_Request_free(&world->query_request);
     free(world->local_ranks);
     /* MPI would hand its leftover messages to the next communicator that it makes. */
     if (selvi_mpi_running() && !any_retired(world)) MPI_Comm_free(&world->comm);

@@ -14,6 +14,7 @@ enum {
     SELVI_TAG_ALLTOALLV,
     SELVI_TAG_HANDSHAKE,
     SELVI_TAG_UNMAPPED,
+    SELVI_TAG_STALLS,
     SELVI_OWN_TAGS,
     SELVI_TAGS = 32768
 };
@@ -33,6 +34,13 @@ typedef struct selvi_inbox {
 /* Frees them, and says whether there were none. */
 bool selvi_inbox_close(selvi_inbox *inbox);
 
+/* A query of "mpi/stall.h", or with `is_answer` the same query on its way back. */
+struct selvi_stall_message {
+    uint64_t serial, agreements;
+    int32_t tag;
+    uint16_t round, is_answer;
+};
+
 /* A rank of this node. */
 typedef struct selvi_local_rank {
     int rank;
@@ -48,6 +56,10 @@ typedef struct selvi_world {
     bool gpu_aware, detached, checked;
     double check_timeout;
     uint64_t agreements;
+    bool abandoned; /* an agreement was left unfinished, so there can be no other */
+    struct selvi_stall_message query;
+    MPI_Request query_request;
+    uint8_t rounds[SELVI_EXCHANGE_TAGS]; /* that the exchange of each tag has begun, modulo 256 */
     selvi_inbox inbox;
     char gpu_aware_reason[SELVI_REASON_SIZE];
     int held_count, last_tag;
@@ -70,6 +82,13 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 static inline selv_status selvi_agree(selvi_world *world, selv_status status, const selvi_facts *facts) {
     return selvi_still_failed(status, selvi_agree_now(world, status, facts));
 }
+
+/*
+ * For a rank that waits for one that is in an agreement. It joins that agreement with SELV_ERR_MISMATCH,
+ * which frees the others too, and gives that status. If some rank does not come within a few seconds, the
+ * context is left without collective calls.
+ */
+selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what);
 
 /* Whether MPI may be given memory of a space as it is. */
 bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space);

@@ -16,7 +16,7 @@ static selv_status place_arrivals(selvi_routing *routing, const selvi_places_job
         status = selvi_entries_run(&routing->layout, &routing->runner, routing->slots, close_up,
                                    places->arrivals, places->leavers);
     if (status || routing->job.mode != SELVI_BY_POSITION) return status;
-    const selvi_wrap_job wrap = {selvi_bearings_of(swarm->arrays[0], swarm->position), swarm->domain,
+    const selvi_wrap_job wrap = {selvi_array_column(swarm->arrays[0], swarm->position), swarm->domain,
                                  places->to};
     return selvi_runner_run(&routing->runner, selvi_wrap_work(&wrap), selvi_box_line(places->arrivals));
 }
@@ -69,7 +69,7 @@ static selv_status read_ranks(selvi_routing *routing, const selv_array *ranks, s
         return SELVI_INVALID("ranks has %" PRId64 " elements, for %" PRId64 " particles", ranks->owned.hi[0],
                              routing->job.count);
     status = selvi_array_make_reachable(ranks, &routing->runner, routing->stream, near);
-    if (!status) routing->job.bearings = selvi_bearings_of(*near, scalar);
+    if (!status) routing->job.column = selvi_array_column(*near, scalar);
     return status;
 }
 

@@ -5,17 +5,12 @@
 
 enum { LEAST_CAPACITY = 256, LEAST_RANGES = 64 };
 
-selvi_bearings selvi_bearings_of(const selv_array *array, selvi_run run) {
-    return (selvi_bearings){selvi_records_column(selvi_array_records(array), run, array->owned.lo),
-                            selvi_stored_column(&array->storage, 0, run, array->owned.lo).step};
-}
-
 /* For the arrays' storage as it is now. */
 static selv_status lay_out_entry(selvi_routing *routing) {
     const selv_swarm *const swarm = routing->swarm;
     selv_status status = SELV_OK;
     routing->layout =
-        (selvi_entry_layout){.yarns = {routing->layout.yarns.at, 0, routing->layout.yarns.capacity}};
+        (selvi_entry_layout){.fields = {routing->layout.fields.at, 0, routing->layout.fields.capacity}};
     for (uint32_t i = 0; !status && i < swarm->count; i++) {
         const selv_array *const array = swarm->arrays[i];
         routing->slots[i] = *array->spans;
@@ -53,7 +48,7 @@ selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_s
         status = selvi_runner_open(&routing->runner, swarm->context, stream,
                                    swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
     if (status) return status;
-    if (mode != SELVI_BY_RANK) routing->job.bearings = selvi_bearings_of(swarm->arrays[0], swarm->position);
+    if (mode != SELVI_BY_RANK) routing->job.column = selvi_array_column(swarm->arrays[0], swarm->position);
     if (swarm->table) status = selvi_array_use_in(swarm->table, &routing->runner);
     return status ? status : lay_out_entry(routing);
 }
@@ -186,6 +181,6 @@ selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places) {
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status) {
     selvi_alltoallv_close(&routing->delivery);
     for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) free(routing->ranges[direction].at);
-    free(routing->layout.yarns.at);
+    free(routing->layout.fields.at);
     return selvi_runner_close(&routing->runner, status);
 }

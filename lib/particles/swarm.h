@@ -80,7 +80,4 @@ selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places);
 
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status);
 
-/* Of a run of an array's scalars. */
-selvi_bearings selvi_bearings_of(const selv_array *array, selvi_run run);
-
 #endif

@@ -48,6 +48,7 @@ static void lay_out_ranges(selv_plan *plan, unsigned staggered) {
         inside.hi[a] =
             partition->periodic[a] ? reached.hi[a] : partition->extent[a] + extra - ours->global[a];
     }
+    plan->filled[staggered] = selvi_box_overlap(&reached, &inside);
     plan->rim[staggered].count = selvi_box_shell(&owned, &plan->core, plan->rim[staggered].boxes);
     plan->boundary[staggered].count = selvi_box_shell(&reached, &inside, plan->boundary[staggered].boxes);
 }
@@ -135,6 +136,31 @@ selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *arra
                                  array->ghost[a], array->ghost[a] == 1 ? "" : "s", a, needed);
     }
     return selvi_footprint_check_place(&array->footprint, what, ours, "this rank's part of the plan's grid");
+}
+
+static selvi_access access_of_lists(const selvi_lists *lists, selvi_access access) {
+    const selvi_index_list *const cells = &lists->of[SELVI_CELLS], *const ghosts = &lists->of[SELVI_GHOSTS];
+    const bool reverse = access.kind == SELVI_REVERSE_EXCHANGE;
+    access.cells = selvi_box_line(SELVI_MAX(cells->end, ghosts->end));
+    access.scattered = reverse && ghosts->index;
+    if (!ghosts->index)
+        access.spared =
+            (selv_box){{reverse ? 0 : cells->end}, {ghosts->end ? ghosts->first : cells->end, 1, 1}};
+    return access;
+}
+
+/* A reverse exchange lets all owned cells be written. A forward one gives no wrong value if the cells are not
+ * sent. */
+selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, bool reverse) {
+    selvi_access access = {reverse ? SELVI_REVERSE_EXCHANGE : SELVI_FORWARD_EXCHANGE, .array = array};
+    if (!plan->grid) return access_of_lists(&plan->lists, access);
+    access.cells = plan->filled[array->staggered];
+    access.spared = array->owned;
+    for (int a = 0; !reverse && a < SELV_MAX_AXES; a++) {
+        access.spared.lo[a] += plan->high[a] + (int)(array->staggered >> a & 1);
+        access.spared.hi[a] = array->footprint.cells[a] - plan->low[a];
+    }
+    return access;
 }
 
 static selv_range range_of(const selv_plan *plan, const selvi_shell *shell) {

@@ -30,6 +30,7 @@ struct selv_plan {
     bool wide_core, has_width;
     selvi_ranks near; /* in order; every peer is among them */
     selv_box core;
+    selv_box filled[SELVI_STAGGERINGS]; /* the owned cells, and the ghosts around them that lie in the grid */
     selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
 };
 
@@ -64,6 +65,9 @@ selv_status selvi_plan_check_current(const selv_plan *plan);
 
 /* Fails unless the plan can serve the array. The message starts with `what`. */
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what);
+
+/* The cells of an array that an exchange of the plan uses while it is in flight. The members are left out. */
+selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, bool reverse);
 
 /* Fails for bits that name no side. Turns 0 into all sides. */
 selv_status selvi_sides_read(selv_sides *sides, const char *what);

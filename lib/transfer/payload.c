@@ -30,7 +30,7 @@ static selvi_header header_of(const selvi_payload *payload) {
 }
 
 static selv_status check_receiver(const selv_array *array) {
-    const selv_status status = selvi_array_check_not_in_flight(array);
+    const selv_status status = selvi_array_check_writable(array, SELV_WHOLE, NULL);
     return status || !(array->particles.swarms || array->parent)
                ? status
                : selvi_particles_check_reorder(array, "receiving into");

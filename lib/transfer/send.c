@@ -11,6 +11,7 @@
  *         +------------------------- refused ---------------------------+
  */
 #include "base/options.h"
+#include "mpi/stall.h"
 #include "transfer/payload.h"
 #include "transport/channel.h"
 
@@ -140,9 +141,20 @@ static void advance(selvi_world *world, transfer *it, selvi_wait *wait) {
         take_control(world, it, &control, wait);
 }
 
+/* The peer is in a collective call, and has dropped our requests. */
+static void give_up_on(selvi_world *world, transfer both[2], int peer) {
+    const selv_status status = selvi_agree_on_deadlock(world, peer, "a send or a receive");
+    for (transfer *it = both; it < both + 2; it++) {
+        if (it->state != REQUESTED || it->end.peer != peer) continue;
+        note_failure(it, status);
+        it->state = OVER;
+    }
+}
+
 /* The first of two transfers is the send. Either may be OVER from the start. */
 static selv_status run(selvi_world *world, transfer both[2]) {
     selvi_wait wait = selvi_wait_begin(world);
+    selvi_stall stall = {.tag = SELVI_NO_EXCHANGE};
     selv_status status = SELV_OK;
     for (transfer *it = both; it < both + 2; it++) {
         if (it->state != OVER) send_control(world, it, SELVI_CONTROL_REQUEST, REQUESTED);
@@ -151,10 +163,12 @@ static selv_status run(selvi_world *world, transfer both[2]) {
         selvi_progress_run(&world->context->progress, false);
         status = selvi_inbox_collect(world);
         for (transfer *it = both; it < both + 2; it++) advance(world, it, &wait);
-        const transfer *const waiting = both[0].state == REQUESTED   ? &both[0]
-                                        : both[1].state == REQUESTED ? &both[1]
-                                                                     : NULL;
+        transfer *const waiting = both[0].state == REQUESTED   ? &both[0]
+                                  : both[1].state == REQUESTED ? &both[1]
+                                                               : NULL;
         if (!status && waiting) status = selvi_wait_for_circle(world, waiting->end, &wait);
+        if (!status && waiting && selvi_stall_is_deadlock(world, &stall, waiting->end.peer))
+            give_up_on(world, both, waiting->end.peer);
     }
     for (transfer *it = both; it < both + 2; it++) {
         note_failure(it, status);

@@ -166,11 +166,11 @@ void selvi_channel_defer(selvi_channel *channel);
  * direction. */
 selv_status selvi_channel_flush(selvi_channel *channel, int direction);
 
-/* Completes the messages of a direction that have been posted, or without `wait` tests them. `*awaited` is a
+/* Completes the messages of a direction as far as it can without waiting. `*awaited` is a
  * rank whose message is not complete, or SELVI_NO_RANK. The channel has been flushed. */
-selv_status selvi_channel_complete(selvi_channel *channel, int direction, bool wait, int *awaited);
+selv_status selvi_channel_complete(selvi_channel *channel, int direction, int *awaited);
 
-/* Flushes and completes. */
+/* Flushes, and waits until the messages of that direction are complete. */
 selv_status selvi_channel_wait(selvi_channel *channel, int direction);
 
 /* Moves the round along without waiting, and says whether all its messages are complete. */

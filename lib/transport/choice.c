@@ -55,7 +55,7 @@ selv_status selvi_transport_candidates(const selvi_world *world,
     const selv_status status =
         SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &any_device, 1, MPI_INT, MPI_MAX, world->comm);
     *count = 0;
-    for (int peer = 1; peer >= 0; peer--) {
+    for (int peer = 0; peer < 2; peer++) {
         if (world->gpu_aware) candidates[(*count)++] = choice_of(peer, false);
         if (!world->gpu_aware || any_device) candidates[(*count)++] = choice_of(peer, true);
     }

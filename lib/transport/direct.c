@@ -64,10 +64,10 @@ static selv_status direct_send(selvi_connection *connection, bool wait, bool *al
     return status || !ready ? status : selvi_mpi_send(connection, wait, all);
 }
 
-static selv_status direct_test(selvi_connection *connection, int direction, bool wait, int *awaited) {
+static selv_status direct_test(selvi_connection *connection, int direction, int *awaited) {
     direct_connection *const direct = (direct_connection *)connection;
     const selvi_message_list *const list = &direct->mpi.lists[direction];
-    const selv_status status = selvi_mpi_test(connection, direction, wait, awaited);
+    const selv_status status = selvi_mpi_test(connection, direction, awaited);
     if (list->done == list->messages.count) reclaim(direct, direction);
     return status;
 }

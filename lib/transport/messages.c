@@ -112,32 +112,31 @@ static selv_status test_send(selvi_mpi_connection *connection, int *complete) {
                                           : probe_for_abort(options, out->messages.at[out->done].rank);
 }
 
-static selv_status test_receive(selvi_mpi_connection *connection, bool wait, int *complete) {
+static selv_status test_receive(selvi_mpi_connection *connection, int *complete) {
     selvi_message_list *const in = &connection->lists[SELVI_IN];
     MPI_Status envelope;
     int bytes = 0;
-    const selv_status status = wait ? SELVI_MPI(MPI_Wait, &in->requests[in->done], &envelope)
-                                    : SELVI_MPI(MPI_Test, &in->requests[in->done], complete, &envelope);
+    const selv_status status = SELVI_MPI(MPI_Test, &in->requests[in->done], complete, &envelope);
     if (status || !*complete) return status;
     MPI_Get_count(&envelope, MPI_BYTE, &bytes);
     const int rank = in->messages.at[in->done++].rank;
     return bytes || connection->base.channel->state == SELVI_BROKEN ? SELV_OK : aborted_by(rank);
 }
 
-selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count, bool wait,
+selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count,
                                  int *awaited) {
     const selvi_message_list *const list = &connection->lists[direction];
     selv_status status = SELV_OK;
-    for (int complete = 1; !status && (complete || wait) && list->done < SELVI_MIN(count, list->posted);)
-        status = direction == SELVI_OUT ? test_send(connection, &complete)
-                                        : test_receive(connection, wait, &complete);
+    for (int complete = 1; !status && complete && list->done < SELVI_MIN(count, list->posted);)
+        status =
+            direction == SELVI_OUT ? test_send(connection, &complete) : test_receive(connection, &complete);
     if (list->done < count) *awaited = list->messages.at[list->done].rank;
     return status;
 }
 
-selv_status selvi_mpi_test(selvi_connection *connection, int direction, bool wait, int *awaited) {
+selv_status selvi_mpi_test(selvi_connection *connection, int direction, int *awaited) {
     selvi_mpi_connection *const it = (selvi_mpi_connection *)connection;
-    return selvi_mpi_test_first(it, direction, it->lists[direction].messages.count, wait, awaited);
+    return selvi_mpi_test_first(it, direction, it->lists[direction].messages.count, awaited);
 }
 
 static void send_empty(const selvi_channel_options *options, int rank) {

@@ -48,12 +48,11 @@ selv_status selvi_mpi_make_requests(selvi_mpi_connection *connection);
 /* These serve as operations of the table. */
 selv_status selvi_mpi_receive(selvi_connection *connection);
 selv_status selvi_mpi_send(selvi_connection *connection, bool wait, bool *all);
-selv_status selvi_mpi_test(selvi_connection *connection, int direction, bool wait, int *awaited);
+selv_status selvi_mpi_test(selvi_connection *connection, int direction, int *awaited);
 void selvi_mpi_abort(selvi_connection *connection, bool receives);
 
 /* As selvi_mpi_test(), but it stops once the first `count` messages are complete. */
-selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count, bool wait,
-                                 int *awaited);
+selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count, int *awaited);
 
 /* Withdraws the receives and frees the requests. False if a send is still open. */
 bool selvi_mpi_free_requests(selvi_mpi_connection *connection);

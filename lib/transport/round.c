@@ -2,6 +2,7 @@
  * The rounds of a channel. No rank waits for a neighbour while its context has messages to post, so MPI's own
  * progress moves all channels along, and ranks may end them in any order.
  */
+#include "mpi/stall.h"
 #include "transport/transport.h"
 
 /* Calls an operation of each connection that has it, until one fails. */
@@ -17,6 +18,7 @@ static void enter(selvi_channel *channel, selvi_state state) {
 }
 
 void selvi_channel_begin(selvi_channel *channel) {
+    if (channel->options.repeats) channel->options.world->rounds[channel->options.tag]++;
     enter(channel, selvi_channel_is_remote(channel) ? SELVI_BEGUN : SELVI_POSTED);
 }
 
@@ -50,17 +52,17 @@ selv_status selvi_channel_packed(selvi_channel *channel, selv_stream *stream, bo
     return status;
 }
 
-selv_status selvi_channel_complete(selvi_channel *channel, int direction, bool wait, int *awaited) {
+selv_status selvi_channel_complete(selvi_channel *channel, int direction, int *awaited) {
     selv_status status = SELV_OK;
     *awaited = SELVI_NO_RANK;
-    EACH_CONNECTION(status, channel, test, direction, wait, awaited);
+    EACH_CONNECTION(status, channel, test, direction, awaited);
     return status;
 }
 
 static selv_status test_both_directions(selvi_channel *channel, bool *complete) {
     int sending = SELVI_NO_RANK, receiving = SELVI_NO_RANK;
-    selv_status status = selvi_channel_complete(channel, SELVI_OUT, false, &sending);
-    if (!status) status = selvi_channel_complete(channel, SELVI_IN, false, &receiving);
+    selv_status status = selvi_channel_complete(channel, SELVI_OUT, &sending);
+    if (!status) status = selvi_channel_complete(channel, SELVI_IN, &receiving);
     *complete = sending == SELVI_NO_RANK && receiving == SELVI_NO_RANK;
     return status;
 }
@@ -101,7 +103,7 @@ static selv_status post_until_arrival(selvi_channel *channel) {
     for (int awaited = 0; !status && awaited != SELVI_NO_RANK && channel->state == SELVI_RECEIVING;) {
         status = selvi_channel_post(channel, false);
         if (!status && channel->state == SELVI_RECEIVING)
-            status = selvi_channel_complete(channel, SELVI_IN, false, &awaited);
+            status = selvi_channel_complete(channel, SELVI_IN, &awaited);
     }
     return status;
 }
@@ -113,10 +115,17 @@ selv_status selvi_channel_flush(selvi_channel *channel, int direction) {
     return direction == SELVI_IN ? post_until_arrival(channel) : selvi_channel_post(channel, true);
 }
 
+/* A channel of one round runs between two agreements, where all ranks are known to be. */
 selv_status selvi_channel_wait(selvi_channel *channel, int direction) {
-    int awaited = SELVI_NO_RANK;
-    const selv_status status = selvi_channel_flush(channel, direction);
-    return status ? status : selvi_channel_complete(channel, direction, true, &awaited);
+    selvi_stall stall = {.tag = channel->options.tag};
+    selv_status status = selvi_channel_flush(channel, direction);
+    for (int awaited = 0; !status && awaited != SELVI_NO_RANK;) {
+        status = selvi_channel_complete(channel, direction, &awaited);
+        if (!status && awaited != SELVI_NO_RANK && channel->options.repeats &&
+            selvi_stall_is_deadlock(channel->options.world, &stall, awaited))
+            status = selvi_agree_on_deadlock(channel->options.world, awaited, "an exchange");
+    }
+    return status;
 }
 
 selv_status selvi_channel_test(selvi_channel *channel, bool *complete) {

@@ -126,14 +126,14 @@ static selv_status staged_send(selvi_connection *connection, bool wait, bool *al
         connection, wait && ((staged_connection *)connection)->pipelines[SELVI_OUT].stages.count < 2, all);
 }
 
-static selv_status staged_test(selvi_connection *connection, int direction, bool wait, int *awaited) {
+static selv_status staged_test(selvi_connection *connection, int direction, int *awaited) {
     staged_connection *const staged = (staged_connection *)connection;
     const selvi_message_list *const in = &staged->mpi.lists[SELVI_IN];
     if (direction == SELVI_OUT || connection->channel->state == SELVI_BROKEN)
-        return selvi_mpi_test(connection, direction, wait, awaited);
+        return selvi_mpi_test(connection, direction, awaited);
     SELVI_EACH(it, &staged->pipelines[SELVI_IN].stages) {
         if (in->done >= it->message_end) continue;
-        selv_status status = selvi_mpi_test_first(&staged->mpi, SELVI_IN, it->message_end, wait, awaited);
+        selv_status status = selvi_mpi_test_first(&staged->mpi, SELVI_IN, it->message_end, awaited);
         if (status || in->done < it->message_end || (status = copy_stage(staged, SELVI_IN, it)))
             return status;
     }

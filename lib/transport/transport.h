@@ -35,7 +35,7 @@ struct selvi_transport {
      * is set. */
     selv_status (*send)(selvi_connection *connection, bool wait, bool *all);
     /* As selvi_channel_complete(), but it leaves `*awaited` alone if all is complete. */
-    selv_status (*test)(selvi_connection *connection, int direction, bool wait, int *awaited);
+    selv_status (*test)(selvi_connection *connection, int direction, int *awaited);
     /* Makes the stream's later work see what has arrived. */
     selv_status (*finish)(selvi_connection *connection, selv_stream *stream);
     /* As selvi_channel_abort(). The device is idle. */

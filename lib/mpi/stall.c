@@ -1,0 +1,65 @@
+#include "mpi/stall.h"
+
+#include "mpi/handshake.h"
+
+#include <math.h>
+
+enum { POLLS_PER_LOOK = 256 };
+
+typedef struct selvi_stall_message message;
+
+static bool take(const selvi_world *world, message *it, int *source) {
+    MPI_Status envelope;
+    MPI_Message matched = MPI_MESSAGE_NULL;
+    int found = 0;
+    MPI_Improbe(MPI_ANY_SOURCE, SELVI_TAG_STALLS, world->comm, &found, &matched, &envelope);
+    if (found) *source = envelope.MPI_SOURCE;
+    return found && MPI_Mrecv(it, sizeof *it, MPI_BYTE, &matched, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+}
+
+/* Where threads may call MPI at once, another of the awaited rank's may yet send. */
+static double deadline_from_now(void) {
+    int threading = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&threading);
+    return threading == MPI_THREAD_MULTIPLE ? INFINITY : selvi_seconds() + 1;
+}
+
+/* One query at a time is under way, so that a rank that is always late does not collect them. */
+static void ask(selvi_world *world, selvi_stall *stall, int awaited) {
+    int taken = 1;
+    if (world->query.serial) MPI_Test(&world->query_request, &taken, MPI_STATUS_IGNORE);
+    if (!taken) return;
+    world->query = (message){.serial = world->query.serial + 1,
+                             .agreements = world->agreements,
+                             .tag = stall->tag,
+                             .round = stall->tag == SELVI_NO_EXCHANGE ? 0 : world->rounds[stall->tag]};
+    selvi_tag_retire(world, SELVI_TAG_STALLS);
+    MPI_Issend(&world->query, sizeof world->query, MPI_BYTE, awaited, SELVI_TAG_STALLS, world->comm,
+               &world->query_request);
+    stall->query = world->query.serial;
+    stall->deadline = selvi_seconds() + 1;
+}
+
+/* A rank that waits itself drops the queries of others, who ask again. */
+bool selvi_stall_is_deadlock(selvi_world *world, selvi_stall *stall, int awaited) {
+    if (++stall->polls % POLLS_PER_LOOK) return false;
+    if (stall->deadline == 0) stall->deadline = deadline_from_now();
+    if (selvi_seconds() > stall->deadline) ask(world, stall, awaited);
+    message arrived;
+    for (int source = 0;
+         (stall->query || selvi_seconds() > stall->deadline) && take(world, &arrived, &source);) {
+        if (arrived.is_answer && arrived.serial == stall->query && source == awaited) return true;
+    }
+    return false;
+}
+
+void selvi_stall_answer(selvi_world *world) {
+    message query;
+    int source = 0;
+    if (!take(world, &query, &source) || query.is_answer || query.agreements >= world->agreements) return;
+    if (query.tag != SELVI_NO_EXCHANGE && (uint8_t)(world->rounds[query.tag] + 1) != query.round) return;
+    if (query.tag == SELVI_NO_EXCHANGE) selvi_inbox_drop_requests(world, source);
+    query.is_answer = true;
+    selvi_tag_retire(world, SELVI_TAG_STALLS);
+    MPI_Send(&query, sizeof query, MPI_BYTE, source, SELVI_TAG_STALLS, world->comm);
+}

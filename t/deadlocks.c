@@ -1,5 +1,6 @@
 /* Ranks that would wait for each other for ever get an error, and can go on. It needs three ranks. */
 #include "support/kit.h"
+#include "support/ring.h"
 
 #include <time.h>
 
@@ -108,6 +109,56 @@ static void different_collective_calls(void) {
     kit_close();
 }
 
+/* Rank 0 migrates, while rank 1 runs an exchange with it and rank 2 sends to it. */
+static void a_collective_call_beside_other_waits(void) {
+    ring r = ring_open(ctx, 4, SELV_HALO(.low = {0, 0, 1}), false);
+    kit_open(ctx);
+    expect(ring_fills(&r, stream));
+    const selv_status status = rank == 0   ? selv_swarm_migrate(kit.swarm, stream)
+                               : rank == 1 ? selv_exchange_run(r.exchange, stream)
+                                           : selv_array_send(kit.line, 0, 0, stream);
+    refused(status, SELV_ERR_MISMATCH,
+            rank ? "for rank 0, which is in a collective call" : "which collective call comes next");
+    expect(kit_is_intact() && a_later_message_is_right());
+    must(selv_swarm_migrate(kit.swarm, stream));
+    expect(particles_of_all(kit.swarm) == (int64_t)KIT_CELLS * ranks);
+    kit_close();
+    ring_close(&r);
+}
+
+/* Rank 1 asks rank 0 why it is late. Rank 0 reads that only when it has sent its data and is in a collective
+ * call. */
+static void a_late_rank_is_no_deadlock(void) {
+    ring r = ring_open(ctx, 4, ALL_AROUND, true);
+    selv_reduction sum = {.op = SELV_OP_SUM};
+    if (rank == 0) nanosleep(&(struct timespec){1, 300000000}, NULL);
+    expect(ring_fills(&r, stream));
+    if (rank > 0) nanosleep(&(struct timespec){0, 50000000}, NULL);
+    must(selv_array_reduce_mpi(r.wrong, NULL, &sum, 1, stream));
+    expect(sum.integer == 0 && ring_fills(&r, stream));
+    ring_close(&r);
+}
+
+/* Rank 2 waits in a call of the program's own, and so comes to the reduction only when rank 1 has given up.
+ */
+static void a_rank_that_stays_away(void) {
+    selv_context *context = NULL;
+    selv_reduction sum = {.op = SELV_OP_SUM};
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+    selv_stream *const on = selv_context_stream(context);
+    ring r = ring_open(context, 4, SELV_HALO(.low = {0, 0, 1}), false);
+    if (rank == 1) {
+        refused(selv_exchange_run(r.exchange, on), SELV_ERR_MISMATCH, "different calls");
+        MPI_Send(NULL, 0, MPI_BYTE, 2, 0, MPI_COMM_WORLD);
+    }
+    if (rank == 2) MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    refused(selv_array_reduce_mpi(r.wrong, NULL, &sum, 1, on), rank == 1 ? SELV_ERR_STATE : SELV_ERR_MISMATCH,
+            rank == 1 ? "can only be destroyed" : "which collective call comes next");
+    MPI_Barrier(MPI_COMM_WORLD);
+    ring_close(&r);
+    must(selv_context_destroy(context));
+}
+
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     test(a_ring_that_sends_first, "a ring that all send first, or all receive first, is told of the remedy");
@@ -115,5 +166,9 @@ int main(int argc, char **argv) {
     test(a_slow_chain_is_no_circle, "ranks that wait in a chain for a slow one get their data");
     test(different_collective_calls,
          "ranks in any two different collective calls are told, and nothing is spoilt");
+    test(a_collective_call_beside_other_waits,
+         "so are ranks that wait in an exchange or a send for one in a collective call");
+    test(a_late_rank_is_no_deadlock, "a rank that is only late for an exchange causes no error");
+    test(a_rank_that_stays_away, "the waiting rank gets its error even if a third is busy elsewhere");
     return done();
 }

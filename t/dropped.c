@@ -96,6 +96,34 @@ static void room_and_a_second_try_lose_nothing(void) {
     must(selv_jagged_release(jagged));
 }
 
+static void full_rows_cannot_tell_what_they_need(void) {
+    selv_jagged *jagged = NULL;
+    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ROWS, .each = 1), &SELV_ARRAY(.record = &cell_record),
+                            &jagged));
+    must(append_items(stream, selv_range_1d(ITEMS), jagged));
+    must(selv_jagged_make_room(jagged, 1, stream));
+    must(selv_jagged_clear(jagged, stream));
+    expect(dropped_by(jagged) == 5 * 20);
+    must(selv_jagged_release(jagged));
+}
+
+static void unused_places_are_no_elements(void) {
+    selv_jagged *jagged = NULL;
+    selv_reduction ends[] = {{.op = SELV_OP_MIN}, {.op = SELV_OP_SUM}};
+    must(selv_jagged_create(ctx, &SELV_ROWS(.count = 2, .each = 2),
+                            &SELV_ARRAY(.record = &selv_i32_record, .structs = (int32_t[]){4, 3, 2, 1}),
+                            &jagged));
+    must(selv_jagged_make_room(jagged, 3, stream));
+    selv_array *const flat = selv_jagged_flat(jagged);
+    must(selv_array_fill(flat, &SELV_PART(.box = &(selv_box){{2}, {5}}), &(int32_t){-100}, stream));
+    must(selv_array_reduce_mpi(flat, NULL, ends, 2, stream));
+    expect(ends[0].integer == 1 && ends[1].integer == 10L * ranks);
+    refused(selv_array_sort(flat, SELV_WHOLE, NULL, stream), SELV_ERR_STATE, "selv_jagged_compact()");
+    must(selv_jagged_compact(jagged, stream));
+    must(selv_array_sort(flat, SELV_WHOLE, NULL, stream));
+    must(selv_jagged_release(jagged));
+}
+
 static void a_receiver_adds_its_own_loss(void) {
     for (int trial = 0; trial < 4; trial++) {
         const bool reported = trial % 2;
@@ -117,6 +145,9 @@ int main(int argc, char **argv) {
     test(emptying_forgets_what_was_reported, "clearing and reshaping forget just those that have been");
     test(room_and_a_second_try_lose_nothing,
          "after making room, clearing and filling again, none is dropped");
+    test(full_rows_cannot_tell_what_they_need, "making room in full rows does not settle their loss");
+    test(unused_places_are_no_elements,
+         "a reduction of the flat array skips the unused places of rows, and a sort is refused");
     test(a_receiver_adds_its_own_loss,
          "a receiver has the sender's count, and its own unless that was reported");
     return done();

@@ -229,6 +229,25 @@ static void a_copy_is_no_way_round(void) {
     chain_close(&c);
 }
 
+static void a_slice_or_a_longer_clone_is_no_way_round(void) {
+    const chain c = chain_open(on_device);
+    selv_array *slice = NULL, *clones[2] = {NULL, NULL};
+    selv_swarm *swarm = NULL;
+    must(selv_array_slice(c.atoms, &(selv_box){{0}, {STORED}}, &slice));
+    must(selv_array_clone(slice, NULL, &clones[0]));
+    must(selv_array_release(slice));
+    must(selv_array_clone(c.atoms, NULL, &clones[1]));
+    must(selv_array_resize(clones[1], (int64_t[]){STORED + 1}, stream));
+    for (int n = 0; n < 2; n++) {
+        needs_drop(selv_swarm_create(ctx, &clones[n], 1, NULL, &swarm));
+        must(selv_array_resize(clones[n], (int64_t[]){0}, stream));
+        must(selv_swarm_create(ctx, &clones[n], 1, NULL, &swarm));
+        must(selv_swarm_destroy(swarm));
+        must(selv_array_release(clones[n]));
+    }
+    chain_close(&c);
+}
+
 static void ghosts_outlive_their_swarm(void) {
     chain c = chain_open(on_device);
     must(selv_swarm_destroy(c.swarm));
@@ -365,6 +384,13 @@ static void only_positions_are_shifted(void) {
     selv_exchange *const one = exchange_of(plan, arrays[POSITIONS], SELV_TRANSPORT_AUTO);
     refused(selv_exchange_rebind(one, &arrays[VELOCITIES], 1), SELV_ERR_ARGUMENT, "the swarm's positions");
     must(selv_exchange_destroy(one));
+    must(selv_array_copy(arrays[STRANGER], arrays[POSITIONS], stream));
+    refused(selv_exchange_run(all, stream), SELV_ERR_STATE, "create the exchange after the copy");
+    selv_exchange *const later = exchange_of(plan, arrays[STRANGER], SELV_TRANSPORT_AUTO);
+    wipe_ghosts(arrays[STRANGER]);
+    must(selv_exchange_run(later, stream));
+    expect(rank || least_ghost(arrays[STRANGER]) == -0.5);
+    must(selv_exchange_destroy(later));
     must(selv_exchange_destroy(all));
     must(selv_plan_destroy(plan));
     must(selv_swarm_destroy(swarm));
@@ -381,6 +407,8 @@ int main(int argc, char **argv) {
     test(mixing_is_refused,
          "a call that would mix ghosts and particles is refused, and says how to drop them");
     test(a_copy_is_no_way_round, "ghosts cannot become particles by way of a clone or a sorted copy");
+    test(a_slice_or_a_longer_clone_is_no_way_round,
+         "nor by way of a slice's clone, or a clone that has grown");
     test(ghosts_outlive_their_swarm, "nor after their swarm has been destroyed");
     test(a_stale_plan_stays_stale,
          "a ghost plan is stale after a migration, a reordering or new ghosts, and nothing revives it");

@@ -6,10 +6,10 @@ TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0115-caught.t t/0120-
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
 	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0335-stale-views.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0425-transports.t t/0430-misuse.t t/0432-belonging.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0422-threads.t t/0425-transports.t t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
 	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
-	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0485-particles.t t/0487-ghosts.t \
+	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
 	t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
@@ -42,6 +42,7 @@ check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t
 	t/arguments t/soak t/bins t/check t/counts t/indices t/migrate t/particles t/transports \
 	t/caught t/slabs t/overlaps t/stale_views t/belonging t/unlisted t/nans t/buffers t/swaps t/deadlocks \
 	t/dropped t/ghosts
+check_PROGRAMS += t/accesses t/deliveries t/threads
 KERNEL_OBJECTS += t/support/graph.kernel.lo
 t_transports_SOURCES = t/transports.c t/support/graph.h
 t_transports_LDADD = t/support/graph.kernel.lo $(LDADD)

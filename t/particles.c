@@ -391,7 +391,7 @@ static void misuse_fails_everywhere(void) {
     refused_swarm(SELV_ERR_ARGUMENT, "a position but no grid", s.motes, .position = position_of(&s));
     refused_swarm(SELV_ERR_ARGUMENT, "options->hi is nan", s.motes, .grid = s.grid,
                   .position = position_of(&s), .hi = {last ? NAN : 1});
-    refused_swarm(SELV_ERR_UNAVAILABLE, "direct or staged", s.motes, .transport = SELV_TRANSPORT_PEER);
+    refused_swarm(SELV_ERR_ARGUMENT, "options->transport", s.motes, .transport = (selv_transport)9);
     if (ranks > 1)
         refused_swarm(SELV_ERR_MISMATCH, "the corners", s.motes, .grid = s.grid, .position = position_of(&s),
                       .hi = {1 + last});

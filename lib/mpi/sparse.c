@@ -144,7 +144,7 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 /* An unfinished reduction cannot be withdrawn, so its memory is not on the stack, and may have to stay for
  * good. */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what) {
-    const double patience = 5;
+    const double patience = 3;
     const selvi_facts facts = selvi_facts_of(__func__);
     const selvi_failure ours =
         selvi_failure_of(SELVI_FAIL(SELV_ERR_MISMATCH,
@@ -154,10 +154,10 @@ selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char 
     selvi_agreement *const agreement = selvi_calloc(1, sizeof *agreement);
     consensus it = next_consensus(world, NULL);
     it.deadline = selvi_seconds() + patience;
-    world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, ours.status, &facts) ||
+    world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, SELV_OK, &facts) ||
                        complete(&it, &agreement->request, 1);
     if (!world->abandoned) {
-        selvi_agreement_finish(agreement, world->comm, &ours, &facts);
+        selvi_agreement_finish(agreement, world->comm, &(selvi_failure){0}, &facts);
         free(agreement);
     }
     return selvi_failure_raise(&ours); /* NOLINT(clang-analyzer-unix.Malloc) */

@@ -7,7 +7,7 @@
 selv_context *ctx;
 selv_stream *stream;
 selv_context_info ctx_info = SELV_INIT(selv_context_info);
-int rank, ranks = 1;
+int rank, ranks = 1, threading = MPI_THREAD_FUNNELED;
 static bool with_mpi;
 static atomic_int failures;
 
@@ -56,8 +56,7 @@ void start(void) {
 }
 
 void start_mpi(int *argc, char ***argv) {
-    int threading = 0;
-    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &threading);
+    MPI_Init_thread(argc, argv, threading, &threading);
     with_mpi = true;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -40,6 +40,8 @@ extern selv_stream *stream;
 extern selv_context_info ctx_info;
 extern int rank, ranks;
 void start(void);
+/* What start_mpi() asks of MPI, and afterwards what it got. */
+extern int threading;
 void start_mpi(int *argc, char ***argv);
 bool backend_is(const char *name);
 /* The neighbours in a ring of all ranks. */

@@ -1,0 +1,181 @@
+/* Particles, jagged rows and whole containers on each transport, in messages that are long enough to be
+ * split. It needs three ranks. */
+#include "support/ring.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { COUNT = 420000 };
+
+static selv_context *context;
+static selv_stream *on;
+
+static int64_t id_of(int owner, int64_t n) {
+    return (int64_t)owner * COUNT + n;
+}
+
+static selv_array *own_ids(void) {
+    int64_t *const ids = t_calloc(COUNT, sizeof *ids);
+    selv_array *array = NULL;
+    for (int64_t n = 0; n < COUNT; n++) ids[n] = id_of(rank, n);
+    must(selv_array_create(
+        context, &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .structs = ids), &array));
+    free(ids);
+    return array;
+}
+
+static int64_t *exported(const selv_array *array) {
+    int64_t *const ids = t_calloc((size_t)selv_array_owned(array).box.hi[0], sizeof *ids);
+    must(selv_array_export(array, NULL, ids, on));
+    return ids;
+}
+
+/* Each id goes to the rank of its remainder, so every rank gets a third of each rank's. */
+static void migrate(selv_transport transport) {
+    selv_array *const array = own_ids(), *to = NULL;
+    selv_swarm *swarm = NULL;
+    int64_t *ids = exported(array), wrong = 0;
+    for (int64_t n = 0; n < COUNT; n++) ids[n] %= ranks;
+    must(selv_array_create(context,
+                           &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .structs = ids), &to));
+    must(selv_swarm_create(context, &array, 1, &SELV_SWARM(.transport = transport), &swarm));
+    must(selv_swarm_migrate_to(swarm, to, SELV_WHOLE, on));
+    must(selv_array_sort(array, SELV_WHOLE, NULL, on));
+    free(ids);
+    ids = exported(array);
+    if (expect(selv_array_owned(array).box.hi[0] == COUNT))
+        for (int64_t n = 0; n < COUNT; n++) wrong += ids[n] != n * ranks + rank;
+    expect(!wrong);
+    free(ids);
+    must(selv_swarm_destroy(swarm));
+    must(selv_array_release(array));
+    must(selv_array_release(to));
+}
+
+static bool ends_with_ids_of(const selv_array *array, int owner) {
+    const int64_t first = selv_array_owned(array).box.hi[0] - COUNT;
+    int64_t *const ids = exported(array), wrong = first < 0;
+    for (int64_t n = 0; first >= 0 && n < COUNT; n++) wrong += ids[first + n] != id_of(owner, n);
+    free(ids);
+    return !wrong;
+}
+
+/* Each rank has one long row, and gets that of the rank above. */
+static void exchange_rows(void) {
+    selv_array *const flat = own_ids();
+    selv_jagged *jagged = NULL;
+    selv_plan *plan = NULL;
+    must(selv_jagged_create_over(flat, &SELV_ROWS(.count = 1, .each = COUNT), on, &jagged));
+    must(selv_plan_create_owners(
+        context,
+        &SELV_OWNERS(.ghost_count = 1, .ranks = (int[]){rank_above()}, .indices = (int64_t[]){0}, .first = 1),
+        &plan));
+    must(selv_jagged_exchange(jagged, plan, on));
+    expect(selv_array_owned(flat).box.hi[0] == 2L * COUNT && ends_with_ids_of(flat, rank_above()));
+    must(selv_plan_destroy(plan));
+    must(selv_jagged_release(jagged));
+    must(selv_array_release(flat));
+}
+
+static void shift_round_the_ring(void) {
+    selv_array *const array = own_ids();
+    must(selv_array_send_receive(array, rank_above(), array, rank_below(), 0, on));
+    expect(ends_with_ids_of(array, rank_below()));
+    must(selv_array_release(array));
+}
+
+static void open_context(void) {
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+    on = selv_context_stream(context);
+}
+
+/* A report lists only the pools that have been used. */
+static bool has_used(const char *pool) {
+    char report[4000] = "";
+    FILE *const file = fmemopen(report, sizeof report - 1, "w");
+    must(selv_context_report(context, file));
+    fclose(file);
+    return strstr(report, pool);
+}
+
+static void close_context(bool peer, bool staged) {
+    expect(has_used("peer buffers") == peer && has_used("staged messages") == staged &&
+           !has_live_blocks(context));
+    must(selv_context_destroy(context));
+}
+
+static bool stages_by_default(void) {
+    return next_transport(SELV_TRANSPORT_AUTO) == SELV_TRANSPORT_STAGED;
+}
+
+static bool has_peer(void) {
+    return !backend_is("worker");
+}
+
+static void particles_and_rows_take_each_transport(void) {
+    EACH_TRANSPORT(transport) {
+        const bool peer = !transport && has_peer(),
+                   staged = transport ? transport == SELV_TRANSPORT_STAGED : !peer && stages_by_default();
+        open_context();
+        migrate(transport);
+        close_context(peer, staged);
+        setenv("SELV_TRANSPORT", selv_transport_name(transport), 1);
+        open_context();
+        exchange_rows();
+        close_context(peer, staged);
+        unsetenv("SELV_TRANSPORT");
+    }
+}
+
+/* Only rank 0 asks for staging, so that the two ends of a message differ where MPI is GPU-aware. */
+static void containers_are_staged_on_request(void) {
+    if (rank == 0) setenv("SELV_TRANSPORT", "staged", 1);
+    open_context();
+    shift_round_the_ring();
+    close_context(false, rank == 0 || stages_by_default());
+    unsetenv("SELV_TRANSPORT");
+}
+
+/* Without file descriptors rank 2 has no links, so the others send by two transports from one buffer. */
+static void a_migration_mixes_transports(void) {
+    struct rlimit files;
+    open_context();
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_INT, (int[3]){0}, 1, MPI_INT, MPI_COMM_WORLD); /* opens any sockets */
+    getrlimit(RLIMIT_NOFILE, &files);
+    const int first_free = dup(0);
+    close(first_free);
+    if (rank == 2) setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)first_free, files.rlim_max});
+    migrate(SELV_TRANSPORT_AUTO);
+    setrlimit(RLIMIT_NOFILE, &files);
+    close_context(rank < 2, stages_by_default());
+}
+
+/* The variable is for the whole program, whose exchanges may all stay within a rank. */
+static void only_the_option_forces_a_swarm(void) {
+    selv_array *to = NULL;
+    selv_swarm *swarm = NULL;
+    open_context();
+    must(selv_array_create(
+        context, &SELV_ARRAY(.record = &selv_i32_record, .extent = {5}, .fill = &(int){rank_above()}), &to));
+    must(selv_swarm_create(context, &to, 1, &SELV_SWARM(.transport = SELV_TRANSPORT_SELF), &swarm));
+    refused(selv_swarm_migrate_to(swarm, to, SELV_WHOLE, on), SELV_ERR_UNAVAILABLE, "self cannot reach rank");
+    must(selv_swarm_destroy(swarm));
+    must(selv_array_release(to));
+    setenv("SELV_TRANSPORT", "self", 1);
+    migrate(SELV_TRANSPORT_AUTO);
+    unsetenv("SELV_TRANSPORT");
+    close_context(false, stages_by_default());
+}
+
+int main(int argc, char **argv) {
+    start_mpi(&argc, &argv);
+    test(particles_and_rows_take_each_transport,
+         "particles and jagged rows take peer by default, and any transport on request");
+    test(containers_are_staged_on_request, "each end of a send stages its container or not, as it is asked");
+    test_if(backend_is("cpu") || backend_is("strict"), "its links need no files",
+            a_migration_mixes_transports,
+            "a migration falls back to MPI for just the ranks that cannot be linked");
+    test(only_the_option_forces_a_swarm,
+         "a transport that cannot reach a rank is an error if the swarm's option names it");
+    return done();
+}

@@ -111,7 +111,7 @@ SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV
     return found;
 }
 
-/* Lists a particle's journeys from `place` on, and counts them; or gives its flaw. */
+/* Lists a particle's copies from `place` on, and counts them; or gives its error. */
 SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) {
     int64_t key = STAYS;
     if (job->mode == SELVI_BY_RANK) {

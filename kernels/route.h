@@ -1,6 +1,6 @@
 /*
  * Finds the particles that go somewhere, and lists them by where. A first pass marks and counts them in words
- * of 32, so that the scan is short and all later steps cost only as much as there are travellers.
+ * of 32, so that the scan is short and all later steps cost only as much as there are leavers.
  */
 #ifndef SELVI_KERNELS_ROUTE_H
 #define SELVI_KERNELS_ROUTE_H
@@ -39,19 +39,21 @@ typedef enum selvi_route_error {
     SELVI_ROUTE_ERRORS
 } selvi_route_error;
 
-/* The stretch of the sorted travellers that share a key starts here. */
+/* Where the sorted leavers that have this key begin. */
 typedef struct selvi_key_range {
     int64_t key, first;
 } selvi_key_range;
 
-/* All that the host reads. The stretches follow it, in no order. */
+/* All that the host reads. The key ranges follow it, in no order. */
 typedef struct selvi_route_counts {
-    int64_t
-        error; /* SELVI_ROUTE_ERRORS times (`count` less the first flawed particle), plus its flaw; else 0 */
+    /* 0 if all particles are in order. Otherwise it encodes the first bad particle `i`, so that an atomic
+     * maximum finds that one: SELVI_ROUTE_ERRORS * (count - i) + its selvi_route_error. */
+    int64_t error;
     int64_t leavers, key_ranges;
 } selvi_route_counts;
 
-/* A traveller's key is its new rank, or `ranks` if it is dropped; for a ghost, the number of its mirror. */
+/* A leaver's key is its new rank, or `ranks` if it is dropped; for a ghost, the number of its periodic image.
+ */
 typedef struct selvi_route_job {
     selvi_route_mode mode;
     int rank, ranks;
@@ -59,7 +61,8 @@ typedef struct selvi_route_job {
     selvi_domain domain;
     const selvi_periodic_image *images;
     int64_t image_count;
-    double inner_lo[SELV_MAX_AXES], inner_hi[SELV_MAX_AXES]; /* no particle between these is in a mirror */
+    double inner_lo[SELV_MAX_AXES],
+        inner_hi[SELV_MAX_AXES]; /* no particle between these is in a periodic image */
     int64_t count, capacity, range_capacity;
     /* These three come zeroed. The first two have an entry for each word, and `places` one more. */
     uint32_t *flags;

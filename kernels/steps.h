@@ -40,8 +40,8 @@ SELV_INLINE int64_t selvi_row_used(const selv_rows_view *rows, int64_t row) {
     return wanted < capacity ? wanted : capacity;
 }
 
-/* A jagged array's new room for each row. `capacity[count + 1]` comes 0, and gets `count` less the first bad
- * row.
+/* A jagged array's new capacity for each row. `capacity[count + 1]` comes 0, and gets `count` less the first
+ * bad row.
  */
 typedef enum selvi_measure { SELVI_CAPACITY_GIVEN, SELVI_CAPACITY_USED, SELVI_CAPACITY_WANTED } selvi_measure;
 typedef struct selvi_capacity_job {

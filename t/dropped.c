@@ -103,16 +103,16 @@ static void full_rows_cannot_tell_what_they_need(void) {
     must(append_items(stream, selv_range_1d(ITEMS), jagged));
     must(selv_jagged_make_room(jagged, 1, stream));
     must(selv_jagged_clear(jagged, stream));
-    expect(dropped_by(jagged) == 5 * 20);
+    expect(dropped_by(jagged) == ITEMS);
     must(selv_jagged_release(jagged));
 }
 
 static void unused_places_are_no_elements(void) {
     selv_jagged *jagged = NULL;
     selv_reduction ends[] = {{.op = SELV_OP_MIN}, {.op = SELV_OP_SUM}};
-    must(selv_jagged_create(ctx, &SELV_ROWS(.count = 2, .each = 2),
-                            &SELV_ARRAY(.record = &selv_i32_record, .structs = (int32_t[]){4, 3, 2, 1}),
-                            &jagged));
+    must(selv_jagged_create(
+        ctx, &SELV_ROWS(.count = 2, .each = 2),
+        &SELV_ARRAY(.record = &selv_i32_record, .extent = {4}, .structs = (int32_t[]){4, 3, 2, 1}), &jagged));
     must(selv_jagged_make_room(jagged, 3, stream));
     selv_array *const flat = selv_jagged_flat(jagged);
     must(selv_array_fill(flat, &SELV_PART(.box = &(selv_box){{2}, {5}}), &(int32_t){-100}, stream));

@@ -1,4 +1,4 @@
-/* An open device of a back end, with its queues. Here the table's missing operations get their defaults. */
+/* An open device of a back end, with its streams. Here the table's missing operations get their defaults. */
 #ifndef SELVI_BACKEND_DEVICE_H
 #define SELVI_BACKEND_DEVICE_H
 
@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Sets of queues are masks. Queues that find no bit of their own share the last. */
+/* Sets of streams are masks. Streams that find no bit of their own share the last. */
 enum { SELVI_STREAM_BITS = 64 };
 
 typedef struct selvi_device selvi_device;
@@ -25,8 +25,8 @@ struct selv_stream {
     uint64_t own_bit; /* `bit`, unless that is shared */
     /* Under the device's lock: */
     selv_stream *next;
-    void *fence;                      /* an event, for ordering other queues after this one */
-    uint64_t seen[SELVI_STREAM_BITS]; /* this queue follows the others' work up to these times */
+    void *fence;                      /* an event, for ordering other streams after this one */
+    uint64_t seen[SELVI_STREAM_BITS]; /* this stream follows the others' work up to these times */
 };
 
 struct selvi_device {
@@ -41,7 +41,7 @@ struct selvi_device {
     pthread_mutex_t lock;
     selv_stream *streams;
     uint64_t bits_taken;
-    /* The clock ticks only when a queue is waited for, so that stamping a free is a plain read. */
+    /* The clock ticks only when a stream is waited for, so that stamping a free is a plain read. */
     _Atomic uint64_t clock;
     _Atomic uint64_t last_stamp[SELVI_STREAM_BITS], idle_until[SELVI_STREAM_BITS];
 };
@@ -76,7 +76,7 @@ selv_status selvi_device_copy_stream(selvi_device *device, bool to_device, selv_
 
 selv_status selvi_stream_create(selvi_device *device, selv_stream **stream);
 selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream);
-/* Waits for the queue first, and destroys it even if that fails. */
+/* Waits for the stream first, and destroys it even if that fails. */
 selv_status selvi_stream_destroy(selv_stream *stream);
 selv_status selvi_stream_synchronize(selv_stream *stream);
 selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
@@ -92,7 +92,7 @@ selv_status selvi_stream_call(selv_stream *stream, const char *name,
 selv_status selvi_stream_move(selv_stream *stream, const selv_work *work);
 selv_status selvi_stream_wait(selv_stream *stream, const selvi_event *event);
 
-/* A mark is an event. All zero is a valid one that is complete; creating it ahead spares its first record. */
+/* An event. All zero is a valid one that is complete; creating it ahead spares its first record. */
 selv_status selvi_event_create(selvi_device *device, selvi_event *event);
 selv_status selvi_event_record(selvi_event *event, selv_stream *stream);
 selv_status selvi_event_test(selvi_device *device, selvi_event *event, bool *complete);

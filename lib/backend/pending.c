@@ -25,12 +25,12 @@ static selv_status follow_bit(selvi_device *device, int bit, uint64_t time, selv
     return SELV_OK;
 }
 
-/* A failure on one queue does not spare the others, since the caller may free the memory all the same. */
+/* A failure on one stream does not spare the others, since the caller may free the memory all the same. */
 selv_status selvi_pending_wait(selvi_device *device, selvi_pending pending, selv_stream *stream) {
     selv_status status = SELV_OK;
     for (uint64_t rest = pending.streams; rest; rest &= rest - 1) {
         const int bit = __builtin_ctzll(rest);
-        /* Merged blocks keep one time for all their queues; no queue is later than its own last stamp. */
+        /* Merged blocks keep one time for all their streams; no stream is later than its own last stamp. */
         const uint64_t stamp = atomic_load(&device->last_stamp[bit]), time = SELVI_MIN(pending.time, stamp);
         if (atomic_load(&device->idle_until[bit]) >= time) continue;
         pthread_mutex_lock(&device->lock);

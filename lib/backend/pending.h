@@ -1,4 +1,4 @@
-/* Work that may still be using some memory, and how a queue or the host gets behind it. */
+/* Work that may still be using some memory, and how a stream or the host gets behind it. */
 #ifndef SELVI_BACKEND_PENDING_H
 #define SELVI_BACKEND_PENDING_H
 
@@ -10,7 +10,7 @@ typedef struct selvi_pending {
     uint64_t streams, time;
 } selvi_pending;
 
-/* The work queued so far on a set of queues. No event is recorded until somebody has to wait. */
+/* The work queued so far on a set of streams. No event is recorded until somebody has to wait. */
 static inline selvi_pending selvi_pending_now(selvi_device *device, uint64_t streams) {
     if (!streams) return (selvi_pending){0, 0};
     const uint64_t now = atomic_load(&device->clock);

@@ -13,7 +13,7 @@ enum { MOST_DEVICES = 64 };
 
 typedef struct sim_stream sim_stream;
 
-/* The first `steps` steps ever queued on a lane. */
+/* The first `steps` steps ever queued on a stream. */
 typedef struct sim_event {
     sim_stream *stream;
     uint64_t steps;
@@ -26,7 +26,7 @@ typedef struct step {
     sim_event after;
 } step;
 
-/* A stream. Lanes last until the device closes, because events may outlive their streams. */
+/* A stream. Streams last until the device closes, because events may outlive their streams. */
 struct sim_stream {
     sim_stream *next;
     step *head, *tail;

@@ -10,9 +10,9 @@
 #endif
 
 #ifdef _OPENMP
-static void run_share(const selv_work *work, int thread, int threads) {
+static void run_chunk(const selv_work *work, int thread, int threads) {
     for (size_t b = 0; b < work->box_count; b++) {
-        const selv_box part = selvi_box_share(&work->boxes[b], thread, threads);
+        const selv_box part = selvi_box_chunk(&work->boxes[b], thread, threads);
         if (!selvi_box_empty(&part)) work->run(work->arguments, &part);
     }
 }
@@ -24,7 +24,7 @@ static bool run_on_threads(const selv_work *work) {
     if (most == 1 || volume < 2 * (double)work->grain) return false;
         /* The team keeps one size, since a change of size makes some runtimes end and start threads. */
 #pragma omp parallel
-    run_share(work, omp_get_thread_num(), omp_get_num_threads());
+    run_chunk(work, omp_get_thread_num(), omp_get_num_threads());
     return true;
 }
 #endif

@@ -63,23 +63,23 @@ selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box) {
     return SELV_OK;
 }
 
-/* The slowest axis that gives each share a few slices; failing that, the longest. */
-static int axis_to_share(const selv_box *box, int64_t shares) {
+/* The slowest axis that gives each chunk a few slices; failing that, the longest. */
+static int axis_to_split(const selv_box *box, int64_t chunks) {
     int longest = SELV_MAX_AXES - 1;
     for (int a = SELV_MAX_AXES - 1; a >= 0; a--) {
         const int64_t extent = box->hi[a] - box->lo[a];
-        if (extent >= 4 * shares) return a;
+        if (extent >= 4 * chunks) return a;
         if (extent > box->hi[longest] - box->lo[longest]) longest = a;
     }
     return longest;
 }
 
-selv_box selvi_box_share(const selv_box *box, int64_t share, int64_t shares) {
+selv_box selvi_box_chunk(const selv_box *box, int64_t chunk, int64_t chunks) {
     selv_box part = *box;
-    const int a = axis_to_share(box, shares);
-    const int64_t each = (part.hi[a] - part.lo[a]) / shares, spare = (part.hi[a] - part.lo[a]) % shares;
-    part.lo[a] += each * share + SELVI_MIN(share, spare);
-    part.hi[a] = part.lo[a] + each + (share < spare);
+    const int a = axis_to_split(box, chunks);
+    const int64_t each = (part.hi[a] - part.lo[a]) / chunks, spare = (part.hi[a] - part.lo[a]) % chunks;
+    part.lo[a] += each * chunk + SELVI_MIN(chunk, spare);
+    part.hi[a] = part.lo[a] + each + (chunk < spare);
     return part;
 }
 

@@ -29,8 +29,8 @@ bool selvi_box_contains(const selv_box *outer, const selv_box *inner);
 /* Cuts `outer` less `inner` into boxes, and counts them. */
 int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell[SELVI_SHELL_BOXES]);
 
-/* One of `shares` parts, which may be empty. */
-selv_box selvi_box_share(const selv_box *box, int64_t share, int64_t shares);
+/* One of `chunks` parts, which may be empty. */
+selv_box selvi_box_chunk(const selv_box *box, int64_t chunk, int64_t chunks);
 
 /* The largest box of up to `most` cells that follow each other from the cell `first`, axis 0 fastest. */
 selv_box selvi_box_stretch(const selv_box *box, int64_t first, int64_t most);

@@ -1,5 +1,5 @@
 /*
- * Launches with reductions. A GPU's blocks, or the host's shares of the range, each leave partial results,
+ * Launches with reductions. A GPU's blocks, or the host's chunks of the range, each leave partial results,
  * and a second launch folds them. Their number depends on the range alone, so the order is fixed.
  */
 #include "compute/launch.h"
@@ -7,38 +7,38 @@
 
 #include <string.h>
 
-enum { MOST_SHARES = 128, SHARE_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64 };
+enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64 };
 
 /* The kernel's arguments follow at the next aligned place, and then its boxes. */
-typedef struct sharing {
+typedef struct chunking {
     void (*run)(const void *arguments, const selv_box *part);
     size_t arguments_size, totals_offset, totals_size, box_count;
-    int64_t shares;
+    int64_t chunks;
     char *partials;
-} sharing;
-_Static_assert(sizeof(sharing) <= ALIGNMENT, "the header fits before the arguments");
+} chunking;
+_Static_assert(sizeof(chunking) <= ALIGNMENT, "the header fits before the arguments");
 
-static void run_shares(const void *arguments, const selv_box *shares) {
-    const sharing *const job = arguments;
+static void run_chunks(const void *arguments, const selv_box *chunks) {
+    const chunking *const job = arguments;
     const char *const given = (const char *)arguments + ALIGNMENT;
     const selv_box *const boxes = (const void *)(given + job->arguments_size);
     _Alignas(ALIGNMENT) char own[job->arguments_size];
     memcpy(own, given, sizeof own);
-    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
-        char *const partial = job->partials + (size_t)share * job->totals_size;
+    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
+        char *const partial = job->partials + (size_t)chunk * job->totals_size;
         memcpy(own, &partial, sizeof partial);
         memcpy(partial, own + job->totals_offset, job->totals_size);
         for (size_t b = 0; b < job->box_count; b++) {
-            const selv_box part = selvi_box_share(&boxes[b], share, job->shares);
+            const selv_box part = selvi_box_chunk(&boxes[b], chunk, job->chunks);
             if (!selvi_box_empty(&part)) job->run(own, &part);
         }
     }
 }
 
-static selv_status run_by_shares(selvi_runner *runner, const selv_kernel_ *kernel, selv_work work,
-                                 char *partials, int64_t shares) {
-    const sharing job = {
-        work.run, work.arguments_size, kernel->totals_offset, kernel->totals_size, work.box_count, shares,
+static selv_status run_by_chunks(selvi_runner *runner, const selv_kernel_ *kernel, selv_work work,
+                                 char *partials, int64_t chunks) {
+    const chunking job = {
+        work.run, work.arguments_size, kernel->totals_offset, kernel->totals_size, work.box_count, chunks,
         partials};
     const size_t boxes = work.box_count * sizeof *work.boxes;
     char *const all = selvi_aligned(ALIGNMENT, ALIGNMENT + job.arguments_size + boxes);
@@ -46,11 +46,11 @@ static selv_status run_by_shares(selvi_runner *runner, const selv_kernel_ *kerne
     memcpy(all, &job, sizeof job);
     memcpy(all + ALIGNMENT, work.arguments, job.arguments_size);
     memcpy(all + ALIGNMENT + job.arguments_size, work.boxes, boxes);
-    work.run = run_shares;
+    work.run = run_chunks;
     work.arguments = all;
     work.arguments_size = ALIGNMENT + job.arguments_size + boxes;
     work.grain = 1;
-    const selv_status status = selvi_runner_run(runner, work, selvi_box_line(shares));
+    const selv_status status = selvi_runner_run(runner, work, selvi_box_line(chunks));
     free(all);
     return status;
 }
@@ -105,7 +105,7 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     for (size_t b = 0; b < work.box_count; b++)
         cells = SELVI_MIN(cells + selvi_box_volume(&work.boxes[b]), SELVI_MAX_INDEX);
     const int64_t count = blocks ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
-                                 : SELVI_MIN(selvi_ceil_div(cells, SHARE_CELLS), MOST_SHARES);
+                                 : SELVI_MIN(selvi_ceil_div(cells, CHUNK_CELLS), MOST_CHUNKS);
     selv_number *spare = NULL;
     char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
     selv_status status = partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count)
@@ -117,7 +117,7 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     work.gpu_blocks_ = count;
     if (!status && count)
         status = blocks ? selvi_stream_launch(runner.stream, &work)
-                        : run_by_shares(&runner, kernel, work, partials, count);
+                        : run_by_chunks(&runner, kernel, work, partials, count);
     if (!status) status = fold(&runner, call, partials, count, spare);
     return selvi_runner_close(&runner, status);
 }

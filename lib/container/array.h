@@ -246,7 +246,7 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream
 selv_status selvi_array_pack(selvi_runner *runner, const selv_array *array, selv_member member,
                              const selv_box *box, const void *values, bool in);
 
-/* The same for values on the host, after the queue's work. It waits. */
+/* The same for values on the host, after the stream's work. It waits. */
 selv_status selvi_array_copy_host(const selv_array *array, selv_member member, const selv_box *box,
                                   const void *values, bool in, selv_stream *stream);
 
@@ -273,8 +273,8 @@ selv_status selvi_array_check_movable(const selv_array *array, long own_pins);
 /* selv_array_convert(), unchecked. */
 selv_status selvi_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
 
-/* Resizing an array of one axis in two steps. The first checks and makes room; the second cannot fail, and
- * leaves new cells unset. */
+/* Resizing an array of one axis in two steps. The first checks and reserves memory; the second cannot fail,
+ * and leaves new cells unset. */
 selv_status selvi_array_prepare_length(selv_array *array, int64_t length, long own_pins, selv_stream *stream);
 void selvi_array_set_length(selv_array *array, int64_t length);
 

@@ -71,7 +71,7 @@ static bool has_managed(const selv_array *array, bool shallow) {
     return managed;
 }
 
-/* With a queue, the arrays that are listed are noted as used on it. */
+/* With a stream, the arrays that are listed are noted as used on it. */
 static selv_status list_levels(const selv_array *array, const selv_part *part, const selv_box *box,
                                const selv_stream *stream, spans *list) {
     if (stream) selvi_array_touch(array, stream);

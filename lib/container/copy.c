@@ -6,7 +6,7 @@
 /* Bounds the host memory that a copy between two devices needs. */
 enum { BOUNCE_BYTES = 64 << 20 };
 
-/* The queue on which to work on an array: `stream` if it is of its device, else one that follows all its
+/* The stream on which to work on an array: `stream` if it is of its device, else one that follows all its
  * work.
  */
 static selv_status stream_for(const selv_array *array, selv_stream *stream, selv_stream **own) {

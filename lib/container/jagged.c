@@ -109,7 +109,7 @@ selv_status selv_jagged_clone(const selv_jagged *original, const selv_clone_opti
     given.contents = SELV_CONTENTS_DEFAULT;
     given.layout = SELV_AOS;
     if (!status) status = selv_array_clone(original->rows.offsets, &given, &made->rows.offsets);
-    if (!status) status = selv_array_clone(original->rows.marks, &given, &made->rows.marks);
+    if (!status) status = selv_array_clone(original->rows.append_counts, &given, &made->rows.append_counts);
     status = SELVI_RESULT(publish(status, made, flat, clone));
     selv_array_release(flat);
     return status;
@@ -188,7 +188,7 @@ selv_status selv_jagged_sizes(const selv_jagged *jagged, int64_t *sizes, selv_st
     int64_t *offsets = NULL;
     status = sizes ? SELVI_NEW(offsets, (size_t)rows->count + 1) : SELVI_GIVEN(sizes);
     if (!status) status = read_numbers(rows->offsets, 0, rows->count + 1, offsets, stream);
-    if (!status && !rows->full) status = read_numbers(rows->marks, 1, rows->count, sizes, stream);
+    if (!status && !rows->full) status = read_numbers(rows->append_counts, 1, rows->count, sizes, stream);
     for (int64_t r = 0; !status && r < rows->count; r++) {
         if (rows->full || sizes[r] > offsets[r + 1] - offsets[r]) sizes[r] = offsets[r + 1] - offsets[r];
     }
@@ -221,7 +221,8 @@ selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, selv_box *bo
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = box ? selvi_check_range("row", row, jagged->rows.count - 1) : SELVI_GIVEN(box);
     if (!status) status = read_numbers(jagged->rows.offsets, row, 2, ends, stream);
-    if (!status && !jagged->rows.full) status = read_numbers(jagged->rows.marks, 1 + row, 1, &wanted, stream);
+    if (!status && !jagged->rows.full)
+        status = read_numbers(jagged->rows.append_counts, 1 + row, 1, &wanted, stream);
     if (!status) *box = (selv_box){{ends[0]}, {ends[0] + SELVI_MIN(ends[1] - ends[0], wanted), 1, 1}};
     return SELVI_RESULT(status);
 }

@@ -11,7 +11,8 @@ typedef struct selvi_rows {
     int64_t count, capacity;
     bool full;
     selv_array *offsets;
-    selv_array *marks; /* the appends that were dropped; unless the rows are full, then those to each row */
+    selv_array
+        *append_counts; /* the appends that were dropped; unless the rows are full, then those to each row */
     /* The dropped appends that the program has been told of, or has made room for. Emptying the rows forgets
      * only these. */
     int64_t handled;
@@ -26,7 +27,7 @@ struct selv_jagged {
 enum { SELVI_JAGGED_ARRAYS = 3 };
 
 static inline selv_array *selvi_jagged_array(const selv_jagged *jagged, int which) {
-    return which == 0 ? jagged->flat : which == 1 ? jagged->rows.offsets : jagged->rows.marks;
+    return which == 0 ? jagged->flat : which == 1 ? jagged->rows.offsets : jagged->rows.append_counts;
 }
 
 /* Zeroed arrays for `rows->count` rows that are `full` or not, beside `flat`. To be finished even on failure.
@@ -57,7 +58,7 @@ selv_status selvi_rows_use_in(const selvi_rows *rows, selvi_runner *runner);
 /* A jagged array that retains `flat` and takes over `rows`, if this succeeds. */
 selv_status selvi_jagged_assemble(selv_array *flat, selvi_rows *rows, selv_jagged **jagged);
 
-/* Puts `given->contents` into a flat array that has the rows' room. */
+/* Puts `given->contents` into a flat array that has the rows' capacity. */
 selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_stream *stream);
 
 /* Fails unless `jagged` is given, and `stream` is of its context. */

@@ -1,4 +1,4 @@
-/* Changing an array's storage: its layout, its extents and its room. */
+/* Changing an array's storage: its layout, its extents and its capacity. */
 #include "base/options.h"
 #include "container/array.h"
 
@@ -90,7 +90,8 @@ static selv_status check_extent(const selv_array *array, int axis, int64_t exten
                       extent);
 }
 
-/* The storage at another length of the last axis, with the room that it needs; false if that is too much. */
+/* The storage at another length of the last axis, with the capacity that it needs; false if that is too much.
+ */
 static bool storage_at(const selv_array *array, int64_t length, selvi_storage *storage) {
     const int last = array->footprint.axes - 1;
     selv_box stored = array->stored;

@@ -25,28 +25,30 @@ selv_status selvi_rows_allocate(selvi_rows *rows, const selv_array *flat, selv_s
     const selv_status status =
         allocate_numbers(flat, rows->count + 1, rows->count + 2, stream, &rows->offsets);
     return status ? status
-                  : allocate_numbers(flat, rows->full ? 1 : rows->count + 1, 0, stream, &rows->marks);
+                  : allocate_numbers(flat, rows->full ? 1 : rows->count + 1, 0, stream, &rows->append_counts);
 }
 
 void selvi_rows_finish(selvi_rows *rows) {
     selv_array_release(rows->offsets);
-    selv_array_release(rows->marks);
+    selv_array_release(rows->append_counts);
 }
 
 selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selv_stream *stream) {
     const selv_box first = selvi_box_line(1);
-    return selvi_array_copy_host(rows->marks, SELV_WHOLE, &first, dropped, false, stream);
+    return selvi_array_copy_host(rows->append_counts, SELV_WHOLE, &first, dropped, false, stream);
 }
 
 /* A full row's end is no less than its length, so a kernel finds any row's size without a branch. */
 selv_rows_view selvi_rows_view(const selvi_rows *rows) {
-    int64_t *const marks = selvi_numbers(rows->marks), *const offsets = selvi_numbers(rows->offsets);
-    return (selv_rows_view){rows->count, offsets, (rows->full ? offsets : marks) + 1, marks, rows->full};
+    int64_t *const append_counts = selvi_numbers(rows->append_counts), *const offsets =
+                                                                           selvi_numbers(rows->offsets);
+    return (selv_rows_view){rows->count, offsets, (rows->full ? offsets : append_counts) + 1, append_counts,
+                            rows->full};
 }
 
 selv_status selvi_rows_use_in(const selvi_rows *rows, selvi_runner *runner) {
     const selv_status status = selvi_array_use_in(rows->offsets, runner);
-    return status ? status : selvi_array_use_in(rows->marks, runner);
+    return status ? status : selvi_array_use_in(rows->append_counts, runner);
 }
 
 /* Measures, scans, and reads back the total. No length is so long that the sum could wrap around. */
@@ -162,13 +164,14 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
 
 selv_status selvi_rows_carry_dropped(const selvi_rows *to, const selvi_rows *from, bool emptied,
                                      selv_stream *stream) {
-    const selvi_dropped_job job = {selvi_numbers(to->marks), selvi_numbers(from->marks),
+    const selvi_dropped_job job = {selvi_numbers(to->append_counts), selvi_numbers(from->append_counts),
                                    emptied ? from->handled : 0};
     selvi_runner runner;
-    selv_status status = selvi_array_runner(to->marks, stream, &runner);
-    if (!status) status = selvi_array_use_in(from->marks, &runner);
+    selv_status status = selvi_array_runner(to->append_counts, stream, &runner);
+    if (!status) status = selvi_array_use_in(from->append_counts, &runner);
     if (!status)
-        status = selvi_runner_run(&runner, selvi_dropped_work(&job), selvi_box_line(to->marks->owned.hi[0]));
+        status = selvi_runner_run(&runner, selvi_dropped_work(&job),
+                                  selvi_box_line(to->append_counts->owned.hi[0]));
     return selvi_runner_close(&runner, status);
 }
 
@@ -270,12 +273,13 @@ selv_status selv_jagged_clear(selv_jagged *jagged, selv_stream *stream) {
     if (status) return SELVI_RESULT(status);
     selvi_rows *const rows = &jagged->rows, next = *rows;
     if (rows->full)
-        next.marks = NULL, status = allocate_numbers(jagged->flat, rows->count + 1, 0, stream, &next.marks);
+        next.append_counts = NULL,
+        status = allocate_numbers(jagged->flat, rows->count + 1, 0, stream, &next.append_counts);
     if (!status) status = selvi_rows_carry_dropped(&next, rows, true, stream);
-    if (rows->full) selv_array_release(status ? next.marks : rows->marks);
+    if (rows->full) selv_array_release(status ? next.append_counts : rows->append_counts);
     if (status) return SELVI_RESULT(status);
     if (rows->full) selvi_array_invalidate_views(jagged->flat);
-    *rows = (selvi_rows){rows->count, rows->capacity, false, rows->offsets, next.marks, 0};
+    *rows = (selvi_rows){rows->count, rows->capacity, false, rows->offsets, next.append_counts, 0};
     return SELV_OK;
 }
 

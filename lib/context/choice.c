@@ -1,4 +1,4 @@
-/* A process's side of placement: what it claims, what it remembers, and the choice before MPI_Init(). */
+/* A process's side of placement: what it requests, what it remembers, and the choice before MPI_Init(). */
 #include "backend/registry.h"
 #include "base/options.h"
 #include "context/context.h"

@@ -37,7 +37,7 @@ typedef struct selvi_checks {
     selv_fault_ *fault;
     const char *_Atomic kernel; /* that left the fault, if that is known */
     /* Launches are numbered on a checking back end, so that a fault can be tied to the arrays that it may
-     * have spoilt. */
+     * have corrupted. */
     _Atomic uint64_t launches, faulty_launch;
     _Atomic uint32_t last_serial; /* of views */
     pthread_mutex_t lock;         /* of what follows */
@@ -95,7 +95,7 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
 /* What this process brings to placement. `node_rank` is as in selvi_place_request. */
 selv_status selvi_setup_request(const selvi_setup *setup, int node_rank, selvi_place_request *request);
 
-/* Takes the verdict's device, and binds if asked. Later contexts of the process keep it. */
+/* Takes the assignment's device, and binds if asked. Later contexts of the process keep it. */
 void selvi_setup_accept(selvi_setup *setup, const selvi_assignment *assignment);
 
 /* Sets the device and its chooser, if the process has one. */

@@ -73,8 +73,8 @@ static selv_status tell_neighbours(const selv_exchange *exchange) {
     return status;
 }
 
-/* Unpacks the last round's buffers again, filled with ones. No peer writes to those until it has our next
- * message. */
+/* Unpacks the last round's buffers again, filled with ones. No neighbour writes to those until it has our
+ * next message. */
 static selv_status poison(selv_exchange *exchange, selv_stream *stream) {
     selvi_channel *const channel = exchange->comm->channel;
     const selv_span *const buffers = channel->buffers[!channel->parity][SELVI_IN];
@@ -117,7 +117,7 @@ selv_status selvi_checker_test(selv_exchange *exchange, bool *heard) {
     return SELV_OK;
 }
 
-/* A peer that has not begun is the likelier culprit than one whose data is late. */
+/* A neighbour that has not begun is the likelier cause than one whose data is late. */
 static selv_status time_out(const selv_exchange *exchange, int direction, int awaited) {
     const struct selvi_checker *const checker = exchange->checker;
     const bool begun = checker->heard == checker->count;

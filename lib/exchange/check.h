@@ -10,10 +10,10 @@ void selvi_checker_destroy(selv_exchange *exchange);
 /* Notes arrays that are about to replace the exchange's own. */
 void selvi_checker_rebind(selv_exchange *exchange, selv_array *const *arrays);
 
-/* Tells the peers what is exchanged, and poisons the ghosts. */
+/* Tells the neighbours what is exchanged, and poisons the ghosts. */
 selv_status selvi_checker_begin(selv_exchange *exchange, selv_stream *stream);
 
-/* Compares what the peers have told, if all have. */
+/* Compares what the neighbours have told, if all have. */
 selv_status selvi_checker_test(selv_exchange *exchange, bool *heard);
 
 /* Completes the messages of one direction, and that comparison, within the time limit. */

@@ -11,7 +11,7 @@
 
 typedef struct transfer {
     selv_jagged *jagged;
-    const selvi_index_list *of; /* the cells go out and the ghosts come in */
+    const selvi_index_list *lists; /* the cells go out and the ghosts come in */
     selv_stream *stream;
     selvi_runner runner;
     selv_array *near[SELVI_DIRECTIONS], *moved;
@@ -39,7 +39,7 @@ static selv_status pack_lengths(transfer *it) {
     selv_status status = selvi_array_runner(it->jagged->flat, it->stream, &it->runner);
     if (!status) status = selvi_rows_use_in(&it->jagged->rows, &it->runner);
     for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++) {
-        const selvi_index_list *const list = &it->of[direction];
+        const selvi_index_list *const list = &it->lists[direction];
         if (list->index)
             status = selvi_array_make_reachable(list->index, &it->runner, it->stream, &it->near[direction]);
         it->jobs[direction] = (selvi_rows_job){.old = selvi_rows_view(&it->jagged->rows),
@@ -54,7 +54,7 @@ static selv_status pack_lengths(transfer *it) {
                : selvi_runner_run(&it->runner, selvi_sent_rows_work(job), selvi_box_line(job->entries + 1));
 }
 
-/* Scans the lengths, and reads where each share ends. */
+/* Scans the lengths, and reads where each range ends. */
 static selv_status count_elements(transfer *it, int direction) {
     selvi_rows_job *const job = &it->jobs[direction];
     selv_status status = SELVI_SCRATCH(&it->runner, job->starts, job->entries + 1);
@@ -64,7 +64,7 @@ static selv_status count_elements(transfer *it, int direction) {
             &it->runner, selvi_list_column(job->starts, SELV_TYPE_I64),
             selvi_list_column(selvi_alltoallv_entries(&it->lengths, direction), SELV_TYPE_I64), job->entries);
     if (!status) status = selvi_scan(&it->runner, (selv_number *)job->starts, job->entries + 1, SELVI_SIGNED);
-    SELVI_EACH(range, &it->of[direction].ranges) {
+    SELVI_EACH(range, &it->lists[direction].ranges) {
         int64_t end = 0;
         if (!status)
             status =
@@ -100,7 +100,7 @@ static selv_status pack_elements(transfer *it) {
 
 static selv_status lay_out_rows(transfer *it) {
     selvi_rows_job *const job = &it->jobs[SELVI_IN];
-    const int64_t count = job->new_count = SELVI_MAX(it->jagged->rows.count, it->of[SELVI_IN].end);
+    const int64_t count = job->new_count = SELVI_MAX(it->jagged->rows.count, it->lists[SELVI_IN].end);
     it->next = (selvi_rows){.count = count, .full = true, .handled = it->jagged->rows.handled};
     if (SELVI_SCRATCH(&it->runner, job->source, count) || SELVI_SCRATCH(&it->runner, job->lengths, count))
         return selvi_runner_refusal(&it->runner);
@@ -115,7 +115,8 @@ static selv_status lay_out_rows(transfer *it) {
     return status;
 }
 
-/* Gathers the rows that stay into a temporary array, and makes room, so that what follows needs no memory. */
+/* Gathers the rows that stay into a temporary array, and reserves memory, so that what follows needs no
+ * memory. */
 static selv_status keep_rows(transfer *it) {
     selvi_rows_job *const job = &it->jobs[SELVI_IN];
     selv_array *const flat = it->jagged->flat;
@@ -185,7 +186,7 @@ selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, sel
     if (status) return SELVI_RESULT(status);
     status = check_call(jagged, plan, stream);
     if (!status) status = selvi_transport_choose_for_any_rank(world, SELV_TRANSPORT_AUTO, &choice);
-    transfer it = {.jagged = jagged, .of = status ? NULL : plan->lists.of, .stream = stream};
+    transfer it = {.jagged = jagged, .lists = status ? NULL : plan->lists.of, .stream = stream};
     it.lengths = it.contents = (selvi_alltoallv){world, &it.runner, &choice, .entry_size = sizeof(int64_t)};
     if (!status) {
         selvi_fact_hashed(&facts, "the plan", plan->hash);
@@ -196,7 +197,7 @@ selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, sel
     status = selvi_agree(world, status, &facts);
     if (!status)
         status = selvi_agree(
-            world, selvi_alltoallv_open(&it.lengths, &it.of[SELVI_OUT].ranges, &it.of[SELVI_IN].ranges),
+            world, selvi_alltoallv_open(&it.lengths, &it.lists[SELVI_OUT].ranges, &it.lists[SELVI_IN].ranges),
             &facts);
     if (!status) status = selvi_agree(world, prepare_contents(&it), &facts);
     if (!status) status = selvi_agree(world, take_contents(&it), &facts);

@@ -1,4 +1,4 @@
-/* Allocating, resizing and freeing a block of any kind of heap. */
+/* Allocating, resizing and freeing a block of any kind of allocator. */
 #include "memory/hints.h"
 #include "memory/internal.h"
 
@@ -118,7 +118,7 @@ void selvi_allocator_untrack(selv_allocator *allocator, selvi_block **link, uint
     __builtin_prefetch(block->below, 1);
     __builtin_prefetch(block->above, 1);
     selvi_live_remove(&allocator->live, link);
-    /* The queue that it was allocated on may still have the last owner's work on it, or our own fill. */
+    /* The stream that it was allocated on may still have the last owner's work on it, or our own fill. */
     block->pending = selvi_pending_now(allocator->device, streams | block->pending.streams);
     block->state = SELVI_BLOCK_DEFERRED;
     allocator->info.live -= block->asked;

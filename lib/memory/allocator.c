@@ -1,4 +1,4 @@
-/* The life of a heap, and what is done to one as a whole. */
+/* The life of an allocator, and what is done to one as a whole. */
 #include "base/options.h"
 #include "memory/internal.h"
 
@@ -107,7 +107,7 @@ bool selvi_lock_if_same_memory(const selv_allocator *allocator, selv_allocator *
         selvi_host_reaches(allocator->device, SELV_SPACE_DEVICE) ||
         (allocator->info.space >= SELV_SPACE_DEVICE) == (other->info.space >= SELV_SPACE_DEVICE);
     if (other == allocator || !same) return false;
-    /* A heap with a source of its own may be the very caller, and hold its lock. */
+    /* An allocator with a source of its own may be the very caller, and hold its lock. */
     return (other->source.allocate ? pthread_mutex_trylock(&other->lock)
                                    : pthread_mutex_lock(&other->lock)) == 0;
 }

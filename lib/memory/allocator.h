@@ -11,11 +11,11 @@
 
 #include <stdio.h>
 
-/* The heaps of one device. */
+/* The allocators of one device. */
 typedef struct selvi_allocator_list {
     selvi_device *device;
     bool pooled, oversubscribe, report_leaks;
-    pthread_rwlock_t lock; /* of the list; taken before a heap's own */
+    pthread_rwlock_t lock; /* of the list; taken before an allocator's own */
     selv_allocator *first;
     atomic_size_t on_device; /* the device and managed bytes taken from the back end */
 } selvi_allocator_list;
@@ -24,7 +24,7 @@ typedef struct selvi_allocator_list {
 typedef struct selvi_deferred_free {
     struct selvi_deferred_free *next;
     selvi_block *block;
-    /* Once this has said true, the heap free()s the loan. */
+    /* Once this has said true, the allocator free()s this. */
     bool (*over)(struct selvi_deferred_free *deferred, bool wait);
 } selvi_deferred_free;
 
@@ -47,7 +47,7 @@ struct selv_allocator {
     selvi_block *spare, *chunks; /* unused nodes; the chunks that all nodes are in, linked by their first */
     size_t spares;
     selv_allocator_info info;
-    selvi_bins *bins;         /* a pool's, one for each shelf */
+    selvi_bins *bins;         /* a pool's, one for each size class */
     selvi_block *top;         /* an arena's highest block */
     selvi_slab *slabs, *idle; /* the latter lists all that are wholly free, and some that were */
     selvi_deferred_free *deferred_frees;
@@ -78,7 +78,7 @@ selv_status selvi_allocator_open(selvi_allocator_list *allocator_list, const sel
                                  selv_allocator *allocator);
 void selvi_allocator_close(selv_allocator *allocator);
 
-/* With a NULL queue the block is idle on return. `request->bytes` is not 0. */
+/* With a NULL stream the block is idle on return. `request->bytes` is not 0. */
 selv_status selvi_allocator_alloc(selv_allocator *allocator, const selvi_request *request,
                                   selv_stream *stream, void **start);
 selv_status selvi_allocator_realloc(selv_allocator *allocator, size_t bytes, selv_stream *stream,
@@ -96,9 +96,9 @@ selv_status selvi_allocator_rewind(selv_allocator *allocator, size_t mark, uint6
 
 selv_allocator_info selvi_allocator_info(selv_allocator *allocator);
 selv_status selvi_allocator_report(selv_allocator *allocator, FILE *file);
-/* Of all the heaps that have been used. */
+/* Of all the allocators that have been used. */
 selv_status selvi_allocators_report(selvi_allocator_list *allocator_list, FILE *file);
-/* The sums over the heaps of one space. */
+/* The sums over the allocators of one space. */
 selv_allocator_info selvi_allocators_total(selvi_allocator_list *allocator_list, selv_space space);
 
 const char *selvi_space_name(selv_space space);
@@ -108,7 +108,7 @@ selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t b
 selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes);
 /* Whether the device's kernels can write there. */
 bool selvi_pointer_reached(selvi_device *device, const void *pointer);
-/* Fills in all but `allocator`, and returns the heap of the live block there, if any. */
+/* Fills in all but `allocator`, and returns the allocator of the live block there, if any. */
 selv_allocator *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info);
 
 #endif

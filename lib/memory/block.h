@@ -7,7 +7,7 @@
 typedef struct selvi_block selvi_block;
 
 /* Blocks keep to slabs of about their own size, or one that outlives a large neighbour would pin its slab. So
- * there is a shelf of slabs for the small blocks, and from SELVI_LARGE on, one for each power of two. A
+ * there is a size class of slabs for the small blocks, and from SELVI_LARGE on, one for each power of two. A
  * reserve serves all sizes. */
 typedef enum selvi_size_class {
     SELVI_RESERVED,
@@ -25,7 +25,8 @@ typedef struct selvi_slab {
     struct selvi_slab *next_idle;
     bool listed_idle;
     const char **directory; /* for finding the block around a pointer; NULL until that takes long */
-    void **tree, *inner; /* the index that it is in, and that of the slabs which other heaps have inside it */
+    void **tree,
+        *inner; /* the index that it is in, and that of the slabs which other allocators have inside it */
 } selvi_slab;
 
 typedef enum selvi_block_state {
@@ -43,7 +44,7 @@ struct __attribute__((aligned(128))) selvi_block {
     size_t asked;
     uint8_t state, size_class, alignment_bits, policy;
     bool held;             /* by a container */
-    selvi_pending pending; /* of a live block, just the queue that it was allocated on */
+    selvi_pending pending; /* of a live block, just the stream that it was allocated on */
     selvi_slab *slab;
     char *name;
     uint64_t advised; /* 0, or a bit for the host and for each device that advice has named */

@@ -1,4 +1,5 @@
-/* What the files of the heap share. The caller holds the heap's lock, unless a function says otherwise. */
+/* What the files of the allocator share. The caller holds the allocator's lock, unless a function says
+ * otherwise. */
 #ifndef SELVI_MEMORY_INTERNAL_H
 #define SELVI_MEMORY_INTERNAL_H
 
@@ -8,7 +9,7 @@
 #define SELVI_SLAB_UNIT ((size_t)2 << 20)
 #define SELVI_MOST_BYTES ((size_t)1 << 60)
 
-/* Has three nodes in stock, for a new slab and two splits, so that an allocation cannot fail halfway. */
+/* Has three nodes spare, for a new slab and two splits, so that an allocation cannot fail halfway. */
 selv_status selvi_nodes_grow(selv_allocator *allocator);
 
 static inline selv_status selvi_nodes_reserve(selv_allocator *allocator) {
@@ -86,19 +87,19 @@ typedef struct selvi_release {
 selv_status selvi_pool_release(selv_allocator *allocator, selvi_release which);
 
 /* After `allocator` has failed to get `bytes`: has it give back what it can, with its reserves if `reserves`
- * is set, and then the heaps that draw on the same memory, without theirs. It takes the locks itself. */
+ * is set, and then the allocators that draw on the same memory, without theirs. It takes the locks itself. */
 void selvi_allocators_free_idle(selv_allocator *allocator, size_t bytes, bool reserves);
 
 /* Takes the block out of the live table and the totals, and withdraws its advice. */
 void selvi_allocator_untrack(selv_allocator *allocator, selvi_block **link, uint64_t streams, bool deferred);
-/* Takes back the loaned blocks that are over. */
+/* Takes back the blocks whose deferred frees are over. */
 void selvi_allocator_collect(selv_allocator *allocator, bool wait);
-/* Locks `other` if it is another heap that draws on the same memory. The caller holds neither lock. */
+/* Locks `other` if it is another allocator that draws on the same memory. The caller holds neither lock. */
 bool selvi_lock_if_same_memory(const selv_allocator *allocator, selv_allocator *other);
 /* Adds what was asked for and what is held to the cause of a failure. Takes the locks itself. */
 selv_status selvi_allocator_explain(selv_allocator *allocator, size_t bytes, const char *name);
 
-/* The process-wide index of slabs by address. These need no heap's lock. */
+/* The process-wide index of slabs by address. These need no allocator's lock. */
 selv_status selvi_slab_index_add(selvi_slab *slab);
 void selvi_slab_index_remove(selvi_slab *slab);
 selv_allocator *selvi_slab_index_allocator(const void *pointer);

@@ -36,7 +36,7 @@ typedef struct selvi_ipc_mapping {
 
 typedef struct selvi_ipc {
     selvi_device *device;
-    pthread_mutex_t lock; /* taken after a heap's */
+    pthread_mutex_t lock; /* taken after an allocator's */
     uint64_t serial;
     atomic_int *counts;
     bool counts_shared;

@@ -1,4 +1,4 @@
-/* The live blocks of a heap, by address. */
+/* The live blocks of an allocator, by address. */
 #ifndef SELVI_MEMORY_LIVE_H
 #define SELVI_MEMORY_LIVE_H
 

@@ -16,7 +16,7 @@ static selvi_size_class large_class(unsigned bits) {
                                        SELVI_SIZE_CLASSES - 1);
 }
 
-/* The closest fit on the shelves from `first` to `last`. */
+/* The closest fit in the size classes from `first` to `last`. */
 static selvi_block *find_on(const selv_allocator *allocator, selvi_size_class first, selvi_size_class last,
                             size_t size, size_t tries) {
     selvi_block *best = NULL;
@@ -153,7 +153,7 @@ selv_status selvi_pool_take(selv_allocator *allocator, size_t size, size_t align
     return SELV_OK;
 }
 
-/* A slab that has been outgrown may still be mapped, so the next is twice as large, and slow growth strands
+/* A slab that has been outgrown may still be mapped, so the next is twice as large, and slow growth wastes
  * little. */
 selv_status selvi_pool_take_slab(selv_allocator *allocator, size_t size, selvi_block **taken) {
     enum { MOST_WASTE = 4 };

@@ -1,4 +1,4 @@
-/* What a heap holds, and by which names. */
+/* What an allocator holds, and by which names. */
 #include "memory/internal.h"
 
 #include <string.h>
@@ -21,7 +21,7 @@ static int by_bytes(const void *a, const void *b) {
     return order ? order : by_name(a, b);
 }
 
-/* The live blocks summed by name, largest first. The names last while the heap stays locked. */
+/* The live blocks summed by name, largest first. The names last while the allocator stays locked. */
 static selv_status list_holders(const selv_allocator *allocator, holders *list) {
     for (const selvi_slab *slab = allocator->slabs; slab; slab = slab->next) {
         for (const selvi_block *block = slab->first; block; block = block->above) {

@@ -1,4 +1,4 @@
-/* Taking slabs from a heap's source and giving them back. */
+/* Taking slabs from an allocator's source and giving them back. */
 #include "memory/internal.h"
 
 /* Chunks grow to a huge page, so that the nodes of a crowded pool cost few misses in the TLB. */

@@ -1,4 +1,4 @@
-/* Which heap and block a pointer is in, among all the slabs of the process. */
+/* Which allocator and block a pointer is in, among all the slabs of the process. */
 #include "memory/internal.h"
 
 #include <search.h>
@@ -13,7 +13,7 @@ static int compare(const void *left, const void *right) {
     return (uintptr_t)b->start + b->size <= (uintptr_t)a->start;
 }
 
-/* A heap whose source is another heap has its slabs inside that one's. */
+/* An allocator whose source is another allocator has its slabs inside that one's. */
 selv_status selvi_slab_index_add(selvi_slab *slab) {
     pthread_rwlock_wrlock(&lock);
     slab->tree = &tree;
@@ -29,7 +29,8 @@ void selvi_slab_index_remove(selvi_slab *slab) {
     pthread_rwlock_unlock(&lock);
 }
 
-/* The slab of `wanted` around the pointer, or else the innermost. It stays valid only under its heap's lock.
+/* The slab of `wanted` around the pointer, or else the innermost. It stays valid only under its allocator's
+ * lock.
  */
 static selvi_slab *find(const void *pointer, const selv_allocator *wanted, selv_allocator **allocator) {
     const selvi_slab key = {.start = (char *)pointer, .size = 1};

@@ -14,8 +14,8 @@ enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 1024, TILES_AHEAD = 2, LONG_ROW = 16 << 1
 
 #define INLINED static inline __attribute__((always_inline))
 
-/* Compilers emit a read for this unless they are told the processor, and a peer's window then costs a second
- * trip. */
+/* Compilers emit a read for this unless they are told the processor, and a neighbour's buffer then costs a
+ * second access. */
 INLINED void prefetch_to_write(const char *at) {
 #ifdef __x86_64__
     __asm__("prefetchw (%0)" : : "r"(at));

@@ -40,7 +40,7 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
 /* For the planner: rewrites the table of a copy, while it is on the host, to one that suits a GPU alone. */
 selv_status selvi_move_schedule(selvi_move *move, size_t *bytes);
 
-/* `buffers` are the slots. With a NULL queue, the host runs a move that was planned with no heap. */
+/* `buffers` are the slots. With a NULL stream, the host runs a move that was planned with no allocator. */
 selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_span *buffers, size_t count);
 
 /* The move may still be queued. */

@@ -11,13 +11,13 @@ typedef struct selvi_nest_operand {
     int64_t offset, start, gap, stride[SELVI_MOVE_DIMS];
 } selvi_nest_operand;
 
-/* Its tracks follow each other in the list: the destination, then the sources. */
+/* Its operands follow each other in the list: the destination, then the sources. */
 typedef struct selvi_nest {
     selv_type type;
     int size;
     int64_t count[SELVI_MOVE_DIMS];
     size_t first_operand, operands;
-    size_t lead; /* the track, 0 or 1, whose order in memory the loops follow */
+    size_t lead; /* the operand, 0 or 1, whose order in memory the loops follow */
 } selvi_nest;
 
 typedef struct selvi_nests {

@@ -1,5 +1,5 @@
 /*
- * Reduce, scan and sort. The defaults cut the data into shares whose number depends on its size alone, so
+ * Reduce, scan and sort. The defaults cut the data into chunks whose number depends on its size alone, so
  * their results do not depend on the number of threads.
  */
 #include "fold.h"
@@ -8,10 +8,10 @@
 
 #include <string.h>
 
-enum { MOST_SHARES = 64, SHARE_CELLS = 8192, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { MOST_CHUNKS = 64, CHUNK_CELLS = 8192, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-static int64_t shares_for(int64_t count) {
-    return SELVI_MIN(count / SHARE_CELLS + 1, MOST_SHARES);
+static int64_t chunks_for(int64_t count) {
+    return SELVI_MIN(count / CHUNK_CELLS + 1, MOST_CHUNKS);
 }
 
 /* The table of the back end, if the runner works on it. */
@@ -39,34 +39,34 @@ typedef struct reduce_job {
     selv_column column;
     selv_box box;
     selv_op op;
-    int64_t shares;
+    int64_t chunks;
     selv_number *partials;
 } reduce_job;
 
-static void reduce_shares(const void *arguments, const selv_box *shares) {
+static void reduce_chunks(const void *arguments, const selv_box *chunks) {
     const reduce_job job = *(const reduce_job *)arguments;
-    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
-        const selv_box box = selvi_box_share(&job.box, share, job.shares);
+    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
+        const selv_box box = selvi_box_chunk(&job.box, chunk, job.chunks);
         selv_number total = selvi_identity(job.op, job.column.type);
         for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
             for (int64_t j = box.lo[1]; j < box.hi[1]; j++)
                 for (int64_t i = box.lo[0]; i < box.hi[0]; i++)
                     total = selvi_fold(job.op, selvi_kind_of(job.column.type), total,
                                        selvi_load(selv_column_at(&job.column, i, j, k), job.column.type));
-        job.partials[share] = total;
+        job.partials[chunk] = total;
     }
 }
 
 static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_number *result) {
     static const selv_type widest[] = {SELV_TYPE_F64, SELV_TYPE_I64, SELV_TYPE_U64};
-    job.shares = shares_for(selvi_box_volume(&job.box));
-    selv_status status = SELVI_SCRATCH(runner, job.partials, job.shares);
+    job.chunks = chunks_for(selvi_box_volume(&job.box));
+    selv_status status = SELVI_SCRATCH(runner, job.partials, job.chunks);
     if (!status)
-        status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_shares, job),
-                                  selvi_box_line(job.shares));
+        status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_chunks, job),
+                                  selvi_box_line(job.chunks));
     const selv_type type = widest[selvi_kind_of(job.column.type)];
     const selvi_fold_job fold = {
-        job.shares, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
+        job.chunks, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
     return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));
 }
 
@@ -97,48 +97,48 @@ selv_status selvi_scan(selvi_runner *runner, selv_number *values, int64_t count,
     WITH_SCRATCH(runner, ops_of(runner)->scan, &values->u64, count);
 }
 
-/* One pass of a radix sort. `places` is indexed by digit and then by share. */
+/* One pass of a radix sort. `places` is indexed by digit and then by chunk. */
 typedef struct sort_job {
     selv_pairs to, from;
-    int64_t count, shares;
+    int64_t count, chunks;
     int shift;
     selv_number *places;
 } sort_job;
 
-static inline __attribute__((always_inline)) void visit_shares(const sort_job job, const selv_box *shares,
+static inline __attribute__((always_inline)) void visit_shares(const sort_job job, const selv_box *chunks,
                                                                bool place) {
     const selv_box all = selvi_box_line(job.count);
-    for (int64_t share = shares->lo[0]; share < shares->hi[0]; share++) {
-        const selv_box part = selvi_box_share(&all, share, job.shares);
+    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
+        const selv_box part = selvi_box_chunk(&all, chunk, job.chunks);
         int64_t next[DIGITS] = {0};
-        for (int d = 0; place && d < DIGITS; d++) next[d] = job.places[d * job.shares + share].i64;
+        for (int d = 0; place && d < DIGITS; d++) next[d] = job.places[d * job.chunks + chunk].i64;
         for (int64_t n = part.lo[0]; !selvi_box_empty(&part) && n < part.hi[0]; n++) {
             const int64_t at = next[job.from.keys[n] >> job.shift & (DIGITS - 1)]++;
             if (!place) continue;
             job.to.keys[at] = job.from.keys[n];
             job.to.values[at] = job.from.values[n];
         }
-        for (int d = 0; !place && d < DIGITS; d++) job.places[d * job.shares + share].i64 = next[d];
+        for (int d = 0; !place && d < DIGITS; d++) job.places[d * job.chunks + chunk].i64 = next[d];
     }
 }
 
-static void count_digits(const void *job, const selv_box *shares) {
-    visit_shares(*(const sort_job *)job, shares, false);
+static void count_digits(const void *job, const selv_box *chunks) {
+    visit_shares(*(const sort_job *)job, chunks, false);
 }
 
-static void place_pairs(const void *job, const selv_box *shares) {
-    visit_shares(*(const sort_job *)job, shares, true);
+static void place_pairs(const void *job, const selv_box *chunks) {
+    visit_shares(*(const sort_job *)job, chunks, true);
 }
 
 static selv_status sort_by_default(selvi_runner *runner, selv_pairs *pairs, selv_pairs spare, int64_t count,
                                    int bits) {
-    sort_job job = {spare, *pairs, count, shares_for(count), 0, NULL};
-    const selv_box shares = selvi_box_line(job.shares);
-    selv_status status = SELVI_SCRATCH(runner, job.places, DIGITS * job.shares);
+    sort_job job = {spare, *pairs, count, chunks_for(count), 0, NULL};
+    const selv_box chunks = selvi_box_line(job.chunks);
+    selv_status status = SELVI_SCRATCH(runner, job.places, DIGITS * job.chunks);
     for (; !status && job.shift < bits; job.shift += DIGIT_BITS) {
-        status = selvi_runner_run(runner, HOST_WORK("a sort", count_digits, job), shares);
-        if (!status) status = selvi_scan(runner, job.places, DIGITS * job.shares, SELVI_SIGNED);
-        if (!status) status = selvi_runner_run(runner, HOST_WORK("a sort", place_pairs, job), shares);
+        status = selvi_runner_run(runner, HOST_WORK("a sort", count_digits, job), chunks);
+        if (!status) status = selvi_scan(runner, job.places, DIGITS * job.chunks, SELVI_SIGNED);
+        if (!status) status = selvi_runner_run(runner, HOST_WORK("a sort", place_pairs, job), chunks);
         *pairs = job.to;
         job.to = job.from;
         job.from = *pairs;

@@ -27,7 +27,7 @@ bool selvi_runner_reaches(const selvi_runner *runner, selv_space space) {
 }
 
 void *selvi_runner_scratch(selvi_runner *runner, int64_t count, size_t size) {
-    if (!selvi_scale(&count, (int64_t)size)) count = INT64_MAX; /* which the heap refuses */
+    if (!selvi_scale(&count, (int64_t)size)) count = INT64_MAX; /* which the allocator refuses */
     const selvi_request request = {.bytes = SELVI_MAX((size_t)count, 1), .options = {.name = "scratch"}};
     if (SELVI_PUSH(&runner->scratch, NULL)) return NULL;
     void **const block = &runner->scratch.at[runner->scratch.count - 1];

@@ -1,4 +1,4 @@
-/* Runs the steps of one algorithm, on a queue or where the device cannot reach the data on the host. */
+/* Runs the steps of one algorithm, on a stream or where the device cannot reach the data on the host. */
 #ifndef SELVI_MOVE_RUNNER_H
 #define SELVI_MOVE_RUNNER_H
 
@@ -10,7 +10,7 @@ typedef struct selvi_runner {
     selv_stream *stream; /* NULL for the host */
     SELVI_LIST(selv_span) touched;
     SELVI_LIST(void *) scratch;
-    selv_status refusal; /* the heap's last answer */
+    selv_status refusal; /* the allocator's last answer */
 } selvi_runner;
 
 /* For data in `space`. The host first waits for `stream`. The runner is to be closed even if this fails. */

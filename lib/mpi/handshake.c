@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-/* A note that has arrived and has not been taken. */
+/* A control message that has arrived and has not been taken. */
 typedef struct selvi_kept_control {
     struct selvi_kept_control *next;
     selvi_control control;
 } selvi_kept_control;
 
-/* Where threads may call MPI at once, another may yet make the call that the peer waits for. */
+/* Where threads may call MPI at once, another may yet make the call that the neighbour waits for. */
 selvi_wait selvi_wait_begin(selvi_world *world) {
     const double usual = 0.25, timeout = world->check_timeout > 0 ? world->check_timeout : INFINITY;
     int threading = MPI_THREAD_SINGLE;
@@ -20,7 +20,7 @@ selvi_wait selvi_wait_begin(selvi_world *world) {
 }
 
 static bool is_for(const selvi_control *control, selvi_endpoint reader) {
-    return control->author.peer == reader.peer && control->author.tag == reader.tag &&
+    return control->author.rank == reader.rank && control->author.tag == reader.tag &&
            control->author.sending != reader.sending;
 }
 
@@ -30,7 +30,7 @@ static void keep(selvi_inbox *inbox, selvi_kept_control *arrived) {
     selvi_kept_control **link = &inbox->first;
     for (; *link; link = &(*link)->next) {
         if (arrived->control.kind == SELVI_CONTROL_LABEL &&
-            is_for(&(*link)->control, (selvi_endpoint){author.peer, author.tag, !author.sending}))
+            is_for(&(*link)->control, (selvi_endpoint){author.rank, author.tag, !author.sending}))
             (*link)->control.label = arrived->control.label;
     }
     if (arrived->control.kind == SELVI_CONTROL_LABEL)
@@ -39,7 +39,7 @@ static void keep(selvi_inbox *inbox, selvi_kept_control *arrived) {
         *link = arrived;
 }
 
-/* Without memory for a note, it stays with MPI until the next time. */
+/* Without memory for a control message, it stays with MPI until the next time. */
 selv_status selvi_inbox_collect(selvi_world *world) {
     selv_status status = SELV_OK;
     pthread_mutex_lock(&world->inbox.lock);
@@ -56,14 +56,14 @@ selv_status selvi_inbox_collect(selvi_world *world) {
     return status;
 }
 
-/* MPI need not buffer even a short message, so the peer's notes are taken in meanwhile. */
+/* MPI need not buffer even a short message, so the neighbour's control messages are taken in meanwhile. */
 selv_status selvi_control_send(selvi_world *world, selvi_endpoint from, selvi_control *control) {
     MPI_Request request = MPI_REQUEST_NULL;
-    control->author.peer = world->rank;
+    control->author.rank = world->rank;
     control->author.tag = from.tag;
     control->author.sending = from.sending;
     const size_t bytes = offsetof(selvi_control, failure.cause) + strlen(control->failure.cause) + 1;
-    selv_status status = SELVI_MPI(MPI_Isend, control, (int)bytes, MPI_BYTE, from.peer, SELVI_TAG_CONTROL,
+    selv_status status = SELVI_MPI(MPI_Isend, control, (int)bytes, MPI_BYTE, from.rank, SELVI_TAG_CONTROL,
                                    world->comm, &request);
     for (int sent = 0; !status && !sent;) {
         status = SELVI_MPI(MPI_Test, &request, &sent, MPI_STATUS_IGNORE);
@@ -98,7 +98,7 @@ void selvi_inbox_drop_requests(selvi_world *world, int rank) {
     pthread_mutex_lock(&world->inbox.lock);
     for (selvi_kept_control **link = &world->inbox.first; *link;) {
         selvi_kept_control *const it = *link;
-        if (it->control.author.peer != rank) {
+        if (it->control.author.rank != rank) {
             link = &it->next;
             continue;
         }
@@ -114,7 +114,7 @@ selv_status selvi_refuse_circle(selvi_world *world, selvi_wait_label label, selv
     selv_status status = SELV_OK;
     for (selvi_control request;
          !status && !wait->has_refused && take_if(&world->inbox, NULL, label, &request);) {
-        const selvi_endpoint answering = {request.author.peer, request.author.tag, !request.author.sending};
+        const selvi_endpoint answering = {request.author.rank, request.author.tag, !request.author.sending};
         selvi_tag_retire(world, SELVI_TAG_CONTROL);
         status = selvi_control_send(world, answering,
                                     &(selvi_control){.kind = SELVI_CONTROL_REFUSAL, .label = label});

@@ -1,12 +1,12 @@
 /*
  * The short messages by which a send and a receive of a whole container meet, and find out if they never can.
  *
- * Each end sends the other a request. While a rank waits for its peer's, it keeps the requests of other
+ * Each end sends the other a request. While a rank waits for its neighbour's, it keeps the requests of other
  * ranks, which are thus known to be waiting for it. A rank that has waited for a while passes the least label
- * that it knows to its peer: its own, or one from a rank that waits for it. A label that comes back has gone
- * round a circle of waiting ranks (edge chasing, after Chandy, Misra and Haas, 1983). The rank then refuses
- * the request that brought the label, and so does each rank that is refused, until the whole circle has
- * failed.
+ * that it knows to its neighbour: its own, or one from a rank that waits for it. A label that comes back has
+ * gone round a circle of waiting ranks (edge chasing, after Chandy, Misra and Haas, 1983). The rank then
+ * refuses the request that brought the label, and so does each rank that is refused, until the whole circle
+ * has failed.
  */
 #ifndef SELVI_MPI_HANDSHAKE_H
 #define SELVI_MPI_HANDSHAKE_H
@@ -20,9 +20,9 @@ typedef struct selvi_header {
     int64_t splits; /* as in its choice of transports */
 } selvi_header;
 
-/* One side of a transfer. The peer's has this rank, the same tag, and the other direction. */
+/* One side of a transfer. The neighbour's has this rank, the same tag, and the other direction. */
 typedef struct selvi_endpoint {
-    int peer, tag;
+    int rank, tag;
     bool sending;
 } selvi_endpoint;
 
@@ -40,7 +40,7 @@ typedef enum selvi_control_kind {
 
 typedef struct selvi_control {
     selvi_control_kind kind;
-    selvi_endpoint author; /* as the reader sees it, so that `peer` is the author's rank */
+    selvi_endpoint author; /* as the reader sees it, so that `rank` is the author's rank */
     selvi_wait_label label;
     selvi_header header;
     selvi_failure failure;
@@ -55,19 +55,20 @@ typedef struct selvi_wait {
 
 selvi_wait selvi_wait_begin(selvi_world *world);
 
-/* Sends the peer a note, of which this fills in the author. */
+/* Sends the neighbour a control message, of which this fills in the author. */
 selv_status selvi_control_send(selvi_world *world, selvi_endpoint from, selvi_control *control);
 
-/* Takes in the notes that have arrived. */
+/* Takes in the control messages that have arrived. */
 selv_status selvi_inbox_collect(selvi_world *world);
 
-/* Takes the peer's oldest note for this endpoint, if one has been collected. */
+/* Takes the neighbour's oldest control message for this endpoint, if one has been collected. */
 bool selvi_control_take(selvi_world *world, selvi_endpoint reader, selvi_control *control);
 
 /* Forgets the requests of a rank that is about to give them up. */
 void selvi_inbox_drop_requests(selvi_world *world, int rank);
 
-/* For an endpoint whose peer's request has not been collected: passes on a label, or starts to refuse. */
+/* For an endpoint whose neighbour's request has not been collected: passes on a label, or starts to refuse.
+ */
 selv_status selvi_wait_for_circle(selvi_world *world, selvi_endpoint waiting, selvi_wait *wait);
 
 /* Refuses the requests that are part of the circle of `label`, unless this call has done so. */

@@ -86,7 +86,7 @@ static bool lies_as_structs(const selv_array *array) {
            (array->storage.layout == SELV_AOS || selvi_element_single(&array->element));
 }
 
-/* Spare room in SoA lies between the scalars. It is left out, so that the two ends may differ in it. */
+/* Spare capacity in SoA lies between the scalars. It is left out, so that the two ends may differ in it. */
 static selvi_pattern whole_storage(const selv_array *array) {
     const selv_type type = selvi_element_member_type(&array->element, selvi_array_bytes(array).member);
     const int64_t width = array->storage.width;

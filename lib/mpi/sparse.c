@@ -142,7 +142,8 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 }
 
 /* An unfinished reduction cannot be withdrawn, so its memory is not on the stack, and may have to stay for
- * good. */
+ * good. The others learn of the mismatch from the name of the call alone, which needs no more of this rank.
+ */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what) {
     const double patience = 3;
     const selvi_facts facts = selvi_facts_of(__func__);

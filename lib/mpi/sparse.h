@@ -6,7 +6,7 @@
 
 enum { SELVI_OUT, SELVI_IN, SELVI_DIRECTIONS };
 
-/* The stretch of a list that goes to, or comes from, one rank. */
+/* The part of a list that goes to, or comes from, one rank. */
 typedef struct selvi_rank_range {
     int rank;
     int64_t first, count;

@@ -24,7 +24,7 @@ enum { SELVI_LONGEST_HANDSHAKE = 1024 };
 /* An exchange's tag is below this, and its checks travel under the sum of the two. */
 enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
 
-/* The notes of sends and receives that have arrived and have not been taken, oldest first. */
+/* The control messages of sends and receives that have arrived and have not been taken, oldest first. */
 typedef struct selvi_inbox {
     pthread_mutex_t lock;
     struct selvi_kept_control *first;
@@ -50,7 +50,7 @@ typedef struct selvi_local_rank {
 typedef struct selvi_world {
     selvi_attachment attachment;
     selv_context *context;
-    MPI_Comm comm; /* freed once the context is destroyed and no tag is held, unless one is spoilt */
+    MPI_Comm comm; /* freed once the context is destroyed and no tag is held, unless one is retired */
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
@@ -84,9 +84,9 @@ static inline selv_status selvi_agree(selvi_world *world, selv_status status, co
 }
 
 /*
- * For a rank that waits for one that is in an agreement. It joins that agreement with SELV_ERR_MISMATCH,
- * which frees the others too, and gives that status. If some rank does not come within a few seconds, the
- * context is left without collective calls.
+ * For a rank that waits for one that is in an agreement. It joins that agreement, so that all ranks get
+ * SELV_ERR_MISMATCH. If some rank does not come within a few seconds, the context is left without collective
+ * calls.
  */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what);
 
@@ -95,7 +95,7 @@ bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_
 
 /* The next tag that is not held; the same on all ranks, since taking and returning are collective. */
 selv_status selvi_tag_peek(const selvi_world *world, int *value);
-/* Collective. Moves on from that tag to the first that no rank has spoilt. */
+/* Collective. Moves on from that tag to the first that no rank has retired. */
 selv_status selvi_tag_agree(const selvi_world *world, int *value);
 void selvi_tag_take(selvi_world *world, int tag);
 void selvi_tag_return(selvi_world *world, int tag);

@@ -10,7 +10,7 @@ typedef struct image_search {
     const selv_swarm *swarm;
     double distance;
     SELVI_LIST(selvi_periodic_image) images;
-    selvi_ranks ranks; /* of each mirror */
+    selvi_ranks ranks; /* of each periodic image */
 } image_search;
 
 static selv_status too_far(const image_search *search) {
@@ -120,7 +120,7 @@ static selv_status arrive(selvi_routing *routing) {
     return status ? status : selvi_routing_unpack(routing, (selvi_indices){NULL, routing->job.count});
 }
 
-/* The plan takes over the shares. */
+/* The plan takes over the ranges. */
 static void publish(selvi_routing *routing, selv_plan *made) {
     selvi_swarm_set_counts(routing->swarm, routing->job.count, selvi_ranges_total(&routing->ranges[SELVI_IN]),
                            made->lists.ghost_set);

@@ -75,7 +75,7 @@ static selv_status clear_lists(selvi_routing *routing, int64_t words) {
                                       2 * (size_t)job->capacity * sizeof(int64_t));
 }
 
-/* Queues everything up to the packing, for as many travellers as there is room for, and then reads the tally.
+/* Queues everything up to the packing, for as many leavers as there is room for, and then reads the counts.
  */
 static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
     selvi_runner *const runner = &routing->runner;
@@ -129,7 +129,7 @@ static selv_status list_ranges(selvi_routing *routing, selvi_route_counts *count
     return SELV_OK;
 }
 
-/* The room changes seldom, so that the pools are asked for the same blocks each time. */
+/* The capacity changes seldom, so that the pools are asked for the same blocks each time. */
 static int64_t capacity_for(int64_t needed, int64_t capacity, int64_t least) {
     return needed > capacity || needed < capacity / 4 ? needed + needed / 8 + least : capacity;
 }

@@ -1,4 +1,4 @@
-/* A swarm, and one trip of some of its particles. */
+/* A swarm, and one routing of some of its particles. */
 #ifndef SELVI_PARTICLES_SWARM_H
 #define SELVI_PARTICLES_SWARM_H
 
@@ -21,8 +21,8 @@ struct selv_swarm {
     bool on_host;
     selvi_transport_choice choice;
     int64_t sent, received, dropped;
-    /* What the last trip of each kind needed, and a little more. A trip that fits waits for the device only
-     * once. */
+    /* What the last routing of each kind needed, and a little more. A routing that fits waits for the device
+     * only once. */
     int64_t capacity[SELVI_ROUTE_MODES], range_capacity;
     size_t count;
     selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
@@ -52,7 +52,7 @@ typedef struct selvi_routing {
     selvi_facts facts;
     selvi_runner runner;
     selvi_route_job job;
-    const int *rank_of; /* each mirror */
+    const int *rank_of; /* each periodic image */
     selvi_entry_layout layout;
     selv_span slots[SELV_MAX_EXCHANGE_ARRAYS];
     selvi_alltoallv delivery;
@@ -61,21 +61,21 @@ typedef struct selvi_routing {
 } selvi_routing;
 
 /* If this sets `routing->world`, the rank has to go on to selvi_routing_pack() and the agreement, and to
- * close the trip, whatever the status. */
+ * close the routing, whatever the status. */
 selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_stream *stream,
                                selvi_route_mode mode, const char *call);
 
-/* Collective. Finds and packs the travellers, and learns who will arrive, as selvi_agree_and_count() does. */
+/* Collective. Finds and packs the leavers, and learns who will arrive, as selvi_agree_and_count() does. */
 selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed);
 
-/* Makes room in the arrays, and gets ready to deliver. */
+/* Reserves capacity in the arrays, and gets ready to deliver. */
 selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length);
 
 static inline selv_status selvi_routing_agree(selvi_routing *routing, selv_status status) {
     return selvi_agree(routing->world, status, &routing->facts);
 }
 
-/* Unpacks the arrivals, once the parcel has been delivered. */
+/* Unpacks the arrivals, once the entries have been delivered. */
 selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places);
 
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status);

@@ -1,4 +1,4 @@
-/* Turns claims into costs, and an assignment into verdicts with their reasons. */
+/* Turns requests into costs, and an assignment into assignments with their reasons. */
 #include "place/place.h"
 
 #include "base/arith.h"

@@ -17,7 +17,7 @@ typedef struct selvi_visible_device {
 typedef struct selvi_place_request {
     selvi_cpus cpus; /* none if they are not known */
     int fixed;       /* the index of the device that it must get, or -1 */
-    int node_rank;   /* its rank on the node, if there may be others than those who claim; else -1 */
+    int node_rank;   /* its rank on the node, if there may be others than those that ask; else -1 */
     int count;
     selvi_visible_device sees[SELVI_PLACE_DEVICES];
 } selvi_place_request;

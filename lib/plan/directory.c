@@ -31,7 +31,7 @@ static int by_key_then_value(const void *a, const void *b) {
     return order ? order : SELVI_ORDER(((const pair *)a)->value, ((const pair *)b)->value);
 }
 
-/* Sorts entries stably by rank, and makes room for their words. */
+/* Sorts entries stably by rank, and reserves memory for their words. */
 static selv_status group(const int *ranks, int64_t count, int words, batch *it) {
     pair *pairs = NULL;
     selv_status status = SELVI_NEW(it->order, (size_t)count);

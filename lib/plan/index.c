@@ -26,7 +26,7 @@ static int64_t contiguous_start(const int64_t *index, int64_t count) {
     return count ? index[0] : 0;
 }
 
-/* Takes over the shares, and leaves the draft's indices sorted. */
+/* Takes over the ranges, and leaves the host list's indices sorted. */
 static selv_status upload_list(selvi_runner *runner, selvi_host_list *host_list, selvi_index_list *list) {
     const int64_t total = selvi_ranges_total(&host_list->ranges);
     list->ranges = host_list->ranges;

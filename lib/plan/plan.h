@@ -1,4 +1,5 @@
-/* A plan: for each peer, which of our ghosts it owns, and which of its ghosts we own, as boxes or as lists.
+/* A plan: for each neighbour, which of our ghosts it owns, and which of its ghosts we own, as boxes or as
+ * lists.
  */
 #ifndef SELVI_PLAN_PLAN_H
 #define SELVI_PLAN_PLAN_H
@@ -28,7 +29,7 @@ struct selv_plan {
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
     selv_sides sides;
     bool wide_core, has_width;
-    selvi_ranks near; /* in order; every peer is among them */
+    selvi_ranks near; /* in order; every neighbour is among them */
     selv_box core;
     selv_box filled[SELVI_STAGGERINGS]; /* the owned cells, and the ghosts around them that lie in the grid */
     selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];

@@ -162,7 +162,7 @@ static selv_status add_own_dropped(const selvi_payload *payload) {
     int64_t dropped = 0;
     const selv_status status = selvi_rows_read_dropped(rows, &dropped, payload->stream);
     dropped += payload->own_dropped;
-    return status ? status : selv_array_set(rows->marks, (int64_t[]){0}, &dropped, payload->stream);
+    return status ? status : selv_array_set(rows->append_counts, (int64_t[]){0}, &dropped, payload->stream);
 }
 
 selv_status selvi_payload_finish(selvi_payload *payload, selv_status status) {

@@ -44,14 +44,14 @@ static void send_control(selvi_world *world, transfer *it, selvi_control_kind ki
 static void take_status(transfer *it, const selvi_failure *theirs) {
     if (!theirs->status || theirs->status == it->failure.status || (it->failure.status && it->end.sending))
         return;
-    it->failure = selvi_failure_of(SELVI_FAIL(theirs->status, "on rank %d: %s", it->end.peer, theirs->cause));
+    it->failure = selvi_failure_of(SELVI_FAIL(theirs->status, "on rank %d: %s", it->end.rank, theirs->cause));
 }
 
 static selv_status open_channel(selvi_world *world, transfer *it, selv_span piece) {
     const int direction = it->end.sending ? SELVI_OUT : SELVI_IN;
     selvi_channel_options options = {world, world->post, it->end.tag, it->choice,
                                      .on_host = selvi_payload_on_host(&it->payload)};
-    selvi_link link = {.rank = it->end.peer};
+    selvi_link link = {.rank = it->end.rank};
     selvi_links links = {0};
     options.buffers[direction] = piece;
     options.choice.splits = it->payload.header.splits;
@@ -69,7 +69,7 @@ static selv_status open_channel(selvi_world *world, transfer *it, selv_span piec
 static void take_request(selvi_world *world, transfer *it, const selvi_control *request) {
     const selvi_header header = it->end.sending ? it->payload.header : request->header;
     if (!it->failure.status && !request->failure.status) {
-        const selv_status status = selvi_payload_prepare(&it->payload, world, &header, it->end.peer);
+        const selv_status status = selvi_payload_prepare(&it->payload, world, &header, it->end.rank);
         note_failure(it, status ? status : open_channel(world, it, it->payload.buffer.span));
     }
     send_control(world, it, SELVI_CONTROL_STATUS, PREPARED);
@@ -81,7 +81,7 @@ static void take_refusal(selvi_world *world, transfer *it, const selvi_control *
                        "deadlock: this rank waits to %s rank %d with the tag %d, but that rank is in another "
                        "send or receive, "
                        "which waits for this one; use selv_%s_send_receive(), or let one rank receive first",
-                       it->end.sending ? "send to" : "receive from", it->end.peer, it->end.tag,
+                       it->end.sending ? "send to" : "receive from", it->end.rank, it->end.tag,
                        it->payload.is_jagged ? "jagged" : "array"));
     selvi_refuse_circle(world, refusal->label, wait);
     it->state = OVER;
@@ -141,11 +141,11 @@ static void advance(selvi_world *world, transfer *it, selvi_wait *wait) {
         take_control(world, it, &control, wait);
 }
 
-/* The peer is in a collective call, and has dropped our requests. */
-static void give_up_on(selvi_world *world, transfer both[2], int peer) {
-    const selv_status status = selvi_agree_on_deadlock(world, peer, "a send or a receive");
+/* The neighbour is in a collective call, and has dropped our requests. */
+static void give_up_on(selvi_world *world, transfer both[2], int rank) {
+    const selv_status status = selvi_agree_on_deadlock(world, rank, "a send or a receive");
     for (transfer *it = both; it < both + 2; it++) {
-        if (it->state != REQUESTED || it->end.peer != peer) continue;
+        if (it->state != REQUESTED || it->end.rank != rank) continue;
         note_failure(it, status);
         it->state = OVER;
     }
@@ -167,8 +167,8 @@ static selv_status run(selvi_world *world, transfer both[2]) {
                                   : both[1].state == REQUESTED ? &both[1]
                                                                : NULL;
         if (!status && waiting) status = selvi_wait_for_circle(world, waiting->end, &wait);
-        if (!status && waiting && selvi_stall_is_deadlock(world, &stall, waiting->end.peer))
-            give_up_on(world, both, waiting->end.peer);
+        if (!status && waiting && selvi_stall_is_deadlock(world, &stall, waiting->end.rank))
+            give_up_on(world, both, waiting->end.rank);
     }
     for (transfer *it = both; it < both + 2; it++) {
         note_failure(it, status);
@@ -180,7 +180,7 @@ static selv_status run(selvi_world *world, transfer both[2]) {
 }
 
 static selv_status open_transfer(const selvi_world *world, transfer *it, const char *what) {
-    selv_status status = selvi_check_range(what, it->end.peer, world->ranks - 1);
+    selv_status status = selvi_check_range(what, it->end.rank, world->ranks - 1);
     if (!status) status = selvi_check_range("tag", it->end.tag, SELVI_TAGS - 1);
     if (status) return status;
     it->payload.sending = it->end.sending;
@@ -196,7 +196,7 @@ static selv_status one_way(selvi_endpoint end, selvi_payload payload) {
     selvi_world *world = NULL;
     selv_status status = selvi_payload_world(&payload, &world);
     if (!status) status = open_transfer(world, both, "rank");
-    if (!status && end.peer == world->rank)
+    if (!status && end.rank == world->rank)
         status = SELVI_INVALID("rank is this rank, which would wait for itself");
     return status ? status : run(world, both);
 }

@@ -19,6 +19,7 @@ int main(int argc, char **argv) {
     printf("backend %s (%s)\n", info.backend, device.name);
     const bool good = !trace || replay_trace(context, trace);
     if (!trace) time_pairs(context, &info);
+    if (!trace) measure_large_blocks(context);
     if (!trace && info.managed_hints && selv_stream_native(selv_context_stream(context)))
         time_prefetch(context);
     check(selv_context_destroy(context));

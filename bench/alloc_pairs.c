@@ -6,31 +6,31 @@
 enum { BATCHES = 15, PAIRS = 20000, BYTES = 1 << 20, FEW = 1000, MANY = 100000 };
 
 /* A pool with `count` live blocks of random sizes. */
-typedef struct crowd {
+typedef struct population {
     selv_allocator *pool;
     selv_stream *stream;
     void **blocks;
     size_t count;
     uint64_t seed;
-} crowd;
+} population;
 
-static size_t random_below(crowd *in, size_t bound) {
+static size_t random_below(population *in, size_t bound) {
     in->seed = in->seed * 6364136223846793005U + 1442695040888963407U;
     return (size_t)((in->seed >> 32) * bound >> 32);
 }
 
-static void replace(crowd *in, size_t which) {
+static void replace(population *in, size_t which) {
     check(selv_free(in->pool, in->blocks[which], in->stream));
     check(selv_alloc(in->pool, 1 + random_below(in, 8192), NULL, in->stream, &in->blocks[which]));
 }
 
-static double churn(crowd *in) {
+static double churn(population *in) {
     const double start = seconds_now();
     for (int n = 0; n < PAIRS; n++) replace(in, random_below(in, in->count));
     return (seconds_now() - start) / PAIRS;
 }
 
-static double pairs(const crowd *in, size_t bytes) {
+static double pairs(const population *in, size_t bytes) {
     const double start = seconds_now();
     for (int n = 0; n < PAIRS; n++) {
         void *block = NULL;
@@ -47,8 +47,8 @@ static double report(const char *name, double samples[BATCHES]) {
 }
 
 /* The blocks are replaced a few times over first, so that the pool is as full of holes as it gets. */
-static void time_crowd(selv_context *context, size_t count, double *pair, double *replacement) {
-    crowd in = {NULL, selv_context_stream(context), calloc(count, sizeof(void *)), count, 1};
+static void time_among(selv_context *context, size_t count, double *pair, double *replacement) {
+    population in = {NULL, selv_context_stream(context), calloc(count, sizeof(void *)), count, 1};
     double samples[2][BATCHES];
     char name[64];
     require(in.blocks, "out of memory");
@@ -85,8 +85,8 @@ static void time_vendor(selv_stream *stream, const selv_context_info *info, doub
 #endif
 
 void time_pairs(selv_context *context, const selv_context_info *info) {
-    const crowd alone = {.pool = selv_context_allocator(context, SELV_SPACE_DEVICE),
-                         .stream = selv_context_stream(context)};
+    const population alone = {.pool = selv_context_allocator(context, SELV_SPACE_DEVICE),
+                              .stream = selv_context_stream(context)};
     double samples[BATCHES], pair[2], replacement[2];
     for (int b = 0; b < BATCHES; b++) samples[b] = pairs(&alone, BYTES);
     const double ours = report("selvage", samples);
@@ -95,8 +95,8 @@ void time_pairs(selv_context *context, const selv_context_info *info) {
 #else
     (void)info, (void)ours;
 #endif
-    time_crowd(context, FEW, &pair[0], &replacement[0]);
-    time_crowd(context, MANY, &pair[1], &replacement[1]);
+    time_among(context, FEW, &pair[0], &replacement[0]);
+    time_among(context, MANY, &pair[1], &replacement[1]);
     printf("pair_many_over_few %.2f\n", pair[1] / pair[0]);
     printf("random_replacement_many_over_few %.2f\n", replacement[1] / replacement[0]);
 }

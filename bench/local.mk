@@ -38,7 +38,7 @@ BENCHMARKS += bench/alloc
 ALLOC_KERNELS = bench/alloc_kernels.kernel.lo
 KERNEL_OBJECTS += $(ALLOC_KERNELS)
 EXTRA_DIST += bench/alloc_kernels.c bench/alloc_gpu.cu
-bench_alloc_SOURCES = bench/alloc.c bench/alloc.h bench/alloc_gpu.h bench/alloc_kernels.h bench/alloc_pairs.c \
+bench_alloc_SOURCES = bench/alloc.c bench/alloc.h bench/alloc_gpu.h bench/alloc_kernels.h bench/alloc_large.c bench/alloc_pairs.c \
 	bench/alloc_prefetch.c bench/alloc_replay.c bench/options.h bench/require.h bench/timing.h bench/trace.c bench/trace.h
 bench_alloc_CPPFLAGS = $(AM_CPPFLAGS)
 bench_alloc_LDADD = $(ALLOC_KERNELS) $(PROGRAM_LIBS)

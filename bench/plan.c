@@ -77,6 +77,35 @@ static void measure(int side) {
     check(selv_context_destroy(context));
 }
 
+/* The medians of the first hundred, and of the last. */
+static void time_many_exchanges(void) {
+    enum { EXCHANGES = 10000, TIMED = 100 };
+    static selv_exchange *exchanges[EXCHANGES];
+    static double samples[EXCHANGES];
+    selv_context *context = NULL;
+    selv_grid *grid = NULL;
+    selv_plan *plan = NULL;
+    selv_array *field = NULL;
+    pretended_ranks = 1;
+    check(selv_context_create_mpi(MPI_COMM_SELF, &SELV_CONTEXT(.backend = "cpu"), &context));
+    check(
+        selv_grid_create(context, &SELV_GRID(.extent = {CELLS, CELLS, CELLS}, .periodic = {1, 1, 1}), &grid));
+    check(selv_grid_array_create(grid, &SELV_ARRAY(.record = &selv_f64_record, .ghost = {1, 1, 1}), &field));
+    check(selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1}), &plan));
+    for (int n = 0; n < EXCHANGES; n++) {
+        const double start = seconds_now();
+        check(selv_exchange_create(plan, &field, 1, NULL, &exchanges[n]));
+        samples[n] = 1e6 * (seconds_now() - start);
+    }
+    printf("exchanges of one rank: the first %.2f, the %dth %.2f\n", median(samples, TIMED), EXCHANGES,
+           median(samples + EXCHANGES - TIMED, TIMED));
+    for (int n = 0; n < EXCHANGES; n++) check(selv_exchange_destroy(exchanges[n]));
+    check(selv_array_release(field));
+    check(selv_plan_destroy(plan));
+    check(selv_grid_destroy(grid));
+    check(selv_context_destroy(context));
+}
+
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
@@ -84,6 +113,7 @@ int main(int argc, char **argv) {
     printf("%9s %6s %9s %9s %9s  (microseconds)\n", "ranks", "peers", "grid", "plan", "exchange");
     measure(4);
     measure(100);
+    time_many_exchanges();
     MPI_Finalize();
     return 0;
 }

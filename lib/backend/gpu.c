@@ -229,9 +229,9 @@ static selv_status gpu_synchronize(void *state, void *stream) {
 
 static selv_status gpu_stream_create(void *state, void **stream) {
     const int previous = selvi_gpu_enter(state);
-    gpu_stream stream = NULL;
-    const selv_status status = CALL(StreamCreateWithFlags, &stream, GPU(StreamNonBlocking));
-    *stream = stream;
+    gpu_stream made = NULL;
+    const selv_status status = CALL(StreamCreateWithFlags, &made, GPU(StreamNonBlocking));
+    *stream = made;
     return status;
 }
 

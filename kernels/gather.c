@@ -77,6 +77,17 @@ SELV_INLINE void copy_word(const selvi_gather_field *pair, int64_t word, int64_t
                          stored_at(pair, from) + word * pair->word, 0, 1, pair->word);
 }
 
+/* A CPU thread would wait for each scattered element in turn. */
+SELV_INLINE void prefetch_ahead(SELV_UNUSED_ const selvi_gather_job *job, SELV_UNUSED_ int64_t i) {
+#ifndef SELV_DEVICE_PASS_
+    enum { AHEAD = 8 };
+    const int64_t *const list = job->move.mode == SELVI_UNPACK ? job->move.to.of : job->move.from.of;
+    if (!list || i + AHEAD >= job->end || list[i + AHEAD] < 0) return;
+    for (int32_t f = 0; f < job->count; f += job->move.mode == SELVI_BETWEEN ? 2 : 1)
+        __builtin_prefetch(stored_at(&job->fields[f], list[i + AHEAD]));
+#endif
+}
+
 SELVI_KERNEL(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1024) {
     const selvi_gather *const move = &job->move;
     if (move->mode == SELVI_STRUCTS) {
@@ -84,6 +95,7 @@ SELVI_KERNEL(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1
         return;
     }
     const int64_t to = selvi_index_at(move->to, i);
+    prefetch_ahead(job, i);
     if (to < 0) return;
     if (move->mode == SELVI_BETWEEN) {
         const int64_t from = selvi_index_at(move->from, i);

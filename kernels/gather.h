@@ -63,6 +63,7 @@ typedef struct selvi_gather {
 typedef struct selvi_gather_job {
     selvi_gather move;
     int64_t size; /* of an entry */
+    int64_t end;  /* of the entries that the launch covers */
     int32_t count;
     selvi_gather_field fields[SELVI_GATHER_FIELDS];
 } selvi_gather_job;

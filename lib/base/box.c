@@ -83,7 +83,7 @@ selv_box selvi_box_chunk(const selv_box *box, int64_t chunk, int64_t chunks) {
     return part;
 }
 
-selv_box selvi_box_stretch(const selv_box *box, int64_t first, int64_t most) {
+selv_box selvi_box_piece(const selv_box *box, int64_t first, int64_t most) {
     selv_box part = {{0}, {0}};
     bool whole = true;
     SELVI_EACH_AXIS(a) {

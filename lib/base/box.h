@@ -33,7 +33,7 @@ int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell
 selv_box selvi_box_chunk(const selv_box *box, int64_t chunk, int64_t chunks);
 
 /* The largest box of up to `most` cells that follow each other from the cell `first`, axis 0 fastest. */
-selv_box selvi_box_stretch(const selv_box *box, int64_t first, int64_t most);
+selv_box selvi_box_piece(const selv_box *box, int64_t first, int64_t most);
 
 static inline selv_box selvi_box_line(int64_t length) {
     return (selv_box){{0}, {length, 1, 1}};

@@ -23,7 +23,7 @@ static selv_status copy_through_host(selv_array *to, const selv_array *from, con
     selv_status status = structs ? stream_for(from, stream, &reader) : SELV_ERR_MEMORY;
     if (!status) status = stream_for(to, stream, &writer);
     for (int64_t done = 0; !status && done < cells;) {
-        const selv_box part = selvi_box_stretch(box, done, most);
+        const selv_box part = selvi_box_piece(box, done, most);
         status = selvi_array_copy_host(from, SELV_WHOLE, &part, structs, false, reader);
         if (!status) status = selvi_array_copy_host(to, SELV_WHOLE, &part, structs, true, writer);
         done += selvi_box_volume(&part);

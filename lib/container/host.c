@@ -60,7 +60,7 @@ static selv_status copy_by_scratch(selvi_runner *runner, const selv_array *array
     if (!scratch) return selvi_runner_refusal(runner);
     selv_status status = in ? SELV_OK : selvi_runner_zero(runner, scratch, (size_t)most * member.size);
     for (int64_t done = 0; !status && done < cells;) {
-        const selv_box part = selvi_box_stretch(box, done, most);
+        const selv_box part = selvi_box_piece(box, done, most);
         const size_t bytes = (size_t)selvi_box_volume(&part) * member.size;
         char *const host = values + (size_t)done * member.size;
         if (in) status = selvi_stream_copy(runner->stream, scratch, host, bytes, SELV_HOST_TO_DEVICE);

@@ -43,7 +43,8 @@ selv_status selvi_exchange_expect(const selv_exchange *exchange, bool in_flight)
 /* The same, and unless it can run on the stream. */
 selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, const selv_stream *stream);
 
-/* Pins the arrays and begins their accesses, or takes both back. */
+/* Pins the arrays and begins their accesses, for as long as the program has the exchange in flight; or takes
+ * both back. */
 void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held);
 
 /* Begins and ends. Without `unpacks` the arrays stay as they are, so that any exchange can be timed. */

@@ -65,9 +65,7 @@ void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held) {
 
 /* Breaks an exchange in flight, unless `status` is SELV_OK. */
 static selv_status abort_if(selv_exchange *exchange, selv_status status) {
-    if (!status) return SELV_OK;
-    selvi_comm_state_abort(exchange->comm, true);
-    selvi_exchange_hold_arrays(exchange, false);
+    if (status) selvi_comm_state_abort(exchange->comm, true);
     return status;
 }
 
@@ -130,7 +128,6 @@ static selv_status begin(selv_exchange *exchange, selv_stream *stream, bool ends
     selvi_channel *const channel = channel_of(exchange);
     selv_status status = spec->on_host || exchange->timed ? selvi_stream_synchronize(stream) : SELV_OK;
     selvi_channel_begin(channel);
-    selvi_exchange_hold_arrays(exchange, true);
     exchange->begun_on = stream;
     exchange->rounds++;
     for (size_t i = 0; !status && !spec->on_host && i < spec->count; i++)
@@ -173,10 +170,8 @@ static selv_status end(selv_exchange *exchange, selv_stream *stream, bool at_onc
     if (!status) status = wait_for(exchange, SELVI_IN, stream);
     if (!status) status = unpack(exchange, stream, unpacks);
     if (!status) status = wait_for(exchange, SELVI_OUT, stream);
-    if (status) return abort_if(exchange, status);
-    selvi_channel_end(channel_of(exchange));
-    selvi_exchange_hold_arrays(exchange, false);
-    return SELV_OK;
+    if (!status) selvi_channel_end(channel_of(exchange));
+    return abort_if(exchange, status);
 }
 
 selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, bool unpacks) {
@@ -185,8 +180,10 @@ selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, b
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = check_begin(exchange, stream);
-    return SELVI_RESULT(status ? status : begin(exchange, stream, false));
+    selv_status status = check_begin(exchange, stream);
+    if (!status) status = begin(exchange, stream, false);
+    if (!status) selvi_exchange_hold_arrays(exchange, true);
+    return SELVI_RESULT(status);
 }
 
 selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
@@ -196,13 +193,19 @@ selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
     if (status) return SELVI_RESULT(status);
     status = selvi_channel_test(channel_of(exchange), &complete);
     if (!status && exchange->checker) status = selvi_checker_test(exchange, &heard);
-    if (!status) *arrived = heard && complete;
+    if (status)
+        selvi_exchange_hold_arrays(exchange, false);
+    else
+        *arrived = heard && complete;
     return SELVI_RESULT(abort_if(exchange, status));
 }
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, true, stream);
-    return SELVI_RESULT(status ? status : end(exchange, stream, false, true));
+    if (status) return SELVI_RESULT(status);
+    const selv_status outcome = end(exchange, stream, false, true);
+    selvi_exchange_hold_arrays(exchange, false);
+    return SELVI_RESULT(outcome);
 }
 
 selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {

@@ -68,6 +68,13 @@ void selvi_ipc_free(selvi_ipc *ipc, void *start) {
     pthread_mutex_unlock(&ipc->lock);
 }
 
+bool selvi_ipc_is_shared(selvi_ipc *ipc, const void *start) {
+    pthread_mutex_lock(&ipc->lock);
+    const int slot = slot_of(ipc, start);
+    pthread_mutex_unlock(&ipc->lock);
+    return slot < SELVI_IPC_SLABS;
+}
+
 selvi_ipc_handle selvi_ipc_handle_of(selvi_ipc *ipc, const void *start) {
     pthread_mutex_lock(&ipc->lock);
     const int slot = slot_of(ipc, start);

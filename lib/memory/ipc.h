@@ -56,6 +56,7 @@ void selvi_ipc_finish(selvi_ipc *ipc);
 /* The owner's side. `start` is that of a slab. */
 selv_status selvi_ipc_allocate(selvi_ipc *ipc, size_t bytes, void **start);
 void selvi_ipc_free(selvi_ipc *ipc, void *start);
+bool selvi_ipc_is_shared(selvi_ipc *ipc, const void *start);
 selvi_ipc_handle selvi_ipc_handle_of(selvi_ipc *ipc, const void *start);
 void selvi_ipc_count_mapping(selvi_ipc *ipc, const void *start);
 

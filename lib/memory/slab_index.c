@@ -59,7 +59,7 @@ selv_allocator *selvi_slab_index_allocator(const void *pointer) {
  */
 enum { SHORT_SEARCH = 16, LEAST_STRETCH_BITS = 12, MOST_STRETCHES_BITS = 18 };
 
-static size_t stretch_of(const selvi_slab *slab, const void *pointer) {
+static size_t section_of(const selvi_slab *slab, const void *pointer) {
     const unsigned bits = SELVI_MAX(selvi_ceil_log2(slab->size), LEAST_STRETCH_BITS + MOST_STRETCHES_BITS) -
                           MOST_STRETCHES_BITS;
     return (size_t)((const char *)pointer - slab->start) >> bits;
@@ -67,7 +67,7 @@ static size_t stretch_of(const selvi_slab *slab, const void *pointer) {
 
 /* Looks back over the stretches in growing steps. */
 static selvi_block *block_before(const selvi_slab *slab, const void *pointer) {
-    const size_t stretch = stretch_of(slab, pointer);
+    const size_t stretch = section_of(slab, pointer);
     for (size_t back = 0; slab->directory && back <= stretch; back += 1 + back / 8) {
         const char *const start = slab->directory[stretch - back];
         selvi_block *const block = start ? *selvi_live_link(&slab->allocator->live, start) : NULL;
@@ -80,10 +80,10 @@ static selvi_block *search(selvi_slab *slab, const char *pointer) {
     selvi_block *block = block_before(slab, pointer);
     for (size_t steps = 1; pointer >= block->start + block->size; block = block->above, steps++) {
         if (steps == SHORT_SEARCH && !slab->directory)
-            slab->directory = calloc(stretch_of(slab, slab->start + slab->size) + 2, sizeof *slab->directory);
+            slab->directory = calloc(section_of(slab, slab->start + slab->size) + 2, sizeof *slab->directory);
         if (!slab->directory || block->state != SELVI_BLOCK_LIVE) continue;
-        slab->directory[stretch_of(slab, block->start) + 1] =
-            slab->directory[stretch_of(slab, block->start + block->size - 1) + 1] = block->start;
+        slab->directory[section_of(slab, block->start) + 1] =
+            slab->directory[section_of(slab, block->start + block->size - 1) + 1] = block->start;
     }
     return block->state == SELVI_BLOCK_LIVE && (size_t)(pointer - block->start) < block->asked ? block : NULL;
 }

@@ -102,6 +102,7 @@ static selv_status launch(selvi_runner *runner, selvi_gather_job *job, int64_t f
     for (int32_t f = 0; job->move.mode != SELVI_BETWEEN && f < job->count; f++) {
         if (is_plain(&job->fields[f], &job->move)) widen(&job->fields[f], job->size);
     }
+    job->end = end;
     const selv_status status =
         selvi_runner_run(runner, selvi_gather_work(job), (selv_box){{first}, {end, 1, 1}});
     job->count = 0;

@@ -108,7 +108,7 @@ selvi_slot_column selvi_stored_column(const selvi_storage *storage, uint32_t slo
 
 /* Structs are packed into all their scalars' stretches at once, which must not compete for the same sets of a
  * cache. */
-static int64_t padded_stretch(int64_t bytes) {
+static int64_t padded_size(int64_t bytes) {
     enum { LONG = 32 << 10, PERIOD = 1024, SKEW = 320 };
     return bytes + (bytes >= LONG && bytes % PERIOD == 0 ? SKEW : 0);
 }
@@ -119,7 +119,7 @@ selvi_slot_column selvi_packed_column(uint32_t slot, selvi_run run, const selv_b
     const selv_column column = {.stride = {1, row, row * (box->hi[1] - box->lo[1])},
                                 .lane = size,
                                 .tile = SELV_TILE * size,
-                                .step = padded_stretch(size * selvi_box_volume(box)),
+                                .step = padded_size(size * selvi_box_volume(box)),
                                 .type = run.type};
     *end = offset + run.count * column.step;
     return (selvi_slot_column){column, slot, .packed = true, .offset = offset};

@@ -5,16 +5,21 @@
 #include "plan/plan.h"
 
 /* A region's extent along one axis. */
-typedef struct stretch {
+typedef struct interval {
     int direction;
     bool shifted;
     int64_t ghost, cell, length;
-} stretch;
+} interval;
 
-typedef SELVI_LIST(stretch) stretches;
+typedef SELVI_LIST(interval) intervals;
 
-static selv_status list_stretches(const selv_plan *plan, int a, bool staggered, const selv_box *holder,
-                                  const selv_box *owner, stretches *list) {
+/* Most indices lie within the grid, and need no division. */
+static int64_t period_of(int64_t index, int64_t period) {
+    return index >= 0 && index < period ? 0 : selvi_floor_div(index, period);
+}
+
+static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, const selv_box *holder,
+                                  const selv_box *owner, intervals *list) {
     const selvi_partition *const partition = &plan->grid->partition;
     const int64_t period = partition->extent[a], top = holder->hi[a] + staggered;
     const int64_t edges[] = {holder->lo[a] - plan->low[a], holder->lo[a], top, top + plan->high[a]};
@@ -22,19 +27,19 @@ static selv_status list_stretches(const selv_plan *plan, int a, bool staggered, 
                   hi = owner->hi[a] + (staggered && selvi_owns_last_point(partition, owner, a));
     for (int direction = -1; direction <= 1; direction++) {
         const int64_t from = edges[direction + 1], to = edges[direction + 2];
-        const int64_t first = partition->periodic[a] ? selvi_floor_div(from, period) : 0;
-        const int64_t last = partition->periodic[a] ? selvi_floor_div(to - 1, period) : 0;
+        const int64_t first = partition->periodic[a] ? period_of(from, period) : 0;
+        const int64_t last = partition->periodic[a] ? period_of(to - 1, period) : 0;
         for (int64_t shift = first * period; shift <= last * period; shift += period) {
             const int64_t start = SELVI_MAX(from, lo + shift), end = SELVI_MIN(to, hi + shift);
-            const stretch found = {direction, shift != 0, start - holder->lo[a], start - shift - lo,
-                                   end - start};
+            const interval found = {direction, shift != 0, start - holder->lo[a], start - shift - lo,
+                                    end - start};
             if (start < end && SELVI_PUSH(list, found)) return SELV_ERR_MEMORY;
         }
     }
     return SELV_OK;
 }
 
-static selv_status add_region(const selv_plan *plan, const stretch *const along[], bool same_rank,
+static selv_status add_region(const selv_plan *plan, const interval *const along[], bool same_rank,
                               selvi_regions *regions) {
     selvi_region region = {.side = SELV_SIDE(along[0]->direction, along[1]->direction, along[2]->direction)};
     const bool shifted = along[0]->shifted || along[1]->shifted || along[2]->shifted;
@@ -52,19 +57,19 @@ selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int ho
                                selvi_regions *regions) {
     const selv_box theirs = selvi_partition_box(&plan->grid->partition, owner);
     const selv_box ours = selvi_partition_box(&plan->grid->partition, holder);
-    stretches along[SELV_MAX_AXES] = {{0}};
+    intervals all = {0};
+    size_t ends[SELV_MAX_AXES] = {0}; /* of each axis's part of the list */
     selv_status status = SELV_OK;
     regions->count = 0;
-    for (int a = 0; !status && a < SELV_MAX_AXES; a++)
-        status = list_stretches(plan, a, staggered >> a & 1, &ours, &theirs, &along[a]);
-    SELVI_EACH(k, &along[2]) {
-        SELVI_EACH(j, &along[1]) {
-            SELVI_EACH(i, &along[0]) {
-                if (!status)
-                    status = add_region(plan, (const stretch *[]){i, j, k}, holder == owner, regions);
-            }
+    for (int a = 0; !status && a < SELV_MAX_AXES; ends[a++] = all.count)
+        status = list_intervals(plan, a, staggered >> a & 1, &ours, &theirs, &all);
+    for (size_t k = ends[1]; !status && all.at && k < ends[2]; k++) {
+        for (size_t j = ends[0]; !status && j < ends[1]; j++) {
+            for (size_t i = 0; !status && i < ends[0]; i++)
+                status = add_region(plan, (const interval *[]){&all.at[i], &all.at[j], &all.at[k]},
+                                    holder == owner, regions);
         }
     }
-    SELVI_EACH_AXIS(a) free(along[a].at);
+    free(all.at);
     return status;
 }

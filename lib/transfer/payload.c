@@ -132,8 +132,8 @@ selv_span selvi_payload_next(selvi_payload *payload, selv_status *status) {
         const selv_array *const array = current_array(payload);
         const selv_box cells = cells_of(payload, array);
         if (payload->done == selvi_box_volume(&cells)) continue;
-        payload->piece = selvi_box_stretch(&cells, payload->done,
-                                           (int64_t)payload->buffer.span.bytes / array->element.size);
+        payload->piece =
+            selvi_box_piece(&cells, payload->done, (int64_t)payload->buffer.span.bytes / array->element.size);
         payload->done += selvi_box_volume(&payload->piece);
         const char *const own = in_place(payload);
         if (!*status && !own && payload->sending) *status = copy_piece(payload);

@@ -1,5 +1,7 @@
 #include "transport/alltoallv.h"
 
+#include "mpi/node.h"
+
 #include <string.h>
 
 static uint64_t streams_of(const selvi_alltoallv *delivery) {
@@ -7,10 +9,9 @@ static uint64_t streams_of(const selvi_alltoallv *delivery) {
            (delivery->channel ? delivery->channel->streams : 0);
 }
 
-static selv_status allocate(selvi_alltoallv *delivery, int direction, int64_t entries) {
+static selv_status allocate(selvi_alltoallv *delivery, int direction, int pool, int64_t entries) {
     selvi_runner *const runner = delivery->runner;
-    selvi_buffer_request request = {selvi_message_pool(!runner->stream), entries, "travelling elements",
-                                    .varies = true};
+    selvi_buffer_request request = {pool, entries, "travelling elements", .varies = true};
     if (!selvi_scale(&request.bytes, delivery->entry_size) || request.bytes > SELVI_MAX_INDEX)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "there is too much to send at once");
     const selv_status status = selvi_buffer_allocate(runner->context, request, &delivery->buffers[direction]);
@@ -19,7 +20,22 @@ static selv_status allocate(selvi_alltoallv *delivery, int direction, int64_t en
 
 selv_status selvi_alltoallv_reserve(selvi_alltoallv *delivery, int64_t entries) {
     selvi_buffer_free(&delivery->buffers[SELVI_OUT], streams_of(delivery));
-    return allocate(delivery, SELVI_OUT, entries);
+    return allocate(delivery, SELVI_OUT, selvi_message_pool(!delivery->runner->stream), entries);
+}
+
+/* If a rank of this node sends any, the incoming entries go to memory that it can map, which spares a copy.
+ */
+static selv_status reserve_incoming(selvi_alltoallv *delivery) {
+    const selvi_world *const world = delivery->world;
+    const int64_t entries = selvi_ranges_total(delivery->ranges[SELVI_IN]);
+    bool local = false;
+    SELVI_EACH(range, delivery->ranges[SELVI_IN])
+        local |= range->rank != world->rank && selvi_local_rank_of(world, range->rank);
+    const bool shared = local && delivery->runner->stream && world->context->device.ops->share &&
+                        selvi_choice_maps_memory(delivery->choice);
+    const selv_status status = shared ? allocate(delivery, SELVI_IN, SELVI_PEER_BUFFERS, entries) : SELV_OK;
+    if (delivery->buffers[SELVI_IN].pool) return status;
+    return allocate(delivery, SELVI_IN, selvi_message_pool(!delivery->runner->stream), entries);
 }
 
 /* Where a rank's entries start in the buffer of a direction. */
@@ -47,7 +63,7 @@ selv_status selvi_alltoallv_open(selvi_alltoallv *delivery, const selvi_rank_ran
     selvi_links links = {0};
     delivery->ranges[SELVI_OUT] = out;
     delivery->ranges[SELVI_IN] = in;
-    selv_status status = allocate(delivery, SELVI_IN, selvi_ranges_total(in));
+    selv_status status = reserve_incoming(delivery);
     const selvi_channel_options options = {
         delivery->world,
         delivery->world->comm,

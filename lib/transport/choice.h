@@ -32,6 +32,11 @@ selv_status selvi_transport_choose_for_any_rank(const selvi_world *world, selv_t
  * join those. */
 selv_status selvi_transport_choose_for_mpi(const selvi_world *world, selvi_transport_choice *choice);
 
+/* Whether neighbours may write into a receive buffer themselves, if it is in the pool of shared memory. */
+static inline bool selvi_choice_maps_memory(const selvi_transport_choice *choice) {
+    return choice->allowed >> SELV_TRANSPORT_PEER & 1;
+}
+
 enum { SELVI_MOST_CANDIDATES = 4 };
 
 /* Collective. Lists the choices that are worth timing against each other. */

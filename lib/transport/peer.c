@@ -37,7 +37,8 @@ typedef struct local_link {
 
 typedef struct peer_connection {
     selvi_mpi_connection mpi;
-    selvi_message_buffer buffer;
+    selv_span buffer; /* for receiving: the caller's if others can map that, and otherwise `owned` */
+    selvi_message_buffer owned;
     SELVI_LIST(local_link) links;
     selv_span signals; /* spans `links` */
 } peer_connection;
@@ -58,6 +59,7 @@ static int64_t padded_size(const selvi_link *link) {
 static void make_offer(peer_connection *peer, offer *ours) {
     const selvi_channel *const channel = peer->mpi.base.channel;
     const selvi_channel_options *const options = &channel->options;
+    const selv_span given = options->buffers[SELVI_IN];
     int64_t bytes = 0;
     SELVI_EACH(it, &peer->links) bytes += padded_size(it->link);
     const selvi_buffer_request request = {SELVI_PEER_BUFFERS, options->repeats ? 2 * bytes : bytes,
@@ -68,10 +70,12 @@ static void make_offer(peer_connection *peer, offer *ours) {
         refuse(ours, options->world, "the back end shares no memory");
     else if (options->on_host)
         refuse(ours, options->world, "the arrays are in host memory");
-    else if (bytes && selvi_buffer_allocate(channel->context, request, &peer->buffer))
+    else if (given.start && selvi_ipc_is_shared(&channel->context->ipc, given.start))
+        peer->buffer = given;
+    else if (bytes && selvi_buffer_allocate(channel->context, request, &peer->owned))
         refuse(ours, options->world, selvi_cause());
-    if (peer->buffer.pool)
-        ours->handle = selvi_ipc_handle_of(&channel->context->ipc, peer->buffer.span.start);
+    if (peer->owned.pool) peer->buffer = peer->owned.span;
+    if (peer->buffer.start) ours->handle = selvi_ipc_handle_of(&channel->context->ipc, peer->buffer.start);
 }
 
 /* Swaps the first offers, or the second. A neighbour that has failed already answers with an empty message,
@@ -122,6 +126,7 @@ static selv_status shake_hands(peer_connection *peer) {
     make_offer(peer, &common);
     SELVI_EACH(it, &peer->links) {
         memcpy(&it->ours, &common, sizeof common);
+        if (!peer->owned.pool) it->ours.offset = peer->buffer.start ? it->link->message[SELVI_IN].offset : 0;
         common.offset += padded_size(it->link);
     }
     selv_status status = swap_offers(peer, true);
@@ -129,7 +134,7 @@ static selv_status shake_hands(peer_connection *peer) {
     if (!status) status = swap_offers(peer, false);
     SELVI_EACH(it, &peer->links) {
         if (!status && it->answers && it->theirs.mapped_anew)
-            selvi_ipc_count_mapping(&peer->mpi.base.channel->context->ipc, peer->buffer.span.start);
+            selvi_ipc_count_mapping(&peer->mpi.base.channel->context->ipc, peer->buffer.start);
     }
     return status;
 }
@@ -164,7 +169,7 @@ static selv_status take_link(peer_connection *peer, local_link *it, uint32_t rec
 static selv_status take_links(peer_connection *peer) {
     selvi_channel *const channel = peer->mpi.base.channel;
     const uint32_t receive_slot = (uint32_t)channel->slot_count[SELVI_IN];
-    const selv_span buffer = peer->buffer.span;
+    const selv_span buffer = peer->buffer;
     selv_status status = SELV_OK;
     peer->signals = (selv_span){peer->links.at, peer->links.count * sizeof *peer->links.at};
     SELVI_EACH(it, &peer->links) {
@@ -199,7 +204,7 @@ static bool peer_close(selvi_connection *connection) {
     selvi_mpi_free_requests(&peer->mpi);
     SELVI_EACH(it, &peer->links)
         selvi_ipc_release(&channel->context->ipc, it->mapping, channel->options.keeps_mappings);
-    selvi_buffer_free(&peer->buffer, channel->streams);
+    selvi_buffer_free(&peer->owned, channel->streams);
     free(peer->links.at);
     return true;
 }

@@ -43,6 +43,22 @@ nothing "only the GPU back end sees vendor headers"
 includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'common.h' >"$output"
 nothing "tools, examples and benchmarks use public headers only"
 
+(cd "$top_srcdir" && grep -rnE 'SELV_TRANSPORT_(SELF|PEER|DIRECT|STAGED)|"transport/(transport|messages)\.h"' lib) |
+    grep -v '^lib/transport/' >"$output"
+nothing "nothing above the table of transports names one of them"
+
+# calls FOLDER...: a line "caller callee" for each pair of their files of which one uses a function of the other.
+calls() {
+    for folder in "$@"; do find "lib/$folder" -name '*.o' -exec nm -A {} +; done | awk '
+        { file = $1; sub(/\.o:.*/, "", file); sub(/\.libs\//, "", file) }
+        $(NF - 1) == "T" { home[$NF] = file }
+        $(NF - 1) == "U" { used[file " " $NF] }
+        END { for (use in used) { split(use, pair, " "); if (pair[2] in home) print pair[1], home[pair[2]] } }'
+}
+calls grid plan transport transfer exchange particles >"$scratch/calls"
+grep -q 'create .*comm_state$' "$scratch/calls" && tsort "$scratch/calls" >"$output" 2>&1
+result $? "the files of the grid, the plans, the transports, the exchanges and the particles call in no circle"
+
 if [ -f .libs/libselvage.so ]; then
     nm -D --defined-only .libs/libselvage.so | grep -v ' selv_' >"$output"
     nothing "the shared library exports only selv_ names"

@@ -300,15 +300,16 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
  * selv_exchange_end() waits at all, and both may be captured in a CUDA graph.
  *
  * Until selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched. In a
- * reverse exchange, owned cells may be written too. Meanwhile the library refuses selv_array_copy() into one
- * of the arrays, selv_array_zero(), and calls that reorder, resize or receive into one. The `strict` back end
- * also catches any other write to cells that a forward exchange is sending.
+ * reverse exchange, owned cells may be written too. Meanwhile the library refuses its own calls that would
+ * write what is being sent or filled, or resize an array. The `strict` back end also catches any other write
+ * to cells that a forward exchange is sending.
  *
  * Collective over the plan's neighbours. Several exchanges may be in flight at once, and ranks may begin and
  * end them in different orders. One thread per exchange.
  *
  * @retval SELV_ERR_STATE  the exchange is already in flight or is broken; or an array has been resized or
- *                         converted since it was bound; or the plan is a stale ghost plan
+ *                         converted since it was bound; or the plan is a stale ghost plan; or the same
+ * members are in an exchange in the other direction, or in an open MPI buffer
  * @see selv_exchange_run(), selv_exchange_test(), selv_plan_core()
  */
 SELV_API selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream);

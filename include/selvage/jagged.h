@@ -128,7 +128,8 @@ SELV_API selv_status selv_jagged_query(const selv_jagged *jagged, selv_jagged_in
 
 /**
  * Return the flat array that holds the elements of all rows. It may be passed to any call that does not
- * resize or convert it. Unless the rows are full it has gaps, which such a call treats as elements.
+ * resize or convert it. Unless the rows are full it has gaps. A reduction without a box skips them, a call
+ * that reorders the array is refused, and any other call treats them as elements.
  *
  * @return A borrowed array, or NULL if `jagged` is NULL.
  */
@@ -230,7 +231,7 @@ SELV_API selv_status selv_jagged_compact(selv_jagged *jagged, selv_stream *strea
  * The rows keep their elements, but the dropped ones are not restored: clear the rows and fill them again.
  *
  * A jagged array that is full counts its dropped appends only in total, not for each row. Each of its rows
- * therefore grows by just `more`.
+ * therefore grows by just `more`, and the dropped appends stay in the count.
  *
  * The call follows the work queued on `stream`, and is complete when it returns.
  */

@@ -87,8 +87,9 @@ typedef struct selv_mpi_buffer {
  * the work queued on `stream`, so MPI may use the buffer at once.
  *
  * The caller closes the buffer with selv_mpi_buffer_close(). Until then the buffer retains the array, which
- * cannot be resized or converted. Meanwhile do not write the buffer's values through the array, and read them
- * through the array only if the use is SELV_MPI_SEND.
+ * cannot be resized or converted. Meanwhile do not write the buffer's values through the array: the library's
+ * own calls that would are refused with SELV_ERR_STATE. Read them through the array only if the use is
+ * SELV_MPI_SEND.
  */
 SELV_API selv_status selv_array_open_buffer(selv_array *array, const selv_mpi_buffer_options *options,
                                             selv_mpi_buffer *buffer, selv_stream *stream);

@@ -65,7 +65,8 @@ typedef struct selv_swarm_options {
     int drop_outside;
     /**
      * The transport to other ranks, with the same values as for an exchange. Default: SELV_TRANSPORT if it is
-     * set, otherwise the first usable of peer, direct and staged.
+     * set, otherwise the first usable of peer, direct and staged. SELV_TRANSPORT=peer is only a preference
+     * here.
      */
     selv_transport transport;
 } selv_swarm_options;
@@ -166,9 +167,9 @@ SELV_API selv_status selv_swarm_migrate_to(selv_swarm *swarm, const selv_array *
  * and neither a rebind nor a new exchange revives it.
  *
  * A forward exchange of a ghost plan shifts the positions of periodic images in the swarm's first array, and
- * in any clone that was made as a copy of it. It does so too in any other array of that record outside the
- * swarm, unless the record consists of nothing but the position, since such an array could as well hold
- * velocities.
+ * in any array that it was cloned or copied into before the exchange was created. It does so too in any other
+ * array of that record outside the swarm, unless the record consists of nothing but the position, since such
+ * an array could as well hold velocities.
  *
  * @param distance  may exceed the size of a rank's part, or of the whole grid
  * @param plan      receives the ghost plan, which the caller destroys with selv_plan_destroy(). It may be

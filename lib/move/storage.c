@@ -9,25 +9,13 @@ selvi_run selvi_run_within(selvi_run run, selv_member member) {
     return (selvi_run){run.type, first, SELVI_MAX(end - first, 0) / selvi_type_size(run.type)};
 }
 
-/* The buffer that holds the run's first scalar, or NULL. */
-static const selvi_buffer *buffer_of(const selvi_storage *storage, selvi_run run) {
+const selvi_buffer *selvi_storage_buffer_of(const selvi_storage *storage, selvi_run run) {
     for (const selvi_buffer *buffer = storage->buffers; buffer < storage->buffers + storage->slots;
          buffer++) {
         if (buffer->offset <= run.offset && run.offset + selvi_type_size(run.type) <= buffer->end)
             return buffer;
     }
     return NULL;
-}
-
-bool selvi_storage_holds(const selvi_storage *storage, selvi_run run) {
-    return !storage->buffers || buffer_of(storage, run);
-}
-
-selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage) {
-    if (!storage || !storage->buffers || !run.count) return run;
-    const selvi_buffer *const buffer = buffer_of(storage, run);
-    return buffer ? selvi_run_within(run, selv_member_at(0, (size_t)buffer->end))
-                  : (selvi_run){run.type, run.offset, 1};
 }
 
 /* Members that start a multiple of 4 KiB apart would compete for the same sets of a CPU's cache. */
@@ -76,7 +64,7 @@ bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other
 
 static selvi_slot_column strided_column(const selvi_storage *storage, uint32_t slot, selvi_run run,
                                         const int64_t at[]) {
-    const selvi_buffer *const buffer = buffer_of(storage, run);
+    const selvi_buffer *const buffer = selvi_storage_buffer_of(storage, run);
     const int64_t size = selvi_type_size(run.type),
                   step = buffer->scalar_stride ? buffer->scalar_stride : size;
     selv_column column = {.first = buffer->origin / size,

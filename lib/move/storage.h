@@ -58,12 +58,22 @@ static inline selvi_run selvi_run_after(selvi_run run, int32_t count) {
 /* The scalars that lie wholly in a member. There may be none. */
 selvi_run selvi_run_within(selvi_run run, selv_member member);
 
+/* Of a storage that has a list of buffers: the one that holds the run's first scalar, or NULL. */
+const selvi_buffer *selvi_storage_buffer_of(const selvi_storage *storage, selvi_run run);
+
 /* Whether the run's first scalar is stored. Adopted memory need not hold a record's unlisted bytes. */
-bool selvi_storage_holds(const selvi_storage *storage, selvi_run run);
+static inline bool selvi_storage_holds(const selvi_storage *storage, selvi_run run) {
+    return !storage->buffers || selvi_storage_buffer_of(storage, run);
+}
 
 /* The first of the scalars that lie in one buffer, or the first alone if it lies in none. NULL cuts nothing
  * off. */
-selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage);
+static inline selvi_run selvi_run_clip(selvi_run run, const selvi_storage *storage) {
+    if (!storage || !storage->buffers || !run.count) return run;
+    const selvi_buffer *const buffer = selvi_storage_buffer_of(storage, run);
+    return buffer ? selvi_run_within(run, selv_member_at(0, (size_t)buffer->end))
+                  : (selvi_run){run.type, run.offset, 1};
+}
 
 /* `part` is each stretch of `run` in turn that lies in one buffer of both storages. */
 #define SELVI_EACH_PART(part, run, one, other)                                                            \

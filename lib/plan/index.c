@@ -62,17 +62,6 @@ static selv_status build(selv_context *context, selvi_host_list host_lists[2], s
     return selvi_runner_close(&runner, status);
 }
 
-void selvi_lists_finish(selvi_lists *lists) {
-    for (int side = 0; side < 2; side++) {
-        free(lists->of[side].ranges.at);
-        free(lists->of[side].starts);
-        selv_array_release(lists->of[side].index);
-    }
-    selvi_ghost_set_release(lists->ghost_set);
-    selv_array_release(lists->image_of);
-    selv_array_release(lists->images);
-}
-
 /* A record that holds only coordinates may as well hold velocities, so the array has to be known for
  * positions. */
 bool selvi_lists_shift(const selvi_lists *lists, const selv_array *array) {

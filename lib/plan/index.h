@@ -32,8 +32,6 @@ typedef struct selvi_lists {
     selv_array *image_of; /* for each entry that is sent, the number of its image */
 } selvi_lists;
 
-void selvi_lists_finish(selvi_lists *lists);
-
 /* Whether a ghost plan shifts this array's positions across periodic edges. */
 bool selvi_lists_shift(const selvi_lists *lists, const selv_array *array);
 

@@ -96,9 +96,20 @@ selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options
     return SELVI_RESULT(status);
 }
 
+static void finish_lists(selvi_lists *lists) {
+    for (int side = 0; side < 2; side++) {
+        free(lists->of[side].ranges.at);
+        free(lists->of[side].starts);
+        selv_array_release(lists->of[side].index);
+    }
+    selvi_ghost_set_release(lists->ghost_set);
+    selv_array_release(lists->image_of);
+    selv_array_release(lists->images);
+}
+
 selv_status selv_plan_destroy(selv_plan *plan) {
     if (!plan || !selvi_refs_drop(&plan->refs)) return SELV_OK;
-    selvi_lists_finish(&plan->lists);
+    finish_lists(&plan->lists);
     selv_grid_destroy(plan->grid);
     selvi_context_release(plan->context);
     free(plan->near.at);

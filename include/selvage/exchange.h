@@ -309,7 +309,7 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
  *
  * @retval SELV_ERR_STATE  the exchange is already in flight or is broken; or an array has been resized or
  *                         converted since it was bound; or the plan is a stale ghost plan; or the same
- * members are in an exchange in the other direction, or in an open MPI buffer
+ *                         members are in an exchange in the other direction, or in an open MPI buffer
  * @see selv_exchange_run(), selv_exchange_test(), selv_plan_core()
  */
 SELV_API selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream);

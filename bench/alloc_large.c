@@ -78,7 +78,8 @@ static double reserved_over_live(selv_context *context, size_t count, size_t byt
 
 /* A size just above a round one is the hardest to fit. */
 static void measure_equal_blocks(selv_context *context, size_t count) {
-    double worst = 0, sum = 0, sizes = 0;
+    double worst = 0, sum = 0;
+    int sizes = 0;
     for (size_t bytes = MIB / 2 + 1; bytes < (size_t)40 * MIB; bytes += MIB / 8, sizes++) {
         const double ratio = reserved_over_live(context, count, bytes);
         worst = ratio > worst ? ratio : worst;

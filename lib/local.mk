@@ -51,10 +51,10 @@ lib_libcore_la_SOURCES = \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
 	lib/compute/variant.c lib/compute/variant.h \
-	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/handshake.c \
-	lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
-	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/stall.c \
-	lib/mpi/stall.h lib/mpi/world.c lib/mpi/world.h \
+	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
+	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c \
+	lib/mpi/node.h lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c \
+	lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/world.c lib/mpi/world.h \
 	lib/grid/grid.c lib/grid/grid.h lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \

@@ -112,6 +112,9 @@ static void writes_while_a_buffer_is_open(void) {
     is_open(selv_array_zero(u, stream));
     is_open(fill(A, CELLS(2, 4)));
     is_open(selv_array_open_buffer(u, NULL, &second, stream));
+    is_open(selv_array_open_buffer(u, &SELV_MPI_BUFFER(.use = SELV_MPI_SEND), &second, stream));
+    is_open(selv_array_reduce(u, NULL, &(selv_reduction){.member = A, .op = SELV_OP_SUM}, 1, stream));
+    is_open(selv_array_export(u, NULL, (pair[OWNED]){0}, stream));
     is_open(selv_exchange_run(exchange, stream));
     must(fill(B, NULL));
     must(fill(A, CELLS(3, 4)));
@@ -121,6 +124,15 @@ static void writes_while_a_buffer_is_open(void) {
     must(selv_exchange_run(exchange, stream));
     must(selv_exchange_destroy(exchange));
     close_line();
+}
+
+static void strict_sees_a_kernel_write_behind_a_buffer(void) {
+    selv_mpi_buffer buffer = {0};
+    ring r = ring_open(ctx, 4, ALL_AROUND, true);
+    must(selv_array_open_buffer(r.field, NULL, &buffer, stream));
+    ring_stamp(&r, 1, stream);
+    refused(selv_mpi_buffer_close(&buffer, stream), SELV_ERR_STATE, "was written while its buffer was open");
+    ring_close(&r);
 }
 
 static void a_cell_is_not_combined_twice(void) {
@@ -145,7 +157,10 @@ int main(int argc, char **argv) {
          "a write to what an exchange sends or fills is refused, and any other write is made");
     test(exchanges_in_both_directions,
          "a member is not exchanged forward and in reverse at once, though two members may be");
-    test(writes_while_a_buffer_is_open, "a write that an open MPI buffer would undo is refused");
+    test(writes_while_a_buffer_is_open,
+         "a write that an open MPI buffer would undo is refused, and so is a read of old values");
+    test_if(backend_is("strict"), "only strict checks kernels", strict_sees_a_kernel_write_behind_a_buffer,
+            "a kernel's write that closing undoes is reported");
     test(a_cell_is_not_combined_twice, "a reverse exchange refuses arrays that share cells");
     return done();
 }

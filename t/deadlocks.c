@@ -118,7 +118,7 @@ static void a_collective_call_beside_other_waits(void) {
                                : rank == 1 ? selv_exchange_run(r.exchange, stream)
                                            : selv_array_send(kit.line, 0, 0, stream);
     refused(status, SELV_ERR_MISMATCH,
-            rank ? "for rank 0, which is in a collective call" : "which collective call comes next");
+            rank ? "for rank 0, which is in a collective call" : "rank 1 waits in an exchange");
     expect(kit_is_intact() && a_later_message_is_right());
     must(selv_swarm_migrate(kit.swarm, stream));
     expect(particles_of_all(kit.swarm) == (int64_t)KIT_CELLS * ranks);
@@ -153,10 +153,35 @@ static void a_rank_that_stays_away(void) {
     }
     if (rank == 2) MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     refused(selv_array_reduce_mpi(r.wrong, NULL, &sum, 1, on), rank == 1 ? SELV_ERR_STATE : SELV_ERR_MISMATCH,
-            rank == 1 ? "can only be destroyed" : "which collective call comes next");
+            rank == 1 ? "can only be destroyed" : "rank 1 waits in an exchange");
     MPI_Barrier(MPI_COMM_WORLD);
     ring_close(&r);
     must(selv_context_destroy(context));
+}
+
+/* On strict the ranks also wait for each other to unmap their buffers. A migration has counts to send. */
+static void a_collective_call_beside_a_destruction(void) {
+    for (int strict = 0; strict < 2; strict++) {
+        selv_context *context = NULL;
+        selv_array *to = NULL;
+        selv_swarm *swarm = NULL;
+        must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = strict ? "strict" : "cpu"),
+                                     &context));
+        selv_stream *const on = selv_context_stream(context);
+        must(selv_array_create(
+            context, &SELV_ARRAY(.record = &selv_i32_record, .extent = {3}, .fill = &(int){rank_above()}),
+            &to));
+        must(selv_swarm_create(context, &to, 1, NULL, &swarm));
+        must(selv_swarm_migrate_to(swarm, to, SELV_WHOLE, on));
+        must(selv_array_fill(to, NULL, &(int){rank_above()}, on));
+        if (rank == 0)
+            refused(strict ? selv_swarm_migrate_to(swarm, to, SELV_WHOLE, on)
+                           : selv_array_reduce_mpi(to, NULL, &(selv_reduction){.op = SELV_OP_SUM}, 1, on),
+                    SELV_ERR_MISMATCH, "rank 1 has destroyed its context");
+        must(selv_swarm_destroy(swarm));
+        must(selv_array_release(to));
+        must(selv_context_destroy(context));
+    }
 }
 
 int main(int argc, char **argv) {
@@ -170,5 +195,7 @@ int main(int argc, char **argv) {
          "so are ranks that wait in an exchange or a send for one in a collective call");
     test(a_late_rank_is_no_deadlock, "a rank that is only late for an exchange causes no error");
     test(a_rank_that_stays_away, "the waiting rank gets its error even if a third is busy elsewhere");
+    test(a_collective_call_beside_a_destruction,
+         "a collective call fails if the other ranks destroy their contexts instead");
     return done();
 }

@@ -353,6 +353,25 @@ static void a_clone_is_shifted(void) {
     }
 }
 
+static void forgotten_options_spare_the_positions(void) {
+    const chain c = chain_open(on_device);
+    selv_exchange *exchange = NULL;
+    selv_swarm *swarm = NULL;
+    selv_jagged *bins = NULL;
+    refused(selv_exchange_create(c.plan, &c.atoms, 1, &SELV_EXCHANGE(.reverse = SELV_OP_SUM), &exchange),
+            SELV_ERR_ARGUMENT, "the ghosts' positions");
+    refused(selv_exchange_create(c.plan, &c.atoms, 1,
+                                 &SELV_EXCHANGE(.picks = &(selv_pick){.member = ID}, .reverse = SELV_OP_MAX),
+                                 &exchange),
+            SELV_ERR_ARGUMENT, "pick_count is 0");
+    refused(selv_array_bin(c.atoms, &SELV_BINS(.cells = {2}, .hi = {99}), stream, &bins), SELV_ERR_ARGUMENT,
+            "options->position is not given");
+    must(selv_swarm_drop_ghosts(c.swarm));
+    refused(selv_swarm_create(ctx, &c.atoms, 1, &SELV_SWARM(.grid = c.grid), &swarm), SELV_ERR_ARGUMENT,
+            "options->position is not given");
+    chain_close(&c);
+}
+
 static double least_ghost(const selv_array *array) {
     double got[STORED];
     must(selv_array_export(array, NULL, got, stream));
@@ -415,6 +434,8 @@ int main(int argc, char **argv) {
     test(one_stale_rank_tells_the_others,
          "a plan that is stale on one rank fails on its peers, without a hang");
     test(a_clone_is_shifted, "an exchange of a clone of the atoms shifts positions across periodic edges");
+    test(forgotten_options_spare_the_positions,
+         "a forgotten position, pick or count of picks is refused, and changes no position");
     test(only_positions_are_shifted,
          "velocities are not shifted, though their record is that of the positions");
     return done();

@@ -132,7 +132,8 @@ static void bounds_name_array_and_index(void) {
     for (selv_layout layout = SELV_AOS; layout <= SELV_AOSOA; layout++) {
         selv_array *const array = block_of(layout, 8, 2, "density");
         refused(poke(stream, array, 10, 0, 0), SELV_ERR_BOUNDS,
-                "poke: the index (10, 0, 0) is outside \"density\", which has (-2, -1, 0) to (9, 5, 2)");
+                "poke: the index (10, 0, 0) is outside \"density\", whose first cell is (-2, -1, 0) and last "
+                "(9, 5, 2)");
         refused(poke(stream, array, 0, -2, 1), SELV_ERR_BOUNDS, "(0, -2, 1)");
         refused(poke(stream, array, 0, 0, INT64_C(1) << 40), SELV_ERR_BOUNDS, "(0, 0, 1099511627776)");
         must(poke(stream, array, -2, -1, 0));

@@ -144,7 +144,8 @@ static void exhaustion_is_explained(void) {
     char report[1000] = "";
     void *block = NULL;
     refused(selv_alloc(pool, 4 * MiB, &SELV_BLOCK(.name = "velocity"), stream, &block), SELV_ERR_MEMORY,
-            "\"fields\" has no 4194304 bytes of device memory for velocity (its limit is 5242880 bytes); it "
+            "\"fields\" cannot allocate 4194304 bytes of device memory for velocity (its limit is 5242880 "
+            "bytes); it "
             "holds 2301952 live");
     expect(strstr(selv_error_message(), ": pressure 2097152, tracer 204800") && !block);
     FILE *const file = fmemopen(report, sizeof report, "w");

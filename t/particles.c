@@ -387,7 +387,8 @@ static void misuse_fails_everywhere(void) {
     selv_plan *plan = NULL;
     selv_array *slice = NULL;
     selv_exchange *exchange = NULL;
-    refused_swarm(SELV_ERR_ARGUMENT, "does not start with 1 floats or doubles", s.motes, .grid = s.grid);
+    refused_swarm(SELV_ERR_ARGUMENT, "does not start with 1 floats or doubles", s.motes, .grid = s.grid,
+                  .position = SELV_MEMBER(mote, id));
     refused_swarm(SELV_ERR_ARGUMENT, "a position but no grid", s.motes, .position = position_of(&s));
     refused_swarm(SELV_ERR_ARGUMENT, "options->hi is nan", s.motes, .grid = s.grid,
                   .position = position_of(&s), .hi = {last ? NAN : 1});

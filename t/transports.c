@@ -178,8 +178,7 @@ static void an_exchange_describes_itself(void) {
     FILE *const file = fmemopen(text, sizeof text - 1, "w");
     must(selv_exchange_report(r.exchange, file));
     fclose(file);
-    expect(strstr(text, "3 rounds") && strstr(text, " 288  ") &&
-           strstr(text, "self       it is this rank"));
+    expect(strstr(text, "3 rounds") && strstr(text, " 288  ") && strstr(text, "self       it is this rank"));
     expect(strstr(text, peer_of(r.exchange, (rank + 1) % ranks).reason));
     ring_close(&r);
 }

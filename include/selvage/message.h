@@ -87,9 +87,9 @@ typedef struct selv_mpi_buffer {
  * the work queued on `stream`, so MPI may use the buffer at once.
  *
  * The caller closes the buffer with selv_mpi_buffer_close(). Until then the buffer retains the array, which
- * cannot be resized or converted. Meanwhile do not write the buffer's values through the array: the library's
- * own calls that would are refused with SELV_ERR_STATE. Read them through the array only if the use is
- * SELV_MPI_SEND.
+ * cannot be resized or converted. Meanwhile do not write the buffer's values through the array, and read them
+ * only if the use is SELV_MPI_SEND. Fills, copies, imports, exports, reductions and further buffers that
+ * break this rule fail with SELV_ERR_STATE.
  */
 SELV_API selv_status selv_array_open_buffer(selv_array *array, const selv_mpi_buffer_options *options,
                                             selv_mpi_buffer *buffer, selv_stream *stream);
@@ -117,8 +117,8 @@ SELV_API selv_status selv_jagged_open_buffer(selv_jagged *jagged, const selv_mpi
  *
  * NULL is accepted, and so is a buffer that is all zero or already closed.
  *
- * @retval SELV_ERR_STATE  the `strict` back end found that a buffer for SELV_MPI_SEND was written. The buffer
- *                         is closed nevertheless.
+ * @retval SELV_ERR_STATE  the `strict` back end found that a buffer for SELV_MPI_SEND was written, or that
+ *                         a kernel wrote the array behind any other. The buffer is closed nevertheless.
  */
 SELV_API selv_status selv_mpi_buffer_close(selv_mpi_buffer *buffer, selv_stream *stream);
 

@@ -27,8 +27,9 @@ static selv_status read_position(const selv_array *array, const selv_bin_options
         job->lo[a] = options->lo[a];
         job->hi[a] = options->hi[a];
         if (!(job->lo[a] < job->hi[a] && isfinite(job->hi[a] - job->lo[a])))
-            return SELVI_INVALID("on axis %d, options->lo is %g and options->hi is %g", a, job->lo[a],
-                                 job->hi[a]);
+            return SELVI_INVALID(
+                "on axis %d, options->lo is %g and options->hi is %g, which has to be larger", a, job->lo[a],
+                job->hi[a]);
     }
     return selvi_array_position(array, options->position, job->axes, run);
 }

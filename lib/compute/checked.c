@@ -49,9 +49,9 @@ static void sign_fault(const void *arguments, SELV_UNUSED_ const selv_box *part)
 }
 
 static void note_launch(const selv_array *array, uint64_t launch) {
+    for (size_t i = 0; i < array->inner_count; i++) note_launch(array->inner[i], launch);
     for (const selv_array *it = array; it; it = it->parent)
         selvi_raise(&((selv_array *)it)->last_launch, launch);
-    for (size_t i = 0; i < array->inner_count; i++) note_launch(array->inner[i], launch);
 }
 
 selv_status selvi_stream_signature(const selv_call_ *call) {

@@ -58,6 +58,7 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
     const bool copies_elements =
         to_member.size == (size_t)to->element.size && selvi_element_same(&to->element, &from->element);
     status = selvi_array_check_writable(to, to_member, &box);
+    if (!status) status = selvi_array_check_readable(from, from_member, &box);
     if (!status && copies_elements) status = selvi_particles_check_copy(to, from);
     if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
     if (!status) status = selvi_array_runner(to, stream, &runner);
@@ -130,6 +131,8 @@ selv_status selvi_results_compute(const selv_array *array, const selv_box *given
     status = selvi_array_read_box(array, given, &box);
     if (!status) status = SELVI_NEW(*results, count);
     if (!status) status = read_reductions(array, reductions, count, *results);
+    for (size_t r = 0; !status && r < count; r++)
+        status = selvi_array_check_readable(array, reductions[r].member, &box);
     if (status || selvi_box_empty(&box)) return status;
     status = !given && array->jagged && !array->jagged->rows.full
                  ? reduce_rows(array->jagged, *results, count, stream)

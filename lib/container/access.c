@@ -76,16 +76,25 @@ void selvi_accesses_end(selvi_access *accesses, size_t count) {
     pthread_mutex_unlock(lock);
 }
 
-selv_status selvi_array_check_writable(const selv_array *array, selv_member member, const selv_box *box) {
+static selv_status check(const selv_array *array, selv_member member, const selv_box *box, bool writes) {
     const selv_array *const root = selvi_array_root(array);
     selv_status status = SELV_OK;
     if (!root->accesses) return SELV_OK;
     member = selvi_element_scalars(&array->element, member).member;
     pthread_mutex_lock(&root->context->access_lock);
     for (const selvi_access *access = root->accesses; !status && access; access = access->next) {
-        if (share_bytes(access, &member, 1) && is_disturbed(access, array, box ? box : &array->stored))
+        if ((writes || access->kind == SELVI_WRITTEN_BUFFER) && share_bytes(access, &member, 1) &&
+            is_disturbed(access, array, box ? box : &array->stored))
             status = refuse(access);
     }
     pthread_mutex_unlock(&root->context->access_lock);
     return status;
+}
+
+selv_status selvi_array_check_writable(const selv_array *array, selv_member member, const selv_box *box) {
+    return check(array, member, box, true);
+}
+
+selv_status selvi_array_check_readable(const selv_array *array, selv_member member, const selv_box *box) {
+    return check(array, member, box, false);
 }

@@ -38,4 +38,7 @@ void selvi_accesses_end(selvi_access *accesses, size_t count);
 /* Fails if writing a member in a box would disturb an access. A NULL box is all stored cells. */
 selv_status selvi_array_check_writable(const selv_array *array, selv_member member, const selv_box *box);
 
+/* Fails if a member in a box may hold old values, since MPI is writing new ones to a buffer. */
+selv_status selvi_array_check_readable(const selv_array *array, selv_member member, const selv_box *box);
+
 #endif

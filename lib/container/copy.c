@@ -74,6 +74,7 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
     if (!status) status = selvi_array_check_same_record(to, from);
     if (!status) status = selvi_array_check_same_extents(to, from);
     if (!status) status = selvi_array_check_writable(to, SELV_WHOLE, NULL);
+    if (!status) status = selvi_array_check_readable(from, SELV_WHOLE, NULL);
     if (!status) status = selvi_particles_check_copy(to, from);
     selv_array *source = NULL;
     if (!status) status = selvi_array_set_apart(from, to, stream, &source);

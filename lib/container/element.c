@@ -29,9 +29,11 @@ typedef struct flattening {
 static selv_status add_scalars(flattening *flat, const selv_field *field, size_t offset) {
     const size_t size = (size_t)selvi_type_size(field->type);
     const char *const name = field->name ? field->name : "(unnamed)";
-    if (!is_scalar(field->type) || field->size % size)
-        return SELVI_INVALID("the field %s has the type %d and %zu bytes", name, (int)field->type,
-                             field->size);
+    if (!is_scalar(field->type))
+        return SELVI_INVALID("the field %s has the type %d, which is no selv_type", name, (int)field->type);
+    if (field->size % size)
+        return SELVI_INVALID("the field %s has %zu bytes, which is no multiple of its type's %zu", name,
+                             field->size, size);
     if (offset % size || (size_t)flat->element->size % size)
         return SELVI_INVALID("the field %s is not aligned in every element; packed structs are not supported",
                              name);
@@ -45,7 +47,7 @@ static selv_status add_scalars(flattening *flat, const selv_field *field, size_t
 static selv_status check_record(const selv_record *record, int depth) {
     if (depth > MOST_DEPTH) return SELVI_INVALID("records nest more than %d deep", MOST_DEPTH);
     if (!record->name || !record->fields || !record->field_count)
-        return SELVI_INVALID("a record needs a name and fields");
+        return SELVI_INVALID("a record needs a name, fields, and a field_count above 0");
     if (record->size > MOST_BYTES || record->field_count > SELV_MAX_SCALARS)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the record %s has more than %d bytes or %d fields",
                           record->name, MOST_BYTES, SELV_MAX_SCALARS);
@@ -85,7 +87,9 @@ static selv_status add_gap(flattening *flat, const selv_record *record, size_t b
 static selv_status flatten(flattening *flat, const selv_record *record, size_t base, int depth);
 
 static selv_status add_nested(flattening *flat, const selv_field *field, size_t offset, int depth) {
-    if (!field->record) return SELVI_INVALID("a field has neither a type nor a record");
+    if (!field->record)
+        return SELVI_INVALID("the field %s has neither a type nor a record",
+                             field->name ? field->name : "(unnamed)");
     selv_status status = check_record(field->record, depth);
     if (!status && (!field->record->size || field->size % field->record->size))
         status =
@@ -158,8 +162,9 @@ static selv_status name_fields(selvi_element *element, const selv_record *record
 static selv_status init_vector(selvi_element *element, const selv_record *record, int components) {
     const selv_type type = record->fields[0].type;
     if (components < 1 || components > SELV_MAX_SCALARS || !is_scalar(type))
-        return SELVI_INVALID("options->components is %d; %s needs 1 to %d", components, record->name,
-                             SELV_MAX_SCALARS);
+        return SELVI_INVALID(
+            "options->components is %d, but %s has no size, so it is a vector record and needs 1 to %d",
+            components, record->name, SELV_MAX_SCALARS);
     element->size = components * selvi_type_size(type);
     return SELVI_PUSH(&element->runs, ((selvi_run){type, 0, components}));
 }

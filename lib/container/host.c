@@ -139,7 +139,7 @@ static selv_status copy_checked(const selv_array *array, selv_member member, con
     if (status || selvi_box_empty(&box)) return status;
     if (!values)
         return SELVI_INVALID("%s is NULL", member.size == (size_t)array->element.size ? "structs" : "values");
-    if (in) status = selvi_array_check_writable(array, member, &box);
+    status = (in ? selvi_array_check_writable : selvi_array_check_readable)(array, member, &box);
     return status ? status : selvi_array_copy_for_caller(array, member, &box, values, in, stream);
 }
 
@@ -181,7 +181,8 @@ static selv_status copy_one(const selv_array *array, const int64_t *index, const
     selv_box box;
     selv_status status = selvi_array_check(array, stream, "array");
     if (!status) status = element ? read_index(array, index, &box) : SELVI_GIVEN(element);
-    if (!status && in) status = selvi_array_check_writable(array, SELV_WHOLE, &box);
+    if (!status)
+        status = (in ? selvi_array_check_writable : selvi_array_check_readable)(array, SELV_WHOLE, &box);
     return status ? status : selvi_array_copy_for_caller(array, SELV_WHOLE, &box, element, in, stream);
 }
 

@@ -100,6 +100,9 @@ selv_status selvi_element_scalar(const selvi_element *element, selv_member membe
 
 selv_status selvi_element_position(const selvi_element *element, selv_member member, int axes,
                                    const char *what, selvi_run *position) {
+    if (!member.size && element->fields.count > 1)
+        return SELVI_INVALID("%s is not given, and %s has several members; name one with SELV_MEMBER()", what,
+                             element->name);
     if (selvi_element_member(element, &member)) return SELVI_INVALID("%s: %s", what, selvi_cause());
     SELVI_EACH(run, &element->runs) {
         const selvi_run part = selvi_run_within(*run, member);

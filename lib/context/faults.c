@@ -33,8 +33,9 @@ static void describe(const selv_fault_ *fault, const char *name) {
     const int64_t *const n = fault->numbers, *const lo = fault->lo, *const hi = fault->hi;
     switch (fault->kind) {
     case SELV_FAULT_INDEX_:
-        selvi_set_cause("the index " TRIPLE " is outside \"%s\", which has " TRIPLE " to " TRIPLE, n[0], n[1],
-                        n[2], name, lo[0], lo[1], lo[2], hi[0] - 1, hi[1] - 1, hi[2] - 1);
+        selvi_set_cause("the index " TRIPLE " is outside \"%s\", whose first cell is " TRIPLE
+                        " and last " TRIPLE,
+                        n[0], n[1], n[2], name, lo[0], lo[1], lo[2], hi[0] - 1, hi[1] - 1, hi[2] - 1);
         break;
     case SELV_FAULT_AXES_:
         selvi_set_cause("an accessor with %s, such as SELV_AT%d, was used on \"%s\", which has %d axes",

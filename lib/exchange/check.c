@@ -135,12 +135,16 @@ selv_status selvi_checker_wait(selv_exchange *exchange, int direction) {
     selvi_channel *const channel = exchange->comm->channel;
     selv_status status = selvi_channel_flush(channel, direction);
     const double start = selvi_seconds(), limit = exchange->spec.world->check_timeout;
+    selvi_stall stall = {0};
     for (bool heard = false; !status;) {
         int awaited = SELVI_NO_RANK;
         status = selvi_checker_test(exchange, &heard);
         if (!status) status = selvi_channel_complete(channel, direction, &awaited);
         if (status || (heard && awaited == SELVI_NO_RANK)) break;
-        if (limit > 0 && selvi_seconds() - start > limit) status = time_out(exchange, direction, awaited);
+        status = selvi_channel_check_stall(
+            channel, &stall, heard ? awaited : exchange->checker->neighbours[exchange->checker->heard].rank);
+        if (!status && limit > 0 && selvi_seconds() - start > limit)
+            status = time_out(exchange, direction, awaited);
     }
     return status;
 }

@@ -47,6 +47,20 @@ static selv_status describe_accesses(selv_exchange *exchange) {
     return SELV_OK;
 }
 
+/* The ghosts' copies of the positions are no contributions. */
+static selv_status check_spares_positions(const selvi_exchange_spec *spec) {
+    const selvi_run position = spec->plan->lists.position;
+    SELVI_EACH(item, &spec->items) {
+        const selv_array *const array = spec->arrays[item->array];
+        if (position.count && array->particles.swarms && array->particles.role == SELVI_ROLE_POSITIONS &&
+            item->run.offset < selvi_run_end(position) && position.offset < selvi_run_end(item->run))
+            return SELVI_INVALID("a reverse sum of \"%s\" would add the ghosts' positions to their owners'; "
+                                 "pick the members to add, with options->picks",
+                                 array->name);
+    }
+    return SELV_OK;
+}
+
 static selv_status check_apart(selv_array *const *arrays, size_t count) {
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < i; j++) {
@@ -138,6 +152,7 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     bind(exchange, arrays, count);
     status = read_options(exchange, options, choice);
     if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
+    if (!status && exchange->spec.reverse == SELV_OP_SUM) status = check_spares_positions(&exchange->spec);
     if (!status) status = describe_accesses(exchange);
     if (!status && exchange->spec.world->checked) status = selvi_checker_create(exchange);
     if (!status && selvi_context_checks(exchange->context) && !exchange->spec.reverse)

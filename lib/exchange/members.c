@@ -45,6 +45,9 @@ static selv_status pick_from(const selvi_element *element, uint32_t array,
 selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv_exchange_options *options,
                              selvi_items *items) {
     if (options->pick_count && !options->picks) return SELVI_GIVEN(options->picks);
+    if (options->reverse && options->picks && !options->pick_count)
+        return SELVI_INVALID(
+            "options->picks is given, but options->pick_count is 0, so all members would be accumulated");
     if (options->pick_count > INT32_MAX)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "options has 2^31 picks or more");
     for (size_t p = 0; p < options->pick_count; p++) {

@@ -100,8 +100,8 @@ static selv_status size_boxes(selvi_packer *packer, selvi_links *links) {
 }
 
 /* Points a packed column into its message, and says whether it starts in the head. */
-static bool bind(const selvi_exchange_spec *spec, const selvi_channel *channel, int direction,
-                 selvi_slot_column *column) {
+static bool bind_column(const selvi_exchange_spec *spec, const selvi_channel *channel, int direction,
+                        selvi_slot_column *column) {
     if (!column->packed) return false;
     const selvi_message_place *const message = &channel->links.at[column->slot].message[direction];
     const bool in_head = column->offset < message->head;
@@ -116,9 +116,9 @@ static selv_status plan_boxes(selvi_packer *packer, const selvi_channel *channel
     selv_allocator *const tables = spec->on_host ? NULL : &channel->context->allocators[SELVI_TABLES];
     selvi_pieces *const pack = &boxes->pieces[SELVI_STEP_PACK];
     size_t kept = 0;
-    SELVI_EACH(piece, &boxes->pieces[SELVI_STEP_UNPACK]) bind(spec, channel, SELVI_IN, &piece->from);
+    SELVI_EACH(piece, &boxes->pieces[SELVI_STEP_UNPACK]) bind_column(spec, channel, SELVI_IN, &piece->from);
     SELVI_EACH(piece, pack) {
-        if (!bind(spec, channel, SELVI_OUT, &piece->to))
+        if (!bind_column(spec, channel, SELVI_OUT, &piece->to))
             pack->at[kept++] = *piece;
         else if (SELVI_PUSH(&boxes->pieces[SELVI_STEP_HEAD], *piece))
             return SELV_ERR_MEMORY;

@@ -118,7 +118,7 @@ static void fill_message_tables(const planner *job, int direction, int64_t *tabl
         if (!range) continue;
         const bool moved = message->bytes && !message->in_place && !link->unbuffered;
         for (unsigned parity = 0; parity < 2; parity++) {
-            int64_t *const entry = table + 2 * parity * ranges->count + (range - ranges->at);
+            int64_t *const entry = table + 2 * ranges->count * parity + (range - ranges->at);
             entry[0] = range->first;
             if (moved)
                 entry[ranges->count] =

@@ -48,13 +48,13 @@ selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, 
 }
 
 /* A ghost plan that has gone stale on this rank alone can never run again, so the neighbours are told, and do
- * not wait. The arrays may have moved, so nothing is received. */
+ * not wait. The arrays may have moved, so nothing is received in place. */
 static selv_status check_begin(selv_exchange *exchange, const selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, false, stream);
     if (status && exchange && channel_of(exchange)->state == SELVI_IDLE &&
         selvi_channel_is_remote(channel_of(exchange)) &&
         selvi_plan_staleness(exchange->spec.plan) == SELVI_STALE_HERE && selvi_mpi_running())
-        selvi_comm_state_abort(exchange->comm, false);
+        selvi_comm_state_abort(exchange->comm, !channel_of(exchange)->in_place[SELVI_IN]);
     return status;
 }
 

@@ -61,7 +61,7 @@ static void append_usage(const selv_allocator *allocator, char text[SELVI_CAUSE_
 
 selv_status selvi_allocator_explain(selv_allocator *allocator, size_t bytes, const char *name) {
     char text[SELVI_CAUSE_SIZE] = "";
-    selvi_append(text, sizeof text, "\"%.60s\" has no %zu bytes of %s memory for %.60s (%s); it",
+    selvi_append(text, sizeof text, "\"%.60s\" cannot allocate %zu bytes of %s memory for %.60s (%s); it",
                  allocator->name, bytes, selvi_space_name(allocator->info.space),
                  name ? name : "an unnamed block", selvi_cause());
     pthread_mutex_lock(&allocator->lock);

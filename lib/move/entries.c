@@ -20,7 +20,7 @@ static selvi_entry_field field_of(const selvi_storage *storage, uint32_t slot, s
         {*column, 0, (int16_t)run.count, (uint8_t)word, -1}, stored.slot, stored.offset};
 }
 
-static selvi_gather_field bind(const selvi_entry_field *it, const selv_span *slots) {
+static selvi_gather_field bind_field(const selvi_entry_field *it, const selv_span *slots) {
     selvi_gather_field field = it->field;
     field.column.base = (char *)slots[it->slot].start + it->offset;
     return field;
@@ -122,7 +122,7 @@ selv_status selvi_entries_run(const selvi_entry_layout *layout, selvi_runner *ru
     selv_status status = SELV_OK;
     start_job(&job, move, selvi_entries_size(layout));
     SELVI_EACH(it, &layout->fields) {
-        const selvi_gather_field field = bind(it, slots);
+        const selvi_gather_field field = bind_field(it, slots);
         if (status || (job.count && join(&job.fields[job.count - 1], &field, &move))) continue;
         if (job.count == SELVI_GATHER_FIELDS) status = launch(runner, &job, first, end);
         job.fields[job.count++] = field;
@@ -132,7 +132,7 @@ selv_status selvi_entries_run(const selvi_entry_layout *layout, selvi_runner *ru
 
 static void add_side(selvi_gather_job *job, selvi_records records, selvi_run run) {
     const selvi_entry_field field = field_of(records.storage, 0, run);
-    job->fields[job->count++] = bind(&field, records.spans);
+    job->fields[job->count++] = bind_field(&field, records.spans);
 }
 
 /* Neighbouring threads take the words of one struct. */

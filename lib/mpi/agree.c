@@ -67,7 +67,9 @@ selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, sel
                                   const selvi_facts *facts) {
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
-    *agreement = (selvi_agreement){{.failed_rank = status ? rank : INT64_MAX}, MPI_REQUEST_NULL};
+    *agreement = (selvi_agreement){{facts->leaving ? rank : INT64_MAX, facts->waiting ? rank : INT64_MAX,
+                                    .failed_rank = status ? rank : INT64_MAX},
+                                   MPI_REQUEST_NULL};
     for (size_t f = 0; f < facts->count; f++) {
         agreement->all.least[f] = facts->of[f].value;
         agreement->all.not_most[f] = ~facts->of[f].value;
@@ -79,6 +81,16 @@ selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, sel
 selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm comm, const selvi_failure *ours,
                                    const selvi_facts *facts) {
     const int64_t *const least = agreement->all.least, *const not_most = agreement->all.not_most;
+    if (selvi_agreement_saw_departure(agreement))
+        return SELVI_FAIL(
+            SELV_ERR_MISMATCH,
+            "every rank has to make this call, but rank %d has destroyed its context or is finalising MPI",
+            (int)agreement->all.leaving_rank);
+    if (agreement->all.waiting_rank != INT64_MAX)
+        return SELVI_FAIL(
+            SELV_ERR_MISMATCH,
+            "every rank has to make this call, but rank %d waits in an exchange, a send or a receive",
+            (int)agreement->all.waiting_rank);
     if (agreement->all.failed_rank != INT64_MAX)
         return share_failure(comm, (int)agreement->all.failed_rank, ours);
     for (size_t f = 0; f < facts->count; f++) {

@@ -11,6 +11,9 @@ enum { SELVI_MOST_FACTS = 16 };
 
 /* What must be the same on all ranks. The first fact of every call is the call's own name. */
 typedef struct selvi_facts {
+    /* For a rank that is in no collective call: it has destroyed its context, or waits for a rank that is in
+     * one. */
+    bool leaving, waiting;
     size_t count;
     struct {
         const char *name;
@@ -30,7 +33,8 @@ void selvi_fact_if(selvi_facts *facts, uint64_t premise, const char *name, uint6
 /* One reduction of one length serves every call, so that even ranks in different calls get an answer. */
 typedef struct selvi_agreement {
     struct {
-        int64_t failed_rank, least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
+        int64_t leaving_rank, waiting_rank, failed_rank; /* the lowest of each, or INT64_MAX */
+        int64_t least[SELVI_MOST_FACTS], not_most[SELVI_MOST_FACTS];
     } all;
     MPI_Request request;
 } selvi_agreement;
@@ -39,7 +43,12 @@ typedef struct selvi_agreement {
 selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, selv_status status,
                                   const selvi_facts *facts);
 
-/* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts. */
+static inline bool selvi_agreement_saw_departure(const selvi_agreement *agreement) {
+    return agreement->all.leaving_rank != INT64_MAX;
+}
+
+/* Gives all ranks the status and cause of the lowest rank that failed; failing that, compares the facts. It
+ * needs nothing more of a rank that is leaving or waiting. */
 selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm comm, const selvi_failure *ours,
                                    const selvi_facts *facts);
 

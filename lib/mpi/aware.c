@@ -52,7 +52,9 @@ static bool ask_vendor(answer *given, bool cuda) {
 }
 
 static answer ask(const selv_backend *backend, selv_choice override) {
-    answer given = {false, "nothing says that MPI takes device memory; SELV_GPU_AWARE_MPI=yes would"};
+    answer given = {
+        false,
+        "nothing says that MPI takes device memory; if you know that it does, set SELV_GPU_AWARE_MPI=yes"};
     if (backend->flags & SELV_BACKEND_HOST_MEMORY)
         return (answer){true, "the back end's memory is host memory"};
     if (override)

@@ -17,7 +17,7 @@ struct selv_mpi_buffer_state_ {
     selv_message message;
     selv_allocator *allocator; /* of the copy; NULL if MPI has the array's own memory */
     selv_span copy;
-    uint64_t checksum; /* of a copy that is only for sending, on a checking back end */
+    uint64_t checksum; /* of the copy when it was made, on a checking back end */
 };
 typedef struct selv_mpi_buffer_state_ buffer_state;
 
@@ -61,13 +61,14 @@ static bool mpi_takes(const buffer_state *it, const selvi_world *world, selv_spa
     return it->use == SELV_MPI_ANY_CALL ? on_host : selvi_mpi_takes(world, device, space);
 }
 
-static uint64_t checksum_of(const buffer_state *it) {
+static bool is_checked(const buffer_state *it) {
+    return it->allocator && selvi_context_checks(it->array->context) &&
+           it->allocator->info.space == SELV_SPACE_PINNED;
+}
+
+static uint64_t checksum_of(const unsigned char *bytes, size_t count) {
     uint64_t sum = 0;
-    if (it->use != SELV_MPI_SEND || !selvi_context_checks(it->array->context) || !it->allocator ||
-        it->allocator->info.space != SELV_SPACE_PINNED)
-        return 0;
-    for (size_t n = 0; n < it->copy.bytes; n++)
-        sum = selvi_mix(sum, ((const unsigned char *)it->copy.start)[n]);
+    for (size_t n = 0; n < count; n++) sum = selvi_mix(sum, bytes[n]);
     return sum;
 }
 
@@ -76,10 +77,10 @@ static selv_status make_copy(buffer_state *it, const selvi_world *world, selv_st
     const bool direct =
         selvi_array_space(it->array) > SELV_SPACE_PINNED && mpi_takes(it, world, SELV_SPACE_DEVICE);
     const size_t bytes = (size_t)selvi_box_volume(&it->box) * it->member.size;
-    const selvi_request request = {.bytes =
-                                       selvi_round_up(bytes, (size_t)1 << selvi_floor_log2(bytes / 8 + 1)),
-                                   .options = {.name = "open MPI buffers"},
-                                   .held = true};
+    const selvi_request request = {
+        .bytes = selvi_round_up(bytes, (size_t)1 << selvi_floor_log2(bytes / 8 + 1)),
+        .options = {.name = "open MPI buffers", .zero = selvi_context_checks(it->array->context)},
+        .held = true};
     selv_allocator *const allocator =
         &it->array->context->allocators[direct ? SELVI_DEVICE_MESSAGES : SELVI_PINNED_MESSAGES];
     void *start = NULL;
@@ -89,7 +90,7 @@ static selv_status make_copy(buffer_state *it, const selvi_world *world, selv_st
     it->copy = (selv_span){start, bytes};
     status = selvi_array_copy_buffer(it->array, it->member, &it->box, it->copy, allocator->info.space, false,
                                      stream);
-    if (!status) it->checksum = checksum_of(it);
+    if (!status && is_checked(it)) it->checksum = checksum_of(start, bytes);
     return status;
 }
 
@@ -126,7 +127,7 @@ static selv_status read_options(buffer_state *it, const selv_mpi_buffer_options 
 static selv_status begin_access(buffer_state *it) {
     const bool written = it->use != SELV_MPI_SEND;
     const selv_status status =
-        written ? selvi_array_check_writable(it->array, it->member, &it->box) : SELV_OK;
+        (written ? selvi_array_check_writable : selvi_array_check_readable)(it->array, it->member, &it->box);
     if (status) return status;
     it->access = (selvi_access){written ? SELVI_WRITTEN_BUFFER : SELVI_SEND_BUFFER, it->array, &it->member, 1,
                                 .cells = it->box};
@@ -189,15 +190,33 @@ selv_status selv_jagged_open_buffer(selv_jagged *jagged, const selv_mpi_buffer_o
     return SELVI_RESULT(status);
 }
 
+/* Whether what should have stayed as it was has changed: a copy that is only for sending, or the array behind
+ * any other. */
+static selv_status has_changed(const buffer_state *it, selv_stream *stream, bool *changed) {
+    unsigned char *now = NULL;
+    selv_status status = it->use == SELV_MPI_SEND ? SELV_OK : SELVI_NEW(now, it->copy.bytes);
+    if (now) status = selvi_array_copy_host(it->array, it->member, &it->box, now, false, stream);
+    *changed = !status && checksum_of(now ? now : it->copy.start, it->copy.bytes) != it->checksum;
+    free(now);
+    return status;
+}
+
 selv_status selv_mpi_buffer_close(selv_mpi_buffer *buffer, selv_stream *stream) {
     buffer_state *const it = buffer ? buffer->state_ : NULL;
     if (!it) return SELV_OK;
+    bool changed = false;
     selv_status status = selvi_stream_check(stream, it->array->context, "the buffer");
+    if (!status && is_checked(it)) status = has_changed(it, stream, &changed);
     if (!status && it->allocator && it->use != SELV_MPI_SEND)
         status = selvi_array_copy_buffer(it->array, it->member, &it->box, it->copy, it->allocator->info.space,
                                          true, stream);
     if (status) return SELVI_RESULT(status);
-    if (checksum_of(it) != it->checksum)
+    if (changed && it->use != SELV_MPI_SEND)
+        status =
+            SELVI_FAIL(SELV_ERR_STATE,
+                       "\"%s\" was written while its buffer was open, and closing the buffer has undone that",
+                       it->array->name);
+    else if (changed)
         status = SELVI_FAIL(SELV_ERR_STATE,
                             "the buffer of \"%s\" was written, but it was opened with SELV_MPI_SEND, so the "
                             "array has not changed",

@@ -1,6 +1,7 @@
 #include "mpi/sparse.h"
 
 #include "base/arith.h"
+#include "mpi/departure.h"
 #include "mpi/stall.h"
 
 #include <limits.h>
@@ -49,8 +50,6 @@ int selvi_ranges_next_rank(const selvi_rank_ranges *one, const selvi_rank_ranges
     return next == INT_MAX ? -1 : next;
 }
 
-/* A rank that has finished one agreement may already send the counts of the next, so the two take different
- * tags. */
 typedef struct consensus {
     selvi_world *world;
     int tag;
@@ -120,6 +119,13 @@ static selv_status send_counts(consensus *it, const selvi_rank_ranges *out) {
     return status;
 }
 
+/* A rank that has left makes no further agreement, not even that of our own departure. */
+static void note_departure(selvi_world *world, const selvi_agreement *agreement) {
+    if (!selvi_agreement_saw_departure(agreement)) return;
+    world->abandoned = true;
+    selvi_departure_start(world->departure, false);
+}
+
 /* A rank joins the reduction once its own counts have been taken, so when the reduction ends all have. */
 static selv_status agree(consensus *it, selv_status status, const selvi_facts *facts) {
     selvi_world *const world = it->world;
@@ -129,11 +135,12 @@ static selv_status agree(consensus *it, selv_status status, const selvi_facts *f
     if (complete(it, it->sends, it->count) || selvi_agreement_start(&agreement, world->comm, status, facts) ||
         complete(it, &agreement.request, 1))
         return SELV_ERR_MPI;
+    note_departure(world, &agreement);
     return selvi_agreement_finish(&agreement, world->comm, &ours, facts);
 }
 
 static consensus next_consensus(selvi_world *world, selvi_rank_ranges *in) {
-    return (consensus){world, SELVI_TAG_EVEN_COUNTS + (int)(world->agreements++ % 2), in, .count = 0};
+    return (consensus){world, selvi_count_tag(world->agreements++), in, .count = 0};
 }
 
 selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_facts *facts) {
@@ -142,11 +149,10 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 }
 
 /* An unfinished reduction cannot be withdrawn, so its memory is not on the stack, and may have to stay for
- * good. The others learn of the mismatch from the name of the call alone, which needs no more of this rank.
- */
+ * good. */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what) {
     const double patience = 3;
-    const selvi_facts facts = selvi_facts_of(__func__);
+    const selvi_facts facts = {.waiting = true};
     const selvi_failure ours =
         selvi_failure_of(SELVI_FAIL(SELV_ERR_MISMATCH,
                                     "the ranks are in different calls: rank %d waits in %s for rank %d, "
@@ -158,7 +164,7 @@ selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char 
     world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, SELV_OK, &facts) ||
                        complete(&it, &agreement->request, 1);
     if (!world->abandoned) {
-        selvi_agreement_finish(agreement, world->comm, &(selvi_failure){0}, &facts);
+        note_departure(world, agreement);
         free(agreement);
     }
     return selvi_failure_raise(&ours); /* NOLINT(clang-analyzer-unix.Malloc) */

@@ -1,6 +1,7 @@
 #include "mpi/world.h"
 
 #include "base/options.h"
+#include "mpi/departure.h"
 #include "mpi/node.h"
 
 #include <selvage/mpi.h>
@@ -76,13 +77,13 @@ void selvi_tag_take(selvi_world *world, int tag) {
 
 static void close_if_unused(selvi_world *world) {
     if (!world->detached || world->held_count) return;
-    if (!selvi_inbox_close(&world->inbox)) selvi_tag_retire(world, SELVI_TAG_CONTROL);
+    if (!selvi_inbox_close(&world->inbox) || world->abandoned) selvi_tag_retire(world, SELVI_TAG_CONTROL);
     selvi_node_unmap(world);
     if (world->query.serial && world->query_request != MPI_REQUEST_NULL && selvi_mpi_running())
         MPI_Request_free(&world->query_request);
     free(world->local_ranks);
     /* MPI would hand its leftover messages to the next communicator that it makes. */
-    if (selvi_mpi_running() && !any_retired(world)) MPI_Comm_free(&world->comm);
+    selvi_departure_release(world->departure, !any_retired(world));
 }
 
 void selvi_tag_return(selvi_world *world, int tag) {
@@ -94,6 +95,7 @@ void selvi_tag_return(selvi_world *world, int tag) {
 static void detach(selvi_attachment *attachment) {
     selvi_world *const world = (selvi_world *)attachment;
     world->detached = true;
+    selvi_departure_start(world->departure, true);
     if (selvi_mpi_running()) MPI_Comm_free(&world->post);
     close_if_unused(world);
 }
@@ -138,10 +140,14 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
     selv_context *made = NULL;
     selv_status status = duplicate(comm, &world);
     if (status) return SELVI_RESULT(status);
-    status = open_everywhere(&world, options, context ? SELVI_NEW(kept, 1) : SELVI_GIVEN(context), &made);
+    status = context ? SELVI_NEW(kept, 1) : SELVI_GIVEN(context);
+    if (!status) status = selvi_departure_create(world.comm, &kept->agreements, &world.departure);
+    status = open_everywhere(&world, options, status, &made);
     if (status) {
         SELVI_RESULT(status);
         selvi_context_release(made);
+        selvi_departure_start(world.departure, false);
+        selvi_departure_release(world.departure, false);
         MPI_Comm_free(&world.comm);
         MPI_Comm_free(&world.post);
         free(world.local_ranks);

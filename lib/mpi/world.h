@@ -21,6 +21,12 @@ enum {
 
 enum { SELVI_LONGEST_HANDSHAKE = 1024 };
 
+/* A rank that has finished one agreement may already send the counts of the next, so the two take different
+ * tags. */
+static inline int selvi_count_tag(uint64_t agreement) {
+    return SELVI_TAG_EVEN_COUNTS + (int)(agreement % 2);
+}
+
 /* An exchange's tag is below this, and its checks travel under the sum of the two. */
 enum { SELVI_EXCHANGE_TAGS = SELVI_TAGS / 2 };
 
@@ -56,7 +62,8 @@ typedef struct selvi_world {
     bool gpu_aware, detached, checked;
     double check_timeout;
     uint64_t agreements;
-    bool abandoned; /* an agreement was left unfinished, so there can be no other */
+    bool abandoned; /* a rank has left, or has not come to an agreement, so there can be no other */
+    struct selvi_departure *departure;
     struct selvi_stall_message query;
     MPI_Request query_request;
     uint8_t rounds[SELVI_EXCHANGE_TAGS]; /* that the exchange of each tag has begun, modulo 256 */

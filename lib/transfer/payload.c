@@ -42,7 +42,8 @@ selv_status selvi_payload_check(selvi_payload *payload) {
     if (status) return status;
     if (payload->is_jagged) payload->array = payload->jagged->flat;
     payload->header = header_of(payload);
-    return payload->sending ? SELV_OK : check_receiver(payload->array);
+    return payload->sending ? selvi_array_check_readable(payload->array, SELV_WHOLE, &payload->array->owned)
+                            : check_receiver(payload->array);
 }
 
 static selv_status reserve_rows(selvi_payload *payload, const selvi_header *theirs) {

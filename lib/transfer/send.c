@@ -80,7 +80,8 @@ static void take_refusal(selvi_world *world, transfer *it, const selvi_control *
         it, SELVI_FAIL(SELV_ERR_MISMATCH,
                        "deadlock: this rank waits to %s rank %d with the tag %d, but that rank is in another "
                        "send or receive, "
-                       "which waits for this one; use selv_%s_send_receive(), or let one rank receive first",
+                       "which waits for this one; check the ranks and tags, and for a swap or a ring use "
+                       "selv_%s_send_receive()",
                        it->end.sending ? "send to" : "receive from", it->end.rank, it->end.tag,
                        it->payload.is_jagged ? "jagged" : "array"));
     selvi_refuse_circle(world, refusal->label, wait);

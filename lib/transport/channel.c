@@ -56,8 +56,10 @@ static selv_status summarize_links(selvi_channel *channel) {
     SELVI_EACH(link, &channel->links) {
         if (!status && link->refusal) status = explain_fallback(channel, link);
         if (link->rank == channel->options.world->rank) continue;
-        for (int direction = 0; direction < SELVI_DIRECTIONS; direction++)
+        for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) {
+            channel->remote[direction] |= link->message[direction].bytes > 0;
             channel->in_place[direction] |= link->message[direction].in_place;
+        }
         channel->has_head |= link->message[SELVI_OUT].head > 0;
         channel->awaits_packing |= link->message[SELVI_OUT].bytes || link->message[SELVI_IN].in_place;
     }

@@ -8,8 +8,8 @@
  *     begin, acquire, (pack the head, packed), pack, packed, (post or defer), wait for SELVI_IN, finish,
  * unpack, unpacked, wait for SELVI_OUT, end
  *
- * They take a NULL stream if the host packs and unpacks. The state of a channel, which is also that of its
- * exchange:
+ * A channel of one round may wait for both directions first, and stops after `finish`. The calls take a NULL
+ * stream if the host packs and unpacks. The state of a channel, which is also that of its exchange:
  *
  *            begin          the last unpacking       the packing is over:
  *                           is over: receive         send
@@ -26,6 +26,7 @@
 #define SELVI_TRANSPORT_CHANNEL_H
 
 #include "mpi/sparse.h"
+#include "mpi/stall.h"
 #include "transport/choice.h"
 
 typedef enum selvi_state {
@@ -54,8 +55,8 @@ typedef struct selvi_link {
     bool unbuffered; /* it leads to this rank, and the caller copies from source to destination itself */
     selvi_message_place message[SELVI_DIRECTIONS];
     selv_transport transport; /* for reports; SELV_TRANSPORT_AUTO until one has taken the link */
-    const char *reason;       /* NULL for that of the choice */
-    char *refusal;            /* why an earlier transport could not take the link, or NULL */
+    const char *reason;       /* a static text, or NULL for that of the choice */
+    char *refusal; /* why an earlier transport could not take the link, or NULL; the channel frees it */
 } selvi_link;
 
 /* In the order of their ranks. A rank lists a neighbour if and only if the neighbour lists it. */
@@ -80,7 +81,14 @@ typedef struct selvi_channel_options {
     selv_span buffers[SELVI_DIRECTIONS];
 } selvi_channel_options;
 
-enum { SELVI_TRANSPORTS = 4, SELVI_CHANNEL_SLOTS = 66, SELVI_NO_RANK = -1 };
+/* `peer` needs a slot for each mapped neighbour. Any other transport adds at most one buffer for each
+ * direction, and `staged` and `direct` never both do. */
+enum {
+    SELVI_TRANSPORTS = 4,
+    SELVI_MOST_MAPPED = 64,
+    SELVI_CHANNEL_SLOTS = SELVI_MOST_MAPPED + SELVI_TRANSPORTS - 2,
+    SELVI_NO_RANK = -1
+};
 
 typedef struct selvi_channel {
     selvi_task posting; /* listed while any thread may post the messages */
@@ -169,6 +177,10 @@ selv_status selvi_channel_flush(selvi_channel *channel, int direction);
 /* Completes the messages of a direction as far as it can without waiting. `*awaited` is a
  * rank whose message is not complete, or SELVI_NO_RANK. The channel has been flushed. */
 selv_status selvi_channel_complete(selvi_channel *channel, int direction, int *awaited);
+
+/* For each turn of a loop that waits for `awaited`: fails if that rank is in a collective call instead.
+ * `stall` starts zeroed. */
+selv_status selvi_channel_check_stall(selvi_channel *channel, selvi_stall *stall, int awaited);
 
 /* Flushes, and waits until the messages of that direction are complete. */
 selv_status selvi_channel_wait(selvi_channel *channel, int direction);

@@ -11,9 +11,6 @@
 
 #include <string.h>
 
-/* The other slots of a channel are for `self` and for MPI. */
-enum { MOST_LINKS = SELVI_CHANNEL_SLOTS - 2 };
-
 /* What each end tells the other: first where to put its messages, and then whether it could map that. */
 typedef struct offer {
     uint64_t backend;
@@ -111,7 +108,7 @@ static void map_buffers(peer_connection *peer) {
         if (!it->answers) continue;
         selvi_local_rank_of(world, it->link->rank)->linked = true;
         if (!it->link->message[SELVI_OUT].bytes) continue;
-        if (mapped++ >= MOST_LINKS)
+        if (mapped++ >= SELVI_MOST_MAPPED)
             refuse(&it->ours, world, "too many neighbours are linked already");
         else if (selvi_ipc_map(&channel->context->ipc, it->link->rank, &it->theirs.handle, &it->mapping,
                                &it->ours.mapped_anew))

@@ -2,7 +2,6 @@
  * The rounds of a channel. No rank waits for a neighbour while its context has messages to post, so MPI's own
  * progress moves all channels along, and ranks may end them in any order.
  */
-#include "mpi/stall.h"
 #include "transport/transport.h"
 
 /* Calls an operation of each connection that has it, until one fails. */
@@ -116,14 +115,21 @@ selv_status selvi_channel_flush(selvi_channel *channel, int direction) {
 }
 
 /* A channel of one round runs between two agreements, where all ranks are known to be. */
+selv_status selvi_channel_check_stall(selvi_channel *channel, selvi_stall *stall, int awaited) {
+    selvi_world *const world = channel->options.world;
+    stall->tag = channel->options.tag;
+    if (awaited == SELVI_NO_RANK || !channel->options.repeats ||
+        !selvi_stall_is_deadlock(world, stall, awaited))
+        return SELV_OK;
+    return selvi_agree_on_deadlock(world, awaited, "an exchange");
+}
+
 selv_status selvi_channel_wait(selvi_channel *channel, int direction) {
-    selvi_stall stall = {.tag = channel->options.tag};
+    selvi_stall stall = {0};
     selv_status status = selvi_channel_flush(channel, direction);
     for (int awaited = 0; !status && awaited != SELVI_NO_RANK;) {
         status = selvi_channel_complete(channel, direction, &awaited);
-        if (!status && awaited != SELVI_NO_RANK && channel->options.repeats &&
-            selvi_stall_is_deadlock(channel->options.world, &stall, awaited))
-            status = selvi_agree_on_deadlock(channel->options.world, awaited, "an exchange");
+        if (!status) status = selvi_channel_check_stall(channel, &stall, awaited);
     }
     return status;
 }

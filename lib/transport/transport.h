@@ -15,14 +15,29 @@ typedef struct selvi_connection {
     selvi_channel *channel;
 } selvi_connection;
 
-/* The operations are in the order of a round. All but `open` and `close` may be NULL. */
+/*
+ * The operations are in the order of a round, and all but `open` and `close` may be NULL. `send` and `test`
+ * are called again and again until they report that all is done. `receive`, `send` and `test` may come from
+ * any thread, though from one at a time. `acquire` and `finish` are skipped where the caller has no stream.
+ * Messages through MPI use the communicator and the tag in the channel's options.
+ */
 struct selvi_transport {
     selv_transport id;
     size_t size;              /* of its connection, which comes zeroed */
-    const char *out_of_reach; /* why it leaves a link alone; NULL if it can be forced for any rank */
+    const char *out_of_reach; /* For the error if it is forced and has left a link, such as "it is on another
+                                 node". NULL if it reaches every rank. */
 
-    /* Takes those links that have no transport yet and that it can serve. It reserves their buffers, and says
-     * where each message lies. Both ends of a link have to decide alike. */
+    /*
+     * Takes those links that have no transport yet and that it can serve. Both ends of a link have to decide
+     * alike.
+     *
+     * To take a link, it sets `transport`, reserves buffers, and writes into each message the slot that
+     * selvi_channel_add_buffer() gave and an offset. That includes clearing `in_place`, unless it will use
+     * the array's own memory. If it also sends signals where no data goes, it sets the channel's `remote`.
+     *
+     * A handshake uses SELVI_TAG_HANDSHAKE on the world's communicator, in messages of up to
+     * SELVI_LONGEST_HANDSHAKE bytes. A neighbour that has failed already answers the first with an empty one.
+     */
     selv_status (*open)(selvi_connection *connection);
     /* Orders the stream after whatever still reads the send buffers. */
     selv_status (*acquire)(selvi_connection *connection, selv_stream *stream);

@@ -116,9 +116,9 @@ static void play(uint64_t seed, selv_context *context, MPI_Comm comm, selv_strea
     const bool buffered = (seed + (uint64_t)s.rank) % 7 == 0;
     for (int a = 0; a < s.count; a++) arrays[a] = s.subjects[a].array;
     must(selv_exchange_create(s.plan, arrays, (size_t)s.count,
-                              &SELV_EXCHANGE(.picks = s.picks, .pick_count = s.pick_count,
-                                             .reverse = s.reverse, .transport = forced,
-                                             .buffer_self = buffered,
+                              &SELV_EXCHANGE(.picks = s.pick_count ? s.picks : NULL,
+                                             .pick_count = s.pick_count, .reverse = s.reverse,
+                                             .transport = forced, .buffer_self = buffered,
                                              .deferred = (seed + (uint64_t)s.rank) % 3 == 0),
                               &exchange));
     check_transports(&s, exchange, buffered ? SELV_TRANSPORT_PEER : SELV_TRANSPORT_SELF,

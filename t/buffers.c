@@ -187,25 +187,6 @@ static void the_rest_of_a_buffer_is_kept(void) {
     }
 }
 
-static int64_t cells_between(int from, int to) {
-    return (from + 2 * to) % 4;
-}
-
-static selv_jagged *rows_between(form as, bool outgoing) {
-    int64_t sizes[MOST_RANKS];
-    const void *contents[MOST_RANKS];
-    selv_jagged *jagged = NULL;
-    for (int other = 0; other < ranks; other++) {
-        sizes[other] = outgoing ? cells_between(rank, other) : cells_between(other, rank);
-        contents[other] = cells_from(outgoing ? 100 * rank + 10 * other + 1 : 5000, 4);
-    }
-    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ranks, .sizes = sizes, .row_structs = contents),
-                            &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
-                            &jagged));
-    for (int other = 0; other < ranks; other++) free((void *)contents[other]);
-    return jagged;
-}
-
 /* One side or the other has spare room in its rows. */
 static void send_rows_to_all(form from, form to, selv_member member) {
     selv_jagged *const ours = rows_between(from, true), *const theirs = rows_between(to, false);

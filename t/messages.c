@@ -111,22 +111,6 @@ static void a_member_of_soa_is_plain(void) {
     must(selv_array_release(array));
 }
 
-/* From a to b go (a + 2 b) mod 4 cells. */
-static selv_jagged *rows_between(form as, bool outgoing) {
-    int64_t sizes[8];
-    const void *contents[8];
-    selv_jagged *jagged = NULL;
-    for (int other = 0; other < ranks; other++) {
-        sizes[other] = (outgoing ? rank + 2 * other : other + 2 * rank) % 4;
-        contents[other] = cells_from(outgoing ? 100 * rank + 10 * other + 1 : 5000, 4);
-    }
-    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ranks, .sizes = sizes, .row_structs = contents),
-                            &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
-                            &jagged));
-    for (int other = 0; other < ranks; other++) free((void *)contents[other]);
-    return jagged;
-}
-
 static void rows_go_to_all(void) {
     for (int trial = 0; trial < 3; trial++) {
         const selv_member member = trial ? SELV_MEMBER(cell, u) : SELV_WHOLE;

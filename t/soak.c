@@ -70,7 +70,8 @@ static void stays_level(void (*turn)(long), long turns) {
         if (n == turns / 10) bytes = resident_bytes(), objects_then = mpi_objects, files = open_files();
         turn(n);
     }
-    expect(mpi_objects == objects_then && open_files() == files);
+    /* The communicator of the last context stays until the other rank is known to have left it too. */
+    expect(labs(mpi_objects - objects_then) <= 1 && open_files() == files);
     expect(resident_bytes() < bytes + SLACK);
 }
 

@@ -44,7 +44,6 @@ static void judge(const trial *it, selv_status status, fault struck) {
 static bool goes_on(trial *it, selv_status status) {
     const fault struck = fault_that_struck();
     int any = struck != NO_FAULT;
-    must(selv_mpi_buffer_close(&made.buffer, kit.stream));
     judge(it, status, struck);
     kit_close();
     t_expect(!has_live_blocks(context), "blocks are left", 0, it->call);

@@ -83,3 +83,22 @@ bool holds_line(const selv_array *array, int64_t first, int64_t count) {
     free(cells);
     return holds;
 }
+
+int64_t cells_between(int from, int to) {
+    return (from + 2 * to) % 4;
+}
+
+selv_jagged *rows_between(form as, bool outgoing) {
+    int64_t sizes[8];
+    const void *contents[8];
+    selv_jagged *jagged = NULL;
+    for (int other = 0; other < ranks; other++) {
+        sizes[other] = outgoing ? cells_between(rank, other) : cells_between(other, rank);
+        contents[other] = cells_from(outgoing ? 100 * rank + 10 * other + 1 : 5000, 4);
+    }
+    must(selv_jagged_create(ctx, &SELV_ROWS(.count = ranks, .sizes = sizes, .row_structs = contents),
+                            &SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space),
+                            &jagged));
+    for (int other = 0; other < ranks; other++) free((void *)contents[other]);
+    return jagged;
+}

@@ -28,6 +28,11 @@ selv_array *line_of(form as, int64_t first, int64_t count);
 cell *cells_in(const selv_array *array);
 bool holds_line(const selv_array *array, int64_t first, int64_t count);
 
+/* For an all-to-all of up to 8 ranks: a row for each, with the cells that go to it, or with room for those
+ * that come. */
+int64_t cells_between(int from, int to);
+selv_jagged *rows_between(form as, bool outgoing);
+
 selv_array_info about(const selv_array *array);
 int64_t length_of(const selv_array *array);
 

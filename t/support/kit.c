@@ -84,6 +84,7 @@ static bool has_its_cells(const selv_array *array) {
 
 bool kit_is_intact(void) {
     double owned[KIT_SIDE * KIT_SIDE * KIT_SIDE];
+    must(selv_mpi_buffer_close(&made.buffer, kit.stream));
     bool same =
         has_its_cells(kit.line) && has_its_cells(kit.twin) && has_its_cells(selv_jagged_flat(kit.jagged));
     must(selv_array_export(kit.field, NULL, owned, kit.stream));

@@ -8,8 +8,8 @@ export HWLOC_SYNTHETIC=pu:2
 # Between them these reach the three transports, and memory with and without pools.
 for backend in $backends; do
     case $backend in
-    cpu) export SELV_POOL=yes SELV_CHECK=yes ;;
-    strict) export SELV_POOL=no SELV_CHECK=no ;;
+    cpu) export SELV_POOL=no SELV_CHECK=yes ;;
+    strict) export SELV_POOL=yes SELV_CHECK=no ;;
     strict+aware) export SELV_POOL=yes SELV_CHECK=no ;;
     *) continue ;;
     esac

@@ -18,8 +18,7 @@ SELV_FORTRAN_WRAPPER
 AC_PROG_FC([ftn mpifort mpif90])
 SELV_FORTRAN
 LT_INIT
-# libtool misreads the "-l gfortran" of some MPI wrappers, which add their libraries themselves.
-postdeps_FC=
+SELV_FORTRAN_LIBTOOL
 # One position-independent object serves both libraries, so libtool is told to compile each file only once.
 AS_IF([test "$enable_shared" = yes], [OBJECT_FLAVOUR=-shared], [OBJECT_FLAVOUR=-static])
 AC_SUBST([OBJECT_FLAVOUR])

@@ -11,10 +11,11 @@ libselvage_fortran_la_SOURCES = fortran/selvage.F90
 libselvage_fortran_la_LIBADD = libselvage.la
 libselvage_fortran_la_LDFLAGS = -release $(PACKAGE_VERSION)
 pkgconfig_DATA += share/selvage-fortran.pc
-nodist_pkginclude_HEADERS = selvage.mod
-CLEANFILES += selvage.mod
+fortranmoduledir = $(pkgincludedir)
+fortranmodule_DATA = $(FORTRAN_MODULE)
+CLEANFILES += $(FORTRAN_MODULE)
 fortran/selvage.lo: $(FORTRAN_SOURCES)
-selvage.mod: fortran/selvage.lo ;
+$(FORTRAN_MODULE): fortran/selvage.lo ;
 
 FORTRAN_PROGRAM_LIBS = libselvage_fortran.la libselvage.la $(GPU_LIBS)
 EXAMPLES += examples/fortran/heat

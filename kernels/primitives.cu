@@ -61,12 +61,19 @@ bool too_many([[maybe_unused]] int64_t count) {
 #endif
 }
 
+// CUB and rocPRIM report the thread's last error as their own, even a harmless one that the program or MPI
+// has left. An error that has ruined the device comes back anyway.
+void forget_last_error() {
+    (void)GPU(GetLastError)();
+}
+
 } // namespace
 
 int selvi_reduce_start(void *stream, const selv_column *column, const int64_t *extent, selv_op op,
                        selv_number *result, selv_scratch *scratch) {
     const int64_t count = extent[0] * extent[1] * extent[2];
     if (too_many(count)) return GPU(ErrorNotSupported);
+    forget_last_error();
     const loader load = {*column, extent[0], extent[1], count == extent[0], count <= UINT32_MAX};
     const auto values =
         iterators::make_transform_iterator(iterators::make_counting_iterator<int64_t>(0), load);
@@ -83,6 +90,7 @@ int selvi_reduce_start(void *stream, const selv_column *column, const int64_t *e
 
 int selvi_scan_start(void *stream, uint64_t *values, int64_t count, selv_scratch *scratch) {
     if (too_many(count)) return GPU(ErrorNotSupported);
+    forget_last_error();
 #ifdef __HIP__
     return rocprim::exclusive_scan(scratch->start, scratch->bytes, values, values, uint64_t{0}, count,
                                    rocprim::plus<uint64_t>(), static_cast<gpu_stream>(stream));
@@ -95,6 +103,7 @@ int selvi_scan_start(void *stream, uint64_t *values, int64_t count, selv_scratch
 int selvi_sort_start(void *stream, selv_pairs to, selv_pairs from, int64_t count, int bits,
                      selv_scratch *scratch) {
     if (too_many(count)) return GPU(ErrorNotSupported);
+    forget_last_error();
 #ifdef __HIP__
     if (count > UINT32_MAX) return hipErrorNotSupported;
     return rocprim::radix_sort_pairs(scratch->start, scratch->bytes, from.keys, to.keys, from.values,

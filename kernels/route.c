@@ -39,15 +39,22 @@ SELV_INLINE double wrapped(const selvi_domain *domain, int a, double x, selv_typ
     return x >= lo && x < hi ? x : domain->least[a];
 }
 
+/* The boxes fill the domain, so one of them has the position. */
+SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_MAX_AXES]) {
+    const selvi_domain_node *const tree = (const selvi_domain_node *)(const void *)domain->table;
+    for (int32_t n = 0; n < tree->end;) {
+        const int inside = is_between(domain->axes, tree[n].lo, x, tree[n].hi);
+        if (inside && tree[n].rank >= 0) return tree[n].rank;
+        n = inside ? n + 1 : tree[n].end;
+    }
+    return 0;
+}
+
 SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX_AXES]) {
     const selvi_domain *const domain = &job->domain;
     const double *table = domain->table;
     int64_t place = 0, places = 1;
-    if (!domain->parts[0]) {
-        for (; place + 1 < job->ranks && !is_between(domain->axes, table, x, table + SELV_MAX_AXES); place++)
-            table += (int64_t)2 * SELV_MAX_AXES;
-        return place;
-    }
+    if (!domain->parts[0]) return search_tree(domain, x);
     SELV_UNROLL
     for (int a = 0; a < SELV_MAX_AXES; a++) {
         int part = 0;

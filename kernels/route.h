@@ -9,6 +9,12 @@
 
 enum { SELVI_ROUTE_WORD = 32 };
 
+/* As a selvi_box_node, with positions in place of cells. */
+typedef struct selvi_domain_node {
+    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    int32_t end, rank;
+} selvi_domain_node;
+
 /* The box that a grid's cells divide. Each rank's part includes its lower edges and not its upper ones. */
 typedef struct selvi_domain {
     int axes, periodic[SELV_MAX_AXES], drop_outside;
@@ -19,7 +25,7 @@ typedef struct selvi_domain {
         wall_hi[SELV_MAX_AXES]; /* the farthest coordinates that still count as inside */
     double own_lo[SELV_MAX_AXES], own_hi[SELV_MAX_AXES];
     /* The lower edges of the parts of each axis in turn, and if `mapped` the rank at each place. With no
-     * parts, `lo` and `hi` of each rank. */
+     * parts, a selvi_domain_node for each node of the tree of the ranks' boxes. */
     int parts[SELV_MAX_AXES], mapped;
     const double *table;
 } selvi_domain;

@@ -6,7 +6,9 @@
 #include <hip/hip_runtime_api.h>
 #define GPU(name) hip##name
 #define GPU_NAME "hip"
-#define GPU_PINNED_ALLOC(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable)
+/* Without the second flag it would not be coherent while a kernel runs, as CUDA's is. */
+#define GPU_PINNED_ALLOC(memory, bytes) \
+    hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
 #define GPU_PINNED_FREE hipHostFree
 typedef hipDeviceProp_t gpu_properties;
 #else

@@ -29,13 +29,15 @@ lib_libcore_la_SOURCES = \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
 	lib/backend/pending.c lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c \
 	lib/backend/shared.h lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h \
+	lib/backend/strict_node.c lib/backend/strict_node.h lib/backend/threads.c lib/backend/threads.h \
 	lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/allocator.c lib/memory/allocator.h lib/memory/arena.c lib/memory/bins.h \
 	lib/memory/block.h lib/memory/hints.c lib/memory/hints.h lib/memory/internal.h lib/memory/ipc.c lib/memory/ipc.h \
 	lib/memory/live.c lib/memory/live.h lib/memory/pointer.c lib/memory/pool.c lib/memory/report.c lib/memory/slab.c \
 	lib/memory/slab_index.c lib/memory/watch.c \
-	lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c lib/place/hwloc.c lib/place/place.c \
-	lib/place/place.h lib/place/preview.c lib/place/topology.c lib/place/topology.h \
+	lib/place/affinity.c lib/place/affinity.h lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c \
+	lib/place/hwloc.c lib/place/launcher.c lib/place/launcher.h lib/place/place.c lib/place/place.h \
+	lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
@@ -53,14 +55,18 @@ lib_libcore_la_SOURCES = \
 	lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
 	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c \
-	lib/mpi/node.h lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/reduce.c lib/mpi/sparse.c \
-	lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/world.c lib/mpi/world.h \
-	lib/grid/grid.c lib/grid/grid.h lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
+	lib/mpi/node.h lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/probe.c lib/mpi/probe.h \
+	lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/vendors.c \
+	lib/mpi/vendors.h lib/mpi/world.c lib/mpi/world.h \
+	lib/grid/box_tree.c lib/grid/box_tree.h lib/grid/cart.c lib/grid/cart.h lib/grid/grid.c lib/grid/grid.h \
+	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
 	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
-	lib/transport/direct.c lib/transport/layout.c lib/transport/messages.c lib/transport/messages.h \
-	lib/transport/peer.c lib/transport/round.c lib/transport/self.c lib/transport/staged.c lib/transport/transport.h \
+	lib/transport/direct.c lib/transport/finalize.c lib/transport/finalize.h lib/transport/layout.c \
+	lib/transport/messages.c lib/transport/messages.h lib/transport/peer.c lib/transport/peer.h \
+	lib/transport/peer_handshake.c lib/transport/round.c lib/transport/self.c lib/transport/staged.c \
+	lib/transport/transport.h \
 	lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h lib/transfer/send.c \
 	lib/exchange/array_set.c lib/exchange/array_set.h lib/exchange/check.c lib/exchange/check.h \
 	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.h \

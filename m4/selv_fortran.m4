@@ -32,6 +32,7 @@ AS_IF([test "$enable_fortran" != no], [
     selv_fortran_summary=$FC
     AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [      use mpi_f08])], [],
       [FORTRAN_FLAGS=-DSELV_WITHOUT_MPI_F08 selv_fortran_summary="$FC, without mpi_f08"])
+    SELV_FORTRAN_MODULE
     AS_IF([test "$ac_cv_fc_compiler_gnu" = yes], [
       FORTRAN_FLAGS="$FORTRAN_FLAGS -Wall -Wextra"
       AS_IF([test "$enable_werror" = yes], [FORTRAN_FLAGS="$FORTRAN_FLAGS -std=f2018 -Werror"])])
@@ -42,4 +43,27 @@ AS_IF([test "$enable_fortran" != no], [
 AS_IF([test $selv_fortran = no], [FC=no])
 AM_CONDITIONAL([WITH_FORTRAN], [test $selv_fortran = yes])
 AC_SUBST([FORTRAN_FLAGS])
+])
+
+# SELV_FORTRAN_MODULE: FORTRAN_MODULE is the file that FC writes for the module. Cray's has its name in capitals.
+AC_DEFUN([SELV_FORTRAN_MODULE], [
+AC_MSG_CHECKING([for the name of a module's file])
+mkdir conftest.dir && cd conftest.dir
+AC_COMPILE_IFELSE([[
+      module selvage
+      end module]])
+FORTRAN_MODULE=`ls | grep -i '^selvage\.mod$'`
+cd .. && rm -rf conftest.dir
+AC_MSG_RESULT([$FORTRAN_MODULE])
+AS_IF([test -z "$FORTRAN_MODULE"],
+  [AC_MSG_FAILURE([$FC $FCFLAGS writes no selvage.mod into the current folder: change FCFLAGS, or give --disable-fortran])])
+AC_SUBST([FORTRAN_MODULE])
+])
+
+# SELV_FORTRAN_LIBTOOL: corrects what LT_INIT has found out about FC.
+AC_DEFUN([SELV_FORTRAN_LIBTOOL], [
+# libtool misreads the "-l gfortran" of some MPI wrappers, which add their libraries themselves.
+postdeps_FC=
+# It knows neither Cray Fortran, nvfortran nor flang, which all take the usual options.
+: "${lt_prog_compiler_wl_FC:=-Wl,}" "${lt_prog_compiler_pic_FC:= -fPIC}"
 ])

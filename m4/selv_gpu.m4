@@ -59,7 +59,7 @@ AS_ECHO(["__global__ void probe(int *to) { *to = threadIdx.x; }"]) >>conftest.cu
 $GPUCC $1 -c conftest.cu -o conftest.o >conftest.err 2>&1 || { cat conftest.err >&AS_MESSAGE_LOG_FD; false; }
 }])
 
-# SELV_TOOLKIT(VARIABLE, COMPILER, OPTION, VALUE, USUAL-PREFIXES, LIBRARY):
+# SELV_TOOLKIT(VARIABLE, COMPILER, OPTION, VALUE, USUAL-PREFIXES, LIBRARY, COMMAND-THAT-PRINTS-THE-PREFIX):
 # sets GPUCC, selv_prefix, and GPU_LIBS to the flags that find the library.
 AC_DEFUN([SELV_TOOLKIT], [
 selv_path=$4/bin
@@ -74,15 +74,20 @@ AS_IF([test "$4" = yes], [
   selv_prefix=`readlink -f "$GPUCC"`
   selv_prefix=`AS_DIRNAME(["$selv_prefix"])`
   selv_prefix=`AS_DIRNAME(["$selv_prefix"])`])
+# The compiler may be a wrapper, or lie outside its toolkit as in NVIDIA's HPC SDK.
+selv_dir=`{ $7; } 2>/dev/null`
+AS_IF([test -d "$selv_dir"], [selv_prefix=`cd "$selv_dir" && pwd`])
+selv_libdir=$selv_prefix/lib
 for selv_dir in "$selv_prefix/lib64" "$selv_prefix/lib" "$selv_prefix"/targets/*/lib; do
-  AS_IF([test -f "$selv_dir/lib$6.so"], [GPU_LIBS="-L$selv_dir -Wl,-rpath,$selv_dir"; break])
+  AS_IF([test -f "$selv_dir/lib$6.so"], [selv_libdir=$selv_dir GPU_LIBS="-L$selv_dir -Wl,-rpath,$selv_dir"; break])
 done
-AC_DEFINE_UNQUOTED([SELVI_GPU_LIBDIR], ["$selv_dir"], [Where to look for the run-time compiler, if the loader does not find it.])
+AC_DEFINE_UNQUOTED([SELVI_GPU_LIBDIR], ["$selv_libdir"], [Where to look for the run-time compiler, if the loader does not find it.])
 GPU_LIBS="$GPU_LIBS -l$6 -lstdc++"
 ])
 
 AC_DEFUN([SELV_CUDA], [
-SELV_TOOLKIT([NVCC], [nvcc], [--with-cuda], [$with_cuda], [$CUDA_HOME $CUDA_PATH /usr/local/cuda], [cudart])
+SELV_TOOLKIT([NVCC], [nvcc], [--with-cuda], [$with_cuda], [$CUDA_HOME $CUDA_PATH /usr/local/cuda], [cudart],
+  [$GPUCC --dryrun -c conftest.cu 2>&1 | sed -n 's/^.. TOP=//p'])
 selv_runtime_header=cuda_runtime_api.h selv_kernel_header=cuda_runtime.h
 selv_primitives="CUB, which is part of CCCL" selv_primitives_header=cub/version.cuh
 for selv_dir in "$selv_prefix/include" "$selv_prefix"/targets/*/include; do
@@ -109,7 +114,7 @@ AS_IF([test -n "$SIMD_CFLAGS"], [GPUCC_FLAGS="$GPUCC_FLAGS --compiler-options=-f
 ])
 
 AC_DEFUN([SELV_HIP], [
-SELV_TOOLKIT([HIPCC], [hipcc], [--with-hip], [$with_hip], [$ROCM_PATH /opt/rocm], [amdhip64])
+SELV_TOOLKIT([HIPCC], [hipcc], [--with-hip], [$with_hip], [$ROCM_PATH /opt/rocm], [amdhip64], [:])
 selv_runtime_header=hip/hip_runtime_api.h selv_kernel_header=hip/hip_runtime.h
 selv_primitives="rocPRIM (librocprim-dev on Debian)" selv_primitives_header=rocprim/rocprim_version.hpp
 GPU_CPPFLAGS="-D__HIP_PLATFORM_AMD__ -DSELVI_WITH_HIP"

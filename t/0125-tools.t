@@ -5,7 +5,7 @@
 for backend in $backends; do
     [ "$backend" != worker ] || continue
     launch "$backend" 2 tools/selvage-info && grep -q '^takes managed memory: ' "$output" && grep -q '^back ends: ' "$output" &&
-        [ "$(grep -cE '^ +[01]  .*(2 ranks share it|uses no GPU)' "$output")" -eq 2 ]
+        [ "$(grep -cE '^ +[01]  .*(device [0-9]+ |uses no GPU)' "$output")" -eq 2 ]
     result $? "$backend: selvage-info has the build, MPI's answer, and a row for each rank"
 done
 export SELV_STRICT_DEVICES=3
@@ -60,13 +60,22 @@ gives "$plan" "$node" --cpus 0:1-3:4,6
 result $? "bound ranks get local GPUs, or else the nearest, on CPUs that a cgroup withheld too"
 gives '0 0000:82:00.0 remote 1 - - 2 0000:81:00.0 local' "$node" --cpus=0:1:1 --visible=0-1::0
 result $? "each rank gets a GPU that it sees, or none"
-place "$node" --cpus 0:1-3:4,6 --slurm --svg "$scratch/node.svg" && [ "$(cat "$output")" = --gpu-bind=map_gpu:2,0,3 ] &&
+place "$node" --cpus 0:1-3:4,6 --slurm --svg "$scratch/node.svg" && [ "$(cat "$output")" = '--gpu-bind=map_gpu:2,0,3 --gres-flags=allow-task-sharing' ] &&
     [ "$(grep -c '<path' "$scratch/node.svg")" -eq 3 ] && [ "$(grep -c dasharray "$scratch/node.svg")" -eq 1 ] &&
     grep -q 'GPU 1 (idle)' "$scratch/node.svg" && tail -n 1 "$scratch/node.svg" | grep -q '</svg>'
 result $? "the plan comes as an option of srun, and as a picture"
 
 gives "$plan" "$node" --cpus '0-0:3,1-2:4, 6'
 result $? "a list may be out of order, and have a range of one CPU and a space after a comma"
+
+gives "$plan" "$node" --cpus 0x1:0x000000000000000E:0x00000000,0x00000050
+result $? "the masks of Slurm and of hwloc give the same plan as lists"
+# shellcheck disable=SC2002 # a pipe has no size, unlike a file
+cat "$node" | gives "$plan" - --cpus 0:1-3:4,6
+result $? "a topology may come on standard input"
+sed '/^        <object type="Bridge"/,/^        <\/object>/d' "$node" >"$scratch/bare.xml"
+place "$scratch/bare.xml" --ranks 1 --tsv && grep -q 'export it again with lstopo --whole-io' "$output"
+result $? "a file without I/O devices gets a hint"
 
 # Without its libxml2 plug-in, hwloc reads only what lstopo writes.
 iconv -f UTF-8 -t UTF-16 "$node" >"$scratch/utf16.xml"
@@ -86,6 +95,7 @@ done
 for case in '--cpus 0:x/rank 1: .*malformed' '--cpus 0,/malformed' '--cpus 1--2/malformed' '--cpus 3-1/backwards' '--cpus 0::1/empty' \
     '--cpus 6-9/no CPU 8; it has 0-7' '--cpus 9999/no CPU 9999' '--cpus 99999999999999999999/below 8192' \
     '--cpus 4294967296/malformed' '--cpus 01/malformed' '--cpus 1x2/malformed' '--cpus 2-/malformed' '--cpus 0,3-1/backwards' \
+    '--cpus 0x/malformed' '--cpus 0x1,0x2/malformed' '--cpus 0x0/empty' '--cpus 0x100/no CPU 8' '--cpus 0x1,,0x0/no CPU 64' \
     '--ranks 1 --ranks 1/twice' '--ranks 0/from 1' '--ranks 2x/from 1' \
     '--ranks 1 --visible 4/no GPU 4' '--ranks 3 --visible 0:1/one for each rank' '--ranks 1 --cpus 0/either' '--ranks/needs a value'; do
     # shellcheck disable=SC2086 # several arguments
@@ -112,6 +122,6 @@ for file in "$SELV_TEST_DATA"/topologies/*.xml; do
     program cpu 0 t/place "$file" real
 done
 place "$SELV_TEST_DATA/topologies/tioga-mi250x.xml" --cpus 1-7:9-15:17-23:25-31:33-39:41-47:49-55:57-63 --slurm &&
-    [ "$(cat "$output")" = --gpu-bind=map_gpu:4,5,2,3,6,7,0,1 ]
+    [ "$(cat "$output")" = '--gpu-bind=map_gpu:4,5,2,3,6,7,0,1 --gres-flags=allow-task-sharing' ]
 result $? "a Frontier-like node gets the map of its user guide"
 finish

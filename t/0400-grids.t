@@ -3,4 +3,5 @@
 . "${srcdir:-.}/t/support/tap.sh"
 
 everywhere 4 t/grids
+program cpu 0 t/boxes
 finish

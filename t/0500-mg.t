@@ -1,14 +1,16 @@
 #!/bin/sh
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
+# shellcheck source=t/support/published.sh
+. "$top_srcdir/t/support/published.sh"
 
-# solves BACKEND RANKS NORM ARGUMENTS...: the norms are those that the NAS Parallel Benchmarks publish.
+# solves BACKEND RANKS NORM ARGUMENTS...
 solves() {
     backend=$1 ranks=$2 norm=$3 mg=examples/mpi/mg
     shift 3
     [ "$backend" != worker ] || mg=t/mg-with-worker
     launch "$backend" "$ranks" $mg "$@" && grep -q "^backend ${backend%+aware} " "$output" && grep -q '^time ' "$output" &&
-        awk -v wanted="$norm" '$1 == "norm" { error = $2 / wanted - 1; good = error * error < 1e-16 } END { exit !good }' "$output"
+        has_the_norm "$norm" "$output"
     result $? "$backend on $ranks: mg $* gives the published norm"
 }
 

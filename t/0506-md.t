@@ -1,22 +1,8 @@
 #!/bin/sh
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
-
-# The log of the melt example of LAMMPS, 8 April 2021.
-cat >"$scratch/log" <<END
-0 3 -6.7733681 -2.2744931 -3.7033504
-50 1.6842865 -4.8082494 -2.2824513 5.5666131
-100 1.6712577 -4.7875609 -2.281301 5.6613913
-150 1.6444751 -4.7471034 -2.2810074 5.8614211
-200 1.6471542 -4.7509053 -2.2807916 5.8805431
-250 1.6645597 -4.7774327 -2.2812174 5.7526089
-END
-
-follows_the_log() {
-    awk 'NR == FNR { wanted[$1] = $0; next }
-         $1 in wanted && split(wanted[$1], row) == NF { for (n = 2; n <= NF; n++) good += ($n - row[n]) ^ 2 < 1e-12 }
-         END { exit good != 24 }' "$scratch/log" "$output" && grep -q '^pairs 151788$' "$output"
-}
+# shellcheck source=t/support/published.sh
+. "$top_srcdir/t/support/published.sh"
 
 # Shaken points of a lattice in a box that is no cube, most of them some periods outside it.
 config=$scratch/config
@@ -62,7 +48,7 @@ for backend in $backends; do
     esac
     for run in $runs; do
         layout=${run%:*} ranks=${run#*:}
-        launch "$backend" "$ranks" examples/mpi/md --melt --layout "$layout" && follows_the_log
+        launch "$backend" "$ranks" examples/mpi/md --melt --layout "$layout" && follows_the_log "$output"
         result $? "$backend on $ranks: the melt in $layout follows the log of LAMMPS"
         weighs "$backend" "$ranks" "$config" 5 "$far"
         result $? "$backend on $ranks: the energy is right with a cut-off longer than the box"

@@ -47,6 +47,7 @@ for trace in resnet50:1515472556 pytorch_v100:2532893696; do
         skip "$sentence" "SELV_TEST_DATA is not set"
         continue
     fi
+    case $LINK_FLAGS in *-fsanitize=*address*) skip "$sentence" "ASan's red zones make the blocks larger" && continue ;; esac
     replays "$SELV_TEST_DATA/traces/${trace%:*}.csv" && grep -q "^peak_live ${trace#*:}\$" "$output" &&
         awk '$1 == "reserved_over_live" && $2 <= 1.10 { n++ } $1 == "slab_allocations" && $2 < 300 { n++ } END { exit n != 2 }' "$output"
     result $? "$sentence"

@@ -1,88 +1,12 @@
 /* Particles, jagged rows and whole containers on each transport, in messages that are long enough to be
  * split. It needs three ranks. */
-#include "support/ring.h"
+#include "support/transfers.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { COUNT = 420000 };
-
 static selv_context *context;
 static selv_stream *on;
-
-static int64_t id_of(int owner, int64_t n) {
-    return (int64_t)owner * COUNT + n;
-}
-
-static selv_array *own_ids(void) {
-    int64_t *const ids = t_calloc(COUNT, sizeof *ids);
-    selv_array *array = NULL;
-    for (int64_t n = 0; n < COUNT; n++) ids[n] = id_of(rank, n);
-    must(selv_array_create(
-        context, &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .structs = ids), &array));
-    free(ids);
-    return array;
-}
-
-static int64_t *exported(const selv_array *array) {
-    int64_t *const ids = t_calloc((size_t)selv_array_owned(array).box.hi[0], sizeof *ids);
-    must(selv_array_export(array, NULL, ids, on));
-    return ids;
-}
-
-/* Each id goes to the rank of its remainder, so every rank gets a third of each rank's. */
-static void migrate(selv_transport transport) {
-    selv_array *const array = own_ids(), *to = NULL;
-    selv_swarm *swarm = NULL;
-    int64_t *ids = exported(array), wrong = 0;
-    for (int64_t n = 0; n < COUNT; n++) ids[n] %= ranks;
-    must(selv_array_create(context,
-                           &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .structs = ids), &to));
-    must(selv_swarm_create(context, &array, 1, &SELV_SWARM(.transport = transport), &swarm));
-    must(selv_swarm_migrate_to(swarm, to, SELV_WHOLE, on));
-    must(selv_array_sort(array, SELV_WHOLE, NULL, on));
-    free(ids);
-    ids = exported(array);
-    if (expect(selv_array_owned(array).box.hi[0] == COUNT))
-        for (int64_t n = 0; n < COUNT; n++) wrong += ids[n] != n * ranks + rank;
-    expect(!wrong);
-    free(ids);
-    must(selv_swarm_destroy(swarm));
-    must(selv_array_release(array));
-    must(selv_array_release(to));
-}
-
-static bool ends_with_ids_of(const selv_array *array, int owner) {
-    const int64_t first = selv_array_owned(array).box.hi[0] - COUNT;
-    int64_t *const ids = exported(array), wrong = first < 0;
-    for (int64_t n = 0; first >= 0 && n < COUNT; n++) wrong += ids[first + n] != id_of(owner, n);
-    free(ids);
-    return !wrong;
-}
-
-/* Each rank has one long row, and gets that of the rank above. */
-static void exchange_rows(void) {
-    selv_array *const flat = own_ids();
-    selv_jagged *jagged = NULL;
-    selv_plan *plan = NULL;
-    must(selv_jagged_create_over(flat, &SELV_ROWS(.count = 1, .each = COUNT), on, &jagged));
-    must(selv_plan_create_owners(
-        context,
-        &SELV_OWNERS(.ghost_count = 1, .ranks = (int[]){rank_above()}, .indices = (int64_t[]){0}, .first = 1),
-        &plan));
-    must(selv_jagged_exchange(jagged, plan, on));
-    expect(selv_array_owned(flat).box.hi[0] == 2L * COUNT && ends_with_ids_of(flat, rank_above()));
-    must(selv_plan_destroy(plan));
-    must(selv_jagged_release(jagged));
-    must(selv_array_release(flat));
-}
-
-static void shift_round_the_ring(void) {
-    selv_array *const array = own_ids();
-    must(selv_array_send_receive(array, rank_above(), array, rank_below(), 0, on));
-    expect(ends_with_ids_of(array, rank_below()));
-    must(selv_array_release(array));
-}
 
 static void open_context(void) {
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
@@ -117,11 +41,11 @@ static void particles_and_rows_take_each_transport(void) {
         const bool peer = !transport && has_peer(),
                    staged = transport ? transport == SELV_TRANSPORT_STAGED : !peer && stages_by_default();
         open_context();
-        migrate(transport);
+        migrate_ids(context, transport);
         close_context(peer, staged);
         setenv("SELV_TRANSPORT", selv_transport_name(transport), 1);
         open_context();
-        exchange_rows();
+        exchange_rows(context);
         close_context(peer, staged);
         unsetenv("SELV_TRANSPORT");
     }
@@ -131,7 +55,7 @@ static void particles_and_rows_take_each_transport(void) {
 static void containers_are_staged_on_request(void) {
     if (rank == 0) setenv("SELV_TRANSPORT", "staged", 1);
     open_context();
-    shift_round_the_ring();
+    shift_round_the_ring(context);
     close_context(false, rank == 0 || stages_by_default());
     unsetenv("SELV_TRANSPORT");
 }
@@ -145,7 +69,7 @@ static void a_migration_mixes_transports(void) {
     const int first_free = dup(0);
     close(first_free);
     if (rank == 2) setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)first_free, files.rlim_max});
-    migrate(SELV_TRANSPORT_AUTO);
+    migrate_ids(context, SELV_TRANSPORT_AUTO);
     setrlimit(RLIMIT_NOFILE, &files);
     close_context(rank < 2, stages_by_default());
 }
@@ -162,7 +86,7 @@ static void only_the_option_forces_a_swarm(void) {
     must(selv_swarm_destroy(swarm));
     must(selv_array_release(to));
     setenv("SELV_TRANSPORT", "self", 1);
-    migrate(SELV_TRANSPORT_AUTO);
+    migrate_ids(context, SELV_TRANSPORT_AUTO);
     unsetenv("SELV_TRANSPORT");
     close_context(false, stages_by_default());
 }

@@ -51,6 +51,15 @@ static void a_cartesian_communicator_is_followed(void) {
             "cart has 2 dimensions");
     refused(selv_grid_create_cart(ctx, shuffled, &SELV_GRID(.extent = {6}), &grid), SELV_ERR_ARGUMENT,
             "not a Cartesian");
+    MPI_Comm other = MPI_COMM_NULL;
+    MPI_Cart_create(MPI_COMM_WORLD, 2, dims, periods, 0, &other);
+    refused(selv_grid_create_cart(ctx, rank ? cart : other, &SELV_GRID(.extent = {6, 10}), &grid),
+            SELV_ERR_MISMATCH, "differ in their Cartesian");
+    MPI_Comm_free(&other);
+    MPI_Cart_create(MPI_COMM_SELF, 1, (int[]){1}, periods, 0, &other);
+    refused(selv_grid_create_cart(ctx, other, &SELV_GRID(.extent = {6}), &grid), SELV_ERR_ARGUMENT,
+            "the same processes");
+    MPI_Comm_free(&other);
     MPI_Comm_free(&cart);
     MPI_Comm_free(&shuffled);
 }

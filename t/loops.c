@@ -96,6 +96,24 @@ static void the_runtime_has_neutral_names(void) {
     expect(multiprocessors > 0 && strstr(selv_error_message(), "GetDeviceProperties"));
 }
 
+static void an_old_error_fails_nothing(void) {
+    selv_array *const array = line_of((form){SELV_AOS, SELV_SPACE_DEVICE}, 1, 100000);
+    selv_reduction sum = {.member = SELV_MEMBER(cell, id), .op = SELV_OP_SUM};
+    double total = 0;
+    leave_an_error();
+    expect(!selv_array_reduce(array, NULL, &sum, 1, stream));
+    leave_an_error();
+    expect(!selv_array_scan(array, SELV_MEMBER(cell, id), array, SELV_MEMBER(cell, id), SELV_SCAN_INCLUSIVE,
+                            stream));
+    leave_an_error();
+    expect(!selv_array_sort(array, SELV_MEMBER(cell, rho), NULL, stream));
+    leave_an_error();
+    expect(!harmonic(stream, selv_range_1d(9), &total));
+    leave_an_error();
+    expect(!bump_by_hand(stream, array, SELV_AOS));
+    must(selv_array_release(array));
+}
+
 int main(void) {
     start();
     const bool ours = backend_is(compiled_for()), gpu = ours && selv_stream_native(stream);
@@ -113,5 +131,7 @@ int main(void) {
             "a hand-written kernel is refused on another back end");
     test_if(gpu, "needs a GPU", the_runtime_has_neutral_names,
             "the runtime is called by neutral names, and its errors name the place");
+    test_if(gpu, "needs a GPU", an_old_error_fails_nothing,
+            "a harmless error that the program has left fails no algorithm or launch");
     return done();
 }

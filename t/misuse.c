@@ -85,7 +85,7 @@ static void bad_exchanges(void) {
     refused_exchange(SELV_ERR_MISMATCH, "the picks", r.field,
                      .picks = &(selv_pick){.sides = SELV_SIDES_FACES}, .pick_count = last);
     refused_exchange(SELV_ERR_ARGUMENT, "picks[0]: the 4 bytes at offset 0 are not a member", r.field,
-                     .picks = &(selv_pick){.member = {0, 4}}, .pick_count = 1);
+                     .picks = &(selv_pick){.member = {.size = 4}}, .pick_count = 1);
     refused_exchange(SELV_ERR_ARGUMENT, "names array 1 of 1", r.field, .picks = &(selv_pick){.array = 1},
                      .pick_count = 1);
     refused(selv_exchange_create(last ? faces : r.plan, &r.field, 1, NULL, &exchange), SELV_ERR_MISMATCH,

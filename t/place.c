@@ -1,4 +1,6 @@
 #include "place/place.h"
+#include "place/affinity.h"
+#include "place/launcher.h"
 #include "support/tap.h"
 
 enum { MOST_RANKS = 6, MOST_DEVICES = 4 };
@@ -122,8 +124,8 @@ static void distances_and_network_cards(void) {
             SELV_ERR_ARGUMENT, "index is 4");
 }
 
-static selvi_place_request claim_of(int cpu, int seat, const char *const *pci_ids) {
-    selvi_place_request claim = {.fixed = -1, .node_rank = seat};
+static selvi_place_request claim_of(int cpu, int node_rank, const char *const *pci_ids) {
+    selvi_place_request claim = {.fixed = -1, .node_rank = node_rank};
     for (int n = 0; n < 8; n++) claim.cpus.words[0] |= (unsigned long)(cpu < 0 || n == cpu) << n;
     for (; *pci_ids; pci_ids++, claim.count++) {
         claim.sees[claim.count] = (selvi_visible_device){.index = claim.count};
@@ -155,37 +157,107 @@ static void devices_match_by_pci_id(void) {
            strstr(got[1].placement.reason, "even spread, since it is on strike"));
 }
 
-/* Each rank decides alone, bound in blocks, bound in turn, or not bound. */
-static void lone_ranks_spread_out(void) {
-    for (int trial = 0; trial < 6; trial++) {
-        const int count = trial < 3 ? 4 : 8;
-        int loads[4] = {0};
-        for (int seat = 0; seat < count; seat++) {
-            static selvi_place_request claim;
-            static selvi_assignment got;
-            claim = claim_of(trial % 3 == 0   ? seat / (count / 2)
-                             : trial % 3 == 1 ? seat % 2
-                                              : -1,
-                             seat, four);
+static selvi_place_request whole_node_claim(void) {
+    selvi_place_request claim = {.fixed = -1};
+    for (const selvi_part *gpu; (gpu = selvi_topology_part(node, SELV_PIECE_GPU, claim.count));
+         claim.count++) {
+        claim.sees[claim.count] = (selvi_visible_device){claim.count, .key = (uint64_t)claim.count};
+        memcpy(claim.sees[claim.count].pci_id, gpu->pci_id, sizeof gpu->pci_id);
+    }
+    return claim;
+}
+
+static void place_alone_at_random(uint64_t *seed) {
+    selvi_place_request claim = whole_node_claim();
+    int loads[SELVI_PLACE_DEVICES] = {0}, least = INT32_MAX, most = 0, domains = 0;
+    const int count = (int)draw(seed, 1, 2 * claim.count), crowded = (int)draw(seed, 0, 1);
+    must(selv_topology_count(node, SELV_PIECE_NUMA, &domains));
+    claim.node_ranks = draw(seed, 0, 1) ? count : 0;
+    for (claim.node_rank = 0; claim.node_rank < count; claim.node_rank++) {
+        selvi_assignment got;
+        claim.cpus = *selvi_part_cpus(
+            node, selvi_topology_part(node, SELV_PIECE_NUMA, crowded ? 0 : (int)draw(seed, 0, domains - 1)));
+        must(selvi_place(node, "", &claim, 1, &got));
+        loads[got.placement.device]++;
+    }
+    for (int d = 0; d < claim.count; d++)
+        least = loads[d] < least ? loads[d] : least, most = loads[d] > most ? loads[d] : most;
+    expect(most - least <= 1);
+}
+
+static void lone_ranks_spread_evenly(void) {
+    uint64_t seed = 14;
+    for (int trial = 0; trial < 60 && whole_node_claim().count; trial++) place_alone_at_random(&seed);
+}
+
+/* In blocks over the sockets, with half, one and two ranks for each GPU. */
+static void lone_ranks_are_local(void) {
+    for (int count = 2; count <= 8; count *= 2) {
+        for (int r = 0; r < count; r++) {
+            selvi_place_request claim = claim_of(r / (count / 2), r, four);
+            selvi_assignment got;
+            claim.node_ranks = count;
             must(selvi_place(node, "", &claim, 1, &got));
-            expect(got.placement.locality == SELV_LOCAL && ++loads[got.placement.device] <= count / 4);
+            expect(got.placement.locality == SELV_LOCAL);
         }
     }
+}
+
+/* Each sees the two GPUs of its socket, and the ranks are dealt out in blocks or in turn. */
+static void lone_ranks_share_what_they_see(void) {
+    for (int in_turn = 0; in_turn < 2; in_turn++) {
+        int used = 0;
+        for (int r = 0; r < 4; r++) {
+            const int socket = in_turn ? r % 2 : r / 2;
+            selvi_place_request claim =
+                claim_of(socket, r, (const char *const[]){four[2 * socket], four[2 * socket + 1], NULL});
+            selvi_assignment got;
+            claim.node_ranks = 4;
+            must(selvi_place(node, "", &claim, 1, &got));
+            used |= 1 << (2 * socket + got.placement.device);
+        }
+        expect(used == 15);
+    }
+}
+
+static void hidden_gpus_are_named(void) {
+    static selvi_place_request claims[2];
+    static selvi_assignment got[2];
+    claims[0] = claims[1] = claim_of(0, -1, (const char *const[]){four[0], NULL});
+    must(selvi_place(node, "", claims, 2, got));
+    expect(strstr(got[1].placement.reason, "2 ranks share it; the node has 3 more that no rank can see"));
 }
 
 static void launchers_are_asked_in_order(void) {
     static const char *const names[] = {
         "SLURM_LOCALID",   "JSM_NAMESPACE_LOCAL_RANK",  "FLUX_TASK_LOCAL_ID",        "PALS_LOCAL_RANKID",
         "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"};
-    const char *source = NULL;
     for (size_t n = 0; n < LENGTH(names); n++) unsetenv(names[n]);
-    expect(selvi_launcher_rank(&source) == -1);
+    expect(selvi_launcher_read().node_rank == -1);
     for (int n = 0; n < (int)LENGTH(names); n++) {
         setenv(names[n], "x", 1);
-        expect(selvi_launcher_rank(&source) == n - 1);
+        expect(selvi_launcher_read().node_rank == n - 1);
         setenv(names[n], (char[]){(char)('0' + n), 0}, 1);
-        expect(selvi_launcher_rank(&source) == n && source && strcmp(source, names[n]) == 0);
+        const selvi_launcher found = selvi_launcher_read();
+        expect(found.node_rank == n && found.source && strcmp(found.source, names[n]) == 0);
     }
+    for (size_t n = 1; n < LENGTH(names); n++) unsetenv(names[n]);
+}
+
+static void slurm_gives_the_tasks_of_a_node(void) {
+    static const int tasks[] = {4, 4, 3, 12, 12, 12, 0};
+    setenv("SLURM_LOCALID", "0", 1);
+    setenv("SLURM_STEP_TASKS_PER_NODE", "4(x2),3,12(x3)", 1);
+    for (int n = 0; n < (int)LENGTH(tasks); n++) {
+        setenv("SLURM_NODEID", (char[]){(char)('0' + n), 0}, 1);
+        expect(selvi_launcher_read().node_ranks == tasks[n]);
+    }
+}
+
+static void cpus_are_shared_out(void) {
+    const selvi_cpus sets[] = {{{0xfff}}, {{0xfff}}, {{0xfff}}, {{0xf000, 0xf}}, {{0, 0x3}}};
+    expect(selvi_cpus_share(&sets[0], sets, 5) == 4 && selvi_cpus_share(&sets[3], sets, 5) == 7 &&
+           selvi_cpus_share(&sets[4], sets, 5) == 1);
 }
 
 /* With two arguments the topology is a real node's, of which nothing more is known. */
@@ -198,15 +270,22 @@ int main(int argc, char **argv) {
     const char *const why = "built without hwloc";
     test_if(node, why, plans_are_optimal,
             "plans for random bindings and visible GPUs equal a brute-force optimum");
+    test_if(node, why, lone_ranks_spread_evenly,
+            "ranks that decide alone load the GPUs evenly, however they are bound");
     if (argc == 2) {
         test(assignments_are_optimal, "the assignment of devices equals a brute-force optimum");
         test_if(node, why, distances_and_network_cards,
                 "distance follows NUMA latency, and the network card is the nearest fast one");
         test_if(node, why, devices_match_by_pci_id,
                 "devices are matched by their whole PCI id, and without a topology are spread");
-        test_if(node, why, lone_ranks_spread_out,
-                "ranks that decide alone take different local GPUs, however they were dealt out");
+        test_if(node, why, lone_ranks_are_local, "if they are bound in blocks, their GPUs are local");
+        test_if(node, why, lone_ranks_share_what_they_see,
+                "if they see only their socket's GPUs, they take different ones");
+        test_if(node, why, hidden_gpus_are_named,
+                "ranks that share a GPU are told of those that none of them sees");
+        test(cpus_are_shared_out, "each CPU is divided among the ranks that may run on it");
         test(launchers_are_asked_in_order, "each launcher's local rank is read, and Slurm's last");
+        test(slurm_gives_the_tasks_of_a_node, "Slurm's list of tasks is read for each node");
     }
     must(selv_topology_destroy(node));
     return done();

@@ -11,7 +11,7 @@
 #include <sched.h>
 
 static const char *const pci_ids[] = {"0000:81:00.0", "0000:82:00.0", "0001:81:00.0", "0001:91:00.0"};
-static int current = -1, seat;
+static int current = -1;
 static const char *scene;
 static selv_placement early = SELV_INIT(selv_placement);
 
@@ -43,6 +43,12 @@ static selv_status select_device(void *user, int device) {
     return SELV_OK;
 }
 
+/* As an MPI that finds no two ranks to share memory. */
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node) {
+    return in("useless") ? PMPI_Comm_split(comm, key, 0, node)
+                         : PMPI_Comm_split_type(comm, type, key, info, node);
+}
+
 static bool run_on(int first, int last) {
     cpu_set_t set;
     CPU_ZERO(&set);
@@ -69,41 +75,143 @@ static void expect_all_different(int device) {
     expect(used == 15);
 }
 
-static void check_scene(void) {
+static void expect_even(selv_placement place, selv_locality locality) {
+    expect_all_different(place.device);
+    expect(place.locality == locality && *place.nic && place.sharers == 1 && current == place.device);
+}
+
+static selv_placement placed_in_groups(int colour) {
     MPI_Comm comm = MPI_COMM_NULL;
-    selv_context *plain_context = NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, in("split") ? rank / 3 : in("alone") ? rank : 0, 0, &comm);
-    if (in("program") && rank == 0) current = 0;
-    if (in("setting") && rank == 0) setenv("SELV_DEVICE", "3", 1);
-    if (in("whole")) must(selv_context_create(&SELV_CONTEXT(.backend = "cards"), &plain_context));
-    if (in("whole")) current = 0; /* as a GPU's context leaves it */
-    const selv_placement place = placed_on(comm, in("bind") ? SELV_YES : SELV_AUTO);
-    const bool remote =
-        in("crowded") ? place.device < 2 : in("program") && (rank == 0 || (rank % 2 && place.device >= 2));
-    if (in("early-crowded")) {
-        expect(place.device == early.device && place.device >= 2 && place.sharers == 2 && place.idle == 2 &&
-               place.poor && strstr(place.reason, "poor choice"));
-    } else {
-        expect_all_different(place.device);
-        expect(place.locality == (remote ? SELV_REMOTE : SELV_LOCAL) && place.poor == in("program") &&
-               *place.nic && place.sharers == 1);
-    }
-    if (in("crowded") && remote) expect(strstr(place.reason, "to keep the loads even"));
-    if (in("program") && rank == 0)
-        expect(place.device == 0 && strstr(place.reason, "the program had chosen"));
-    if (in("setting") && rank == 0) expect(place.device == 3 && strstr(place.reason, "SELV_DEVICE"));
-    if (in("early"))
-        expect(place.device == early.device && current == early.device &&
-               strstr(place.reason, "selv_device_choose() went by"));
-    if (in("bind"))
-        expect(sched_getcpu() == (place.device < 2) && place.cpus[0] == '0' + (place.device < 2) &&
-               strstr(place.reason, "now bound"));
-    if (in("whole")) {
-        current = place.device;
-        expect(placed_on(MPI_COMM_SELF, SELV_AUTO).device == place.device);
-    }
-    must(selv_context_destroy(plain_context));
+    MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &comm);
+    const selv_placement place = placed_on(comm, SELV_AUTO);
     MPI_Comm_free(&comm);
+    return place;
+}
+
+/* With all ranks on the first socket, two of the GPUs are remote. */
+static selv_locality crowded_locality(selv_placement place) {
+    return place.device < 2 ? SELV_REMOTE : SELV_LOCAL;
+}
+
+static void whole(void) {
+    selv_context *plain_context = NULL;
+    must(selv_context_create(&SELV_CONTEXT(.backend = "cards"), &plain_context));
+    current = 0; /* as a GPU's context leaves it */
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, SELV_LOCAL);
+    expect(placed_on(MPI_COMM_SELF, SELV_AUTO).device == place.device);
+    must(selv_context_destroy(plain_context));
+}
+
+static void by_default(void) {
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, SELV_LOCAL);
+    expect(!place.poor);
+}
+
+static void crowded(void) {
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, crowded_locality(place));
+    if (place.locality == SELV_REMOTE) expect(strstr(place.reason, "to keep the loads even"));
+}
+
+static void split(void) {
+    const selv_placement place = placed_in_groups(in("split-crowded") ? rank / 3 : rank);
+    expect_even(place, crowded_locality(place));
+}
+
+static void only_some(void) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2 ? MPI_UNDEFINED : 0, 0, &comm);
+    if (comm == MPI_COMM_NULL) return;
+    expect(placed_on(comm, SELV_AUTO).sharers == 1);
+    setenv("SELV_DEVICE", "1", 1);
+    expect(strstr(placed_on(comm, SELV_AUTO).reason, "2 ranks share it; 3 others are idle"));
+    MPI_Comm_free(&comm);
+}
+
+static void program(void) {
+    if (rank == 0) current = 0;
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, rank == 0 || (rank % 2 && place.device >= 2) ? SELV_REMOTE : SELV_LOCAL);
+    expect(place.poor && (rank || (place.device == 0 && strstr(place.reason, "the program had chosen"))));
+}
+
+static void two_choices(void) {
+    current = 1;
+    setenv("SELV_DEVICE", "2", 1);
+    expect(placed_on(MPI_COMM_WORLD, SELV_AUTO).device == 2 && current == 1);
+}
+
+static void left_by_mpi(void) {
+    current = 0;
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, SELV_LOCAL);
+    expect(!place.poor && strstr(place.reason, "counts as no choice") &&
+           !strstr(place.reason, "the program"));
+}
+
+/* Only the first rank could have chosen device 0 by its number. */
+static void left_by_mpi_alone(void) {
+    current = 0;
+    const selv_placement place = placed_in_groups(rank);
+    expect(current == place.device && !strstr(place.reason, "counts as no choice") == !rank);
+    expect(place.device == ((int[]){0, 3, 0, 1})[rank]);
+}
+
+static void setting(void) {
+    current = 0;
+    if (rank == 0) setenv("SELV_DEVICE", "3", 1);
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    expect_even(place, SELV_LOCAL);
+    if (rank == 0) expect(place.device == 3 && strstr(place.reason, "SELV_DEVICE"));
+}
+
+static void chosen_early(void) {
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_AUTO);
+    const bool local = in("early-crowded") ? place.device >= 2 : in("early-slurm") || rank == 0 || rank == 3;
+    expect_even(place, local ? SELV_LOCAL : SELV_REMOTE);
+    expect(place.device == early.device && strstr(place.reason, "selv_device_choose() went by"));
+    expect(place.poor == in("early") && !strstr(place.reason, "poor choice") == !place.poor);
+}
+
+static void bound(void) {
+    const selv_placement place = placed_on(MPI_COMM_WORLD, SELV_YES);
+    expect_even(place, SELV_LOCAL);
+    expect(sched_getcpu() == (place.device < 2) && place.cpus[0] == '0' + (place.device < 2) &&
+           strstr(place.reason, "now bound"));
+}
+
+static const struct {
+    const char *name;
+    void (*check)(void);
+} scenes[] = {{"whole", whole},
+              {"crowded", crowded},
+              {"partitions", by_default},
+              {"useless", by_default},
+              {"split-crowded", split},
+              {"alone-crowded", split},
+              {"some", only_some},
+              {"program", program},
+              {"two", two_choices},
+              {"mpi", left_by_mpi},
+              {"mpi-alone", left_by_mpi_alone},
+              {"setting", setting},
+              {"early", chosen_early},
+              {"early-crowded", chosen_early},
+              {"early-slurm", chosen_early},
+              {"bind", bound}};
+
+/* The launcher's variable is put aside while Slurm's stand in for it. */
+static void choose_under_slurm(const char *variable) {
+    char *const number = strdup(getenv(variable));
+    setenv("SLURM_LOCALID", number, 1), setenv("SLURM_NODEID", "1", 1),
+        setenv("SLURM_STEP_TASKS_PER_NODE", "4(x2)", 1);
+    setenv("SLURM_CPU_BIND_TYPE", "mask_cpu:", 1), setenv("SLURM_CPU_BIND_LIST", "0x01,0x02", 1);
+    unsetenv(variable);
+    must(selv_device_choose(&SELV_CONTEXT(.backend = "cards"), &early));
+    setenv(variable, number, 1);
+    free(number);
 }
 
 int main(int argc, char **argv) {
@@ -112,18 +220,24 @@ int main(int argc, char **argv) {
     cards.device_current = current_device, cards.device_select = select_device;
     must(selv_backend_register(&cards));
     scene = argv[1];
-    const char *const launched = getenv("OMPI_COMM_WORLD_LOCAL_RANK") ? getenv("OMPI_COMM_WORLD_LOCAL_RANK")
-                                                                      : getenv("MPI_LOCALRANKID");
-    seat = launched ? (int)strtol(launched, NULL, 10) : 0;
+    const char *const variable =
+        getenv("OMPI_COMM_WORLD_LOCAL_RANK") ? "OMPI_COMM_WORLD_LOCAL_RANK" : "MPI_LOCALRANKID";
+    const char *const launched = getenv(variable);
     int possible = launched && run_on(0, 1);
-    const int cpu = strstr(scene, "crowded") ? 0 : seat % 2;
+    const int cpu = !launched || strstr(scene, "crowded") ? 0 : (int)strtol(launched, NULL, 10) % 2;
     if (possible && !in("bind")) run_on(cpu, cpu);
     setenv("HWLOC_XMLFILE", argv[2], 1);
-    if (strstr(scene, "early")) must(selv_device_choose(&SELV_CONTEXT(.backend = "cards"), &early));
+    if (launched && in("early-slurm"))
+        choose_under_slurm(variable);
+    else if (strstr(scene, "early"))
+        must(selv_device_choose(&SELV_CONTEXT(.backend = "cards"), &early));
     unsetenv("HWLOC_XMLFILE"); /* or MPI would take the made-up node for its own */
     start_mpi(&argc, &argv);
     MPI_Allreduce(MPI_IN_PLACE, &possible, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
     setenv("HWLOC_XMLFILE", argv[2], 1);
-    test_if(possible, "needs the CPUs 0 and 1, and Open MPI or MPICH", check_scene, argv[3]);
+    for (size_t n = 0; n < LENGTH(scenes); n++) {
+        if (in(scenes[n].name))
+            test_if(possible, "needs the CPUs 0 and 1, and Open MPI or MPICH", scenes[n].check, argv[3]);
+    }
     return done();
 }

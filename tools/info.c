@@ -1,19 +1,20 @@
 /* selvage-info: under a launcher, shows the build, each rank's place, the devices, and what MPI takes. */
-#include <selvage/mpi.h>
+#include "info.h"
 
 #include <getopt.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] = "usage: mpirun -n RANKS selvage-info [--json] [--early]\n"
-                            "  --json      print JSON in place of tables\n"
-                            "  --early     choose each GPU before MPI_Init, as selv_device_choose() does\n"
-                            "  -h, --help  print this text\n"
-                            "  --version   print the version\n";
+static const char usage[] =
+    "usage: mpirun -n RANKS selvage-info [--check | --json] [--early]\n"
+    "  --check     test the placement and each transport, and give a verdict in the exit status\n"
+    "  --json      print JSON in place of tables\n"
+    "  --early     choose each GPU before MPI_Init, as selv_device_choose() does\n"
+    "  -h, --help  print this text\n"
+    "  --version   print the version\n";
 
 typedef struct settings {
-    bool json, early;
+    bool check, json, early;
 } settings;
 
 typedef struct row {
@@ -153,7 +154,7 @@ static void print_json(const report *all) {
     puts("]}");
 }
 
-/* As in selv_mpi_takes(), managed memory goes only to an MPI that takes device memory. */
+/* As in selv_mpi_takes(), managed memory goes to MPI only where it is host memory. */
 static report gather(selv_context *context) {
     report all = {.context = SELV_INIT(selv_context_info), .mpi = SELV_INIT(selv_mpi_info)};
     row own = {.place = SELV_INIT(selv_placement)};
@@ -163,7 +164,7 @@ static report gather(selv_context *context) {
     check(selv_context_query_mpi(context, &all.mpi));
     check(selv_context_placement(context, &own.place));
     check(selv_device_count(all.context.backend, &all.devices));
-    all.takes_managed = all.context.managed ? all.mpi.gpu_aware : -1;
+    all.takes_managed = all.context.managed ? all.context.host_memory : -1;
     MPI_Get_library_version(all.library, &length);
     all.library[strcspn(all.library, ",\n")] = 0;
     MPI_Get_processor_name(host, &length);
@@ -181,37 +182,42 @@ static _Noreturn void show_usage(int code) {
 }
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"early", no_argument, NULL, 'e'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {0}};
+    static const struct option options[] = {
+        {"check", no_argument, NULL, 'c'},   {"json", no_argument, NULL, 'j'},
+        {"early", no_argument, NULL, 'e'},   {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'}, {0}};
     settings given = {0};
     for (int option = 0; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'h') show_usage(0);
         if (option == 'V') exit(printf("Selvage %s\n", selv_version()) < 0);
         if (option == '?') show_usage(2);
+        given.check |= option == 'c';
         given.json |= option == 'j';
         given.early |= option == 'e';
     }
-    if (optind < argc) show_usage(2);
+    if (optind < argc || (given.check && given.json)) show_usage(2);
     return given;
+}
+
+static int show_job(bool json) {
+    selv_context *context = NULL;
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    const selv_status status = selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context);
+    if (status && !rank) fprintf(stderr, "selvage-info: %s\n", selv_error_message());
+    const report all = status ? (report){0} : gather(context);
+    if (!status && !rank) (json ? print_json : print_text)(&all);
+    free(all.rows);
+    selv_context_destroy(context);
+    return status ? EXIT_FAILURE : 0;
 }
 
 int main(int argc, char **argv) {
     const settings given = read_arguments(argc, argv);
-    selv_context *context = NULL;
-    int rank = 0;
     const selv_status chosen = given.early ? selv_device_choose(NULL, NULL) : SELV_OK;
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     check(chosen);
-    const selv_status status = selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context);
-    if (status && !rank) fprintf(stderr, "selvage-info: %s\n", selv_error_message());
-    const report all = status ? (report){0} : gather(context);
-    if (!status && !rank) (given.json ? print_json : print_text)(&all);
-    free(all.rows);
-    selv_context_destroy(context);
+    const int code = given.check ? check_job() : show_job(given.json);
     MPI_Finalize();
-    return status ? EXIT_FAILURE : 0;
+    return code;
 }

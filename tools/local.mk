@@ -1,5 +1,5 @@
 bin_PROGRAMS = tools/selvage-embed tools/selvage-info tools/selvage-place
-tools_selvage_info_SOURCES = tools/info.c
+tools_selvage_info_SOURCES = tools/info.c tools/info.h tools/info_check.c tools/info_links.c
 tools_selvage_info_LDADD = $(PROGRAM_LIBS)
 tools_selvage_info_LDFLAGS =
 tools_selvage_place_SOURCES = tools/place.c tools/place.h tools/place_svg.c

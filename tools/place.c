@@ -9,12 +9,12 @@
 static const char usage[] =
     "usage: selvage-place [--topology FILE.xml] (--cpus LISTS | --ranks N) [--visible LISTS]\n"
     "                     [--tsv | --slurm] [--svg FILE]\n"
-    "  --topology  from lstopo --whole-io FILE.xml; the default is this node\n"
-    "  --cpus      the CPUs of each rank, with colons between ranks: 0-7:8-15:16,18\n"
+    "  --topology  from lstopo --whole-io FILE.xml, or - for standard input; the default is this node\n"
+    "  --cpus      the CPUs of each rank, with colons between ranks: 0-7:8-15:16,18 or 0xff:0xff00\n"
     "  --ranks     that many ranks, not bound\n"
     "  --visible   the GPUs that each rank sees, numbered by PCI id from 0; one list serves all\n"
     "  --tsv       print rank, PCI id and locality, with tabs\n"
-    "  --slurm     print the matching option of srun\n"
+    "  --slurm     print the matching options of srun\n"
     "  --svg       draw the node and the plan; - is standard output\n"
     "  -h, --help  print this text\n"
     "  --version   print the version\n";
@@ -116,7 +116,8 @@ static void print_slurm(const plan *made) {
     }
     for (size_t r = 0; r < made->count; r++)
         printf("%s%d", r ? "," : "--gpu-bind=map_gpu:", made->places[r].device);
-    puts("");
+    puts(
+        " --gres-flags=allow-task-sharing"); /* or a cgroup hides the GPUs whose memory the rank has to map */
 }
 
 static void print_table(const plan *made) {
@@ -144,7 +145,12 @@ int main(int argc, char **argv) {
     const settings given = read_arguments(argc, argv);
     const bool drawn_here = given.svg && strcmp(given.svg, "-") == 0;
     plan made = {0};
-    check(selv_topology_load(given.topology, &made.topology));
+    check(selv_topology_load(
+        given.topology && strcmp(given.topology, "-") == 0 ? "/dev/stdin" : given.topology, &made.topology));
+    if (given.topology && !count_of(&made, SELV_PIECE_GPU) && !count_of(&made, SELV_PIECE_NIC))
+        fputs("selvage-place: the file has no GPU and no network card; if the node has, export it again with "
+              "lstopo --whole-io\n",
+              stderr);
     make_plan(&made, given);
     if (!drawn_here) (given.tsv ? print_tsv : given.slurm ? print_slurm : print_table)(&made);
     FILE *const picture = drawn_here ? stdout : given.svg ? fopen(given.svg, "w") : NULL;

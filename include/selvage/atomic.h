@@ -49,11 +49,16 @@
 #ifdef SELV_DEVICE_PASS_
 #define SELV_CAS_BITS_(to, old, next) old = atomicCAS(to, old, next)
 #define SELV_PEEK_(Bits, to) (*(volatile Bits *)(to))
-#define SELV_ADD_(Type, Bits, Sum) return (Type)atomicAdd((Sum *)to, (Sum)value);
 #else
 #define SELV_CAS_BITS_(to, old, next) \
     __atomic_compare_exchange_n(to, &(old), next, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 #define SELV_PEEK_(Bits, to) __atomic_load_n((Bits *)(void *)(to), __ATOMIC_RELAXED)
+#endif
+
+/* NVIDIA's cards before Pascal cannot add doubles. */
+#if defined(SELV_DEVICE_PASS_) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 600)
+#define SELV_ADD_(Type, Bits, Sum) return (Type)atomicAdd((Sum *)to, (Sum)value);
+#else
 #define SELV_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
 #endif
 

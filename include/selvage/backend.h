@@ -187,6 +187,9 @@ typedef struct selv_backend {
     selv_status (*memory_query)(void *state, size_t *free_bytes, size_t *total_bytes);
     /** Return the space of memory that the library did not allocate. Default: SELV_SPACE_HOST. */
     selv_space (*classify)(void *state, const void *pointer);
+    /** Return the index of the device that holds memory which `classify` has called device memory. Default:
+     * it is the context's device. */
+    int (*device_of)(void *state, const void *pointer);
 
     /**
      * Create a stream. Give this and the next seven operations together with `synchronize`, or give none of
@@ -253,7 +256,8 @@ typedef struct selv_backend {
     selv_status (*share)(void *state, size_t bytes, void **memory, selv_share_key *key);
     /** Free memory from `share`, in the process that allocated it. */
     void (*unshare)(void *state, void *memory, size_t bytes, const selv_share_key *key);
-    /** Map the memory that another process's `key` describes. */
+    /** Map the memory that another process's `key` describes. After SELV_ERR_DEVICE, the library does not try
+     * to map that process's memory again. */
     selv_status (*map)(void *state, const selv_share_key *key, size_t bytes, void **memory);
     /** Remove a mapping that `map` made. */
     void (*unmap)(void *state, void *memory, size_t bytes);
@@ -263,7 +267,7 @@ typedef struct selv_backend {
      * nothing is done.
      */
     void (*annotate)(void *state, const char *name);
-    const struct selv_capabilities_ *capabilities_; /* of the built-in back ends that run device code */
+    const struct selv_capabilities_ *capabilities_; /* of the built-in back ends */
 } selv_backend;
 
 /** A selv_backend literal, for C: `&SELV_BACKEND(.name = "mine", .allocate = my_allocate, ...)`. */

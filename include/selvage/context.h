@@ -7,8 +7,10 @@
  * holds the streams and memory pools on that device. Every other object belongs to a context, and a process
  * may have several.
  *
- * Calls leave the calling thread's current GPU as they found it. The exception is a CUDA thread that had not
- * chosen a GPU: the context's GPU stays current there, because a GPU-aware MPI needs one.
+ * Calls leave the calling thread's current GPU as they found it. There are three exceptions, because a
+ * GPU-aware MPI needs the rank's GPU to be current. selv_device_choose() selects it. So does
+ * selv_context_create_mpi(), unless the program has chosen another. On a CUDA thread that had not chosen a
+ * GPU, any call leaves the context's GPU current.
  */
 #ifndef SELVAGE_CONTEXT_H
 #define SELVAGE_CONTEXT_H
@@ -105,9 +107,10 @@ typedef struct selv_context_options {
 
 /** The result of selv_context_query(). Its strings are borrowed, and last as long as the context. */
 typedef struct selv_context_info {
-    const char *backend;  /**< The name of the back end. */
-    const char *reason;   /**< Why this back end and this device were chosen. */
-    int device;           /**< The index of the device, from 0. */
+    const char *backend; /**< The name of the back end. */
+    const char *reason;  /**< Why this back end and this device were chosen. */
+    int device;          /**< The index of the device, from 0. */
+    int threads; /**< The OpenMP threads that run a kernel on the host, if the calling thread launches it. */
     int host_memory;      /**< Whether the host can access device memory, as on `cpu`. */
     int managed;          /**< Whether the back end has managed memory. */
     int managed_hints;    /**< Whether prefetch and advice have an effect. If not, they are skipped. */
@@ -122,6 +125,8 @@ typedef struct selv_context_info {
  * Local and thread-safe. The caller destroys the context with selv_context_destroy().
  *
  * @retval SELV_ERR_UNAVAILABLE  the back end or the device that was asked for does not exist
+ * @retval SELV_ERR_DEVICE       no back end was named, and the GPU's runtime fails for another reason than
+ * that there is no GPU
  * @see selv_context_create_mpi()
  */
 SELV_API selv_status selv_context_create(const selv_context_options *options, selv_context **context);

@@ -98,7 +98,8 @@ static inline selv_status selv_gpu_status_(selv_gpu_error error, const char *fil
 /**
  * Queue a hand-written kernel in stream order, and evaluate to a selv_status. Local and thread-safe.
  *
- * The library cannot see which arrays the kernel uses, so first pass each of them to selv_array_use().
+ * The library cannot see which arrays the kernel uses, so first pass each of them to selv_array_use(). An
+ * error that an earlier call has left with the runtime is cleared, so that it is not taken for the launch's.
  *
  * @param blocks   the number of blocks, as in `<<<blocks, threads>>>`
  * @param threads  the number of threads in a block
@@ -109,7 +110,8 @@ static inline selv_status selv_gpu_status_(selv_gpu_error error, const char *fil
 #define SELV_GPU_LAUNCH(kernel, blocks, threads, stream, ...)                                         \
     (selv_gpu_stream_check_(stream, SELV_GPU_BACKEND_, #kernel)                                       \
          ? SELV_ERR_ARGUMENT                                                                          \
-         : (kernel<<<blocks, threads, 0, (selv_gpu_stream)selv_stream_native(stream)>>>(__VA_ARGS__), \
+         : ((void)SELV_GPU(GetLastError)(),                                                           \
+            kernel<<<blocks, threads, 0, (selv_gpu_stream)selv_stream_native(stream)>>>(__VA_ARGS__), \
             selv_gpu_status_(SELV_GPU(GetLastError)(), __FILE__, __LINE__, #kernel)))
 
 #else

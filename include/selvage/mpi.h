@@ -32,9 +32,10 @@
 
 /** The result of selv_context_query_mpi(). */
 typedef struct selv_mpi_info {
-    int rank, ranks;              /**< This process's rank in the context, and the number of ranks. */
-    int node_rank, node_ranks;    /**< Its rank among those on its node, and their number. */
-    int gpu_aware;                /**< Whether MPI accepts device memory on every rank. */
+    int rank, ranks;           /**< This process's rank in the context, and the number of ranks. */
+    int node_rank, node_ranks; /**< Its rank among those on its node, and their number. */
+    int node_leader; /**< The lowest of the context's ranks on its node, which identifies the node. */
+    int gpu_aware;   /**< Whether MPI accepts device memory on every rank. */
     const char *gpu_aware_reason; /**< How that was decided. Borrowed, and lasts as long as the context. */
 } selv_mpi_info;
 
@@ -42,12 +43,15 @@ typedef struct selv_mpi_info {
  * Create a context for the ranks of a communicator, and give each rank a GPU of its node.
  *
  * GPUs are assigned as <selvage/place.h> describes. A rank keeps a device that has already been chosen for it
- * by an option, by SELV_DEVICE, by the program, or by an earlier call of this function.
+ * by an option, by SELV_DEVICE, by the program, or by an earlier call of this function. The GPU becomes the
+ * calling thread's current one, unless the program has made another current.
  *
  * Collective over `comm`. The context works on its own duplicate of `comm`. The caller destroys the context
  * with selv_context_destroy(), which is collective too. That may be done after MPI_Finalize(), and then makes
- * no MPI call.
+ * no MPI call. If MPI has no communicator left for the duplicate, the error handler of `comm` is called,
+ * which by default ends the job.
  *
+ * @retval SELV_ERR_MISMATCH  a rank has found no GPU while another has one, and its back end was not named
  * @see selv_context_create(), selv_device_choose()
  */
 SELV_API selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,

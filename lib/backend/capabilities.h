@@ -1,5 +1,5 @@
-/* The part of a back end's table that is not public: what one that runs device code can do, and what it
- * needs. All zero is a back end that runs host code. */
+/* The part of a back end's table that is not public: what a GPU's back end can do, and what it needs. All
+ * zero is a back end that runs host code. */
 #ifndef SELVI_BACKEND_CAPABILITIES_H
 #define SELVI_BACKEND_CAPABILITIES_H
 
@@ -17,6 +17,9 @@ typedef struct selv_capabilities_ {
     /* Fails for a vendor's stream that cannot be wrapped. NULL if the back end's streams are not a vendor's.
      */
     selv_status (*check_native_stream)(const void *native);
+    /* For selvi_device_enter() and selvi_device_leave(). NULL if threads have no current device. */
+    int (*enter)(void *state);
+    void (*leave)(int previous);
     bool thread_blocks;    /* kernels run as blocks of threads, each of which takes one task and reduces by
                               itself */
     bool device_tables;    /* kernels cannot read host memory, so a view's table needs a copy on the device */

@@ -56,6 +56,17 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selv_conte
 void selvi_device_close(selvi_device *device);
 selv_status selvi_device_synchronize(selvi_device *device);
 
+/* Makes the device this thread's current one, for calls of MPI on its memory. The result is for
+ * selvi_device_leave(). */
+static inline int selvi_device_enter(const selvi_device *device) {
+    return device->can.enter ? device->can.enter(device->state) : -1;
+}
+
+/* Restores the device that was current before, if any was. */
+static inline void selvi_device_leave(const selvi_device *device, int previous) {
+    if (previous >= 0) device->can.leave(previous);
+}
+
 /* Host memory for a slab: aligned to a page, or to a huge page if it fills one. Release with free(). */
 selv_status selvi_host_allocate(size_t bytes, void **memory);
 selv_status selvi_device_allocate(selvi_device *device, selv_space space, size_t bytes, void **memory);

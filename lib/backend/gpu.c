@@ -53,9 +53,22 @@ selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call) {
 /* One runtime call, in a function where `previous` is what selvi_gpu_enter() gave. */
 #define CALL(name, ...) selvi_gpu_leave(previous, GPU(name)(__VA_ARGS__), GPU_NAME #name)
 
+/* As opposed to a GPU that is there, but whose driver is too old or is failing. */
+static bool means_no_gpu(gpu_error error) {
+#ifdef SELVI_WITH_HIP
+    return error == hipErrorNoDevice || error == hipErrorInvalidDevice;
+#else
+    int driver = 0;
+    return error == cudaErrorNoDevice || error == cudaErrorStubLibrary ||
+           (error == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver) == cudaSuccess && !driver);
+#endif
+}
+
 static selv_status gpu_count(SELV_UNUSED_ void *user, int *count) {
-    const int previous = -1;
-    return CALL(GetDeviceCount, count);
+    const gpu_error error = GPU(GetDeviceCount)(count);
+    const bool none = means_no_gpu(error);
+    const selv_status status = selvi_gpu_leave(-1, error, GPU_NAME "GetDeviceCount");
+    return !status ? SELV_OK : none ? SELV_ERR_UNAVAILABLE : SELV_ERR_DEVICE;
 }
 
 static selv_status gpu_query(SELV_UNUSED_ void *user, int device, selv_device_info *info) {
@@ -164,13 +177,21 @@ static selv_status gpu_memory_query(void *state, size_t *free_bytes, size_t *tot
     return CALL(MemGetInfo, free_bytes, total_bytes);
 }
 
+#ifdef SELVI_WITH_HIP
+typedef hipPointerAttribute_t pointer_attributes;
+#else
+typedef struct cudaPointerAttributes pointer_attributes;
+#endif
+
+static int gpu_device_of(void *state, const void *pointer) {
+    const int previous = selvi_gpu_enter(state);
+    pointer_attributes found;
+    return CALL(PointerGetAttributes, &found, pointer) ? -1 : found.device;
+}
+
 static selv_space gpu_classify(void *state, const void *pointer) {
     const int previous = selvi_gpu_enter(state);
-#ifdef SELVI_WITH_HIP
-    hipPointerAttribute_t found;
-#else
-    struct cudaPointerAttributes found;
-#endif
+    pointer_attributes found;
     if (CALL(PointerGetAttributes, &found, pointer)) return SELV_SPACE_HOST;
 #if defined(SELVI_WITH_HIP) && HIP_VERSION_MAJOR < 6
     if (found.isManaged) return SELV_SPACE_MANAGED;
@@ -287,7 +308,17 @@ static selv_status gpu_check_native_stream(const void *native) {
                : SELV_OK;
 }
 
+static int gpu_make_current(void *state) {
+    return selvi_gpu_enter(state);
+}
+
+static void gpu_restore_current(int previous) {
+    selvi_gpu_leave(previous, GPU(Success), "");
+}
+
 static const selvi_capabilities gpu_capabilities = {
+    .enter = gpu_make_current,
+    .leave = gpu_restore_current,
     .compiler = &selvi_gpu_compiler,
     .check_native_stream = gpu_check_native_stream,
     .thread_blocks = true,
@@ -320,6 +351,7 @@ const selv_backend selvi_gpu_backend = {
     .move = gpu_move,
     .memory_query = gpu_memory_query,
     .classify = gpu_classify,
+    .device_of = gpu_device_of,
     .stream_create = gpu_stream_create,
     .stream_destroy = gpu_stream_destroy,
     .stream_wait = gpu_stream_wait,

@@ -3,6 +3,7 @@
 #include "base/host.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +42,25 @@ static struct {
 
 #define FIND(function, name) (*(void **)&(function) = dlsym(rtc.library, PREFIX name))
 
+#ifdef SELVI_WITH_HIP
+static void open_builtins(void) {
+}
+#else
+/* NVRTC opens this library by its bare name, which fails unless the toolkit is on the loader's path or the
+ * library is open already. */
+static void open_builtins(void) {
+    int (*version)(int *major, int *minor) = NULL;
+    int major = 0, minor = 0;
+    Dl_info found;
+    if (!FIND(version, "Version") || version(&major, &minor) || !dladdr(*(void **)&version, &found)) return;
+    const char *const name = strrchr(found.dli_fname, '/');
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*slibnvrtc-builtins.so.%d.%d",
+             name ? (int)(name + 1 - found.dli_fname) : 0, found.dli_fname, major, minor);
+    dlopen(path, RTLD_LAZY);
+}
+#endif
+
 static void open_library(void) {
     char names[2][512];
     snprintf(names[0], sizeof names[0], "lib" PREFIX ".so.%d", MAJOR);
@@ -50,6 +70,7 @@ static void open_library(void) {
         if (!rtc.library && !n) snprintf(rtc.problem, sizeof rtc.problem, "%s", dlerror());
     }
     if (!rtc.library) return;
+    open_builtins();
     const bool whole = FIND(rtc.create, "CreateProgram") && FIND(rtc.compile, "CompileProgram") &&
                        FIND(rtc.destroy, "DestroyProgram") && FIND(rtc.explain, "GetErrorString") &&
                        FIND(rtc.log.size, "GetProgramLogSize") && FIND(rtc.log.get, "GetProgramLog") &&

@@ -58,16 +58,20 @@ selv_status selvi_backend_find(const char *name, const char *what, selv_status u
     return unknown == SELV_ERR_SETTING ? SELV_ERR_SETTING : SELV_ERR_ARGUMENT;
 }
 
-const selv_backend *selvi_backend_default(char *reason, size_t size) {
+selv_status selvi_backend_default(const selv_backend **backend, char *reason, size_t size) {
+    *backend = &selvi_cpu_backend;
 #ifdef SELVI_WITH_GPU
     int count = 0;
-    const selv_status status = selvi_backend_count(&selvi_gpu_backend, &count);
-    snprintf(reason, size, "%s", status ? selvi_cause() : "a GPU is present");
-    if (!status) return &selvi_gpu_backend;
+    if (selvi_gpu_backend.device_count(NULL, &count) == SELV_ERR_DEVICE)
+        return SELVI_FAIL(SELV_ERR_DEVICE,
+                          "%s does not work on this node (%s); to run without a GPU, set SELV_BACKEND=cpu",
+                          selvi_gpu_backend.name, selvi_cause());
+    if (!selvi_backend_count(&selvi_gpu_backend, &count)) *backend = &selvi_gpu_backend;
+    snprintf(reason, size, "%s", count ? "a GPU is present" : selvi_cause());
 #else
     snprintf(reason, size, "this build has no GPU back end");
 #endif
-    return &selvi_cpu_backend;
+    return SELV_OK;
 }
 
 selv_status selvi_backend_count(const selv_backend *backend, int *count) {

@@ -13,8 +13,9 @@ extern const selv_backend selvi_gpu_backend;
 selv_status selvi_backend_find(const char *name, const char *what, selv_status unknown,
                                const selv_backend **backend);
 
-/* The GPU back end if it has a device, else `cpu`. Writes why. */
-const selv_backend *selvi_backend_default(char *reason, size_t size);
+/* The GPU back end if it has a device, and `cpu` if there is no GPU or no driver. Writes why. It fails if the
+ * GPU's runtime is broken. */
+selv_status selvi_backend_default(const selv_backend **backend, char *reason, size_t size);
 
 /* Fails, saying why, rather than count 0. */
 selv_status selvi_backend_count(const selv_backend *backend, int *count);

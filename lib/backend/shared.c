@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,11 +26,33 @@ static selv_status map_file(int file, size_t bytes, void **memory) {
     return SELV_OK;
 }
 
+static rlim_t limit_of(int resource) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur;
+}
+
+/* Exceeding the limit on a file's size would be a fatal signal. The last quarter of the descriptors is left
+ * to MPI, which connects ranks late and aborts if it cannot. */
+static selv_status create_file(size_t bytes, int *file) {
+    const rlim_t largest = limit_of(RLIMIT_FSIZE), most = limit_of(RLIMIT_NOFILE);
+    if (bytes > largest)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
+                          "a shared buffer of %zu bytes would exceed ulimit -f, which is %ju bytes", bytes,
+                          (uintmax_t)largest);
+    if ((*file = memfd_create("selvage", MFD_CLOEXEC)) < 0) return refusal("memfd_create");
+    if ((rlim_t)*file < most - most / 4) return SELV_OK;
+    close(*file);
+    return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "few of the %ju descriptors that ulimit -n allows are left",
+                      (uintmax_t)most);
+}
+
 /* The pages are taken now, because a lack of them later would be a SIGBUS. */
 selv_status selvi_host_share(SELV_UNUSED_ void *state, size_t bytes, void **memory, selv_share_key *key) {
-    const int file = memfd_create("selvage", MFD_CLOEXEC);
+    int file = -1;
     struct stat found;
-    if (file < 0) return refusal("memfd_create");
+    const selv_status created = create_file(bytes, &file);
+    if (created) return created;
     const selv_status status = (errno = posix_fallocate(file, 0, (off_t)bytes)) ? refusal("posix_fallocate")
                                : fstat(file, &found)                            ? refusal("fstat")
                                                      : map_file(file, bytes, memory);

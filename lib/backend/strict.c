@@ -2,14 +2,13 @@
 #include "backend/registry.h"
 #include "backend/shared.h"
 #include "backend/strict_memory.h"
-#include "base/settings.h"
+#include "backend/strict_node.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_DEVICES = 64 };
+enum { KEY_DEVICE = SELVI_HOST_KEY_WORDS };
 
 typedef struct sim_stream sim_stream;
 
@@ -37,11 +36,17 @@ struct sim_stream {
 typedef struct simulator {
     pthread_mutex_t lock;
     selvi_strict_memory memory;
+    selvi_strict_mappings mappings;
     sim_stream *streams;
 } simulator;
 
+static int make_current(void *state) {
+    return selvi_strict_enter(((const simulator *)state)->memory.device);
+}
+
 static simulator *enter(void *state) {
     simulator *const device = state;
+    selvi_strict_leave(make_current(state));
     pthread_mutex_lock(&device->lock);
     return device;
 }
@@ -113,6 +118,11 @@ static selv_status strict_launch(void *state, void *stream, const selv_work *wor
 
 static selv_status strict_lend(void *state, selv_span buffer) {
     simulator *const device = enter(state);
+    if (selvi_strict_current(NULL) != device->memory.device)
+        return leave(device,
+                     SELVI_FAIL(SELV_ERR_STATE,
+                                "strict: MPI was given memory of device %d while device %d is current",
+                                device->memory.device, selvi_strict_current(NULL)));
     for (const sim_stream *stream = device->streams; stream; stream = stream->next) {
         for (const step *next = stream->head; next; next = next->next) {
             if (touches(next->work, buffer))
@@ -241,11 +251,14 @@ static selv_status adopt(void *state, void *memory, size_t bytes, const selv_sha
 
 static selv_status strict_share(void *state, size_t bytes, void **memory, selv_share_key *key) {
     const selv_status status = selvi_host_share(NULL, bytes, memory, key);
+    key->words[KEY_DEVICE] = (uint64_t)((const simulator *)state)->memory.device;
     return status ? status : adopt(state, *memory, bytes, key);
 }
 
 static selv_status strict_map(void *state, const selv_share_key *key, size_t bytes, void **memory) {
-    const selv_status status = selvi_host_map(NULL, key, bytes, memory);
+    const simulator *const device = state;
+    const selv_status status = selvi_strict_map(device->mappings, device->memory.device,
+                                                (int)key->words[KEY_DEVICE], key, bytes, memory);
     return status ? status : adopt(state, *memory, bytes, NULL);
 }
 
@@ -275,33 +288,16 @@ static selv_status strict_hints_query(void *state, selv_span pages, selv_hints *
     return leave(device, selvi_strict_hints(&device->memory, pages, hints));
 }
 
-static selv_status read_capacity(size_t *capacity) {
-    int64_t bytes = (int64_t)selvi_host_memory();
-    const selv_status status = selvi_setting_bytes("SELV_STRICT_MEMORY", &bytes);
-    *capacity = (size_t)bytes;
-    return status;
-}
-
-static selv_status strict_count(SELV_UNUSED_ void *user, int *count) {
-    int64_t devices = 1;
-    const selv_status status = selvi_setting_number("SELV_STRICT_DEVICES", MOST_DEVICES, &devices);
-    *count = (int)devices;
-    return status;
-}
-
-static selv_status strict_query(SELV_UNUSED_ void *user, int device, selv_device_info *info) {
-    snprintf(info->name, sizeof info->name, "simulated GPU");
-    snprintf(info->uuid, sizeof info->uuid, "strict-%d", device);
-    return read_capacity(&info->memory);
-}
-
 static selv_status strict_open(SELV_UNUSED_ void *user, int index, void **state) {
     size_t capacity = 0;
+    selvi_strict_mappings mappings = SELVI_MAPPINGS_WORK;
     simulator *device = NULL;
-    selv_status status = read_capacity(&capacity);
+    selv_status status = selvi_strict_read_capacity(&capacity);
+    if (!status) status = selvi_strict_read_mappings(&mappings);
     if (!status) status = SELVI_NEW(device, 1);
     if (status) return status;
     device->memory = (selvi_strict_memory){.capacity = capacity, .device = index};
+    device->mappings = mappings;
     pthread_mutex_init(&device->lock, NULL);
     *state = device;
     return SELV_OK;
@@ -320,15 +316,20 @@ static void strict_close(void *state) {
     free(device);
 }
 
+static const selvi_capabilities strict_capabilities = {.enter = make_current, .leave = selvi_strict_leave};
+
 const selv_backend selvi_strict_backend = {
     .name = "strict",
+    .capabilities_ = &strict_capabilities,
     .flags = SELV_BACKEND_MANAGED | SELV_BACKEND_POISON | SELV_BACKEND_CHECKS,
     .allocate = strict_allocate,
     .free = strict_free,
     .copy = strict_copy,
     .launch = strict_launch,
-    .device_count = strict_count,
-    .device_query = strict_query,
+    .device_count = selvi_strict_count,
+    .device_query = selvi_strict_query,
+    .device_current = selvi_strict_current,
+    .device_select = selvi_strict_select,
     .open = strict_open,
     .close = strict_close,
     .synchronize = strict_synchronize,

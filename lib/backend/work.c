@@ -1,4 +1,5 @@
 /* Running host-compiled work on OpenMP threads, and keeping it for later. */
+#include "backend/threads.h"
 #include "base/box.h"
 #include "base/host.h"
 
@@ -18,12 +19,12 @@ static void run_chunk(const selv_work *work, int thread, int threads) {
 }
 
 static bool run_on_threads(const selv_work *work) {
-    const int most = omp_get_max_threads();
+    const int most = selvi_threads();
     double volume = 0;
     for (size_t b = 0; b < work->box_count; b++) volume += (double)selvi_box_volume(&work->boxes[b]);
     if (most == 1 || volume < 2 * (double)work->grain) return false;
         /* The team keeps one size, since a change of size makes some runtimes end and start threads. */
-#pragma omp parallel
+#pragma omp parallel num_threads(most)
     run_chunk(work, omp_get_thread_num(), omp_get_num_threads());
     return true;
 }

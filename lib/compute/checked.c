@@ -25,10 +25,13 @@ selv_status selvi_check_pointers(const selv_call_ *call) {
         const char *pointer = NULL;
         if (parameter->is_pointer)
             memcpy(&pointer, (const char *)call->arguments + parameter->offset, sizeof pointer);
-        if (pointer && !selvi_pointer_reached(device, pointer) && !selvi_pointer_reached(device, pointer - 1))
-            return SELVI_INVALID(
-                "%s points to host memory, which a GPU cannot reach; use device, pinned or managed memory",
-                parameter->name);
+        if (!pointer || selvi_pointer_reached(device, pointer) || selvi_pointer_reached(device, pointer - 1))
+            continue;
+        if (selvi_pointer_check_device(device, pointer))
+            return SELVI_INVALID("%s: %s", parameter->name, selvi_cause());
+        return SELVI_INVALID(
+            "%s points to host memory, which a GPU cannot reach; use device, pinned or managed memory",
+            parameter->name);
     }
     return SELV_OK;
 }

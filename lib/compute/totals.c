@@ -67,17 +67,14 @@ static void set_identities(const selv_call_ *call) {
 
 /* A result that the device cannot write goes to `spare`, and is copied from there. */
 static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char *partials, int64_t count,
-                        selv_number *spare) {
+                        selv_number *spare, uint64_t waiting) {
     const selv_kernel_ *const kernel = call->kernel;
-    selvi_device *const device = &runner->context->device;
     selvi_fold_job job = {.partials = count, .stride = (int64_t)kernel->totals_size};
-    uint64_t waiting = 0;
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &kernel->parameters[p];
         if (selvi_parameter_reduces(one)) {
-            const bool reached = selvi_pointer_reached(device, call->objects[p]);
-            waiting |= (uint64_t)!reached << p;
+            const bool reached = !(waiting >> p & 1);
             job.items[job.count++] =
                 (selvi_fold_item){partials + one->offset, reached ? (void *)call->objects[p] : &spare[p],
                                   one->type, one->result_type, (selv_op)one->access};
@@ -97,7 +94,22 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
     return status;
 }
 
+/* Sets a bit for each result that no kernel can write, so that the host has to wait for it. */
+static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) {
+    selvi_device *const device = &call->stream->context->device;
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_parameter_ *const one = &call->kernel->parameters[p];
+        if (!selvi_parameter_reduces(one) || selvi_pointer_reached(device, call->objects[p])) continue;
+        if (selvi_pointer_check_device(device, call->objects[p]))
+            return SELVI_INVALID("%s: %s", one->name, selvi_cause());
+        *waiting |= (uint64_t)1 << p;
+    }
+    return SELV_OK;
+}
+
 selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
+    uint64_t waiting = 0;
+    if (find_host_results(call, &waiting)) return SELV_ERR_ARGUMENT;
     const selv_kernel_ *const kernel = call->kernel;
     selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
     const bool blocks = runner.context->device.can.thread_blocks;
@@ -118,6 +130,6 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     if (!status && count)
         status = blocks ? selvi_stream_launch(runner.stream, &work)
                         : run_by_chunks(&runner, kernel, work, partials, count);
-    if (!status) status = fold(&runner, call, partials, count, spare);
+    if (!status) status = fold(&runner, call, partials, count, spare, waiting);
     return selvi_runner_close(&runner, status);
 }

@@ -80,6 +80,7 @@ static selv_status check_memory(const selv_array *array, selv_span span) {
     const selv_space wanted = selvi_array_space(array);
     selv_pointer_info first = {0}, last = {0};
     const selv_allocator *const allocator = selvi_pointer_describe(device, span.start, &first);
+    if (selvi_pointer_check_device(device, span.start)) return SELV_ERR_ARGUMENT;
     if (allocator && allocator->device != device && !selvi_host_reaches(allocator->device, first.space))
         return SELVI_INVALID("%p is device memory of another context", span.start);
     if (!serves(device, first.space, wanted))

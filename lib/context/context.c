@@ -1,6 +1,7 @@
 #include "context/context.h"
 
 #include "backend/registry.h"
+#include "backend/threads.h"
 #include "base/options.h"
 #include "base/settings.h"
 
@@ -11,10 +12,9 @@ static selv_status choose_backend(const char *option, selvi_setup *setup) {
     const selvi_setting setting = selvi_setting_text("SELV_BACKEND");
     const char *const name = option ? option : *setting.text ? setting.text : NULL;
     const char *const source = option ? "options->backend" : "SELV_BACKEND";
-    if (!name || strcasecmp(name, "auto") == 0) {
-        setup->backend = selvi_backend_default(setup->backend_reason, sizeof setup->backend_reason);
-        return SELV_OK;
-    }
+    setup->backend_named = name && strcasecmp(name, "auto") != 0;
+    if (!setup->backend_named)
+        return selvi_backend_default(&setup->backend, setup->backend_reason, sizeof setup->backend_reason);
     snprintf(setup->backend_reason, sizeof setup->backend_reason, "%s names the back end", source);
     return selvi_backend_find(name, source, option ? SELV_ERR_ARGUMENT : SELV_ERR_SETTING, &setup->backend);
 }
@@ -31,16 +31,15 @@ static selv_status choose_device(int option, selvi_setup *setup) {
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s asks for device %d, but %s has %d", source, (int)device,
                           setup->backend->name, setup->devices);
     setup->device = (int)device;
-    if (device >= 0)
-        snprintf(setup->chooser, sizeof setup->chooser, "%s names the device", source);
-    else
-        selvi_setup_recall(setup);
+    if (device >= 0) snprintf(setup->chooser, sizeof setup->chooser, "%s names the device", source);
+    selvi_setup_recall(setup);
     return SELV_OK;
 }
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup) {
     selv_context_options given = SELVI_OR_DEFAULTS(options);
     *setup = (selvi_setup){.device = -1, .check_timeout = 60};
+    selvi_threads_init();
     selv_status status =
         selvi_setting_choice("SELV_GPU_AWARE_MPI", given.gpu_aware_mpi, &setup->gpu_aware_mpi);
     if (!status) status = selvi_setting_choice("SELV_POOL", given.pool, &setup->pool);
@@ -152,6 +151,7 @@ selv_status selv_context_query(const selv_context *context, selv_context_info *i
     const selv_context_info ours = {.backend = device->ops->name,
                                     .reason = context->reason,
                                     .device = device->index,
+                                    .threads = selvi_threads(),
                                     .host_memory = selvi_host_reaches(device, SELV_SPACE_DEVICE),
                                     .managed = !!(device->ops->flags & SELV_BACKEND_MANAGED),
                                     .managed_hints = device->hints,

@@ -4,6 +4,7 @@
 
 #include "context/progress.h"
 #include "memory/allocator.h"
+#include "place/launcher.h"
 #include "place/place.h"
 
 #include <selvage/context.h>
@@ -83,6 +84,9 @@ struct selv_context {
 typedef struct selvi_setup {
     const selv_backend *backend;
     int devices, device; /* the latter is -1 until it has been chosen */
+    bool backend_named;
+    bool implicit;      /* as in selvi_place_request */
+    bool keeps_current; /* the program has made a device current, which is not to be changed */
     selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check;
     double check_timeout; /* in seconds; 0 for none */
     char backend_reason[SELVI_REASON_SIZE];
@@ -92,13 +96,17 @@ typedef struct selvi_setup {
 
 selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *setup);
 
-/* What this process brings to placement. `node_rank` is as in selvi_place_request. */
-selv_status selvi_setup_request(const selvi_setup *setup, int node_rank, selvi_place_request *request);
+/* What this process brings to placement. `launcher` has the figures for selvi_place_request. */
+selv_status selvi_setup_request(const selvi_setup *setup, const selvi_launcher *launcher,
+                                selvi_place_request *request);
 
 /* Takes the assignment's device, and binds if asked. Later contexts of the process keep it. */
 void selvi_setup_accept(selvi_setup *setup, const selvi_assignment *assignment);
 
-/* Sets the device and its chooser, if the process has one. */
+/* Makes the device current, unless the program has chosen another. */
+selv_status selvi_setup_select(const selvi_setup *setup);
+
+/* Sets the device and its chooser, if there is none yet and the process has one. */
 void selvi_setup_recall(selvi_setup *setup);
 
 /* Placement for a context without MPI. */

@@ -35,7 +35,7 @@ selv_status selvi_comm_state_create(selvi_exchange_spec *spec, selvi_world *worl
     if (!status) {
         made->spec = spec;
         status = selvi_tag_peek(world, &made->tag);
-        selvi_fact_hashed(facts, "the transport", choice->allowed);
+        selvi_fact_hashed(facts, "the transport", selvi_choice_hash(choice));
         selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag);
     }
     status = selvi_agree(world, status ? status : size_messages(made, &links), facts);

@@ -190,7 +190,7 @@ selv_status selv_jagged_exchange(selv_jagged *jagged, const selv_plan *plan, sel
     it.lengths = it.contents = (selvi_alltoallv){world, &it.runner, &choice, .entry_size = sizeof(int64_t)};
     if (!status) {
         selvi_fact_hashed(&facts, "the plan", plan->hash);
-        selvi_fact_hashed(&facts, "the transport", choice.allowed);
+        selvi_fact_hashed(&facts, "the transport", selvi_choice_hash(&choice));
         selvi_array_set_facts(&jagged->flat, 1, &facts);
         status = pack_lengths(&it);
     }

@@ -1,6 +1,7 @@
 #include "grid/grid.h"
 
 #include "base/options.h"
+#include "grid/cart.h"
 
 #include <selvage/mpi.h>
 
@@ -16,10 +17,23 @@ static void state_facts(const selvi_partition *partition, selvi_facts *facts) {
     }
 }
 
-static selv_status gather_boxes(selvi_world *world, selvi_partition *partition, const selvi_facts *facts) {
-    const selv_status status = SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, partition->boxes,
-                                         sizeof(selv_box), MPI_BYTE, world->comm);
-    return status ? status : selvi_agree(world, selvi_partition_check_boxes(partition, world->rank), facts);
+/* The part of a partition that only each rank itself knows. */
+typedef struct own_part {
+    bool box; /* otherwise it is the rank's place in `cart` */
+    MPI_Comm cart;
+    selv_order cart_order;
+} own_part;
+
+static selv_status gather(const selvi_world *world, const own_part *own, selvi_partition *partition) {
+    if (own->box)
+        return SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, partition->boxes,
+                         sizeof(selv_box), MPI_BYTE, world->comm)
+                   ? SELV_ERR_MPI
+                   : selvi_partition_check_boxes(partition, world->rank);
+    return SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, partition->place_of, 1, MPI_INT,
+                     world->comm)
+               ? SELV_ERR_MPI
+               : selvi_cart_finish(own->cart, world, own->cart_order, partition);
 }
 
 static void settle(selv_grid *grid) {
@@ -34,17 +48,20 @@ static void settle(selv_grid *grid) {
     }
 }
 
-/* The collective end of every way to make a grid. It takes over the partition, whatever `status` is. */
-static selv_status publish(selv_context *context, selvi_world *world, selvi_partition *partition, bool gather,
-                           selv_status status, selv_grid **grid) {
+/* The collective end of every way to make a grid. It takes over the partition, whatever `status` is. `own` is
+ * NULL if that is complete. */
+static selv_status publish(selv_context *context, selvi_world *world, selvi_partition *partition,
+                           const own_part *own, selv_status status, selv_grid **grid) {
     selvi_facts facts = selvi_facts_of("a grid's creation");
     selv_grid *made = NULL;
     if (!status) status = grid ? SELVI_NEW(made, 1) : SELVI_INVALID("the place for the grid is NULL");
     if (!status) state_facts(partition, &facts);
-    if (!status && !gather)
-        selvi_fact_hashed(&facts, "which rank owns which cells", selvi_partition_hash(partition));
+    selvi_fact_hashed(&facts, "whether they give a Cartesian communicator", own && !own->box);
+    if (!status)
+        selvi_fact_hashed(&facts, "which rank owns which cells",
+                          own ? selvi_partition_hash_cuts(partition) : selvi_partition_hash(partition));
     status = selvi_agree(world, status, &facts);
-    if (!status && gather) status = gather_boxes(world, partition, &facts);
+    if (!status && own) status = selvi_agree(world, gather(world, own, partition), &facts);
     if (status) {
         selvi_partition_finish(partition);
         free(made);
@@ -66,72 +83,20 @@ selv_status selv_grid_create(selv_context *context, const selv_grid_options *opt
     if (!status && given.cart_order)
         status = SELVI_INVALID("options->cart_order is for selv_grid_create_cart()");
     if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
-    return SELVI_RESULT(publish(context, world, &partition, given.box, status, grid));
-}
-
-static int dimension_of(int axis, int axes, selv_order order) {
-    return order == SELV_ORDER_C ? axes - 1 - axis : axis;
-}
-
-static selv_status read_cart(MPI_Comm cart, selvi_world *world, selv_grid_options *options) {
-    int topology = MPI_UNDEFINED, likeness = MPI_UNEQUAL, axes = 0, dims[SELV_MAX_AXES],
-        periods[SELV_MAX_AXES], coords[SELV_MAX_AXES];
-    if (cart != MPI_COMM_NULL) MPI_Topo_test(cart, &topology);
-    if (topology != MPI_CART) return SELVI_INVALID("cart is not a Cartesian communicator");
-    MPI_Comm_compare(cart, world->comm, &likeness);
-    if (likeness == MPI_UNEQUAL) return SELVI_INVALID("cart does not hold the same processes as the context");
-    MPI_Cartdim_get(cart, &axes);
-    if (axes < 1 || axes > SELV_MAX_AXES || !options->extent[axes - 1] || options->extent[axes])
-        return SELVI_INVALID("cart has %d dimensions, and options->extent must give as many, from 1 to %d",
-                             axes, SELV_MAX_AXES);
-    if (options->box) return SELVI_INVALID("options->box cannot go with a Cartesian communicator");
-    MPI_Cart_get(cart, axes, dims, periods, coords);
-    for (int a = 0; a < axes; a++) {
-        const int d = dimension_of(a, axes, options->cart_order);
-        if ((options->ranks[a] && options->ranks[a] != dims[d]) || (options->periodic[a] && !periods[d]))
-            return SELVI_INVALID("options contradicts cart on axis %d", a);
-        options->ranks[a] = dims[d];
-        options->periodic[a] = periods[d];
-    }
-    return SELV_OK;
-}
-
-static selv_status map_cart(MPI_Comm cart, selv_order order, selvi_world *world, selvi_partition *partition) {
-    const int *const parts = partition->parts;
-    if (SELVI_NEW(partition->rank_at, (size_t)world->ranks) ||
-        SELVI_NEW(partition->place_of, (size_t)world->ranks))
-        return SELV_ERR_MEMORY;
-    int *const in_cart = partition->place_of; /* borrowed until the translation is done */
-    for (int place = 0; place < world->ranks; place++) {
-        int coords[SELV_MAX_AXES] = {0};
-        for (int a = 0, rest = place; a < partition->axes; rest /= parts[a++])
-            coords[dimension_of(a, partition->axes, order)] = rest % parts[a];
-        MPI_Cart_rank(cart, coords, &in_cart[place]);
-    }
-    MPI_Group theirs = MPI_GROUP_NULL, ours = MPI_GROUP_NULL;
-    MPI_Comm_group(cart, &theirs);
-    MPI_Comm_group(world->comm, &ours);
-    const selv_status status =
-        SELVI_MPI(MPI_Group_translate_ranks, theirs, world->ranks, in_cart, ours, partition->rank_at);
-    MPI_Group_free(&theirs);
-    MPI_Group_free(&ours);
-    for (int place = 0; !status && place < world->ranks; place++)
-        partition->place_of[partition->rank_at[place]] = place;
-    return status;
+    return SELVI_RESULT(
+        publish(context, world, &partition, given.box ? &(own_part){.box = true} : NULL, status, grid));
 }
 
 selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart, const selv_grid_options *options,
                                   selv_grid **grid) {
     selvi_world *world = NULL;
     selvi_partition partition = {0};
-    selv_grid_options given = SELVI_OR_DEFAULTS(options);
+    const selv_grid_options given = SELVI_OR_DEFAULTS(options);
     selv_status status = selvi_world_for_collective(context, &world);
     if (status) return SELVI_RESULT(status);
-    status = selvi_check_range("options->cart_order", given.cart_order, SELV_ORDER_C);
-    if (!status) status = read_cart(cart, world, &given);
-    if (!status) status = selvi_partition_init(&partition, &given, world->ranks, world->rank);
-    if (!status) status = map_cart(cart, given.cart_order, world, &partition);
-    return SELVI_RESULT(publish(context, world, &partition, false, status, grid));
+    status = selvi_cart_read(cart, world, given, &partition);
+    return SELVI_RESULT(
+        publish(context, world, &partition, &(own_part){false, cart, given.cart_order}, status, grid));
 }
 
 selv_status selv_grid_coarsen(const selv_grid *fine, const selv_coarsen_options *options,
@@ -142,7 +107,7 @@ selv_status selv_grid_coarsen(const selv_grid *fine, const selv_coarsen_options 
     selv_status status = fine ? selvi_world_for_collective(fine->context, &world) : SELVI_GIVEN(fine);
     if (status) return SELVI_RESULT(status);
     status = selvi_partition_coarsen(&partition, &fine->partition, &given);
-    return SELVI_RESULT(publish(fine->context, world, &partition, false, status, coarse));
+    return SELVI_RESULT(publish(fine->context, world, &partition, NULL, status, coarse));
 }
 
 selv_status selv_grid_destroy(selv_grid *grid) {

@@ -21,12 +21,19 @@ selv_box selvi_partition_box(const selvi_partition *partition, int rank) {
     return box;
 }
 
-uint64_t selvi_partition_hash(const selvi_partition *partition) {
+uint64_t selvi_partition_hash_cuts(const selvi_partition *partition) {
     uint64_t hash = (uint64_t)partition->axes;
     SELVI_EACH_AXIS(a) {
         hash = selvi_mix(selvi_mix(hash, partition->extent[a]), partition->periodic[a]);
         for (int p = 0; partition->cuts[a] && p <= partition->parts[a]; p++)
             hash = selvi_mix(hash, partition->cuts[a][p]);
+    }
+    return hash;
+}
+
+uint64_t selvi_partition_hash(const selvi_partition *partition) {
+    uint64_t hash = selvi_partition_hash_cuts(partition);
+    SELVI_EACH_AXIS(a) {
         for (int r = 0; partition->boxes && r < partition->ranks; r++)
             hash = selvi_mix(selvi_mix(hash, partition->boxes[r].lo[a]), partition->boxes[r].hi[a]);
     }

@@ -35,6 +35,8 @@ selv_status selvi_partition_check_boxes(const selvi_partition *partition, int ra
 void selvi_partition_coords(const selvi_partition *partition, int rank, int coords[SELV_MAX_AXES]);
 selv_box selvi_partition_box(const selvi_partition *partition, int rank);
 uint64_t selvi_partition_hash(const selvi_partition *partition);
+/* Leaves out the ranks' boxes and places. */
+uint64_t selvi_partition_hash_cuts(const selvi_partition *partition);
 
 /* Whether a box owns the last point of a staggered axis, which has no cell above it. */
 static inline bool selvi_owns_last_point(const selvi_partition *partition, const selv_box *box, int axis) {

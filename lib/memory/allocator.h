@@ -108,6 +108,9 @@ selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t b
 selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes);
 /* Whether the device's kernels can write there. */
 bool selvi_pointer_reached(selvi_device *device, const void *pointer);
+
+/* Fails for memory of another device. */
+selv_status selvi_pointer_check_device(selvi_device *device, const void *pointer);
 /* Fills in all but `allocator`, and returns the allocator of the live block there, if any. */
 selv_allocator *selvi_pointer_describe(selvi_device *device, const void *pointer, selv_pointer_info *info);
 

@@ -63,7 +63,8 @@ void selvi_ipc_free(selvi_ipc *ipc, void *start) {
     pthread_mutex_lock(&ipc->lock);
     const int slot = slot_of(ipc, start);
     const selvi_ipc_handle *const handle = &ipc->slabs[slot].handle;
-    ipc->device->ops->unshare(ipc->device->state, start, handle->bytes, &handle->key);
+    if (!ipc->importers_linger || !ipc->counts[slot])
+        ipc->device->ops->unshare(ipc->device->state, start, handle->bytes, &handle->key);
     ipc->slabs[slot].start = NULL;
     pthread_mutex_unlock(&ipc->lock);
 }
@@ -110,7 +111,7 @@ static selv_status add_mapping(selvi_ipc *ipc, int owner, const selvi_ipc_handle
         return status;
     }
     if (handle->slot >= 0) selvi_host_map(NULL, &handle->counts, COUNTS_BYTES, &counts);
-    *made = (selvi_ipc_mapping){ipc->mappings, owner, 0, *handle, start, counts};
+    *made = (selvi_ipc_mapping){ipc->mappings, owner, 0, *handle, start, counts, false};
     ipc->mappings = made;
     return SELV_OK;
 }

@@ -32,6 +32,7 @@ typedef struct selvi_ipc_mapping {
     selvi_ipc_handle handle;
     char *start;
     atomic_int *counts; /* the owner's, or NULL */
+    bool verified;      /* the owner has seen what was written through it */
 } selvi_ipc_mapping;
 
 typedef struct selvi_ipc {
@@ -40,6 +41,8 @@ typedef struct selvi_ipc {
     uint64_t serial;
     atomic_int *counts;
     bool counts_shared;
+    bool importers_linger; /* there has been no way to wait for them, so slabs that they map are left to the
+                              process's exit */
     selv_share_key counts_key;
     struct {
         const void *start; /* NULL if the slot is free */

@@ -40,9 +40,30 @@ static bool is_foreign(const selvi_device *device, location at) {
     return !(at.device->ops == device->ops && device->can.shared_addresses);
 }
 
+static int holder_of(location at, const void *pointer) {
+    const selvi_device *const device = at.device;
+    return device->ops->device_of && !selvi_slab_index_allocator(pointer)
+               ? device->ops->device_of(device->state, pointer)
+               : device->index;
+}
+
+/* Shared addresses serve copies. A kernel would need peer access, and would run over the link. */
+static bool is_elsewhere(const selvi_device *device, location at, const void *pointer) {
+    return on_device(at) && (is_foreign(device, at) || holder_of(at, pointer) != device->index);
+}
+
+selv_status selvi_pointer_check_device(selvi_device *device, const void *pointer) {
+    const location at = locate(device, pointer);
+    if (!is_elsewhere(device, at, pointer)) return SELV_OK;
+    if (at.device->ops != device->ops || holder_of(at, pointer) == device->index)
+        return SELVI_INVALID("%p is device memory of another context", pointer);
+    return SELVI_INVALID("%p is memory of device %d, but the context is on device %d", pointer,
+                         holder_of(at, pointer), device->index);
+}
+
 bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
     const location at = locate(device, pointer);
-    if (at.device != device && !on_device(at)) return false;
+    if (on_device(at) ? is_elsewhere(device, at, pointer) : at.device != device) return false;
     /* Host memory counts only where all work is done at once, since its owner expects the call to wait. */
     return at.space == SELV_SPACE_HOST ? !device->ops->synchronize && selvi_device_reaches(device, at.space)
                                        : true;
@@ -82,8 +103,7 @@ selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t b
 
 selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes) {
     const location target = locate(stream->device, to);
-    if (is_foreign(stream->device, target))
-        return SELVI_INVALID("%p is device memory of another context than the stream's", to);
+    if (is_elsewhere(stream->device, target, to)) return selvi_pointer_check_device(stream->device, to);
     const bool ours = target.device == stream->device || on_device(target);
     return selvi_stream_fill(stream, ours ? target.space : SELV_SPACE_HOST, to, value, bytes);
 }

@@ -1,72 +1,19 @@
-/* Whether this MPI takes device memory. A wrong yes is a crash, so any doubt is a no. */
-#include "base/settings.h"
+/* Whether the ranks give device memory to MPI. */
+#include "mpi/vendors.h"
 #include "mpi/world.h"
 
 #include <selvage/mpi.h>
 
-#include <dlfcn.h>
-#include <string.h>
-
-typedef struct answer {
-    bool aware;
-    char reason[SELVI_REASON_SIZE - 32];
-} answer;
-
-static bool say(answer *given, bool aware, const char *source) {
-    given->aware = aware;
-    snprintf(given->reason, sizeof given->reason, "%s says that MPI %s device memory", source,
-             aware ? "takes" : "does not take");
-    return true;
-}
-
-/* Looked up when the program runs, because it may run with another build of MPI than it was linked with. */
-static bool ask_function(answer *given, const char *name) {
-    int (*query)(void) = NULL;
-    *(void **)&query = dlsym(RTLD_DEFAULT, name);
-    return query && say(given, query() == 1, name);
-}
-
-static bool ask_mpich(SELV_UNUSED_ answer *given, SELV_UNUSED_ bool cuda) {
-#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
-    int supported = 0;
-    if (MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported) ==
-        MPI_SUCCESS)
-        return say(given, supported, "MPIX_GPU_query_support");
-#endif
-    return false;
-}
-
-/* A vendor's variable counts only under that vendor's MPI: it may be left over from another module. */
-static bool ask_variable(answer *given, const char *vendor, const char *name) {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    MPI_Get_library_version(version, &length);
-    const selvi_setting value = selvi_setting_text(name);
-    return *value.text && strstr(version, vendor) && say(given, strcmp(value.text, "1") == 0, name);
-}
-
-static bool ask_vendor(answer *given, bool cuda) {
-    return ask_variable(given, "CRAY MPICH", "MPICH_GPU_SUPPORT_ENABLED") ||
-           ask_variable(given, "MVAPICH", cuda ? "MV2_USE_CUDA" : "MV2_USE_ROCM") || ask_mpich(given, cuda) ||
-           ask_function(given, cuda ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support");
-}
-
-static answer ask(const selv_backend *backend, selv_choice override) {
-    answer given = {
-        false,
-        "nothing says that MPI takes device memory; if you know that it does, set SELV_GPU_AWARE_MPI=yes"};
+static selvi_answer ask(const selv_backend *backend, selv_choice override) {
     if (backend->flags & SELV_BACKEND_HOST_MEMORY)
-        return (answer){true, "the back end's memory is host memory"};
-    if (override)
-        say(&given, override == SELV_YES, "SELV_GPU_AWARE_MPI or its option");
-    else if (selvi_capabilities_of(backend).mpi_memory)
-        ask_vendor(&given, selvi_capabilities_of(backend).mpi_memory == SELVI_CUDA_MEMORY);
-    return given;
+        return (selvi_answer){true, "the back end's memory is host memory"};
+    return override ? selvi_answer_of(override == SELV_YES, "SELV_GPU_AWARE_MPI or its option")
+                    : selvi_ask_mpi(selvi_capabilities_of(backend).mpi_memory);
 }
 
 selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backend, selv_choice override) {
-    const answer ours = ask(backend, override);
-    answer first = ours;
+    const selvi_answer ours = ask(backend, override);
+    selvi_answer first = ours;
     int first_unaware = ours.aware ? world->ranks : world->rank;
     selv_status status =
         SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first_unaware, 1, MPI_INT, MPI_MIN, world->comm);
@@ -81,10 +28,20 @@ selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backe
     return status;
 }
 
-/* A back end that wants its buffers lent cannot see what the program gives to MPI. */
+static bool is_host_memory(const selvi_device *device, selv_space space) {
+    return space <= SELV_SPACE_PINNED || device->ops->flags & SELV_BACKEND_HOST_MEMORY;
+}
+
+/* A back end that wants its buffers lent cannot see what the program gives to MPI. Managed memory needs a
+ * switch of its own in some MPIs, and others make its pages migrate. */
+bool selvi_mpi_takes_space(const selvi_world *world, const selvi_device *device, selv_space space) {
+    return is_host_memory(device, space) ||
+           (space == SELV_SPACE_DEVICE && world->gpu_aware && !device->ops->lend);
+}
+
 bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space) {
-    if (space <= SELV_SPACE_PINNED || device->ops->flags & SELV_BACKEND_HOST_MEMORY) return true;
-    return world->gpu_aware && !device->ops->lend;
+    return world->stages_on_node ? is_host_memory(device, space)
+                                 : selvi_mpi_takes_space(world, device, space);
 }
 
 selv_status selv_mpi_takes(selv_context *context, const void *pointer, int *takes) {

@@ -4,6 +4,10 @@
 
 #include "mpi/world.h"
 
+/* Collective. Finds the node's ranks. The caller frees `*node`, their communicator, unless it is left
+ * MPI_COMM_NULL. */
+selv_status selvi_node_open(selvi_world *world, MPI_Comm *node);
+
 /* NULL for a rank of another node. */
 selvi_local_rank *selvi_local_rank_of(const selvi_world *world, int rank);
 

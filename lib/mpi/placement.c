@@ -1,32 +1,30 @@
 /* The collective form of placement: each node's first rank decides for the node. */
+#include "backend/threads.h"
 #include "mpi/world.h"
+#include "place/affinity.h"
 
-/* A communicator that is only part of the job may share the node with others, of which it knows nothing. */
-static int node_rank_of(const selvi_world *world) {
-    const char *source = NULL;
+/* A communicator that is only part of the job may share the node with ranks of which it knows nothing. The
+ * node rank is -1 if it does not. */
+static selvi_launcher launcher_of(const selvi_world *world) {
+    const selvi_launcher launcher = selvi_launcher_read();
     int all = 0, rank = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &all);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (world->ranks >= all) return -1;
-    const int node_rank = selvi_launcher_rank(&source);
-    return node_rank < 0 ? rank : node_rank;
+    if (world->ranks >= all || launcher.node_ranks == world->node_ranks)
+        return (selvi_launcher){.node_rank = -1};
+    return launcher.node_rank < 0 ? (selvi_launcher){.node_rank = rank} : launcher;
 }
 
-static selv_status decide_on_node(MPI_Comm node, selvi_world *world, selvi_setup *setup) {
+static selv_status assign_devices(MPI_Comm node, const selvi_world *world, selvi_setup *setup,
+                                  const selvi_launcher *launcher, selv_status status) {
     const selvi_facts facts = selvi_facts_of("placement");
     const size_t gathered = world->node_rank == 0 ? (size_t)world->node_ranks : 0;
     selvi_place_request request = {0}, *requests = NULL;
     selvi_assignment assignment = {0}, *assignments = NULL;
-    selv_status status = selvi_setup_request(setup, node_rank_of(world), &request);
+    if (!status) status = selvi_setup_request(setup, launcher, &request);
     if (!status) status = SELVI_NEW(requests, gathered);
     if (!status) status = SELVI_NEW(assignments, gathered);
-    if (!status) status = SELVI_NEW(world->local_ranks, (size_t)world->node_ranks);
     status = selvi_agree_on(node, status, &facts);
-    if (!status) {
-        world->local_ranks[world->node_rank].rank = world->rank;
-        status = SELVI_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, world->local_ranks,
-                           sizeof *world->local_ranks, MPI_BYTE, node);
-    }
     if (!status)
         status = SELVI_MPI(MPI_Gather, &request, sizeof request, MPI_BYTE, requests, sizeof request, MPI_BYTE,
                            0, node);
@@ -40,13 +38,24 @@ static selv_status decide_on_node(MPI_Comm node, selvi_world *world, selvi_setup
     return status;
 }
 
-selv_status selvi_choose_device(selvi_world *world, selvi_setup *setup) {
-    MPI_Comm node = MPI_COMM_NULL;
-    if (SELVI_MPI(MPI_Comm_split_type, world->comm, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL, &node))
+/* This follows any binding. `sets` has room for each rank of the node. */
+static selv_status share_cpus(MPI_Comm node, const selvi_world *world, const selvi_launcher *launcher,
+                              selvi_cpus *sets) {
+    const selvi_cpus own = selvi_cpus_own();
+    if (SELVI_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, sets, sizeof own, MPI_BYTE, node))
         return SELV_ERR_MPI;
-    MPI_Comm_rank(node, &world->node_rank);
-    MPI_Comm_size(node, &world->node_ranks);
-    const selv_status status = decide_on_node(node, world, setup);
-    MPI_Comm_free(&node);
+    const int share = selvi_cpus_share(&own, sets, (size_t)world->node_ranks),
+              estimate = launcher->node_ranks ? selvi_cpus_estimate_share(launcher->node_ranks) : share;
+    selvi_threads_share(SELVI_MIN(share, estimate), launcher->node_rank < 0);
+    return SELV_OK;
+}
+
+selv_status selvi_place_on_node(const selvi_world *world, MPI_Comm node, selvi_setup *setup) {
+    const selvi_launcher launcher = launcher_of(world);
+    selvi_cpus *sets = NULL;
+    selv_status status =
+        assign_devices(node, world, setup, &launcher, SELVI_NEW(sets, (size_t)world->node_ranks));
+    if (!status) status = share_cpus(node, world, &launcher, sets);
+    free(sets);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "mpi/departure.h"
 #include "mpi/node.h"
+#include "mpi/probe.h"
 
 #include <selvage/mpi.h>
 
@@ -118,6 +119,36 @@ static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
     return SELV_OK;
 }
 
+/* A rank that has found no GPU would hold up all the others, in silence. */
+static selv_status compare_backends(selvi_world *world, const selvi_setup *setup) {
+    const bool on_host = setup->backend->flags & SELV_BACKEND_HOST_MEMORY;
+    int first = on_host ? world->ranks : world->rank;
+    const selv_status status =
+        SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, world->comm);
+    world->any_device = first < world->ranks;
+    if (status || !world->any_device || !on_host || setup->backend_named) return status;
+    return SELVI_FAIL(SELV_ERR_MISMATCH,
+                      "rank %d has a GPU, but this rank would run on the CPU, because %s; if that is meant, "
+                      "set SELV_BACKEND=cpu for it",
+                      first, setup->backend_reason);
+}
+
+static selv_status open_on_node(selvi_world *world, selvi_setup *setup, const selvi_facts *facts,
+                                selv_context **context) {
+    MPI_Comm node = MPI_COMM_NULL;
+    const selvi_failure mixed = selvi_failure_of(compare_backends(world, setup));
+    selv_status status = selvi_node_open(world, &node);
+    if (!status) status = selvi_place_on_node(world, node, setup);
+    if (!status) status = selvi_failure_raise(&mixed);
+    if (!status) status = selvi_context_open(setup, context);
+    if (!status) status = selvi_setup_select(setup);
+    status = selvi_agree(world, status, facts);
+    if (!status) status = selvi_decide_awareness(world, setup->backend, setup->gpu_aware_mpi);
+    if (!status) status = selvi_probe_node(world, *context, node);
+    if (node != MPI_COMM_NULL) MPI_Comm_free(&node);
+    return status;
+}
+
 static selv_status open_everywhere(selvi_world *world, const selv_context_options *options,
                                    selv_status status, selv_context **context) {
     selvi_facts facts = selvi_facts_of("selv_context_create_mpi");
@@ -127,11 +158,7 @@ static selv_status open_everywhere(selvi_world *world, const selv_context_option
     world->check_timeout = setup.check_timeout;
     selvi_fact_hashed(&facts, "SELV_CHECK", world->checked);
     status = selvi_agree(world, status, &facts);
-    if (status) return status;
-    status = selvi_choose_device(world, &setup);
-    if (!status) status = selvi_context_open(&setup, context);
-    status = selvi_agree(world, status, &facts);
-    return status ? status : selvi_decide_awareness(world, setup.backend, setup.gpu_aware_mpi);
+    return status ? status : open_on_node(world, &setup, &facts, context);
 }
 
 selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,
@@ -170,6 +197,7 @@ selv_status selv_context_query_mpi(const selv_context *context, selv_mpi_info *i
                                 .ranks = world->ranks,
                                 .node_rank = world->node_rank,
                                 .node_ranks = world->node_ranks,
+                                .node_leader = world->local_ranks[0].rank,
                                 .gpu_aware = world->gpu_aware,
                                 .gpu_aware_reason = world->gpu_aware_reason};
     return SELVI_RESULT(SELVI_WRITE(info, &ours));

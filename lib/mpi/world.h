@@ -47,10 +47,16 @@ struct selvi_stall_message {
     uint16_t round, is_answer;
 };
 
+#define SELVI_LOST_WRITES "what another rank writes through a mapping does not arrive"
+
 /* A rank of this node. */
 typedef struct selvi_local_rank {
     int rank;
     bool linked; /* one of us may have mapped the other's memory */
+    /* Both ranks agree on these. */
+    bool
+        staged; /* MPI is given no device memory for it, since MPI would need the mappings that have failed */
+    char refusal[SELVI_REASON_SIZE]; /* why no further mapping between the two is tried; otherwise empty */
 } selvi_local_rank;
 
 typedef struct selvi_world {
@@ -60,6 +66,8 @@ typedef struct selvi_world {
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
+    bool any_device;     /* some rank's device memory is not host memory */
+    bool stages_on_node; /* some pair of ranks, of any node, is known to be `staged` */
     double check_timeout;
     uint64_t agreements;
     bool abandoned; /* a rank has left, or has not come to an agreement, so there can be no other */
@@ -68,7 +76,7 @@ typedef struct selvi_world {
     MPI_Request query_request;
     uint8_t rounds[SELVI_EXCHANGE_TAGS]; /* that the exchange of each tag has begun, modulo 256 */
     selvi_inbox inbox;
-    char gpu_aware_reason[SELVI_REASON_SIZE];
+    char gpu_aware_reason[2 * SELVI_REASON_SIZE];
     int held_count, last_tag;
     /* These two have a bit for each tag. */
     uint8_t held[SELVI_EXCHANGE_TAGS / 8];
@@ -97,7 +105,10 @@ static inline selv_status selvi_agree(selvi_world *world, selv_status status, co
  */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what);
 
-/* Whether MPI may be given memory of a space as it is. */
+/* Whether MPI may be given memory of a space as it is, for a rank that is not `staged`. */
+bool selvi_mpi_takes_space(const selvi_world *world, const selvi_device *device, selv_space space);
+
+/* The same for any rank. */
 bool selvi_mpi_takes(const selvi_world *world, const selvi_device *device, selv_space space);
 
 /* The next tag that is not held; the same on all ranks, since taking and returning are collective. */
@@ -109,8 +120,8 @@ void selvi_tag_return(selvi_world *world, int tag);
 /* Messages that nobody will receive may be left under it, and would match those of its next holder. */
 void selvi_tag_retire(selvi_world *world, int tag);
 
-/* Collective. Chooses `setup->device`, if it is open, and fills in the node's figures. */
-selv_status selvi_choose_device(selvi_world *world, selvi_setup *setup);
+/* Collective over the node. Chooses `setup->device`, if it is open, and shares out the CPUs. */
+selv_status selvi_place_on_node(const selvi_world *world, MPI_Comm node, selvi_setup *setup);
 
 /* Collective. Decides whether MPI takes the memory of `backend`, whose device is open by now. */
 selv_status selvi_decide_awareness(selvi_world *world, const selv_backend *backend, selv_choice override);

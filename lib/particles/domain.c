@@ -1,6 +1,8 @@
 /* Where a grid's cells lie in the space of a swarm's positions. */
 #include "particles/swarm.h"
 
+#include "grid/box_tree.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,13 +13,17 @@ static double edge_of(const selv_swarm *swarm, int a, int64_t cell) {
     return cell == swarm->grid->partition.extent[a] ? hi : fmin(lo + (hi - lo) * (double)cell / extent, hi);
 }
 
-void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES],
+static void corners_of(const selv_swarm *swarm, selv_box box, double lo[SELV_MAX_AXES],
                        double hi[SELV_MAX_AXES]) {
-    const selv_box box = selvi_partition_box(&swarm->grid->partition, rank);
     for (int a = 0; a < swarm->domain.axes; a++) {
         lo[a] = edge_of(swarm, a, box.lo[a]);
         hi[a] = edge_of(swarm, a, box.hi[a]);
     }
+}
+
+void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES],
+                       double hi[SELV_MAX_AXES]) {
+    corners_of(swarm, selvi_partition_box(&swarm->grid->partition, rank), lo, hi);
 }
 
 static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *options, int a) {
@@ -41,12 +47,14 @@ static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *option
 }
 
 /* With a NULL table, only counts. */
-static size_t fill_table(const selv_swarm *swarm, double *table) {
+static size_t fill_table(const selv_swarm *swarm, const selvi_box_tree *tree, double *table) {
     const selvi_partition *const partition = &swarm->grid->partition;
     size_t count = 0;
-    for (int rank = 0; partition->boxes && rank < partition->ranks;
-         rank++, count += (size_t)2 * SELV_MAX_AXES) {
-        if (table) selvi_domain_part(swarm, rank, table + count, table + count + SELV_MAX_AXES);
+    SELVI_EACH(node, tree) {
+        selvi_domain_node placed = {.end = (int32_t)node->end, .rank = (int32_t)node->box};
+        if (table) corners_of(swarm, node->bounds, placed.lo, placed.hi);
+        if (table) memcpy(table + count, &placed, sizeof placed);
+        count += sizeof placed / sizeof *table;
     }
     SELVI_EACH_AXIS(a) {
         for (int part = 0; part < partition->parts[a]; part++, count++) {
@@ -60,17 +68,21 @@ static size_t fill_table(const selv_swarm *swarm, double *table) {
 }
 
 static selv_status upload_table(selv_swarm *swarm) {
-    const size_t count = fill_table(swarm, NULL);
+    const selvi_partition *const partition = &swarm->grid->partition;
+    selvi_box_tree tree = {0};
     double *table = NULL;
     selvi_runner runner;
     selv_status status = selvi_runner_open(&runner, swarm->context, swarm->context->device.utility,
                                            swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
-    if (!status) status = SELVI_NEW(table, count);
+    if (!status && partition->boxes)
+        status = selvi_box_tree_build(partition->boxes, (size_t)partition->ranks, &tree);
+    if (!status) status = SELVI_NEW(table, fill_table(swarm, &tree, NULL));
     if (!status)
-        status = selvi_numbers_copy(&runner, table, (int64_t)fill_table(swarm, table), "the parts of a grid",
-                                    &swarm->table);
+        status = selvi_numbers_copy(&runner, table, (int64_t)fill_table(swarm, &tree, table),
+                                    "the parts of a grid", &swarm->table);
     swarm->domain.table = (const double *)(const void *)selvi_numbers(swarm->table);
     free(table);
+    free(tree.at);
     return selvi_runner_close(&runner, status);
 }
 

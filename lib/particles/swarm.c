@@ -21,7 +21,7 @@ static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array
     if (!status) status = selvi_transport_choose_for_any_rank(world, given.transport, &swarm->choice);
     if (status) return status;
     selvi_fact_hashed(facts, "options->transport", given.transport);
-    selvi_fact_hashed(facts, "the transport", swarm->choice.allowed);
+    selvi_fact_hashed(facts, "the transport", selvi_choice_hash(&swarm->choice));
     selvi_array_set_facts(arrays, count, facts);
     selvi_fact_hashed(facts, "the grid", given.grid ? given.grid->hash : 0);
     if (given.grid) return selvi_domain_init(swarm, &given, facts);

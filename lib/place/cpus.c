@@ -1,14 +1,9 @@
 #include "place/cpus.h"
 
 #include "base/host.h"
-#include "base/settings.h"
 
-#include <ctype.h>
-#include <dirent.h>
-#include <limits.h>
 #include <pthread.h>
 #include <regex.h>
-#include <sched.h>
 #include <string.h>
 
 #ifdef SELVI_WITH_HWLOC
@@ -34,13 +29,23 @@ selvi_cpus selvi_cpus_both(const selvi_cpus *a, const selvi_cpus *b) {
 #define NUMBER "(0|[1-9][0-9]{0,3})"
 #define RANGE NUMBER "(-" NUMBER ")?"
 
-/* hwloc skips text that it cannot read, takes 010 for octal and wraps large numbers, so it is given only
- * lists of this form. */
-static regex_t list_form;
-static bool list_form_compiled;
+#define DIGIT "[0-9a-fA-F]"
+#define WORD "0x" DIGIT "{8}"
 
-static void compile_list_form(void) {
-    list_form_compiled = !regcomp(&list_form, "^(" RANGE "(, *" RANGE ")*)?$", REG_EXTENDED | REG_NOSUB);
+/* hwloc skips text that it cannot read, takes 010 for octal and wraps large numbers, so it is given only text
+ * of these forms: a list, Slurm's mask, and its own mask, which has commas between words of 32 bits. */
+static struct form {
+    const char *pattern;
+    int (*scan)(hwloc_bitmap_t set, const char *text);
+    regex_t compiled;
+} forms[] = {{"^(" RANGE "(, *" RANGE ")*)?$", .scan = hwloc_bitmap_list_sscanf},
+             {"^0x" DIGIT "+$", .scan = hwloc_bitmap_taskset_sscanf},
+             {"^0x" DIGIT "{1,8}(,(" WORD ")?)*,(" WORD "|0x0)$", .scan = hwloc_bitmap_sscanf}};
+static size_t forms_compiled;
+
+static void compile_forms(void) {
+    for (struct form *it = forms; it < forms + SELVI_LENGTH(forms); it++)
+        forms_compiled += !regcomp(&it->compiled, it->pattern, REG_EXTENDED | REG_NOSUB);
 }
 
 /* hwloc would take such a range for an empty one. */
@@ -52,15 +57,18 @@ static bool runs_backwards(const char *list) {
     return false;
 }
 
-static selv_status check_list(const char *text, const char *what) {
+static selv_status find_form(const char *text, const char *what, const struct form **form) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, compile_list_form);
-    if (!list_form_compiled) return SELVI_FAIL(SELV_ERR_MEMORY, "there is no memory to read a %s list", what);
-    if (regexec(&list_form, text, 0, NULL, 0) != 0)
-        return SELVI_INVALID(
-            "the %s list \"%.64s\" is malformed; write numbers and ranges below %d, as in 0-7,16", what, text,
-            SELVI_MOST_CPUS);
-    if (runs_backwards(text))
+    pthread_once(&once, compile_forms);
+    if (forms_compiled < SELVI_LENGTH(forms))
+        return SELVI_FAIL(SELV_ERR_MEMORY, "there is no memory to read a %s list", what);
+    for (*form = forms; regexec(&(*form)->compiled, text, 0, NULL, 0) != 0;) {
+        if (++*form == forms + SELVI_LENGTH(forms))
+            return SELVI_INVALID("the %s list \"%.64s\" is malformed; write numbers and ranges below %d, as "
+                                 "in 0-7,16, or one mask, as in 0xff00",
+                                 what, text, SELVI_MOST_CPUS);
+    }
+    if (*form == forms && runs_backwards(text))
         return SELVI_INVALID("the %s list \"%.64s\" has a range that runs backwards", what, text);
     return SELV_OK;
 }
@@ -78,10 +86,11 @@ static selv_status copy_members(hwloc_const_bitmap_t members, const selvi_cpus *
 }
 
 selv_status selvi_cpus_parse(const char *text, const selvi_cpus *all, const char *what, selvi_cpus *set) {
-    selv_status status = check_list(text, what);
+    const struct form *form = NULL;
+    selv_status status = find_form(text, what, &form);
     if (status) return status;
     hwloc_bitmap_t members = hwloc_bitmap_alloc();
-    if (members && hwloc_bitmap_list_sscanf(members, text) == 0)
+    if (members && form->scan(members, text) == 0)
         status = copy_members(members, all, what, set);
     else
         status = SELVI_FAIL(SELV_ERR_MEMORY, "hwloc cannot read the %s list \"%.64s\"", what, text);
@@ -109,46 +118,4 @@ void selvi_cpus_format(const selvi_cpus *set, char *text, size_t size) {
         selvi_append(text, size, "%s%d", *text ? "," : "", first);
         if (last > first) selvi_append(text, size, "-%d", last);
     }
-}
-
-static selvi_cpus cpus_of(pid_t thread) {
-    selvi_cpus set = {{0}};
-    sched_getaffinity(thread, sizeof set, (cpu_set_t *)(void *)&set);
-    return set;
-}
-
-selvi_cpus selvi_cpus_own(void) {
-    return cpus_of(0);
-}
-
-static bool bind_thread(pid_t thread, const selvi_cpus *near) {
-    const selvi_cpus own = cpus_of(thread), kept = selvi_cpus_both(&own, near);
-    return sched_setaffinity(thread, sizeof kept,
-                             (const cpu_set_t *)(const void *)(selvi_cpus_first(&kept) < 0 ? near : &kept)) ==
-           0;
-}
-
-bool selvi_cpus_bind(const selvi_cpus *near) {
-    if (!bind_thread(0, near)) return false;
-    DIR *const threads = opendir("/proc/self/task");
-    for (const struct dirent *entry = NULL; threads && (entry = readdir(threads));) {
-        if (isdigit((unsigned char)*entry->d_name)) bind_thread((pid_t)strtol(entry->d_name, NULL, 10), near);
-    }
-    if (threads) closedir(threads);
-    return true;
-}
-
-/* Slurm's comes last, because another launcher inside a Slurm job inherits it with the wrong value. */
-int selvi_launcher_rank(const char **source) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
-                                        "MVP_COMM_WORLD_LOCAL_RANK",  "MPI_LOCALRANKID",
-                                        "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID",
-                                        "JSM_NAMESPACE_LOCAL_RANK",   "SLURM_LOCALID"};
-    for (size_t n = 0; n < SELVI_LENGTH(names); n++) {
-        int64_t rank = -1;
-        if (selvi_setting_number(names[n], INT_MAX / 2, &rank) || rank < 0) continue;
-        *source = names[n];
-        return (int)rank;
-    }
-    return -1;
 }

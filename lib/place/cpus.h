@@ -1,4 +1,4 @@
-/* Sets of CPUs, by the operating system's numbers, and what a process can learn of its own place. */
+/* Sets of CPUs, by the operating system's numbers. */
 #ifndef SELVI_PLACE_CPUS_H
 #define SELVI_PLACE_CPUS_H
 
@@ -25,20 +25,12 @@ static inline void selvi_cpus_add(selvi_cpus *set, int cpu) {
 int selvi_cpus_first(const selvi_cpus *set);
 selvi_cpus selvi_cpus_both(const selvi_cpus *a, const selvi_cpus *b);
 
-/* Reads a list such as "0-7,16", whose members must be in `all`. They are called `what` in messages. It needs
- * hwloc, as does every topology that a list could refer to. */
+/* Reads a list such as "0-7,16", or a hexadecimal mask as Slurm or hwloc writes it, whose members must be in
+ * `all`. They are called `what` in messages. It needs hwloc, as does every topology that a list could refer
+ * to. */
 selv_status selvi_cpus_parse(const char *text, const selvi_cpus *all, const char *what, selvi_cpus *set);
 
 /* Ends in "..." if it does not fit. */
 void selvi_cpus_format(const selvi_cpus *set, char *text, size_t size);
-
-/* Those that the calling thread may run on; none if that cannot be read. */
-selvi_cpus selvi_cpus_own(void);
-
-/* Moves all threads to those of their CPUs that are `near`, or if there are none to all of `near`. */
-bool selvi_cpus_bind(const selvi_cpus *near);
-
-/* The rank among those of its node that the launcher gave, or -1. `*source` names the variable. */
-int selvi_launcher_rank(const char **source);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/arith.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct gpu {
     uint64_t key;
@@ -17,6 +18,9 @@ typedef struct link {
     int distance;
 } link;
 
+/* Which of the devices that ranks have already are kept. */
+typedef enum keeping { KEEP_ALL, KEEP_EXPLICIT, KEEP_NONE } keeping;
+
 typedef struct model {
     const selv_topology *topology;
     const char *problem;
@@ -29,6 +33,7 @@ typedef struct model {
 
 /* An assignment, with what makes it good. */
 typedef struct outcome {
+    keeping keeps;
     int *choices, *loads;
     int64_t unevenness;
     int remote, idle;
@@ -78,52 +83,94 @@ static int64_t cost_of(const model *node, link way) {
     return way.locality == SELV_LOCAL ? 0 : (int64_t)node->ranks * SELVI_FARTHEST + 1 + way.distance;
 }
 
+/* The node's GPUs that no rank sees. */
+static int count_hidden(const model *node) {
+    int all = 0;
+    if (node->topology) selv_topology_count(node->topology, SELV_PIECE_GPU, &all);
+    return SELVI_MAX(all - (int)node->gpus.count, 0);
+}
+
+static bool comes_before(const model *node, const link *links, size_t a, size_t b) {
+    const selvi_part *const parts[] = {node->gpus.at[a].part, node->gpus.at[b].part};
+    int cpus[2];
+    for (int n = 0; n < 2; n++)
+        cpus[n] = parts[n] ? selvi_cpus_first(selvi_part_cpus(node->topology, parts[n])) : -1;
+    if (cpus[0] != cpus[1]) return cpus[0] < cpus[1];
+    const int order = strcmp(links[a].seen->pci_id, links[b].seen->pci_id);
+    return order ? order < 0 : links[a].seen->index < links[b].seen->index;
+}
+
+/* A GPU's position among those that a rank sees, in the order of their CPUs, which all ranks agree on. */
+static int position_of(const model *node, const link *links, size_t d) {
+    int position = 0;
+    for (size_t other = 0; other < node->gpus.count; other++)
+        position += links[other].seen && comes_before(node, links, other, d);
+    return position;
+}
+
 /*
- * Which of its `equals` nearest GPUs a rank prefers, if it cannot see all who share them. There are `groups`
- * such sets on the node, and launchers deal ranks out to them in blocks or in turn. Stepping on once in each
- * common period gives the ranks of a set different GPUs either way.
+ * The positions from which a rank should choose if it cannot see the node's other ranks. They depend only on
+ * its rank on the node, since that alone keeps the loads even whatever the binding is.
+ *
+ * A rank that sees only some GPUs has one of several `groups` of them, and launchers deal ranks out to those
+ * in blocks or in turn. Stepping on once in each common period gives the ranks of a group different GPUs
+ * either way.
  */
-static int preference(int node_rank, int equals, int groups) {
-    int period = equals;
-    while (period % groups) period += equals;
-    return (node_rank + (groups > 1 ? node_rank / period : 0)) % equals;
+static int first_position(const model *node, const selvi_place_request *request, int *count) {
+    const int64_t gpus = request->count, rank = request->node_rank, ranks = request->node_ranks;
+    const int64_t groups = ((int64_t)node->gpus.count + count_hidden(node)) / gpus;
+    *count = 1;
+    if (groups == 1 && ranks) {
+        *count = (int)SELVI_MAX((rank + 1) * gpus / ranks - rank * gpus / ranks, 1);
+        return (int)(rank * gpus / ranks);
+    }
+    int64_t period = gpus;
+    while (period % groups) period += gpus;
+    return (int)((rank + (groups > 1 ? rank / period : 0)) % gpus);
 }
 
-static void break_ties(const model *node, const selvi_place_request *request, int64_t *costs) {
-    int64_t least = INT64_MAX;
-    int equals = 0;
-    for (int s = 0; s < request->count; s++) {
-        const int64_t cost = costs[gpu_of(node, request->sees[s].key)];
-        if (cost >= 0 && cost < least) least = cost, equals = 0;
-        equals += cost == least;
-    }
-    if (equals < 2) return;
-    int turn = equals - preference(request->node_rank, equals, SELVI_MAX(request->count / equals, 1));
-    for (int s = 0; s < request->count; s++) {
-        int64_t *const cost = &costs[gpu_of(node, request->sees[s].key)];
-        if (*cost == least) *cost += turn++ % equals;
-    }
+/* Each step beyond a rank's own positions outweighs all locality. Ranks that fill all GPUs evenly by
+ * themselves need none. */
+static int64_t detour_of(const model *node, size_t rank, size_t d) {
+    const selvi_place_request *const request = &node->requests[rank];
+    if (request->node_rank < 0 || node->ranks % node->gpus.count == 0) return 0;
+    int count = 0;
+    const int first = first_position(node, request, &count);
+    const int steps = (position_of(node, links_of(node, rank), d) - first + request->count) % request->count;
+    return SELVI_MAX(steps - count + 1, 0) * (int64_t)node->ranks *
+           (((int64_t)node->ranks + 1) * SELVI_FARTHEST + 2);
 }
 
-static void set_costs(const model *node, bool keep_fixed) {
-    const int64_t unit = (int64_t)node->ranks * SELVI_PLACE_DEVICES;
+/* A rank that cannot see the others takes an implicit device for a choice only if a program that goes by the
+ * local rank would have made it. */
+static bool is_fixed(const selvi_place_request *request, keeping keeps) {
+    if (request->fixed < 0 || keeps == KEEP_NONE) return false;
+    return !request->implicit ||
+           (keeps == KEEP_ALL && (request->node_rank < 0 || request->node_rank % request->count == 0));
+}
+
+static void set_costs(const model *node, keeping keeps) {
     for (size_t r = 0; r < node->ranks; r++) {
         const selvi_place_request *const request = &node->requests[r];
-        int64_t *const costs = &node->costs[r * node->gpus.count];
         for (size_t d = 0; d < node->gpus.count; d++) {
             const link way = links_of(node, r)[d];
-            const bool allowed =
-                way.seen && (!keep_fixed || request->fixed < 0 || way.seen->index == request->fixed);
-            costs[d] = allowed ? cost_of(node, way) * (request->node_rank < 0 ? 1 : unit) : -1;
+            const bool allowed = way.seen && (!is_fixed(request, keeps) || way.seen->index == request->fixed);
+            node->costs[r * node->gpus.count + d] = allowed ? cost_of(node, way) + detour_of(node, r, d) : -1;
         }
-        if (request->node_rank >= 0) break_ties(node, request, costs);
     }
 }
 
-static selv_status solve(const model *node, bool keep_fixed, outcome *found) {
+static void forget(outcome *found) {
+    free(found->choices);
+    free(found->loads);
+}
+
+static selv_status solve(const model *node, keeping keeps, outcome *found) {
+    forget(found);
+    *found = (outcome){.keeps = keeps};
     if (SELVI_NEW(found->choices, node->ranks) || SELVI_NEW(found->loads, node->gpus.count))
         return SELV_ERR_MEMORY;
-    set_costs(node, keep_fixed);
+    set_costs(node, keeps);
     const selv_status status = selvi_assign(node->costs, node->ranks, node->gpus.count, found->choices);
     found->idle = (int)node->gpus.count;
     for (size_t r = 0; !status && r < node->ranks; r++) {
@@ -136,18 +183,40 @@ static selv_status solve(const model *node, bool keep_fixed, outcome *found) {
     return status;
 }
 
+/* Several ranks that were found on one GPU, while another is idle, have not chosen it. */
+static bool crowd_by_default(const model *node, const outcome *found) {
+    for (size_t r = 0; found->idle && r < node->ranks; r++) {
+        for (size_t other = 0; node->requests[r].implicit && other < r; other++) {
+            if (node->requests[other].implicit && found->choices[other] == found->choices[r]) return true;
+        }
+    }
+    return false;
+}
+
 static bool sees_a_local_one(const model *node, size_t rank) {
     bool found = false;
     for (size_t d = 0; d < node->gpus.count; d++) found |= links_of(node, rank)[d].locality == SELV_LOCAL;
     return found;
 }
 
-static void explain(const model *node, size_t rank, const gpu *chosen, selv_placement *place) {
-    const selvi_place_request *const request = &node->requests[rank];
-    const bool free_choice = request->fixed < 0 && request->count > 1;
 #define SAY(...) selvi_append(place->reason, sizeof place->reason, __VA_ARGS__)
+
+static void explain_sharing(const model *node, const selvi_place_request *request, selv_placement *place) {
+    const int hidden = count_hidden(node);
+    if (place->sharers > 1) SAY("; %d ranks share it", place->sharers);
+    if (place->idle && (request->node_rank < 0 || place->sharers > 1))
+        SAY("; %d other%s idle", place->idle, place->idle == 1 ? " is" : "s are");
+    if (place->sharers > 1 && hidden) SAY("; the node has %d more that no rank can see", hidden);
+    if (place->poor)
+        SAY("; the devices that were chosen beforehand are a poor choice, and Selvage's own would be more "
+            "even or more local");
+}
+
+static void explain(const model *node, size_t rank, const gpu *chosen, bool fixed, selv_placement *place) {
+    const selvi_place_request *const request = &node->requests[rank];
+    const bool free_choice = !fixed && request->count > 1;
     SAY("device %d ", place->device);
-    if (request->fixed < 0 && request->count == 1) SAY("is the only one visible, and ");
+    if (!fixed && request->count == 1) SAY("is the only one visible, and ");
     if (place->locality == SELV_LOCAL) SAY("is local to this rank's CPUs");
     if (place->locality == SELV_REMOTE)
         SAY("is remote from this rank's CPUs%s", !free_choice ? ""
@@ -160,12 +229,7 @@ static void explain(const model *node, size_t rank, const gpu *chosen, selv_plac
             : !node->topology ? node->problem
             : chosen->part    ? "this rank's CPUs are not known"
                               : "hwloc does not list its PCI id");
-    if (place->sharers > 1) SAY("; %d ranks share it", place->sharers);
-    if (place->idle && request->node_rank < 0)
-        SAY("; %d other%s idle", place->idle, place->idle == 1 ? " is" : "s are");
-    if (place->poor)
-        SAY("; the devices that were chosen beforehand are a poor choice, and Selvage's own would be more "
-            "even or more local");
+    explain_sharing(node, request, place);
 }
 
 static void write_assignment(const model *node, const outcome *found, bool poor, size_t rank,
@@ -189,7 +253,9 @@ static void write_assignment(const model *node, const outcome *found, bool poor,
     *place->reason = 0;
     snprintf(place->pci_id, sizeof place->pci_id, "%s", way.seen->pci_id);
     if (node->topology && chosen->part) assignment->near = *selvi_part_cpus(node->topology, chosen->part);
-    explain(node, rank, chosen, place);
+    const bool fixed = is_fixed(&node->requests[rank], found->keeps);
+    assignment->released = node->requests[rank].implicit && !fixed;
+    explain(node, rank, chosen, fixed, place);
 }
 
 selv_status selvi_place(const selv_topology *topology, const char *problem,
@@ -199,13 +265,16 @@ selv_status selvi_place(const selv_topology *topology, const char *problem,
     bool fixed = false;
     for (size_t r = 0; r < ranks; r++) fixed |= requests[r].fixed >= 0;
     selv_status status = list_gpus(&node);
-    if (!status) status = solve(&node, true, &kept);
-    if (!status && fixed) status = solve(&node, false, &unbound);
+    if (!status) status = solve(&node, KEEP_ALL, &kept);
+    if (!status && crowd_by_default(&node, &kept)) status = solve(&node, KEEP_EXPLICIT, &kept);
+    if (!status && fixed) status = solve(&node, KEEP_NONE, &unbound);
     const bool poor = fixed && (unbound.unevenness < kept.unevenness || unbound.remote < kept.remote);
     for (size_t r = 0; !status && r < ranks; r++) write_assignment(&node, &kept, poor, r, &assignments[r]);
-    void *const blocks[] = {node.gpus.at, node.links,      node.costs,   kept.choices,
-                            kept.loads,   unbound.choices, unbound.loads};
-    for (size_t n = 0; n < SELVI_LENGTH(blocks); n++) free(blocks[n]);
+    forget(&kept);
+    forget(&unbound);
+    free(node.gpus.at);
+    free(node.links);
+    free(node.costs);
     return status;
 }
 

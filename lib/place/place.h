@@ -17,7 +17,10 @@ typedef struct selvi_visible_device {
 typedef struct selvi_place_request {
     selvi_cpus cpus; /* none if they are not known */
     int fixed;       /* the index of the device that it must get, or -1 */
-    int node_rank;   /* its rank on the node, if there may be others than those that ask; else -1 */
+    /* `fixed` is device 0, and has only been found current. Some MPIs leave it so, in every rank. */
+    bool implicit;
+    /* If the node may have other ranks than those that ask, the launcher's figures. Otherwise -1 and 0. */
+    int node_rank, node_ranks;
     int count;
     selvi_visible_device sees[SELVI_PLACE_DEVICES];
 } selvi_place_request;
@@ -26,6 +29,7 @@ typedef struct selvi_place_request {
 typedef struct selvi_assignment {
     selv_placement placement;
     selvi_cpus near; /* to its GPU; none if they are not known */
+    bool released;   /* its implicit device has been taken for no choice */
 } selvi_assignment;
 
 /* Without a topology, `problem` says why there is none. */

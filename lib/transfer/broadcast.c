@@ -7,8 +7,10 @@
 static selv_status move_pieces(selvi_payload *payload, const selvi_world *world, int root) {
     selv_status status = SELV_OK;
     for (selv_span piece; (piece = selvi_payload_next(payload, &status)).bytes;) {
+        const int previous = selvi_device_enter(&world->context->device);
         const selv_status sent =
             SELVI_MPI(MPI_Bcast, (void *)piece.start, (int)piece.bytes, MPI_BYTE, root, world->post);
+        selvi_device_leave(&world->context->device, previous);
         if (!status) status = sent ? sent : selvi_payload_store(payload);
     }
     return status;

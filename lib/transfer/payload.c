@@ -115,8 +115,9 @@ static const selv_array *current_array(const selvi_payload *payload) {
 static char *in_place(const selvi_payload *payload) {
     const selv_array *const array = current_array(payload);
     const selvi_device *const device = &array->context->device;
-    const bool allowed = selvi_mpi_takes(payload->world, device, selvi_array_space(array)) ||
-                         (!payload->for_mpi && !device->ops->lend);
+    const selv_space space = selvi_array_space(array);
+    const bool allowed = selvi_mpi_takes(payload->world, device, space) ||
+                         (!payload->for_mpi && !device->ops->lend && space != SELV_SPACE_MANAGED);
     return allowed ? selvi_array_structs(array, &payload->piece) : NULL;
 }
 

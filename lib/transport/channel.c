@@ -44,8 +44,8 @@ static selv_status offer_links(selvi_channel *channel, const selvi_transport *tr
 static selv_status explain_fallback(const selvi_channel *channel, selvi_link *link) {
     char text[3 * SELVI_REASON_SIZE] = "";
     selvi_append(text, sizeof text, "it cannot be linked: %s", link->refusal);
-    if (*channel->options.choice.reason)
-        selvi_append(text, sizeof text, "; %s", channel->options.choice.reason);
+    if (*selvi_channel_reason(channel, link))
+        selvi_append(text, sizeof text, "; %s", selvi_channel_reason(channel, link));
     free(link->refusal);
     link->reason = link->refusal = selvi_strdup(text);
     return link->reason ? SELV_OK : SELV_ERR_MEMORY;

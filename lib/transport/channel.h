@@ -82,11 +82,11 @@ typedef struct selvi_channel_options {
 } selvi_channel_options;
 
 /* `peer` needs a slot for each mapped neighbour. Any other transport adds at most one buffer for each
- * direction, and `staged` and `direct` never both do. */
+ * direction. */
 enum {
     SELVI_TRANSPORTS = 4,
     SELVI_MOST_MAPPED = 64,
-    SELVI_CHANNEL_SLOTS = SELVI_MOST_MAPPED + SELVI_TRANSPORTS - 2,
+    SELVI_CHANNEL_SLOTS = SELVI_MOST_MAPPED + SELVI_TRANSPORTS - 1,
     SELVI_NO_RANK = -1
 };
 

@@ -11,11 +11,12 @@ const char *selv_transport_name(selv_transport transport) {
     return (size_t)transport < SELVI_LENGTH(names) ? names[transport] : "(not a transport)";
 }
 
-/* `direct` is always allowed, since it serves the host memory that `staged` leaves. */
+/* `direct` serves the host memory that `staged` leaves, and `staged` the ranks that cannot map each other. */
 static selvi_transport_choice choice_of(bool peer, bool staged) {
     return (selvi_transport_choice){.allowed = 1U << SELV_TRANSPORT_SELF | 1U << SELV_TRANSPORT_DIRECT |
-                                               (unsigned)peer << SELV_TRANSPORT_PEER |
-                                               (unsigned)staged << SELV_TRANSPORT_STAGED,
+                                               1U << SELV_TRANSPORT_STAGED |
+                                               (unsigned)peer << SELV_TRANSPORT_PEER,
+                                    .stages = staged,
                                     .splits = staged};
 }
 
@@ -29,6 +30,7 @@ selv_status selvi_transport_choose(const selvi_world *world, selv_transport opti
     *choice = choice_of(!forced || forced == SELV_TRANSPORT_PEER,
                         forced == SELV_TRANSPORT_STAGED || !world->gpu_aware);
     choice->forced = (selv_transport)forced;
+    if (forced == SELV_TRANSPORT_DIRECT) choice->allowed &= ~(1U << SELV_TRANSPORT_STAGED);
     selvi_append(choice->reason, sizeof choice->reason, forced ? "%s forces it" : "%s",
                  forced ? source : world->gpu_aware_reason);
     if (forced != SELV_TRANSPORT_DIRECT || world->gpu_aware) return SELV_OK;

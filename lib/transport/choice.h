@@ -13,6 +13,7 @@ typedef unsigned selvi_transport_set;
  */
 typedef struct selvi_transport_choice {
     selvi_transport_set allowed;
+    bool stages; /* `staged` takes all the links that it is offered, and not only those that need it */
     bool splits; /* long messages go through MPI in parts, so that either end can overlap its copies */
     selv_transport forced; /* by the option or by SELV_TRANSPORT */
     bool tuned;
@@ -31,6 +32,11 @@ selv_status selvi_transport_choose_for_any_rank(const selvi_world *world, selv_t
 /* The same for two ends that open their channels independently, even if both are in this rank. Only MPI can
  * join those. */
 selv_status selvi_transport_choose_for_mpi(const selvi_world *world, selvi_transport_choice *choice);
+
+/* What all ranks have to agree on. */
+static inline uint64_t selvi_choice_hash(const selvi_transport_choice *choice) {
+    return 2 * (uint64_t)choice->allowed + choice->stages;
+}
 
 /* Whether neighbours may write into a receive buffer themselves, if it is in the pool of shared memory. */
 static inline bool selvi_choice_maps_memory(const selvi_transport_choice *choice) {

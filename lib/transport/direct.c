@@ -7,13 +7,21 @@ typedef struct direct_connection {
     bool lent[SELVI_DIRECTIONS]; /* the back end knows that MPI has that buffer */
 } direct_connection;
 
-/* MPI could make the pages of a managed array migrate, so it gets a copy. */
 static bool mpi_takes_arrays(const selvi_channel *channel) {
     const selvi_channel_options *const options = &channel->options;
-    const selvi_device *const device = &channel->context->device;
-    if (!options->arrays || options->on_host) return options->arrays;
-    return selvi_mpi_takes(options->world, device, options->array_space) &&
-           (options->array_space != SELV_SPACE_MANAGED || selvi_host_reaches(device, SELV_SPACE_DEVICE));
+    return options->arrays &&
+           (options->on_host ||
+            selvi_mpi_takes_space(options->world, &channel->context->device, options->array_space));
+}
+
+/* Some MPIs copy on a stream of whichever device is current. */
+static int enter(const selvi_connection *connection) {
+    return selvi_device_enter(&connection->channel->context->device);
+}
+
+static selv_status leave(const selvi_connection *connection, int previous, selv_status status) {
+    selvi_device_leave(&connection->channel->context->device, previous);
+    return status;
 }
 
 static selv_status direct_open(selvi_connection *connection) {
@@ -23,7 +31,8 @@ static selv_status direct_open(selvi_connection *connection) {
             link->reason = "the arrays are in host memory";
     }
     const selv_status status = selvi_mpi_take_links(mpi, mpi_takes_arrays(connection->channel));
-    return status ? status : selvi_mpi_make_requests(mpi);
+    const int previous = enter(connection);
+    return leave(connection, previous, status ? status : selvi_mpi_make_requests(mpi));
 }
 
 static bool needs_lending(const direct_connection *direct, int direction) {
@@ -47,12 +56,14 @@ static void reclaim(direct_connection *direct, int direction) {
 }
 
 static selv_status direct_receive(selvi_connection *connection) {
+    const int previous = enter(connection);
     const selv_status status = lend((direct_connection *)connection, SELVI_IN);
-    return status ? status : selvi_mpi_receive(connection);
+    return leave(connection, previous, status ? status : selvi_mpi_receive(connection));
 }
 
 static selv_status direct_send(selvi_connection *connection, bool wait, bool *all) {
     direct_connection *const direct = (direct_connection *)connection;
+    const int previous = enter(connection);
     selv_status status = SELV_OK;
     bool ready = true;
     if (!direct->mpi.lists[SELVI_OUT].posted && needs_lending(direct, SELVI_OUT)) {
@@ -61,19 +72,22 @@ static selv_status direct_send(selvi_connection *connection, bool wait, bool *al
         if (!status && ready) status = lend(direct, SELVI_OUT);
     }
     *all &= ready;
-    return status || !ready ? status : selvi_mpi_send(connection, wait, all);
+    return leave(connection, previous, status || !ready ? status : selvi_mpi_send(connection, wait, all));
 }
 
 static selv_status direct_test(selvi_connection *connection, int direction, int *awaited) {
     direct_connection *const direct = (direct_connection *)connection;
     const selvi_message_list *const list = &direct->mpi.lists[direction];
-    const selv_status status = selvi_mpi_test(connection, direction, awaited);
+    const int previous = enter(connection);
+    const selv_status status = leave(connection, previous, selvi_mpi_test(connection, direction, awaited));
     if (list->done == list->messages.count) reclaim(direct, direction);
     return status;
 }
 
 static void direct_abort(selvi_connection *connection, bool receives) {
+    const int previous = enter(connection);
     selvi_mpi_abort(connection, receives && !lend((direct_connection *)connection, SELVI_IN));
+    leave(connection, previous, SELV_OK);
 }
 
 static bool direct_close(selvi_connection *connection) {

@@ -1,10 +1,11 @@
 /* Where the data that MPI carries lies, and the parts in which it travels. */
+#include "mpi/node.h"
 #include "transport/messages.h"
 
 /* Long enough that a part's fixed costs are a few percent of its time. */
 enum { LEAST_PART = 512 << 10 };
 
-/* MPI's counts are ints. */
+/* MPI's counts are ints, and some networks take no more, such as Slingshot. */
 enum { LONGEST_PART = 1 << 30 };
 
 int64_t selvi_part_size(int64_t bytes) {
@@ -12,13 +13,30 @@ int64_t selvi_part_size(int64_t bytes) {
     return (int64_t)selvi_round_up((size_t)selvi_ceil_div(bytes, parts), SELV_ALIGNMENT);
 }
 
+static bool is_staged_rank(const selvi_channel *channel, const selvi_link *link) {
+    const selvi_local_rank *const local = selvi_local_rank_of(channel->options.world, link->rank);
+    return local && local->staged;
+}
+
+bool selvi_mpi_wants_link(const selvi_mpi_connection *connection, const selvi_link *link) {
+    return !link->transport &&
+           (!connection->only_staged_ranks || is_staged_rank(connection->base.channel, link));
+}
+
+static selv_span given_buffer(const selvi_mpi_connection *connection, int direction) {
+    return connection->only_staged_ranks ? (selv_span){0}
+                                         : connection->base.channel->options.buffers[direction];
+}
+
 static selv_status list_parts(selvi_mpi_connection *connection, int direction, const selvi_link *link) {
     selvi_channel *const channel = connection->base.channel;
     const selvi_message_place *const whole = &link->message[direction];
     const selv_span *const buffer =
         whole->in_place ? &channel->options.arrays[whole->slot] : &connection->buffers[direction];
-    const int64_t part = SELVI_MIN(
-        channel->options.choice.splits ? selvi_part_size(whole->bytes) : whole->bytes, LONGEST_PART);
+    const int64_t part = SELVI_MIN(channel->options.choice.splits || is_staged_rank(channel, link)
+                                       ? selvi_part_size(whole->bytes)
+                                       : whole->bytes,
+                                   LONGEST_PART);
     for (int64_t at = 0; at < whole->bytes; at += part) {
         const selvi_mpi_message message = {link->rank, buffer, whole->offset + at,
                                            SELVI_MIN(part, whole->bytes - at), .ready = &channel->packed};
@@ -33,7 +51,7 @@ static selv_status add_buffer(selvi_mpi_connection *connection, int direction, i
     const selvi_buffer_request request = {selvi_message_pool(channel->options.on_host), bytes,
                                           direction == SELVI_OUT ? "send buffers" : "receive buffers",
                                           .zero = direction == SELVI_OUT};
-    *buffer = channel->options.buffers[direction];
+    *buffer = given_buffer(connection, direction);
     if (!buffer->start) {
         const selv_status status =
             selvi_buffer_allocate(channel->context, request, &connection->owned[direction]);
@@ -46,11 +64,11 @@ static selv_status add_buffer(selvi_mpi_connection *connection, int direction, i
 
 static selv_status lay_out(selvi_mpi_connection *connection, int direction, bool in_place) {
     selvi_channel *const channel = connection->base.channel;
-    const bool given = channel->options.buffers[direction].start;
+    const bool given = given_buffer(connection, direction).start;
     int64_t bytes = 0;
     SELVI_EACH(link, &channel->links) {
         selvi_message_place *const message = &link->message[direction];
-        if (link->transport) continue;
+        if (!selvi_mpi_wants_link(connection, link)) continue;
         if (!in_place || !message->in_place) {
             *message = (selvi_message_place){.slot = (uint32_t)channel->slot_count[direction],
                                              .offset = given ? message->offset : bytes,
@@ -67,7 +85,7 @@ selv_status selvi_mpi_take_links(selvi_mpi_connection *connection, bool in_place
     selv_status status = lay_out(connection, SELVI_OUT, in_place);
     if (!status) status = lay_out(connection, SELVI_IN, in_place);
     SELVI_EACH(link, &channel->links) {
-        if (status || link->transport) continue;
+        if (status || !selvi_mpi_wants_link(connection, link)) continue;
         link->transport = connection->base.transport->id;
         if (channel->options.repeats && !link->message[SELVI_IN].bytes)
             status = SELVI_PUSH(&connection->listeners.messages, (selvi_mpi_message){.rank = link->rank});

@@ -25,8 +25,24 @@ static selv_status make_requests(const selvi_mpi_connection *connection, selvi_m
     return status;
 }
 
+static void withdraw(selvi_message_list *receives) {
+    if (receives->requests)
+        selvi_receives_withdraw(receives->requests + receives->done, receives->posted - receives->done);
+    receives->done = receives->posted;
+}
+
+static void withdraw_all(selvi_finalizer *finalizer) {
+    selvi_mpi_connection *const connection =
+        (selvi_mpi_connection *)(void *)((char *)finalizer - offsetof(selvi_mpi_connection, finalizer));
+    withdraw(&connection->listeners);
+    withdraw(&connection->lists[SELVI_IN]);
+}
+
 selv_status selvi_mpi_make_requests(selvi_mpi_connection *connection) {
-    selv_status status = make_requests(connection, &connection->listeners);
+    selv_status status = connection->base.channel->options.repeats
+                             ? selvi_finalizer_add(&connection->finalizer, withdraw_all)
+                             : SELV_OK;
+    if (!status) status = make_requests(connection, &connection->listeners);
     for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++) {
         connection->base.channel->remote[direction] |= connection->lists[direction].messages.count > 0;
         status = make_requests(connection, &connection->lists[direction]);
@@ -180,7 +196,7 @@ static bool free_list(selvi_message_list *list, bool sends) {
         if (sends)
             over = selvi_sends_end(list->requests + list->done, list->posted - list->done);
         else
-            selvi_receives_withdraw(list->requests + list->done, list->posted - list->done);
+            withdraw(list);
         for (size_t n = 0; n < list->messages.count; n++) {
             if (list->requests[n] != MPI_REQUEST_NULL) MPI_Request_free(&list->requests[n]);
         }
@@ -191,6 +207,7 @@ static bool free_list(selvi_message_list *list, bool sends) {
 }
 
 bool selvi_mpi_free_requests(selvi_mpi_connection *connection) {
+    selvi_finalizer_remove(&connection->finalizer);
     free_list(&connection->listeners, false);
     free_list(&connection->lists[SELVI_IN], false);
     return free_list(&connection->lists[SELVI_OUT], true);

@@ -5,6 +5,7 @@
 #ifndef SELVI_TRANSPORT_MESSAGES_H
 #define SELVI_TRANSPORT_MESSAGES_H
 
+#include "transport/finalize.h"
 #include "transport/transport.h"
 
 typedef struct selvi_mpi_message {
@@ -28,6 +29,9 @@ typedef struct selvi_mpi_connection {
     selvi_message_list lists[SELVI_DIRECTIONS];
     /* Receives of an empty message from each neighbour that we only send to, and so would never hear from. */
     selvi_message_list listeners;
+    selvi_finalizer finalizer;
+    bool only_staged_ranks; /* it takes only the links to ranks that are `staged`, and leaves the caller's
+                               buffers to the others */
     /* For data: the buffer of each direction, which `owned` holds unless it is the caller's. */
     selv_span buffers[SELVI_DIRECTIONS];
     selvi_message_buffer owned[SELVI_DIRECTIONS];
@@ -38,7 +42,10 @@ enum { SELVI_MOST_PARTS = 16 };
 /* The size of the parts in which so many bytes are copied and sent, if they are split. */
 int64_t selvi_part_size(int64_t bytes);
 
-/* Takes all links that are left, gives their messages a buffer for each direction, and lists the parts.
+/* Whether the connection would take a link. */
+bool selvi_mpi_wants_link(const selvi_mpi_connection *connection, const selvi_link *link);
+
+/* Takes the links that it wants, gives their messages a buffer for each direction, and lists the parts.
  * Messages that are offered in place stay there if `in_place` is set. */
 selv_status selvi_mpi_take_links(selvi_mpi_connection *connection, bool in_place);
 

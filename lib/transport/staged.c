@@ -26,9 +26,8 @@ typedef struct staged_connection {
 /* A stage ends with the message that fills it. It spans padding, but not the messages of another transport,
  * which may lie between ours in a buffer of the caller's. */
 static selv_status list_stages(staged_connection *staged, int direction) {
-    const selvi_channel_options *const options = &staged->mpi.base.channel->options;
     const int64_t size = selvi_part_size((int64_t)staged->mpi.buffers[direction].bytes);
-    const int64_t padding = options->buffers[direction].start ? 0 : SELV_ALIGNMENT;
+    const int64_t padding = staged->mpi.owned[direction].pool ? SELV_ALIGNMENT : 0;
     pipeline *const pipe = &staged->pipelines[direction];
     size_t count = 0;
     SELVI_EACH(message, &staged->mpi.lists[direction].messages) {
@@ -74,10 +73,10 @@ static selv_status open_pipeline(staged_connection *staged, int direction) {
     return status ? status : redirect_messages(staged, direction);
 }
 
-/* The first stage is packed ahead, so that its copy overlaps the rest of the packing. */
+/* An exchange packs the first stage ahead, so that its copy overlaps the rest of the packing. */
 static void set_heads(staged_connection *staged) {
     const pipeline *const pipe = &staged->pipelines[SELVI_OUT];
-    if (pipe->stages.count < 2 || !staged->mpi.owned[SELVI_OUT].pool) return;
+    if (pipe->stages.count < 2 || !staged->mpi.base.channel->options.repeats) return;
     SELVI_EACH(link, &staged->mpi.base.channel->links) {
         selvi_message_place *const message = &link->message[SELVI_OUT];
         if (link->transport == SELV_TRANSPORT_STAGED && message->offset < pipe->stages.at->end)
@@ -85,9 +84,27 @@ static void set_heads(staged_connection *staged) {
     }
 }
 
+/* Unless it is to take all links, it takes those that MPI could not serve either. Says whether there are any.
+ */
+static bool choose_links(staged_connection *staged) {
+    const selvi_channel *const channel = staged->mpi.base.channel;
+    bool any = false, all = true;
+    if (channel->options.choice.stages) return true;
+    staged->mpi.only_staged_ranks = true;
+    SELVI_EACH(link, &channel->links) {
+        const bool wanted = selvi_mpi_wants_link(&staged->mpi, link);
+        if (wanted)
+            link->reason = "MPI would have to map memory between the ranks of this node, which has failed";
+        any |= wanted;
+        all &= wanted || link->transport;
+    }
+    staged->mpi.only_staged_ranks = !all;
+    return any;
+}
+
 static selv_status staged_open(selvi_connection *connection) {
     staged_connection *const staged = (staged_connection *)connection;
-    if (connection->channel->options.on_host) return SELV_OK;
+    if (connection->channel->options.on_host || !choose_links(staged)) return SELV_OK;
     selv_status status = selvi_mpi_take_links(&staged->mpi, false);
     for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++)
         status = open_pipeline(staged, direction);

@@ -125,3 +125,10 @@ selv_status use_runtime(SELV_UNUSED_ int *copied) {
     return SELV_ERR_UNAVAILABLE;
 #endif
 }
+
+void leave_an_error(void) {
+#if defined(__CUDACC__) || defined(__HIP__)
+    selv_gpu_properties properties;
+    (void)SELV_GPU(GetDeviceProperties)(&properties, 9999);
+#endif
+}

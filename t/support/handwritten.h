@@ -22,5 +22,7 @@ SELV_EXTERN_C_ selv_status count_by_hand(selv_stream *stream, selv_array *totals
 SELV_EXTERN_C_ selv_status bump_by_hand(selv_stream *stream, selv_array *cells, selv_layout layout);
 /* Calls the runtime by its neutral names, and then wrongly. */
 SELV_EXTERN_C_ selv_status use_runtime(int *copied);
+/* Makes a call of the runtime that fails harmlessly, and leaves its error there. */
+SELV_EXTERN_C_ void leave_an_error(void);
 
 #endif

@@ -1,0 +1,43 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+# passes BACKEND RANKS LINE...: the check passes, and has lines that match these.
+passes() {
+    launch "$1" "$2" tools/selvage-info --check && shift 2 && has 'verdict: passed$' "$@" && ! has FAILED
+}
+
+fails() {
+    ! launch "$1" "$2" tools/selvage-info --check && shift 2 && has 'verdict: FAILED$' "$@"
+}
+
+has() {
+    for line; do grep -q "^$line" "$output" || return; done
+}
+
+figures='latency [0-9.]* us, bandwidth [0-9.]* GB/s$'
+for backend in $backends; do
+    [ "$backend" != worker ] || continue
+    passes "$backend" 2 'ok  *placement' "ok  *peer within nodes: $figures" "ok  *staged within nodes: $figures" \
+        'unused  *transports between nodes' '\(ok\|unused\)  *direct within nodes'
+    result $? "$backend: selvage-info --check passes, with figures for each transport"
+done
+
+passes strict+aware 3 'trying direct within nodes; .*SELV_GPU_AWARE_MPI=no$' "ok  *direct within nodes: $figures"
+result $? "it names direct, and the cure for a crash, before it tries that"
+lines=$(wc -l <"$output")
+passes strict+aware 6 'note  *placement: 4 of 6 ranks share a GPU' && [ "$(wc -l <"$output")" -eq $((lines + 2)) ]
+result $? "twice the ranks add only a note on the GPUs that they share"
+(export SELV_DEVICE=1 && fails strict 2 'FAILED  *placement: 2 of 2 ranks share a GPU while another is idle' ' *cure: unset SELV_DEVICE')
+result $? "ranks on one GPU of four fail it"
+for mappings in 'refused:may not map' 'lossy:does not arrive'; do
+    (export SELV_STRICT_MAPPINGS="${mappings%:*}" &&
+        fails strict+aware 2 "FAILED  *peer within nodes: .*${mappings#*:}" ' *cure: .*SELV_TRANSPORT=staged' 'unused  *direct within' &&
+        export SELV_TRANSPORT=' Staged' && passes strict+aware 2 'ok  *staged within nodes')
+    result $? "${mappings%:*} mappings fail it, and the cure that it names makes it pass"
+done
+(export SELV_TRANSPORT=fast && fails cpu 2 'FAILED  *context: .*SELV_TRANSPORT is "fast"')
+result $? "a misspelt setting fails it"
+! launch strict+aware 2 t/info-with-faults --check && has 'FAILED  *direct within nodes: rank [01] has received wrong data' ' *cure: set SELV_GPU_AWARE_MPI=no'
+result $? "an MPI that spoils one byte of device memory fails it"
+finish

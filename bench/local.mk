@@ -17,7 +17,7 @@ bench_halo_CPPFLAGS += -DBENCH_WITH_PETSC
 endif
 
 BENCHMARKS += bench/plan
-bench_plan_SOURCES = bench/plan.c bench/timing.h
+bench_plan_SOURCES = bench/plan.c bench/plan.h bench/plan_growth.c bench/plan_mpi.c bench/timing.h
 bench_plan_LDADD = $(PROGRAM_LIBS)
 
 BENCHMARKS += bench/particles

@@ -1,37 +1,12 @@
 /*
- * Times one rank's share of building a grid, a plan and an exchange, on process grids of any size. MPI's
- * profiling interface makes one process pass for the rank 0 of many, so the collectives' own cost is not in
- * the figures.
+ * Times one rank's share of building a grid, a plan and an exchange, on process grids of any size. One
+ * process passes for the rank 0 of many, so the collectives' own cost is not in the figures.
  */
+#include "plan.h"
 #include "../examples/common.h"
 #include "timing.h"
 
 enum { CELLS = 16, REPEATS = 2001 };
-
-static int pretended_ranks;
-static MPI_Comm stage = MPI_COMM_NULL; /* the context's duplicate of MPI_COMM_SELF */
-
-int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
-    const int error = PMPI_Comm_dup(comm, newcomm);
-    if (comm == MPI_COMM_SELF) stage = *newcomm;
-    return error;
-}
-
-int MPI_Comm_size(MPI_Comm comm, int *size) {
-    const int error = PMPI_Comm_size(comm, size);
-    if (comm == stage) *size = pretended_ranks;
-    return error;
-}
-
-int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, __attribute__((unused)) int dest,
-                  int tag, MPI_Comm comm, MPI_Request *request) {
-    return PMPI_Send_init(buf, count, datatype, 0, tag, comm, request);
-}
-
-int MPI_Recv_init(void *buf, int count, MPI_Datatype datatype, __attribute__((unused)) int source, int tag,
-                  MPI_Comm comm, MPI_Request *request) {
-    return PMPI_Recv_init(buf, count, datatype, 0, tag, comm, request);
-}
 
 enum { GRID, PLAN, EXCHANGE, STEPS };
 
@@ -114,6 +89,7 @@ int main(int argc, char **argv) {
     measure(4);
     measure(100);
     time_many_exchanges();
+    time_growth();
     MPI_Finalize();
     return 0;
 }

@@ -65,10 +65,14 @@ SELV_INLINE void combine_entry(const selvi_gather_job *job, int64_t to, const ch
     }
 }
 
+/* A pointer that stepped through the fields would make AMD's compiler copy the whole job to scratch memory.
+ */
 SELV_INLINE void copy_between(const selvi_gather_job *job, int64_t to, int64_t from) {
-    for (const selvi_gather_field *pair = job->fields; pair < job->fields + job->count; pair += 2)
+    for (int32_t f = 0; f < job->count; f += 2) {
+        const selvi_gather_field *const pair = &job->fields[f];
         selvi_copy_words(stored_at(&pair[1], to), pair[1].column.step, stored_at(pair, from),
                          pair->column.step, pair->count, pair->word);
+    }
 }
 
 SELV_INLINE void copy_word(const selvi_gather_field *pair, int64_t word, int64_t to, int64_t from) {

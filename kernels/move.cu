@@ -1,6 +1,7 @@
 // The mover on a GPU: a block for each task, for all regions, members and arrays in one launch.
 #include "move.h"
 #include "vendor.h"
+#include "words.h"
 
 namespace {
 
@@ -78,7 +79,7 @@ __global__ __launch_bounds__(SELVI_MOVE_THREADS) void replace(const SELV_IN_PLAC
         const char *const from = job.base[segment.from.slot] + segment.from.offset;
         switch (segment.size) {
         case 8: copy_words<uint64_t, depth>(segment, first, to, from); break;
-        case 16: copy_words<uint4, depth>(segment, first, to, from); break;
+        case 16: copy_words<selvi_wide_word, depth>(segment, first, to, from); break;
         case 4: copy_words<uint32_t, depth>(segment, first, to, from); break;
         case 2: copy_words<uint16_t, depth>(segment, first, to, from); break;
         default: copy_words<uint8_t, depth>(segment, first, to, from); break;

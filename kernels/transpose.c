@@ -1,5 +1,7 @@
 #include "transpose.h"
 
+#include "words.h"
+
 SELV_INLINE char *address(const selvi_tiling *side, uint32_t record_size, int64_t n, uint32_t offset,
                           uint32_t size) {
     return side->base + (n & ~side->mask) * record_size + offset * side->width + (n & side->mask) * size;
@@ -44,7 +46,8 @@ static void selvi_transpose_work_host(const void *arguments, const selv_box *box
  */
 namespace {
 
-constexpr uint32_t chunk_bytes = sizeof(uint4), depth = SELVI_BATCH_BYTES / chunk_bytes / SELV_TILE_THREADS_;
+constexpr uint32_t chunk_bytes = sizeof(selvi_wide_word),
+                   depth = SELVI_BATCH_BYTES / chunk_bytes / SELV_TILE_THREADS_;
 
 /* Gaps keep the scalars of neighbouring threads in different banks. */
 __host__ __device__ constexpr uint32_t skewed(uint32_t byte) {
@@ -61,17 +64,19 @@ struct chunk {
         cell = (index - (offset << shift)) * chunk_bytes >> (31 - __clz((int)size));
     }
 
-    __device__ __forceinline__ uint4 *in(const selvi_transpose_job &job, const selvi_tiling &side,
-                                         int64_t first) const {
-        return reinterpret_cast<uint4 *>(address(&side, job.record_size, first + cell, offset, size));
+    __device__ __forceinline__ selvi_wide_word *in(const selvi_transpose_job &job, const selvi_tiling &side,
+                                                   int64_t first) const {
+        return reinterpret_cast<selvi_wide_word *>(
+            address(&side, job.record_size, first + cell, offset, size));
     }
 };
 
 template <class Word, bool gather>
-__device__ __forceinline__ void pass_words(char *structs, uint32_t byte, uint32_t step, uint4 &value) {
+__device__ __forceinline__ void pass_words(char *structs, uint32_t byte, uint32_t step,
+                                           selvi_wide_word &value) {
     constexpr uint32_t count = chunk_bytes / sizeof(Word);
     union {
-        uint4 whole;
+        selvi_wide_word whole;
         Word words[count];
     } cut = {value};
 #pragma unroll
@@ -87,7 +92,7 @@ __device__ __forceinline__ void pass_words(char *structs, uint32_t byte, uint32_
 
 template <bool gather>
 __device__ __forceinline__ void pass_chunk(const selvi_transpose_job &job, char *structs, const chunk &at,
-                                           uint4 &value) {
+                                           selvi_wide_word &value) {
     const uint32_t byte = at.cell * job.record_size + at.offset;
     if (at.size == 8)
         pass_words<uint64_t, gather>(structs, byte, job.record_size, value);
@@ -118,11 +123,12 @@ __device__ void copy_last_batch(const selvi_transpose_job &job, int64_t first) {
 template <bool from_structs, bool to_structs>
 __device__ __forceinline__ void move_batch(const selvi_transpose_job &job, int64_t first, char *structs) {
     const uint32_t chunks = job.record_size << (job.batch_bits - 4);
-    uint4 held[depth] = {};
+    selvi_wide_word held[depth] = {};
     EACH_CHUNK {
         const chunk at(job, index);
         if (from_structs)
-            held[n] = reinterpret_cast<const uint4 *>(job.from.base + first * job.record_size)[index];
+            held[n] =
+                reinterpret_cast<const selvi_wide_word *>(job.from.base + first * job.record_size)[index];
         else
             held[n] = *at.in(job, job.from, first);
     }
@@ -135,7 +141,7 @@ __device__ __forceinline__ void move_batch(const selvi_transpose_job &job, int64
         const chunk at(job, index);
         if (to_structs) {
             pass_words<uint64_t, true>(structs, index * chunk_bytes, 8, held[n]);
-            reinterpret_cast<uint4 *>(job.to.base + first * job.record_size)[index] = held[n];
+            reinterpret_cast<selvi_wide_word *>(job.to.base + first * job.record_size)[index] = held[n];
         } else {
             if (from_structs) pass_chunk<true>(job, structs, at, held[n]);
             *at.in(job, job.to, first) = held[n];

@@ -6,9 +6,13 @@
 
 enum { SELVI_WIDEST_WORD = 16, SELVI_WORDS_IN_FLIGHT = 4 };
 
-typedef struct __attribute__((aligned(SELVI_WIDEST_WORD))) selvi_wide_word {
-    uint64_t low, high;
-} selvi_wide_word;
+/* AMD's compiler keeps an array of structs, such as its uint4, in scratch memory. nvcc has no other vectors.
+ */
+#if defined(__CUDACC__) && !defined(__HIP__)
+typedef uint4 selvi_wide_word;
+#else
+typedef uint32_t selvi_wide_word __attribute__((vector_size(SELVI_WIDEST_WORD)));
+#endif
 
 /* Several loads are issued before the first store. */
 #define SELVI_COPY_WORDS(Word)                                                                            \

@@ -63,15 +63,14 @@ typedef struct consensus {
 
 /* Takes one count, if any is there. One that a rank in another call has sent is dropped, so that it can go
  * on. */
-static selv_status take_count(consensus *it) {
+static selv_status take_count(consensus *it, int *found) {
     MPI_Status envelope;
     MPI_Message message = MPI_MESSAGE_NULL;
-    int found = 0;
     int64_t count = 0;
     selv_status status =
-        SELVI_MPI(MPI_Improbe, MPI_ANY_SOURCE, it->tag, it->world->comm, &found, &message, &envelope);
-    if (!status && found) status = SELVI_MPI(MPI_Mrecv, &count, 1, MPI_INT64_T, &message, MPI_STATUS_IGNORE);
-    if (!status && found && it->in && !it->kept.status)
+        SELVI_MPI(MPI_Improbe, MPI_ANY_SOURCE, it->tag, it->world->comm, found, &message, &envelope);
+    if (!status && *found) status = SELVI_MPI(MPI_Mrecv, &count, 1, MPI_INT64_T, &message, MPI_STATUS_IGNORE);
+    if (!status && *found && it->in && !it->kept.status)
         it->kept = selvi_failure_of(SELVI_PUSH(it->in, ((selvi_rank_range){envelope.MPI_SOURCE, 0, count})));
     return status;
 }
@@ -96,7 +95,8 @@ static selv_status complete(consensus *it, MPI_Request *requests, int count) {
     for (int over = !count, polls = 1; !status; polls = polls % POLLS_PER_LOOK + 1) {
         if (!over) status = SELVI_MPI(MPI_Testall, count, requests, &over, MPI_STATUSES_IGNORE);
         if (status || over) break;
-        status = take_count(it);
+        /* All that are there, since testing the sends once for each would take quadratic time. */
+        for (int found = 1; !status && found;) status = take_count(it, &found);
         if (!status && it->failed) status = decline_handshake(it->world);
         if (it->world->context) selvi_progress_run(&it->world->context->progress, false);
         if (polls == POLLS_PER_LOOK) selvi_stall_answer(it->world);

@@ -1,0 +1,17 @@
+/* What the files of bench/plan share. */
+#ifndef BENCH_PLAN_H
+#define BENCH_PLAN_H
+
+#include <selvage/mpi.h>
+
+/* The job that a context on MPI_COMM_SELF passes for. */
+extern int pretended_ranks;
+extern const selv_box *pretended_boxes; /* of all its ranks, if they give their own */
+
+/* Passes for a Cartesian communicator of that job, with this shape and with its ranks in another order. */
+MPI_Comm pretend_cart(const int dims[3]);
+
+/* Prints the times of the calls whose cost depends on the number of ranks. */
+void time_growth(void);
+
+#endif

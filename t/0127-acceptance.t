@@ -38,6 +38,8 @@ for mappings in 'refused:may not map' 'lossy:does not arrive'; do
 done
 (export SELV_TRANSPORT=fast && fails cpu 2 'FAILED  *context: .*SELV_TRANSPORT is "fast"')
 result $? "a misspelt setting fails it"
+(export SLURM_STEP_NUM_TASKS=4 && fails cpu 1 'FAILED  *launch: ' ' *cure: add --mpi=')
+result $? "so do tasks of srun that MPI has not joined"
 ! launch strict+aware 2 t/info-with-faults --check && has 'FAILED  *direct within nodes: rank [01] has received wrong data' ' *cure: set SELV_GPU_AWARE_MPI=no'
 result $? "an MPI that spoils one byte of device memory fails it"
 finish

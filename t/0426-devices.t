@@ -2,7 +2,6 @@
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
 
-program cpu 0 t/runtime
 program cpu 1 t/vendors
 program strict+aware 2 t/devices
 program strict 4 t/mappings

@@ -2,7 +2,7 @@ TEST_EXTENSIONS = .t
 T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/t/support/summary.sh \
 	$(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_T_LOG_DRIVER_FLAGS = --color-tests no
-TESTS = t/0000-layers.t t/0100-context.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t t/0127-acceptance.t \
+TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t t/0127-acceptance.t \
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
 	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0335-stale-views.t t/0340-ptx.t \

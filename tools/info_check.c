@@ -111,7 +111,7 @@ static bool check_transport(job *it, const ring *among, selv_transport transport
         say(it, "unused  %s: %s\n", step, obstacle);
         return true;
     }
-    announce(it, step, cure);
+    announce(it, step, transport == SELV_TRANSPORT_PEER && within ? "set SELV_TRANSPORT=staged" : cure);
     const bool good = test_links(it->context, among, transport, &figures, problem);
     if (good)
         say(it, "ok      %s: latency %.1f us, bandwidth %.2f GB/s\n", step, 1e6 * figures.latency,
@@ -173,10 +173,17 @@ static void check_context(job *it) {
     int nodes = !it->mpi.node_rank;
     MPI_Allreduce(MPI_IN_PLACE, &nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &it->info.host_memory, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    say(it, "ok      context: %d ranks on %d nodes; rank 0 uses %s\n", it->ranks, nodes, it->info.backend);
+    say(it, "ok      context: %d rank%s on %d node%s; rank 0 uses %s\n", it->ranks, it->ranks > 1 ? "s" : "",
+        nodes, nodes > 1 ? "s" : "", it->info.backend);
     check_placement(it);
     check_transports(it, true);
     check_transports(it, false);
+}
+
+/* An MPI that does not understand the launcher runs each rank as a job of its own. */
+static bool started_apart(const job *it) {
+    char tasks[32];
+    return it->ranks == 1 && is_set("SLURM_STEP_NUM_TASKS", tasks) && strcmp(tasks, "1") != 0;
 }
 
 int check_job(void) {
@@ -185,6 +192,9 @@ int check_job(void) {
     MPI_Comm_size(MPI_COMM_WORLD, &it.ranks);
     signal(SIGALRM, give_up);
     say(&it, "Selvage %s\n", selv_version());
+    if (started_apart(&it))
+        fail(&it, "launch", "srun has started several tasks, but MPI has only one rank",
+             "add --mpi=pmi2 or --mpi=pmix to srun");
     announce(&it, "to create a context", "look at the nodes' GPUs and drivers, or try --early");
     if (selv_context_create_mpi(MPI_COMM_WORLD, NULL, &it.context) || check_settings(&it))
         fail(&it, "context", selv_error_message(),

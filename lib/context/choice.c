@@ -139,7 +139,13 @@ static selv_status place_alone(selvi_setup *setup, const selvi_launcher *launche
         status = with_topology ? selvi_place_here(requests, count, assignments)
                                : selvi_place(NULL, "a context without MPI does not read the topology",
                                              requests, count, assignments);
-    if (!status) accept(setup, &assignments[count > 1 ? launcher->node_rank : 0]);
+    const selvi_assignment *const own = status ? NULL : &assignments[count > 1 ? launcher->node_rank : 0];
+    if (own && count > 1 && !own->sees_all) /* so the others may see other GPUs */
+        status = place_alone(
+            setup, &(selvi_launcher){launcher->node_rank, launcher->node_ranks, launcher->source, NULL},
+            with_topology);
+    else if (own)
+        accept(setup, own);
     free(requests);
     free(assignments);
     return status;

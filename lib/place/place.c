@@ -254,6 +254,7 @@ static void write_assignment(const model *node, const outcome *found, bool poor,
     snprintf(place->pci_id, sizeof place->pci_id, "%s", way.seen->pci_id);
     if (node->topology && chosen->part) assignment->near = *selvi_part_cpus(node->topology, chosen->part);
     const bool fixed = is_fixed(&node->requests[rank], found->keeps);
+    assignment->sees_all = !count_hidden(node);
     assignment->released = node->requests[rank].implicit && !fixed;
     explain(node, rank, chosen, fixed, place);
 }

@@ -29,6 +29,7 @@ typedef struct selvi_place_request {
 typedef struct selvi_assignment {
     selv_placement placement;
     selvi_cpus near; /* to its GPU; none if they are not known */
+    bool sees_all;   /* the node has no GPU that is hidden from all who have asked */
     bool released;   /* its implicit device has been taken for no choice */
 } selvi_assignment;
 

@@ -108,6 +108,41 @@ static void so_does_the_programs_own(void) {
     must(selv_context_destroy(context));
 }
 
+static selv_context *watched;
+static int sends_by_space[SELV_SPACE_MANAGED + 1];
+
+int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request) {
+    selv_pointer_info info = SELV_INIT(selv_pointer_info);
+    if (watched) must(selv_pointer_query(watched, buf, &info));
+    sends_by_space[info.space]++;
+    return PMPI_Send_init(buf, count, datatype, dest, tag, comm, request);
+}
+
+/* The back end's memory is ordinary, and its MPI takes any of it. */
+static void managed_memory_is_copied(void) {
+    selv_backend table = plain_backend("managing");
+    table.flags = SELV_BACKEND_MANAGED;
+    must(selv_backend_register(&table));
+    must(selv_context_create_mpi(MPI_COMM_WORLD, &SELV_CONTEXT(.backend = "managing"), &watched));
+    for (selv_space space = SELV_SPACE_DEVICE; space <= SELV_SPACE_MANAGED; space++) {
+        selv_array *array = NULL;
+        selv_message message = SELV_INIT(selv_message);
+        must(selv_array_create(
+            watched, &SELV_ARRAY(.record = &selv_f64_record, .extent = {9}, .space = space), &array));
+        must(selv_array_message(array, NULL, &message));
+        expect(message.usable == (space == SELV_SPACE_DEVICE));
+        must(selv_array_send_receive(array, !rank, array, !rank, 0, selv_context_stream(watched)));
+        must(selv_message_free(&message));
+        must(rank ? selv_array_receive(array, 0, 0, selv_context_stream(watched))
+                  : selv_array_send(array, 1, 0, selv_context_stream(watched)));
+        must(selv_array_release(array));
+    }
+    expect(sends_by_space[SELV_SPACE_DEVICE] && !sends_by_space[SELV_SPACE_MANAGED]);
+    must(selv_context_destroy(watched));
+    watched = NULL;
+}
+
 static void a_rank_without_a_gpu_is_refused(void) {
     selv_context *context = NULL;
     if (rank) unsetenv("SELV_BACKEND");
@@ -128,6 +163,7 @@ int main(int argc, char **argv) {
     test(mpi_runs_with_the_device_current, "MPI gets device memory only while its device is current");
     test(memory_belongs_to_one_device, "memory of another device can be copied, and is refused for all else");
     test(so_does_the_programs_own, "so is memory that the program has allocated on another device");
+    test(managed_memory_is_copied, "a GPU-aware MPI is given device memory, but no managed memory");
     test_if(!gpus, "the default is a GPU", a_rank_without_a_gpu_is_refused,
             "a rank may use the CPU beside others' GPUs only if it is told to");
     return done();

@@ -12,7 +12,9 @@
  * - selv_plan_create_owners(), if it knows the owning rank of each ghost, and the index there.
  * - selv_plan_create_ids(), if it knows only global ids.
  *
- * None of them uses an all-to-all, or memory that grows with the number of ranks.
+ * The first two exchange messages only with the neighbours. The last also sends each id to a rank that keeps
+ * a directory for a block of ids. That takes few messages if a rank's ids are consecutive, but one to every
+ * rank if they are interleaved.
  *
  * Indices start at 0, and may be repeated. An element that has several ghosts is sent to all of them, and a
  * reverse exchange accumulates all of them into it. A ghost that is listed twice gets the last of its values.

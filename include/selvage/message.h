@@ -197,7 +197,9 @@ SELV_API selv_status selv_message_free(selv_message *message);
 
 /**
  * Set `*takes` to whether the program may pass a pointer to MPI. It may if the pointer is to host memory, or
- * if it is to device memory and MPI is GPU-aware. On the `strict` back end it may never pass device memory.
+ * if it is to device memory and MPI is GPU-aware. It may not pass managed memory on a GPU, nor device memory
+ * once the ranks of a node have failed to map each other's. On the `strict` back end it may never pass device
+ * memory.
  */
 SELV_API selv_status selv_mpi_takes(selv_context *context, const void *pointer, int *takes);
 

@@ -51,7 +51,7 @@ typedef struct selv_placement {
  * Choose this process's GPU and make it current, before MPI_Init(). Some MPIs need the GPU to be chosen that
  * early.
  *
- * The choice goes by the CPUs that the process may run on, and by the node-local rank that the launcher puts
+ * The GPUs are dealt out evenly, in the order of their CPUs, by the node-local rank that the launcher puts
  * into the environment. Later contexts keep it. It is made without seeing the other ranks, so
  * selv_context_create_mpi() marks the placement as `poor` if a better one existed.
  *

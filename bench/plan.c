@@ -84,12 +84,14 @@ static void time_many_exchanges(void) {
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    if (argc > 1) stop(2, "usage: plan");
+    static const struct option options[] = {{"quick", no_argument, NULL, 'q'}, STANDARD_OPTIONS};
+    size_t repeats = 5;
+    while (next_option(argc, argv, options, "usage: plan [--quick]") != -1) repeats = 1;
     printf("%9s %6s %9s %9s %9s  (microseconds)\n", "ranks", "peers", "grid", "plan", "exchange");
     measure(4);
     measure(100);
     time_many_exchanges();
-    time_growth();
+    time_growth(repeats);
     MPI_Finalize();
     return 0;
 }

@@ -11,7 +11,7 @@ extern const selv_box *pretended_boxes; /* of all its ranks, if they give their 
 /* Passes for a Cartesian communicator of that job, with this shape and with its ranks in another order. */
 MPI_Comm pretend_cart(const int dims[3]);
 
-/* Prints the times of the calls whose cost depends on the number of ranks. */
-void time_growth(void);
+/* Prints the times of the calls whose cost depends on the number of ranks, as medians of up to 5 repeats. */
+void time_growth(size_t repeats);
 
 #endif

@@ -3,7 +3,7 @@
 #include "plan.h"
 #include "timing.h"
 
-enum { JOBS = 3, REPEATS = 5, SIDE = 1 << 18, PARTICLES = 200000 };
+enum { JOBS = 3, MOST_REPEATS = 5, SIDE = 1 << 18, PARTICLES = 200000 };
 
 enum { CART, BOXES, HALO, SWARM, LISTS, EXCHANGE, MIGRATION, OWNER, ROWS };
 static const char *const rows[ROWS] = {"grid of a Cartesian communicator, us",
@@ -110,8 +110,8 @@ static void time_lists(selv_context *context, double seconds[ROWS]) {
     free(lists);
 }
 
-static void time_job(int ranks, double medians[ROWS]) {
-    double samples[ROWS][REPEATS];
+static void time_job(int ranks, size_t repeats, double medians[ROWS]) {
+    double samples[ROWS][MOST_REPEATS];
     selv_box *const boxes = calloc((size_t)ranks, sizeof *boxes);
     selv_context *context = NULL;
     if (!boxes) stop(1, "out of memory");
@@ -119,20 +119,20 @@ static void time_job(int ranks, double medians[ROWS]) {
     pretended_ranks = ranks;
     pretended_boxes = boxes;
     check(selv_context_create_mpi(MPI_COMM_SELF, &SELV_CONTEXT(.backend = "cpu"), &context));
-    for (int n = 0; n < REPEATS; n++) {
+    for (size_t n = 0; n < repeats; n++) {
         double seconds[ROWS];
         time_grids(context, seconds);
         time_lists(context, seconds);
         for (int row = 0; row < ROWS; row++) samples[row][n] = 1e6 * seconds[row];
     }
-    for (int row = 0; row < ROWS; row++) medians[row] = median(samples[row], REPEATS);
+    for (int row = 0; row < ROWS; row++) medians[row] = median(samples[row], repeats);
     check(selv_context_destroy(context));
     free(boxes);
 }
 
-void time_growth(void) {
+void time_growth(size_t repeats) {
     double medians[JOBS][ROWS];
-    for (int job = 0, ranks = 1000; job < JOBS; job++, ranks *= 10) time_job(ranks, medians[job]);
+    for (int job = 0, ranks = 1000; job < JOBS; job++, ranks *= 10) time_job(ranks, repeats, medians[job]);
     printf("\n%-38s %9s %9s %9s %7s\n", "ranks", "1000", "10000", "100000", "growth");
     for (int row = 0; row < ROWS; row++)
         printf("%-38s %9.0f %9.0f %9.0f %7.1f\n", rows[row], medians[0][row], medians[1][row],

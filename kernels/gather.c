@@ -9,14 +9,6 @@ SELV_INLINE char *stored_at(const selvi_gather_field *field, int64_t index) {
            (n & (SELV_TILE - 1)) * field->column.lane;
 }
 
-SELV_INLINE char *entry_at(const selvi_gather_job *job, int64_t entry) {
-    const selvi_gather *const move = &job->move;
-    if (!move->message_count) return move->message + entry * job->size;
-    const int64_t which = selvi_count_below(move->message_table, move->message_count, entry + 1) - 1;
-    char *const message = ((char *const *)(const void *)move->message_table)[move->message_count + which];
-    return message ? message + (entry - move->message_table[which]) * job->size : message;
-}
-
 /* A shift of 0 leaves the bits alone, those of a negative zero too. */
 SELV_INLINE void shift(const selvi_gather_field *field, char *to, int64_t to_step, const char *from,
                        const double *by) {
@@ -30,7 +22,7 @@ SELV_INLINE void shift(const selvi_gather_field *field, char *to, int64_t to_ste
 SELV_INLINE void copy_entry(const selvi_gather_job *job, int64_t i, int64_t to, int64_t from) {
     const selvi_gather *const move = &job->move;
     const int packs = move->mode == SELVI_PACK, unpacks = move->mode == SELVI_UNPACK;
-    char *const entry = packs || unpacks ? entry_at(job, packs ? to : from) : (char *)0;
+    char *const entry = packs || unpacks ? selvi_gather_entry(job, packs ? to : from) : (char *)0;
     if ((packs || unpacks) && !entry) return;
     for (int32_t f = 0; f < job->count; f++) {
         const selvi_gather_field *const field = &job->fields[f];
@@ -92,7 +84,7 @@ SELV_INLINE void prefetch_ahead(SELV_UNUSED_ const selvi_gather_job *job, SELV_U
 #endif
 }
 
-SELVI_KERNEL(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1024) {
+SELVI_BODY(selvi_gather_work, selvi_gather_job) {
     const selvi_gather *const move = &job->move;
     if (move->mode == SELVI_STRUCTS) {
         copy_word(job->fields, i, j, selvi_index_at(move->from, j));
@@ -108,7 +100,18 @@ SELVI_KERNEL(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1
         const int64_t from = selvi_index_at(move->from, i);
         if (from >= 0 && !(i + 1 < move->sorted && move->to.of[i + 1] == to)) copy_entry(job, i, to, from);
     } else if (!move->sorted || !i || move->to.of[i - 1] != to) {
-        do combine_entry(job, to, entry_at(job, selvi_index_at(move->from, i)));
+        do combine_entry(job, to, selvi_gather_entry(job, selvi_index_at(move->from, i)));
         while (++i < move->sorted && move->to.of[i] == to);
     }
 }
+
+static void selvi_gather_work_host(const void *arguments, const selv_box *box) {
+    const selvi_gather_job *const job = (const selvi_gather_job *)arguments;
+    if (selvi_gather_by_fields(job, box->lo[0], box->hi[0])) return;
+    for (int64_t j = box->lo[1]; j < box->hi[1]; j++) {
+        for (int64_t i = box->lo[0]; i < box->hi[0]; i++) selvi_gather_work_body(job, i, j, 0);
+    }
+}
+
+SELVI_GPU_EACH(selvi_gather_work, selvi_gather_job)
+SELVI_WORK(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1024)

@@ -8,6 +8,8 @@
 
 #include "kernel.h"
 
+#include <stdbool.h>
+
 enum { SELVI_GATHER_FIELDS = 32 };
 
 /* `count` words of each element, which are the column's scalar and those that follow it. The column's stride
@@ -68,6 +70,18 @@ typedef struct selvi_gather_job {
     selvi_gather_field fields[SELVI_GATHER_FIELDS];
 } selvi_gather_job;
 
+/* Where an entry lies in its message, or NULL if it is skipped. */
+SELV_INLINE char *selvi_gather_entry(const selvi_gather_job *job, int64_t entry) {
+    const selvi_gather *const move = &job->move;
+    if (!move->message_count) return move->message + entry * job->size;
+    const int64_t which = selvi_count_below(move->message_table, move->message_count, entry + 1) - 1;
+    char *const message = ((char *const *)(const void *)move->message_table)[move->message_count + which];
+    return message ? message + (entry - move->message_table[which]) * job->size : message;
+}
+
 SELVI_DECLARE_WORK(selvi_gather_work, selvi_gather_job);
+
+/* For the host. Does nothing, and says so, unless the job only packs or unpacks consecutive entries. */
+SELV_EXTERN_C_ bool selvi_gather_by_fields(const selvi_gather_job *job, int64_t first, int64_t end);
 
 #endif

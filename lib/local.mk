@@ -22,8 +22,8 @@ lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/fold.h kernels/gather.h kernels/kernel.h kernels/map.h kernels/move.h kernels/numbers.h kernels/route.h \
-	kernels/rows.h kernels/steps.h kernels/transpose.h kernels/words.h \
+	kernels/fold.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h kernels/move.h \
+	kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \

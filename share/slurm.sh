@@ -7,7 +7,7 @@
 #SBATCH --time=00:10:00
 set -e
 : "${1:?name the program to run: sbatch slurm.sh PROGRAM [ARGUMENTS]}"
-module load selvage
+module load selvage # and the site's MPI and GPU toolkit, unless this module loads them
 export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
 
 # If the site gives srun no default plug-in for MPI, Open MPI aborts, and MPICH starts each rank as a job of its own.
@@ -18,5 +18,6 @@ fi
 
 # Each rank has to see all its node's GPUs: Selvage picks the nearest, and the peer transport maps the others.
 launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --gpu-bind=none)
+# This ends a job that would be wrong or slow. Add --early if the program calls selv_device_choose(), as on a Cray.
 "${launch[@]}" selvage-info --check
 "${launch[@]}" "$@"

@@ -95,7 +95,7 @@ done
 for case in '--cpus 0:x/rank 1: .*malformed' '--cpus 0,/malformed' '--cpus 1--2/malformed' '--cpus 3-1/backwards' '--cpus 0::1/empty' \
     '--cpus 6-9/no CPU 8; it has 0-7' '--cpus 9999/no CPU 9999' '--cpus 99999999999999999999/below 8192' \
     '--cpus 4294967296/malformed' '--cpus 01/malformed' '--cpus 1x2/malformed' '--cpus 2-/malformed' '--cpus 0,3-1/backwards' \
-    '--cpus 0x/malformed' '--cpus 0x1,0x2/malformed' '--cpus 0x0/empty' '--cpus 0x100/no CPU 8' '--cpus 0x1,,0x0/no CPU 64' \
+    '--cpus 0x/malformed' '--cpus 0x1,0x2:0/malformed' '--cpus 0x00000001,0x00000002/put colons' '--ranks 1 --tsv --svg -/standard output' '--cpus 0x0/empty' '--cpus 0x100/no CPU 8' '--cpus 0x1,,0x0:0/no CPU 64' \
     '--ranks 1 --ranks 1/twice' '--ranks 0/from 1' '--ranks 2x/from 1' \
     '--ranks 1 --visible 4/no GPU 4' '--ranks 3 --visible 0:1/one for each rank' '--ranks 1 --cpus 0/either' '--ranks/needs a value'; do
     # shellcheck disable=SC2086 # several arguments

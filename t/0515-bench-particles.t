@@ -11,6 +11,8 @@ for backend in $backends; do
         result $? "$backend on ${run%:*}: bench/particles verifies migrations and index exchanges in ${run#*:}"
     done
 done
-launch cpu 1 bench/plan && grep -Eq '^ +64 +26 ' "$output" && grep -Eq '^ +1000000 +26 ' "$output"
+launch cpu 1 bench/plan --quick && grep -Eq '^ +64 +26 ' "$output" && grep -Eq '^ +1000000 +26 ' "$output"
 result $? "one rank of a million builds an exchange with its 26 peers"
+grep -Eq '^owner of a particle, ns( +[0-9.]+){4}$' "$output"
+result $? "one rank of 100,000 migrates particles to all the others"
 finish

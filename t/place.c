@@ -154,7 +154,8 @@ static void devices_match_by_pci_id(void) {
            strstr(got[0].placement.reason, "1 other is idle"));
     must(selvi_place(NULL, "it is on strike", claims, 2, got));
     expect(got[0].placement.device == 0 && got[1].placement.device == 0 &&
-           strstr(got[1].placement.reason, "even spread, since it is on strike"));
+           strstr(got[1].placement.reason,
+                  "loads even, and is at an unknown distance from this rank's CPUs, since it is on strike"));
 }
 
 static selvi_place_request whole_node_claim(void) {

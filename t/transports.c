@@ -41,7 +41,7 @@ static void both_ends_fall_back(void) {
             const bool linked = rank != 1 && peer.rank != 1;
             if (peer.rank != rank)
                 expect((peer.transport == SELV_TRANSPORT_PEER) == linked &&
-                       (linked || strstr(peer.reason, "cannot be linked: on rank 1")));
+                       (linked || strstr(peer.reason, "peer cannot be used: on rank 1")));
         }
         expect(ring_fills(&r, selv_context_stream(context)));
         ring_close(&r);

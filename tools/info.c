@@ -73,12 +73,11 @@ static void print_rows(const report *all) {
 
 static void print_text(const report *all) {
     printf("Selvage %s\n%s\nMPI: %s\n", selv_version(), selv_build_summary(), all->library);
-    printf("takes device memory: %s\ntakes managed memory: %s\nbecause %s\n",
-           all->mpi.gpu_aware ? "yes" : "no",
+    printf("takes device memory: %s\n  because %s\ntakes managed memory: %s\n",
+           all->mpi.gpu_aware ? "yes" : "no", all->mpi.gpu_aware_reason,
            all->takes_managed < 0 ? "there is none"
            : all->takes_managed   ? "yes"
-                                  : "no",
-           all->mpi.gpu_aware_reason);
+                                  : "no");
     printf("\nThe %s devices of rank 0:\n", all->context.backend);
     for (int d = 0; d < all->devices; d++) {
         const selv_device_info device = device_of(all, d);
@@ -195,14 +194,19 @@ static settings read_arguments(int argc, char **argv) {
         given.json |= option == 'j';
         given.early |= option == 'e';
     }
+    if (given.check && given.json) fputs("selvage-info: --check has no JSON form\n", stderr);
     if (optind < argc || (given.check && given.json)) show_usage(2);
     return given;
 }
 
-static int show_job(bool json) {
+static int show_job(bool json, char early_failure[TEXT_SIZE]) {
     selv_context *context = NULL;
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (count_texts(early_failure)) {
+        if (!rank) fprintf(stderr, "selvage-info: %s\n", early_failure);
+        return EXIT_FAILURE;
+    }
     const selv_status status = selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context);
     if (status && !rank) fprintf(stderr, "selvage-info: %s\n", selv_error_message());
     const report all = status ? (report){0} : gather(context);
@@ -214,10 +218,11 @@ static int show_job(bool json) {
 
 int main(int argc, char **argv) {
     const settings given = read_arguments(argc, argv);
-    const selv_status chosen = given.early ? selv_device_choose(NULL, NULL) : SELV_OK;
+    char early_failure[TEXT_SIZE] = "";
+    if (given.early && selv_device_choose(NULL, NULL))
+        snprintf(early_failure, sizeof early_failure, "%s", selv_error_message());
     MPI_Init(&argc, &argv);
-    check(chosen);
-    const int code = given.check ? check_job() : show_job(given.json);
+    const int code = given.check ? check_job(early_failure) : show_job(given.json, early_failure);
     MPI_Finalize();
     return code;
 }

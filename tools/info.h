@@ -9,8 +9,12 @@
 
 enum { TEXT_SIZE = 1024 };
 
-/* Creates a context, checks the job, and gives the exit status. */
-int check_job(void);
+/* Creates a context, checks the job, and gives the exit status. `early_failure` is why this rank could not
+ * choose its GPU before MPI_Init(), or empty. */
+int check_job(char early_failure[TEXT_SIZE]);
+
+/* Counts the ranks that have a text, and gives all ranks that of the lowest. */
+int count_texts(char text[TEXT_SIZE]);
 
 /* The ranks that a test of a transport joins: those of a node, or those of all nodes that have one rank on
  * the node. */
@@ -23,9 +27,9 @@ typedef struct link_figures {
     double latency, bandwidth; /* in seconds, and in bytes a second each way; those of the slowest rank */
 } link_figures;
 
-/* Sends data by one transport, verifies it and times it. If it fails, each rank that knows why says so in
- * `problem`. */
-bool test_links(selv_context *context, const ring *among, selv_transport transport, link_figures *figures,
-                char problem[TEXT_SIZE]);
+/* Sends data by one transport, verifies it and times it. With SELV_TRANSPORT_AUTO, that has to be `peer`. All
+ * ranks get the same status. After a failure, each rank that knows why says so in `problem`. */
+selv_status test_links(selv_context *context, const ring *among, selv_transport transport,
+                       link_figures *figures, char problem[TEXT_SIZE]);
 
 #endif

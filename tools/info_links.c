@@ -2,9 +2,16 @@
 #include "info.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Two members in SoA are never contiguous, so that every transport has to pack them, as it does a halo. */
+typedef struct {
+    uint64_t first, second;
+} pair;
+SELV_RECORD(pair, SELV_U64(first), SELV_U64(second));
 
 /* In words of 8 bytes. The middle size is past the point at which MPIs start to map device memory. */
-enum { SHORT = 1, MIDDLE = 1 << 14, LONG = 1 << 19 };
+enum { SHORT = 2, MIDDLE = 1 << 14, LONG = 1 << 19 };
 enum { MOST_PARTNERS = 15, VERIFIED_ROUNDS = 3, MOST_TIMED_ROUNDS = 200 };
 static const double timed_seconds = 0.1;
 
@@ -19,14 +26,16 @@ typedef struct trial {
     selv_plan *plan;
     selv_exchange *exchange;
     char *problem;
+    selv_status *outcome;
 } trial;
 
 /* Whether the step has worked on all ranks. */
 static bool worked(const trial *it, selv_status status) {
     if (status) snprintf(it->problem, TEXT_SIZE, "%s", selv_error_message());
-    int good = !*it->problem;
-    MPI_Allreduce(MPI_IN_PLACE, &good, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return good;
+    int worst = status ? (int)status : *it->problem ? SELV_ERR_PEER : SELV_OK;
+    MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    *it->outcome = (selv_status)worst;
+    return !worst;
 }
 
 /* The number in the job of the rank that is `step` further round the ring. */
@@ -38,6 +47,22 @@ static int rank_at(const ring *among, int step) {
     return other;
 }
 
+/* A rank that the user has put on another back end is not expected to be mapped. */
+static bool uses_peer(const trial *it) {
+    selv_exchange_info info = SELV_INIT(selv_exchange_info);
+    selv_status status = selv_exchange_query(it->exchange, &info);
+    for (size_t n = 0; !status && n < info.peers; n++) {
+        selv_peer_info peer = SELV_INIT(selv_peer_info);
+        status = selv_exchange_peer_query(it->exchange, n, &peer);
+        if (!status && peer.transport != SELV_TRANSPORT_PEER &&
+            !strstr(peer.reason, "the back end is another"))
+            snprintf(it->problem, TEXT_SIZE, "ranks %d and %d fall back to %s, because %.*s", it->sources[0],
+                     peer.rank, selv_transport_name(peer.transport), (int)strcspn(peer.reason, ";"),
+                     peer.reason);
+    }
+    return worked(it, status);
+}
+
 static bool open_trial(trial *it, selv_context *context, const ring *among, selv_transport transport) {
     selv_list sends[MOST_PARTNERS], receives[MOST_PARTNERS];
     const size_t partners = (size_t)it->partners;
@@ -45,17 +70,20 @@ static bool open_trial(trial *it, selv_context *context, const ring *among, selv
     MPI_Comm_rank(MPI_COMM_WORLD, &it->sources[0]);
     for (int n = 1; n <= it->partners; n++) {
         it->sources[n] = rank_at(among, -n);
-        sends[n - 1] = (selv_list){rank_at(among, n), it->words, NULL, 0};
-        receives[n - 1] = (selv_list){it->sources[n], it->words, NULL, n * it->words};
+        sends[n - 1] = (selv_list){rank_at(among, n), it->words / 2, NULL, 0};
+        receives[n - 1] = (selv_list){it->sources[n], it->words / 2, NULL, n * it->words / 2};
     }
     if (!(it->values = calloc((size_t)length, sizeof *it->values)))
         snprintf(it->problem, TEXT_SIZE, "the host has no memory");
     const selv_lists_options lists = {sends, partners, receives, partners};
-    return worked(it, selv_array_create(context, &SELV_ARRAY(.record = &selv_i64_record, .extent = {length}),
-                                        &it->array)) &&
+    return worked(it, selv_array_create(
+                          context,
+                          &SELV_ARRAY(.record = &pair_record, .extent = {length / 2}, .layout = SELV_SOA),
+                          &it->array)) &&
            worked(it, selv_plan_create_lists(context, &lists, &it->plan)) &&
            worked(it, selv_exchange_create(it->plan, &it->array, 1, &SELV_EXCHANGE(.transport = transport),
-                                           &it->exchange));
+                                           &it->exchange)) &&
+           (transport || uses_peer(it));
 }
 
 static void close_trial(const trial *it) {
@@ -113,23 +141,25 @@ static bool measure(const trial *it, double *each) {
         each);
 }
 
-bool test_links(selv_context *context, const ring *among, selv_transport transport, link_figures *figures,
-                char problem[TEXT_SIZE]) {
+selv_status test_links(selv_context *context, const ring *among, selv_transport transport,
+                       link_figures *figures, char problem[TEXT_SIZE]) {
     double long_seconds = 0;
     const struct {
         int64_t words;
         int partners;
         double *seconds;
     } sizes[] = {{SHORT, 1, &figures->latency}, {MIDDLE, MOST_PARTNERS, NULL}, {LONG, 1, &long_seconds}};
+    selv_status status = SELV_OK;
     bool good = true;
     *problem = 0;
     for (size_t n = 0; good && n < sizeof sizes / sizeof *sizes; n++) {
         const int partners = sizes[n].partners < among->ranks ? sizes[n].partners : among->ranks - 1;
-        trial it = {selv_context_stream(context), sizes[n].words, partners, .problem = problem};
+        trial it = {selv_context_stream(context), sizes[n].words, partners, .problem = problem,
+                    .outcome = &status};
         good = open_trial(&it, context, among, transport) && verify(&it) &&
                (!sizes[n].seconds || measure(&it, sizes[n].seconds));
         close_trial(&it);
     }
     if (good) figures->bandwidth = LONG * (double)sizeof(uint64_t) / long_seconds;
-    return good;
+    return status;
 }

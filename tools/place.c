@@ -64,6 +64,12 @@ static settings read_arguments(int argc, char **argv) {
     if (optind < argc) fail(2, argv[optind], "there is no such option");
     if (!given.cpus == !given.ranks) fail(2, "give either --cpus or --ranks", "");
     if (given.tsv && given.slurm) fail(2, "give only one of --tsv and --slurm", "");
+    if ((given.tsv || given.slurm) && given.svg && strcmp(given.svg, "-") == 0)
+        fail(2, "--svg -", "standard output is needed for --tsv or --slurm");
+    /* Slurm has commas between the masks of ranks, and hwloc inside one mask. */
+    if (given.cpus && strstr(given.cpus, ",0x") && !strchr(given.cpus, ':'))
+        fail(EXIT_FAILURE, "--cpus",
+             "put colons between the masks of ranks, or write the mask of a single rank without commas");
     return given;
 }
 

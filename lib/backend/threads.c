@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -22,7 +23,8 @@ void selvi_threads_share(int cpus, bool exact) {
 static atomic_int usual;
 
 void selvi_threads_init(void) {
-    if (!usual) usual = *selvi_setting_text("OMP_NUM_THREADS").text ? -1 : omp_get_num_procs();
+    if (!usual)
+        usual = strtol(selvi_setting_text("OMP_NUM_THREADS").text, NULL, 10) > 0 ? -1 : omp_get_num_procs();
 }
 
 int selvi_threads(void) {

@@ -152,7 +152,8 @@ static selv_status place_alone(selvi_setup *setup, const selvi_launcher *launche
 }
 
 selv_status selvi_setup_place_alone(selvi_setup *setup) {
-    if (setup->device < 0) snprintf(setup->chooser, sizeof setup->chooser, "the first device is taken");
+    if (setup->device < 0)
+        snprintf(setup->chooser, sizeof setup->chooser, "a context without MPI uses the first device");
     setup->device = SELVI_MAX(setup->device, 0);
     const selv_status status = place_alone(setup, &(selvi_launcher){0}, setup->bind == SELV_YES);
     if (status) return status;

@@ -28,8 +28,8 @@ static selv_status choose_device(int option, selvi_setup *setup) {
     /* A job script that numbers its GPUs should not stop a context that has none to choose from. */
     if (!option && setup->backend == &selvi_cpu_backend) device = -1;
     if (device >= setup->devices)
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s asks for device %d, but %s has %d", source, (int)device,
-                          setup->backend->name, setup->devices);
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "%s asks for device %d, but %s has %d, numbered from 0",
+                          source, (int)device, setup->backend->name, setup->devices);
     setup->device = (int)device;
     if (device >= 0) snprintf(setup->chooser, sizeof setup->chooser, "%s names the device", source);
     selvi_setup_recall(setup);

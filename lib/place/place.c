@@ -205,7 +205,8 @@ static void explain_sharing(const model *node, const selvi_place_request *reques
     const int hidden = count_hidden(node);
     if (place->sharers > 1) SAY("; %d ranks share it", place->sharers);
     if (place->idle && (request->node_rank < 0 || place->sharers > 1))
-        SAY("; %d other%s idle", place->idle, place->idle == 1 ? " is" : "s are");
+        SAY("; %d other%s idle%s", place->idle, place->idle == 1 ? " is" : "s are",
+            request->node_rank < 0 ? "" : ", as far as this context's ranks go");
     if (place->sharers > 1 && hidden) SAY("; the node has %d more that no rank can see", hidden);
     if (place->poor)
         SAY("; the devices that were chosen beforehand are a poor choice, and Selvage's own would be more "
@@ -224,7 +225,8 @@ static void explain(const model *node, size_t rank, const gpu *chosen, bool fixe
                                                      ? ", to keep the loads even"
                                                      : ", as all that it sees are");
     if (!place->locality)
-        SAY("%s, since %.200s", free_choice ? "follows from an even spread" : "has no known place",
+        SAY("%s an unknown distance from this rank's CPUs, since %.200s",
+            free_choice ? "keeps the loads even, and is at" : "is at",
             !*place->pci_id   ? "it has no PCI id"
             : !node->topology ? node->problem
             : chosen->part    ? "this rank's CPUs are not known"
@@ -269,7 +271,9 @@ selv_status selvi_place(const selv_topology *topology, const char *problem,
     if (!status) status = solve(&node, KEEP_ALL, &kept);
     if (!status && crowd_by_default(&node, &kept)) status = solve(&node, KEEP_EXPLICIT, &kept);
     if (!status && fixed) status = solve(&node, KEEP_NONE, &unbound);
-    const bool poor = fixed && (unbound.unevenness < kept.unevenness || unbound.remote < kept.remote);
+    /* Ranks that are only a part of the node cannot tell what is best for it. */
+    const bool poor = fixed && requests->node_rank < 0 &&
+                      (unbound.unevenness < kept.unevenness || unbound.remote < kept.remote);
     for (size_t r = 0; !status && r < ranks; r++) write_assignment(&node, &kept, poor, r, &assignments[r]);
     forget(&kept);
     forget(&unbound);

@@ -43,7 +43,7 @@ static selv_status offer_links(selvi_channel *channel, const selvi_transport *tr
 
 static selv_status explain_fallback(const selvi_channel *channel, selvi_link *link) {
     char text[3 * SELVI_REASON_SIZE] = "";
-    selvi_append(text, sizeof text, "it cannot be linked: %s", link->refusal);
+    selvi_append(text, sizeof text, "peer cannot be used: %s", link->refusal);
     if (*selvi_channel_reason(channel, link))
         selvi_append(text, sizeof text, "; %s", selvi_channel_reason(channel, link));
     free(link->refusal);

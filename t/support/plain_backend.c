@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 plain_counts plain;
 
@@ -14,9 +15,11 @@ static selv_status count(long *counter) {
 }
 
 static selv_status plain_allocate(void *state, selv_space space, size_t bytes, void **memory) {
-    (void)state, (void)space;
+    (void)state;
     const selv_status status = count(&plain.allocations);
-    if (!status) *memory = aligned_alloc(SELV_ALIGNMENT, bytes);
+    if (!status)
+        *memory = aligned_alloc(space == SELV_SPACE_MANAGED ? (size_t)sysconf(_SC_PAGESIZE) : SELV_ALIGNMENT,
+                                bytes);
     return status;
 }
 

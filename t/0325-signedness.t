@@ -31,7 +31,7 @@ records <"$scratch/wrong" >"$scratch/wrong.c"
 try() {
     language=$1
     shift
-    "$@" -I"$top_srcdir/include" -fsyntax-only -Wall -Werror "$scratch/right.c" >"$output" 2>&1
+    "$@" -I"$top_srcdir/include" -c -o "$scratch/right.o" -Wall -Werror "$scratch/right.c" >"$output" 2>&1
     result $? "$language: the right signedness compiles, and an enum or a plain char takes either"
 
     # Without this, Clang would stop after 20 errors.

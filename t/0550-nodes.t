@@ -41,19 +41,14 @@ exec nsenter --target "\$holder" --net --uts sh -c "\$*"
 END
 chmod +x "$scratch/remote-shell"
 
-case $($MPIEXEC --version 2>&1) in
-*OpenRTE* | *'Open MPI'*)
-    options="--host $one:2,$two:2 --bind-to none --mca plm_rsh_agent $scratch/remote-shell --mca pml ob1 --mca btl self,tcp"
-    options="$options --mca btl_tcp_if_include cable"
-    ;;
-*HYDRA*) options="-hosts $one:2,$two:2 -launcher rsh -launcher-exec $scratch/remote-shell -iface cable -genv UCX_TLS self,tcp" ;;
-*) options= ;;
-esac
-if [ -z "$options" ] || ! make_nodes 2>/dev/null; then
-    skip "a job runs on two nodes" "needs the right to make network namespaces, ip, and Open MPI's or MPICH's launcher"
+# With MPICH 4.0 over UCX's TCP, even a plain MPI program often hangs in MPI_Finalize.
+if ! $MPIEXEC --version 2>&1 | grep -qE 'OpenRTE|Open MPI' || ! make_nodes 2>/dev/null; then
+    skip "a job runs on two nodes" "needs Open MPI, ip, and the right to make network namespaces"
     finish
     exit
 fi
+options="--host $one:2,$two:2 --bind-to none --mca plm_rsh_agent $scratch/remote-shell"
+options="$options --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include cable"
 MPIEXEC="nsenter --target $(cat "$scratch/$one") --net --uts $MPIEXEC $options"
 export SELV_STRICT_DEVICES=2
 

@@ -39,14 +39,14 @@ static void only_a_missing_gpu_falls_back(void) {
             "does not work on this node");
 #endif
 }
-#define CHECK only_a_missing_gpu_falls_back
+#define HAS_GPU true
 #else
-#define CHECK NULL
+#define HAS_GPU false
+static void only_a_missing_gpu_falls_back(void) {}
 #endif
 
 int main(void) {
-    void (*const check)(void) = CHECK;
-    test_if(check, "built without a GPU", check,
+    test_if(HAS_GPU, "built without a GPU", only_a_missing_gpu_falls_back,
             "the default is the CPU only with no GPU or no driver, and otherwise an error");
     return done();
 }

@@ -42,7 +42,8 @@ static void only_a_missing_gpu_falls_back(void) {
 #define HAS_GPU true
 #else
 #define HAS_GPU false
-static void only_a_missing_gpu_falls_back(void) {}
+static void only_a_missing_gpu_falls_back(void) {
+}
 #endif
 
 int main(void) {

@@ -7,12 +7,15 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: halo [--tsv] [--variants] [--case small|medium|wide|large] [--split slowest|fastest] [--repeats "
+    "usage: halo [--tsv] [--variants | --queued] [--case small|medium|wide|large] [--split slowest|fastest] "
+    "[--repeats "
     "N]\n"
     "  --tsv       print case, method and microseconds, with tabs and no header\n"
     "  --variants  in place of the baselines, time other layouts, sizes, types and transports\n"
+    "  --queued    queue 50 exchanges before each wait; METHOD-host is the time until they are queued\n"
     "  --split     the axis along which several ranks stand (slowest)\n"
-    "  --repeats   the timed exchanges of each method (500 on a GPU alone, else 50)";
+    "  --repeats   the timed exchanges of each method (500 on a GPU alone, else 50), or with --queued the "
+    "timed waits (10)";
 
 static const halo_case cases[] = {
     {"small", 64, 1, 1}, {"medium", 128, 2, 5}, {"wide", 256, 3, 8}, {"large", 512, 1, 1}};
@@ -22,7 +25,7 @@ static const method *const baselines[] = {&selvage_method,
                                           &fused_method,
                                           &fused_staged_method,
                                           &source_to_ghosts_method,
-                                          &per_region_method,
+                                          &ipc_method,
                                           &buffered_method,
                                           &pack_unpack_method,
 #endif
@@ -37,10 +40,16 @@ static const method *const variants[] = {&selvage_method, &aos_method,   &aosoa_
                                          &odd_method,     &float_method, &direct_method,
                                          &staged_method,  &copy_method,  NULL};
 
+static const method *const queued[] = {&selvage_method, &graph_method,
+#ifdef BENCH_WITH_GPU
+                                       &ipc_method,     &source_to_ghosts_method,
+#endif
+                                       &packed_method,  NULL};
+
 enum { CASES = sizeof cases / sizeof *cases, MOST_METHODS = 16, ROUNDS = 5, WARM_UP = 3 };
 
 typedef struct settings {
-    bool tsv, variants;
+    bool tsv, variants, queued;
     const halo_case *only;
     int split;
     long repeats;
@@ -50,7 +59,8 @@ typedef struct entrant {
     const method *does;
     problem task;
     state *own;
-    double *samples;
+    int exchanges; /* before each wait */
+    double *samples, *host_samples;
     size_t taken;
 } entrant;
 
@@ -68,14 +78,19 @@ static int axis_named(const char *name) {
 }
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {
-        {"tsv", no_argument, NULL, 't'},           {"variants", no_argument, NULL, 'v'},
-        {"case", required_argument, NULL, 'c'},    {"split", required_argument, NULL, 's'},
-        {"repeats", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
+    static const struct option options[] = {{"tsv", no_argument, NULL, 't'},
+                                            {"variants", no_argument, NULL, 'v'},
+                                            {"case", required_argument, NULL, 'c'},
+                                            {"split", required_argument, NULL, 's'},
+                                            {"repeats", required_argument, NULL, 'r'},
+                                            {"queued", no_argument, NULL, 'q'},
+                                            STANDARD_OPTIONS};
     settings given = {.split = 2};
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 't') given.tsv = true;
         if (option == 'v') given.variants = true;
+        if (option == 'q') given.queued = true;
+        if (given.queued && given.variants) stop(2, usage);
         if (option == 'c') given.only = case_named(optarg);
         if (option == 's') given.split = axis_named(optarg);
         if (option == 'r') given.repeats = number(optarg, 1000000);
@@ -84,11 +99,16 @@ static settings read_arguments(int argc, char **argv) {
     return given;
 }
 
+static void run_all(const entrant *one) {
+    for (int n = 0; n < (one->does->whole_queue ? 1 : one->exchanges); n++)
+        one->does->run(&one->task, one->own);
+}
+
 static void verify(const entrant *one, int trial) {
     const problem *const task = &one->task;
     paint_fields(task, trial);
     if (one->does->mirror) one->does->mirror(task, one->own, true);
-    one->does->run(task, one->own);
+    run_all(one);
     if (one->does->mirror) one->does->mirror(task, one->own, false);
     const int64_t wrong = wrong_scalars(task, trial);
     if (wrong)
@@ -104,6 +124,7 @@ static void enter(entrant *one, int trial, long repeats) {
     }
     one->own = one->does->open(&one->task);
     one->samples = allocate((size_t)repeats, sizeof(double));
+    one->host_samples = allocate((size_t)repeats, sizeof(double));
     if (!one->does->yardstick) verify(one, trial);
 }
 
@@ -111,15 +132,18 @@ static void leave(const entrant *one) {
     one->does->close(one->own);
     if (one->does->as) release_fields(&one->task);
     free(one->samples);
+    free(one->host_samples);
 }
 
-/* From the first call to a synchronised stream. */
-static double time_once(const entrant *one) {
+/* From the first call until the last has returned, and until the stream is synchronised. */
+static void time_once(entrant *one) {
     if (one->task.ranks > 1) MPI_Barrier(MPI_COMM_WORLD);
     const double start = seconds_now();
-    one->does->run(&one->task, one->own);
+    run_all(one);
+    const double queued_at = seconds_now();
     check(selv_stream_synchronize(one->task.stream));
-    return seconds_now() - start;
+    one->samples[one->taken] = (seconds_now() - start) / one->exchanges;
+    one->host_samples[one->taken] = (queued_at - start) / one->exchanges;
 }
 
 /* The methods take turns, so that a drift in the machine's speed meets them all. */
@@ -127,32 +151,49 @@ static void race(entrant *field, int count, long repeats) {
     for (int round = 1; round <= ROUNDS; round++) {
         const size_t goal = (size_t)(repeats * round / ROUNDS);
         for (entrant *one = field; one < field + count; one++) {
-            for (int n = 0; n < WARM_UP && one->taken < goal; n++) time_once(one);
-            while (one->taken < goal) one->samples[one->taken++] = time_once(one);
+            for (int n = 0; n < WARM_UP && one->taken < goal; n += one->exchanges) time_once(one);
+            for (; one->taken < goal; one->taken++) time_once(one);
         }
     }
+}
+
+/* The median of the slowest rank. */
+static double microseconds_of(double *samples, size_t count) {
+    MPI_Allreduce(MPI_IN_PLACE, samples, (int)count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return 1e6 * median(samples, count);
+}
+
+static void print_row(const entrant *one, const char *suffix, double microseconds, double ours, bool tsv) {
+    char name[64];
+    snprintf(name, sizeof name, "%s%s", one->does->name, suffix);
+    if (one->task.rank) return;
+    if (tsv)
+        printf("%s\t%s\t%.2f\n", one->task.is.name, name, microseconds);
+    else
+        printf("%-8s %-22s %12.2f %10.2fx\n", one->task.is.name, name, microseconds, microseconds / ours);
 }
 
 static void run_case(problem *task, const settings *given) {
     entrant field[MOST_METHODS];
     int count = 0;
     create_fields(task);
-    for (const method *const *it = given->variants ? variants : baselines; *it; it++) {
+    for (const method *const *it = given->variants ? variants
+                                   : given->queued ? queued
+                                                   : baselines;
+         *it; it++) {
         if (!(*it)->usable(task)) continue;
-        field[count] = (entrant){.does = *it, .task = *task};
+        field[count] = (entrant){.does = *it, .task = *task, .exchanges = given->queued ? QUEUED : 1};
         enter(&field[count], count, given->repeats);
         count++;
     }
     race(field, count, given->repeats);
     double ours = 0;
     for (entrant *one = field; one < field + count; one++) {
-        MPI_Allreduce(MPI_IN_PLACE, one->samples, (int)one->taken, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-        const double microseconds = 1e6 * median(one->samples, one->taken);
+        const double microseconds = microseconds_of(one->samples, one->taken);
         if (one == field) ours = microseconds;
-        if (!task->rank && given->tsv) printf("%s\t%s\t%.2f\n", task->is.name, one->does->name, microseconds);
-        if (!task->rank && !given->tsv)
-            printf("%-8s %-18s %12.2f %10.2fx\n", task->is.name, one->does->name, microseconds,
-                   microseconds / ours);
+        print_row(one, "", microseconds, ours, given->tsv);
+        if (given->queued)
+            print_row(one, "-host", microseconds_of(one->host_samples, one->taken), ours, given->tsv);
         leave(one);
     }
     fflush(stdout);
@@ -175,8 +216,9 @@ static problem set_up(const settings *given) {
     task.gpu = selv_stream_native(task.stream) != NULL;
     task.host_memory = info.host_memory;
     task.gpu_aware = mpi.gpu_aware;
+    task.one_node = mpi.node_ranks == mpi.ranks;
     if (!task.rank && !given->tsv)
-        printf("%s (%s), %d rank%s; %s\n%-8s %-18s %12s %11s\n", info.backend, device.name, mpi.ranks,
+        printf("%s (%s), %d rank%s; %s\n%-8s %-22s %12s %11s\n", info.backend, device.name, mpi.ranks,
                mpi.ranks == 1 ? "" : "s", mpi.gpu_aware_reason, "case", "method", "microseconds",
                "vs selvage");
     return task;
@@ -187,7 +229,7 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     settings given = read_arguments(argc, argv);
     problem task = set_up(&given);
-    if (!given.repeats) given.repeats = task.gpu && task.ranks == 1 ? 500 : 50;
+    if (!given.repeats) given.repeats = given.queued ? 10 : task.gpu && task.ranks == 1 ? 500 : 50;
     for (int c = 0; c < CASES; c++) {
         task.is = cases[c];
         if (!given.only || given.only == &cases[c]) run_case(&task, &given);

@@ -23,7 +23,7 @@ typedef struct problem {
     halo_case is;
     variant as;
     int rank, ranks, split; /* the ranks stand in a ring along the axis `split` */
-    bool gpu, host_memory, gpu_aware;
+    bool gpu, host_memory, gpu_aware, one_node;
     selv_context *context;
     selv_stream *stream;
     selv_grid *grid;
@@ -42,6 +42,9 @@ int64_t wrong_scalars(const problem *task, int trial);
 
 typedef struct state state;
 
+/* The exchanges before each wait, with --queued. */
+enum { QUEUED = 50 };
+
 typedef struct method {
     const char *name;
     bool (*usable)(const problem *task);
@@ -51,13 +54,14 @@ typedef struct method {
     /* For a method with arrays of its own: copies the fields in, or back out. Not timed. */
     void (*mirror)(const problem *task, state *own, bool in);
     const variant *as; /* then it is given a problem of its own */
+    bool whole_queue;  /* one call of `run` is QUEUED exchanges */
     bool yardstick;    /* it fills no ghosts */
 } method;
 
-extern const method selvage_method, buffered_method, direct_method, staged_method;
+extern const method selvage_method, graph_method, buffered_method, direct_method, staged_method;
 extern const method aos_method, aosoa_method, odd_method, float_method;
 extern const method datatypes_method, packed_method, petsc_method, copy_method;
-extern const method per_region_method, fused_method, fused_staged_method, source_to_ghosts_method,
+extern const method ipc_method, fused_method, fused_staged_method, source_to_ghosts_method,
     pack_unpack_method;
 
 static inline bool always(__attribute__((unused)) const problem *task) {
@@ -94,5 +98,16 @@ static inline void slab_of(const halo_case *is, int towards, bool ghosts, int lo
         lo[a] = (step > 0 ? is->n : is->width) + (ghosts ? step * is->width : 0);
     }
 }
+
+enum { SEND, RECEIVE };
+
+/* A stretch of a packed buffer. */
+typedef struct message {
+    int rank, start, doubles;
+} message;
+
+/* Lists what is sent or received, with one message for each peer, this rank included. Returns their number.
+ */
+int list_regions(const problem *task, int way, regions *list, message messages[MOST_PEERS]);
 
 #endif

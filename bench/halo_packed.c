@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-enum { SEND, RECEIVE, MOST_PEERS = 3 };
-
-typedef struct message {
-    int rank, start, doubles;
-} message;
-
 struct state {
     selv_allocator *device, *pinned;
     regions list[2];
@@ -17,33 +11,6 @@ struct state {
     double *buffer[2], *staging[2];
     MPI_Request requests[2 * MOST_PEERS];
 };
-
-static int index_of(const problem *task, int towards, bool ghosts, int size[3]) {
-    int lo[3];
-    slab_of(&task->is, towards, ghosts, lo, size);
-    return lo[0] + task->data.pitch * (lo[1] + task->data.pitch * lo[2]);
-}
-
-/* What is sent towards a direction arrives in the ghosts of the opposite one. */
-static void list_regions(const problem *task, state *own, int way) {
-    regions *const list = &own->list[way];
-    region *part = list->of;
-    own->peers = 0;
-    for (int rank = 0; rank < task->ranks; rank++) {
-        const int start = list->doubles;
-        for (int sent = 0; sent < REGIONS; sent++) {
-            const int towards = way == SEND ? sent : REGIONS - 1 - sent;
-            if (neighbour(task, towards) != rank) continue;
-            part->mirror = index_of(task, REGIONS - 1 - towards, way == SEND, part->size);
-            part->corner = index_of(task, towards, way == RECEIVE, part->size);
-            part->cells = part->size[0] * part->size[1] * part->size[2];
-            part->start = list->doubles;
-            list->doubles += part++->cells * task->data.count;
-        }
-        if (list->doubles > start)
-            own->messages[way][own->peers++] = (message){rank, start, list->doubles - start};
-    }
-}
 
 /* Each buffer is one plain allocation of the runtime's. */
 static double *plain_buffer(const problem *task, selv_space space, int doubles, selv_allocator **allocator) {
@@ -58,7 +25,7 @@ static double *plain_buffer(const problem *task, selv_space space, int doubles, 
 static state *open_buffers(const problem *task, bool staged) {
     state *const own = allocate(1, sizeof *own);
     for (int way = RECEIVE; way >= SEND; way--) {
-        list_regions(task, own, way);
+        own->peers = list_regions(task, way, &own->list[way], own->messages[way]);
         own->buffer[way] = plain_buffer(task, SELV_SPACE_DEVICE, own->list[way].doubles, &own->device);
         if (staged)
             own->staging[way] = plain_buffer(task, SELV_SPACE_PINNED, own->list[way].doubles, &own->pinned);
@@ -168,13 +135,6 @@ static void run_fused(const problem *task, state *own) {
               own->buffer[RECEIVE]);
 }
 
-static void run_per_region(const problem *task, state *own) {
-    gpu_per_region(selv_stream_native(task->stream), PACK, &task->data, &own->list[SEND], own->buffer[SEND]);
-    deliver(task, own);
-    gpu_per_region(selv_stream_native(task->stream), UNPACK, &task->data, &own->list[RECEIVE],
-                   own->buffer[RECEIVE]);
-}
-
 static void run_source_to_ghosts(const problem *task, state *own) {
     gpu_fused(selv_stream_native(task->stream), SOURCE_TO_GHOSTS, &task->data, &own->list[SEND], NULL);
 }
@@ -192,7 +152,6 @@ static bool without_staging(const problem *task) {
     return task->gpu && (task->ranks == 1 || task->gpu_aware);
 }
 
-const method per_region_method = PACKED("per-region", without_staging, open_direct, run_per_region);
 const method fused_method = PACKED("fused", without_staging, open_direct, run_fused);
 const method fused_staged_method = PACKED("fused-staged", in_company, open_staged, run_fused);
 const method source_to_ghosts_method = PACKED("source-to-ghosts", alone, open_direct, run_source_to_ghosts);

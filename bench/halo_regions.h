@@ -32,8 +32,28 @@ typedef enum direction { PACK, UNPACK, SOURCE_TO_GHOSTS } direction;
 /* One grid-stride kernel: a thread for each element, which finds its region by binary search. */
 void gpu_fused(void *stream, direction way, const fields *data, const regions *list, double *buffer);
 
-/* A kernel for each region and field. */
-void gpu_per_region(void *stream, direction way, const fields *data, const regions *list, double *buffer);
+enum { MOST_PEERS = 3 };
+
+/* For each peer's stretch of a list of regions, where it ends, and the address that the list's first double
+ * would have in that peer's buffer. That is NULL for this rank. */
+typedef struct targets {
+    int end[MOST_PEERS];
+    double *buffer[MOST_PEERS];
+} targets;
+
+/* As gpu_fused(): it packs into the other ranks' buffers, and fills this rank's own ghosts from their source.
+ * Or it unpacks, and passes over those. */
+void gpu_fused_by_peer(void *stream, direction way, const fields *data, const regions *list,
+                       const targets *peers);
+
+/* Memory that other processes can map, by CUDA's IPC. */
+typedef struct ipc_handle {
+    char bytes[64];
+} ipc_handle;
+double *gpu_share(int doubles, ipc_handle *handle);
+double *gpu_map(const ipc_handle *handle);
+void gpu_unmap(double *mapping);
+void gpu_unshare(double *memory);
 
 void gpu_copy(void *stream, double *to, const double *from, int doubles);
 

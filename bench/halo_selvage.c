@@ -3,6 +3,7 @@
 
 struct state {
     selv_exchange *exchange;
+    selv_graph *graph;
 };
 
 static state *open_with(const problem *task, const selv_exchange_options *options) {
@@ -36,7 +37,20 @@ static void run_selvage(const problem *task, state *own) {
     check(selv_exchange_run(own->exchange, task->stream));
 }
 
+static state *open_graph(const problem *task) {
+    state *const own = open_selvage(task);
+    check(selv_graph_begin(task->stream));
+    for (int n = 0; n < QUEUED; n++) run_selvage(task, own);
+    check(selv_graph_end(task->stream, &own->graph));
+    return own;
+}
+
+static void run_graph(const problem *task, state *own) {
+    check(selv_graph_launch(own->graph, task->stream));
+}
+
 static void close_selvage(state *own) {
+    check(selv_graph_destroy(own->graph));
     check(selv_exchange_destroy(own->exchange));
     free(own);
 }
@@ -48,6 +62,8 @@ static bool mpi_takes_it(const problem *task) {
 #define SELVAGE(title, when, opening, ...) \
     { title, when, opening, run_selvage, close_selvage, .as = __VA_ARGS__ }
 const method selvage_method = SELVAGE("selvage", always, open_selvage, NULL);
+const method graph_method = {"selvage-graph", always,        open_graph,
+                             run_graph,       close_selvage, .whole_queue = true};
 const method buffered_method = SELVAGE("selvage-buffered", alone, open_buffered, NULL);
 const method direct_method = SELVAGE("selvage-direct", mpi_takes_it, open_direct, NULL);
 const method staged_method = SELVAGE("selvage-staged", in_company, open_staged, NULL);

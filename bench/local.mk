@@ -3,17 +3,31 @@ HALO_KERNELS = bench/halo_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
 EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
 bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_fields.c bench/halo_kernels.h \
-	bench/halo_packed.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h
+	bench/halo_packed.c bench/halo_regions.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)
 bench_halo_LDADD = $(HALO_KERNELS) $(PETSC_LIBS) $(PROGRAM_LIBS)
 bench_halo_DEPENDENCIES = $(HALO_KERNELS) libselvage.la
 if WITH_GPU
 HALO_KERNELS += bench/halo_gpu.kernel.lo
+bench_halo_SOURCES += bench/halo_ipc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 if WITH_PETSC
 bench_halo_SOURCES += bench/halo_petsc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_PETSC
+endif
+
+BENCHMARKS += bench/step
+STEP_KERNELS = bench/step_kernels.kernel.lo
+KERNEL_OBJECTS += $(STEP_KERNELS)
+EXTRA_DIST += bench/step_kernels.c bench/step_gpu.cu
+bench_step_SOURCES = bench/step.c bench/step_gpu.h bench/step_kernels.h bench/timing.h
+bench_step_CPPFLAGS = $(AM_CPPFLAGS)
+bench_step_LDADD = $(STEP_KERNELS) $(PROGRAM_LIBS)
+bench_step_DEPENDENCIES = $(STEP_KERNELS) libselvage.la
+if WITH_GPU
+STEP_KERNELS += bench/step_gpu.kernel.lo
+bench_step_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
 BENCHMARKS += bench/plan

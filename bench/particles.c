@@ -6,7 +6,7 @@
 static const char usage[] =
     "usage: particles [--count N] [--layout aos|soa|aosoa] [--repeats N]\n"
     "  --count    the particles on each rank, from 10,000 to 25,000,000 (10,000,000)\n"
-    "  --layout   of the library's particles; the baselines' are structs (aos)\n"
+    "  --layout   of the particles; those of the baseline for two ranks are structs (aos)\n"
     "  --repeats  the timed migrations of each method; index exchanges get ten times as many (20)";
 
 bench bench_open(bench given) {
@@ -91,20 +91,16 @@ static void stage(const bench *it, const consignment *goods, int way) {
     }
 }
 
-/* One message for each rank, and a copy for this one. */
+/* One message for each other rank. */
 void consign(const bench *it, const consignment *goods) {
     MPI_Request *const requests = allocate(2 * (size_t)it->ranks, sizeof(MPI_Request));
     char *const *const given = goods->pinned[SEND] ? goods->pinned : goods->device;
     int count = 0;
     stage(it, goods, SEND);
-    if (it->ranks > 1) check(selv_stream_synchronize(it->stream));
+    check(selv_stream_synchronize(it->stream));
     for (int rank = 0; rank < it->ranks; rank++) {
         const int from = goods->first[SEND][rank], to = goods->first[RECEIVE][rank],
                   out = goods->bytes[SEND][rank], in = goods->bytes[RECEIVE][rank];
-        if (rank == it->rank) {
-            check(selv_copy(goods->device[RECEIVE] + to, goods->device[SEND] + from, (size_t)in, it->stream));
-            continue;
-        }
         if (in) MPI_Irecv(given[RECEIVE] + to, in, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &requests[count++]);
         if (out) MPI_Isend(given[SEND] + from, out, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &requests[count++]);
     }

@@ -1,104 +1,119 @@
-// The baselines' kernels. Thrust gets its scratch from a block that is kept, and waits only for its result.
+// The baselines' kernels. CUB gets its scratch from a block that is kept.
 #include "particles_gpu.h"
 #include "vendor.h"
 
 #ifndef __HIP__
-#include <thrust/binary_search.h>
-#include <thrust/execution_policy.h>
+#include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/sort.h>
 #endif
 
 namespace {
 
 constexpr int threads = 256;
 
+// Particles move with a thread for each 16 bytes, so that all accesses coalesce. The first holds x[0].
+constexpr int words = sizeof(particle) / sizeof(double2);
+
 unsigned blocks_for(int64_t elements) {
     return static_cast<unsigned>((elements + threads - 1) / threads);
 }
 
-template <bool gathers>
-__global__ void move_listed(double *to, const double *from, const int *indices, int count) {
-    const int n = static_cast<int>(blockIdx.x * threads + threadIdx.x);
-    if (n < count) to[gathers ? n : indices[n]] = from[gathers ? indices[n] : n];
+__device__ int thread_number() {
+    return static_cast<int>(blockIdx.x * threads + threadIdx.x);
+}
+
+template <bool scatters> __global__ void move_listed(const IN_PLACE gathering job, double *buffer) {
+    const int n = thread_number(), member = static_cast<int>(blockIdx.y);
+    if (n >= job.lists * job.length) return;
+    double &packed = buffer[job.place[n / job.length] + member * job.length + n % job.length],
+           &stored = job.members[member][job.indices[n]];
+    (scatters ? stored : packed) = scatters ? packed : stored;
+}
+
+__device__ double2 &word_of(particle *all, int index, int word) {
+    return reinterpret_cast<double2 *>(all + index)[word];
+}
+
+__device__ int holes_below(const selection &job, int leavers, int index) {
+    int below = 0;
+    for (int end = leavers; below < end;) {
+        const int middle = (below + end) / 2;
+        if (job.holes[middle] < index)
+            below = middle + 1;
+        else
+            end = middle;
+    }
+    return below;
+}
+
+__global__ void place(const selection job, int leavers, int arrivals) {
+    const int n = thread_number() / words, word = thread_number() % words;
+    if (n < arrivals) {
+        double2 value = word_of(job.received, n, word);
+        if (!word) value.x += value.x < 0 ? 2 : value.x >= 2 ? -2 : 0;
+        word_of(job.particles, n < leavers ? job.holes[n] : job.count + n - leavers, word) = value;
+    } else if (n < leavers) {
+        const int end = job.count - leavers + arrivals, last = end + n - arrivals,
+                  before = holes_below(job, leavers, last);
+        if (before == leavers || job.holes[before] != last)
+            word_of(job.particles, job.holes[n - before + holes_below(job, leavers, end)], word) =
+                word_of(job.particles, last, word);
+    }
 }
 
 #ifndef __HIP__
-constexpr int words = sizeof(particle) / sizeof(uint4);
+struct leaves {
+    const particle *particles;
+    double lo;
 
-// The key is 0 for a particle that stays as it is, and else one more than its destination.
-__global__ void find_keys(const sorting job) {
-    const int n = static_cast<int>(blockIdx.x * threads + threadIdx.x);
-    if (n >= job.count) return;
-    const double was = job.particles[n].x[0], x = was < 0            ? was + job.ranks
-                                                  : was >= job.ranks ? was - job.ranks
-                                                                     : was;
-    if (x != was) job.particles[n].x[0] = x;
-    job.keys[n] = x == was && static_cast<int>(x) == job.rank ? 0 : 1 + static_cast<int>(x);
-    if (job.sorted) job.order[n] = n;
-}
-
-// A thread for each 16 bytes, so that all accesses coalesce.
-__global__ void gather_particles(uint4 *to, const uint4 *from, const int *order, int count) {
-    const size_t n = size_t{blockIdx.x} * threads + threadIdx.x;
-    if (n < static_cast<size_t>(count) * words)
-        to[n] = from[static_cast<size_t>(order[n / words]) * words + n % words];
-}
-
-struct kept_block {
-    using value_type = char;
-    const sorting *job;
-
-    char *allocate(std::ptrdiff_t bytes) const {
-        if (static_cast<size_t>(bytes) > job->scratch_bytes) must(cudaErrorMemoryAllocation);
-        return job->scratch;
-    }
-    void deallocate(char *, size_t) const {
+    __device__ bool operator()(int n) const {
+        const double *const x = particles[n].x;
+        return (x[0] < lo) | (x[0] >= lo + 1) | (x[1] < 0) | (x[1] >= 1) | (x[2] < 0) | (x[2] >= 1);
     }
 };
+
+__global__ void pack(const selection job) {
+    const int n = thread_number() / words, word = thread_number() % words;
+    if (!thread_number()) *job.leavers = *job.selected;
+    if (n < *job.selected) word_of(job.sent, n, word) = word_of(job.particles, job.holes[n], word);
+}
 #endif
 
 } // namespace
 
 #ifdef __HIP__
-bool gpu_sorts(void) {
+bool gpu_selects(void) {
     return false;
 }
 
-void gpu_sort(void * /* stream */, const sorting * /* job */) {
+void gpu_pack_leavers(void * /* stream */, const selection * /* job */) {
     must(hipErrorNotSupported);
 }
 #else
-bool gpu_sorts(void) {
+bool gpu_selects(void) {
     return true;
 }
 
-void gpu_sort(void *stream, const sorting *job) {
+void gpu_pack_leavers(void *stream, const selection *job) {
     const auto on = static_cast<cudaStream_t>(stream);
-    kept_block scratch{job};
-    const auto policy = thrust::cuda::par_nosync(scratch).on(on);
-    find_keys<<<blocks_for(job->count), threads, 0, on>>>(*job);
-    if (job->sorted) {
-        thrust::stable_sort_by_key(policy, job->keys, job->keys + job->count, job->order);
-        gather_particles<<<blocks_for(int64_t{job->count} * words), threads, 0, on>>>(
-            reinterpret_cast<uint4 *>(job->sorted), reinterpret_cast<const uint4 *>(job->particles),
-            job->order, job->count);
-    } else {
-        thrust::stable_sort_by_key(policy, job->keys, job->keys + job->count, job->particles);
-    }
-    const thrust::counting_iterator<int> first(1);
-    thrust::lower_bound(policy, job->keys, job->keys + job->count, first, first + job->ranks, job->order);
-    must(cudaMemcpyAsync(job->starts, job->order, job->ranks * sizeof(int), cudaMemcpyDeviceToHost, on));
+    size_t bytes = job->scratch_bytes;
+    must(cub::DeviceSelect::If(job->scratch, bytes, thrust::counting_iterator<int>(0), job->holes,
+                               job->selected, job->count,
+                               leaves{job->particles, static_cast<double>(job->rank)}, on));
+    pack<<<blocks_for(int64_t{job->room} * words), threads, 0, on>>>(*job);
     must(cudaStreamSynchronize(on));
 }
 #endif
 
-void gpu_gather(void *stream, double *buffer, const double *member, const int *indices, int count) {
-    move_listed<true><<<blocks_for(count), threads, 0, static_cast<GPU(Stream_t)>(stream)>>>(buffer, member,
-                                                                                             indices, count);
+void gpu_place_arrivals(void *stream, const selection *job, int arrivals) {
+    const int leavers = *job->leavers, most = leavers > arrivals ? leavers : arrivals;
+    if (most)
+        place<<<blocks_for(int64_t{most} * words), threads, 0, static_cast<GPU(Stream_t)>(stream)>>>(
+            *job, leavers, arrivals);
 }
 
-void gpu_scatter(void *stream, double *member, const double *buffer, const int *indices, int count) {
-    move_listed<false><<<blocks_for(count), threads, 0, static_cast<GPU(Stream_t)>(stream)>>>(member, buffer,
-                                                                                              indices, count);
+void gpu_gather(void *stream, const gathering *job, double *buffer, bool scatters) {
+    const auto kernel = scatters ? move_listed<true> : move_listed<false>;
+    kernel<<<dim3(blocks_for(int64_t{job->lists} * job->length), MEMBERS), threads, 0,
+             static_cast<GPU(Stream_t)>(stream)>>>(*job, buffer);
 }

@@ -15,28 +15,39 @@ typedef struct particle {
     int64_t id;
 } particle;
 
-/* The ranks stand in a ring along axis 0, each with a unit cube. All pointers but `starts` are the device's.
+/* Two ranks stand in a ring along axis 0, each with a unit cube. All pointers but `leavers` are the device's.
  */
-typedef struct sorting {
-    int rank, ranks, count;
-    particle *particles;
-    particle *sorted; /* if not NULL, indices are sorted and the particles gathered here; else they are sorted
-                         in place */
-    int *keys, *order;
+typedef struct selection {
+    int rank, count, room; /* the last is the most that may leave */
+    particle *particles, *sent, *received;
+    int *holes, *selected;
+    int *leavers; /* pinned */
     char *scratch;
     size_t scratch_bytes;
-    int *starts; /* the result: where the particles for each rank begin. Those that stay come before them all
-                  */
-} sorting;
+} selection;
 
-/* Whether the build has Thrust, which gpu_sort() needs. */
-bool gpu_sorts(void);
+/* Whether the build has CUB, which gpu_pack_leavers() needs. */
+bool gpu_selects(void);
 
-/* Wraps the positions, sorts all particles by destination, and waits. */
-void gpu_sort(void *stream, const sorting *job);
+/* Selects the leavers, packs them, and waits for their number. */
+void gpu_pack_leavers(void *stream, const selection *job);
 
-void gpu_gather(void *stream, double *buffer, const double *member, const int *indices, int count);
-void gpu_scatter(void *stream, double *member, const double *buffer, const int *indices, int count);
+/* Wraps the arrivals into the leavers' places or behind the last particle, and closes the holes that are
+ * left. */
+void gpu_place_arrivals(void *stream, const selection *job, int arrivals);
+
+enum { MEMBERS = 8, MOST_LISTS = 26 };
+
+/* Lists of one length, each of which lies member after member at its place in a buffer. */
+typedef struct gathering {
+    double *members[MEMBERS];
+    const int *indices; /* list after list */
+    int lists, length;
+    int place[MOST_LISTS];
+} gathering;
+
+/* One kernel for all lists and members, into the buffer or out of it. */
+void gpu_gather(void *stream, const gathering *job, double *buffer, bool scatters);
 
 #ifdef __cplusplus
 }

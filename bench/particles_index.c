@@ -1,21 +1,18 @@
 /*
- * Fills ghosts of 8 members from lists, with the library and with a gather and a scatter kernel for each
- * member and list. The list p goes to the p-th next of the other ranks; with one rank, through a buffer to
- * itself.
+ * Fills ghosts of 8 members from lists, with the library and with one fused gather and one fused scatter. The
+ * list p goes to the p-th next of the other ranks; with one rank, through a buffer to itself.
  */
 #include "particles.h"
 
-enum { MEMBERS = 8, MOST_LISTS = 26, SPARSITY = 20, WARM_UP = 5, TURN = 10 };
+enum { SPARSITY = 20, WARM_UP = 5, TURN = 10 };
 
 /* An array for each member. The ghosts follow the owned elements, list by list. */
 typedef struct cloud {
     int lists, length, owned; /* `length` is that of a list */
     int64_t *sent;
     selv_array *members[MEMBERS];
-    double *data[MEMBERS];
     selv_exchange *exchange;
-    int *indices[2];          /* on the device */
-    int place[2][MOST_LISTS]; /* of each list in the buffers, in doubles */
+    gathering by_hand[2];
     consignment goods;
 } cloud;
 
@@ -55,14 +52,18 @@ static void open_baseline(const bench *it, cloud *own) {
     for (int way = SEND; way <= RECEIVE; way++) {
         for (size_t n = 0; n < ghosts; n++)
             indices[n] = way == SEND ? (int)own->sent[n] : own->owned + (int)n;
-        own->indices[way] = block(it->device, ghosts * sizeof *indices);
-        check(selv_copy(own->indices[way], indices, ghosts * sizeof *indices, it->stream));
+        gathering *const job = &own->by_hand[way];
+        int *const on_device = block(it->device, ghosts * sizeof *indices);
+        job->indices = on_device;
+        job->lists = own->lists;
+        job->length = own->length;
+        check(selv_copy(on_device, indices, ghosts * sizeof *indices, it->stream));
         check(selv_stream_synchronize(it->stream));
         for (int rank = 0, end = 0; rank < it->ranks; rank++) {
             own->goods.first[way][rank] = end * (int)sizeof(double);
             for (int p = 0; p < own->lists; p++) {
                 if (peer_of(it, p, way) != rank) continue;
-                own->place[way][p] = end;
+                job->place[p] = end;
                 end += MEMBERS * own->length;
             }
             own->goods.bytes[way][rank] = end * (int)sizeof(double) - own->goods.first[way][rank];
@@ -86,7 +87,7 @@ static cloud open_cloud(const bench *it, int lists) {
             it->context, &SELV_ARRAY(.record = &selv_f64_record, .extent = {own.owned + lists * own.length}),
             &own.members[m]));
         check(selv_array_query(own.members[m], &info));
-        own.data[m] = info.data;
+        own.by_hand[SEND].members[m] = own.by_hand[RECEIVE].members[m] = info.data;
     }
     open_selvage(it, &own);
     if (it->gpu) open_baseline(it, &own);
@@ -97,17 +98,9 @@ static void exchange(const bench *it, const cloud *own, bool by_hand) {
     if (!by_hand) check(selv_exchange_run(own->exchange, it->stream));
 #ifdef BENCH_WITH_GPU
     for (int way = SEND; by_hand && way <= RECEIVE; way++) {
-        for (int p = 0; p < own->lists; p++) {
-            double *buffer = (double *)(void *)own->goods.device[way] + own->place[way][p];
-            const int *const indices = own->indices[way] + (ptrdiff_t)p * own->length;
-            for (int m = 0; m < MEMBERS; m++, buffer += own->length) {
-                if (way == SEND)
-                    gpu_gather(selv_stream_native(it->stream), buffer, own->data[m], indices, own->length);
-                if (way == RECEIVE)
-                    gpu_scatter(selv_stream_native(it->stream), own->data[m], buffer, indices, own->length);
-            }
-        }
-        if (way == SEND) consign(it, &own->goods);
+        gpu_gather(selv_stream_native(it->stream), &own->by_hand[way],
+                   (double *)(void *)own->goods.device[it->ranks > 1 ? way : SEND], way == RECEIVE);
+        if (way == SEND && it->ranks > 1) consign(it, &own->goods);
     }
 #endif
 }
@@ -151,7 +144,7 @@ void time_index_exchange(bench given, int lists) {
     }
     for (int by_hand = 0; by_hand <= it.gpu; by_hand++) {
         times[by_hand] = microseconds(samples + by_hand * repeats, repeats);
-        print_row(test, by_hand ? "per-member" : "selvage", times[by_hand], "us", times[0]);
+        print_row(test, by_hand ? "fused" : "selvage", times[by_hand], "us", times[0]);
     }
     check(selv_exchange_destroy(own.exchange));
     for (int m = 0; m < MEMBERS; m++) check(selv_array_release(own.members[m]));

@@ -31,6 +31,14 @@ SELV_KERNEL_1D(stir, (i), SELV_INOUT(particle, all), SELV_ARG(int64_t, round)) {
     SELV_AT1(all, i, x[0]) += step_of(SELV_AT1(all, i, id), round);
 }
 
+SELV_KERNEL_1D(wrap, (i), SELV_INOUT(particle, all)) {
+    const double x[] = {SELV_AT1(all, i, x[0]), SELV_AT1(all, i, x[1]), SELV_AT1(all, i, x[2])};
+    SELV_UNROLL
+    for (int a = 0; a < 3; a++) {
+        if (x[a] < 0 || x[a] >= 1) SELV_AT1(all, i, x[a]) = x[a] < 0 ? x[a] + 1 : x[a] - 1;
+    }
+}
+
 SELV_KERNEL_1D(audit, (i), SELV_IN(particle, all), SELV_ARG(int, rank), SELV_ARG(int, ranks),
                SELV_ARG(int64_t, each), SELV_ARG(int64_t, rounds), SELV_SUM(int64_t, wrong),
                SELV_SUM(int64_t, hashes)) {

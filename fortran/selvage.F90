@@ -31,7 +31,7 @@ module selvage
     integer, parameter, public :: SELV_ORDER_FORTRAN = 0, SELV_ORDER_C = 1
     integer, parameter, public :: SELV_OP_REPLACE = 0, SELV_OP_SUM = 1, SELV_OP_MIN = 2, SELV_OP_MAX = 3
     integer, parameter, public :: SELV_TRANSPORT_AUTO = 0, SELV_TRANSPORT_SELF = 1, SELV_TRANSPORT_DIRECT = 2, &
-        SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4
+        SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4, SELV_TRANSPORT_NCCL = 5
     integer, parameter, public :: SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2
 
     ! The handles of Selvage's objects. The component `handle` is the C pointer, so C code can work on the same objects.

@@ -14,6 +14,7 @@
  * - <selvage/algorithm.h>: fills, reductions, scans, sorting and binning.
  * - <selvage/kernel.h>, <selvage/range.h> and <selvage/view.h>: kernels that run in any layout on any back
  *   end.
+ * - <selvage/graph.h>: recording a stream's work, to launch it many times.
  * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies of kernels.
  *
  * Include <selvage/gpu.h> separately for hand-written CUDA or HIP kernels, <selvage/backend.h> to write a
@@ -27,6 +28,7 @@
 #include <selvage/atomic.h>
 #include <selvage/base.h>
 #include <selvage/context.h>
+#include <selvage/graph.h>
 #include <selvage/jagged.h>
 #include <selvage/kernel.h>
 #include <selvage/loops.h>

@@ -6,11 +6,12 @@
 
 enum { GRAIN = 4096 };
 
+/* These two and flawed() stand in a key's place. */
 #define STAYS INT64_C(-1)
+#define WRAPS_IN_PLACE INT64_C(-2)
 
-/* In a key's place. */
 SELV_INLINE int64_t flawed(selvi_route_error error) {
-    return STAYS - 1 - (int64_t)error;
+    return WRAPS_IN_PLACE - 1 - (int64_t)error;
 }
 
 SELV_INLINE void load_position(const selv_column *column, int axes, int64_t i, double x[SELV_MAX_AXES]) {
@@ -72,7 +73,36 @@ SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX
     return domain->mapped ? (int64_t)table[place] : place;
 }
 
-/* A particle that only wraps travels to its own rank. */
+SELV_INLINE void store_coordinate(const selv_column *column, int64_t i, int a, double x) {
+    void *const at = selv_column_at(column, i, 0, 0) + a * column->step;
+    if (column->type == SELV_TYPE_F32)
+        *(float *)at = (float)x;
+    else
+        *(double *)at = x;
+}
+
+SELV_INLINE void wrap_position(const selv_column *column, const selvi_domain *domain, int64_t i,
+                               const double x[SELV_MAX_AXES]) {
+    SELV_UNROLL
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        const double inside = a < domain->axes ? wrapped(domain, a, x[a], column->type) : x[a];
+        if (inside != x[a]) store_coordinate(column, i, a, inside);
+    }
+}
+
+SELV_INLINE void wrap_in_place(const selvi_route_job *job, int64_t i) {
+    const int64_t list = (uint32_t)(i / SELVI_ROUTE_WORD) % SELVI_WRAP_LISTS;
+    const int64_t place = SELV_ATOMIC_ADD(&job->wraps.counts[list * SELVI_WRAP_SPACING], (int64_t)1);
+    selvi_wrap_entry entry = {i, {0}};
+    if (place >= job->wraps.capacity) {
+        SELV_ATOMIC_MAX(&job->counts->longest_wrap_list, place + 1);
+        return;
+    }
+    load_position(&job->column, job->domain.axes, i, entry.x);
+    job->wraps.entries[list * job->wraps.capacity + place] = entry;
+    wrap_position(&job->column, &job->domain, i, entry.x);
+}
+
 SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MAX_AXES]) {
     const selvi_domain *const domain = &job->domain;
     int finite = 1, outside = 0, wraps = 0;
@@ -89,7 +119,7 @@ SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MA
     if (!finite) return flawed(SELVI_NOT_FINITE);
     if (outside) return domain->drop_outside ? job->ranks : flawed(SELVI_OUTSIDE);
     const int64_t owner = owner_of(job, x);
-    return owner == job->rank && !wraps ? STAYS : owner;
+    return owner != job->rank ? owner : wraps ? WRAPS_IN_PLACE : STAYS;
 }
 
 SELV_INLINE int64_t key_by_rank(const selvi_route_job *job, int64_t i) {
@@ -118,7 +148,7 @@ SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV
     return found;
 }
 
-/* Lists a particle's copies from `place` on, and counts them; or gives its error. */
+/* Lists a particle's copies from `place` on, and counts them; or gives its error, or WRAPS_IN_PLACE. */
 SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) {
     int64_t key = STAYS;
     if (job->mode == SELVI_BY_RANK) {
@@ -130,9 +160,9 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
             return 0;
         key = key_by_position(job, x);
         if (job->mode == SELVI_AS_GHOSTS)
-            return key == STAYS ? visit_images(job, x, i, place)
-                   : key < 0    ? key
-                                : flawed(SELVI_ON_WRONG_RANK);
+            return key == STAYS           ? visit_images(job, x, i, place)
+                   : key < WRAPS_IN_PLACE ? key
+                                          : flawed(SELVI_ON_WRONG_RANK);
     }
     if (key >= 0) list_leaver(job, place, key, i);
     return key >= 0 ? 1 : key == STAYS ? 0 : key;
@@ -140,12 +170,21 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
 
 SELVI_KERNEL(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRAIN) {
     const int64_t copies = visit(job, i, job->capacity);
-    if (copies < 0)
+    if (copies == WRAPS_IN_PLACE) wrap_in_place(job, i);
+    if (copies < WRAPS_IN_PLACE)
         SELV_ATOMIC_MAX(&job->counts->error,
                         (job->count - i) * SELVI_ROUTE_ERRORS + flawed(SELVI_NO_SUCH_RANK) - copies);
     if (copies <= 0) return;
     SELV_ATOMIC_ADD(&job->flags[i / SELVI_ROUTE_WORD], 1U << i % SELVI_ROUTE_WORD);
     SELV_ATOMIC_ADD(&job->places[i / SELVI_ROUTE_WORD], copies);
+    if (!*(volatile const int64_t *)&job->counts->any_leaver)
+        SELV_ATOMIC_MAX(&job->counts->any_leaver, (int64_t)1);
+}
+
+SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
+    if (i % job->wraps.capacity >= job->wraps.counts[i / job->wraps.capacity * SELVI_WRAP_SPACING]) return;
+    const selvi_wrap_entry *const entry = &job->wraps.entries[i];
+    for (int a = 0; a < job->domain.axes; a++) store_coordinate(&job->column, entry->index, a, entry->x[a]);
 }
 
 SELV_INLINE int lowest_bit(uint32_t bits) {
@@ -186,12 +225,7 @@ SELVI_KERNEL(selvi_places_work, selvi_places_job, "seating arrivals", GRAIN) {
 }
 
 SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
-    const selv_type type = job->column.type;
-    char *at = selv_column_at(&job->column, job->index[i], 0, 0);
-    for (int a = 0; a < job->domain.axes; a++, at += job->column.step) {
-        selv_number x = selvi_load(at, type);
-        const double was = x.f64;
-        x.f64 = wrapped(&job->domain, a, was, type);
-        if (x.f64 != was) selvi_store(at, type, x, SELVI_REAL);
-    }
+    double x[SELV_MAX_AXES];
+    load_position(&job->column, job->domain.axes, job->index[i], x);
+    wrap_position(&job->column, &job->domain, job->index[i], x);
 }

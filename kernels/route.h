@@ -56,7 +56,30 @@ typedef struct selvi_route_counts {
      * maximum finds that one: SELVI_ROUTE_ERRORS * (count - i) + its selvi_route_error. */
     int64_t error;
     int64_t leavers, key_ranges;
+    int64_t any_leaver;        /* known after the first pass already */
+    int64_t longest_wrap_list; /* 0 unless one has overflowed */
 } selvi_route_counts;
+
+/* A position as it was before it was wrapped in place. */
+typedef struct selvi_wrap_entry {
+    int64_t index;
+    double x[SELV_MAX_AXES];
+} selvi_wrap_entry;
+
+/* One counter for all threads would take longer than the whole pass. So the words take turns among many
+ * lists, whose counters lie far apart. */
+enum {
+    SELVI_WRAP_LISTS = 127,
+    SELVI_WRAP_SPACING = 16,
+    SELVI_WRAP_COUNTS = SELVI_WRAP_LISTS * SELVI_WRAP_SPACING
+};
+
+/* A particle that finds its list full is not wrapped. */
+typedef struct selvi_wrap_log {
+    selvi_wrap_entry *entries; /* list after list */
+    int64_t *counts;
+    int64_t capacity; /* of each list */
+} selvi_wrap_log;
 
 /* A leaver's key is its new rank, or `ranks` if it is dropped; for a ghost, the number of its periodic image.
  */
@@ -76,12 +99,16 @@ typedef struct selvi_route_job {
     selvi_route_counts *counts;
     selv_pairs pairs; /* keys and particles, which come as all ones; those beyond `capacity` are left out */
     int64_t *holes;   /* the particles again, in rising order; may be NULL */
+    selvi_wrap_log wraps; /* for SELVI_BY_POSITION */
 } selvi_route_job;
 
 /* Over the particles; after a scan of `places`, over the words; after a sort of `pairs`, over `capacity`. */
 SELVI_DECLARE_WORK(selvi_flag_leavers_work, selvi_route_job);
 SELVI_DECLARE_WORK(selvi_list_leavers_work, selvi_route_job);
 SELVI_DECLARE_WORK(selvi_count_keys_work, selvi_route_job);
+
+/* Restores the positions in the log. Over all the places of its lists. */
+SELVI_DECLARE_WORK(selvi_unwrap_work, selvi_route_job);
 
 /*
  * Over the larger of the two counts. The first arrivals fill the holes, in order; the others are appended. If

@@ -2,7 +2,7 @@ include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
 	include/selvage/backend.h include/selvage/base.h include/selvage/context.h include/selvage/exchange.h \
-	include/selvage/gpu.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
+	include/selvage/gpu.h include/selvage/graph.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
 	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
 	include/selvage/range.h include/selvage/record.h include/selvage/swarm.h include/selvage/view.h
@@ -22,24 +22,26 @@ lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS)
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/fold.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h kernels/move.h \
-	kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h kernels/words.h \
+	kernels/allreduce.h kernels/fold.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h \
+	kernels/move.h kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h \
+	kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
-	lib/backend/pending.c lib/backend/pending.h lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c \
-	lib/backend/shared.h lib/backend/strict.c lib/backend/strict_memory.c lib/backend/strict_memory.h \
-	lib/backend/strict_node.c lib/backend/strict_node.h lib/backend/threads.c lib/backend/threads.h \
-	lib/backend/work.c \
+	lib/backend/flags.h lib/backend/pending.c lib/backend/pending.h lib/backend/recording.c lib/backend/recording.h \
+	lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h lib/backend/strict.c \
+	lib/backend/strict.h lib/backend/strict_flags.c lib/backend/strict_graphs.c lib/backend/strict_memory.c \
+	lib/backend/strict_memory.h lib/backend/strict_node.c lib/backend/strict_node.h lib/backend/strict_streams.c \
+	lib/backend/threads.c lib/backend/threads.h lib/backend/watchdog.c lib/backend/watchdog.h lib/backend/work.c \
 	lib/memory/alloc.c lib/memory/allocator.c lib/memory/allocator.h lib/memory/arena.c lib/memory/bins.h \
-	lib/memory/block.h lib/memory/hints.c lib/memory/hints.h lib/memory/internal.h lib/memory/ipc.c lib/memory/ipc.h \
-	lib/memory/live.c lib/memory/live.h lib/memory/pointer.c lib/memory/pool.c lib/memory/report.c lib/memory/slab.c \
-	lib/memory/slab_index.c lib/memory/watch.c \
+	lib/memory/block.h lib/memory/flag_pages.c lib/memory/flag_pages.h lib/memory/hints.c lib/memory/hints.h \
+	lib/memory/internal.h lib/memory/ipc.c lib/memory/ipc.h lib/memory/live.c lib/memory/live.h lib/memory/pointer.c \
+	lib/memory/pool.c lib/memory/report.c lib/memory/slab.c lib/memory/slab_index.c lib/memory/watch.c \
 	lib/place/affinity.c lib/place/affinity.h lib/place/assign.c lib/place/cpus.c lib/place/cpus.h lib/place/file.c \
 	lib/place/hwloc.c lib/place/launcher.c lib/place/launcher.h lib/place/place.c lib/place/place.h \
 	lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
-	lib/context/faults.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
+	lib/context/faults.c lib/context/graph.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
@@ -48,45 +50,49 @@ lib_libcore_la_SOURCES = \
 	lib/container/array_hints.c lib/container/checks.c lib/container/copy.c lib/container/element.c \
 	lib/container/element.h lib/container/host.c lib/container/jagged.c lib/container/jagged.h \
 	lib/container/member.c lib/container/nested.c lib/container/particles.c lib/container/particles.h \
-	lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c lib/container/value.c \
-	lib/container/view.c \
+	lib/container/recorded.c lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c \
+	lib/container/value.c lib/container/view.c \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
 	lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
-	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/node.c \
-	lib/mpi/node.h lib/mpi/pattern.c lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/probe.c lib/mpi/probe.h \
-	lib/mpi/reduce.c lib/mpi/sparse.c lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/vendors.c \
-	lib/mpi/vendors.h lib/mpi/world.c lib/mpi/world.h \
+	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/nccl.c \
+	lib/mpi/nccl.h lib/mpi/nccl_library.c lib/mpi/nccl_library.h lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
+	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/probe.c lib/mpi/probe.h lib/mpi/reduce.c lib/mpi/sparse.c \
+	lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/vendors.c lib/mpi/vendors.h lib/mpi/world.c \
+	lib/mpi/world.h \
 	lib/grid/box_tree.c lib/grid/box_tree.h lib/grid/cart.c lib/grid/cart.h lib/grid/grid.c lib/grid/grid.h \
 	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
 	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
 	lib/transport/direct.c lib/transport/finalize.c lib/transport/finalize.h lib/transport/layout.c \
-	lib/transport/messages.c lib/transport/messages.h lib/transport/peer.c lib/transport/peer.h \
-	lib/transport/peer_handshake.c lib/transport/round.c lib/transport/self.c lib/transport/staged.c \
+	lib/transport/messages.c lib/transport/messages.h lib/transport/nccl.c lib/transport/peer.c lib/transport/peer.h \
+	lib/transport/peer_handshake.c lib/transport/reduction.c lib/transport/reduction.h lib/transport/round.c \
+	lib/transport/self.c lib/transport/signals.c lib/transport/signals.h lib/transport/staged.c \
 	lib/transport/transport.h \
-	lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h lib/transfer/send.c \
+	lib/transfer/allreduce.c lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h \
+	lib/transfer/send.c \
 	lib/exchange/array_set.c lib/exchange/array_set.h lib/exchange/check.c lib/exchange/check.h \
-	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.h \
-	lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c lib/exchange/pack_indices.c \
-	lib/exchange/packer.h lib/exchange/progress.c lib/exchange/report.c lib/exchange/tune.c \
-	lib/exchange/write_check.c lib/exchange/write_check.h \
-	lib/particles/domain.c lib/particles/ghosts.c lib/particles/migrate.c lib/particles/route.c \
-	lib/particles/swarm.c lib/particles/swarm.h \
+	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.c \
+	lib/exchange/exchange.h lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c \
+	lib/exchange/pack_indices.c lib/exchange/packer.h lib/exchange/progress.c lib/exchange/recorded.c \
+	lib/exchange/recorded.h lib/exchange/renewal.c lib/exchange/renewal.h lib/exchange/report.c lib/exchange/round.c \
+	lib/exchange/round.h lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
+	lib/particles/domain.c lib/particles/ghosts.c lib/particles/images.c lib/particles/migrate.c \
+	lib/particles/route.c lib/particles/swarm.c lib/particles/swarm.h lib/particles/undo.c \
 	lib/fortran/bridge.c lib/fortran/bridge.h
 
-EXTRA_DIST += kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
+EXTRA_DIST += kernels/allreduce.c kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
 	kernels/transpose.c kernels/move.cu kernels/primitives.cu
 LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
-	kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
+	kernels/allreduce.kernel.lo kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU
 LIBRARY_KERNELS += kernels/move.kernel.lo kernels/primitives.kernel.lo
 lib_libcore_la_SOURCES += \
-	lib/backend/gpu.c lib/backend/gpu.h lib/backend/gpu_hints.c lib/backend/gpu_launch.c lib/backend/gpu_modules.c \
-	lib/backend/gpu_ranges.c lib/backend/gpu_rtc.c kernels/vendor.h kernels/primitives.h
+	lib/backend/gpu.c lib/backend/gpu.h lib/backend/gpu_flags.c lib/backend/gpu_graphs.c lib/backend/gpu_hints.c \
+	lib/backend/gpu_launch.c lib/backend/gpu_modules.c lib/backend/gpu_ranges.c lib/backend/gpu_rtc.c kernels/vendor.h kernels/primitives.h
 endif
 
 lib_LTLIBRARIES = libselvage.la

@@ -43,7 +43,7 @@ nothing "only the GPU back end sees vendor headers"
 includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'common.h' >"$output"
 nothing "tools, examples and benchmarks use public headers only"
 
-(cd "$top_srcdir" && grep -rnE 'SELV_TRANSPORT_(SELF|PEER|DIRECT|STAGED)|"transport/(transport|messages)\.h"' lib) |
+(cd "$top_srcdir" && grep -rnE 'SELV_TRANSPORT_(SELF|PEER|DIRECT|STAGED|NCCL)|"transport/(transport|messages)\.h"' lib) |
     grep -v '^lib/transport/' >"$output"
 nothing "nothing above the table of transports names one of them"
 

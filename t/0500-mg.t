@@ -18,7 +18,8 @@ for backend in $backends; do
     # On one node its halos take the same transport as those of strict.
     [ "$backend" != strict+aware ] || { solves "$backend" 3 0.5307707005734e-4 --class=S && continue; }
     for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
-    solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4
+    solves "$backend" 1 0.5307707005734e-4 --graph
+    solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4 --graph
 done
 
 SELV_TEST_WRAPPER=

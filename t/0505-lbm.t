@@ -33,6 +33,9 @@ for backend in $backends; do
             [ -n "$wanted" ] && [ "$(value checksum)" = "$wanted" ] && [ -n "$(value mlups)" ]
         result $? "$backend on ${run#*:}: lbm in ${run%:*} has the checksum of one rank in soa"
     done
+    launch "$backend" 3 examples/mpi/lbm --size 10 --steps 33 --graph && by_graph=$(value checksum) &&
+        launch "$backend" 1 examples/mpi/lbm --size 10 --steps 33 && [ "$(value checksum)" = "$by_graph" ]
+    result $? "$backend on 3: lbm --graph has the checksum of one rank without it"
     launch "$backend" 1 examples/mpi/lbm --size 10 --steps 8 --axis y && [ "$(value checksum)" != "$wanted" ]
     result $? "$backend: one more step changes the checksum"
 

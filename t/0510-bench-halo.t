@@ -9,8 +9,8 @@ for backend in $backends; do
         case $backend:$ranks in
         cpu:*) methods='selvage datatypes packed' ;;
         strict*) methods=selvage ;;
-        *:1) methods='selvage fused source-to-ghosts per-region selvage-buffered pack-unpack' ;;
-        *) methods='selvage fused-staged' ;;
+        *:1) methods='selvage fused source-to-ghosts selvage-buffered pack-unpack' ;;
+        *) methods='selvage ipc fused-staged' ;;
         esac
         launch "$backend" $ranks bench/halo --tsv --case medium --split fastest --repeats 1
         status=$?
@@ -20,6 +20,11 @@ for backend in $backends; do
         result $status "$backend on $ranks: bench/halo verifies $methods"
     done
     case $backend in strict*) continue ;; esac
+    launch "$backend" 2 bench/halo --tsv --case small --queued --repeats 1 &&
+        [ "$(grep -cE '^small	selvage(-graph)?(-host)?	[0-9.]+$' "$output")" -eq 4 ]
+    result $? "$backend on 2: bench/halo verifies queued exchanges, and a graph of them"
+    launch "$backend" 1 bench/step --tsv --repeats 1 && [ "$(grep -cE '^step	(graph|eager)	[0-9.]+$' "$output")" -eq 2 ]
+    result $? "$backend: bench/step verifies its steps and its dot product"
     launch "$backend" 2 bench/halo --tsv --case medium --variants --repeats 1 &&
         [ "$(grep -cE '^medium	selvage-(aos|aosoa|odd|float)	' "$output")" -eq 4 ]
     result $? "$backend on 2: bench/halo verifies the variants"

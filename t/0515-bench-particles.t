@@ -5,7 +5,7 @@
 # The benchmarks stop if any method loses a particle or leaves a wrong ghost. Their times are not looked at.
 for backend in $backends; do
     case $backend in strict+aware | worker) continue ;; esac
-    for run in 1:aos 3:soa; do
+    for run in 1:aos 2:soa; do
         launch "$backend" "${run%:*}" bench/particles --count 20000 --repeats 1 --layout "${run#*:}" &&
             [ "$(grep -cE '^(migrate|[0-9]+-lists) +selvage ' "$output")" -eq 4 ]
         result $? "$backend on ${run%:*}: bench/particles verifies migrations and index exchanges in ${run#*:}"

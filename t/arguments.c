@@ -374,6 +374,48 @@ static selv_swarm *at_home(void) {
     return made.swarm;
 }
 
+static selv_swarm *with_ghosts(void) {
+    must(selv_swarm_add_ghosts(at_home(), 1, kit.stream, &made.plan));
+    must(selv_exchange_create(made.plan, &made.line, 1, NULL, &made.exchange));
+    return made.swarm;
+}
+
+static selv_status renew(selv_swarm *swarm) {
+    return selv_swarm_renew_ghosts(P(swarm), real_or_other(1), P(made.plan), P(&made.exchange), N(size_t, 1),
+                                   ON);
+}
+
+static selv_graph *a_graph(void) {
+    must(selv_graph_begin(kit.stream));
+    must(selv_exchange_run(kit.exchange, kit.stream));
+    must(selv_graph_end(kit.stream, &made.graph));
+    return made.graph;
+}
+
+static selv_status record_nothing(void) {
+    const selv_status status = selv_graph_begin(ON);
+    if (!status) must(selv_graph_end(kit.stream, &made.graph));
+    return status;
+}
+
+/* Only a NULL stream leaves it recording. */
+static selv_status end_recording(void) {
+    must(selv_graph_begin(kit.stream));
+    selv_stream *const given = ON;
+    if (!given) must(selv_graph_end(kit.stream, &made.graph));
+    return selv_graph_end(given, P(&made.graph));
+}
+
+static void graphs_and_reductions(void) {
+    TRY(record_nothing());
+    TRY(end_recording());
+    TRY(selv_graph_launch(P(a_graph()), ON));
+    TRY(selv_graph_query(P(a_graph()), INFO(selv_graph_info)));
+    TRY(selv_graph_destroy(NULL));
+    TRY(selv_allreduce(P((char *)kit.block), N(size_t, 2), N(selv_type, SELV_TYPE_U8),
+                       N(selv_op, SELV_OP_MAX), ON));
+}
+
 static void exchanges_and_swarms(void) {
     TRY(selv_exchange_create(
         P(kit.plan), P((selv_array *[]){P(kit.field)}), N(size_t, 1),
@@ -399,6 +441,7 @@ static void exchanges_and_swarms(void) {
     TRY(selv_swarm_migrate(P(kit.swarm), ON));
     TRY(selv_swarm_migrate_to(P(kit.swarm), P(kit.order), selv_member_at(N(size_t, 0), N(size_t, 8)), ON));
     TRY(selv_swarm_add_ghosts(P(at_home()), real_or_other(1), ON, MAYBE(&made.plan)));
+    TRY(renew(with_ghosts()));
     TRY(selv_swarm_drop_ghosts(P(kit.swarm)));
     TRY(selv_swarm_query(P(kit.swarm), INFO(selv_swarm_info)));
 }
@@ -451,6 +494,7 @@ int main(int argc, char **argv) {
     test(jagged_arrays, "so are those for jagged arrays");
     test(messages, "so are those for messages");
     test(grids_and_plans, "so are those for grids and plans");
+    test(graphs_and_reductions, "so are those for graphs and for reductions over the ranks");
     test(exchanges_and_swarms, "so are those for exchanges and swarms");
     test(calls_without_a_status, "calls without a status give a harmless answer, and NULL may be destroyed");
     fclose(sink);

@@ -6,12 +6,13 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
 	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0335-stale-views.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0422-threads.t t/0425-transports.t t/0426-devices.t \
-	t/0427-limits.t t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
+	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
+	t/0424-allreduce.t t/0425-transports.t t/0426-devices.t t/0427-limits.t t/0428-nccl.t \
+	t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
 	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
 	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
-	t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
+	t/0488-renewal.t t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0550-nodes.t
@@ -29,7 +30,7 @@ check_LTLIBRARIES = t/libsupport.la
 t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/support/ring.c t/support/ring.h \
 	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
 	t/support/scenario_values.c t/support/cells.c t/support/cells.h t/support/kit.c t/support/kit.h \
-	t/support/transfers.c t/support/transfers.h \
+	t/support/sums.c t/support/sums.h t/support/transfers.c t/support/transfers.h \
 	examples/backend/worker.c examples/backend/worker.h
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
@@ -45,6 +46,7 @@ check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t
 	t/caught t/slabs t/overlaps t/stale_views t/belonging t/unlisted t/nans t/buffers t/swaps t/deadlocks \
 	t/dropped t/ghosts
 check_PROGRAMS += t/accesses t/deliveries t/threads t/mappings t/limits t/nodes t/info-with-faults
+check_PROGRAMS += t/allreduce t/graphs t/nccl t/ordered t/renewal
 t_info_with_faults_SOURCES = $(tools_selvage_info_SOURCES) t/support/spoiling_mpi.c
 t_info_with_faults_LDADD = $(PROGRAM_LIBS)
 KERNEL_OBJECTS += t/support/graph.kernel.lo
@@ -92,6 +94,11 @@ t_runtime_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_boxes_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_boxes_LDADD = $(INSIDE)
 t_boxes_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+check_PROGRAMS += t/nccl-mocked
+t_nccl_mocked_SOURCES = t/nccl.c t/support/capable.h t/support/mock_nccl.c
+t_nccl_mocked_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_nccl_mocked_LDADD = $(INSIDE)
+t_nccl_mocked_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -export-dynamic
 WRAP_ALLOCATIONS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign,--wrap=free
 t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
 t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)

@@ -1,12 +1,12 @@
 /* Fails each host allocation and back-end call of one rank in turn, through creating and using each kind of
  * object. */
-#include "backend/registry.h"
+#include "support/capable.h"
 #include "support/faulty.h"
 #include "support/kit.h"
 
 /* A step that WRITES may leave its data half written if the device fails, though not for want of memory. One
- * that RECEIVES may after any failure in transit. */
-enum { LOCAL = 0, COLLECTIVE = 1, WRITES = 2, PAIRED = 4, RECEIVES = 8 };
+ * that RECEIVES may after any failure in transit. With SUCCESS_WRITES, no failure changes the data. */
+enum { LOCAL = 0, COLLECTIVE = 1, WRITES = 2, PAIRED = 4, RECEIVES = 8, SUCCESS_WRITES = 16 };
 
 static selv_context_options options;
 static selv_context *context;
@@ -29,8 +29,8 @@ static void judge(const trial *it, selv_status status, fault struck) {
     const bool explained =
         !status || (all[2] && (status == SELV_ERR_PEER || strstr(text, "a planted fault") ||
                                strstr(text, "the host has no memory")));
-    const bool may_differ =
-        it->kind & RECEIVES || (it->kind & WRITES && (!status || all[2] == OPERATION_FAULT));
+    const bool may_differ = it->kind & RECEIVES || (it->kind & SUCCESS_WRITES && !status) ||
+                            (it->kind & WRITES && (!status || all[2] == OPERATION_FAULT));
     selv_box last = {{0}, {0}};
     must(selv_jagged_row(kit.jagged, selv_jagged_rows(kit.jagged).box.hi[0] - 1, &last, kit.stream));
     t_expect(last.lo[0] >= 0 && last.hi[0] <= length_of(selv_jagged_flat(kit.jagged)), "a row is astray", 0,
@@ -227,13 +227,49 @@ static selv_status add_ghosts(const trial *it) {
     return selv_swarm_add_ghosts(made.swarm, 1.5, ON, &made.plan);
 }
 
+/* Nor is it for the first ghosts. Those have to be as they were after a failure, and their exchange has to
+ * work. */
+static selv_status renew_ghosts(const trial *it) {
+    static cell before[30 * KIT_CELLS], after[30 * KIT_CELLS];
+    must(add_ghosts(&(trial){0}));
+    must(selv_exchange_create(made.plan, &made.line, 1, NULL, &made.exchange));
+    must(selv_array_reserve(made.line, LENGTH(before), ON));
+    must(selv_swarm_renew_ghosts(made.swarm, 0.5, made.plan, &made.exchange, 1, ON));
+    must(selv_array_export(made.line, NULL, before, ON));
+    plant_fault(rank == 1 ? it->number : 0);
+    const selv_status status = selv_swarm_renew_ghosts(made.swarm, 1.5, made.plan, &made.exchange, 1, ON);
+    stop_faults();
+    must(selv_array_export(made.line, NULL, after, ON));
+    for (int64_t i = 0; status && i < length_of(made.line); i++)
+        expect(before[i].id == after[i].id && before[i].u[0] == after[i].u[0]);
+    must(selv_exchange_run(made.exchange, ON));
+    return status;
+}
+
+static selv_status record_and_launch(void) {
+    selv_status status = selv_graph_begin(ON);
+    if (status) return status;
+    status = selv_array_copy(kit.twin, kit.line, ON);
+    if (!status) status = harmonic(ON, selv_range_1d(99), kit.block);
+    if (!status) status = selv_exchange_run(kit.exchange, ON);
+    if (status) stop_faults();
+    const selv_status ended = selv_graph_end(ON, &made.graph);
+    return status || ended ? status ? status : ended : selv_graph_launch(made.graph, ON);
+}
+
+static void graphs_and_reductions(void) {
+    SWEEP(WRITES, record_and_launch())
+    SWEEP(WRITES, selv_allreduce(kit.block, 2, SELV_TYPE_U8, SELV_OP_MAX, ON))
+}
+
 static void swarms(void) {
     SWEEP(COLLECTIVE,
           selv_swarm_create(context, &kit.twin, 1,
                             &SELV_SWARM(.grid = kit.grid, .position = SELV_MEMBER(cell, u)), &made.swarm))
-    SWEEP(COLLECTIVE | WRITES, selv_swarm_migrate(kit.swarm, ON))
-    SWEEP(COLLECTIVE | WRITES, selv_swarm_migrate_to(kit.swarm, kit.order, SELV_WHOLE, ON))
+    SWEEP(COLLECTIVE | SUCCESS_WRITES, selv_swarm_migrate(kit.swarm, ON))
+    SWEEP(COLLECTIVE | SUCCESS_WRITES, selv_swarm_migrate_to(kit.swarm, kit.order, SELV_WHOLE, ON))
     SWEEP(COLLECTIVE, add_ghosts(&it))
+    SWEEP(COLLECTIVE, renew_ghosts(&it))
 }
 
 static void faults_were_planted(void) {
@@ -245,7 +281,8 @@ int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     const selv_backend table =
         faulty_backend("faulty", backend_is("cpu") ? &selvi_cpu_backend : &selvi_strict_backend);
-    must(selv_backend_register(&table));
+    /* With a GPU-aware MPI it plays a device without flags and graphs. */
+    register_with(&table, getenv("SELV_GPU_AWARE_MPI") ? NULL : table.capabilities_);
     options = SELV_CONTEXT(.backend = "faulty");
     MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){0}, 0, &cart);
     test(memory, "a fault in contexts and allocators fails cleanly");
@@ -255,7 +292,8 @@ int main(int argc, char **argv) {
     test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");
     test(plans_and_exchanges, "a fault in grids, plans and exchanges fails their creation on all ranks");
-    test(swarms, "a fault in a swarm fails it on all ranks, and for want of memory loses no particle");
+    test(swarms, "a fault in a swarm fails it on all ranks, and changes no particle");
+    test(graphs_and_reductions, "a fault in recording, launching or reducing fails cleanly");
     test(faults_were_planted, "the faults reach the library");
     MPI_Comm_free(&cart);
     return done();

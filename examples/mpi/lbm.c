@@ -8,11 +8,12 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
+    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE] [--graph]\n"
     "  --size    the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
     "  --steps   at least 1 (100)\n"
     "  --axis    along which the vortex is extruded (z)\n"
-    "  --image   write the vorticity to a PNG file";
+    "  --image   write the vorticity to a PNG file\n"
+    "  --graph   record two steps once, and launch them as a graph";
 
 static const char *const axes[] = {"x", "y", "z"};
 static const double tau = 0.8, speed = 0.02;
@@ -20,6 +21,7 @@ static const double tau = 0.8, speed = 0.02;
 typedef struct settings {
     long size, steps, layout, axis;
     const char *image;
+    bool graph;
 } settings;
 
 typedef struct lattice {
@@ -30,20 +32,26 @@ typedef struct lattice {
     selv_exchange *halo;
     selv_array *now, *next;
     vortex flow;
+    selv_graph *two_steps;         /* or NULL */
+    const selv_array *graph_start; /* the array that the first of those reads */
 } lattice;
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {
-        {"size", required_argument, NULL, 'n'},   {"steps", required_argument, NULL, 's'},
-        {"layout", required_argument, NULL, 'l'}, {"axis", required_argument, NULL, 'a'},
-        {"image", required_argument, NULL, 'i'},  STANDARD_OPTIONS};
-    settings given = {64, 100, SELV_SOA, 2, NULL};
+    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
+                                            {"steps", required_argument, NULL, 's'},
+                                            {"layout", required_argument, NULL, 'l'},
+                                            {"axis", required_argument, NULL, 'a'},
+                                            {"image", required_argument, NULL, 'i'},
+                                            {"graph", no_argument, NULL, 'g'},
+                                            STANDARD_OPTIONS};
+    settings given = {64, 100, SELV_SOA, 2, NULL, false};
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'n') given.size = number(optarg, 16384);
         if (option == 's') given.steps = number(optarg, 1000000000);
         if (option == 'l') given.layout = layout_named(optarg);
         if (option == 'a') given.axis = choice(optarg, axes, 3);
         if (option == 'i') given.image = optarg;
+        if (option == 'g') given.graph = true;
         if (given.size < 4 || given.steps < 1 || given.layout < 1 || given.axis < 0) stop(2, usage);
     }
     if (given.image && !can_write_pictures)
@@ -84,6 +92,7 @@ static void set_up(lattice *lb, const settings *given) {
 }
 
 static void tear_down(const lattice *lb) {
+    check(selv_graph_destroy(lb->two_steps));
     check(selv_exchange_destroy(lb->halo));
     check(selv_plan_destroy(lb->plan));
     check(selv_array_release(lb->now));
@@ -103,6 +112,26 @@ static void step(lattice *lb) {
     lb->next = now;
 }
 
+/* The two arrays change places in each step, so they are back in theirs after two. */
+static void record_steps(lattice *lb) {
+    lb->graph_start = lb->now;
+    check(selv_graph_begin(lb->stream));
+    step(lb);
+    step(lb);
+    check(selv_graph_end(lb->stream, &lb->two_steps));
+}
+
+static void advance(lattice *lb, long steps) {
+    while (steps) {
+        const bool pair = steps >= 2 && lb->now == lb->graph_start;
+        if (pair)
+            check(selv_graph_launch(lb->two_steps, lb->stream));
+        else
+            step(lb);
+        steps -= pair ? 2 : 1;
+    }
+}
+
 static double settled_time(const lattice *lb) {
     check(selv_stream_synchronize(lb->stream));
     MPI_Barrier(MPI_COMM_WORLD);
@@ -115,7 +144,7 @@ static double copy_bandwidth(lattice *lb) {
     selv_array_info info = SELV_INIT(selv_array_info);
     check(selv_array_query(lb->now, &info));
     check(stir(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow));
-    step(lb);
+    advance(lb, 2);
     check(selv_array_copy(lb->next, lb->now, lb->stream));
     const double start = settled_time(lb);
     for (int n = 0; n < COPIES; n++) check(selv_array_copy(lb->next, lb->now, lb->stream));
@@ -144,7 +173,8 @@ static void run(lattice *lb, long steps) {
         const long goal = steps * report / REPORTS;
         if (report && goal == done) continue;
         const double start = settled_time(lb);
-        for (; done < goal; done++) step(lb);
+        advance(lb, goal - done);
+        done = goal;
         seconds += settled_time(lb) - start;
         energy = energy_of(lb, &checksum);
         if (done == half) energy_at_half = energy;
@@ -214,6 +244,7 @@ int main(int argc, char **argv) {
     if (world_rank() == 0)
         printf("Taylor-Green vortex along %s, %ld^3 cells in %s\nbackend %s (%s)\n", axes[given.axis],
                given.size, layout_names[given.layout], info.backend, info.reason);
+    if (given.graph) record_steps(&lb);
     run(&lb, given.steps);
     if (given.image) draw(&lb, image);
     tear_down(&lb);

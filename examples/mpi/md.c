@@ -11,7 +11,7 @@ static const char usage[] =
     "  --steps   with a row for every 50th and the last (250)\n"
     "  --config  a line of 3 box edges, one of the count, then `index x y z` for each atom";
 
-enum { REBUILD_EVERY = 20, REPORT_EVERY = 50, USUAL_PAIRS = 64 };
+enum { REBUILD_EVERY = 20, REPORT_EVERY = 50, USUAL_PAIRS = 64, GPU_LANES = 8 };
 enum { ENERGY, VIRIAL, SQUARES, LISTED, SUMS };
 
 static const double density = 0.8442, temperature = 3, melt_cutoff = 2.5, skin = 0.3, dt = 0.005;
@@ -29,7 +29,9 @@ typedef struct fluid {
     selv_array *atoms;
     selv_swarm *swarm;
     selv_jagged *pairs;
+    selv_plan *ghosts;
     selv_exchange *positions, *forces;
+    int lanes; /* the threads that share an atom's pairs */
     double cutoff, reach;
 } fluid;
 
@@ -64,6 +66,8 @@ static void set_up(fluid *md, const selv_array_options *atoms, const double edge
     selv_grid *grid = NULL;
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
     md->stream = selv_context_stream(md->context);
+    md->lanes = selv_stream_native(md->stream) ? GPU_LANES : 1;
+    if (getenv("LANES")) md->lanes = atoi(getenv("LANES")); // TEMPORARY
     check_collective(selv_grid_create(
         md->context, &SELV_GRID(.extent = {CELLS, CELLS, CELLS}, .periodic = {1, 1, 1}), &grid));
     check(selv_array_create(md->context, atoms, &md->atoms));
@@ -79,6 +83,7 @@ static void set_up(fluid *md, const selv_array_options *atoms, const double edge
 static void tear_down(const fluid *md) {
     check(selv_exchange_destroy(md->positions));
     check(selv_exchange_destroy(md->forces));
+    check(selv_plan_destroy(md->ghosts));
     check(selv_jagged_release(md->pairs));
     check(selv_swarm_destroy(md->swarm));
     check(selv_array_release(md->atoms));
@@ -103,6 +108,10 @@ static selv_jagged *bin_atoms(const fluid *md, binning *in) {
     return bins;
 }
 
+static selv_range lanes_by_atoms(const fluid *md) {
+    return selv_range_2d(md->lanes, selv_swarm_owned(md->swarm).box.hi[0]);
+}
+
 static void list_pairs(const fluid *md) {
     const selv_range owned = selv_swarm_owned(md->swarm);
     binning in;
@@ -110,43 +119,50 @@ static void list_pairs(const fluid *md) {
     int64_t dropped = 0;
     check(selv_jagged_reshape(
         md->pairs, &SELV_ROWS(.count = owned.box.hi[0], .each = USUAL_PAIRS, .empty = 1), md->stream));
-    check(find_pairs(md->stream, owned, md->atoms, bins, in, md->pairs));
+    check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->lanes));
     check(selv_jagged_overflow(md->pairs, &dropped, md->stream));
     if (dropped) {
         check(selv_jagged_make_room(md->pairs, 0, md->stream));
         check(selv_jagged_clear(md->pairs, md->stream));
-        check(find_pairs(md->stream, owned, md->atoms, bins, in, md->pairs));
+        check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->lanes));
     }
     check(selv_jagged_release(bins));
 }
 
-static void replace_exchange(const fluid *md, const selv_plan *plan, selv_member member, selv_op reverse,
-                             selv_exchange **exchange) {
-    check(selv_exchange_destroy(*exchange));
+static selv_exchange *exchange_of(const fluid *md, selv_member member, selv_op reverse) {
+    selv_exchange *exchange = NULL;
     check_collective(selv_exchange_create(
-        plan, &md->atoms, 1,
+        md->ghosts, &md->atoms, 1,
         &SELV_EXCHANGE(.picks = &(selv_pick){.member = member}, .pick_count = 1, .reverse = reverse),
-        exchange));
+        &exchange));
+    return exchange;
+}
+
+static void find_ghosts(fluid *md) {
+    if (md->ghosts) {
+        selv_exchange *const both[] = {md->positions, md->forces};
+        check_collective(selv_swarm_renew_ghosts(md->swarm, md->reach, md->ghosts, both, 2, md->stream));
+        return;
+    }
+    check_collective(selv_swarm_add_ghosts(md->swarm, md->reach, md->stream, &md->ghosts));
+    md->positions = exchange_of(md, SELV_MEMBER(atom, x), SELV_OP_REPLACE);
+    md->forces = exchange_of(md, SELV_MEMBER(atom, f), SELV_OP_SUM);
 }
 
 /* Sorting by cell keeps neighbours near each other in memory. */
 static void rebuild(fluid *md) {
-    selv_plan *plan = NULL;
     binning in;
     check_collective(selv_swarm_migrate(md->swarm, md->stream));
     selv_jagged *const bins = bin_atoms(md, &in);
     check(selv_array_permute(md->atoms, md->atoms, selv_jagged_flat(bins), md->stream));
     check(selv_jagged_release(bins));
-    check_collective(selv_swarm_add_ghosts(md->swarm, md->reach, md->stream, &plan));
-    replace_exchange(md, plan, SELV_MEMBER(atom, x), SELV_OP_REPLACE, &md->positions);
-    replace_exchange(md, plan, SELV_MEMBER(atom, f), SELV_OP_SUM, &md->forces);
-    check(selv_plan_destroy(plan));
+    find_ghosts(md);
     list_pairs(md);
 }
 
 static void compute_forces(const fluid *md) {
     check(selv_array_fill(md->atoms, &SELV_PART(.member = SELV_MEMBER(atom, f)), &(triple){{0}}, md->stream));
-    check(add_forces(md->stream, selv_swarm_owned(md->swarm), md->atoms, md->pairs, md->cutoff));
+    check(add_forces(md->stream, lanes_by_atoms(md), md->atoms, md->pairs, md->cutoff, md->lanes));
     check(selv_exchange_run(md->forces, md->stream));
 }
 

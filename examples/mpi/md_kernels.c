@@ -68,8 +68,8 @@ SELV_INLINE int keeps(int64_t ours, int64_t theirs, const double d[3]) {
     return (d[0] != 0 ? d[0] : d[1] != 0 ? d[1] : d[2]) > 0;
 }
 
-SELV_KERNEL_1D(find_pairs, (i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, bins), SELV_ARG(binning, in),
-               SELV_JAGGED_INOUT(selv_i32, pairs)) {
+SELV_KERNEL_2D(find_pairs, (lane, i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, bins),
+               SELV_ARG(binning, in), SELV_JAGGED_INOUT(selv_i32, pairs), SELV_ARG(int, lanes)) {
     int64_t lo[3], hi[3];
     SELV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -81,7 +81,7 @@ SELV_KERNEL_1D(find_pairs, (i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, b
             /* The cells along axis 0 follow each other in the flat array. */
             const int64_t row = in.cells[0] * (y + in.cells[1] * z);
             const int64_t end = SELV_ROW_START(bins, row + hi[0]) + SELV_ROW_SIZE(bins, row + hi[0]);
-            for (int64_t n = SELV_ROW_START(bins, row + lo[0]); n < end; n++) {
+            for (int64_t n = SELV_ROW_START(bins, row + lo[0]) + lane; n < end; n += lanes) {
                 const int64_t j = SELV_AT1(bins, n, value);
                 const double d[] = APART(i, j);
                 if (square(d) > in.reach * in.reach ||
@@ -94,11 +94,11 @@ SELV_KERNEL_1D(find_pairs, (i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, b
     }
 }
 
-SELV_KERNEL_1D(add_forces, (i), SELV_INOUT(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs),
-               SELV_ARG(double, cutoff)) {
+SELV_KERNEL_2D(add_forces, (lane, i), SELV_INOUT(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs),
+               SELV_ARG(double, cutoff), SELV_ARG(int, lanes)) {
     const int64_t count = SELV_ROW_SIZE(pairs, i);
     double force[] = {0, 0, 0};
-    for (int64_t n = 0; n < count; n++) {
+    for (int64_t n = lane; n < count; n += lanes) {
         const int64_t j = SELV_AT_ROW(pairs, i, n, value);
         const double d[] = APART(i, j);
         if (square(d) >= cutoff * cutoff) continue;

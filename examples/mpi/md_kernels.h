@@ -26,11 +26,12 @@ SELV_DECLARE_KERNEL(crystallise, SELV_OUT(atom, atoms), SELV_ARG(int64_t, first)
                     SELV_SUM(double, pz), SELV_SUM(double, squares));
 SELV_DECLARE_KERNEL(rescale, SELV_INOUT(atom, atoms), SELV_ARG(triple, drift), SELV_ARG(double, factor));
 
-/* Each pair is listed once over all ranks, with one of its two atoms. */
+/* These two run over lanes by atoms, since a thread for each atom would leave most of a GPU idle. Each pair
+ * is listed once over all ranks, with one of its two atoms. */
 SELV_DECLARE_KERNEL(find_pairs, SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, bins), SELV_ARG(binning, in),
-                    SELV_JAGGED_INOUT(selv_i32, pairs));
+                    SELV_JAGGED_INOUT(selv_i32, pairs), SELV_ARG(int, lanes));
 SELV_DECLARE_KERNEL(add_forces, SELV_INOUT(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs),
-                    SELV_ARG(double, cutoff));
+                    SELV_ARG(double, cutoff), SELV_ARG(int, lanes));
 /* The sums of the pair energy, of r.f, of v^2 and of the pairs listed. */
 SELV_DECLARE_KERNEL(survey, SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs), SELV_ARG(double, cutoff),
                     SELV_SUM(double, energy), SELV_SUM(double, virial), SELV_SUM(double, squares),

@@ -5,9 +5,11 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdbool.h>
 
-static const char usage[] = "usage: mg [--class S|W|A|B|C] | [--size N --cycles K]\n"
-                            "  N is a power of two from 4 to 65536. The default is class S.";
+static const char usage[] = "usage: mg [--class S|W|A|B|C | --size N --cycles K] [--graph]\n"
+                            "  N is a power of two from 4 to 65536. The default is class S.\n"
+                            "  --graph  record a cycle once, and launch it as a graph";
 
 static const stencil minus_a = {8.0 / 3, 0, -1.0 / 6, -1.0 / 12};
 static const stencil smoother_a = {-3.0 / 8, 1.0 / 32, -1.0 / 64, 0};
@@ -44,6 +46,7 @@ typedef struct solver {
     selv_stream *stream;
     stencil smoother;
     selv_array *v;
+    selv_graph *cycle; /* or NULL */
     int coarsest;
     level levels[MOST_LEVELS]; /* finest first */
 } solver;
@@ -55,10 +58,11 @@ static problem class_named(const char *name) {
     stop(2, "mg: --class takes S, W, A, B or C");
 }
 
-static problem read_arguments(int argc, char **argv) {
+static problem read_arguments(int argc, char **argv, bool *graph) {
     static const struct option options[] = {{"class", required_argument, NULL, 'c'},
                                             {"size", required_argument, NULL, 'n'},
                                             {"cycles", required_argument, NULL, 'k'},
+                                            {"graph", no_argument, NULL, 'g'},
                                             STANDARD_OPTIONS};
     problem task = classes[0];
     int by_class = 0, by_size = 0;
@@ -67,7 +71,8 @@ static problem read_arguments(int argc, char **argv) {
         if (option == 'n') task.size = number(optarg, 1L << MOST_LEVELS);
         if (option == 'k') task.cycles = number(optarg, 1000000);
         by_class |= option == 'c';
-        by_size |= option != 'c';
+        by_size |= option == 'n' || option == 'k';
+        *graph |= option == 'g';
     }
     if (by_class && by_size) stop(2, "mg: give either --class, or --size and --cycles");
     if (task.size < 4 || task.size & (task.size - 1))
@@ -103,6 +108,7 @@ static void set_up(solver *mg, long n) {
 }
 
 static void tear_down(solver *mg) {
+    check(selv_graph_destroy(mg->cycle));
     for (level *on = mg->levels; on <= &mg->levels[mg->coarsest]; on++) {
         check(selv_exchange_destroy(on->u.halo));
         check(selv_exchange_destroy(on->r.halo));
@@ -153,6 +159,17 @@ static void v_cycle(const solver *mg, const level *on) {
     smooth(mg, on);
 }
 
+static void run_cycle(const solver *mg) {
+    v_cycle(mg, mg->levels);
+    find_residual(mg, mg->levels);
+}
+
+static void record_cycle(solver *mg) {
+    check(selv_graph_begin(mg->stream));
+    run_cycle(mg);
+    check(selv_graph_end(mg->stream, &mg->cycle));
+}
+
 static double residual_norm(const solver *mg, long n) {
     const selv_array *const r = mg->levels[0].r.array;
     double sum = 0;
@@ -169,8 +186,10 @@ static double solve(const solver *mg, long cycles) {
     const double start = MPI_Wtime();
     find_residual(mg, mg->levels);
     for (long cycle = 0; cycle < cycles; cycle++) {
-        v_cycle(mg, mg->levels);
-        find_residual(mg, mg->levels);
+        if (mg->cycle)
+            check(selv_graph_launch(mg->cycle, mg->stream));
+        else
+            run_cycle(mg);
     }
     check(selv_stream_synchronize(mg->stream));
     MPI_Barrier(MPI_COMM_WORLD);
@@ -195,12 +214,14 @@ static void describe(const solver *mg, problem task) {
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const problem task = read_arguments(argc, argv);
+    bool graph = false;
+    const problem task = read_arguments(argc, argv, &graph);
     solver mg = {.smoother = *task.smoother};
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &mg.context));
     mg.stream = selv_context_stream(mg.context);
     set_up(&mg, task.size);
     if (world_rank() == 0) describe(&mg, task);
+    if (graph) record_cycle(&mg);
     solve(&mg, 1); /* as in the original, one cycle that is not timed warms everything up */
     const double seconds = solve(&mg, task.cycles), norm = residual_norm(&mg, task.size);
     if (world_rank() == 0) printf("norm %.13e\ntime %.6f s\n", norm, seconds);

@@ -100,6 +100,13 @@ typedef struct selv_context_options {
      * that never begins. Default: SELV_CHECK if it is set, otherwise no.
      */
     selv_choice check;
+    /**
+     * Whether, with the `peer` transport, a stream itself signals its neighbours and waits for them, so that
+     * the host waits for nothing. Where the device cannot do that, the host does it in any case. Default:
+     * SELV_STREAM_ORDERED if it is set, otherwise yes on `cuda` and `strict`, unless MPI runs at
+     * MPI_THREAD_MULTIPLE.
+     */
+    selv_choice stream_ordered;
 } selv_context_options;
 
 /** A selv_context_options literal, for C: `&SELV_CONTEXT(.backend = "cpu")`. */

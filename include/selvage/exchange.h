@@ -168,10 +168,16 @@ typedef enum selv_transport {
     /** The data is copied through pinned host memory, which any MPI accepts. */
     SELV_TRANSPORT_STAGED = 3,
     /**
-     * The rank packs directly into the buffer of a neighbour on the same node. MPI carries only a ready
-     * signal, so it need not be GPU-aware.
+     * The rank packs directly into the buffer of a neighbour on the same node, and raises a flag there. MPI
+     * need not be GPU-aware.
      */
-    SELV_TRANSPORT_PEER = 4
+    SELV_TRANSPORT_PEER = 4,
+    /**
+     * NCCL carries the data, or under HIP RCCL does, so that the host waits for no link, within a node or
+     * between nodes. It is used only when asked for, because all ranks must then begin their exchanges in the
+     * same order.
+     */
+    SELV_TRANSPORT_NCCL = 5
 } selv_transport;
 
 /**
@@ -205,10 +211,10 @@ typedef struct selv_exchange_options {
     selv_transport transport;
     /**
      * If nonzero, selv_exchange_begin() returns without waiting for the device to pack, and so without having
-     * sent the messages. A later call sends them: a selv_exchange_test() that finds them packed, or at the
-     * latest the next selv_exchange_end() of any exchange of this context that involves other ranks. Until
-     * then this rank must not wait for its neighbours in any other way, such as in MPI_Allreduce(), or the
-     * ranks can deadlock.
+     * sent the messages of links that are not stream-ordered. A later call sends them: a selv_exchange_test()
+     * that finds them packed, or at the latest the next selv_exchange_end() of any exchange of this context
+     * that involves other ranks. Until then this rank must not wait for its neighbours in any other way, such
+     * as in MPI_Allreduce(), or the ranks can deadlock.
      */
     int deferred;
     /**
@@ -238,6 +244,8 @@ typedef struct selv_peer_info {
      * contiguous part of it.
      */
     int sends_in_place, receives_in_place;
+    /** Whether the stream itself sends to this other rank and waits for it, with no help from the host. */
+    int stream_ordered;
 } selv_peer_info;
 
 /** The result of selv_exchange_query(). */
@@ -295,9 +303,10 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
  * Start filling the ghosts, after the work already queued on `stream`. A reverse exchange starts accumulating
  * them into their owners instead.
  *
- * The call waits only for this rank's own packing, and returns with every send and receive posted. The
- * `deferred` option avoids that wait. If the rank has no neighbour but itself, neither this call nor
- * selv_exchange_end() waits at all, and both may be captured in a CUDA graph.
+ * If all links to other ranks are stream-ordered, as `peer` is by default on CUDA, the call only queues work.
+ * Otherwise it waits for this rank's own packing, and returns with every send and receive posted; the
+ * `deferred` option avoids that wait. It can be recorded with selv_graph_begin(). If the rank has no
+ * neighbour but itself, it may also be captured in a CUDA graph of the program's own.
  *
  * Until selv_exchange_end(), owned cells may be read but not written, and ghosts may not be touched. In a
  * reverse exchange, owned cells may be written too. Meanwhile the library refuses its own calls that would
@@ -320,14 +329,18 @@ SELV_API selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *s
  *
  * Local. One thread per exchange.
  *
- * @param arrived  is set to whether selv_exchange_end() would return without waiting for a neighbour
+ * @param arrived  is set to whether the round can end without the host or the stream waiting for a neighbour
  * @retval SELV_ERR_STATE  the exchange is not in flight
  */
 SELV_API selv_status selv_exchange_test(selv_exchange *exchange, int *arrived);
 
 /**
- * Finish a round: wait for the messages, and queue their unpacking on `stream`. That need not be the stream
+ * Finish a round: queue the unpacking of the messages on `stream`. That need not be the stream
  * of selv_exchange_begin().
+ *
+ * If all links to other ranks are stream-ordered, the stream waits for the messages, and the call returns at
+ * once. The host waits for them if some link is not, if another exchange of the context has messages in MPI,
+ * or under SELV_CHECK.
  *
  * Work that is queued on `stream` afterwards sees the result. If the arrays are in ordinary host memory, the
  * host sees it as soon as the call returns.
@@ -337,6 +350,8 @@ SELV_API selv_status selv_exchange_test(selv_exchange *exchange, int *arrived);
  *
  * A failure in flight leaves the exchange broken, after which it can only be destroyed. Its ghosts are then
  * unspecified and its owned cells are intact. The neighbours get SELV_ERR_PEER, in this round or a later one.
+ * If this call has returned already, the next call that waits for a stream or an event of the context gives
+ * the error. No stream is left waiting.
  *
  * @retval SELV_ERR_STATE  the exchange is not in flight
  * @retval SELV_ERR_PEER   the exchange has failed on a neighbouring rank
@@ -386,8 +401,9 @@ SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, siz
                                               selv_peer_info *info);
 
 /**
- * Destroy an exchange, and release its plan and its arrays. Work that it has queued still completes. NULL is
- * accepted.
+ * Destroy an exchange, and release its plan and its arrays. Work that it has queued still completes, and the
+ * call waits for that if a link is stream-ordered. A graph that has recorded the exchange keeps it until the
+ * graph is destroyed. NULL is accepted.
  *
  * Collective. One thread per exchange.
  *
@@ -396,8 +412,8 @@ SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, siz
 SELV_API selv_status selv_exchange_destroy(selv_exchange *exchange);
 
 /**
- * Return a transport's name as a static string: "auto", "self", "direct", "staged" or "peer". Local and
- * thread-safe.
+ * Return a transport's name as a static string: "auto", "self", "direct", "staged", "peer" or "nccl". Local
+ * and thread-safe.
  */
 SELV_API const char *selv_transport_name(selv_transport transport);
 

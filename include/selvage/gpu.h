@@ -105,7 +105,8 @@ static inline selv_status selv_gpu_status_(selv_gpu_error error, const char *fil
  * @param threads  the number of threads in a block
  * @param stream   a selv_stream of the thread's current device
  * @param ...      the kernel's arguments
- * @retval SELV_ERR_ARGUMENT  the stream's back end is not the one that this file was compiled for
+ * @retval SELV_ERR_ARGUMENT  the stream's back end is not the one that this file was compiled for, or the
+ * stream is recording a graph
  */
 #define SELV_GPU_LAUNCH(kernel, blocks, threads, stream, ...)                                         \
     (selv_gpu_stream_check_(stream, SELV_GPU_BACKEND_, #kernel)                                       \

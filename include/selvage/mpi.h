@@ -114,6 +114,27 @@ SELV_API selv_status selv_array_reduce_mpi(const selv_array *array, const selv_b
                                            selv_reduction *reductions, size_t count, selv_stream *stream);
 
 /**
+ * Replace `count` values with their sums, minima or maxima over all ranks, in stream order. The result stays
+ * where it is, for later kernels to read, such as a time step or a residual.
+ *
+ * Floats are summed as doubles, and a minimum or maximum over a NaN is NaN.
+ *
+ * The host waits for nothing if the context uses NCCL, as it does once an exchange has the transport `nccl`,
+ * or if SELV_TRANSPORT names that. All ranks must then make this call at the same place among their
+ * exchanges, and a failure reaches the other ranks as that of an exchange does. Otherwise the call waits for
+ * the stream, and uses MPI. With one rank it does nothing. It can be recorded in a graph.
+ *
+ * Collective, from one thread at a time.
+ *
+ * @param values  up to 2^24 scalars of the type, in device, pinned or managed memory
+ * @param op      SELV_OP_SUM, SELV_OP_MIN or SELV_OP_MAX
+ * @retval SELV_ERR_MISMATCH  the ranks gave different counts, types or operations. With NCCL only SELV_CHECK
+ * finds that.
+ */
+SELV_API selv_status selv_allreduce(void *values, size_t count, selv_type type, selv_op op,
+                                    selv_stream *stream);
+
+/**
  * Compile a kernel ahead of its launch, once for all ranks, and evaluate to a selv_status. The arguments are
  * those of SELV_COMPILE().
  *

@@ -66,7 +66,7 @@ typedef struct selv_swarm_options {
     /**
      * The transport to other ranks, with the same values as for an exchange. Default: SELV_TRANSPORT if it is
      * set, otherwise the first usable of peer, direct and staged. SELV_TRANSPORT=peer is only a preference
-     * here.
+     * here, and `nccl` stands for the default, because the host has to wait for the counts in any case.
      */
     selv_transport transport;
 } selv_swarm_options;
@@ -122,7 +122,7 @@ SELV_API selv_status selv_swarm_destroy(selv_swarm *swarm);
  * unless the transport is staged.
  *
  * Each call resizes the arrays, invalidates their views, and makes every earlier ghost plan of the swarm
- * stale. An exchange that is bound to the arrays refuses to run afterwards.
+ * stale. An exchange that is bound to the arrays refuses to run afterwards, until it is renewed.
  *
  * If a call is refused or runs out of memory on any rank, it fails on all ranks, and every particle is as it
  * was. It gives SELV_ERR_STATE if the arrays differ in length, or if a slice, a container, an open MPI buffer
@@ -136,8 +136,8 @@ SELV_API selv_status selv_swarm_destroy(selv_swarm *swarm);
  *
  * The resulting order does not depend on timing. Arriving particles first fill the places of those that left,
  * and are then appended, in the order of their old ranks and indices. If places remain empty, the last
- * particles move into them. All other particles keep their indices. A particle whose position wraps counts as
- * leaving and arriving, even if it stays on the same rank.
+ * particles move into them. All other particles keep their indices. That includes a particle whose position
+ * wraps onto the same rank.
  *
  * @retval SELV_ERR_ARGUMENT  a position is not finite, or lies outside the grid and `drop_outside` is not set
  * @retval SELV_ERR_STATE     the swarm was created without a grid
@@ -164,7 +164,7 @@ SELV_API selv_status selv_swarm_migrate_to(selv_swarm *swarm, const selv_array *
  * The call can also create a ghost plan. That is an index plan for selv_exchange_create(), whose exchanges
  * update the same ghosts again, or accumulate them into their owners. The plan becomes stale when the
  * particles migrate or are reordered, and when the ghosts are dropped or replaced. A stale plan is refused,
- * and neither a rebind nor a new exchange revives it.
+ * and neither a rebind nor a new exchange revives it. Only selv_swarm_renew_ghosts() does.
  *
  * A forward exchange of a ghost plan shifts the positions of periodic images in the swarm's first array, and
  * in any array that it was cloned or copied into before the exchange was created. It does so too in any other
@@ -180,6 +180,29 @@ SELV_API selv_status selv_swarm_migrate_to(selv_swarm *swarm, const selv_array *
  */
 SELV_API selv_status selv_swarm_add_ghosts(selv_swarm *swarm, double distance, selv_stream *stream,
                                            selv_plan **plan);
+
+/**
+ * Replace the ghosts as selv_swarm_add_ghosts() does, and update an existing ghost plan and its exchanges in
+ * place. The exchanges keep their options, and need no rebind. The call takes two global collectives, however
+ * many exchanges there are.
+ *
+ * @code
+ * selv_swarm_migrate(swarm, stream);
+ * selv_swarm_renew_ghosts(swarm, 2.5, plan, &halo, 1, stream);
+ * selv_exchange_run(halo, stream);
+ * @endcode
+ *
+ * An exchange of the plan that is not listed refuses to run until a later call lists it. No other thread may
+ * be using the plan or the exchanges.
+ *
+ * @param plan       a ghost plan of this swarm. It may be stale.
+ * @param exchanges  `count` exchanges of that plan, in the same order on all ranks. Each must be bound to
+ * arrays of the swarm only.
+ * @retval SELV_ERR_STATE  an exchange is in flight or broken
+ */
+SELV_API selv_status selv_swarm_renew_ghosts(selv_swarm *swarm, double distance, selv_plan *plan,
+                                             selv_exchange *const *exchanges, size_t count,
+                                             selv_stream *stream);
 
 /** @} */
 

@@ -4,6 +4,7 @@
 #define SELVI_BACKEND_CAPABILITIES_H
 
 #include "backend/compiler.h"
+#include "backend/flags.h"
 
 #include <selvage/backend.h>
 
@@ -12,8 +13,24 @@
 /* The kinds of device memory about which an MPI can be asked. */
 typedef enum selvi_mpi_memory { SELVI_OTHER_MEMORY, SELVI_CUDA_MEMORY, SELVI_ROCM_MEMORY } selvi_mpi_memory;
 
+/* Native graphs. Between `begin` and `end` or `cancel`, a stream keeps its work in place of running it. */
+typedef struct selvi_graph_ops {
+    selv_status (*begin)(void *state, void *stream);
+    selv_status (*end)(void *state, void *stream, void **graph);
+    bool (*cancel)(void *state, void *stream); /* says whether nothing was queued */
+    selv_status (*launch)(void *state, void *stream, void *graph);
+    void (*destroy)(void *state, void *graph); /* launches that are queued still complete */
+    /* Whether the program itself is capturing the stream. NULL if it has no way to. */
+    bool (*is_capturing)(void *state, void *stream);
+} selvi_graph_ops;
+
 typedef struct selv_capabilities_ {
     const selvi_compiler *compiler; /* or NULL */
+    const selvi_flag_ops *flags;    /* or NULL */
+    const selvi_graph_ops *graphs;  /* or NULL */
+    const char *nccl_library;       /* the file with NCCL's calls for this back end's streams, or NULL */
+    /* As `event_test`, for all of a stream's work. It is needed with `flags`, or with streams and NCCL. */
+    selv_status (*stream_test)(void *state, void *stream, int *complete);
     /* Fails for a vendor's stream that cannot be wrapped. NULL if the back end's streams are not a vendor's.
      */
     selv_status (*check_native_stream)(const void *native);

@@ -1,5 +1,7 @@
 #include "backend/device.h"
 
+#include "backend/recording.h"
+#include "backend/watchdog.h"
 #include "base/arith.h"
 #include "base/host.h"
 
@@ -18,6 +20,7 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selv_conte
     device->can = selvi_capabilities_of(backend);
     device->hints = backend->has_hints && backend->has_hints(device->state);
     pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->watchdogs.lock, NULL);
     return selvi_stream_create(device, &device->utility);
 }
 
@@ -27,6 +30,7 @@ void selvi_device_close(selvi_device *device) {
     for (size_t n = 0; n < SELVI_LENGTH(device->copy_streams); n++)
         selvi_stream_destroy(device->copy_streams[n]);
     if (device->ops->close) device->ops->close(device->state);
+    pthread_mutex_destroy(&device->watchdogs.lock);
     pthread_mutex_destroy(&device->lock);
 }
 
@@ -34,7 +38,7 @@ selv_status selvi_device_synchronize(selvi_device *device) {
     selv_status status = SELV_OK;
     pthread_mutex_lock(&device->lock);
     for (selv_stream *stream = device->streams; stream; stream = stream->next) {
-        const selv_status outcome = selvi_stream_synchronize(stream);
+        const selv_status outcome = selvi_stream_drain(stream);
         if (!status) status = outcome;
     }
     pthread_mutex_unlock(&device->lock);
@@ -126,6 +130,7 @@ selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **
 selv_status selvi_stream_destroy(selv_stream *stream) {
     if (!stream) return SELV_OK;
     selvi_device *const device = stream->device;
+    selvi_recording_discard(stream);
     const selv_status status = selvi_stream_synchronize(stream);
     pthread_mutex_lock(&device->lock);
     selv_stream **link = &device->streams;
@@ -140,18 +145,31 @@ selv_status selvi_stream_destroy(selv_stream *stream) {
     return status;
 }
 
-selv_status selvi_stream_synchronize(selv_stream *stream) {
+selv_status selvi_stream_drain(selv_stream *stream) {
     selvi_device *const device = stream->device;
-    if (!device->ops->synchronize) return SELV_OK;
+    if (!device->ops->synchronize || stream->recording) return SELV_OK;
     const uint64_t now = atomic_fetch_add(&device->clock, 1);
-    const selv_status status = device->ops->synchronize(device->state, stream->native);
+    const selv_status polled = device->watchdogs.first
+                                   ? selvi_watchdogs_wait(device, device->can.stream_test, stream->native)
+                                   : SELV_OK;
+    const selv_status status = polled ? polled : device->ops->synchronize(device->state, stream->native);
     if (!status && stream->own_bit) selvi_raise(&device->idle_until[selvi_floor_log2(stream->own_bit)], now);
+    selvi_watchdogs_poll(device, false);
     return status;
+}
+
+selv_status selvi_stream_synchronize(selv_stream *stream) {
+    if (stream->recording)
+        return selvi_recording_refuse(stream, "the host would have to wait for the stream");
+    const selv_status status = selvi_stream_drain(stream);
+    return status || stream == stream->device->utility ? status
+                                                       : selvi_watchdogs_take_failure(stream->device);
 }
 
 selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
                               selv_route route) {
     if (!bytes) return SELV_OK;
+    if (stream->recording) return selvi_record_copy(stream->recording, to, from, bytes, route);
     return stream->device->ops->copy(stream->device->state, stream->native, to, from, bytes, route);
 }
 
@@ -174,6 +192,7 @@ selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, u
         if (!status) memset(to, value, bytes);
         return status;
     }
+    if (stream->recording) return selvi_record_fill(stream->recording, space, to, value, bytes);
     if (device->ops->fill) return device->ops->fill(device->state, stream->native, to, value, bytes);
     const selv_work work = {.name = "a fill",
                             .run = fill_part,
@@ -188,6 +207,7 @@ selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, u
 }
 
 selv_status selvi_stream_launch(selv_stream *stream, const selv_work *work) {
+    if (stream->recording) return selvi_record_work(stream->recording, work, false);
     return stream->device->ops->launch(stream->device->state, stream->native, work);
 }
 
@@ -206,6 +226,7 @@ selv_status selvi_stream_call(selv_stream *stream, const char *name,
 
 selv_status selvi_stream_move(selv_stream *stream, const selv_work *work) {
     const selvi_device *const device = stream->device;
+    if (stream->recording) return selvi_record_work(stream->recording, work, true);
     return (device->ops->move ? device->ops->move : device->ops->launch)(device->state, stream->native, work);
 }
 
@@ -234,14 +255,20 @@ selv_status selvi_event_test(selvi_device *device, selvi_event *event, bool *com
                                    ? device->ops->event_test(device->state, event->native, &done)
                                    : selvi_event_synchronize(device, event);
     if (!status) *complete = done;
+    if (!status && done) selvi_watchdogs_poll(device, false);
     return status;
 }
 
 selv_status selvi_event_synchronize(selvi_device *device, selvi_event *event) {
     if (!event->recorded) return SELV_OK;
-    const selv_status status = event->native ? device->ops->event_synchronize(device->state, event->native)
-                                             : selvi_stream_synchronize(device->utility);
+    selv_status status = event->native && device->watchdogs.first
+                             ? selvi_watchdogs_wait(device, device->ops->event_test, event->native)
+                             : SELV_OK;
+    if (!status)
+        status = event->native ? device->ops->event_synchronize(device->state, event->native)
+                               : selvi_stream_drain(device->utility);
     if (!status) event->recorded = false;
+    selvi_watchdogs_poll(device, false);
     return status;
 }
 

@@ -21,13 +21,22 @@ struct selv_stream {
     selvi_device *device;
     void *native;
     bool borrowed;
-    uint64_t bit;     /* 0 on a back end that never has work pending */
-    uint64_t own_bit; /* `bit`, unless that is shared */
+    uint64_t bit;                      /* 0 on a back end that never has work pending */
+    uint64_t own_bit;                  /* `bit`, unless that is shared */
+    struct selvi_recording *recording; /* or NULL; it is changed under the device's lock */
     /* Under the device's lock: */
     selv_stream *next;
     void *fence;                      /* an event, for ordering other streams after this one */
     uint64_t seen[SELVI_STREAM_BITS]; /* this stream follows the others' work up to these times */
 };
+
+/* See "backend/watchdog.h". */
+typedef struct selvi_watchdogs {
+    pthread_mutex_t lock; /* held while one is polled; no other is taken under it */
+    struct selvi_watchdog *_Atomic first;
+    atomic_bool failed;
+    selvi_failure failure;
+} selvi_watchdogs;
 
 struct selvi_device {
     const selv_backend *ops;
@@ -41,6 +50,7 @@ struct selvi_device {
     pthread_mutex_t lock;
     selv_stream *streams;
     uint64_t bits_taken;
+    selvi_watchdogs watchdogs;
     /* The clock ticks only when a stream is waited for, so that stamping a free is a plain read. */
     _Atomic uint64_t clock;
     _Atomic uint64_t last_stamp[SELVI_STREAM_BITS], idle_until[SELVI_STREAM_BITS];
@@ -54,6 +64,7 @@ typedef struct selvi_event {
 selv_status selvi_device_open(const selv_backend *backend, int index, selv_context *context,
                               selvi_device *device);
 void selvi_device_close(selvi_device *device);
+/* As selvi_stream_drain() for each stream. */
 selv_status selvi_device_synchronize(selvi_device *device);
 
 /* Makes the device this thread's current one, for calls of MPI on its memory. The result is for
@@ -89,6 +100,10 @@ selv_status selvi_stream_create(selvi_device *device, selv_stream **stream);
 selv_status selvi_stream_wrap(selvi_device *device, void *native, selv_stream **stream);
 /* Waits for the stream first, and destroys it even if that fails. */
 selv_status selvi_stream_destroy(selv_stream *stream);
+/* Waits for a stream whose memory is needed, but not its results. */
+selv_status selvi_stream_drain(selv_stream *stream);
+/* Waits for its results. It also fails if it is recording, or if another process has failed some stream's
+ * work. */
 selv_status selvi_stream_synchronize(selv_stream *stream);
 selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
                               selv_route route);

@@ -18,13 +18,17 @@ static bool thread_has_device(void) {
     return true;
 }
 #else
+void *selvi_gpu_driver_symbol(const char *name) {
+    void *const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    return driver ? dlsym(driver, name) : NULL;
+}
+
 /* The runtime reports device 0 for a thread that chose none, and "restoring" that would build a context on
- * it, for every rank of the node. Only the driver can tell; it is loaded because login nodes lack it. */
+ * it, for every rank of the node. Only the driver can tell. */
 static int (*get_current_context)(void **context);
 
 static void find_driver(void) {
-    void *const driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (driver) *(void **)&get_current_context = dlsym(driver, "cuCtxGetCurrent");
+    *(void **)&get_current_context = selvi_gpu_driver_symbol("cuCtxGetCurrent");
 }
 
 static bool thread_has_device(void) {
@@ -105,7 +109,7 @@ static selv_status gpu_select(SELV_UNUSED_ void *user, int device) {
 }
 
 static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
-    const int previous = selvi_gpu_enter(&(selvi_gpu){device});
+    const int previous = selvi_gpu_enter(&(selvi_gpu){.index = device});
     const gpu_error error = GPU(SetDevice)(device);
     selvi_gpu *gpu = NULL;
     selv_status status = selvi_gpu_leave(previous, error ? error : GPU(Free)(NULL), "starting the GPU");
@@ -284,15 +288,22 @@ static selv_status gpu_event_record(void *state, void *event, void *stream) {
     return CALL(EventRecord, event, stream);
 }
 
-static selv_status gpu_event_test(void *state, void *event, int *complete) {
-    const int previous = selvi_gpu_enter(state);
-    const gpu_error error = GPU(EventQuery)(event);
+static selv_status finish_query(int previous, gpu_error error, const char *call, int *complete) {
     *complete = error == GPU(Success);
 #if defined(SELVI_WITH_HIP) && HIP_VERSION_MAJOR < 7
     if (error == hipErrorNotReady) (void)hipGetLastError(); /* these versions keep it as an error */
 #endif
-    return selvi_gpu_leave(previous, error == GPU(ErrorNotReady) ? GPU(Success) : error,
-                           GPU_NAME "EventQuery");
+    return selvi_gpu_leave(previous, error == GPU(ErrorNotReady) ? GPU(Success) : error, call);
+}
+
+static selv_status gpu_event_test(void *state, void *event, int *complete) {
+    const int previous = selvi_gpu_enter(state);
+    return finish_query(previous, GPU(EventQuery)(event), GPU_NAME "EventQuery", complete);
+}
+
+static selv_status gpu_stream_test(void *state, void *stream, int *complete) {
+    const int previous = selvi_gpu_enter(state);
+    return finish_query(previous, GPU(StreamQuery)(stream), GPU_NAME "StreamQuery", complete);
 }
 
 static selv_status gpu_event_synchronize(void *state, void *event) {
@@ -320,6 +331,9 @@ static const selvi_capabilities gpu_capabilities = {
     .enter = gpu_make_current,
     .leave = gpu_restore_current,
     .compiler = &selvi_gpu_compiler,
+    .flags = &selvi_gpu_flags,
+    .graphs = &selvi_gpu_graphs,
+    .stream_test = gpu_stream_test,
     .check_native_stream = gpu_check_native_stream,
     .thread_blocks = true,
     .device_tables = true,
@@ -327,8 +341,10 @@ static const selvi_capabilities gpu_capabilities = {
     .vector_alignment = 16,
 #ifdef SELVI_WITH_HIP
     .mpi_memory = SELVI_ROCM_MEMORY,
+    .nccl_library = "librccl.so.1",
 #else
     .mpi_memory = SELVI_CUDA_MEMORY,
+    .nccl_library = "libnccl.so.2",
 #endif
 };
 

@@ -10,6 +10,7 @@
 
 typedef struct selvi_gpu {
     int index;
+    bool flushes; /* a stream that waits can also flush the writes of other devices */
 } selvi_gpu;
 
 /* Makes the device current. Returns the one to restore, or -1 for none. */
@@ -17,6 +18,12 @@ int selvi_gpu_enter(const selvi_gpu *gpu);
 
 /* Restores it, and turns the outcome of `call` into a status. */
 selv_status selvi_gpu_leave(int previous, gpu_error error, const char *call);
+
+/* A call of CUDA's driver, which is loaded at run time because login nodes lack it. NULL if it is missing. */
+void *selvi_gpu_driver_symbol(const char *name);
+
+extern const selvi_flag_ops selvi_gpu_flags;
+extern const selvi_graph_ops selvi_gpu_graphs;
 
 selv_status selvi_gpu_launch(void *state, void *stream, const selv_work *work);
 

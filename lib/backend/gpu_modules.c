@@ -48,13 +48,11 @@ static struct {
 } driver;
 
 static void open_driver(void) {
-    void *const library = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (!library) return;
-    *(void **)&driver.load = dlsym(library, "cuModuleLoadData");
-    *(void **)&driver.find = dlsym(library, "cuModuleGetFunction");
-    *(void **)&driver.unload = dlsym(library, "cuModuleUnload");
-    *(void **)&driver.launch = dlsym(library, "cuLaunchKernel");
-    *(void **)&driver.explain = dlsym(library, "cuGetErrorString");
+    *(void **)&driver.load = selvi_gpu_driver_symbol("cuModuleLoadData");
+    *(void **)&driver.find = selvi_gpu_driver_symbol("cuModuleGetFunction");
+    *(void **)&driver.unload = selvi_gpu_driver_symbol("cuModuleUnload");
+    *(void **)&driver.launch = selvi_gpu_driver_symbol("cuLaunchKernel");
+    *(void **)&driver.explain = selvi_gpu_driver_symbol("cuGetErrorString");
 }
 
 static selv_status driver_status(int error, const char *doing) {

@@ -13,8 +13,8 @@ static selv_status follow_bit(selvi_device *device, int bit, uint64_t time, selv
     const uint64_t now = atomic_fetch_add(&device->clock, 1);
     selv_status status = SELV_OK;
     for (selv_stream *other = device->streams; other; other = other->next) {
-        if (other == stream || !(other->bit >> bit & 1)) continue;
-        const selv_status outcome = stream ? follow_stream(stream, other) : selvi_stream_synchronize(other);
+        if (other == stream || !(other->bit >> bit & 1) || other->recording) continue;
+        const selv_status outcome = stream ? follow_stream(stream, other) : selvi_stream_drain(other);
         if (!status) status = outcome;
     }
     if (status) return status;
@@ -25,13 +25,27 @@ static selv_status follow_bit(selvi_device *device, int bit, uint64_t time, selv
     return SELV_OK;
 }
 
+/* Merged blocks keep one time for all their streams; no stream is later than its own last stamp. */
+static uint64_t time_on(selvi_device *device, selvi_pending pending, int bit) {
+    const uint64_t stamp = atomic_load(&device->last_stamp[bit]);
+    return SELVI_MIN(pending.time, stamp);
+}
+
+bool selvi_pending_is_over(selvi_device *device, selvi_pending pending) {
+    for (uint64_t rest = pending.streams; rest; rest &= rest - 1) {
+        const int bit = __builtin_ctzll(rest);
+        if (atomic_load(&device->idle_until[bit]) < time_on(device, pending, bit)) return false;
+    }
+    return true;
+}
+
 /* A failure on one stream does not spare the others, since the caller may free the memory all the same. */
 selv_status selvi_pending_wait(selvi_device *device, selvi_pending pending, selv_stream *stream) {
     selv_status status = SELV_OK;
+    if (stream && stream->recording) stream = NULL; /* its work may be launched on any stream */
     for (uint64_t rest = pending.streams; rest; rest &= rest - 1) {
         const int bit = __builtin_ctzll(rest);
-        /* Merged blocks keep one time for all their streams; no stream is later than its own last stamp. */
-        const uint64_t stamp = atomic_load(&device->last_stamp[bit]), time = SELVI_MIN(pending.time, stamp);
+        const uint64_t time = time_on(device, pending, bit);
         if (atomic_load(&device->idle_until[bit]) >= time) continue;
         pthread_mutex_lock(&device->lock);
         const selv_status outcome = follow_bit(device, bit, time, stream);

@@ -23,6 +23,9 @@ static inline selvi_pending selvi_pending_both(selvi_pending a, selvi_pending b)
     return (selvi_pending){a.streams | b.streams, SELVI_MAX(a.time, b.time)};
 }
 
+/* Whether the host has waited for all of it. */
+bool selvi_pending_is_over(selvi_device *device, selvi_pending pending);
+
 selv_status selvi_pending_wait(selvi_device *device, selvi_pending pending, selv_stream *stream);
 
 /* Orders `stream` after the work, without blocking. With NULL, the host waits for it. */

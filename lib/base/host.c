@@ -1,5 +1,6 @@
 #include "base/host.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -58,4 +59,9 @@ double selvi_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void selvi_spin(unsigned turn) {
+    enum { BUSY_TURNS = 64 };
+    if (turn >= BUSY_TURNS) sched_yield();
 }

@@ -64,6 +64,10 @@ size_t selvi_page_size(void);
 /* Physical, in bytes. */
 size_t selvi_host_memory(void);
 
+/* For each turn of a loop that polls memory, counted from 0. After a few microseconds it yields the core, in
+ * case the process that it waits for needs that. */
+void selvi_spin(unsigned turn);
+
 /* On a clock that never goes back. */
 double selvi_seconds(void);
 

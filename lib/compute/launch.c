@@ -46,6 +46,7 @@ static selv_status check_array(const selv_parameter_ *parameter, const selv_arra
 selv_status selvi_call_check(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
     if (!call->stream) return SELVI_INVALID("stream is NULL");
+    selvi_recording_start_call(call->stream);
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         if (kernel->parameters[p].record)
@@ -78,7 +79,7 @@ static selv_status bind(const selv_call_ *call, binding *bound) {
         if (is_jagged(parameter))
             ((selv_jagged_argument_ *)(void *)argument)->rows =
                 selvi_rows_view(&((const selv_jagged *)call->objects[p])->rows);
-        status = is_jagged(parameter) ? selv_jagged_use(call->objects[p], call->stream)
+        status = is_jagged(parameter) ? selvi_jagged_use(call->objects[p], call->stream)
                                       : selvi_array_use(array, call->stream);
     }
     return status;
@@ -138,9 +139,10 @@ static selv_status queue_checked_work(const selv_call_ *call, selv_work work) {
     selv_status status = checks ? selvi_fault_take(context) : SELV_OK;
     if (!status && checks && work.box_count) status = selvi_check_pointers(call);
     if (!status) status = queue_work(call, work);
-    if (!status)
-        status =
-            call->kernel->checked ? selvi_stream_synchronize(call->stream) : selvi_stream_signature(call);
+    if (!status && call->kernel->checked && !call->stream->recording)
+        status = selvi_stream_synchronize(call->stream);
+    else if (!status && checks)
+        status = selvi_stream_signature(call);
     return status ? status : selvi_fault_take(context);
 }
 

@@ -6,7 +6,7 @@
 selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
                             selv_stream *stream) {
     selv_part given = SELVI_OR_DEFAULTS(part);
-    selv_status status = selvi_array_check(array, stream, "array");
+    selv_status status = selvi_array_check_recordable(array, stream, "array");
     if (!status) status = SELVI_GIVEN(value);
     if (status) return SELVI_RESULT(status);
     selv_box box = array->stored;
@@ -50,8 +50,8 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
                                    selv_member from_member, selv_stream *stream) {
     selv_array *apart = NULL, *near = NULL;
     selvi_runner runner = {0};
-    selv_status status = selvi_array_check(to, stream, "to");
-    if (!status) status = selvi_array_check(from, stream, "from");
+    selv_status status = selvi_array_check_recordable(to, stream, "to");
+    if (!status) status = selvi_array_check_recordable(from, stream, "from");
     if (!status) status = check_pairing(to, &to_member, from, &from_member);
     if (status) return SELVI_RESULT(status);
     const selv_box box = selvi_box_overlap(&to->stored, &from->stored);

@@ -2,6 +2,7 @@
  * Launches with reductions. A GPU's blocks, or the host's chunks of the range, each leave partial results,
  * and a second launch folds them. Their number depends on the range alone, so the order is fixed.
  */
+#include "backend/watchdog.h"
 #include "compute/launch.h"
 #include "fold.h"
 
@@ -65,30 +66,58 @@ static void set_identities(const selv_call_ *call) {
     }
 }
 
-/* A result that the device cannot write goes to `spare`, and is copied from there. */
+enum { MOST_PARAMETERS = 64 };
+
+/* Pinned memory for the results that the device cannot write. */
+typedef struct host_results {
+    selv_number values[MOST_PARAMETERS];
+    _Atomic uint32_t written[MOST_PARAMETERS]; /* for each reduction */
+} host_results;
+
+/* A GPU's runtime takes microseconds to notice the end of a kernel. Without hints, though, the host may not
+ * touch managed memory before it has. */
+static bool polls(const selvi_device *device) {
+    return device->can.thread_blocks && device->hints && !device->watchdogs.first;
+}
+
+/* After some tens of microseconds it leaves the wait to the runtime, which also finds a stream that has
+ * failed. */
+static selv_status poll_results(selv_stream *stream, const host_results *results, size_t count) {
+    enum { MOST_POLLS = 1 << 16 };
+    size_t written = 0;
+    for (unsigned turn = 0; written < count && turn < MOST_POLLS; turn++)
+        written += results->written[written];
+    return written == count ? selvi_watchdogs_take_failure(stream->device) : selvi_stream_synchronize(stream);
+}
+
+/* The results with a bit in `waiting` go to `spare`, and are copied from there. */
 static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char *partials, int64_t count,
-                        selv_number *spare, uint64_t waiting) {
+                        host_results *spare, uint64_t waiting) {
     const selv_kernel_ *const kernel = call->kernel;
+    const bool polled = waiting && polls(runner->stream->device);
     selvi_fold_job job = {.partials = count, .stride = (int64_t)kernel->totals_size};
+    size_t folded = 0;
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &kernel->parameters[p];
-        if (selvi_parameter_reduces(one)) {
-            const bool reached = !(waiting >> p & 1);
-            job.items[job.count++] =
-                (selvi_fold_item){partials + one->offset, reached ? (void *)call->objects[p] : &spare[p],
-                                  one->type, one->result_type, (selv_op)one->access};
-        }
+        if (selvi_parameter_reduces(one))
+            job.items[job.count++] = (selvi_fold_item){
+                partials + one->offset, waiting >> p & 1 ? &spare->values[p] : (void *)call->objects[p],
+                one->type, one->result_type, (selv_op)one->access};
         if (job.count < SELVI_FOLD_ITEMS && p + 1 < kernel->parameter_count) continue;
+        if (polled)
+            job.written =
+                memset((void *)&spare->written[folded], 0, (size_t)job.count * sizeof *spare->written);
         status = selvi_runner_run(runner, selvi_fold_work(&job), selvi_box_line(job.count));
+        folded += (size_t)job.count;
         job.count = 0;
     }
-    selv_number results[64];
     if (!status && waiting)
-        status = selvi_runner_copy(runner, results, spare, kernel->parameter_count * sizeof *spare);
+        status =
+            polled ? poll_results(runner->stream, spare, folded) : selvi_stream_synchronize(runner->stream);
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         if (waiting >> p & 1)
-            memcpy((void *)call->objects[p], &results[p],
+            memcpy((void *)call->objects[p], &spare->values[p],
                    (size_t)selvi_type_size(kernel->parameters[p].result_type));
     }
     return status;
@@ -99,7 +128,10 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
     selvi_device *const device = &call->stream->context->device;
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &call->kernel->parameters[p];
-        if (!selvi_parameter_reduces(one) || selvi_pointer_reached(device, call->objects[p])) continue;
+        if (!selvi_parameter_reduces(one)) continue;
+        if (call->stream->recording && selvi_pointer_space(device, call->objects[p]) == SELV_SPACE_HOST)
+            return selvi_recording_refuse(call->stream, "a reduction's result is in ordinary host memory");
+        if (selvi_pointer_reached(device, call->objects[p])) continue;
         if (selvi_pointer_check_device(device, call->objects[p]))
             return SELVI_INVALID("%s: %s", one->name, selvi_cause());
         *waiting |= (uint64_t)1 << p;
@@ -109,7 +141,8 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
 
 selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     uint64_t waiting = 0;
-    if (find_host_results(call, &waiting)) return SELV_ERR_ARGUMENT;
+    selv_status status = find_host_results(call, &waiting);
+    if (status) return status;
     const selv_kernel_ *const kernel = call->kernel;
     selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
     const bool blocks = runner.context->device.can.thread_blocks;
@@ -118,10 +151,13 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
         cells = SELVI_MIN(cells + selvi_box_volume(&work.boxes[b]), SELVI_MAX_INDEX);
     const int64_t count = blocks ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
                                  : SELVI_MIN(selvi_ceil_div(cells, CHUNK_CELLS), MOST_CHUNKS);
-    selv_number *spare = NULL;
+    selv_allocator *const pinned = selvi_context_allocator(runner.context, SELV_SPACE_PINNED);
+    void *spare = NULL;
     char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
-    selv_status status = partials ? SELVI_SCRATCH(&runner, spare, (int64_t)kernel->parameter_count)
-                                  : selvi_runner_refusal(&runner);
+    if (!partials) status = selvi_runner_refusal(&runner);
+    if (!status && waiting)
+        status = selvi_allocator_alloc(
+            pinned, &(selvi_request){sizeof(host_results), .options = {.name = "scratch"}}, NULL, &spare);
     for (size_t s = 0; !status && s < work.touched_count; s++)
         status = SELVI_PUSH(&runner.touched, work.touched[s]);
     set_identities(call);
@@ -131,5 +167,6 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
         status = blocks ? selvi_stream_launch(runner.stream, &work)
                         : run_by_chunks(&runner, kernel, work, partials, count);
     if (!status) status = fold(&runner, call, partials, count, spare, waiting);
+    if (spare) selvi_allocator_free(pinned, spare, status ? call->stream->bit : 0, false);
     return selvi_runner_close(&runner, status);
 }

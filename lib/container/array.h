@@ -152,8 +152,13 @@ static inline void selvi_array_unpin(selv_array *array) {
     selv_array_release(array);
 }
 
-/* Notes that work on the array is about to be queued. It is bookkeeping, so `const` does not forbid it. */
+/* Makes the array a dependency of a graph. A lack of memory fails the end of the recording. */
+void selvi_array_record(const selv_array *array, selvi_recording *recording);
+
+/* Notes that work on the array is about to be queued or recorded. It is bookkeeping, so `const` does not
+ * forbid it. */
 static inline void selvi_array_touch(const selv_array *array, const selv_stream *stream) {
+    if (array && stream->recording) selvi_array_record(array, stream->recording);
     for (; array; array = array->parent) {
         _Atomic uint64_t *const streams = &((selv_array *)array)->streams;
         if (stream->bit & ~atomic_load_explicit(streams, memory_order_relaxed))
@@ -167,7 +172,10 @@ static inline selv_status selvi_array_check_flat(const selv_array *array) {
 
 /* Fails unless the argument `what` is an array that is not nested, and `stream` one of its context. */
 selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what);
-/* The same for an array of one axis. */
+/* The same for a call that can be recorded. */
+selv_status selvi_array_check_recordable(const selv_array *array, const selv_stream *stream,
+                                         const char *what);
+/* As selvi_array_check(), for an array of one axis. */
 selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what);
 selv_status selvi_array_check_record(const selv_array *array, const selv_record *record);
 selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from);

@@ -3,10 +3,16 @@
 
 #include <inttypes.h>
 
-selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what) {
+selv_status selvi_array_check_recordable(const selv_array *array, const selv_stream *stream,
+                                         const char *what) {
     if (!array) return SELVI_INVALID("%s is NULL", what);
-    const selv_status status = selvi_stream_check(stream, array->context, what);
+    const selv_status status = selvi_stream_check_recordable(stream, array->context, what);
     return status ? status : selvi_array_check_flat(array);
+}
+
+selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what) {
+    const selv_status status = selvi_array_check_recordable(array, stream, what);
+    return status ? status : selvi_recording_refuse(stream, NULL);
 }
 
 selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what) {

@@ -19,6 +19,7 @@ static selv_status copy_through_host(selv_array *to, const selv_array *from, con
                                      selv_stream *stream) {
     const int64_t cells = selvi_box_volume(box), most = SELVI_MIN(cells, BOUNCE_BYTES / from->element.size);
     selv_stream *reader = NULL, *writer = NULL;
+    if (stream->recording) return selvi_recording_refuse(stream, "the copy would pass through the host");
     void *const structs = selvi_calloc((size_t)most, (size_t)from->element.size);
     selv_status status = structs ? stream_for(from, stream, &reader) : SELV_ERR_MEMORY;
     if (!status) status = stream_for(to, stream, &writer);
@@ -68,8 +69,9 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream
 
 selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream *stream) {
     selv_status status = to ? SELVI_GIVEN(from) : SELVI_GIVEN(to);
-    if (!status && !(stream && stream->context == from->context))
-        status = selvi_stream_check(stream, to->context, "the arrays");
+    if (!status)
+        status = selvi_stream_check_recordable(
+            stream, stream && stream->context == from->context ? from->context : to->context, "the arrays");
     if (!status) status = selvi_array_check_flat(to);
     if (!status) status = selvi_array_check_same_record(to, from);
     if (!status) status = selvi_array_check_same_extents(to, from);
@@ -85,7 +87,7 @@ selv_status selv_array_copy(selv_array *to, const selv_array *from, selv_stream 
 }
 
 selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
-    selv_status status = selvi_array_check(array, stream, "array");
+    selv_status status = selvi_array_check_recordable(array, stream, "array");
     if (!status) status = selvi_array_check_writable(array, SELV_WHOLE, NULL);
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream);

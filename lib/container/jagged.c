@@ -168,11 +168,16 @@ selv_status selv_jagged_checked_view_(const selv_jagged *jagged, const selv_reco
     return make_view(jagged, record, true, view, rows);
 }
 
-selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
-    selv_status status = selvi_jagged_check(jagged, stream);
+selv_status selvi_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
+    selv_status status = SELV_OK;
     for (int n = 0; !status && n < SELVI_JAGGED_ARRAYS; n++)
         status = selvi_array_use(selvi_jagged_array(jagged, n), stream);
-    return SELVI_RESULT(status);
+    return status;
+}
+
+selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
+    const selv_status status = selvi_jagged_check(jagged, stream);
+    return SELVI_RESULT(status ? status : selvi_jagged_use(jagged, stream));
 }
 
 static selv_status read_numbers(const selv_array *array, int64_t first, int64_t count, int64_t *numbers,

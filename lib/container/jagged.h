@@ -64,6 +64,9 @@ selv_status selvi_rows_import(const selv_rows *given, selv_array *flat, selv_str
 /* Fails unless `jagged` is given, and `stream` is of its context. */
 selv_status selvi_jagged_check(const selv_jagged *jagged, const selv_stream *stream);
 
+/* selvi_array_use() for each of its arrays. */
+selv_status selvi_jagged_use(const selv_jagged *jagged, selv_stream *stream);
+
 /* Gives each row's size and start as MPI's counts and displacements, with `per_element` items in an element.
  * It waits. */
 selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, int *counts,

@@ -188,6 +188,7 @@ void selvi_jagged_commit(selv_jagged *jagged, selvi_rows *rows) {
     selvi_array_set_length(jagged->flat, rows->capacity);
     selvi_array_invalidate_views(jagged->flat);
     selvi_particles_reorder(jagged->flat);
+    old.offsets->generation++; /* for a graph that has it */
     jagged->rows = *rows;
     *rows = old;
 }

@@ -4,8 +4,8 @@
 
 /* A policy reaches all the arrays within the one that has it. */
 static selv_status use(const selv_array *array, unsigned policy, selv_stream *stream) {
-    const bool prefetched =
-        (policy | array->policy) & SELV_POLICY_PREFETCH && selvi_array_space(array) == SELV_SPACE_MANAGED;
+    const bool prefetched = (policy | array->policy) & SELV_POLICY_PREFETCH &&
+                            selvi_array_space(array) == SELV_SPACE_MANAGED && !stream->recording;
     selv_status status = SELV_OK;
     selvi_array_touch(array, stream);
     for (size_t slot = 0; !status && prefetched && slot < array->storage.slots; slot++)

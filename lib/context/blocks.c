@@ -35,10 +35,10 @@ selv_status selv_realloc(selv_allocator *allocator, size_t bytes, selv_stream *s
     return SELVI_RESULT(status);
 }
 
-/* Only the end of the library's own blocks is known. */
-static selv_status check_range(const void *start, size_t bytes, selv_stream *stream, const char *name) {
+selv_status selvi_check_block(const void *start, size_t bytes, selv_stream *stream, const char *name) {
     selv_pointer_info found = {0};
     if (!stream) return SELVI_GIVEN(stream);
+    selvi_recording_start_call(stream);
     if (!bytes) return SELV_OK;
     if (!start) return SELVI_INVALID("%s is NULL", name);
     if (bytes > SELVI_MAX_INDEX) return SELVI_FAIL(SELV_ERR_OVERFLOW, "bytes is %zu, more than 2^56", bytes);
@@ -51,16 +51,16 @@ static selv_status check_range(const void *start, size_t bytes, selv_stream *str
 }
 
 selv_status selv_copy(void *to, const void *from, size_t bytes, selv_stream *stream) {
-    selv_status status = check_range(to, bytes, stream, "to");
+    selv_status status = selvi_check_block(to, bytes, stream, "to");
     if (status || !bytes) return SELVI_RESULT(status);
-    status = check_range(from, bytes, stream, "from");
+    status = selvi_check_block(from, bytes, stream, "from");
     if (!status && ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes))
         status = SELVI_INVALID("to and from overlap");
     return SELVI_RESULT(status ? status : selvi_copy(stream, to, from, bytes));
 }
 
 selv_status selv_fill(void *to, unsigned char value, size_t bytes, selv_stream *stream) {
-    const selv_status status = check_range(to, bytes, stream, "to");
+    const selv_status status = selvi_check_block(to, bytes, stream, "to");
     return SELVI_RESULT(status || !bytes ? status : selvi_fill(stream, to, value, bytes));
 }
 
@@ -73,8 +73,8 @@ selv_status selv_pointer_query(selv_context *context, const void *pointer, selv_
 }
 
 selv_status selv_prefetch(const void *start, size_t bytes, int location, selv_stream *stream) {
-    if (!stream) return SELVI_RESULT(SELVI_GIVEN(stream));
-    return SELVI_RESULT(selvi_prefetch(stream, (selv_span){start, bytes}, location));
+    const selv_status status = selvi_stream_check(stream, stream ? stream->context : NULL, "the memory");
+    return SELVI_RESULT(status ? status : selvi_prefetch(stream, (selv_span){start, bytes}, location));
 }
 
 selv_status selv_advise(selv_context *context, const void *start, size_t bytes, selv_advice advice,
@@ -88,4 +88,27 @@ selv_status selv_hints_query(selv_context *context, const void *start, size_t by
     selv_status status = SELVI_GIVEN(context);
     if (!status) status = selvi_hints_query(&context->device, (selv_span){start, bytes}, &ours);
     return SELVI_RESULT(status ? status : SELVI_WRITE(hints, &ours));
+}
+
+typedef struct kept_block {
+    selvi_dependency base;
+    selv_allocator *allocator;
+    bool held;
+} kept_block;
+
+static void release_block(selvi_dependency *dependency, uint64_t streams) {
+    const kept_block *const it = (kept_block *)dependency;
+    selvi_allocator_free(it->allocator, dependency->object, streams, it->held);
+}
+
+void selvi_stream_free(const selv_stream *stream, selv_allocator *allocator, void *block, bool held) {
+    static const selvi_dependency_ops ops = {.release = release_block};
+    kept_block *const kept =
+        stream->recording
+            ? (kept_block *)selvi_recording_add_dependency(stream->recording, sizeof *kept, &ops, block)
+            : NULL;
+    if (kept)
+        *kept = (kept_block){kept->base, allocator, held};
+    else
+        selvi_allocator_free(allocator, block, stream->bit, held);
 }

@@ -48,6 +48,8 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
     if (!status) status = selvi_setting_choice("SELV_REPORT_LEAKS", SELV_AUTO, &setup->report_leaks);
     if (!status) status = selvi_setting_choice("SELV_BIND", given.bind, &setup->bind);
     if (!status) status = selvi_setting_choice("SELV_CHECK", given.check, &setup->check);
+    if (!status)
+        status = selvi_setting_choice("SELV_STREAM_ORDERED", given.stream_ordered, &setup->stream_ordered);
     if (!status) status = selvi_setting_seconds("SELV_CHECK_TIMEOUT", &setup->check_timeout);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
@@ -102,6 +104,7 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     made->allocator_list.report_leaks = setup->report_leaks == SELV_YES;
     selvi_allocators_init(&made->allocator_list, &made->device);
     selvi_ipc_init(&made->ipc, &made->device);
+    made->flag_pages.device = &made->device;
     selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), made, &made->device);
     if (!status) status = selvi_stream_create(&made->device, &made->stream);
     if (!status) status = selvi_checks_open(&made->checks, &made->device);
@@ -115,10 +118,12 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
 
 void selvi_context_release(selv_context *context) {
     if (!context || !selvi_refs_drop(&context->refs)) return;
+    if (context->attachment) context->attachment->close(context->attachment);
     for (int i = 0; i < SELVI_OWN_ALLOCATORS; i++) selvi_allocator_close(&context->allocators[i]);
     selvi_allocators_finish(&context->allocator_list);
     selvi_ipc_finish(&context->ipc);
     selvi_stream_destroy(context->stream);
+    selvi_flag_pages_finish(&context->flag_pages);
     drop_variants(context);
     selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
@@ -139,6 +144,7 @@ selv_status selv_context_create(const selv_context_options *options, selv_contex
 
 selv_status selv_context_destroy(selv_context *context) {
     if (!context) return SELV_OK;
+    selvi_recording_discard(context->stream);
     const selv_status status = SELVI_RESULT(selv_context_synchronize(context));
     if (context->attachment) context->attachment->detach(context->attachment);
     selvi_context_release(context);

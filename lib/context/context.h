@@ -2,8 +2,10 @@
 #ifndef SELVI_CONTEXT_CONTEXT_H
 #define SELVI_CONTEXT_CONTEXT_H
 
+#include "backend/recording.h"
 #include "context/progress.h"
 #include "memory/allocator.h"
+#include "memory/flag_pages.h"
 #include "place/launcher.h"
 #include "place/place.h"
 
@@ -24,6 +26,7 @@ enum {
 /* What a layer above has attached to a context. It is free()d with the context. */
 typedef struct selvi_attachment {
     void (*detach)(struct selvi_attachment *attachment); /* when the user destroys the context */
+    void (*close)(struct selvi_attachment *attachment);  /* when the last object of the context is gone */
 } selvi_attachment;
 
 /* Lets a fault name its array, which may be gone by the time the fault is seen. */
@@ -68,6 +71,7 @@ struct selv_context {
     selvi_device device;
     selvi_allocator_list allocator_list;
     selvi_ipc ipc;
+    selvi_flag_pages flag_pages;
     selv_stream *stream;
     selv_allocator allocators[SELVI_OWN_ALLOCATORS];
     selvi_attachment *attachment;
@@ -87,7 +91,7 @@ typedef struct selvi_setup {
     bool backend_named;
     bool implicit;      /* as in selvi_place_request */
     bool keeps_current; /* the program has made a device current, which is not to be changed */
-    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check;
+    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check, stream_ordered;
     double check_timeout; /* in seconds; 0 for none */
     char backend_reason[SELVI_REASON_SIZE];
     char chooser[SELVI_REASON_SIZE]; /* who chose the device, if not placement */
@@ -144,19 +148,36 @@ static inline bool selvi_fault_noted(const selv_context *context) {
 void selvi_label_add(selv_context *context, selvi_label *label, const char *name);
 void selvi_label_remove(selv_context *context, selvi_label *label);
 
-/* Fails if work that has run by now has left a fault, and forgets that fault. */
+/* Fails if work that has run by now has left a fault, or has been failed by another rank, and forgets that.
+ */
 selv_status selvi_fault_take(selv_context *context);
 
 /* A reference to an allocator keeps its context alive too. */
 selv_allocator *selvi_allocator_retain(selv_allocator *allocator);
 void selvi_allocator_release(selv_allocator *allocator);
 
-/* Fails for NULL, and for a stream of another context than that of `what`. */
-static inline selv_status selvi_stream_check(const selv_stream *stream, const selv_context *context,
-                                             const char *what) {
+/* For the start of a call that can be recorded, as selvi_recording_start_call() is. Fails for NULL, and for a
+ * stream of another context than that of `what`. */
+static inline selv_status selvi_stream_check_recordable(const selv_stream *stream,
+                                                        const selv_context *context, const char *what) {
     if (!stream) return SELVI_GIVEN(stream);
+    selvi_recording_start_call(stream);
     return stream->context == context ? SELV_OK
                                       : SELVI_INVALID("the stream and %s are of different contexts", what);
 }
+
+/* For any other call. It also fails for a stream that is recording. */
+static inline selv_status selvi_stream_check(const selv_stream *stream, const selv_context *context,
+                                             const char *what) {
+    const selv_status status = selvi_stream_check_recordable(stream, context, what);
+    return status || !stream->recording ? status : selvi_recording_refuse(stream, NULL);
+}
+
+/* For a call that can be recorded: checks the stream, and the caller's range of memory, whose end is known
+ * only in a block of the library's. */
+selv_status selvi_check_block(const void *start, size_t bytes, selv_stream *stream, const char *name);
+
+/* Frees a block that work on the stream uses. If that is recording, the block lasts as long as the graph. */
+void selvi_stream_free(const selv_stream *stream, selv_allocator *allocator, void *block, bool held);
 
 #endif

@@ -1,4 +1,5 @@
 /* Reports the mistakes that checked views and the `strict` back end have noted. */
+#include "backend/watchdog.h"
 #include "context/context.h"
 
 #include <inttypes.h>
@@ -72,7 +73,8 @@ static void describe(const selv_fault_ *fault, const char *name) {
 
 selv_status selvi_fault_take(selv_context *context) {
     selvi_checks *const checks = &context->checks;
-    if (!selvi_fault_noted(context)) return SELV_OK;
+    if (context->device.watchdogs.failed || !selvi_fault_noted(context))
+        return selvi_watchdogs_take_failure(&context->device);
     /* The work that is writing the rest of the note may be another stream's. */
     const selv_status status = selvi_device_synchronize(&context->device);
     if (status) return status;

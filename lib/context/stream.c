@@ -1,4 +1,5 @@
 /* Streams and events. */
+#include "backend/watchdog.h"
 #include "context/context.h"
 
 struct selv_event {
@@ -31,6 +32,7 @@ void *selv_stream_native(const selv_stream *stream) {
 }
 
 selv_status selv_stream_synchronize(selv_stream *stream) {
+    if (stream) selvi_recording_start_call(stream);
     const selv_status status = stream ? selvi_stream_synchronize(stream) : SELVI_GIVEN(stream);
     return SELVI_RESULT(status ? status : selvi_fault_take(stream->context));
 }
@@ -78,6 +80,7 @@ selv_status selv_event_test(selv_event *event, int *complete) {
     selv_status status = SELVI_GIVEN(event);
     if (!status) status = SELVI_GIVEN(complete);
     if (!status) status = selvi_event_test(&event->context->device, &event->device_event, &done);
+    if (!status && done) status = selvi_watchdogs_take_failure(&event->context->device);
     if (!status) *complete = done;
     return SELVI_RESULT(status);
 }

@@ -7,11 +7,12 @@
  */
 typedef struct identity {
     uint64_t names, swaps;
+    uint64_t place; /* the link's */
 } identity;
 
 typedef struct neighbour {
     int rank;
-    identity theirs;
+    identity ours, theirs;
     MPI_Request requests[SELVI_DIRECTIONS];
 } neighbour;
 
@@ -21,17 +22,17 @@ struct selvi_checker {
     neighbour neighbours[];
 };
 
-selv_status selvi_checker_create(selv_exchange *exchange) {
-    const selv_plan *const plan = exchange->spec.plan;
+selv_status selvi_checker_create(const selv_plan *plan, const struct selvi_checker *before,
+                                 struct selvi_checker **checker) {
     const size_t peers = plan->near.count + plan->lists.of[SELVI_CELLS].ranges.count +
                          plan->lists.of[SELVI_GHOSTS].ranges.count;
-    exchange->checker = selvi_calloc(1, sizeof(struct selvi_checker) + peers * sizeof(neighbour));
-    return exchange->checker ? SELV_OK : SELV_ERR_MEMORY;
+    *checker = selvi_calloc(1, sizeof(struct selvi_checker) + peers * sizeof(neighbour));
+    if (*checker && before) (*checker)->ours = before->ours;
+    return *checker ? SELV_OK : SELV_ERR_MEMORY;
 }
 
 /* A send cannot be withdrawn, so while one is open its stamp has to stay. */
-void selvi_checker_destroy(selv_exchange *exchange) {
-    struct selvi_checker *const checker = exchange->checker;
+void selvi_checker_destroy(struct selvi_checker *checker) {
     bool open = false;
     for (size_t n = checker ? checker->heard : 0; checker && n < checker->count && selvi_mpi_running(); n++) {
         MPI_Request *const requests = checker->neighbours[n].requests;
@@ -63,11 +64,12 @@ static selv_status tell_neighbours(const selv_exchange *exchange) {
     SELVI_EACH(link, &exchange->comm->channel->links) {
         if (status || link->rank == exchange->spec.world->rank) continue;
         neighbour *const it = &checker->neighbours[checker->count++];
-        *it = (neighbour){link->rank, {0, 0}, {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+        *it = (neighbour){link->rank, checker->ours, {0, 0, 0}, {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+        it->ours.place = link->place;
         status = SELVI_MPI(MPI_Irecv, &it->theirs, sizeof(identity), MPI_BYTE, it->rank, tag,
                            exchange->spec.world->comm, &it->requests[SELVI_IN]);
         if (!status)
-            status = SELVI_MPI(MPI_Isend, &checker->ours, sizeof(identity), MPI_BYTE, it->rank, tag,
+            status = SELVI_MPI(MPI_Isend, &it->ours, sizeof(identity), MPI_BYTE, it->rank, tag,
                                exchange->spec.world->comm, &it->requests[SELVI_OUT]);
     }
     return status;
@@ -103,6 +105,11 @@ selv_status selvi_checker_test(selv_exchange *exchange, bool *heard) {
         neighbour *const it = &checker->neighbours[checker->heard];
         MPI_Status ignored[SELVI_DIRECTIONS];
         if (SELVI_MPI(MPI_Testall, SELVI_DIRECTIONS, it->requests, &complete, ignored)) return SELV_ERR_MPI;
+        if (complete && it->theirs.place != it->ours.place)
+            return SELVI_FAIL(SELV_ERR_MISMATCH,
+                              "rank %d has begun the exchange of \"%s\" at another place among its exchanges "
+                              "and reductions, but with nccl all ranks have to begin them in one order",
+                              it->rank, exchange->spec.arrays[0]->name);
         if (complete && it->theirs.names != checker->ours.names)
             return SELVI_FAIL(SELV_ERR_MISMATCH,
                               "rank %d exchanges arrays of other names, or in another order, than \"%s\"%s",

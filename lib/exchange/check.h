@@ -4,8 +4,10 @@
 
 #include "exchange/exchange.h"
 
-selv_status selvi_checker_create(selv_exchange *exchange);
-void selvi_checker_destroy(selv_exchange *exchange);
+/* `before` is NULL, or the one that it succeeds. */
+selv_status selvi_checker_create(const selv_plan *plan, const struct selvi_checker *before,
+                                 struct selvi_checker **checker);
+void selvi_checker_destroy(struct selvi_checker *checker);
 
 /* Notes arrays that are about to replace the exchange's own. */
 void selvi_checker_rebind(selv_exchange *exchange, selv_array *const *arrays);

@@ -20,6 +20,8 @@ static selv_status open_channel(selvi_comm_state *comm, const selvi_transport_ch
                                            *choice,
                                            spec->on_host,
                                            .repeats = true,
+                                           .keeps_mappings = spec->plan->lists.ghost_set,
+                                           .varies = spec->plan->lists.ghost_set,
                                            .arrays = spec->world->checked ? NULL : spec->slots,
                                            .array_space = selvi_array_space(spec->arrays[0])};
     const selv_status status = selvi_channel_open(&options, links, &comm->channel);
@@ -39,8 +41,10 @@ selv_status selvi_comm_state_create(selvi_exchange_spec *spec, selvi_world *worl
         selvi_fact_hashed(facts, "which exchanges have been destroyed", (uint64_t)made->tag);
     }
     status = selvi_agree(world, status ? status : size_messages(made, &links), facts);
+    if (!status) status = selvi_transport_prepare(world, choice);
     if (!status) status = selvi_tag_agree(world, &made->tag);
     if (!status) status = selvi_agree(world, open_channel(made, choice, &links), facts);
+    if (!status) status = selvi_channel_connect(made->channel);
     free(links.at);
     if (status) {
         selvi_comm_state_destroy(made);
@@ -52,8 +56,21 @@ selv_status selvi_comm_state_create(selvi_exchange_spec *spec, selvi_world *worl
     return SELV_OK;
 }
 
+selv_status selvi_comm_state_follow(const selvi_comm_state *before, selvi_comm_state **comm) {
+    selvi_links links = {0};
+    if (SELVI_NEW(*comm, 1)) return SELV_ERR_MEMORY;
+    **comm = (selvi_comm_state){.spec = before->spec, .tag = before->tag};
+    selvi_channel_rest(before->channel);
+    selv_status status = size_messages(*comm, &links);
+    if (!status) status = open_channel(*comm, &before->channel->options.choice, &links);
+    free(links.at);
+    return status;
+}
+
 void selvi_comm_state_destroy(selvi_comm_state *comm) {
     if (!comm) return;
+    selvi_device *const device = &comm->spec->world->context->device;
+    selvi_pending_follow(device, selvi_pending_now(device, comm->graph_streams), NULL);
     if (selvi_channel_close(comm->channel))
         selvi_array_unpin(comm->pinned);
     else

@@ -11,32 +11,10 @@
 _Static_assert(SELV_MAX_EXCHANGE_ARRAYS + SELVI_CHANNEL_SLOTS <= SELVI_MOVE_SLOTS,
                "a move has a slot for each array and buffer");
 
-/* All are retained before any is released, since the new arrays may be the old ones in another order. */
-static void bind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
-    selvi_exchange_spec *const spec = &exchange->spec;
-    for (size_t i = 0; i < count; i++) selv_array_retain(arrays[i]);
-    spec->slot_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        selvi_binding *const binding = &exchange->bindings[i];
-        selv_array_release(spec->arrays[i]);
-        spec->arrays[i] = arrays[i];
-        if (!spec->count) *binding = (selvi_binding){arrays[i]->storage, arrays[i]->stored, 0};
-        binding->storage.buffers = arrays[i]->storage.buffers;
-        binding->generation = arrays[i]->generation;
-        if (exchange->accesses) exchange->accesses[i].array = arrays[i];
-        for (size_t s = 0; s < binding->storage.slots; s++)
-            spec->slots[spec->slot_count++] = arrays[i]->spans[s];
-    }
-    spec->count = count;
-}
-
 /* The items of an array follow each other. */
 static selv_status describe_accesses(selv_exchange *exchange) {
     const selvi_exchange_spec *const spec = &exchange->spec;
-    if (SELVI_NEW(exchange->accesses, spec->count) || SELVI_NEW(exchange->members, spec->items.count))
-        return SELV_ERR_MEMORY;
-    for (size_t i = 0; i < spec->count; i++)
-        exchange->accesses[i] = selvi_plan_access(spec->plan, spec->arrays[i], spec->reverse);
+    if (SELVI_NEW(exchange->members, spec->items.count)) return SELV_ERR_MEMORY;
     SELVI_EACH(item, &spec->items) {
         selvi_access *const access = &exchange->accesses[item->array];
         selv_member *const member = &exchange->members[item - spec->items.at];
@@ -148,35 +126,22 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     selvi_device *const device = &exchange->context->device;
     selv_status status = check_arrays(exchange->spec.plan, arrays, count, &exchange->spec.on_host);
     if (!status) status = SELVI_NEW(exchange->bindings, count);
+    if (!status) status = SELVI_NEW(exchange->accesses, count);
     if (status) return status;
-    bind(exchange, arrays, count);
+    for (size_t i = 0; i < count; i++)
+        selv_array_retain(exchange->spec.arrays[exchange->spec.count++] = arrays[i]);
     status = read_options(exchange, options, choice);
     if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
     if (!status && exchange->spec.reverse == SELV_OP_SUM) status = check_spares_positions(&exchange->spec);
     if (!status) status = describe_accesses(exchange);
-    if (!status && exchange->spec.world->checked) status = selvi_checker_create(exchange);
+    if (status) return status;
+    selvi_exchange_note_plan(exchange);
+    selvi_exchange_bind(exchange, arrays, count);
+    if (exchange->spec.world->checked)
+        status = selvi_checker_create(exchange->spec.plan, NULL, &exchange->checker);
     if (!status && selvi_context_checks(exchange->context) && !exchange->spec.reverse)
         status = selvi_write_check_create(&exchange->spec, &exchange->write_check);
     return status ? status : selvi_event_create(device, &exchange->begun);
-}
-
-static void destroy(selv_exchange *exchange) {
-    if (!exchange) return;
-    selvi_device *const device = &exchange->context->device;
-    selvi_exchange_spec *const spec = &exchange->spec;
-    if (exchange->comm && selvi_channel_in_flight(exchange->comm->channel))
-        selvi_exchange_hold_arrays(exchange, false);
-    selvi_checker_destroy(exchange);
-    selvi_write_check_destroy(exchange->write_check);
-    selvi_comm_state_destroy(exchange->comm);
-    selvi_event_destroy(device, &exchange->begun);
-    for (size_t i = 0; i < spec->count; i++) selv_array_release(spec->arrays[i]);
-    selv_plan_destroy(spec->plan);
-    free(spec->items.at);
-    free(exchange->bindings);
-    free(exchange->accesses);
-    free(exchange->members);
-    free(exchange);
 }
 
 selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
@@ -194,6 +159,7 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     if (status) return SELVI_RESULT(status);
     status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
     if (!status) {
+        made->refs = 1;
         made->context = plan->context;
         made->spec.world = world;
         made->spec.plan = selvi_plan_retain(plan);
@@ -203,7 +169,7 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     const selv_status agreed =
         selvi_comm_state_create(made ? &made->spec : NULL, world, &choice, status, &facts, &comm);
     if (SELVI_RESULT(agreed) || status) {
-        destroy(made);
+        selvi_exchange_release(made);
         return agreed;
     }
     made->comm = comm;
@@ -212,9 +178,10 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
 }
 
 selv_status selv_exchange_destroy(selv_exchange *exchange) {
-    if (exchange && selvi_channel_in_flight(exchange->comm->channel) && selvi_mpi_running())
+    if (exchange &&
+        (exchange->begun_in || (selvi_channel_in_flight(exchange->comm->channel) && selvi_mpi_running())))
         return SELVI_RESULT(selvi_exchange_expect(exchange, false));
-    destroy(exchange);
+    selvi_exchange_release(exchange);
     return SELV_OK;
 }
 
@@ -253,7 +220,7 @@ static selv_status check_replacement(const selv_exchange *exchange, size_t i, co
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
     bool on_host = false;
     selv_status status = selvi_exchange_expect(exchange, false);
-    if (!status) status = selvi_plan_check_current(exchange->spec.plan);
+    if (!status) status = selvi_exchange_check_plan(exchange);
     if (!status && count != exchange->spec.count)
         status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->spec.count);
     if (!status) status = selvi_array_set_check(exchange->context, arrays, count, &on_host);
@@ -261,6 +228,6 @@ selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arr
     if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
     if (status) return SELVI_RESULT(status);
     if (exchange->checker) selvi_checker_rebind(exchange, arrays);
-    bind(exchange, arrays, count);
+    selvi_exchange_bind(exchange, arrays, count);
     return SELV_OK;
 }

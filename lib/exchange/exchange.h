@@ -23,7 +23,10 @@ typedef enum selvi_phase {
 
 struct selv_exchange {
     selv_context *context;
+    selvi_refs refs; /* the program's, and one for each graph */
     selvi_comm_state *comm;
+    const selvi_recording *begun_in; /* if it is in flight there, and idle in truth */
+    uint64_t plan_hash;   /* of the plan as it was planned for, which may have been renewed since */
     bool deferred, timed; /* as the options say */
     selvi_event begun;
     const selv_stream *begun_on; /* only compared: the stream may be gone, and then its work is done */
@@ -40,14 +43,26 @@ struct selv_exchange {
 /* Fails unless the exchange is given, and is in flight or is idle, as asked. */
 selv_status selvi_exchange_expect(const selv_exchange *exchange, bool in_flight);
 
-/* The same, and unless it can run on the stream. */
+/* The same, and if it needs MPI, which has been finalised. */
+selv_status selvi_exchange_check_call(const selv_exchange *exchange, bool in_flight);
+
+/* The same, and unless it can run on the stream, or be recorded on it. */
 selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, const selv_stream *stream);
 
 /* Pins the arrays and begins their accesses, for as long as the program has the exchange in flight; or takes
  * both back. */
 void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held);
 
-/* Begins and ends. Without `unpacks` the arrays stay as they are, so that any exchange can be timed. */
-selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, bool unpacks);
+/* Fails if the plan is stale, or has been renewed without the exchange. */
+selv_status selvi_exchange_check_plan(const selv_exchange *exchange);
+
+/* Notes the plan and the arrays' storage as what the exchange has been planned for. */
+void selvi_exchange_note_plan(selv_exchange *exchange);
+
+/* Replaces the arrays, unchecked. */
+void selvi_exchange_bind(selv_exchange *exchange, selv_array *const *arrays, size_t count);
+
+/* Accepts NULL. */
+void selvi_exchange_release(selv_exchange *exchange);
 
 #endif

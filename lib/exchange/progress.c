@@ -1,214 +1,61 @@
-/* Beginning, testing and ending exchanges. */
+/* The public calls that begin, test and end exchanges. */
 #include "exchange/check.h"
-#include "exchange/write_check.h"
-
-static selvi_channel *channel_of(const selv_exchange *exchange) {
-    return exchange->comm->channel;
-}
-
-selv_status selvi_exchange_expect(const selv_exchange *exchange, bool in_flight) {
-    if (!exchange) return SELVI_GIVEN(exchange);
-    if (channel_of(exchange)->state == SELVI_BROKEN)
-        return SELVI_FAIL(SELV_ERR_STATE,
-                          "the exchange is broken by an earlier failure, and can only be destroyed");
-    if (selvi_channel_in_flight(channel_of(exchange)) == in_flight) return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_STATE, "the exchange %s",
-                      in_flight ? "is not in flight: begin it first" : "is in flight: end it first");
-}
-
-static selv_status check_call(const selv_exchange *exchange, bool in_flight) {
-    const selv_status status = selvi_exchange_expect(exchange, in_flight);
-    if (status || !selvi_channel_is_remote(channel_of(exchange)) || selvi_mpi_running()) return status;
-    return SELVI_FAIL(SELV_ERR_STATE, "MPI has been finalised");
-}
-
-static selv_status check_binding(const selv_exchange *exchange, size_t i) {
-    const selvi_exchange_spec *const spec = &exchange->spec;
-    const selv_array *const array = spec->arrays[i];
-    if (array->generation != exchange->bindings[i].generation)
-        return SELVI_FAIL(
-            SELV_ERR_STATE,
-            "\"%s\" has been resized or converted since it was bound, or its particles have moved",
-            array->name);
-    if (array->particles.role != SELVI_ROLE_POSITIONS || spec->shifted[i] || spec->reverse ||
-        !selvi_lists_shift(&spec->plan->lists, array))
-        return SELV_OK;
-    return SELVI_FAIL(SELV_ERR_STATE,
-                      "\"%s\" was given the swarm's positions after this exchange was created, so they would "
-                      "not be shifted; create the exchange after the copy",
-                      array->name);
-}
-
-selv_status selvi_exchange_check(const selv_exchange *exchange, bool in_flight, const selv_stream *stream) {
-    selv_status status = exchange && !in_flight ? selvi_plan_check_current(exchange->spec.plan) : SELV_OK;
-    if (!status) status = check_call(exchange, in_flight);
-    for (size_t i = 0; !status && i < exchange->spec.count; i++) status = check_binding(exchange, i);
-    if (!status && !in_flight) status = selvi_accesses_check(exchange->accesses, exchange->spec.count);
-    return status ? status : selvi_stream_check(stream, exchange->context, "the exchange");
-}
+#include "exchange/recorded.h"
 
 /* A ghost plan that has gone stale on this rank alone can never run again, so the neighbours are told, and do
  * not wait. The arrays may have moved, so nothing is received in place. */
 static selv_status check_begin(selv_exchange *exchange, const selv_stream *stream) {
     const selv_status status = selvi_exchange_check(exchange, false, stream);
-    if (status && exchange && channel_of(exchange)->state == SELVI_IDLE &&
-        selvi_channel_is_remote(channel_of(exchange)) &&
+    if (status && exchange && !(stream && stream->recording) &&
+        exchange->comm->channel->state == SELVI_IDLE && selvi_channel_is_remote(exchange->comm->channel) &&
         selvi_plan_staleness(exchange->spec.plan) == SELVI_STALE_HERE && selvi_mpi_running())
-        selvi_comm_state_abort(exchange->comm, !channel_of(exchange)->in_place[SELVI_IN]);
+        selvi_comm_state_abort(exchange->comm, !exchange->comm->channel->in_place[SELVI_IN]);
     return status;
 }
 
-void selvi_exchange_hold_arrays(const selv_exchange *exchange, bool held) {
-    for (size_t i = 0; i < exchange->spec.count; i++) exchange->spec.arrays[i]->pins += held ? 1 : -1;
-    (held ? selvi_accesses_begin : selvi_accesses_end)(exchange->accesses, exchange->spec.count);
+/* A capture would freeze one of the two buffers, and hide its launches from the neighbours' protocol. */
+static selv_status check_not_captured(const selv_exchange *exchange, const selv_stream *stream) {
+    const selvi_device *const device = stream->device;
+    if (!selvi_channel_is_remote(exchange->comm->channel) || !device->can.graphs ||
+        !device->can.graphs->is_capturing || !device->can.graphs->is_capturing(device->state, stream->native))
+        return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_STATE, "an exchange with other ranks cannot be captured in the program's own "
+                                      "graph; record it with selv_graph_begin()");
 }
 
-/* Breaks an exchange in flight, unless `status` is SELV_OK. */
-static selv_status abort_if(selv_exchange *exchange, selv_status status) {
-    if (status) selvi_comm_state_abort(exchange->comm, true);
-    return status;
-}
-
-typedef struct timer {
-    selv_exchange *exchange;
-    selv_stream *stream;
-    selvi_phase phase;
-    double start;
-} timer;
-
-static timer start_timer(selv_exchange *exchange, selv_stream *stream, selvi_phase phase) {
-    static const char *const names[] = {"selvage: pack", "selvage: self", "selvage: wait", "selvage: unpack"};
-    if (stream->device->ops->annotate) stream->device->ops->annotate(stream->device->state, names[phase]);
-    return (timer){exchange, stream, phase, selvi_seconds()};
-}
-
-static selv_status stop_timer(const timer *it, selv_status status) {
-    const selvi_device *const device = it->stream->device;
-    if (!status && it->exchange->timed) status = selvi_stream_synchronize(it->stream);
-    it->exchange->seconds[it->phase] += selvi_seconds() - it->start;
-    if (device->ops->annotate) device->ops->annotate(device->state, NULL);
-    return status;
-}
-
-static selv_status run_step(selv_exchange *exchange, selvi_step step, selv_stream *stream) {
-    return selvi_comm_state_step(exchange->comm, step, channel_of(exchange)->parity, stream);
-}
-
-static selv_status pack(selv_exchange *exchange, selv_stream *stream) {
-    selvi_channel *const channel = channel_of(exchange);
-    selv_status status = selvi_channel_acquire(channel, stream);
-    if (!status && channel->has_head) status = run_step(exchange, SELVI_STEP_HEAD, stream);
-    if (!status && channel->has_head) status = selvi_channel_packed(channel, stream, true);
-    if (!status) status = run_step(exchange, SELVI_STEP_PACK, stream);
-    return status ? status : selvi_channel_packed(channel, stream, false);
-}
-
-static selv_status copy_within(selv_exchange *exchange, selv_stream *stream) {
-    const timer copying = start_timer(exchange, stream, SELVI_COPYING);
-    return stop_timer(&copying, run_step(exchange, SELVI_STEP_SELF, stream));
-}
-
-/* A device copies within the rank while the host posts the sends. The host itself first posts them. */
-static selv_status pack_and_post(selv_exchange *exchange, selv_stream *stream, bool defer) {
-    const bool queued = stream->bit && !exchange->spec.on_host && !exchange->timed;
-    timer packing = start_timer(exchange, stream, SELVI_PACKING);
-    selv_status status = pack(exchange, stream);
-    if (queued) {
-        status = stop_timer(&packing, status);
-        if (!status) status = copy_within(exchange, stream);
-        packing = start_timer(exchange, stream, SELVI_PACKING);
-    }
-    if (!status && !(queued && defer)) status = selvi_channel_post(channel_of(exchange), true);
-    status = stop_timer(&packing, status);
-    return status || queued ? status : copy_within(exchange, stream);
-}
-
-static selv_status begin(selv_exchange *exchange, selv_stream *stream, bool ends_at_once) {
-    const selvi_exchange_spec *const spec = &exchange->spec;
-    selvi_channel *const channel = channel_of(exchange);
-    selv_status status = spec->on_host || exchange->timed ? selvi_stream_synchronize(stream) : SELV_OK;
-    selvi_channel_begin(channel);
-    exchange->begun_on = stream;
-    exchange->rounds++;
-    for (size_t i = 0; !status && !spec->on_host && i < spec->count; i++)
-        status = selvi_array_use(spec->arrays[i], stream);
-    if (!status && exchange->checker) status = selvi_checker_begin(exchange, stream);
-    if (!status && exchange->write_check && !ends_at_once)
-        status = selvi_write_check_queue(exchange->write_check, false, stream);
-    if (!status)
-        status = selvi_channel_is_remote(channel) || channel->slot_count[SELVI_OUT]
-                     ? pack_and_post(exchange, stream, ends_at_once || exchange->deferred)
-                     : copy_within(exchange, stream);
-    if (!status && !ends_at_once) status = selvi_event_record(&exchange->begun, stream);
-    if (!status) selvi_channel_defer(channel);
-    return abort_if(exchange, status);
-}
-
-static selv_status unpack(selv_exchange *exchange, selv_stream *stream, bool unpacks) {
-    const timer unpacking = start_timer(exchange, stream, SELVI_UNPACKING);
-    for (size_t i = 0; i < exchange->spec.count; i++) selvi_array_touch(exchange->spec.arrays[i], stream);
-    selv_status status = selvi_channel_finish(channel_of(exchange), stream);
-    if (!status && exchange->spec.on_host) status = selvi_stream_synchronize(stream);
-    if (!status && unpacks) status = run_step(exchange, SELVI_STEP_UNPACK, stream);
-    return stop_timer(&unpacking, status ? status : selvi_channel_unpacked(channel_of(exchange), stream));
-}
-
-static selv_status wait_for(selv_exchange *exchange, int direction, selv_stream *stream) {
-    if (!selvi_channel_is_remote(channel_of(exchange))) return SELV_OK;
-    const timer waiting = start_timer(exchange, stream, SELVI_WAITING);
-    return stop_timer(&waiting, exchange->checker ? selvi_checker_wait(exchange, direction)
-                                                  : selvi_channel_wait(channel_of(exchange), direction));
-}
-
-/* The sends are waited for too: an MPI without a progress thread would leave the neighbours waiting for them.
- */
-static selv_status end(selv_exchange *exchange, selv_stream *stream, bool at_once, bool unpacks) {
-    selv_status status = stream == exchange->begun_on ? SELV_OK : selvi_stream_wait(stream, &exchange->begun);
-    if (!status && exchange->write_check && !at_once)
-        status = selvi_write_check_queue(exchange->write_check, true, stream);
-    if (!status && exchange->timed) status = selvi_stream_synchronize(stream);
-    if (!status) status = wait_for(exchange, SELVI_IN, stream);
-    if (!status) status = unpack(exchange, stream, unpacks);
-    if (!status) status = wait_for(exchange, SELVI_OUT, stream);
-    if (!status) selvi_channel_end(channel_of(exchange));
-    return abort_if(exchange, status);
-}
-
-selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, bool unpacks) {
-    const selv_status status = begin(exchange, stream, true);
-    return status ? status : end(exchange, stream, true, unpacks);
+static selv_status start(selv_exchange *exchange, selvi_halves halves, selv_stream *stream) {
+    selv_status status = check_begin(exchange, stream);
+    if (!status && stream->recording) return selvi_exchange_record(exchange, halves, stream);
+    if (!status) status = check_not_captured(exchange, stream);
+    return status ? status : selvi_exchange_queue(exchange, halves, stream);
 }
 
 selv_status selv_exchange_begin(selv_exchange *exchange, selv_stream *stream) {
-    selv_status status = check_begin(exchange, stream);
-    if (!status) status = begin(exchange, stream, false);
-    if (!status) selvi_exchange_hold_arrays(exchange, true);
-    return SELVI_RESULT(status);
+    return SELVI_RESULT(start(exchange, SELVI_BEGIN, stream));
+}
+
+selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {
+    return SELVI_RESULT(start(exchange, SELVI_BEGIN_AND_END, stream));
 }
 
 selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
     bool complete = false, heard = true;
-    selv_status status = check_call(exchange, true);
+    selv_status status = selvi_exchange_check_call(exchange, true);
     if (!status) status = SELVI_GIVEN(arrived);
     if (status) return SELVI_RESULT(status);
-    status = selvi_channel_test(channel_of(exchange), &complete);
+    status = selvi_channel_test(exchange->comm->channel, &complete);
     if (!status && exchange->checker) status = selvi_checker_test(exchange, &heard);
-    if (status)
-        selvi_exchange_hold_arrays(exchange, false);
-    else
-        *arrived = heard && complete;
-    return SELVI_RESULT(abort_if(exchange, status));
+    if (!status) *arrived = heard && complete;
+    if (status) selvi_exchange_hold_arrays(exchange, false);
+    if (status) selvi_comm_state_abort(exchange->comm, true);
+    return SELVI_RESULT(status);
 }
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = selvi_exchange_check(exchange, true, stream);
-    if (status) return SELVI_RESULT(status);
-    const selv_status outcome = end(exchange, stream, false, true);
-    selvi_exchange_hold_arrays(exchange, false);
-    return SELVI_RESULT(outcome);
-}
-
-selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream) {
-    const selv_status status = check_begin(exchange, stream);
-    return SELVI_RESULT(status ? status : selvi_exchange_round(exchange, stream, true));
+    if (exchange && stream && stream->recording && stream->recording == exchange->begun_in)
+        return SELVI_RESULT(selvi_exchange_record(exchange, SELVI_END, stream));
+    selv_status status = selvi_exchange_check(exchange, true, stream);
+    if (!status) status = selvi_recording_refuse(stream, "the exchange was begun before the recording");
+    if (!status) status = check_not_captured(exchange, stream);
+    return SELVI_RESULT(status ? status : selvi_exchange_queue(exchange, SELVI_END, stream));
 }

@@ -36,7 +36,8 @@ selv_status selv_exchange_peer_query(const selv_exchange *exchange, size_t peer,
                                  .send_bytes = (size_t)theirs->message[SELVI_OUT].bytes,
                                  .receive_bytes = (size_t)theirs->message[SELVI_IN].bytes,
                                  .sends_in_place = theirs->message[SELVI_OUT].in_place,
-                                 .receives_in_place = theirs->message[SELVI_IN].in_place};
+                                 .receives_in_place = theirs->message[SELVI_IN].in_place,
+                                 .stream_ordered = theirs->stream_ordered};
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
 }
 
@@ -50,10 +51,15 @@ selv_status selv_exchange_report(const selv_exchange *exchange, FILE *file) {
             " rounds, in microseconds each: pack %.1f, self %.1f, wait %.1f, unpack %.1f\n",
             exchange->spec.world->rank, info.rounds, each * info.pack_seconds, each * info.self_seconds,
             each * info.wait_seconds, each * info.unpack_seconds);
-    fprintf(file, "%6s %12s %12s  %-9s  %s\n", "peer", "bytes sent", "received", "transport", "reason");
+    fprintf(file, "%6s %12s %12s  %-9s  %-6s  %s\n", "peer", "bytes sent", "received", "transport", "waiter",
+            "reason");
     SELVI_EACH(link, &exchange->comm->channel->links)
-        fprintf(file, "%6d %12" PRId64 " %12" PRId64 "  %-9s  %s\n", link->rank,
+        fprintf(file, "%6d %12" PRId64 " %12" PRId64 "  %-9s  %-6s  %s\n", link->rank,
                 link->message[SELVI_OUT].bytes, link->message[SELVI_IN].bytes,
-                selv_transport_name(link->transport), selvi_channel_reason(exchange->comm->channel, link));
+                selv_transport_name(link->transport),
+                link->rank == exchange->spec.world->rank ? "none"
+                : link->stream_ordered                   ? "stream"
+                                                         : "host",
+                selvi_channel_reason(exchange->comm->channel, link));
     return SELV_OK;
 }

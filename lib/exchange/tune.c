@@ -1,6 +1,6 @@
 /* Times the transports against each other. All ranks see the same times, those of the slowest, and so choose
  * alike. */
-#include "exchange/exchange.h"
+#include "exchange/round.h"
 
 #include <string.h>
 
@@ -118,6 +118,7 @@ selv_status selv_exchange_tune(selv_exchange *exchange, selv_stream *stream) {
     selvi_fact_hashed(&it.facts, "the exchange", (uint64_t)exchange->comm->tag);
     selvi_fact_hashed(&it.facts, "whether its transport is forced", forced);
     status = selvi_exchange_check(exchange, false, stream);
+    if (!status) status = selvi_recording_refuse(stream, NULL);
     status = selvi_agree(world, status ? status : selvi_stream_synchronize(stream), &it.facts);
     return SELVI_RESULT(status || forced ? status : tune(&it));
 }

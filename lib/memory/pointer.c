@@ -1,4 +1,5 @@
 /* Operations on raw pointers, whose space has to be found out first. */
+#include "backend/recording.h"
 #include "memory/internal.h"
 
 enum { BOUNCE_BYTES = 16 << 20 };
@@ -69,6 +70,10 @@ bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
                                        : true;
 }
 
+selv_space selvi_pointer_space(selvi_device *device, const void *pointer) {
+    return locate(device, pointer).space;
+}
+
 static selv_status copy_and_wait(location at, selv_route route, void *to, const void *from, size_t bytes) {
     const selv_status status =
         selvi_stream_copy(at.device->utility, to, from, bytes, on_device(at) ? route : SELV_HOST_TO_HOST);
@@ -92,6 +97,8 @@ static selv_status bounce(location target, char *to, location source, const char
 selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t bytes) {
     selvi_device *const device = stream->device;
     const location target = locate(device, to), source = locate(device, from);
+    if (stream->recording && (target.space == SELV_SPACE_HOST || source.space == SELV_SPACE_HOST))
+        return selvi_recording_refuse(stream, "one end of the copy is ordinary host memory");
     if (!is_foreign(device, target) && !is_foreign(device, source))
         return selvi_stream_copy(stream, to, from, bytes,
                                  (selv_route)(on_device(target) + 2 * on_device(source)));

@@ -63,7 +63,10 @@ static selv_status move_box(const selvi_runner *runner, selvi_records to, selvi_
     selvi_kept_move next = {*from.storage, *box, {0}};
     selv_status status = plan(runner, to.storage, from.storage, scalars, box, &next.move);
     if (!status) status = run(runner, &next.move, to, from);
-    selvi_move_destroy(kept ? &kept->move : &next.move);
+    if (runner->stream && runner->stream->recording && next.move.allocator)
+        selvi_stream_free(runner->stream, next.move.allocator, next.move.table, true);
+    else
+        selvi_move_destroy(kept ? &kept->move : &next.move);
     if (kept) *kept = next;
     return status;
 }
@@ -76,6 +79,8 @@ selv_status selvi_copy_box(selvi_runner *runner, selvi_records to, selvi_records
         to.storage->record_size <= SELVI_TRANSPOSED_RECORD &&
         is_all_of_both(to.storage, from.storage, scalars, box))
         return transpose(runner, to, from, scalars);
-    /* A list of buffers is its array's, and may be gone by the next copy. */
-    return move_box(runner, to, from, scalars, box, runner->stream && !from.storage->buffers ? kept : NULL);
+    /* A list of buffers is its array's, and may be gone by the next copy. A graph needs a table of its own.
+     */
+    const bool keeps = runner->stream && !runner->stream->recording && !from.storage->buffers;
+    return move_box(runner, to, from, scalars, box, keeps ? kept : NULL);
 }

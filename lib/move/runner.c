@@ -14,8 +14,12 @@ static selv_allocator *allocator_of(const selvi_runner *runner) {
 }
 
 selv_status selvi_runner_close(selvi_runner *runner, selv_status status) {
-    SELVI_EACH(block, &runner->scratch)
-        selvi_allocator_free(allocator_of(runner), *block, runner->stream ? runner->stream->bit : 0, false);
+    SELVI_EACH(block, &runner->scratch) {
+        if (runner->stream)
+            selvi_stream_free(runner->stream, allocator_of(runner), *block, false);
+        else
+            selvi_allocator_free(allocator_of(runner), *block, 0, false);
+    }
     free(runner->scratch.at);
     free(runner->touched.at);
     return status;

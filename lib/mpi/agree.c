@@ -6,6 +6,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Added to a rank that has only heard of a neighbour's failure, so that the first cause is the one to be
+ * shared. */
+#define SECOND_HAND (INT64_C(1) << 32)
+
 enum { NO_AXIS = -1, HASHED = -2, PREMISE = -3 };
 
 void selvi_fact_on_axis(selvi_facts *facts, const char *name, int axis, int64_t value) {
@@ -48,6 +52,19 @@ bool selvi_mpi_running(void) {
     return initialized && !finalized;
 }
 
+bool selvi_mpi_callable(void) {
+    int threading = MPI_THREAD_SERIALIZED, is_main = 0;
+    if (!selvi_mpi_running()) return false;
+    MPI_Query_thread(&threading);
+    MPI_Is_thread_main(&is_main);
+    return threading == MPI_THREAD_MULTIPLE || (threading < MPI_THREAD_SERIALIZED && is_main);
+}
+
+void selvi_send_empty(MPI_Comm comm, int rank, int tag) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (MPI_Isend(NULL, 0, MPI_BYTE, rank, tag, comm, &request) == MPI_SUCCESS) MPI_Request_free(&request);
+}
+
 static selv_status share_failure(MPI_Comm comm, int failed_rank, const selvi_failure *ours) {
     selvi_failure theirs = *ours;
     if (SELVI_MPI(MPI_Bcast, &theirs, sizeof theirs, MPI_BYTE, failed_rank, comm)) return SELV_ERR_MPI;
@@ -68,7 +85,9 @@ selv_status selvi_agreement_start(selvi_agreement *agreement, MPI_Comm comm, sel
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
     *agreement = (selvi_agreement){{facts->leaving ? rank : INT64_MAX, facts->waiting ? rank : INT64_MAX,
-                                    .failed_rank = status ? rank : INT64_MAX},
+                                    .failed_rank = !status                   ? INT64_MAX
+                                                   : status == SELV_ERR_PEER ? SECOND_HAND + rank
+                                                                             : rank},
                                    MPI_REQUEST_NULL};
     for (size_t f = 0; f < facts->count; f++) {
         agreement->all.least[f] = facts->of[f].value;
@@ -92,7 +111,7 @@ selv_status selvi_agreement_finish(const selvi_agreement *agreement, MPI_Comm co
             "every rank has to make this call, but rank %d waits in an exchange, a send or a receive",
             (int)agreement->all.waiting_rank);
     if (agreement->all.failed_rank != INT64_MAX)
-        return share_failure(comm, (int)agreement->all.failed_rank, ours);
+        return share_failure(comm, (int)(agreement->all.failed_rank % SECOND_HAND), ours);
     for (size_t f = 0; f < facts->count; f++) {
         if (least[f] == ~not_most[f]) continue;
         if (facts->of[f].axis != PREMISE)

@@ -73,6 +73,12 @@ void selvi_receives_withdraw(MPI_Request *requests, size_t count);
 /* Gives sends a moment, and says whether they have ended. One that nobody receives never will. */
 bool selvi_sends_end(MPI_Request *requests, size_t count);
 
+/* Sends a message of no bytes, and forgets it. */
+void selvi_send_empty(MPI_Comm comm, int rank, int tag);
+
+/* Whether this thread may call MPI from a call that is documented as thread-safe. */
+bool selvi_mpi_callable(void);
+
 /* Whether MPI has been initialised and not yet finalised. */
 bool selvi_mpi_running(void);
 

@@ -98,7 +98,8 @@ static selv_status complete(consensus *it, MPI_Request *requests, int count) {
         /* All that are there, since testing the sends once for each would take quadratic time. */
         for (int found = 1; !status && found;) status = take_count(it, &found);
         if (!status && it->failed) status = decline_handshake(it->world);
-        if (it->world->context) selvi_progress_run(&it->world->context->progress, false);
+        /* A rank that is deadlocked may have come here from a task of the progress list. */
+        if (it->world->context && it->deadline == 0) selvi_progress_run(&it->world->context->progress, false);
         if (polls == POLLS_PER_LOOK) selvi_stall_answer(it->world);
         if (it->deadline > 0 && selvi_seconds() > it->deadline) status = SELV_ERR_TIMEOUT;
     }
@@ -143,7 +144,17 @@ static consensus next_consensus(selvi_world *world, selvi_rank_ranges *in) {
     return (consensus){world, selvi_count_tag(world->agreements++), in, .count = 0};
 }
 
+/* The others have left this call already. */
+static selv_status report_interruption(selvi_world *world) {
+    world->interrupted = false;
+    return SELVI_FAIL(SELV_ERR_MISMATCH,
+                      "the ranks are in different calls: rank %d has queued a round of an exchange that a "
+                      "neighbour has not begun before this call",
+                      world->rank);
+}
+
 selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_facts *facts) {
+    if (world->interrupted) return report_interruption(world);
     consensus it = next_consensus(world, NULL);
     return agree(&it, status, facts);
 }
@@ -173,6 +184,7 @@ selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char 
 selv_status selvi_agree_and_count(selvi_world *world, selv_status status, const selvi_facts *facts,
                                   const selvi_rank_ranges *out, selvi_rank_ranges *in,
                                   selv_status *unagreed) {
+    if (world->interrupted) return report_interruption(world);
     consensus it = next_consensus(world, in);
     status = agree(&it, status ? status : send_counts(&it, out), facts);
     free(it.sends);

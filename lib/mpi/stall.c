@@ -57,7 +57,7 @@ void selvi_stall_answer(selvi_world *world) {
     message query;
     int source = 0;
     if (!take(world, &query, &source) || query.is_answer || query.agreements >= world->agreements) return;
-    if (query.tag != SELVI_NO_EXCHANGE && (uint8_t)(world->rounds[query.tag] + 1) != query.round) return;
+    if (query.tag != SELVI_NO_EXCHANGE && (int32_t)(query.round - world->rounds[query.tag]) <= 0) return;
     if (query.tag == SELVI_NO_EXCHANGE) selvi_inbox_drop_requests(world, source);
     query.is_answer = true;
     selvi_tag_retire(world, SELVI_TAG_STALLS);

@@ -13,7 +13,8 @@
  * rest. */
 typedef struct selvi_stall {
     int tag;
-    unsigned polls;
+    unsigned polls, turns;
+    double start;
     double deadline;
     uint64_t query; /* 0 until one has been sent */
 } selvi_stall;

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "mpi/departure.h"
+#include "mpi/nccl.h"
 #include "mpi/node.h"
 #include "mpi/probe.h"
 
@@ -17,6 +18,7 @@ selv_status selvi_world_of(const selv_context *context, selvi_world **world) {
 selv_status selvi_world_for_collective(const selv_context *context, selvi_world **world) {
     const selv_status status = selvi_world_of(context, world);
     if (status) return status;
+    (*world)->interrupted = false;
     if ((*world)->detached) return SELVI_FAIL(SELV_ERR_STATE, "the context has been destroyed");
     if ((*world)->abandoned)
         return SELVI_FAIL(SELV_ERR_STATE,
@@ -69,8 +71,12 @@ static bool any_retired(const selvi_world *world) {
     return false;
 }
 
-void selvi_tag_take(selvi_world *world, int tag) {
+void selvi_tag_reserve(selvi_world *world, int tag) {
     world->held[tag / 8] |= (uint8_t)(1U << tag % 8);
+}
+
+void selvi_tag_take(selvi_world *world, int tag) {
+    selvi_tag_reserve(world, tag);
     world->held_count++;
     world->rounds[tag] = 0;
     world->last_tag = tag;
@@ -83,6 +89,7 @@ static void close_if_unused(selvi_world *world) {
     if (world->query.serial && world->query_request != MPI_REQUEST_NULL && selvi_mpi_running())
         MPI_Request_free(&world->query_request);
     free(world->local_ranks);
+    world->closed = true;
     /* MPI would hand its leftover messages to the next communicator that it makes. */
     selvi_departure_release(world->departure, !any_retired(world));
 }
@@ -99,6 +106,10 @@ static void detach(selvi_attachment *attachment) {
     selvi_departure_start(world->departure, true);
     if (selvi_mpi_running()) MPI_Comm_free(&world->post);
     close_if_unused(world);
+}
+
+static void close_attachment(selvi_attachment *attachment) {
+    selvi_nccl_close((selvi_world *)attachment);
 }
 
 static selv_status duplicate(MPI_Comm comm, selvi_world *world) {
@@ -133,6 +144,15 @@ static selv_status compare_backends(selvi_world *world, const selvi_setup *setup
                       first, setup->backend_reason);
 }
 
+/* Threads that exchange at once may queue their waits and signals in different orders on two ranks. That
+ * deadlocks if their streams share a queue of the hardware. */
+static bool streams_signal(const selvi_device *device, selv_choice choice) {
+    int threading = MPI_THREAD_MULTIPLE;
+    MPI_Query_thread(&threading);
+    if (!device->can.flags || choice) return device->can.flags && choice == SELV_YES;
+    return device->can.flags->by_default && threading != MPI_THREAD_MULTIPLE;
+}
+
 static selv_status open_on_node(selvi_world *world, selvi_setup *setup, const selvi_facts *facts,
                                 selv_context **context) {
     MPI_Comm node = MPI_COMM_NULL;
@@ -141,6 +161,7 @@ static selv_status open_on_node(selvi_world *world, selvi_setup *setup, const se
     if (!status) status = selvi_place_on_node(world, node, setup);
     if (!status) status = selvi_failure_raise(&mixed);
     if (!status) status = selvi_context_open(setup, context);
+    if (!status) (*context)->flag_pages.attaches = streams_signal(&(*context)->device, setup->stream_ordered);
     if (!status) status = selvi_setup_select(setup);
     status = selvi_agree(world, status, facts);
     if (!status) status = selvi_decide_awareness(world, setup->backend, setup->gpu_aware_mpi);
@@ -163,7 +184,7 @@ static selv_status open_everywhere(selvi_world *world, const selv_context_option
 
 selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *options,
                                     selv_context **context) {
-    selvi_world world = {.attachment = {detach}}, *kept = NULL;
+    selvi_world world = {.attachment = {detach, close_attachment}}, *kept = NULL;
     selv_context *made = NULL;
     selv_status status = duplicate(comm, &world);
     if (status) return SELVI_RESULT(status);

@@ -44,7 +44,8 @@ bool selvi_inbox_close(selvi_inbox *inbox);
 struct selvi_stall_message {
     uint64_t serial, agreements;
     int32_t tag;
-    uint16_t round, is_answer;
+    uint32_t round;
+    uint64_t is_answer;
 };
 
 #define SELVI_LOST_WRITES "what another rank writes through a mapping does not arrive"
@@ -66,15 +67,22 @@ typedef struct selvi_world {
     MPI_Comm post; /* for whole containers, under the caller's tags */
     int rank, ranks, node_rank, node_ranks;
     bool gpu_aware, detached, checked;
-    bool any_device;     /* some rank's device memory is not host memory */
-    bool stages_on_node; /* some pair of ranks, of any node, is known to be `staged` */
+    bool closed; /* `comm` is gone */
+    /* Since the last collective call began, a wait for a stream has joined, and failed, the agreement that
+     * the others were in. */
+    bool interrupted;
+    atomic_int open_rounds;  /* that have messages in MPI, which only its own calls move along */
+    struct selvi_nccl *nccl; /* NULL until it is asked for */
+    bool chose_reductions;   /* the ranks have agreed on whether SELV_TRANSPORT asks for it */
+    bool any_device;         /* some rank's device memory is not host memory */
+    bool stages_on_node;     /* some pair of ranks, of any node, is known to be `staged` */
     double check_timeout;
     uint64_t agreements;
     bool abandoned; /* a rank has left, or has not come to an agreement, so there can be no other */
     struct selvi_departure *departure;
     struct selvi_stall_message query;
     MPI_Request query_request;
-    uint8_t rounds[SELVI_EXCHANGE_TAGS]; /* that the exchange of each tag has begun, modulo 256 */
+    uint32_t rounds[SELVI_EXCHANGE_TAGS]; /* that the exchange of each tag has begun, modulo 2^32 */
     selvi_inbox inbox;
     char gpu_aware_reason[2 * SELVI_REASON_SIZE];
     int held_count, last_tag;
@@ -116,6 +124,8 @@ selv_status selvi_tag_peek(const selvi_world *world, int *value);
 /* Collective. Moves on from that tag to the first that no rank has retired. */
 selv_status selvi_tag_agree(const selvi_world *world, int *value);
 void selvi_tag_take(selvi_world *world, int tag);
+/* Takes one for the life of the context. */
+void selvi_tag_reserve(selvi_world *world, int tag);
 void selvi_tag_return(selvi_world *world, int tag);
 /* Messages that nobody will receive may be left under it, and would match those of its next holder. */
 void selvi_tag_retire(selvi_world *world, int tag);

@@ -7,10 +7,9 @@
 static selv_status place_arrivals(selvi_routing *routing, const selvi_places_job *places) {
     const selv_swarm *const swarm = routing->swarm;
     const selvi_gather close_up = {.mode = SELVI_WITHIN, .to = {places->to, 0}, .from = {places->from, 0}};
-    selv_status status = selvi_alltoallv_run(&routing->delivery);
-    if (!status)
-        status = selvi_runner_run(&routing->runner, selvi_places_work(places),
-                                  selvi_box_line(SELVI_MAX(places->leavers, places->arrivals)));
+    routing->fills_holes = true;
+    selv_status status = selvi_runner_run(&routing->runner, selvi_places_work(places),
+                                          selvi_box_line(SELVI_MAX(places->leavers, places->arrivals)));
     if (!status) status = selvi_routing_unpack(routing, close_up.to);
     if (!status)
         status = selvi_entries_run(&routing->layout, &routing->runner, routing->slots, close_up,
@@ -23,11 +22,9 @@ static selv_status place_arrivals(selvi_routing *routing, const selvi_places_job
 
 static void record_counts(const selvi_routing *routing, int64_t length) {
     selv_swarm *const swarm = routing->swarm;
-    const selvi_rank_range *const own = selvi_ranges_find(&routing->ranges[SELVI_OUT], routing->world->rank);
-    const int64_t out = selvi_ranges_total(&routing->ranges[SELVI_OUT]), wrapped = own ? own->count : 0;
-    swarm->sent = out - wrapped;
-    swarm->received = selvi_ranges_total(&routing->ranges[SELVI_IN]) - wrapped;
-    swarm->dropped = routing->leavers - out;
+    swarm->sent = selvi_ranges_total(&routing->ranges[SELVI_OUT]);
+    swarm->received = selvi_ranges_total(&routing->ranges[SELVI_IN]);
+    swarm->dropped = routing->leavers - swarm->sent;
     selvi_swarm_set_counts(swarm, length, 0, NULL);
 }
 
@@ -45,9 +42,8 @@ static selv_status migrate(selvi_routing *routing, selv_status opened) {
     if (!status)
         status = SELVI_SCRATCH(&routing->runner, places.to, SELVI_MAX(places.leavers, places.arrivals));
     if (!status) status = SELVI_SCRATCH(&routing->runner, places.from, places.leavers);
-    if (!status) status = selvi_routing_reserve(routing, length);
-    status = selvi_routing_agree(routing, status);
-    if (!status) status = selvi_routing_agree(routing, place_arrivals(routing, &places));
+    if (!status) status = selvi_routing_deliver(routing, length);
+    status = selvi_routing_agree(routing, status ? status : place_arrivals(routing, &places));
     if (!status) record_counts(routing, length);
     return selvi_routing_close(routing, status);
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { LEAST_CAPACITY = 256, LEAST_RANGES = 64 };
+enum { LEAST_CAPACITY = 256, LEAST_RANGES = 64, LEAST_WRAPS = 16 };
 
 /* For the arrays' storage as it is now. */
 static selv_status lay_out_entry(selvi_routing *routing) {
@@ -58,33 +58,55 @@ static int64_t counts_words(const selvi_route_job *job) {
            (int64_t)sizeof(int64_t);
 }
 
-static selv_status clear_lists(selvi_routing *routing, int64_t words) {
-    selvi_route_job *const job = &routing->job;
-    const int64_t zeros = words + 1 + counts_words(job) + (words + 1) / 2;
-    if (SELVI_SCRATCH(&routing->runner, job->places, zeros) ||
-        SELVI_SCRATCH(&routing->runner, job->pairs.values, 2 * job->capacity) ||
-        (job->mode != SELVI_AS_GHOSTS && SELVI_SCRATCH(&routing->runner, job->holes, job->capacity)))
-        return selvi_runner_refusal(&routing->runner);
-    job->counts = (selvi_route_counts *)(void *)(job->places + words + 1);
-    job->flags = (uint32_t *)(void *)(job->places + words + 1 + counts_words(job));
-    job->pairs.keys = (uint64_t *)job->pairs.values + job->capacity;
-    const selv_status status =
-        selvi_runner_zero(&routing->runner, job->places, (size_t)zeros * sizeof(int64_t));
-    return status ? status
-                  : selvi_runner_fill(&routing->runner, job->pairs.values, 0xff,
-                                      2 * (size_t)job->capacity * sizeof(int64_t));
+static selv_status read_counts(selvi_routing *routing, selvi_route_counts *counts) {
+    return selvi_runner_copy(&routing->runner, counts, routing->job.counts,
+                             (size_t)counts_words(&routing->job) * sizeof(int64_t));
 }
 
-/* Queues everything up to the packing, for as many leavers as there is room for, and then reads the counts.
- */
-static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
+/* The log starts empty. */
+static selv_status open_wrap_log(selvi_routing *routing) {
+    selvi_wrap_log log = {.capacity = SELVI_MAX(routing->swarm->wrap_capacity, LEAST_WRAPS)};
+    routing->job.wraps.entries = NULL;
+    if (SELVI_SCRATCH(&routing->runner, log.counts, SELVI_WRAP_COUNTS) ||
+        SELVI_SCRATCH(&routing->runner, log.entries, SELVI_WRAP_LISTS * log.capacity))
+        return selvi_runner_refusal(&routing->runner);
+    const selv_status status =
+        selvi_runner_zero(&routing->runner, log.counts, SELVI_WRAP_COUNTS * sizeof *log.counts);
+    if (!status) routing->job.wraps = log;
+    return status;
+}
+
+/* Marks the leavers, and wraps the positions of those that stay. */
+static selv_status flag_leavers(selvi_routing *routing, int64_t words) {
+    selvi_route_job *const job = &routing->job;
+    const int64_t zeros = words + 1 + counts_words(job) + (words + 1) / 2;
+    if (SELVI_SCRATCH(&routing->runner, job->places, zeros)) return selvi_runner_refusal(&routing->runner);
+    job->counts = (selvi_route_counts *)(void *)(job->places + words + 1);
+    job->flags = (uint32_t *)(void *)(job->places + words + 1 + counts_words(job));
+    const selv_status status =
+        selvi_runner_zero(&routing->runner, job->places, (size_t)zeros * sizeof(int64_t));
+    return status
+               ? status
+               : selvi_runner_run(&routing->runner, selvi_flag_leavers_work(job), selvi_box_line(job->count));
+}
+
+static selv_status clear_lists(selvi_routing *routing) {
+    selvi_route_job *const job = &routing->job;
+    if (SELVI_SCRATCH(&routing->runner, job->pairs.values, 2 * job->capacity) ||
+        (job->mode != SELVI_AS_GHOSTS && SELVI_SCRATCH(&routing->runner, job->holes, job->capacity)))
+        return selvi_runner_refusal(&routing->runner);
+    job->pairs.keys = (uint64_t *)job->pairs.values + job->capacity;
+    return selvi_runner_fill(&routing->runner, job->pairs.values, 0xff,
+                             2 * (size_t)job->capacity * sizeof(int64_t));
+}
+
+/* Lists, sorts and packs as many leavers as there is room for. */
+static selv_status pack_leavers(selvi_routing *routing, int64_t words) {
     selvi_runner *const runner = &routing->runner;
     selvi_route_job *const job = &routing->job;
-    const int64_t words = selvi_ceil_div(job->count, SELVI_ROUTE_WORD),
-                  keys = SELVI_MAX(job->image_count, job->ranks + (int64_t)1);
-    selv_status status = clear_lists(routing, words);
+    const int64_t keys = SELVI_MAX(job->image_count, job->ranks + (int64_t)1);
+    selv_status status = clear_lists(routing);
     if (!status) status = selvi_alltoallv_reserve(&routing->delivery, job->capacity);
-    if (!status) status = selvi_runner_run(runner, selvi_flag_leavers_work(job), selvi_box_line(job->count));
     if (!status) status = selvi_scan(runner, (selv_number *)job->places, words + 1, SELVI_SIGNED);
     if (!status) status = selvi_runner_run(runner, selvi_list_leavers_work(job), selvi_box_line(words));
     if (!status)
@@ -95,10 +117,19 @@ static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
                                .message = selvi_alltoallv_entries(&routing->delivery, SELVI_OUT),
                                .image_of = (const int64_t *)job->pairs.keys,
                                .images = job->images};
-    if (!status) status = selvi_entries_run(&routing->layout, runner, routing->slots, pack, 0, job->capacity);
-    return status
-               ? status
-               : selvi_runner_copy(runner, counts, job->counts, (size_t)counts_words(job) * sizeof(int64_t));
+    return status ? status
+                  : selvi_entries_run(&routing->layout, runner, routing->slots, pack, 0, job->capacity);
+}
+
+/* The host waits once, unless particles leave where none did the last time. */
+static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
+    const int64_t words = selvi_ceil_div(routing->job.count, SELVI_ROUTE_WORD);
+    const bool looks_first = routing->swarm->nobody_left[routing->job.mode];
+    selv_status status = flag_leavers(routing, words);
+    if (!status && looks_first) status = read_counts(routing, counts);
+    if (status || (looks_first && !counts->any_leaver)) return status;
+    status = pack_leavers(routing, words);
+    return status ? status : read_counts(routing, counts);
 }
 
 static selv_status report_error(const selvi_route_job *job, int64_t error) {
@@ -134,25 +165,39 @@ static int64_t capacity_for(int64_t needed, int64_t capacity, int64_t least) {
     return needed > capacity || needed < capacity / 4 ? needed + needed / 8 + least : capacity;
 }
 
-static selv_status route(selvi_routing *routing) {
+static selv_status enlarge_wrap_log(selvi_routing *routing, int64_t needed) {
+    const selv_status status = selvi_routing_unwrap(routing);
+    routing->swarm->wrap_capacity = capacity_for(needed, 0, LEAST_WRAPS) + needed / 8;
+    return status ? status : open_wrap_log(routing);
+}
+
+static selv_status try_to_route(selvi_routing *routing, bool *fits) {
     selv_swarm *const swarm = routing->swarm;
     selvi_route_job *const job = &routing->job;
-    int64_t *const capacity = &swarm->capacity[job->mode];
-    selv_status status = SELV_OK;
-    for (bool fits = !job->count; !status && !fits;) {
-        job->capacity = SELVI_MAX(*capacity, LEAST_CAPACITY);
-        job->range_capacity = SELVI_MAX(swarm->range_capacity, LEAST_RANGES);
-        selvi_route_counts *const counts = selvi_calloc((size_t)counts_words(job), sizeof(int64_t));
-        if (!counts) return SELV_ERR_MEMORY;
-        status = attempt(routing, counts);
-        if (!status && counts->error) status = report_error(job, counts->error);
-        fits = counts->leavers <= job->capacity && counts->key_ranges <= job->range_capacity;
-        if (!status && fits) status = list_ranges(routing, counts);
-        *capacity = status ? 0 : capacity_for(counts->leavers, job->capacity, LEAST_CAPACITY);
-        swarm->range_capacity = SELVI_MAX(swarm->range_capacity, 2 * counts->key_ranges);
-        free(counts);
-    }
-    return status || job->count ? status : selvi_alltoallv_reserve(&routing->delivery, 0);
+    job->capacity = SELVI_MAX(swarm->capacity[job->mode], LEAST_CAPACITY);
+    job->range_capacity = SELVI_MAX(swarm->range_capacity, LEAST_RANGES);
+    selvi_route_counts *const counts = selvi_calloc((size_t)counts_words(job), sizeof(int64_t));
+    if (!counts) return SELV_ERR_MEMORY;
+    selv_status status = attempt(routing, counts);
+    if (!status && counts->error) status = report_error(job, counts->error);
+    *fits = counts->leavers <= job->capacity && counts->key_ranges <= job->range_capacity &&
+            !counts->longest_wrap_list;
+    if (!status && *fits) status = list_ranges(routing, counts);
+    if (!status && counts->longest_wrap_list) status = enlarge_wrap_log(routing, counts->longest_wrap_list);
+    swarm->capacity[job->mode] = status ? 0 : capacity_for(counts->leavers, job->capacity, LEAST_CAPACITY);
+    swarm->range_capacity = SELVI_MAX(swarm->range_capacity, 2 * counts->key_ranges);
+    swarm->nobody_left[job->mode] = !counts->any_leaver;
+    free(counts);
+    return status;
+}
+
+static selv_status route(selvi_routing *routing) {
+    const selvi_route_job *const job = &routing->job;
+    selv_status status = job->count && job->mode == SELVI_BY_POSITION ? open_wrap_log(routing) : SELV_OK;
+    for (bool fits = !job->count; !status && !fits;) status = try_to_route(routing, &fits);
+    return status || routing->delivery.buffers[SELVI_OUT].pool
+               ? status
+               : selvi_alltoallv_reserve(&routing->delivery, 0);
 }
 
 selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed) {
@@ -160,15 +205,17 @@ selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_
                                  &routing->ranges[SELVI_OUT], &routing->ranges[SELVI_IN], unagreed);
 }
 
-selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length) {
+selv_status selvi_routing_deliver(selvi_routing *routing, int64_t length) {
     selv_status status = SELV_OK;
     for (size_t i = 0; !status && i < routing->swarm->count; i++)
         status = selvi_array_prepare_length(routing->swarm->arrays[i], length, 0, routing->stream);
     if (!status && !routing->runner.stream) status = selvi_stream_synchronize(routing->stream);
     if (!status) status = lay_out_entry(routing);
-    return status ? status
-                  : selvi_alltoallv_open(&routing->delivery, &routing->ranges[SELVI_OUT],
-                                         &routing->ranges[SELVI_IN]);
+    if (!status) status = selvi_routing_save_ghosts(routing, length);
+    if (!status)
+        status =
+            selvi_alltoallv_open(&routing->delivery, &routing->ranges[SELVI_OUT], &routing->ranges[SELVI_IN]);
+    return status ? status : selvi_alltoallv_run_unagreed(&routing->delivery);
 }
 
 selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places) {
@@ -179,6 +226,7 @@ selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places) {
 }
 
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status) {
+    if (status) selvi_routing_undo(routing);
     selvi_alltoallv_close(&routing->delivery);
     for (int direction = 0; direction < SELVI_DIRECTIONS; direction++) free(routing->ranges[direction].at);
     free(routing->layout.fields.at);

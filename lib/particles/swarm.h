@@ -23,7 +23,8 @@ struct selv_swarm {
     int64_t sent, received, dropped;
     /* What the last routing of each kind needed, and a little more. A routing that fits waits for the device
      * only once. */
-    int64_t capacity[SELVI_ROUTE_MODES], range_capacity;
+    int64_t capacity[SELVI_ROUTE_MODES], range_capacity, wrap_capacity;
+    bool nobody_left[SELVI_ROUTE_MODES]; /* so the next routing first looks whether anybody leaves at all */
     size_t count;
     selv_array *arrays[SELV_MAX_EXCHANGE_ARRAYS];
 };
@@ -33,6 +34,17 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
 
 /* The corners of a rank's part. */
 void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES], double hi[SELV_MAX_AXES]);
+
+/* The caller sets the first two members, zeroes the rest, and frees the lists. */
+typedef struct selvi_image_search {
+    const selv_swarm *swarm;
+    double distance;
+    SELVI_LIST(selvi_periodic_image) images;
+    selvi_ranks ranks; /* of each periodic image */
+} selvi_image_search;
+
+/* Fills the lists, and the job's inner corners. */
+selv_status selvi_images_find(selvi_image_search *search, selvi_route_job *job);
 
 /* Fails unless the arrays may be resized, and hold equally many particles. */
 selv_status selvi_swarm_check(const selv_swarm *swarm);
@@ -58,6 +70,10 @@ typedef struct selvi_routing {
     selvi_alltoallv delivery;
     selvi_rank_ranges ranges[SELVI_DIRECTIONS];
     int64_t leavers; /* those that are dropped included */
+    /* For undoing: */
+    bool fills_holes; /* the leavers' places may have been overwritten */
+    char *saved;      /* the entries of the first ghosts */
+    int64_t saved_count;
 } selvi_routing;
 
 /* If this sets `routing->world`, the rank has to go on to selvi_routing_pack() and the agreement, and to
@@ -68,8 +84,9 @@ selv_status selvi_routing_open(selvi_routing *routing, selv_swarm *swarm, selv_s
 /* Collective. Finds and packs the leavers, and learns who will arrive, as selvi_agree_and_count() does. */
 selv_status selvi_routing_pack(selvi_routing *routing, selv_status status, selv_status *unagreed);
 
-/* Reserves capacity in the arrays, and gets ready to deliver. */
-selv_status selvi_routing_reserve(selvi_routing *routing, int64_t length);
+/* Reserves capacity in the arrays, and delivers the entries. All ranks go on to the agreement; one that has
+ * failed already skips this. */
+selv_status selvi_routing_deliver(selvi_routing *routing, int64_t length);
 
 static inline selv_status selvi_routing_agree(selvi_routing *routing, selv_status status) {
     return selvi_agree(routing->world, status, &routing->facts);
@@ -78,6 +95,16 @@ static inline selv_status selvi_routing_agree(selvi_routing *routing, selv_statu
 /* Unpacks the arrivals, once the entries have been delivered. */
 selv_status selvi_routing_unpack(selvi_routing *routing, selvi_indices places);
 
+/* Keeps a copy of the ghosts that the arrays would lose by holding so many new elements. */
+selv_status selvi_routing_save_ghosts(selvi_routing *routing, int64_t length);
+
+/* Restores the positions that have been wrapped in place. */
+selv_status selvi_routing_unwrap(selvi_routing *routing);
+
+/* Restores all that the routing has changed in the arrays. It keeps the cause of the failure. */
+void selvi_routing_undo(selvi_routing *routing);
+
+/* It undoes the routing if `status` is a failure, and returns that. */
 selv_status selvi_routing_close(selvi_routing *routing, selv_status status);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct selvi_lists {
     bool overlap; /* an element is both sent and received */
     /* The rest is for ghost particles. */
     selvi_ghost_set *ghost_set;
+    uint64_t swarm;           /* its serial number */
     uint64_t position_record; /* the hash of the record that has the positions */
     selvi_run position;
     bool position_is_record; /* the record has nothing but the member that holds them */

@@ -131,7 +131,8 @@ selv_status selvi_plan_check_current(const selv_plan *plan) {
     return SELVI_FAIL(
         SELV_ERR_STATE,
         "the ghost plan is stale: its particles have moved, been reordered, or had their ghosts "
-        "dropped or replaced; get a new plan from selv_swarm_add_ghosts(), and create a new exchange");
+        "dropped or replaced; call selv_swarm_renew_ghosts(), or get a new plan from "
+        "selv_swarm_add_ghosts()");
 }
 
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what) {

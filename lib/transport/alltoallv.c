@@ -105,6 +105,12 @@ static selv_status copy_messages(const selvi_alltoallv *delivery, int direction)
     return status;
 }
 
+static selv_status give_up(selvi_channel *channel, selv_status status) {
+    selvi_channel_abort(channel, true);
+    while (!selvi_channel_is_drained(channel)) continue;
+    return status;
+}
+
 selv_status selvi_alltoallv_run(selvi_alltoallv *delivery) {
     selvi_channel *const channel = delivery->channel;
     selv_stream *const stream = delivery->runner->stream;
@@ -115,10 +121,41 @@ selv_status selvi_alltoallv_run(selvi_alltoallv *delivery) {
     if (!status) status = selvi_channel_wait(channel, SELVI_IN);
     if (!status) status = selvi_channel_wait(channel, SELVI_OUT);
     if (!status) status = selvi_channel_finish(channel, stream);
-    if (!status) return copy_messages(delivery, SELVI_IN);
-    selvi_channel_abort(channel, true);
-    while (!selvi_channel_is_drained(channel)) continue;
+    return status ? give_up(channel, status) : copy_messages(delivery, SELVI_IN);
+}
+
+/* An empty answer is that of a rank that has failed. */
+static selv_status hear_ready(const selvi_world *world, selvi_link *link) {
+    MPI_Status envelope;
+    char answer = 0;
+    int bytes = 0;
+    const selv_status status =
+        SELVI_MPI(MPI_Recv, &answer, 1, MPI_BYTE, link->rank, SELVI_TAG_HANDSHAKE, world->comm, &envelope);
+    if (!status) MPI_Get_count(&envelope, MPI_BYTE, &bytes);
+    link->declined = !bytes;
     return status;
+}
+
+selv_status selvi_alltoallv_run_unagreed(selvi_alltoallv *delivery) {
+    static const char ready = 1;
+    const selvi_world *const world = delivery->world;
+    selv_status status = SELV_OK;
+    SELVI_EACH(link, &delivery->channel->links) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (!status && !link->unbuffered)
+            status = SELVI_MPI(MPI_Isend, &ready, 1, MPI_BYTE, link->rank, SELVI_TAG_HANDSHAKE, world->comm,
+                               &request);
+        if (request != MPI_REQUEST_NULL) MPI_Request_free(&request);
+    }
+    SELVI_EACH(link, &delivery->channel->links) {
+        if (!status && !link->unbuffered) status = hear_ready(world, link);
+    }
+    if (status) return status;
+    SELVI_EACH(link, &delivery->channel->links) {
+        if (link->declined)
+            status = SELVI_FAIL(SELV_ERR_PEER, "the delivery has failed on rank %d", link->rank);
+    }
+    return status ? give_up(delivery->channel, status) : selvi_alltoallv_run(delivery);
 }
 
 void selvi_alltoallv_close(selvi_alltoallv *delivery) {

@@ -36,6 +36,10 @@ selv_status selvi_alltoallv_open(selvi_alltoallv *delivery, const selvi_rank_ran
  * before the next delivery. */
 selv_status selvi_alltoallv_run(selvi_alltoallv *delivery);
 
+/* The same without the agreement after opening. The neighbours tell each other that they are ready. A rank
+ * that has failed goes straight to the one agreement that follows, and declines from there. */
+selv_status selvi_alltoallv_run_unagreed(selvi_alltoallv *delivery);
+
 void selvi_alltoallv_close(selvi_alltoallv *delivery);
 
 #endif

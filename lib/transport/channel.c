@@ -73,21 +73,43 @@ selv_status selvi_channel_open(const selvi_channel_options *options, selvi_links
     *channel = made;
     made->context = options->world->context;
     made->options = *options;
+    made->serial = options->repeats ? options->world->agreements : 0;
     made->links = *links;
     *links = (selvi_links){0};
     selv_status status = SELV_OK;
     for (size_t n = 0; !status && n < SELVI_TRANSPORTS; n++) status = offer_links(made, selvi_transports[n]);
     if (!status) status = summarize_links(made);
     if (!status && made->awaits_packing) status = selvi_event_create(&made->context->device, &made->packed);
-    if (!status && made->remote[SELVI_IN] && options->repeats)
+    if (!status && made->remote[SELVI_IN] && made->host_driven && options->repeats)
         status = selvi_event_create(&made->context->device, &made->unpacked);
     return status;
+}
+
+selv_status selvi_channel_connect(selvi_channel *channel) {
+    const selvi_facts facts = selvi_facts_of(__func__);
+    selv_status status = SELV_OK;
+    if (!selvi_choice_needs_preparing(&channel->options.choice)) return SELV_OK;
+    for (size_t n = 0; !status && n < channel->connection_count; n++) {
+        selvi_connection *const it = channel->connections[n];
+        if (it->transport->connect) status = it->transport->connect(it);
+    }
+    if (status) selvi_channel_abort(channel, false);
+    return selvi_agree(channel->options.world, status, &facts);
+}
+
+void selvi_channel_rest(selvi_channel *channel) {
+    for (size_t n = 0; n < channel->connection_count; n++) {
+        selvi_connection *const it = channel->connections[n];
+        if (it->transport->rest) it->transport->rest(it);
+    }
 }
 
 bool selvi_channel_close(selvi_channel *channel) {
     if (!channel) return true;
     bool over = true;
     selvi_progress_remove(&channel->context->progress, &channel->posting);
+    if (selvi_channel_in_flight(channel))
+        channel->unpacking = selvi_pending_now(&channel->context->device, channel->streams);
     for (size_t n = 0; n < channel->connection_count; n++) {
         over &= channel->connections[n]->transport->close(channel->connections[n]);
         free(channel->connections[n]);

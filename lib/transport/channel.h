@@ -9,7 +9,8 @@
  * unpack, unpacked, wait for SELVI_OUT, end
  *
  * A channel of one round may wait for both directions first, and stops after `finish`. The calls take a NULL
- * stream if the host packs and unpacks. The state of a channel, which is also that of its exchange:
+ * stream if the host packs and unpacks. A channel whose links are all stream-ordered goes straight from IDLE
+ * to POSTED, and may skip the waits. The state of a channel, which is also that of its exchange:
  *
  *            begin          the last unpacking       the packing is over:
  *                           is over: receive         send
@@ -55,8 +56,13 @@ typedef struct selvi_link {
     bool unbuffered; /* it leads to this rank, and the caller copies from source to destination itself */
     selvi_message_place message[SELVI_DIRECTIONS];
     selv_transport transport; /* for reports; SELV_TRANSPORT_AUTO until one has taken the link */
-    const char *reason;       /* a static text, or NULL for that of the choice */
-    char *refusal; /* why an earlier transport could not take the link, or NULL; the channel frees it */
+    bool declined;            /* the neighbour has not opened its end, so an abort leaves it out */
+    bool has_flags;           /* its signals are flags in shared memory */
+    bool stream_ordered;      /* the stream sends it and waits for it, with no help from the host */
+    uint64_t place; /* Under SELV_CHECK, if its transport matches messages by their order: that of this round,
+                       which both ends have to agree on. Otherwise 0. */
+    const char *reason; /* a static text, or NULL for that of the choice */
+    char *refusal;      /* why an earlier transport could not take the link, or NULL; the channel frees it */
 } selvi_link;
 
 /* In the order of their ranks. A rank lists a neighbour if and only if the neighbour lists it. */
@@ -72,6 +78,7 @@ typedef struct selvi_channel_options {
      * two ends agree afterwards on the outcome. */
     bool repeats;
     bool keeps_mappings; /* similar channels will follow */
+    bool varies;         /* those will be a little longer or shorter, and should find its buffers fit */
     /* The buffers of the caller's arrays, which it may replace between rounds. NULL if no message may stay in
      * place. */
     const selv_span *arrays;
@@ -84,9 +91,10 @@ typedef struct selvi_channel_options {
 /* `peer` needs a slot for each mapped neighbour. Any other transport adds at most one buffer for each
  * direction. */
 enum {
-    SELVI_TRANSPORTS = 4,
+    SELVI_TRANSPORTS = 5,
     SELVI_MOST_MAPPED = 64,
-    SELVI_CHANNEL_SLOTS = SELVI_MOST_MAPPED + SELVI_TRANSPORTS - 1,
+    SELVI_CHANNEL_SLOTS =
+        SELVI_MOST_MAPPED + SELVI_TRANSPORTS - 2, /* `peer` and `nccl` never share a channel */
     SELVI_NO_RANK = -1
 };
 
@@ -101,8 +109,12 @@ typedef struct selvi_channel {
     bool remote[SELVI_DIRECTIONS]; /* whether a signal or any data travels that way between this rank and
                                       another */
     bool in_place[SELVI_DIRECTIONS], has_head;
-    bool awaits_packing; /* something that is posted has to wait for the packing */
-    unsigned parity;     /* of the round */
+    bool awaits_packing;         /* something that is posted has to wait for the packing */
+    bool host_driven;            /* the host has to post and to wait for some link */
+    bool uses_mpi, polls_memory; /* for some link's data or signals */
+    uint64_t serial;             /* names it among the context's channels that repeat */
+    uint64_t rounds, awaited;    /* that have begun, and whose waits may have been queued */
+    unsigned parity;             /* of the round */
     selvi_event packed, unpacked;
     selvi_pending unpacking; /* the last, without an event, which a graph could not capture */
     uint64_t streams;        /* that have used the buffers */
@@ -123,6 +135,14 @@ selv_status selvi_link_set_size(selvi_link *link, int direction, int64_t bytes);
  */
 selv_status selvi_channel_open(const selvi_channel_options *options, selvi_links *links,
                                selvi_channel **channel);
+
+/* Collective, after that agreement. Does what is left of opening, and agrees again, if the transports need
+ * it. */
+selv_status selvi_channel_connect(selvi_channel *channel);
+
+/* For an idle channel that another is about to succeed under the same tag: leaves no receive posted. It can
+ * still run rounds. */
+void selvi_channel_rest(selvi_channel *channel);
 
 /* Accepts NULL. False if a send of a broken channel is still open. Its memory has to stay for good then, and
  * so have the context and any array that is sent in place. */
@@ -152,6 +172,19 @@ static inline char *selvi_channel_address(const selvi_channel *channel, const se
                                           unsigned parity) {
     const selvi_message_place *const message = &link->message[direction];
     return (char *)channel->buffers[parity][direction][message->slot].start + message->offset;
+}
+
+/* Whether the host has to wait for the round. If it does not, nothing keeps the context's other messages
+ * moving. */
+static inline bool selvi_channel_needs_host(const selvi_channel *channel) {
+    return channel->host_driven ||
+           (selvi_channel_is_remote(channel) &&
+            (channel->options.world->open_rounds || channel->context->progress.first));
+}
+
+static inline selv_status selvi_broken_earlier(void) {
+    return SELVI_FAIL(SELV_ERR_STATE,
+                      "the exchange is broken by an earlier failure, and can only be destroyed");
 }
 
 void selvi_channel_begin(selvi_channel *channel);
@@ -194,7 +227,17 @@ selv_status selvi_channel_finish(selvi_channel *channel, selv_stream *stream);
 /* Says that the unpacking has been queued. */
 selv_status selvi_channel_unpacked(selvi_channel *channel, selv_stream *stream);
 
-void selvi_channel_end(selvi_channel *channel);
+void selvi_channel_end(selvi_channel *channel, selv_stream *stream);
+
+/* For a channel that does not need the host: queue what follows the packing, and what precedes the unpacking,
+ * on a stream that is being captured. The state stays as it is. */
+selv_status selvi_channel_capture_send(selvi_channel *channel, selv_stream *stream);
+selv_status selvi_channel_capture_receive(selvi_channel *channel, selv_stream *stream);
+
+/* Before and after the launch of a native graph that holds so many rounds. After a failure of either, the
+ * channel is to be aborted. */
+selv_status selvi_channel_begin_captured(selvi_channel *channel, uint64_t rounds, selv_stream *stream);
+void selvi_channel_end_captured(selvi_channel *channel, uint64_t rounds, selv_stream *stream);
 
 /* Breaks the channel, and tells the neighbours, who get SELV_ERR_PEER. With `receives`, it still takes their
  * next messages, so that their sends complete. It keeps the cause of the failure. */

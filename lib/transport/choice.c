@@ -3,9 +3,10 @@
 #include "transport/transport.h"
 
 const selvi_transport *const selvi_transports[SELVI_TRANSPORTS] = {
-    &selvi_self_transport, &selvi_peer_transport, &selvi_staged_transport, &selvi_direct_transport};
+    &selvi_self_transport, &selvi_nccl_transport, &selvi_peer_transport, &selvi_staged_transport,
+    &selvi_direct_transport};
 
-static const char *const names[] = {"auto", "self", "direct", "staged", "peer"};
+static const char *const names[] = {"auto", "self", "direct", "staged", "peer", "nccl"};
 
 const char *selv_transport_name(selv_transport transport) {
     return (size_t)transport < SELVI_LENGTH(names) ? names[transport] : "(not a transport)";
@@ -31,6 +32,7 @@ selv_status selvi_transport_choose(const selvi_world *world, selv_transport opti
                         forced == SELV_TRANSPORT_STAGED || !world->gpu_aware);
     choice->forced = (selv_transport)forced;
     if (forced == SELV_TRANSPORT_DIRECT) choice->allowed &= ~(1U << SELV_TRANSPORT_STAGED);
+    if (forced == SELV_TRANSPORT_NCCL) choice->allowed |= 1U << SELV_TRANSPORT_NCCL;
     selvi_append(choice->reason, sizeof choice->reason, forced ? "%s forces it" : "%s",
                  forced ? source : world->gpu_aware_reason);
     if (forced != SELV_TRANSPORT_DIRECT || world->gpu_aware) return SELV_OK;
@@ -40,8 +42,24 @@ selv_status selvi_transport_choose(const selvi_world *world, selv_transport opti
 selv_status selvi_transport_choose_for_any_rank(const selvi_world *world, selv_transport option,
                                                 selvi_transport_choice *choice) {
     const selv_status status = selvi_transport_choose(world, option, choice);
+    if (!status && choice->forced == SELV_TRANSPORT_NCCL) *choice = choice_of(true, !world->gpu_aware);
     if (!status && !option) choice->forced = SELV_TRANSPORT_AUTO;
     return status;
+}
+
+static const selvi_transport *forced_transport(const selvi_transport_choice *choice) {
+    for (size_t n = 0; n < SELVI_TRANSPORTS; n++) {
+        if (selvi_transports[n]->id == choice->forced) return selvi_transports[n];
+    }
+    return NULL;
+}
+
+bool selvi_choice_needs_preparing(const selvi_transport_choice *choice) {
+    return forced_transport(choice) && forced_transport(choice)->prepare;
+}
+
+selv_status selvi_transport_prepare(selvi_world *world, const selvi_transport_choice *choice) {
+    return selvi_choice_needs_preparing(choice) ? forced_transport(choice)->prepare(world) : SELV_OK;
 }
 
 selv_status selvi_transport_choose_for_mpi(const selvi_world *world, selvi_transport_choice *choice) {

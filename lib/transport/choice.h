@@ -25,13 +25,20 @@ selv_status selvi_transport_choose(const selvi_world *world, selv_transport opti
                                    selvi_transport_choice *choice);
 
 /* The same for a call whose neighbours the program cannot foresee. If SELV_TRANSPORT names a transport that
- * reaches only some ranks, the others get the default. */
+ * reaches only some ranks, the others get the default. So do all in place of `nccl`, since the host has to
+ * wait for the counts anyway. */
 selv_status selvi_transport_choose_for_any_rank(const selvi_world *world, selv_transport option,
                                                 selvi_transport_choice *choice);
 
 /* The same for two ends that open their channels independently, even if both are in this rank. Only MPI can
  * join those. */
 selv_status selvi_transport_choose_for_mpi(const selvi_world *world, selvi_transport_choice *choice);
+
+/* Whether the program has asked for a transport that all ranks have to prepare together. */
+bool selvi_choice_needs_preparing(const selvi_transport_choice *choice);
+
+/* Collective, once the ranks agree on the choice. Fails on all or on none. */
+selv_status selvi_transport_prepare(selvi_world *world, const selvi_transport_choice *choice);
 
 /* What all ranks have to agree on. */
 static inline uint64_t selvi_choice_hash(const selvi_transport_choice *choice) {

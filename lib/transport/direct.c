@@ -105,5 +105,6 @@ const selvi_transport selvi_direct_transport = {.id = SELV_TRANSPORT_DIRECT,
                                                 .receive = direct_receive,
                                                 .send = direct_send,
                                                 .test = direct_test,
+                                                .rest = selvi_mpi_rest,
                                                 .abort = direct_abort,
                                                 .close = direct_close};

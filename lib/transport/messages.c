@@ -39,12 +39,16 @@ static void withdraw_all(selvi_finalizer *finalizer) {
 }
 
 selv_status selvi_mpi_make_requests(selvi_mpi_connection *connection) {
-    selv_status status = connection->base.channel->options.repeats
-                             ? selvi_finalizer_add(&connection->finalizer, withdraw_all)
-                             : SELV_OK;
+    selvi_channel *const channel = connection->base.channel;
+    if (!connection->lists[SELVI_OUT].messages.count && !connection->lists[SELVI_IN].messages.count &&
+        !connection->listeners.messages.count)
+        return SELV_OK;
+    channel->uses_mpi = channel->host_driven = true;
+    selv_status status =
+        channel->options.repeats ? selvi_finalizer_add(&connection->finalizer, withdraw_all) : SELV_OK;
     if (!status) status = make_requests(connection, &connection->listeners);
     for (int direction = 0; !status && direction < SELVI_DIRECTIONS; direction++) {
-        connection->base.channel->remote[direction] |= connection->lists[direction].messages.count > 0;
+        channel->remote[direction] |= connection->lists[direction].messages.count > 0;
         status = make_requests(connection, &connection->lists[direction]);
     }
     return status;
@@ -95,16 +99,12 @@ selv_status selvi_mpi_send(selvi_connection *connection, bool wait, bool *all) {
     return status;
 }
 
-static selv_status aborted_by(int rank) {
-    return SELVI_FAIL(SELV_ERR_PEER, "the exchange has failed on rank %d", rank);
-}
-
 static selv_status test_listeners(selvi_message_list *listeners) {
     int which = MPI_UNDEFINED, heard = 0;
     const selv_status status = SELVI_MPI(MPI_Testany, (int)listeners->posted, listeners->requests, &which,
                                          &heard, MPI_STATUS_IGNORE);
     return status || !heard || which == MPI_UNDEFINED ? status
-                                                      : aborted_by(listeners->messages.at[which].rank);
+                                                      : selvi_aborted_by(listeners->messages.at[which].rank);
 }
 
 /* A neighbour that has sent us its data and then aborted may never take ours. Its empty message is then its
@@ -114,7 +114,7 @@ static selv_status probe_for_abort(const selvi_channel_options *options, int ran
     int found = 0, bytes = 1;
     const selv_status status = SELVI_MPI(MPI_Iprobe, rank, options->tag, options->comm, &found, &envelope);
     if (!status && found) MPI_Get_count(&envelope, MPI_BYTE, &bytes);
-    return bytes ? status : aborted_by(rank);
+    return bytes ? status : selvi_aborted_by(rank);
 }
 
 static selv_status test_send(selvi_mpi_connection *connection, int *complete) {
@@ -136,7 +136,7 @@ static selv_status test_receive(selvi_mpi_connection *connection, int *complete)
     if (status || !*complete) return status;
     MPI_Get_count(&envelope, MPI_BYTE, &bytes);
     const int rank = in->messages.at[in->done++].rank;
-    return bytes || connection->base.channel->state == SELVI_BROKEN ? SELV_OK : aborted_by(rank);
+    return bytes || connection->base.channel->state == SELVI_BROKEN ? SELV_OK : selvi_aborted_by(rank);
 }
 
 selv_status selvi_mpi_test_first(selvi_mpi_connection *connection, int direction, size_t count,
@@ -155,12 +155,6 @@ selv_status selvi_mpi_test(selvi_connection *connection, int direction, int *awa
     return selvi_mpi_test_first(it, direction, it->lists[direction].messages.count, awaited);
 }
 
-static void send_empty(const selvi_channel_options *options, int rank) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    if (MPI_Isend(NULL, 0, MPI_BYTE, rank, options->tag, options->comm, &request) == MPI_SUCCESS)
-        MPI_Request_free(&request);
-}
-
 /* The neighbours may be in this round or in the next, so each gets one empty message, whatever has been sent.
  */
 static void abort_rounds(selvi_mpi_connection *connection, bool receives) {
@@ -168,17 +162,37 @@ static void abort_rounds(selvi_mpi_connection *connection, bool receives) {
     selvi_message_list *const in = &connection->lists[SELVI_IN];
     if (receives) start_receives(connection, in, in->posted ? in->done : in->messages.count);
     SELVI_EACH(link, &channel->links) {
-        if (link->transport == connection->base.transport->id && link->rank != channel->options.world->rank)
-            send_empty(&channel->options, link->rank);
+        if (link->transport == connection->base.transport->id && link->rank != channel->options.world->rank &&
+            !link->has_flags)
+            selvi_send_empty(channel->options.comm, link->rank, channel->options.tag);
     }
 }
 
-/* The tag will be used again, so every receive has to get exactly one message. */
+static bool has_declined(const selvi_channel *channel, int rank) {
+    SELVI_EACH(link, &channel->links) {
+        if (link->rank == rank) return link->declined;
+    }
+    return false;
+}
+
+/* The tag will be used again, so every receive has to get exactly one message. A request that is never
+ * started counts as complete. */
 static void abort_only_round(selvi_mpi_connection *connection) {
+    const selvi_channel *const channel = connection->base.channel;
     selvi_message_list *const in = &connection->lists[SELVI_IN], *const out = &connection->lists[SELVI_OUT];
-    if (!in->posted) start_receives(connection, in, in->messages.count);
-    while (out->posted < out->messages.count)
-        send_empty(&connection->base.channel->options, out->messages.at[out->posted++].rank);
+    for (; in->posted < in->messages.count; in->posted++) {
+        if (!has_declined(channel, in->messages.at[in->posted].rank)) start(connection, in, in->posted);
+    }
+    for (; out->posted < out->messages.count; out->posted++) {
+        const int rank = out->messages.at[out->posted].rank;
+        if (!has_declined(channel, rank)) selvi_send_empty(channel->options.comm, rank, channel->options.tag);
+    }
+}
+
+void selvi_mpi_rest(selvi_connection *connection) {
+    selvi_message_list *const listeners = &((selvi_mpi_connection *)connection)->listeners;
+    withdraw(listeners);
+    listeners->posted = listeners->done = 0;
 }
 
 void selvi_mpi_abort(selvi_connection *connection, bool receives) {

@@ -56,6 +56,7 @@ selv_status selvi_mpi_make_requests(selvi_mpi_connection *connection);
 selv_status selvi_mpi_receive(selvi_connection *connection);
 selv_status selvi_mpi_send(selvi_connection *connection, bool wait, bool *all);
 selv_status selvi_mpi_test(selvi_connection *connection, int direction, int *awaited);
+void selvi_mpi_rest(selvi_connection *connection);
 void selvi_mpi_abort(selvi_connection *connection, bool receives);
 
 /* As selvi_mpi_test(), but it stops once the first `count` messages are complete. */

@@ -1,6 +1,7 @@
 /*
  * The transport `peer`: a rank maps the receive buffer of a neighbour on its node, and packs straight into
- * it. MPI carries only a ready signal each way, in every round, even if the data goes only one way.
+ * it. A ready signal goes each way in every round, even if the data goes only one way. It is a flag in shared
+ * memory. MPI carries it for a channel of one round, and where the two ranks can share no host memory.
  *
  * The buffer has a half for even rounds and a half for odd ones. A signal says both that the round's data is
  * there and that the round before has been unpacked. So a half is always known to be free by the time it is
@@ -29,8 +30,10 @@ static selv_status take_link(selvi_peer_connection *peer, selvi_peer_link *it, u
     if (it->mapping)
         out->slot = add_halves(channel, SELVI_OUT, it->mapping->start + it->theirs.offset, it->theirs.half,
                                out->bytes);
+    link->stream_ordered = link->has_flags && peer->signals.on_device;
+    if (link->has_flags) return SELV_OK;
     const selvi_mpi_message sent = {link->rank, &signal, 0, sizeof word, .ready = &channel->packed};
-    const selvi_mpi_message received = {link->rank, &peer->signals,
+    const selvi_mpi_message received = {link->rank, &peer->mpi_signals,
                                         (char *)&it->signal - (char *)peer->links.at, .bytes = sizeof word};
     const selv_status status = SELVI_PUSH(&peer->mpi.lists[SELVI_OUT].messages, sent);
     return status ? status : SELVI_PUSH(&peer->mpi.lists[SELVI_IN].messages, received);
@@ -40,8 +43,8 @@ static selv_status take_links(selvi_peer_connection *peer) {
     selvi_channel *const channel = peer->mpi.base.channel;
     const uint32_t receive_slot = (uint32_t)channel->slot_count[SELVI_IN];
     const selv_span buffer = peer->buffer;
-    selv_status status = SELV_OK;
-    peer->signals = (selv_span){peer->links.at, peer->links.count * sizeof *peer->links.at};
+    selv_status status = selvi_signals_open(&peer->signals, channel);
+    peer->mpi_signals = (selv_span){peer->links.at, peer->links.count * sizeof *peer->links.at};
     SELVI_EACH(it, &peer->links) {
         if (status) break;
         if (!selvi_peer_is_refused(it))
@@ -51,7 +54,7 @@ static selv_status take_links(selvi_peer_connection *peer) {
             status = SELV_ERR_MEMORY;
     }
     const int64_t half = peer->links.at->ours.half;
-    if (buffer.start && peer->mpi.lists[SELVI_IN].messages.count)
+    if (buffer.start && peer->mpi.lists[SELVI_IN].messages.count + peer->signals.links.count)
         add_halves(channel, SELVI_IN, buffer.start, half, (int64_t)buffer.bytes - half);
     return status ? status : selvi_mpi_make_requests(&peer->mpi);
 }
@@ -71,10 +74,58 @@ static selv_status peer_open(selvi_connection *connection) {
     return status ? status : take_links(peer);
 }
 
+static selvi_signals *signals_of(selvi_connection *connection) {
+    return &((selvi_peer_connection *)connection)->signals;
+}
+
+static void peer_begin(selvi_connection *connection) {
+    selvi_signals_begin(signals_of(connection));
+}
+
+static selv_status peer_acquire(selvi_connection *connection, selv_stream *stream) {
+    return selvi_signals_acquire(signals_of(connection), stream);
+}
+
+static selv_status peer_packed(selvi_connection *connection, selv_stream *stream, bool head) {
+    return head ? SELV_OK : selvi_signals_packed(signals_of(connection), stream);
+}
+
+static selv_status peer_send(selvi_connection *connection, bool wait, bool *all) {
+    const selv_status status = selvi_signals_send(signals_of(connection), wait, all);
+    return status ? status : selvi_mpi_send(connection, wait, all);
+}
+
+static selv_status peer_test(selvi_connection *connection, int direction, int *awaited) {
+    const selv_status status = selvi_signals_test(signals_of(connection), direction, awaited);
+    return status ? status : selvi_mpi_test(connection, direction, awaited);
+}
+
+static selv_status peer_check(selvi_connection *connection) {
+    return selvi_signals_check(signals_of(connection));
+}
+
+static selv_status peer_finish(selvi_connection *connection, selv_stream *stream) {
+    return selvi_signals_finish(signals_of(connection), stream);
+}
+
+static void peer_end(selvi_connection *connection, selv_stream *stream) {
+    selvi_signals_end(signals_of(connection), stream);
+}
+
+static void peer_release(selvi_connection *connection) {
+    selvi_signals_release(signals_of(connection));
+}
+
+static void peer_abort(selvi_connection *connection, bool receives) {
+    selvi_signals_abort(signals_of(connection));
+    selvi_mpi_abort(connection, receives);
+}
+
 /* A signal is sent from static memory, so an open send holds nothing. */
 static bool peer_close(selvi_connection *connection) {
     selvi_peer_connection *const peer = (selvi_peer_connection *)connection;
     const selvi_channel *const channel = connection->channel;
+    selvi_signals_close(&peer->signals);
     selvi_mpi_free_requests(&peer->mpi);
     SELVI_EACH(it, &peer->links)
         selvi_ipc_release(&channel->context->ipc, it->mapping, channel->options.keeps_mappings);
@@ -87,8 +138,15 @@ const selvi_transport selvi_peer_transport = {.id = SELV_TRANSPORT_PEER,
                                               .size = sizeof(selvi_peer_connection),
                                               .out_of_reach = "it is on another node",
                                               .open = peer_open,
+                                              .begin = peer_begin,
+                                              .acquire = peer_acquire,
                                               .receive = selvi_mpi_receive,
-                                              .send = selvi_mpi_send,
-                                              .test = selvi_mpi_test,
-                                              .abort = selvi_mpi_abort,
+                                              .packed = peer_packed,
+                                              .send = peer_send,
+                                              .test = peer_test,
+                                              .check = peer_check,
+                                              .finish = peer_finish,
+                                              .end = peer_end,
+                                              .release = peer_release,
+                                              .abort = peer_abort,
                                               .close = peer_close};

@@ -4,6 +4,7 @@
 
 #include "mpi/probe.h"
 #include "transport/messages.h"
+#include "transport/signals.h"
 
 /* What each end tells the other: first where to put its messages, then whether it could map that, and after a
  * new mapping whether the other's probe has arrived. */
@@ -11,6 +12,7 @@ typedef struct selvi_peer_offer {
     uint64_t backend;
     selvi_ipc_handle handle;
     int64_t offset, half;
+    selvi_flags_handle flags; /* none if it has none, or has failed to map the other's */
     bool mapped_anew;
     selvi_probe probe;
     bool permanent;                  /* the refusal will hold for every later mapping */
@@ -27,7 +29,8 @@ typedef struct selvi_peer_link {
     MPI_Request requests[SELVI_DIRECTIONS];
     bool talks; /* the next swap of offers includes this link */
     selvi_ipc_mapping *mapping;
-    uint64_t signal; /* where the neighbour's arrives */
+    selvi_signal_link flags;
+    uint64_t signal; /* where the neighbour's arrives, if MPI carries it */
 } selvi_peer_link;
 
 typedef struct selvi_peer_connection {
@@ -35,7 +38,8 @@ typedef struct selvi_peer_connection {
     selv_span buffer; /* for receiving: the caller's if others can map that, and otherwise `owned` */
     selvi_message_buffer owned;
     SELVI_LIST(selvi_peer_link) links;
-    selv_span signals; /* spans `links` */
+    selv_span mpi_signals; /* spans `links` */
+    selvi_signals signals;
 } selvi_peer_connection;
 
 static inline bool selvi_peer_is_refused(const selvi_peer_link *it) {
@@ -43,7 +47,7 @@ static inline bool selvi_peer_is_refused(const selvi_peer_link *it) {
 }
 
 /* Reserves the receive buffer, and maps the neighbours'. The two ends of a link then agree on whether it is
- * refused. */
+ * refused, and on whether it has flags, which are added to `signals`. */
 selv_status selvi_peer_shake_hands(selvi_peer_connection *peer);
 
 #endif

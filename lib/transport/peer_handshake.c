@@ -25,7 +25,7 @@ static void make_offer(selvi_peer_connection *peer, selvi_peer_offer *ours) {
     int64_t bytes = 0;
     SELVI_EACH(it, &peer->links) bytes += padded_size(it->link);
     const selvi_buffer_request request = {SELVI_PEER_BUFFERS, options->repeats ? 2 * bytes : bytes,
-                                          "receive buffers", .varies = !options->repeats};
+                                          "receive buffers", .varies = !options->repeats || options->varies};
     ours->backend = selvi_mix_text(0, channel->context->device.ops->name);
     ours->half = options->repeats ? bytes : 0;
     if (!channel->context->device.ops->share)
@@ -86,6 +86,9 @@ static void map_buffers(selvi_peer_connection *peer) {
         it->talks = !selvi_peer_is_refused(it);
         if (!it->talks) continue;
         selvi_local_rank_of(world, it->link->rank)->linked = true;
+        if (!it->theirs.flags.bytes || selvi_flags_map(&channel->context->flag_pages, it->link->rank,
+                                                       &it->theirs.flags, &it->flags.flags[SELVI_OUT]))
+            it->ours.flags.bytes = 0;
         if (!it->link->message[SELVI_OUT].bytes) continue;
         if (mapped++ >= SELVI_MOST_MAPPED)
             refuse(&it->ours, world, "too many neighbours are linked already");
@@ -122,8 +125,17 @@ static void remember_outcome(selvi_world *world, const selvi_peer_link *it) {
     world->stages_on_node = local->staged = true;
 }
 
+static selv_status settle_flags(selvi_peer_connection *peer, selvi_peer_link *it) {
+    selvi_link_flags *const ours = it->flags.flags[SELVI_IN].on_host;
+    it->link->has_flags = !selvi_peer_is_refused(it) && it->ours.flags.bytes && it->theirs.flags.bytes;
+    it->flags.rank = it->link->rank;
+    if (ours && !it->link->has_flags) ours->holders = 0;
+    return it->link->has_flags ? selvi_signals_add(&peer->signals, it->flags) : SELV_OK;
+}
+
 /* The ends swap offers, map, and swap the outcomes. Only a new mapping adds a third swap, for its probe. */
 selv_status selvi_peer_shake_hands(selvi_peer_connection *peer) {
+    const selvi_channel *const channel = peer->mpi.base.channel;
     selvi_peer_offer common;
     memset(&common, 0, sizeof common);
     make_offer(peer, &common);
@@ -132,14 +144,18 @@ selv_status selvi_peer_shake_hands(selvi_peer_connection *peer) {
         if (!peer->owned.pool) it->ours.offset = peer->buffer.start ? it->link->message[SELVI_IN].offset : 0;
         common.offset += padded_size(it->link);
         it->talks = true;
+        if (channel->options.repeats && !*common.refusal)
+            selvi_flags_take(&channel->context->flag_pages, &it->flags.flags[SELVI_IN], &it->ours.flags);
     }
     selv_status status = swap_offers(peer);
     if (!status) map_buffers(peer);
     if (!status) status = swap_offers(peer);
     if (!status) read_probes(peer);
     if (!status) status = swap_offers(peer);
+    if (status) return status;
     SELVI_EACH(it, &peer->links) {
-        if (!status) remember_outcome(peer->mpi.base.channel->options.world, it);
+        remember_outcome(channel->options.world, it);
+        if (settle_flags(peer, it)) status = SELV_ERR_MEMORY;
     }
     return status;
 }

@@ -125,7 +125,7 @@ static selv_status copy_stage(const staged_connection *staged, int direction, st
     return selvi_event_record(&it->copied, pipe->stream);
 }
 
-static selv_status staged_packed(selvi_connection *connection, bool head) {
+static selv_status staged_packed(selvi_connection *connection, SELV_UNUSED_ selv_stream *stream, bool head) {
     const staged_connection *const staged = (staged_connection *)connection;
     const pipeline *const pipe = &staged->pipelines[SELVI_OUT];
     const size_t heads = connection->channel->has_head, first = head ? 0 : heads,
@@ -184,5 +184,6 @@ const selvi_transport selvi_staged_transport = {.id = SELV_TRANSPORT_STAGED,
                                                 .send = staged_send,
                                                 .test = staged_test,
                                                 .finish = staged_finish,
+                                                .rest = selvi_mpi_rest,
                                                 .abort = selvi_mpi_abort,
                                                 .close = staged_close};

@@ -19,6 +19,11 @@ typedef struct selvi_connection {
  * The operations are in the order of a round, and all but `open` and `close` may be NULL. `send` and `test`
  * are called again and again until they report that all is done. `receive`, `send` and `test` may come from
  * any thread, though from one at a time. `acquire` and `finish` are skipped where the caller has no stream.
+ *
+ * A transport that needs the host in each round sets the channel's `host_driven`. If none does, `receive` and
+ * `send` are skipped, and `test` may be. A native graph then captures `packed` and `finish`, which must only
+ * queue work, and each of its launches is one `begin`, `acquire`, `check` and `end` for all of its rounds.
+ *
  * Messages through MPI use the communicator and the tag in the channel's options.
  */
 struct selvi_transport {
@@ -27,6 +32,9 @@ struct selvi_transport {
     const char *out_of_reach; /* For the error if it is forced and has left a link, such as "it is on another
                                  node". NULL if it reaches every rank. */
 
+    /* For a transport that has to be forced. All ranks call it together before they open a channel, and it
+     * fails on all or on none. */
+    selv_status (*prepare)(selvi_world *world);
     /*
      * Takes those links that have no transport yet and that it can serve. Both ends of a link have to decide
      * alike.
@@ -39,20 +47,33 @@ struct selvi_transport {
      * SELVI_LONGEST_HANDSHAKE bytes. A neighbour that has failed already answers the first with an empty one.
      */
     selv_status (*open)(selvi_connection *connection);
+    /* For a transport with `prepare`: finishes opening, once all ranks have agreed that they have got so far.
+     */
+    selv_status (*connect)(selvi_connection *connection);
+    /* Notes that the channel's `rounds` have risen. */
+    void (*begin)(selvi_connection *connection);
     /* Orders the stream after whatever still reads the send buffers. */
     selv_status (*acquire)(selvi_connection *connection, selv_stream *stream);
     /* Starts a round's receives. No work is using the receive buffers. */
     selv_status (*receive)(selvi_connection *connection);
     /* Queues any work that follows the channel's event `packed`, which stands for the head or for all the
      * packing. */
-    selv_status (*packed)(selvi_connection *connection, bool head);
+    selv_status (*packed)(selvi_connection *connection, selv_stream *stream, bool head);
     /* Starts the sends whose data is ready, and clears `*all` if some are left. It may block only if `wait`
      * is set. */
     selv_status (*send)(selvi_connection *connection, bool wait, bool *all);
     /* As selvi_channel_complete(), but it leaves `*awaited` alone if all is complete. */
     selv_status (*test)(selvi_connection *connection, int direction, int *awaited);
-    /* Makes the stream's later work see what has arrived. */
+    /* Fails if it is known, without waiting, that the round cannot complete. */
+    selv_status (*check)(selvi_connection *connection);
+    /* Makes the stream's later work see what has arrived, or wait for it. */
     selv_status (*finish)(selvi_connection *connection, selv_stream *stream);
+    /* Notes that all of the round has been queued, and that the stream follows it. */
+    void (*end)(selvi_connection *connection, selv_stream *stream);
+    /* As selvi_channel_rest(). */
+    void (*rest)(selvi_connection *connection);
+    /* Before `abort`: sees to it that no stream waits for ever. */
+    void (*release)(selvi_connection *connection);
     /* As selvi_channel_abort(). The device is idle. */
     void (*abort)(selvi_connection *connection, bool receives);
     /* As selvi_channel_close(). It follows every `open`, even one that failed or took no link. */
@@ -60,7 +81,7 @@ struct selvi_transport {
 };
 
 extern const selvi_transport selvi_self_transport, selvi_peer_transport, selvi_staged_transport,
-    selvi_direct_transport;
+    selvi_direct_transport, selvi_nccl_transport;
 
 /* In the order in which they are offered a channel's links. */
 extern const selvi_transport *const selvi_transports[SELVI_TRANSPORTS];
@@ -73,6 +94,13 @@ static inline uint32_t selvi_channel_add_buffer(selvi_channel *channel, int dire
     channel->buffers[1][direction][slot] = odd;
     return (uint32_t)slot;
 }
+
+static inline selv_status selvi_aborted_by(int rank) {
+    return SELVI_FAIL(SELV_ERR_PEER, "the exchange has failed on rank %d", rank);
+}
+
+/* As selvi_channel_check_stall(), for a watchdog. `awaited` may be SELVI_NO_RANK. */
+selv_status selvi_channel_watch_stall(selvi_channel *channel, selvi_stall *stall, int awaited);
 
 /* Waits for an event, or only tests it. */
 static inline selv_status selvi_event_reach(selvi_device *device, selvi_event *event, bool wait,

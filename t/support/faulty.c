@@ -1,6 +1,7 @@
 #include "faulty.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +15,12 @@ void plant_fault(long calls_from_now) {
     struck = NO_FAULT;
 }
 
-fault fault_that_struck(void) {
+void stop_faults(void) {
     countdown = 0;
+}
+
+fault fault_that_struck(void) {
+    stop_faults();
     return struck;
 }
 
@@ -75,23 +80,28 @@ selv_backend faulty_backend(const char *name, const selv_backend *inner) {
 enum { MOST_BLOCKS = 1 << 14 };
 static void *blocks[MOST_BLOCKS];
 static long live;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a thread of `strict` frees too */
 
 long live_host_blocks(void) {
     return live;
 }
 
 static void *listed(void *block) {
+    pthread_mutex_lock(&lock);
     if (live == MOST_BLOCKS) abort();
     if (block) blocks[live++] = block;
+    pthread_mutex_unlock(&lock);
     return block;
 }
 
 static void unlist(const void *block) {
+    pthread_mutex_lock(&lock);
     for (long n = live; block && n--;) {
         if (blocks[n] != block) continue;
         blocks[n] = blocks[--live];
-        return;
+        break;
     }
+    pthread_mutex_unlock(&lock);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names

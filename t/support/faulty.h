@@ -10,6 +10,9 @@ typedef enum fault { NO_FAULT, ALLOCATION_FAULT, OPERATION_FAULT } fault;
 /* Counts from 1; 0 plants none. */
 void plant_fault(long calls_from_now);
 
+/* Withdraws one that has not struck, and remembers one that has. */
+void stop_faults(void);
+
 /* Also withdraws one that has not struck. */
 fault fault_that_struck(void);
 

@@ -48,6 +48,7 @@ void kit_open(selv_context *context) {
 /* A test may have left the exchange in flight. */
 static void destroy(objects *all) {
     selv_array *const arrays[] = {all->line, all->twin, all->order, all->value, all->field};
+    must(selv_graph_destroy(all->graph));
     if (selv_exchange_destroy(all->exchange)) {
         selv_exchange_end(all->exchange, kit.stream);
         must(selv_exchange_destroy(all->exchange));

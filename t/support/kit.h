@@ -20,6 +20,7 @@ typedef struct objects {
     selv_plan *plan, *lists;
     selv_exchange *exchange;
     selv_swarm *swarm;
+    selv_graph *graph;
     selv_topology *topology;
     selv_work *work;
     selv_message message;

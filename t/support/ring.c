@@ -61,6 +61,18 @@ bool ring_fills(const ring *r, selv_stream *on) {
     return ring_wrong(r, on) == 0;
 }
 
+bool ring_is_stream_ordered(const ring *r) {
+    selv_exchange_info info = SELV_INIT(selv_exchange_info);
+    bool all = ranks > 1;
+    must(selv_exchange_query(r->exchange, &info));
+    for (size_t n = 0; n < info.peers; n++) {
+        selv_peer_info peer = SELV_INIT(selv_peer_info);
+        must(selv_exchange_peer_query(r->exchange, n, &peer));
+        all &= peer.rank == rank || peer.stream_ordered;
+    }
+    return all;
+}
+
 selv_transport next_transport(selv_transport now) {
     selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
     must(selv_context_query_mpi(ctx, &mpi));

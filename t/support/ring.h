@@ -28,6 +28,9 @@ long ring_wrong(const ring *r, selv_stream *on);
 /* Runs three rounds, and says whether every ghost was right. */
 bool ring_fills(const ring *r, selv_stream *on);
 
+/* Whether it has links to other ranks, and all of those are stream-ordered. */
+bool ring_is_stream_ordered(const ring *r);
+
 /* `name` is the default, which is `peer` where it can be, then `direct` if MPI allows it, then `staged`. */
 #define EACH_TRANSPORT(name)                                                       \
     for (selv_transport name = SELV_TRANSPORT_AUTO; name <= SELV_TRANSPORT_STAGED; \

@@ -1,0 +1,11 @@
+#!/bin/sh
+# shellcheck source=t/support/tap.sh
+. "${srcdir:-.}/t/support/tap.sh"
+
+for backend in $backends; do
+    case $backend in
+    strict+aware | worker) ;;
+    *) for ranks in 2 3; do program "$backend" $ranks t/ordered; done ;;
+    esac
+done
+finish

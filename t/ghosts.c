@@ -320,7 +320,7 @@ static void one_stale_rank_tells_the_others(void) {
         selv_exchange *const exchange = exchange_of(c.plan, c.atoms, transport), *none = NULL;
         if (rank == 1) must(selv_swarm_drop_ghosts(c.swarm));
         is_stale(selv_exchange_create(c.plan, &c.atoms, 1, NULL, &none));
-        refused(selv_exchange_run(exchange, stream), rank == 1 ? SELV_ERR_STATE : SELV_ERR_PEER,
+        refused(run_and_wait(exchange, stream), rank == 1 ? SELV_ERR_STATE : SELV_ERR_PEER,
                 rank == 1 ? "stale" : "has failed on rank");
         MPI_Barrier(MPI_COMM_WORLD);
         must(selv_exchange_destroy(exchange));

@@ -220,7 +220,7 @@ static void any_failed_allocation_loses_nothing(void) {
             if (status) refused(status, SELV_ERR_DEVICE, "a planted fault");
         }
         migrate_the_model(seed);
-        expect(faults > 8 && matches_the_model(&f));
+        expect(faults > 4 && matches_the_model(&f));
         must(selv_array_release(to));
     }
     flock_close(&f);

@@ -122,9 +122,9 @@ int main(int argc, char **argv) {
     test(the_host_waits_for_nothing,
          "a rank queues rounds and a reduction before its neighbours begin, and may end them in any order");
     test(graphs_are_native, "a native graph holds rounds and reductions");
-    test_if(ranks == 2, "on two ranks", another_order_is_found,
-            "SELV_CHECK finds ranks that begin in different orders");
     test(a_failure_releases_the_streams,
          "a failure releases the neighbours' streams, and a new exchange works");
+    test_if(ranks == 2, "on two ranks", another_order_is_found,
+            "SELV_CHECK finds ranks that begin in different orders");
     return done();
 }

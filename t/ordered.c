@@ -152,6 +152,22 @@ static void a_round_too_many_fails(void) {
     ring_close(&r);
 }
 
+/* The first rank queues rounds that the others leave out. Then it waits by itself, or within the same
+ * collective call. */
+static void a_missing_round_is_found(void) {
+    for (int within = 0; within < 2; within++) {
+        ring r = ring_open(ctx, SMALL, ALL_AROUND, true);
+        selv_reduction sum = {.op = SELV_OP_SUM};
+        expect(ring_fills(&r, stream));
+        if (!rank) queue_rounds(&r, 3, stream);
+        refused(rank || within ? selv_array_reduce_mpi(r.wrong, NULL, &sum, 1, stream)
+                               : selv_stream_synchronize(stream),
+                SELV_ERR_MISMATCH, rank ? "rank 0 waits in an exchange" : "different calls");
+        must(selv_array_reduce_mpi(r.wrong, NULL, &sum, 1, stream));
+        ring_close(&r);
+    }
+}
+
 /* A page holds the flags of 64 links. */
 static void flags_are_not_shared(void) {
     enum { MANY = 100 };
@@ -182,6 +198,8 @@ int main(int argc, char **argv) {
     test_if(streams_can_wait(), why, a_late_failure_releases_the_stream,
             "a failure after the end releases the stream, and each kind of wait reports it once");
     test(a_round_too_many_fails, "a round that the neighbours will never run is an error");
+    test_if(streams_can_wait() && ranks == 2, "for streams that wait, on two ranks", a_missing_round_is_found,
+            "a stream that waits for a rank in a collective call fails both, and spoils no later call");
     test(flags_are_not_shared, "exchanges that come and go by the hundred keep their signals apart");
     return done();
 }

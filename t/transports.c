@@ -73,7 +73,7 @@ static void a_deferred_begin_waits_for_nothing(void) {
     int32_t *flag = NULL;
     must(selv_alloc(pinned, sizeof *flag, NULL, NULL, (void **)&flag));
     for (int deferred = 0; deferred < 2; deferred++) {
-        ring_options.deferred = deferred;
+        ring_options = SELV_EXCHANGE(.transport = SELV_TRANSPORT_STAGED, .deferred = deferred);
         ring r = ring_open(ctx, 8, ALL_AROUND, true);
         expect(ring_fills(&r, stream));
         *flag = 0;
@@ -83,7 +83,7 @@ static void a_deferred_begin_waits_for_nothing(void) {
         must(selv_exchange_end(r.exchange, stream));
         ring_close(&r);
     }
-    ring_options.deferred = 0;
+    ring_options = SELV_EXCHANGE(.deferred = 0);
     must(selv_free(pinned, flag, NULL));
 }
 

@@ -15,6 +15,7 @@ typedef struct selvi_sim_event {
     selvi_sim_stream *stream;
     uint64_t steps;
     bool polled;
+    selvi_sim_stream *capture; /* in which it was recorded, or NULL */
 } selvi_sim_event;
 
 /* One of these members is set. */
@@ -31,7 +32,10 @@ struct selvi_sim_stream {
     selvi_sim_step *head, *tail;
     uint64_t queued, done;
     uint64_t owed; /* the steps up to the last that raises a flag */
-    bool in_use, capturing;
+    bool in_use;
+    /* NULL, or the stream that is being captured: itself, or one whose event it has waited for. That stream
+     * gets its steps. */
+    selvi_sim_stream *capture;
 };
 
 typedef struct selvi_simulator {

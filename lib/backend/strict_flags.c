@@ -8,7 +8,7 @@
 enum { PAUSE_MICROSECONDS = 50 };
 
 static selv_status advance_owed(selvi_simulator *device, selvi_sim_stream *stream) {
-    return selvi_simulator_advance(device, (selvi_sim_event){stream, stream->owed, false});
+    return selvi_simulator_advance(device, (selvi_sim_event){stream, .steps = stream->owed});
 }
 
 /* A failure here is met again by whoever waits for the stream. */

@@ -8,7 +8,7 @@ typedef struct sim_graph {
 
 static selv_status strict_begin(void *state, void *stream) {
     selvi_simulator *const device = selvi_simulator_lock(state);
-    ((selvi_sim_stream *)stream)->capturing = true;
+    ((selvi_sim_stream *)stream)->capture = stream;
     return selvi_simulator_unlock(device, SELV_OK);
 }
 
@@ -16,7 +16,9 @@ static selvi_sim_step *take_steps(void *state, selvi_sim_stream *stream) {
     selvi_simulator *const device = selvi_simulator_lock(state);
     selvi_sim_step *const steps = stream->head;
     stream->head = NULL;
-    stream->capturing = false;
+    for (selvi_sim_stream *it = device->streams; it; it = it->next) {
+        if (it->capture == stream) it->capture = NULL;
+    }
     selvi_simulator_unlock(device, SELV_OK);
     return steps;
 }

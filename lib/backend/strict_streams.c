@@ -22,11 +22,12 @@ selv_status selvi_simulator_push(const selvi_simulator *device, selvi_sim_stream
         free(next);
         return status;
     }
+    if (stream->capture) stream = stream->capture;
     step.next = NULL;
     *next = step;
     *(stream->head ? &stream->tail->next : &stream->head) = next;
     stream->tail = next;
-    if (stream->capturing) return SELV_OK;
+    if (stream->capture) return SELV_OK;
     stream->queued++;
     if (step.raises) stream->owed = stream->queued;
     return SELV_OK;
@@ -42,7 +43,8 @@ void selvi_sim_steps_free(selvi_sim_step *first) {
 
 const selv_work *selvi_simulator_pending_on(const selvi_simulator *device, selv_span buffer) {
     for (const selvi_sim_stream *stream = device->streams; stream; stream = stream->next) {
-        for (const selvi_sim_step *step = stream->head; step && !stream->capturing; step = step->next) {
+        for (const selvi_sim_step *step = stream->head; step && stream->capture != stream;
+             step = step->next) {
             if (touches(step->work, buffer)) return step->work;
         }
     }
@@ -99,7 +101,7 @@ static selv_status wait_for(void *state, selvi_sim_event event) {
 
 static selvi_sim_event all_of(void *state, selvi_sim_stream *stream) {
     selvi_simulator *const device = selvi_simulator_lock(state);
-    const selvi_sim_event event = {stream, stream->queued, false};
+    const selvi_sim_event event = {stream, .steps = stream->queued};
     selvi_simulator_unlock(device, SELV_OK);
     return event;
 }
@@ -146,8 +148,12 @@ void selvi_simulator_close_streams(selvi_simulator *device) {
 selv_status selvi_strict_stream_wait(void *state, void *stream, void *event) {
     selvi_simulator *const device = selvi_simulator_lock(state);
     const selvi_sim_step step = {.after = *(const selvi_sim_event *)event};
-    return selvi_simulator_unlock(device,
-                                  reached(event) ? SELV_OK : selvi_simulator_push(device, stream, step));
+    if (step.after.capture && !step.after.capture->capture)
+        return selvi_simulator_unlock(
+            device, SELVI_FAIL(SELV_ERR_STATE, "strict: the event was recorded in a capture that has ended"));
+    if (step.after.capture) ((selvi_sim_stream *)stream)->capture = step.after.capture;
+    return selvi_simulator_unlock(
+        device, step.after.capture || reached(event) ? SELV_OK : selvi_simulator_push(device, stream, step));
 }
 
 selv_status selvi_strict_event_create(SELV_UNUSED_ void *state, void **event) {
@@ -161,7 +167,8 @@ void selvi_strict_event_destroy(SELV_UNUSED_ void *state, void *event) {
 
 selv_status selvi_strict_event_record(void *state, void *event, void *stream) {
     selvi_simulator *const device = selvi_simulator_lock(state);
-    *(selvi_sim_event *)event = (selvi_sim_event){stream, ((const selvi_sim_stream *)stream)->queued, false};
+    selvi_sim_stream *const own = stream;
+    *(selvi_sim_event *)event = (selvi_sim_event){own, own->queued, false, own->capture};
     return selvi_simulator_unlock(device, SELV_OK);
 }
 

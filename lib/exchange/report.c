@@ -51,15 +51,15 @@ selv_status selv_exchange_report(const selv_exchange *exchange, FILE *file) {
             " rounds, in microseconds each: pack %.1f, self %.1f, wait %.1f, unpack %.1f\n",
             exchange->spec.world->rank, info.rounds, each * info.pack_seconds, each * info.self_seconds,
             each * info.wait_seconds, each * info.unpack_seconds);
-    fprintf(file, "%6s %12s %12s  %-9s  %-6s  %s\n", "peer", "bytes sent", "received", "transport", "waiter",
+    fprintf(file, "%6s %12s %12s  %-6s  %-9s  %s\n", "peer", "bytes sent", "received", "waiter", "transport",
             "reason");
-    SELVI_EACH(link, &exchange->comm->channel->links)
-        fprintf(file, "%6d %12" PRId64 " %12" PRId64 "  %-9s  %-6s  %s\n", link->rank,
-                link->message[SELVI_OUT].bytes, link->message[SELVI_IN].bytes,
-                selv_transport_name(link->transport),
-                link->rank == exchange->spec.world->rank ? "none"
-                : link->stream_ordered                   ? "stream"
-                                                         : "host",
-                selvi_channel_reason(exchange->comm->channel, link));
+    SELVI_EACH(link, &exchange->comm->channel->links) {
+        const char *const waiter = link->rank == exchange->spec.world->rank ? "none"
+                                   : link->stream_ordered                   ? "stream"
+                                                                            : "host";
+        fprintf(file, "%6d %12" PRId64 " %12" PRId64 "  %-6s  %-9s  %s\n", link->rank,
+                link->message[SELVI_OUT].bytes, link->message[SELVI_IN].bytes, waiter,
+                selv_transport_name(link->transport), selvi_channel_reason(exchange->comm->channel, link));
+    }
     return SELV_OK;
 }

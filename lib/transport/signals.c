@@ -99,7 +99,6 @@ static void publish_rounds(const selvi_signals *signals, const selvi_signal_link
 
 /* A host that signals publishes its rounds along with the flag, which spares the cache line a journey. */
 void selvi_signals_begin(selvi_signals *signals) {
-    signals->sent = !signals->links.count || signals->on_device;
     if (signals->on_device)
         SELVI_EACH(link, &signals->links) publish_rounds(signals, link);
 }
@@ -111,26 +110,29 @@ selv_status selvi_signals_acquire(selvi_signals *signals, selv_stream *stream) {
                               : SELV_OK;
 }
 
+/* A stream that is being captured has no bit. */
 selv_status selvi_signals_packed(selvi_signals *signals, selv_stream *stream) {
     if (!signals->on_device) return SELV_OK;
-    return stream->device->can.flags->raise(stream->device->state, stream->native,
-                                            device_flags(signals, SELVI_OUT, signals->channel->parity),
-                                            signals->links.count);
+    const selv_status status = stream->device->can.flags->raise(
+        stream->device->state, stream->native, device_flags(signals, SELVI_OUT, signals->channel->parity),
+        signals->links.count);
+    if (!status && stream->bit) signals->sent = signals->channel->rounds;
+    return status;
 }
 
 selv_status selvi_signals_send(selvi_signals *signals, bool wait, bool *all) {
     selvi_channel *const channel = signals->channel;
-    if (signals->sent) return SELV_OK;
+    if (!signals->links.count || signals->sent == channel->rounds) return SELV_OK;
     bool packed = false;
     const selv_status status = selvi_event_reach(&channel->context->device, &channel->packed, wait, &packed);
-    signals->sent = !status && packed;
-    *all &= signals->sent;
-    if (signals->sent)
-        SELVI_EACH(link, &signals->links) {
-            publish_rounds(signals, link);
-            flags_of(link, SELVI_OUT)->ready[channel->parity].raised = 1;
-        }
-    return status;
+    *all &= packed;
+    if (status || !packed) return status;
+    SELVI_EACH(link, &signals->links) {
+        publish_rounds(signals, link);
+        flags_of(link, SELVI_OUT)->ready[channel->parity].raised = 1;
+    }
+    signals->sent = channel->rounds;
+    return SELV_OK;
 }
 
 selv_status selvi_signals_check(const selvi_signals *signals) {
@@ -164,7 +166,8 @@ selv_status selvi_signals_finish(selvi_signals *signals, selv_stream *stream) {
 
 void selvi_signals_end(selvi_signals *signals, selv_stream *stream) {
     if (!signals->links.count) return;
-    atomic_store_explicit(&signals->queued, signals->channel->rounds, memory_order_release);
+    signals->sent = signals->channel->rounds;
+    atomic_store_explicit(&signals->queued, signals->sent, memory_order_release);
     if (signals->on_device)
         selvi_watchdog_start(&signals->watchdog, stream);
     else
@@ -183,7 +186,7 @@ void selvi_signals_release(selvi_signals *signals) {
 }
 
 void selvi_signals_abort(selvi_signals *signals) {
-    stop(signals, FAILED, signals->queued);
+    stop(signals, FAILED, signals->sent);
 }
 
 /* The streams use the neighbours' buffers and flags until the last round is over. */
@@ -194,7 +197,7 @@ void selvi_signals_close(selvi_signals *signals) {
         selvi_watchdogs_poll(device, false);
         selvi_watchdog_stop(&signals->watchdog, device);
     }
-    stop(signals, CLOSED, signals->queued);
+    stop(signals, CLOSED, signals->sent);
     SELVI_EACH(link, &signals->links) let_go(link);
     free(signals->links.at);
     free(signals->on_device);

@@ -26,7 +26,7 @@ typedef struct selvi_signals {
     selvi_channel *channel;
     SELVI_LIST(selvi_signal_link) links;
     selvi_flag **on_device;  /* for each direction, parity and link; NULL if the host signals */
-    bool sent;               /* by the host, in this round */
+    uint64_t sent;           /* the rounds whose signals have been raised or queued */
     _Atomic uint64_t queued; /* the rounds that have ended */
     atomic_bool stopped;
     selvi_stall stall; /* the watchdog's */

@@ -38,7 +38,7 @@ struct selvi_nccl_comm {
     atomic_bool aborted;
 };
 
-static void *newest_device;
+static void *newest_device; /* so a communicator is of the newest context */
 static group *open_group;
 
 static void start_group(const void *argument, SELV_UNUSED_ const selv_box *range) {

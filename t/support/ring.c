@@ -61,6 +61,11 @@ bool ring_fills(const ring *r, selv_stream *on) {
     return ring_wrong(r, on) == 0;
 }
 
+selv_status run_and_wait(selv_exchange *exchange, selv_stream *on) {
+    const selv_status status = selv_exchange_run(exchange, on);
+    return status ? status : selv_stream_synchronize(on);
+}
+
 bool ring_is_stream_ordered(const ring *r) {
     selv_exchange_info info = SELV_INIT(selv_exchange_info);
     bool all = ranks > 1;

@@ -28,6 +28,9 @@ long ring_wrong(const ring *r, selv_stream *on);
 /* Runs three rounds, and says whether every ghost was right. */
 bool ring_fills(const ring *r, selv_stream *on);
 
+/* Runs a round and waits, since a stream-ordered link may give its error only then. */
+selv_status run_and_wait(selv_exchange *exchange, selv_stream *on);
+
 /* Whether it has links to other ranks, and all of those are stream-ordered. */
 bool ring_is_stream_ordered(const ring *r);
 

@@ -27,11 +27,7 @@ static __global__ void fold_on_gpu(const selv_tiles_, const SELV_IN_PLACE_ selvi
         selv_fold_block_(item->op, total.i64, false, &total.i64);
     else
         selv_fold_block_(item->op, total.u64, false, &total.u64);
-    if (threadIdx.x) return;
-    selvi_store(item->result, item->result_type, total, kind);
-    if (!job.written) return;
-    __threadfence_system();
-    *(volatile uint32_t *)&job.written[blockIdx.x] = 1;
+    if (!threadIdx.x) selvi_store(item->result, item->result_type, total, kind);
 }
 
 static int selvi_fold_work_start(void *stream, const selv_tiles_ *, const void *job) {

@@ -16,8 +16,6 @@ typedef struct selvi_fold_item {
 typedef struct selvi_fold_job {
     int64_t partials, stride;
     int64_t count;
-    uint32_t *written; /* NULL, or for a host that polls: a GPU sets a word for each item once all can see its
-                          result */
     selvi_fold_item items[SELVI_FOLD_ITEMS];
 } selvi_fold_job;
 

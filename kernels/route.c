@@ -168,7 +168,7 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
     return key >= 0 ? 1 : key == STAYS ? 0 : key;
 }
 
-SELVI_KERNEL(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRAIN) {
+SELV_INLINE void flag_leaver(const selvi_route_job *job, int64_t i) {
     const int64_t copies = visit(job, i, job->capacity);
     if (copies == WRAPS_IN_PLACE) wrap_in_place(job, i);
     if (copies < WRAPS_IN_PLACE)
@@ -180,6 +180,92 @@ SELVI_KERNEL(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRA
     if (!*(volatile const int64_t *)&job->counts->any_leaver)
         SELV_ATOMIC_MAX(&job->counts->any_leaver, (int64_t)1);
 }
+
+/* Most particles need no more than this look. */
+SELV_INLINE int may_move(const selvi_route_job *job, int64_t i) {
+    const int ghosts = job->mode == SELVI_AS_GHOSTS;
+    double x[SELV_MAX_AXES];
+    if (job->mode == SELVI_BY_RANK) return key_by_rank(job, i) != STAYS;
+    load_position(&job->column, job->domain.axes, i, x);
+    return !is_between(job->domain.axes, ghosts ? job->inner_lo : job->domain.own_lo, x,
+                       ghosts ? job->inner_hi : job->domain.own_hi);
+}
+
+static void selvi_flag_leavers_work_host(const void *arguments, const selv_box *box) {
+    for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {
+        if (may_move((const selvi_route_job *)arguments, i))
+            flag_leaver((const selvi_route_job *)arguments, i);
+    }
+}
+
+#ifdef SELV_GPU_COMPILER_
+enum { IN_FLIGHT = 4, MOST_PER_THREAD = 16, THREADS_OF_A_GPU = 1 << 18 };
+
+static __host__ __device__ int per_thread(int64_t count) {
+    return count < THREADS_OF_A_GPU                     ? 1
+           : count / THREADS_OF_A_GPU < MOST_PER_THREAD ? (int)(count / THREADS_OF_A_GPU)
+                                                        : MOST_PER_THREAD;
+}
+
+/* As may_move() for several particles, with all loads under way at once. One beyond the end rereads the
+ * first. */
+static __device__ __forceinline__ void look_at_doubles(const selvi_route_job *job, int64_t first, int n,
+                                                       int end, int moves[IN_FLIGHT]) {
+    const int ghosts = job->mode == SELVI_AS_GHOSTS;
+    selv_column column = job->column;
+    double x[IN_FLIGHT][SELV_MAX_AXES];
+    column.type = SELV_TYPE_F64;
+    SELV_UNROLL
+    for (int k = 0; k < IN_FLIGHT; k++)
+        load_position(&column, job->domain.axes,
+                      first + (n + k * SELV_TILE_THREADS_ < end ? n + k * SELV_TILE_THREADS_ : n), x[k]);
+    SELV_UNROLL
+    for (int k = 0; k < IN_FLIGHT; k++)
+        moves[k] = (n + k * SELV_TILE_THREADS_ < end) &
+                   !is_between(job->domain.axes, ghosts ? job->inner_lo : job->domain.own_lo, x[k],
+                               ghosts ? job->inner_hi : job->domain.own_hi);
+}
+
+/* A block first lists its few particles that may move. Otherwise nearly every warp would take the long path,
+ * for one or two of its threads. */
+static __global__ __launch_bounds__(SELV_TILE_THREADS_,
+                                    4) void flag_on_gpu(const selv_tiles_,
+                                                        const SELV_IN_PLACE_ selvi_route_job job) {
+    __shared__ uint16_t listed[MOST_PER_THREAD * SELV_TILE_THREADS_];
+    __shared__ unsigned count;
+    const int share = per_thread(job.count) * SELV_TILE_THREADS_;
+    const int64_t first = (int64_t)blockIdx.x * share;
+    const int end = job.count - first < share ? (int)(job.count - first) : share;
+    if (!threadIdx.x) count = 0;
+    __syncthreads();
+    for (int n = (int)threadIdx.x; n < end; n += IN_FLIGHT * SELV_TILE_THREADS_) {
+        int moves[IN_FLIGHT];
+        if (job.mode != SELVI_BY_RANK && job.column.type == SELV_TYPE_F64)
+            look_at_doubles(&job, first, n, end, moves);
+        else
+            for (int k = 0; k < IN_FLIGHT; k++)
+                moves[k] =
+                    n + k * SELV_TILE_THREADS_ < end && may_move(&job, first + n + k * SELV_TILE_THREADS_);
+        SELV_UNROLL
+        for (int k = 0; k < IN_FLIGHT; k++) {
+            if (moves[k]) listed[atomicAdd(&count, 1U)] = (uint16_t)(n + k * SELV_TILE_THREADS_);
+        }
+    }
+    __syncthreads();
+    for (unsigned n = threadIdx.x; n < count; n += SELV_TILE_THREADS_) flag_leaver(&job, first + listed[n]);
+}
+
+static int selvi_flag_leavers_work_start(void *stream, const selv_tiles_ *given, const void *job) {
+    const int64_t count = ((const selvi_route_job *)job)->count,
+                  share = (int64_t)per_thread(count) * SELV_TILE_THREADS_;
+    selv_tiles_ tiles = {};
+    if (given->again) return 0; /* the first launch of a long range has done it all */
+    tiles.blocks = (uint32_t)((count + share - 1) / share);
+    return selv_start_((const void *)flag_on_gpu, stream, &tiles, job);
+}
+#endif
+
+SELVI_WORK(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRAIN)
 
 SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
     if (i % job->wraps.capacity >= job->wraps.counts[i / job->wraps.capacity * SELVI_WRAP_SPACING]) return;

@@ -11,7 +11,7 @@ static const char usage[] =
     "  --steps   with a row for every 50th and the last (250)\n"
     "  --config  a line of 3 box edges, one of the count, then `index x y z` for each atom";
 
-enum { REBUILD_EVERY = 20, REPORT_EVERY = 50, USUAL_PAIRS = 64, GPU_LANES = 8 };
+enum { REBUILD_EVERY = 20, REPORT_EVERY = 50, USUAL_PAIRS = 64, GPU_LANES = 4 };
 enum { ENERGY, VIRIAL, SQUARES, LISTED, SUMS };
 
 static const double density = 0.8442, temperature = 3, melt_cutoff = 2.5, skin = 0.3, dt = 0.005;
@@ -31,7 +31,7 @@ typedef struct fluid {
     selv_jagged *pairs;
     selv_plan *ghosts;
     selv_exchange *positions, *forces;
-    int lanes; /* the threads that share an atom's pairs */
+    pairing way;
     double cutoff, reach;
 } fluid;
 
@@ -66,8 +66,8 @@ static void set_up(fluid *md, const selv_array_options *atoms, const double edge
     selv_grid *grid = NULL;
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
     md->stream = selv_context_stream(md->context);
-    md->lanes = selv_stream_native(md->stream) ? GPU_LANES : 1;
-    if (getenv("LANES")) md->lanes = atoi(getenv("LANES")); // TEMPORARY
+    md->way = selv_stream_native(md->stream) ? (pairing){GPU_LANES, true} : (pairing){1, false};
+    if (getenv("LANES")) md->way = (pairing){atoi(getenv("LANES")), !!getenv("FULL")}; // TEMPORARY
     check_collective(selv_grid_create(
         md->context, &SELV_GRID(.extent = {CELLS, CELLS, CELLS}, .periodic = {1, 1, 1}), &grid));
     check(selv_array_create(md->context, atoms, &md->atoms));
@@ -109,7 +109,7 @@ static selv_jagged *bin_atoms(const fluid *md, binning *in) {
 }
 
 static selv_range lanes_by_atoms(const fluid *md) {
-    return selv_range_2d(md->lanes, selv_swarm_owned(md->swarm).box.hi[0]);
+    return selv_range_2d(md->way.lanes, selv_swarm_owned(md->swarm).box.hi[0]);
 }
 
 static void list_pairs(const fluid *md) {
@@ -117,14 +117,16 @@ static void list_pairs(const fluid *md) {
     binning in;
     selv_jagged *const bins = bin_atoms(md, &in);
     int64_t dropped = 0;
-    check(selv_jagged_reshape(
-        md->pairs, &SELV_ROWS(.count = owned.box.hi[0], .each = USUAL_PAIRS, .empty = 1), md->stream));
-    check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->lanes));
+    check(selv_jagged_reshape(md->pairs,
+                              &SELV_ROWS(.count = owned.box.hi[0],
+                                         .each = md->way.full ? 2 * USUAL_PAIRS : USUAL_PAIRS, .empty = 1),
+                              md->stream));
+    check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->way));
     check(selv_jagged_overflow(md->pairs, &dropped, md->stream));
     if (dropped) {
         check(selv_jagged_make_room(md->pairs, 0, md->stream));
         check(selv_jagged_clear(md->pairs, md->stream));
-        check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->lanes));
+        check(find_pairs(md->stream, lanes_by_atoms(md), md->atoms, bins, in, md->pairs, md->way));
     }
     check(selv_jagged_release(bins));
 }
@@ -141,12 +143,13 @@ static selv_exchange *exchange_of(const fluid *md, selv_member member, selv_op r
 static void find_ghosts(fluid *md) {
     if (md->ghosts) {
         selv_exchange *const both[] = {md->positions, md->forces};
-        check_collective(selv_swarm_renew_ghosts(md->swarm, md->reach, md->ghosts, both, 2, md->stream));
+        check_collective(
+            selv_swarm_renew_ghosts(md->swarm, md->reach, md->ghosts, both, md->forces ? 2 : 1, md->stream));
         return;
     }
     check_collective(selv_swarm_add_ghosts(md->swarm, md->reach, md->stream, &md->ghosts));
     md->positions = exchange_of(md, SELV_MEMBER(atom, x), SELV_OP_REPLACE);
-    md->forces = exchange_of(md, SELV_MEMBER(atom, f), SELV_OP_SUM);
+    if (!md->way.full) md->forces = exchange_of(md, SELV_MEMBER(atom, f), SELV_OP_SUM);
 }
 
 /* Sorting by cell keeps neighbours near each other in memory. */
@@ -162,8 +165,8 @@ static void rebuild(fluid *md) {
 
 static void compute_forces(const fluid *md) {
     check(selv_array_fill(md->atoms, &SELV_PART(.member = SELV_MEMBER(atom, f)), &(triple){{0}}, md->stream));
-    check(add_forces(md->stream, lanes_by_atoms(md), md->atoms, md->pairs, md->cutoff, md->lanes));
-    check(selv_exchange_run(md->forces, md->stream));
+    check(add_forces(md->stream, lanes_by_atoms(md), md->atoms, md->pairs, md->cutoff, md->way));
+    if (md->forces) check(selv_exchange_run(md->forces, md->stream));
 }
 
 static void step(fluid *md, long number) {
@@ -177,8 +180,8 @@ static void step(fluid *md, long number) {
 }
 
 static void add_up(const fluid *md, double sums[SUMS]) {
-    check(survey(md->stream, selv_swarm_owned(md->swarm), md->atoms, md->pairs, md->cutoff, &sums[ENERGY],
-                 &sums[VIRIAL], &sums[SQUARES], &sums[LISTED]));
+    check(survey(md->stream, selv_swarm_owned(md->swarm), md->atoms, md->pairs, md->cutoff,
+                 md->way.full ? 0.5 : 1, &sums[ENERGY], &sums[VIRIAL], &sums[SQUARES], &sums[LISTED]));
     MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 

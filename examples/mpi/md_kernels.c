@@ -69,7 +69,7 @@ SELV_INLINE int keeps(int64_t ours, int64_t theirs, const double d[3]) {
 }
 
 SELV_KERNEL_2D(find_pairs, (lane, i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i64, bins),
-               SELV_ARG(binning, in), SELV_JAGGED_INOUT(selv_i32, pairs), SELV_ARG(int, lanes)) {
+               SELV_ARG(binning, in), SELV_JAGGED_INOUT(selv_i32, pairs), SELV_ARG(pairing, way)) {
     int64_t lo[3], hi[3];
     SELV_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -81,11 +81,11 @@ SELV_KERNEL_2D(find_pairs, (lane, i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_
             /* The cells along axis 0 follow each other in the flat array. */
             const int64_t row = in.cells[0] * (y + in.cells[1] * z);
             const int64_t end = SELV_ROW_START(bins, row + hi[0]) + SELV_ROW_SIZE(bins, row + hi[0]);
-            for (int64_t n = SELV_ROW_START(bins, row + lo[0]) + lane; n < end; n += lanes) {
+            for (int64_t n = SELV_ROW_START(bins, row + lo[0]) + lane; n < end; n += way.lanes) {
                 const int64_t j = SELV_AT1(bins, n, value);
                 const double d[] = APART(i, j);
                 if (square(d) > in.reach * in.reach ||
-                    !keeps(SELV_AT1(atoms, i, id), SELV_AT1(atoms, j, id), d))
+                    !(way.full ? i != j : keeps(SELV_AT1(atoms, i, id), SELV_AT1(atoms, j, id), d)))
                     continue;
                 const int64_t column = SELV_APPEND(pairs, i);
                 if (column >= 0) SELV_AT_ROW(pairs, i, column, value) = (int32_t)j;
@@ -95,10 +95,10 @@ SELV_KERNEL_2D(find_pairs, (lane, i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_
 }
 
 SELV_KERNEL_2D(add_forces, (lane, i), SELV_INOUT(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs),
-               SELV_ARG(double, cutoff), SELV_ARG(int, lanes)) {
+               SELV_ARG(double, cutoff), SELV_ARG(pairing, way)) {
     const int64_t count = SELV_ROW_SIZE(pairs, i);
     double force[] = {0, 0, 0};
-    for (int64_t n = lane; n < count; n += lanes) {
+    for (int64_t n = lane; n < count; n += way.lanes) {
         const int64_t j = SELV_AT_ROW(pairs, i, n, value);
         const double d[] = APART(i, j);
         if (square(d) >= cutoff * cutoff) continue;
@@ -106,7 +106,7 @@ SELV_KERNEL_2D(add_forces, (lane, i), SELV_INOUT(atom, atoms), SELV_JAGGED_IN(se
         SELV_UNROLL
         for (int a = 0; a < 3; a++) {
             force[a] += push * d[a];
-            SELV_ATOMIC_ADD(&SELV_AT1(atoms, j, f[a]), -push * d[a]);
+            if (!way.full) SELV_ATOMIC_ADD(&SELV_AT1(atoms, j, f[a]), -push * d[a]);
         }
     }
     SELV_UNROLL
@@ -114,19 +114,19 @@ SELV_KERNEL_2D(add_forces, (lane, i), SELV_INOUT(atom, atoms), SELV_JAGGED_IN(se
 }
 
 SELV_KERNEL_1D(survey, (i), SELV_IN(atom, atoms), SELV_JAGGED_IN(selv_i32, pairs), SELV_ARG(double, cutoff),
-               SELV_SUM(double, energy), SELV_SUM(double, virial), SELV_SUM(double, squares),
-               SELV_SUM(double, listed)) {
+               SELV_ARG(double, share), SELV_SUM(double, energy), SELV_SUM(double, virial),
+               SELV_SUM(double, squares), SELV_SUM(double, listed)) {
     const int64_t count = SELV_ROW_SIZE(pairs, i);
     for (int64_t n = 0; n < count; n++) {
         const int64_t j = SELV_AT_ROW(pairs, i, n, value);
         const double d[] = APART(i, j);
         if (square(d) >= cutoff * cutoff) continue;
         const double r2 = 1 / square(d), r6 = r2 * r2 * r2;
-        *energy += 4 * r6 * (r6 - 1);
-        *virial += 48 * r6 * (r6 - 0.5);
+        *energy += share * 4 * r6 * (r6 - 1);
+        *virial += share * 48 * r6 * (r6 - 0.5);
     }
     for (int a = 0; a < 3; a++) *squares += SELV_AT1(atoms, i, v[a]) * SELV_AT1(atoms, i, v[a]);
-    *listed += (double)count;
+    *listed += share * (double)count;
 }
 
 SELV_KERNEL_1D(advance, (i), SELV_INOUT(atom, atoms), SELV_ARG(double, kick), SELV_ARG(double, drift)) {

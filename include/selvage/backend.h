@@ -70,6 +70,7 @@ typedef struct selv_work {
     selv_gpu_launcher_ gpu_;
     void *gpu_function_;
     int64_t gpu_blocks_;
+    selv_finish_ gpu_finish_;
 } selv_work;
 
 /**

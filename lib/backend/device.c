@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, FILL_GRAIN = 1 << 18 };
+enum { HUGE_PAGE = 2 << 20, FILL_GRAIN = 1 << 18, COUNTERS_BYTES = SELVI_STREAM_BITS * sizeof(uint32_t) };
 static const uint64_t shared_bit = (uint64_t)1 << (SELVI_STREAM_BITS - 1);
 
 selv_status selvi_device_open(const selv_backend *backend, int index, selv_context *context,
@@ -29,6 +29,7 @@ void selvi_device_close(selvi_device *device) {
     selvi_stream_destroy(device->utility);
     for (size_t n = 0; n < SELVI_LENGTH(device->copy_streams); n++)
         selvi_stream_destroy(device->copy_streams[n]);
+    if (device->counters) selvi_device_free(device, SELV_SPACE_DEVICE, device->counters, COUNTERS_BYTES);
     if (device->ops->close) device->ops->close(device->state);
     pthread_mutex_destroy(&device->watchdogs.lock);
     pthread_mutex_destroy(&device->lock);
@@ -166,11 +167,26 @@ selv_status selvi_stream_synchronize(selv_stream *stream) {
                                                        : selvi_watchdogs_take_failure(stream->device);
 }
 
+static bool is_pageable(const selvi_device *device, const void *pointer) {
+    return device->ops->classify && device->ops->classify(device->state, pointer) == SELV_SPACE_HOST;
+}
+
+/* A GPU's runtime would wait for the stream within such a copy, where no watchdog runs. It buffers a short
+ * source. */
+static bool copy_would_block(const selvi_device *device, const void *to, const void *from, size_t bytes) {
+    enum { BUFFERED = 64 << 10 };
+    return is_pageable(device, to) || (bytes > BUFFERED && is_pageable(device, from));
+}
+
 selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
                               selv_route route) {
     if (!bytes) return SELV_OK;
     if (stream->recording) return selvi_record_copy(stream->recording, to, from, bytes, route);
-    return stream->device->ops->copy(stream->device->state, stream->native, to, from, bytes, route);
+    selvi_device *const device = stream->device;
+    const bool waits = stream->bit && device->watchdogs.first && route != SELV_DEVICE_TO_DEVICE &&
+                       copy_would_block(device, to, from, bytes);
+    const selv_status status = waits ? selvi_stream_drain(stream) : SELV_OK;
+    return status ? status : device->ops->copy(device->state, stream->native, to, from, bytes, route);
 }
 
 typedef struct fill_arguments {
@@ -233,6 +249,24 @@ selv_status selvi_stream_move(selv_stream *stream, const selv_work *work) {
 selv_status selvi_stream_wait(selv_stream *stream, const selvi_event *event) {
     if (!event->recorded || !event->native) return SELV_OK;
     return stream->device->ops->stream_wait(stream->device->state, stream->native, event->native);
+}
+
+static selv_status make_counters(selvi_device *device) {
+    void *made = NULL;
+    uint32_t *none = NULL;
+    selv_status status = selvi_device_allocate(device, SELV_SPACE_DEVICE, COUNTERS_BYTES, &made);
+    if (status) return status;
+    status = selvi_stream_fill(device->utility, SELV_SPACE_DEVICE, made, 0, COUNTERS_BYTES);
+    if (!status) status = selvi_stream_drain(device->utility);
+    if (status || !atomic_compare_exchange_strong(&device->counters, &none, made))
+        selvi_device_free(device, SELV_SPACE_DEVICE, made, COUNTERS_BYTES);
+    return status;
+}
+
+selv_status selvi_stream_counter(const selv_stream *stream, uint32_t **counter) {
+    const selv_status status = stream->device->counters ? SELV_OK : make_counters(stream->device);
+    if (!status) *counter = stream->device->counters + selvi_floor_log2(stream->own_bit);
+    return status;
 }
 
 selv_status selvi_event_create(selvi_device *device, selvi_event *event) {

@@ -50,6 +50,7 @@ struct selvi_device {
     pthread_mutex_t lock;
     selv_stream *streams;
     uint64_t bits_taken;
+    uint32_t *_Atomic counters; /* on the device, one for each bit; NULL until they are asked for */
     selvi_watchdogs watchdogs;
     /* The clock ticks only when a stream is waited for, so that stamping a free is a plain read. */
     _Atomic uint64_t clock;
@@ -117,6 +118,10 @@ selv_status selvi_stream_call(selv_stream *stream, const char *name,
                               size_t size);
 selv_status selvi_stream_move(selv_stream *stream, const selv_work *work);
 selv_status selvi_stream_wait(selv_stream *stream, const selvi_event *event);
+
+/* For a stream with a bit of its own: a word of device memory for its kernels, each of which finds it 0 and
+ * leaves it so. */
+selv_status selvi_stream_counter(const selv_stream *stream, uint32_t **counter);
 
 /* An event. All zero is a valid one that is complete; creating it ahead spares its first record. */
 selv_status selvi_event_create(selvi_device *device, selvi_event *event);

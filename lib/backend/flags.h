@@ -21,9 +21,10 @@ typedef struct selvi_flag_ops {
     /* Lets the streams reach some pages of host memory. It fails on a device that cannot wait for a flag. */
     selv_status (*attach)(void *state, selv_span pages, char **on_device);
     void (*detach)(void *state, selv_span pages);
-    /* Raises the flags, once every process can see what the stream has written. */
-    selv_status (*raise)(void *state, void *stream, selvi_flag *const *flags, size_t count);
-    selv_status (*await)(void *state, void *stream, selvi_flag *const *flags, size_t count);
+    /* Raises `count` flags once every process can see what the stream has written, and then awaits as many.
+     * Either list may be NULL. */
+    selv_status (*signal)(void *state, void *stream, selvi_flag *const *raises, selvi_flag *const *awaits,
+                          size_t count);
 } selvi_flag_ops;
 
 #endif

@@ -14,7 +14,8 @@
 #include <string.h>
 
 #ifdef SELVI_WITH_HIP
-static bool thread_has_device(void) {
+static bool thread_has_device(void **context) {
+    *context = NULL;
     return true;
 }
 #else
@@ -31,17 +32,20 @@ static void find_driver(void) {
     *(void **)&get_current_context = selvi_gpu_driver_symbol("cuCtxGetCurrent");
 }
 
-static bool thread_has_device(void) {
+static bool thread_has_device(void **context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_driver);
-    void *context = NULL;
-    return !get_current_context || (get_current_context(&context) == 0 && context);
+    *context = NULL;
+    return !get_current_context || (get_current_context(context) == 0 && *context);
 }
 #endif
 
 int selvi_gpu_enter(const selvi_gpu *gpu) {
     int previous = -1;
-    if (thread_has_device() && GPU(GetDevice)(&previous) == GPU(Success) && previous == gpu->index) return -1;
+    void *context = NULL;
+    const bool has_device = thread_has_device(&context);
+    if (context && context == gpu->context) return -1;
+    if (has_device && GPU(GetDevice)(&previous) == GPU(Success) && previous == gpu->index) return -1;
     (void)GPU(SetDevice)(gpu->index); /* a failure shows in the call that follows */
     return previous;
 }
@@ -95,7 +99,8 @@ static selv_status gpu_query(SELV_UNUSED_ void *user, int device, selv_device_in
 static int gpu_current(SELV_UNUSED_ void *user) {
     const int previous = -1;
     int device = -1;
-    if (!thread_has_device() || CALL(GetDevice, &device)) return -1;
+    void *context = NULL;
+    if (!thread_has_device(&context) || CALL(GetDevice, &device)) return -1;
 #ifdef SELVI_WITH_HIP
     if (!device) return -1;
 #endif
@@ -110,12 +115,15 @@ static selv_status gpu_select(SELV_UNUSED_ void *user, int device) {
 
 static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
     const int previous = selvi_gpu_enter(&(selvi_gpu){.index = device});
-    const gpu_error error = GPU(SetDevice)(device);
+    gpu_error error = GPU(SetDevice)(device);
     selvi_gpu *gpu = NULL;
-    selv_status status = selvi_gpu_leave(previous, error ? error : GPU(Free)(NULL), "starting the GPU");
+    void *context = NULL;
+    if (!error) error = GPU(Free)(NULL);
+    thread_has_device(&context);
+    selv_status status = selvi_gpu_leave(previous, error, "starting the GPU");
     if (!status) status = SELVI_NEW(gpu, 1);
     if (status) return status;
-    gpu->index = device;
+    *gpu = (selvi_gpu){.index = device, .context = context};
     *state = gpu;
     return SELV_OK;
 }

@@ -10,7 +10,8 @@
 
 typedef struct selvi_gpu {
     int index;
-    bool flushes; /* a stream that waits can also flush the writes of other devices */
+    void *context; /* the driver's, while the device is current; NULL if that is not known */
+    bool flushes;  /* a stream that waits can also flush the writes of other devices */
 } selvi_gpu;
 
 /* Makes the device current. Returns the one to restore, or -1 for none. */

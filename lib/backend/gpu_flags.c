@@ -1,7 +1,6 @@
 /* Streams that raise and await flags. Neither takes a kernel, so a stream that waits leaves the GPU to other
  * processes. */
 #include "backend/gpu.h"
-#include "base/arith.h"
 
 #ifdef SELVI_WITH_HIP
 static bool can_wait(const selvi_gpu *gpu) {
@@ -11,21 +10,23 @@ static bool can_wait(const selvi_gpu *gpu) {
            can;
 }
 
-static selv_status queue(const selvi_gpu *gpu, gpu_stream stream, selvi_flag *const *flags, size_t count,
-                         bool awaits) {
-    const int previous = selvi_gpu_enter(gpu);
+static selv_status gpu_signal(void *state, void *stream, selvi_flag *const *raises, selvi_flag *const *awaits,
+                              size_t count) {
+    const int previous = selvi_gpu_enter(state);
     gpu_error error = hipSuccess;
-    for (size_t n = 0; !error && n < count; n++) {
-        if (awaits) error = hipStreamWaitValue64(stream, flags[n], 1, hipStreamWaitValueGte, UINT64_MAX);
-        if (!error) error = hipStreamWriteValue32(stream, flags[n], !awaits, 0);
+    for (size_t n = 0; !error && raises && n < count; n++)
+        error = hipStreamWriteValue32(stream, raises[n], 1, 0);
+    for (size_t n = 0; !error && awaits && n < count; n++) {
+        error = hipStreamWaitValue64(stream, awaits[n], 1, hipStreamWaitValueGte, UINT64_MAX);
+        if (!error) error = hipStreamWriteValue32(stream, awaits[n], 0, 0);
     }
-    return selvi_gpu_leave(previous, error, awaits ? "hipStreamWaitValue64" : "hipStreamWriteValue32");
+    return selvi_gpu_leave(previous, error, "queuing a write of a flag, or a wait for one");
 }
 #else
 #include <cuda.h>
 #include <pthread.h>
 
-enum { BATCH = 32 }; /* flags in one call, which takes fewer than 256 operations */
+enum { BATCH = 96 }; /* operations in one call, which takes fewer than 256 */
 
 static CUresult (*run_batch)(CUstream stream, unsigned count, CUstreamBatchMemOpParams *operations,
                              unsigned flags);
@@ -64,16 +65,19 @@ static CUstreamBatchMemOpParams wait_of(const selvi_gpu *gpu, const selvi_flag *
                       .flags = CU_STREAM_WAIT_VALUE_GEQ | (gpu->flushes ? CU_STREAM_WAIT_VALUE_FLUSH : 0)}};
 }
 
-static selv_status queue(const selvi_gpu *gpu, gpu_stream stream, selvi_flag *const *flags, size_t count,
-                         bool awaits) {
-    const int previous = selvi_gpu_enter(gpu);
+/* All raises, then all waits, then the clearing of what was awaited. */
+static selv_status gpu_signal(void *state, void *stream, selvi_flag *const *raises, selvi_flag *const *awaits,
+                              size_t count) {
+    const int previous = selvi_gpu_enter(state);
+    const size_t end = awaits ? 3 * count : count;
+    CUstreamBatchMemOpParams operations[BATCH];
     CUresult error = CUDA_SUCCESS;
-    for (size_t first = 0; !error && first < count; first += BATCH) {
-        const size_t end = SELVI_MIN(first + BATCH, count);
-        CUstreamBatchMemOpParams operations[2 * BATCH];
+    for (size_t n = raises ? 0 : count; !error && n < end;) {
         unsigned used = 0;
-        for (size_t n = first; awaits && n < end; n++) operations[used++] = wait_of(gpu, flags[n]);
-        for (size_t n = first; n < end; n++) operations[used++] = write_of(flags[n], !awaits);
+        for (; used < BATCH && n < end; n++)
+            operations[used++] = n < count       ? write_of(raises[n], true)
+                                 : n < 2 * count ? wait_of(state, awaits[n - count])
+                                                 : write_of(awaits[n - 2 * count], false);
         error = run_batch(stream, used, operations, 0);
     }
     /* The driver's codes are the runtime's. */
@@ -99,14 +103,6 @@ static selv_status gpu_attach(void *state, selv_span pages, char **on_device) {
     return selvi_gpu_leave(previous, error, GPU_NAME "HostRegister");
 }
 
-static selv_status gpu_raise(void *state, void *stream, selvi_flag *const *flags, size_t count) {
-    return queue(state, stream, flags, count, false);
-}
-
-static selv_status gpu_await(void *state, void *stream, selvi_flag *const *flags, size_t count) {
-    return queue(state, stream, flags, count, true);
-}
-
 /* HIP's waits are in beta, and may spin in a kernel, which would starve a rank that shares the GPU. */
 const selvi_flag_ops selvi_gpu_flags = {
 #ifndef SELVI_WITH_HIP
@@ -114,5 +110,4 @@ const selvi_flag_ops selvi_gpu_flags = {
 #endif
     .attach = gpu_attach,
     .detach = gpu_detach,
-    .raise = gpu_raise,
-    .await = gpu_await};
+    .signal = gpu_signal};

@@ -22,7 +22,7 @@ static void shape_tile(const selv_box *box, uint32_t bits[3]) {
     SELVI_EACH_AXIS(a) room[a] = selvi_ceil_log2((uint64_t)(box->hi[a] - box->lo[a]));
     left -= bits[0] = SELVI_MIN(room[0], ROW_BITS);
     bits[1] = bits[2] = 0;
-    for (int turn = 0; turn < 2 * THREAD_BITS && left; turn++) {
+    for (int turn = 0; left && (bits[1] < room[1] || bits[2] < room[2]); turn++) {
         const int a = 1 + turn % 2;
         if (bits[a] == room[a]) continue;
         bits[a]++;
@@ -31,11 +31,12 @@ static void shape_tile(const selv_box *box, uint32_t bits[3]) {
     bits[0] += left;
 }
 
-static selv_status flush(batch *launch) {
+static selv_status flush(batch *launch, bool last) {
     const selv_work *const work = launch->work;
     selv_tiles_ *const tiles = &launch->tiles;
     if (!tiles->boxes) return SELV_OK;
     tiles->blocks = work->gpu_blocks_ ? (uint32_t)work->gpu_blocks_ : tiles->count;
+    tiles->finish = last ? work->gpu_finish_ : (selv_finish_){NULL, NULL};
     const selv_status status =
         work->gpu_function_
             ? selvi_gpu_start_loaded(work->gpu_function_, launch->stream, tiles, work->arguments)
@@ -65,7 +66,7 @@ static selv_status add_box(batch *launch, const selv_box *box) {
         return status ? status : add_box(launch, &high);
     }
     const bool full = launch->tiles.boxes == SELV_TILED_BOXES_ || launch->tiles.count + blocks > MOST_BLOCKS;
-    const selv_status status = full ? flush(launch) : SELV_OK;
+    const selv_status status = full ? flush(launch, false) : SELV_OK;
     tiled.first_tile = launch->tiles.count;
     for (int a = 0; a < 2; a++) tiled.tiles[a] = selvi_divisor((uint32_t)tiles[a]);
     launch->tiles.box[launch->tiles.boxes++] = tiled;
@@ -79,11 +80,14 @@ selv_status selvi_gpu_launch(void *state, void *stream, const selv_work *work) {
                           "the kernel was not compiled for " GPU_NAME
                           ": build its file with %s or through selvage-embed, or set SELV_BACKEND=cpu",
                           strcmp(GPU_NAME, "hip") == 0 ? "hipcc -x hip" : "nvcc -x cu");
-    batch launch = {.stream = stream, .work = work};
+    batch launch; /* not zeroed: most of its boxes are never read */
+    launch.stream = stream;
+    launch.work = work;
+    launch.tiles.boxes = launch.tiles.count = launch.tiles.again = 0;
     const int previous = selvi_gpu_enter(state);
     selv_status status = SELV_OK;
     for (size_t b = 0; b < work->box_count && !status; b++) status = add_box(&launch, &work->boxes[b]);
-    if (!status) status = flush(&launch);
+    if (!status) status = flush(&launch, true);
     selvi_gpu_leave(previous, GPU(Success), "");
     return status;
 }

@@ -58,20 +58,15 @@ static selv_status strict_attach(SELV_UNUSED_ void *state, selv_span pages, char
 static void strict_detach(SELV_UNUSED_ void *state, SELV_UNUSED_ selv_span pages) {
 }
 
-static selv_status strict_raise(void *state, void *stream, selvi_flag *const *flags, size_t count) {
+static selv_status strict_signal(void *state, void *stream, selvi_flag *const *raises,
+                                 selvi_flag *const *awaits, size_t count) {
     selvi_simulator *const device = selvi_simulator_lock(state);
     selv_status status = SELV_OK;
-    for (size_t n = 0; !status && n < count; n++)
-        status = selvi_simulator_push(device, stream, (selvi_sim_step){.raises = flags[n]});
+    for (size_t n = 0; !status && raises && n < count; n++)
+        status = selvi_simulator_push(device, stream, (selvi_sim_step){.raises = raises[n]});
+    for (size_t n = 0; !status && awaits && n < count; n++)
+        status = selvi_simulator_push(device, stream, (selvi_sim_step){.awaits = awaits[n]});
     return selvi_simulator_unlock(device, status ? status : selvi_simulator_deliver(device, stream));
 }
 
-static selv_status strict_await(void *state, void *stream, selvi_flag *const *flags, size_t count) {
-    selvi_simulator *const device = selvi_simulator_lock(state);
-    selv_status status = SELV_OK;
-    for (size_t n = 0; !status && n < count; n++)
-        status = selvi_simulator_push(device, stream, (selvi_sim_step){.awaits = flags[n]});
-    return selvi_simulator_unlock(device, status);
-}
-
-const selvi_flag_ops selvi_strict_flags = {true, strict_attach, strict_detach, strict_raise, strict_await};
+const selvi_flag_ops selvi_strict_flags = {true, strict_attach, strict_detach, strict_signal};

@@ -1,6 +1,7 @@
 /*
  * Launches with reductions. A GPU's blocks, or the host's chunks of the range, each leave partial results,
- * and a second launch folds them. Their number depends on the range alone, so the order is fixed.
+ * and a second launch folds them. Their number depends on the range alone, so the order is fixed. If the host
+ * waits for all results, a GPU's last block folds them instead, in the same order.
  */
 #include "backend/watchdog.h"
 #include "compute/launch.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64 };
+enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64, MOST_PARAMETERS = 64 };
 
 /* The kernel's arguments follow at the next aligned place, and then its boxes. */
 typedef struct chunking {
@@ -66,37 +67,17 @@ static void set_identities(const selv_call_ *call) {
     }
 }
 
-enum { MOST_PARAMETERS = 64 };
-
 /* Pinned memory for the results that the device cannot write. */
 typedef struct host_results {
-    selv_number values[MOST_PARAMETERS];
-    _Atomic uint32_t written[MOST_PARAMETERS]; /* for each reduction */
+    _Atomic uint32_t written;
+    _Alignas(SELV_RESULTS_AT_) selv_number values[MOST_PARAMETERS + 1];
 } host_results;
-
-/* A GPU's runtime takes microseconds to notice the end of a kernel. Without hints, though, the host may not
- * touch managed memory before it has. */
-static bool polls(const selvi_device *device) {
-    return device->can.thread_blocks && device->hints && !device->watchdogs.first;
-}
-
-/* After some tens of microseconds it leaves the wait to the runtime, which also finds a stream that has
- * failed. */
-static selv_status poll_results(selv_stream *stream, const host_results *results, size_t count) {
-    enum { MOST_POLLS = 1 << 16 };
-    size_t written = 0;
-    for (unsigned turn = 0; written < count && turn < MOST_POLLS; turn++)
-        written += results->written[written];
-    return written == count ? selvi_watchdogs_take_failure(stream->device) : selvi_stream_synchronize(stream);
-}
 
 /* The results with a bit in `waiting` go to `spare`, and are copied from there. */
 static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char *partials, int64_t count,
                         host_results *spare, uint64_t waiting) {
     const selv_kernel_ *const kernel = call->kernel;
-    const bool polled = waiting && polls(runner->stream->device);
     selvi_fold_job job = {.partials = count, .stride = (int64_t)kernel->totals_size};
-    size_t folded = 0;
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &kernel->parameters[p];
@@ -105,20 +86,49 @@ static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char
                 partials + one->offset, waiting >> p & 1 ? &spare->values[p] : (void *)call->objects[p],
                 one->type, one->result_type, (selv_op)one->access};
         if (job.count < SELVI_FOLD_ITEMS && p + 1 < kernel->parameter_count) continue;
-        if (polled)
-            job.written =
-                memset((void *)&spare->written[folded], 0, (size_t)job.count * sizeof *spare->written);
         status = selvi_runner_run(runner, selvi_fold_work(&job), selvi_box_line(job.count));
-        folded += (size_t)job.count;
         job.count = 0;
     }
-    if (!status && waiting)
-        status =
-            polled ? poll_results(runner->stream, spare, folded) : selvi_stream_synchronize(runner->stream);
+    if (!status && waiting) status = selvi_stream_synchronize(runner->stream);
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         if (waiting >> p & 1)
             memcpy((void *)call->objects[p], &spare->values[p],
                    (size_t)selvi_type_size(kernel->parameters[p].result_type));
+    }
+    return status;
+}
+
+static bool all_go_to_host(const selv_kernel_ *kernel, uint64_t waiting) {
+    for (size_t p = 0; p < kernel->parameter_count; p++) {
+        if (selvi_parameter_reduces(&kernel->parameters[p]) && !(waiting >> p & 1)) return false;
+    }
+    return true;
+}
+
+/* A GPU's runtime takes microseconds to notice the end of a kernel, so the host first polls for a while.
+ * Without hints, though, it may not touch managed memory before the runtime has noticed. */
+static selv_status await_results(selv_stream *stream, const host_results *results) {
+    enum { MOST_POLLS = 1 << 17 };
+    selvi_device *const device = stream->device;
+    for (unsigned turn = 0; device->hints && !device->watchdogs.first && turn < MOST_POLLS; turn++) {
+        if (results->written) return selvi_watchdogs_take_failure(device);
+    }
+    return selvi_stream_synchronize(stream);
+}
+
+static selv_status launch_and_finish(const selv_call_ *call, selv_work work, host_results *spare) {
+    const selv_kernel_ *const kernel = call->kernel;
+    spare->written = 0;
+    work.gpu_finish_.written = (uint32_t *)&spare->written;
+    selv_status status = selvi_stream_counter(call->stream, &work.gpu_finish_.finished);
+    if (!status) status = selvi_stream_launch(call->stream, &work);
+    if (!status) status = await_results(call->stream, spare);
+    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
+        const selv_parameter_ *const one = &kernel->parameters[p];
+        if (selvi_parameter_reduces(one))
+            selvi_store((void *)call->objects[p], one->result_type,
+                        selvi_load((const char *)spare->values + one->offset, one->type),
+                        selvi_kind_of(one->type));
     }
     return status;
 }
@@ -163,10 +173,12 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     set_identities(call);
     memcpy(call->arguments, &partials, sizeof partials);
     work.gpu_blocks_ = count;
+    const bool finishes = blocks && count && call->stream->own_bit && all_go_to_host(kernel, waiting);
     if (!status && count)
-        status = blocks ? selvi_stream_launch(runner.stream, &work)
-                        : run_by_chunks(&runner, kernel, work, partials, count);
-    if (!status) status = fold(&runner, call, partials, count, spare, waiting);
+        status = finishes ? launch_and_finish(call, work, spare)
+                 : blocks ? selvi_stream_launch(runner.stream, &work)
+                          : run_by_chunks(&runner, kernel, work, partials, count);
+    if (!status && !finishes) status = fold(&runner, call, partials, count, spare, waiting);
     if (spare) selvi_allocator_free(pinned, spare, status ? call->stream->bit : 0, false);
     return selvi_runner_close(&runner, status);
 }

@@ -138,18 +138,22 @@ selv_status selvi_exchange_queue(selv_exchange *exchange, selvi_halves halves, s
     return status;
 }
 
+/* A flag travels too fast for the copy within the rank to be worth putting between the signal and the wait.
+ */
 selv_status selvi_exchange_capture(selv_exchange *exchange, selvi_halves halves, selv_stream *stream) {
     selvi_channel *const channel = channel_of(exchange);
+    const bool joined = halves == SELVI_BEGIN_AND_END && channel->polls_memory;
     selv_status status = exchange->write_check && halves != SELVI_BEGIN_AND_END
                              ? selvi_write_check_queue(exchange->write_check, halves == SELVI_END, stream)
                              : SELV_OK;
     if (halves & SELVI_BEGIN) {
         if (!status) status = run_step(exchange, SELVI_STEP_PACK, stream);
-        if (!status) status = selvi_channel_capture_send(channel, stream);
+        if (!status)
+            status = (joined ? selvi_channel_capture_both : selvi_channel_capture_send)(channel, stream);
         if (!status) status = run_step(exchange, SELVI_STEP_SELF, stream);
     }
     if (status || !(halves & SELVI_END)) return status;
-    status = selvi_channel_capture_receive(channel, stream);
+    if (!joined) status = selvi_channel_capture_receive(channel, stream);
     if (!status) status = run_step(exchange, SELVI_STEP_UNPACK, stream);
     channel->parity ^= 1;
     return status;

@@ -66,7 +66,7 @@ static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_
                                   selvi_box_line(job.chunks));
     const selv_type type = widest[selvi_kind_of(job.column.type)];
     const selvi_fold_job fold = {
-        job.chunks, sizeof(selv_number), 1, NULL, {{(const char *)job.partials, result, type, type, job.op}}};
+        job.chunks, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
     return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));
 }
 

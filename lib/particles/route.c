@@ -63,28 +63,23 @@ static selv_status read_counts(selvi_routing *routing, selvi_route_counts *count
                              (size_t)counts_words(&routing->job) * sizeof(int64_t));
 }
 
-/* The log starts empty. */
-static selv_status open_wrap_log(selvi_routing *routing) {
-    selvi_wrap_log log = {.capacity = SELVI_MAX(routing->swarm->wrap_capacity, LEAST_WRAPS)};
-    routing->job.wraps.entries = NULL;
-    if (SELVI_SCRATCH(&routing->runner, log.counts, SELVI_WRAP_COUNTS) ||
-        SELVI_SCRATCH(&routing->runner, log.entries, SELVI_WRAP_LISTS * log.capacity))
-        return selvi_runner_refusal(&routing->runner);
-    const selv_status status =
-        selvi_runner_zero(&routing->runner, log.counts, SELVI_WRAP_COUNTS * sizeof *log.counts);
-    if (!status) routing->job.wraps = log;
-    return status;
-}
-
-/* Marks the leavers, and wraps the positions of those that stay. */
+/* Marks the leavers, and wraps the positions of those that stay. A log of those lasts over further attempts.
+ * One block holds all that starts as zero. */
 static selv_status flag_leavers(selvi_routing *routing, int64_t words) {
     selvi_route_job *const job = &routing->job;
-    const int64_t zeros = words + 1 + counts_words(job) + (words + 1) / 2;
-    if (SELVI_SCRATCH(&routing->runner, job->places, zeros)) return selvi_runner_refusal(&routing->runner);
+    const bool opens_log = job->mode == SELVI_BY_POSITION && !job->wraps.entries;
+    const int64_t zeros = words + 1 + counts_words(job) + (words + 1) / 2,
+                  all = zeros + (opens_log ? SELVI_WRAP_COUNTS : 0);
+    selvi_wrap_log log = {.capacity = SELVI_MAX(routing->swarm->wrap_capacity, LEAST_WRAPS)};
+    if (SELVI_SCRATCH(&routing->runner, job->places, all) ||
+        (opens_log && SELVI_SCRATCH(&routing->runner, log.entries, SELVI_WRAP_LISTS * log.capacity)))
+        return selvi_runner_refusal(&routing->runner);
     job->counts = (selvi_route_counts *)(void *)(job->places + words + 1);
     job->flags = (uint32_t *)(void *)(job->places + words + 1 + counts_words(job));
+    log.counts = job->places + zeros;
     const selv_status status =
-        selvi_runner_zero(&routing->runner, job->places, (size_t)zeros * sizeof(int64_t));
+        selvi_runner_zero(&routing->runner, job->places, (size_t)all * sizeof(int64_t));
+    if (!status && opens_log) job->wraps = log;
     return status
                ? status
                : selvi_runner_run(&routing->runner, selvi_flag_leavers_work(job), selvi_box_line(job->count));
@@ -168,7 +163,8 @@ static int64_t capacity_for(int64_t needed, int64_t capacity, int64_t least) {
 static selv_status enlarge_wrap_log(selvi_routing *routing, int64_t needed) {
     const selv_status status = selvi_routing_unwrap(routing);
     routing->swarm->wrap_capacity = capacity_for(needed, 0, LEAST_WRAPS) + needed / 8;
-    return status ? status : open_wrap_log(routing);
+    if (!status) routing->job.wraps.entries = NULL;
+    return status;
 }
 
 static selv_status try_to_route(selvi_routing *routing, bool *fits) {
@@ -192,9 +188,8 @@ static selv_status try_to_route(selvi_routing *routing, bool *fits) {
 }
 
 static selv_status route(selvi_routing *routing) {
-    const selvi_route_job *const job = &routing->job;
-    selv_status status = job->count && job->mode == SELVI_BY_POSITION ? open_wrap_log(routing) : SELV_OK;
-    for (bool fits = !job->count; !status && !fits;) status = try_to_route(routing, &fits);
+    selv_status status = SELV_OK;
+    for (bool fits = !routing->job.count; !status && !fits;) status = try_to_route(routing, &fits);
     return status || routing->delivery.buffers[SELVI_OUT].pool
                ? status
                : selvi_alltoallv_reserve(&routing->delivery, 0);

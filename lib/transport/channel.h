@@ -112,9 +112,11 @@ typedef struct selvi_channel {
     bool awaits_packing;         /* something that is posted has to wait for the packing */
     bool host_driven;            /* the host has to post and to wait for some link */
     bool uses_mpi, polls_memory; /* for some link's data or signals */
-    uint64_t serial;             /* names it among the context's channels that repeat */
-    uint64_t rounds, awaited;    /* that have begun, and whose waits may have been queued */
-    unsigned parity;             /* of the round */
+    bool signals_at_finish; /* nothing is queued between `packed` and `finish`, so the latter may do for both
+                             */
+    uint64_t serial;        /* names it among the context's channels that repeat */
+    uint64_t rounds, awaited; /* that have begun, and whose waits may have been queued */
+    unsigned parity;          /* of the round */
     selvi_event packed, unpacked;
     selvi_pending unpacking; /* the last, without an event, which a graph could not capture */
     uint64_t streams;        /* that have used the buffers */
@@ -233,6 +235,9 @@ void selvi_channel_end(selvi_channel *channel, selv_stream *stream);
  * on a stream that is being captured. The state stays as it is. */
 selv_status selvi_channel_capture_send(selvi_channel *channel, selv_stream *stream);
 selv_status selvi_channel_capture_receive(selvi_channel *channel, selv_stream *stream);
+
+/* Both at once, which spares the graph a node. */
+selv_status selvi_channel_capture_both(selvi_channel *channel, selv_stream *stream);
 
 /* Before and after the launch of a native graph that holds so many rounds. After a failure of either, the
  * channel is to be aborted. */

@@ -235,6 +235,14 @@ selv_status selvi_channel_capture_receive(selvi_channel *channel, selv_stream *s
     return status;
 }
 
+selv_status selvi_channel_capture_both(selvi_channel *channel, selv_stream *stream) {
+    channel->signals_at_finish = true;
+    selv_status status = selvi_channel_capture_send(channel, stream);
+    if (!status) status = selvi_channel_capture_receive(channel, stream);
+    channel->signals_at_finish = false;
+    return status;
+}
+
 selv_status selvi_channel_begin_captured(selvi_channel *channel, uint64_t rounds, selv_stream *stream) {
     count_rounds(channel, rounds);
     enter(channel, SELVI_POSTED);

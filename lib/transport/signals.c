@@ -110,12 +110,17 @@ selv_status selvi_signals_acquire(selvi_signals *signals, selv_stream *stream) {
                               : SELV_OK;
 }
 
+static selv_status queue_flags(const selvi_signals *signals, selv_stream *stream, bool raises, bool awaits) {
+    const unsigned parity = signals->channel->parity;
+    return stream->device->can.flags->signal(
+        stream->device->state, stream->native, raises ? device_flags(signals, SELVI_OUT, parity) : NULL,
+        awaits ? device_flags(signals, SELVI_IN, parity) : NULL, signals->links.count);
+}
+
 /* A stream that is being captured has no bit. */
 selv_status selvi_signals_packed(selvi_signals *signals, selv_stream *stream) {
-    if (!signals->on_device) return SELV_OK;
-    const selv_status status = stream->device->can.flags->raise(
-        stream->device->state, stream->native, device_flags(signals, SELVI_OUT, signals->channel->parity),
-        signals->links.count);
+    if (!signals->on_device || signals->channel->signals_at_finish) return SELV_OK;
+    const selv_status status = queue_flags(signals, stream, true, false);
     if (!status && stream->bit) signals->sent = signals->channel->rounds;
     return status;
 }
@@ -158,10 +163,8 @@ selv_status selvi_signals_test(selvi_signals *signals, int direction, int *await
 }
 
 selv_status selvi_signals_finish(selvi_signals *signals, selv_stream *stream) {
-    if (!signals->on_device) return SELV_OK;
-    return stream->device->can.flags->await(stream->device->state, stream->native,
-                                            device_flags(signals, SELVI_IN, signals->channel->parity),
-                                            signals->links.count);
+    return signals->on_device ? queue_flags(signals, stream, signals->channel->signals_at_finish, true)
+                              : SELV_OK;
 }
 
 void selvi_signals_end(selvi_signals *signals, selv_stream *stream) {

@@ -125,7 +125,7 @@ int ncclGroupEnd(void) {
     it->next = it->comm->groups;
     it->comm->groups = it;
     return queue_call(it, start_group) ||
-           selvi_strict_flags.await(it->comm->device, it->stream, &(selvi_flag *){&it->finished}, 1) ||
+           selvi_strict_flags.signal(it->comm->device, it->stream, NULL, &(selvi_flag *){&it->finished}, 1) ||
            queue_call(it, finish_group);
 }
 

@@ -86,6 +86,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
     selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
 #define SELV_ARRAY_FOLD_(...)
+#define SELV_ARRAY_FINISH_(...)
 #define SELV_ARRAY_ADD_(...)
 #define SELV_ARRAY_ROW_(kernel, access, record, type, name)                                       \
     &record##_record, SELV_TYPE_RECORD, SELV_TYPE_RECORD, 0, offsetof(kernel##_arguments_, name), \
@@ -105,6 +106,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_JAGGED_SHORTEN_(access, qualifier, record, type, name) \
     SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name.view)
 #define SELV_JAGGED_FOLD_(...)
+#define SELV_JAGGED_FINISH_(...)
 #define SELV_JAGGED_ADD_(...)
 #define SELV_JAGGED_ROW_ SELV_ARRAY_ROW_
 
@@ -120,6 +122,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_VALUE_PASS_ SELV_ARRAY_PASS_
 #define SELV_VALUE_SHORTEN_(...)
 #define SELV_VALUE_FOLD_(...)
+#define SELV_VALUE_FINISH_(...)
 #define SELV_VALUE_ADD_(...)
 #define SELV_VALUE_ROW_(kernel, access, record, type, name)                                                \
     NULL, SELV_TYPE_RECORD, SELV_TYPE_RECORD, SELV_IS_POINTER_(type), offsetof(kernel##_arguments_, name), \
@@ -147,6 +150,9 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_TOTAL_FOLD_(access, qualifier, record, type, name)           \
     selv_fold_block_((selv_op)access, selv_totals_.name, selv_all_.again, \
                      &selv_given_.selv_partials_[blockIdx.x].name);
+#define SELV_TOTAL_FINISH_(access, qualifier, record, type, name)                                          \
+    selv_fold_blocks_((selv_op)access, selv_given_.selv_identity_.name, &selv_given_.selv_partials_->name, \
+                      sizeof selv_totals_, &selv_results_->name);
 #define SELV_TOTAL_ROW_(kernel, access, record, type, name)                   \
     NULL, SELV_TYPE_OF_(SELV_PARTIAL_(access, type)), SELV_TYPE_OF_(type), 0, \
         offsetof(kernel##_totals_, name), sizeof(SELV_PARTIAL_(access, type))

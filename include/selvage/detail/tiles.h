@@ -21,10 +21,20 @@ typedef struct selv_tiled_box_ {
     uint32_t bits[3];       /* a tile is 2^bits wide */
 } selv_tiled_box_;
 
+/* For a launch whose last block folds the partial results itself. It puts them SELV_RESULTS_AT_ bytes behind
+ * the word `written`, which is in pinned memory, and then sets that. All NULL for any other launch. */
+typedef struct selv_finish_ {
+    uint32_t *finished; /* counts the blocks, and is 0 between launches */
+    uint32_t *written;
+} selv_finish_;
+
+#define SELV_RESULTS_AT_ 16
+
 typedef struct selv_tiles_ {
     uint32_t boxes, count;
     uint32_t blocks; /* `count`, unless the kernel has reductions */
     uint32_t again;  /* whether an earlier launch has left partial results */
+    selv_finish_ finish;
     selv_tiled_box_ box[SELV_TILED_BOXES_];
 } selv_tiles_;
 
@@ -91,6 +101,28 @@ static __device__ __forceinline__ void selv_fold_block_(selv_op op, Type value, 
     }
     if (!threadIdx.x) *result = again ? selv_fold_(op, *result, value) : value;
     __syncthreads();
+}
+
+/* Says whether all other blocks have left their partial results. */
+static __device__ __forceinline__ bool selv_is_last_block_(uint32_t *finished) {
+    __shared__ bool last;
+    if (!threadIdx.x) {
+        __threadfence();
+        last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    return last;
+}
+
+/* In the order of the library's own kernel for this. The partial results lie `stride` bytes apart. */
+template <class Type>
+static __device__ __forceinline__ void selv_fold_blocks_(selv_op op, Type total, const Type *first,
+                                                         size_t stride, Type *result) {
+    for (uint32_t n = threadIdx.x; n < gridDim.x; n += SELV_TILE_THREADS_)
+        total =
+            selv_fold_(op, total, *(const volatile Type *)(const void *)((const char *)first + n * stride));
+    selv_fold_block_(op, total, false, result);
 }
 
 #ifndef SELV_RUN_TIME_

@@ -14,6 +14,14 @@ SELV_INLINE int64_t flawed(selvi_route_error error) {
     return WRAPS_IN_PLACE - 1 - (int64_t)error;
 }
 
+SELV_INLINE int lowest_bit(uint32_t bits) {
+#ifdef SELV_DEVICE_PASS_
+    return (int)__ffs((int)bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
 SELV_INLINE void load_position(const selv_column *column, int axes, int64_t i, double x[SELV_MAX_AXES]) {
     const char *const at = selv_column_at(column, i, 0, 0);
     SELV_UNROLL
@@ -30,11 +38,24 @@ SELV_INLINE int is_between(int axes, const double *lo, const double x[SELV_MAX_A
     return between;
 }
 
+/* Exactly fmod() of a finite `x`. A GPU's own would be nine tenths of the kernels' code, and spill their
+ * registers. */
+SELV_INLINE double modulo(double x, double period) {
+    double rest = fabs(x), step = period;
+    while (step <= rest / 2) step *= 2;
+    while (step >= period) {
+        if (rest >= step) rest -= step;
+        step /= 2;
+    }
+    return x < 0 ? -rest : rest;
+}
+
 /* As it will be stored. What rounds onto the upper edge, or past either, is the lower edge. */
 SELV_INLINE double wrapped(const selvi_domain *domain, int a, double x, selv_type type) {
     const double lo = domain->lo[a], hi = domain->hi[a], period = hi - lo;
     if (!domain->periodic[a] || (x >= lo && x < hi)) return x;
-    if (x < lo - period || x >= hi + period) x = lo + fmod(fmod(x, period) - fmod(lo, period), period);
+    if ((x < lo - period || x >= hi + period) && fabs(x) < INFINITY)
+        x = lo + modulo(modulo(x, period) - modulo(lo, period), period);
     x = x < lo ? x + period : x >= hi ? x - period : x;
     if (type == SELV_TYPE_F32) x = (float)x;
     return x >= lo && x < hi ? x : domain->least[a];
@@ -92,13 +113,13 @@ SELV_INLINE void wrap_position(const selv_column *column, const selvi_domain *do
 
 SELV_INLINE void wrap_in_place(const selvi_route_job *job, int64_t i) {
     const int64_t list = (uint32_t)(i / SELVI_ROUTE_WORD) % SELVI_WRAP_LISTS;
-    const int64_t place = SELV_ATOMIC_ADD(&job->wraps.counts[list * SELVI_WRAP_SPACING], (int64_t)1);
     selvi_wrap_entry entry = {i, {0}};
+    load_position(&job->column, job->domain.axes, i, entry.x);
+    const int64_t place = SELV_ATOMIC_ADD(&job->wraps.counts[list * SELVI_WRAP_SPACING], (int64_t)1);
     if (place >= job->wraps.capacity) {
         SELV_ATOMIC_MAX(&job->counts->longest_wrap_list, place + 1);
         return;
     }
-    load_position(&job->column, job->domain.axes, i, entry.x);
     job->wraps.entries[list * job->wraps.capacity + place] = entry;
     wrap_position(&job->column, &job->domain, i, entry.x);
 }
@@ -201,54 +222,66 @@ static void selvi_flag_leavers_work_host(const void *arguments, const selv_box *
 #ifdef SELV_GPU_COMPILER_
 enum { IN_FLIGHT = 4, MOST_PER_THREAD = 16, THREADS_OF_A_GPU = 1 << 18 };
 
-static __host__ __device__ int per_thread(int64_t count) {
+static int per_thread(int64_t count) {
     return count < THREADS_OF_A_GPU                     ? 1
            : count / THREADS_OF_A_GPU < MOST_PER_THREAD ? (int)(count / THREADS_OF_A_GPU)
                                                         : MOST_PER_THREAD;
 }
 
-/* As may_move() for several particles, with all loads under way at once. One beyond the end rereads the
- * first. */
-static __device__ __forceinline__ void look_at_doubles(const selvi_route_job *job, int64_t first, int n,
-                                                       int end, int moves[IN_FLIGHT]) {
+/* As may_move() for several particles. It has no branch, so that all loads are under way at once. A particle
+ * beyond the end repeats the first, and so does an axis. */
+static __device__ __forceinline__ unsigned look_at_doubles(const selvi_route_job *job, int64_t first, int n,
+                                                           int end) {
     const int ghosts = job->mode == SELVI_AS_GHOSTS;
+    const double *const lo = ghosts ? job->inner_lo : job->domain.own_lo, *const hi =
+                                                                              ghosts ? job->inner_hi
+                                                                                     : job->domain.own_hi;
     selv_column column = job->column;
     double x[IN_FLIGHT][SELV_MAX_AXES];
+    unsigned moves = 0;
     column.type = SELV_TYPE_F64;
     SELV_UNROLL
     for (int k = 0; k < IN_FLIGHT; k++)
         load_position(&column, job->domain.axes,
                       first + (n + k * SELV_TILE_THREADS_ < end ? n + k * SELV_TILE_THREADS_ : n), x[k]);
     SELV_UNROLL
-    for (int k = 0; k < IN_FLIGHT; k++)
-        moves[k] = (n + k * SELV_TILE_THREADS_ < end) &
-                   !is_between(job->domain.axes, ghosts ? job->inner_lo : job->domain.own_lo, x[k],
-                               ghosts ? job->inner_hi : job->domain.own_hi);
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        const double low = lo[a < job->domain.axes ? a : 0], high = hi[a < job->domain.axes ? a : 0];
+        SELV_UNROLL
+        for (int k = 0; k < IN_FLIGHT; k++)
+            moves |= ((unsigned)!(x[k][a] >= low) | (unsigned)!(x[k][a] < high)) << k;
+    }
+    return moves;
+}
+
+static __device__ __forceinline__ unsigned look_one_by_one(const selvi_route_job *job, int64_t first, int n,
+                                                           int end) {
+    unsigned moves = 0;
+#pragma unroll 1
+    for (int k = 0; k < IN_FLIGHT && n + k * SELV_TILE_THREADS_ < end; k++)
+        moves |= (unsigned)may_move(job, first + n + k * SELV_TILE_THREADS_) << k;
+    return moves;
 }
 
 /* A block first lists its few particles that may move. Otherwise nearly every warp would take the long path,
- * for one or two of its threads. */
+ * for one or two of its threads. `tiles.count` is the number of particles for each block. */
 static __global__ __launch_bounds__(SELV_TILE_THREADS_,
-                                    4) void flag_on_gpu(const selv_tiles_,
+                                    4) void flag_on_gpu(const SELV_IN_PLACE_ selv_tiles_ tiles,
                                                         const SELV_IN_PLACE_ selvi_route_job job) {
     __shared__ uint16_t listed[MOST_PER_THREAD * SELV_TILE_THREADS_];
     __shared__ unsigned count;
-    const int share = per_thread(job.count) * SELV_TILE_THREADS_;
+    const int share = (int)tiles.count;
     const int64_t first = (int64_t)blockIdx.x * share;
     const int end = job.count - first < share ? (int)(job.count - first) : share;
     if (!threadIdx.x) count = 0;
     __syncthreads();
     for (int n = (int)threadIdx.x; n < end; n += IN_FLIGHT * SELV_TILE_THREADS_) {
-        int moves[IN_FLIGHT];
-        if (job.mode != SELVI_BY_RANK && job.column.type == SELV_TYPE_F64)
-            look_at_doubles(&job, first, n, end, moves);
-        else
-            for (int k = 0; k < IN_FLIGHT; k++)
-                moves[k] =
-                    n + k * SELV_TILE_THREADS_ < end && may_move(&job, first + n + k * SELV_TILE_THREADS_);
-        SELV_UNROLL
-        for (int k = 0; k < IN_FLIGHT; k++) {
-            if (moves[k]) listed[atomicAdd(&count, 1U)] = (uint16_t)(n + k * SELV_TILE_THREADS_);
+        unsigned moves = job.mode != SELVI_BY_RANK && job.column.type == SELV_TYPE_F64
+                             ? look_at_doubles(&job, first, n, end)
+                             : look_one_by_one(&job, first, n, end);
+        for (; moves; moves &= moves - 1) {
+            const int one = n + lowest_bit(moves) * SELV_TILE_THREADS_;
+            if (one < end) listed[atomicAdd(&count, 1U)] = (uint16_t)one;
         }
     }
     __syncthreads();
@@ -260,6 +293,7 @@ static int selvi_flag_leavers_work_start(void *stream, const selv_tiles_ *given,
                   share = (int64_t)per_thread(count) * SELV_TILE_THREADS_;
     selv_tiles_ tiles = {};
     if (given->again) return 0; /* the first launch of a long range has done it all */
+    tiles.count = (uint32_t)share;
     tiles.blocks = (uint32_t)((count + share - 1) / share);
     return selv_start_((const void *)flag_on_gpu, stream, &tiles, job);
 }
@@ -271,14 +305,6 @@ SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
     if (i % job->wraps.capacity >= job->wraps.counts[i / job->wraps.capacity * SELVI_WRAP_SPACING]) return;
     const selvi_wrap_entry *const entry = &job->wraps.entries[i];
     for (int a = 0; a < job->domain.axes; a++) store_coordinate(&job->column, entry->index, a, entry->x[a]);
-}
-
-SELV_INLINE int lowest_bit(uint32_t bits) {
-#ifdef SELV_DEVICE_PASS_
-    return (int)__ffs((int)bits) - 1;
-#else
-    return __builtin_ctz(bits);
-#endif
 }
 
 SELVI_KERNEL(selvi_list_leavers_work, selvi_route_job, "listing travellers", GRAIN / SELVI_ROUTE_WORD) {

@@ -41,6 +41,8 @@ done
 result $? "a misspelt setting fails it"
 (export SELV_TRANSPORT=self && fails cpu 2 'FAILED  *self within nodes: ' ' *cure: give SELV_TRANSPORT another')
 result $? "so does a transport that reaches no other rank"
+(export SELV_TRANSPORT=nccl && fails cpu 2 'FAILED .*the transport nccl needs the cuda or hip' ' *cure: run on GPUs with NCCL')
+result $? "so does nccl without a GPU"
 (export SELV_STRICT_MEMORY=4M && fails strict 2 'FAILED .*the simulated device is full' ' *cure: free some memory')
 result $? "a full device fails it, and is named"
 ! (export SELV_DEVICE=9 && launch strict 2 tools/selvage-info --check --early) && [ "$(grep -c 'asks for device 9' "$output")" -eq 1 ] && has 'verdict: FAILED'

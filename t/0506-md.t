@@ -31,9 +31,9 @@ energy_within() {
     }' "$config"
 }
 
-# weighs BACKEND RANKS FILE CUTOFF ENERGY
+# weighs BACKEND RANKS FILE CUTOFF ENERGY [OPTION]
 weighs() {
-    launch "$1" "$2" examples/mpi/md --config "$3" --cutoff "$4" &&
+    launch "$1" "$2" examples/mpi/md --config "$3" --cutoff "$4" ${6:+"$6"} &&
         awk -v wanted="$5" '$1 == "energy" { good = ($2 / wanted - 1) ^ 2 < 1e-20 } END { exit !good }' "$output"
 }
 
@@ -41,16 +41,16 @@ near=$(energy_within 1.6) far=$(energy_within 5)
 for backend in $backends; do
     case $backend in
     worker) runs= ;;
-    strict+aware) runs=aos:3 ;;
-    cpu) runs='soa:1 aos:2 aosoa:3 soa:4 aosoa:8' ;;
-    strict) runs='soa:1 aos:2 aosoa:8' ;;
-    *) runs='soa:1 aos:1 aosoa:1 soa:2 aosoa:2' ;;
+    strict+aware) runs=aos:half:3 ;;
+    cpu) runs='soa:half:1 aos:full:2 aosoa:half:3 soa:full:4 aosoa:half:8' ;;
+    strict) runs='soa:full:1 aos:half:2 aosoa:full:8' ;;
+    *) runs='soa:full:1 aos:half:1 aosoa:full:1 soa:full:2 aosoa:half:2' ;;
     esac
     for run in $runs; do
-        layout=${run%:*} ranks=${run#*:}
-        launch "$backend" "$ranks" examples/mpi/md --melt --layout "$layout" && follows_the_log "$output"
-        result $? "$backend on $ranks: the melt in $layout follows the log of LAMMPS"
-        weighs "$backend" "$ranks" "$config" 5 "$far"
+        layout=${run%%:*} ranks=${run##*:} pairs=$(echo "$run" | cut -d: -f2)
+        launch "$backend" "$ranks" examples/mpi/md --melt --layout "$layout" --pairs "$pairs" && follows_the_log "$output"
+        result $? "$backend on $ranks: the melt in $layout, with $pairs lists, follows the log of LAMMPS"
+        weighs "$backend" "$ranks" "$config" 5 "$far" "--pairs=$pairs"
         result $? "$backend on $ranks: the energy is right with a cut-off longer than the box"
     done
 done
@@ -85,7 +85,7 @@ END
 ! launch cpu 2 examples/mpi/md --config /nowhere --cutoff 3 && grep -q '^md: /nowhere' "$output"
 result $? "a file that one rank cannot read stops all"
 
-for arguments in "--melt --cells 0" "--melt --layout x" "--config $config" "--melt --cutoff 3"; do
+for arguments in "--melt --cells 0" "--melt --layout x" "--melt --pairs x" "--config $config" "--melt --cutoff 3"; do
     # shellcheck disable=SC2086 # several arguments
     ! launch cpu 0 examples/mpi/md $arguments && grep -Eq '^(usage|md): ' "$output"
     result $? "md $(echo "$arguments" | sed "s|$config|FILE|") is refused"

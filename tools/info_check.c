@@ -93,6 +93,7 @@ static void check_placement(job *it) {
 
 static const char *cure_of_crash(const job *it, selv_transport transport) {
     if (transport == SELV_TRANSPORT_PEER) return "set SELV_TRANSPORT=staged";
+    if (transport == SELV_TRANSPORT_NCCL) return "unset SELV_TRANSPORT";
     return transport == SELV_TRANSPORT_DIRECT && !it->info.host_memory ? "set SELV_GPU_AWARE_MPI=no"
                                                                        : "test MPI without Selvage";
 }
@@ -102,6 +103,7 @@ static const char *cure_of(const char *problem, const char *otherwise) {
     static const char *const cures[][2] = {
         {"SELV_TRANSPORT", "give SELV_TRANSPORT another value, the same on all ranks, or unset it"},
         {"disagree on the transport", "give all ranks the same SELV_TRANSPORT"},
+        {"transport nccl", "run on GPUs with NCCL in LD_LIBRARY_PATH, or unset SELV_TRANSPORT"},
         {"ulimit", "raise that limit"},
         {"different containers", "start the ranks of a node in one container, or set SELV_TRANSPORT=staged"},
         {"does not arrive",
@@ -143,12 +145,14 @@ static bool check_transport(job *it, const ring *among, selv_transport transport
 static bool is_tried(selv_transport transport, bool within) {
     char name[32];
     if (is_set("SELV_TRANSPORT", name)) return strcasecmp(name, selv_transport_name(transport)) == 0;
-    return transport != SELV_TRANSPORT_SELF && (within || transport != SELV_TRANSPORT_PEER);
+    return transport != SELV_TRANSPORT_SELF && transport != SELV_TRANSPORT_NCCL &&
+           (within || transport != SELV_TRANSPORT_PEER);
 }
 
 static void check_transports(job *it, bool within) {
     static const selv_transport transports[] = {SELV_TRANSPORT_SELF, SELV_TRANSPORT_PEER,
-                                                SELV_TRANSPORT_STAGED, SELV_TRANSPORT_DIRECT};
+                                                SELV_TRANSPORT_STAGED, SELV_TRANSPORT_DIRECT,
+                                                SELV_TRANSPORT_NCCL};
     ring among = {MPI_COMM_NULL, 0, 0};
     MPI_Comm_split(MPI_COMM_WORLD, within ? it->mpi.node_leader : it->mpi.node_rank, it->rank, &among.comm);
     MPI_Comm_rank(among.comm, &among.rank);

@@ -3,10 +3,13 @@
 #include "md_input.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char usage[] =
-    "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa]\n"
-    "       md --config FILE --cutoff R [--layout aos|soa|aosoa]\n"
+    "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa] [--pairs half|full]\n"
+    "       md --config FILE --cutoff R [--layout aos|soa|aosoa] [--pairs half|full]\n"
+    "  --pairs   whether a pair is listed with one of its atoms, or with both (full on a GPU, otherwise "
+    "half)\n"
     "  --cells   fcc cells of 4 atoms along each edge, from 1 to 4000 (10)\n"
     "  --steps   with a row for every 50th and the last (250)\n"
     "  --config  a line of 3 box edges, one of the count, then `index x y z` for each atom";
@@ -19,7 +22,7 @@ static const double density = 0.8442, temperature = 3, melt_cutoff = 2.5, skin =
 typedef struct settings {
     bool melt;
     long cells, steps, layout;
-    const char *config;
+    const char *config, *pairs;
     double cutoff;
 } settings;
 
@@ -36,13 +39,11 @@ typedef struct fluid {
 } fluid;
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {{"melt", no_argument, NULL, 'm'},
-                                            {"cells", required_argument, NULL, 'n'},
-                                            {"steps", required_argument, NULL, 's'},
-                                            {"layout", required_argument, NULL, 'l'},
-                                            {"config", required_argument, NULL, 'f'},
-                                            {"cutoff", required_argument, NULL, 'r'},
-                                            STANDARD_OPTIONS};
+    static const struct option options[] = {
+        {"melt", no_argument, NULL, 'm'},         {"cells", required_argument, NULL, 'n'},
+        {"steps", required_argument, NULL, 's'},  {"layout", required_argument, NULL, 'l'},
+        {"pairs", required_argument, NULL, 'p'},  {"config", required_argument, NULL, 'f'},
+        {"cutoff", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
     settings given = {.cells = 10, .steps = 250, .layout = SELV_SOA};
     bool dynamic = false;
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
@@ -50,6 +51,8 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'n') given.cells = number(optarg, 4000);
         if (option == 's') given.steps = number(optarg, 1000000000);
         if (option == 'l') given.layout = layout_named(optarg);
+        if (option == 'p') given.pairs = optarg;
+        if (option == 'p' && strcmp(optarg, "half") != 0 && strcmp(optarg, "full") != 0) stop(2, usage);
         if (option == 'f') given.config = optarg;
         if (option == 'r' && (!read_real(optarg, &given.cutoff) || given.cutoff <= 0)) stop(2, usage);
         dynamic |= option == 'n' || option == 's';
@@ -61,13 +64,13 @@ static settings read_arguments(int argc, char **argv) {
 }
 
 /* The atoms may start on any rank. */
-static void set_up(fluid *md, const selv_array_options *atoms, const double edges[3]) {
+static void set_up(fluid *md, const settings *given, const selv_array_options *atoms, const double edges[3]) {
     enum { CELLS = 55440 }; /* which many counts of ranks divide */
     selv_grid *grid = NULL;
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
     md->stream = selv_context_stream(md->context);
-    md->way = selv_stream_native(md->stream) ? (pairing){GPU_LANES, true} : (pairing){1, false};
-    if (getenv("LANES")) md->way = (pairing){atoi(getenv("LANES")), !!getenv("FULL")}; // TEMPORARY
+    const bool full = given->pairs ? !strcmp(given->pairs, "full") : selv_stream_native(md->stream) != NULL;
+    md->way = (pairing){full ? GPU_LANES : 1, full};
     check_collective(selv_grid_create(
         md->context, &SELV_GRID(.extent = {CELLS, CELLS, CELLS}, .periodic = {1, 1, 1}), &grid));
     check(selv_array_create(md->context, atoms, &md->atoms));
@@ -208,7 +211,7 @@ static void melt(const settings *given) {
                  edge = (double)given->cells * spacing;
     fluid md = {.cutoff = melt_cutoff, .reach = melt_cutoff + skin};
     double sums[SUMS] = {0};
-    set_up(&md,
+    set_up(&md, given,
            &SELV_ARRAY(.record = &atom_record, .extent = {end - first}, .layout = (selv_layout)given->layout),
            (double[]){edge, edge, edge});
     heat(&md, first, given->cells, spacing, count);
@@ -242,7 +245,7 @@ static void weigh(const settings *given) {
     if (!good) free(read.atoms);
     if (!good) stop(EXIT_FAILURE, read.error);
     MPI_Bcast(read.edges, 3, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    set_up(&md,
+    set_up(&md, given,
            &SELV_ARRAY(.record = &atom_record, .extent = {read.count}, .layout = (selv_layout)given->layout,
                        .structs = read.atoms),
            read.edges);

@@ -11,6 +11,9 @@
 
 enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64, MOST_PARAMETERS = 64 };
 
+enum { MOST_WORDS = 2 * (MOST_PARAMETERS + 1) };
+_Static_assert(MOST_WORDS <= SELV_TILE_THREADS_, "a block has a thread for each word");
+
 /* The kernel's arguments follow at the next aligned place, and then its boxes. */
 typedef struct chunking {
     void (*run)(const void *arguments, const selv_box *part);
@@ -68,9 +71,9 @@ static void set_identities(const selv_call_ *call) {
 }
 
 /* Pinned memory for the results that the device cannot write. */
-typedef struct host_results {
-    _Atomic uint32_t written;
-    _Alignas(SELV_RESULTS_AT_) selv_number values[MOST_PARAMETERS + 1];
+typedef union host_results {
+    selv_number values[MOST_PARAMETERS]; /* from the second launch */
+    _Atomic uint64_t words[MOST_WORDS];  /* from a last block, as selv_finish_ says */
 } host_results;
 
 /* The results with a bit in `waiting` go to `spare`, and are copied from there. */
@@ -107,28 +110,32 @@ static bool all_go_to_host(const selv_kernel_ *kernel, uint64_t waiting) {
 
 /* A GPU's runtime takes microseconds to notice the end of a kernel, so the host first polls for a while.
  * Without hints, though, it may not touch managed memory before the runtime has noticed. */
-static selv_status await_results(selv_stream *stream, const host_results *results) {
+static selv_status await_results(selv_stream *stream, const host_results *results, size_t words) {
     enum { MOST_POLLS = 1 << 17 };
     selvi_device *const device = stream->device;
+    size_t written = 0;
     for (unsigned turn = 0; device->hints && !device->watchdogs.first && turn < MOST_POLLS; turn++) {
-        if (results->written) return selvi_watchdogs_take_failure(device);
+        written += results->words[written] >= SELV_WRITTEN_;
+        if (written == words) return selvi_watchdogs_take_failure(device);
     }
     return selvi_stream_synchronize(stream);
 }
 
 static selv_status launch_and_finish(const selv_call_ *call, selv_work work, host_results *spare) {
     const selv_kernel_ *const kernel = call->kernel;
-    spare->written = 0;
-    work.gpu_finish_.written = (uint32_t *)&spare->written;
+    const size_t words = (kernel->totals_size + 3) / 4;
+    _Alignas(selv_number) char totals[4 * MOST_WORDS];
+    memset(spare, 0, words * sizeof *spare->words);
+    work.gpu_finish_.results = (uint64_t *)spare->words;
     selv_status status = selvi_stream_counter(call->stream, &work.gpu_finish_.finished);
     if (!status) status = selvi_stream_launch(call->stream, &work);
-    if (!status) status = await_results(call->stream, spare);
+    if (!status) status = await_results(call->stream, spare, words);
+    for (size_t n = 0; n < words; n++) memcpy(totals + 4 * n, &(uint32_t){(uint32_t)spare->words[n]}, 4);
     for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &kernel->parameters[p];
         if (selvi_parameter_reduces(one))
             selvi_store((void *)call->objects[p], one->result_type,
-                        selvi_load((const char *)spare->values + one->offset, one->type),
-                        selvi_kind_of(one->type));
+                        selvi_load(totals + one->offset, one->type), selvi_kind_of(one->type));
     }
     return status;
 }
@@ -139,11 +146,15 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &call->kernel->parameters[p];
         if (!selvi_parameter_reduces(one)) continue;
-        if (call->stream->recording && selvi_pointer_space(device, call->objects[p]) == SELV_SPACE_HOST)
+        const bool ordinary = selvi_pointer_space(device, call->objects[p]) == SELV_SPACE_HOST;
+        if (call->stream->recording && ordinary)
             return selvi_recording_refuse(call->stream, "a reduction's result is in ordinary host memory");
-        if (selvi_pointer_reached(device, call->objects[p])) continue;
-        if (selvi_pointer_check_device(device, call->objects[p]))
-            return SELVI_INVALID("%s: %s", one->name, selvi_cause());
+        /* Each of these questions goes to the GPU's runtime, so the usual case asks only one. */
+        if (!ordinary || !device->ops->synchronize) {
+            if (selvi_pointer_reached(device, call->objects[p])) continue;
+            if (selvi_pointer_check_device(device, call->objects[p]))
+                return SELVI_INVALID("%s: %s", one->name, selvi_cause());
+        }
         *waiting |= (uint64_t)1 << p;
     }
     return SELV_OK;

@@ -152,13 +152,10 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
             if (!name##_reduces_) return;                                                           \
         }                                                                                           \
         SELV_EACH_(SELV_PART_, FOLD_, __VA_ARGS__)                                                  \
-        if (!selv_all_.finish.written || !selv_is_last_block_(selv_all_.finish.finished)) return;   \
-        SELV_UNUSED_ name##_totals_ *const selv_results_ =                                          \
-            (name##_totals_ *)(void *)((char *)selv_all_.finish.written + SELV_RESULTS_AT_);        \
+        if (!selv_all_.finish.results || !selv_is_last_block_(selv_all_.finish.finished)) return;   \
+        __shared__ selv_results_of_<name##_totals_> selv_results_;                                  \
         SELV_EACH_(SELV_PART_, FINISH_, __VA_ARGS__)                                                \
-        if (threadIdx.x) return;                                                                    \
-        __threadfence_system();                                                                     \
-        *(volatile uint32_t *)selv_all_.finish.written = 1;                                         \
+        selv_publish_(selv_results_, selv_all_.finish.results);                                     \
     }
 #define SELV_GPU_(axes, name, ...)                                                                         \
     SELV_BLOCK_(axes, name, __VA_ARGS__)                                                                   \

@@ -152,7 +152,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
                      &selv_given_.selv_partials_[blockIdx.x].name);
 #define SELV_TOTAL_FINISH_(access, qualifier, record, type, name)                                          \
     selv_fold_blocks_((selv_op)access, selv_given_.selv_identity_.name, &selv_given_.selv_partials_->name, \
-                      sizeof selv_totals_, &selv_results_->name);
+                      sizeof selv_totals_, &selv_results_.totals.name);
 #define SELV_TOTAL_ROW_(kernel, access, record, type, name)                   \
     NULL, SELV_TYPE_OF_(SELV_PARTIAL_(access, type)), SELV_TYPE_OF_(type), 0, \
         offsetof(kernel##_totals_, name), sizeof(SELV_PARTIAL_(access, type))

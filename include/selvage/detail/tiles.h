@@ -21,14 +21,15 @@ typedef struct selv_tiled_box_ {
     uint32_t bits[3];       /* a tile is 2^bits wide */
 } selv_tiled_box_;
 
-/* For a launch whose last block folds the partial results itself. It puts them SELV_RESULTS_AT_ bytes behind
- * the word `written`, which is in pinned memory, and then sets that. All NULL for any other launch. */
+/* For a launch whose last block folds the partial results itself. All NULL for any other launch. */
 typedef struct selv_finish_ {
     uint32_t *finished; /* counts the blocks, and is 0 between launches */
-    uint32_t *written;
+    /* In pinned memory. Each word takes four bytes of the results, and SELV_WRITTEN_. One flag behind all the
+     * results would need a fence, which waits for a round trip to the host. */
+    uint64_t *results;
 } selv_finish_;
 
-#define SELV_RESULTS_AT_ 16
+#define SELV_WRITTEN_ ((uint64_t)1 << 32)
 
 typedef struct selv_tiles_ {
     uint32_t boxes, count;
@@ -103,13 +104,14 @@ static __device__ __forceinline__ void selv_fold_block_(selv_op op, Type value, 
     __syncthreads();
 }
 
-/* Says whether all other blocks have left their partial results. */
+/* Says whether all other blocks have left their partial results. If so, the host sees all that they have
+ * written before anything that this block writes next. */
 static __device__ __forceinline__ bool selv_is_last_block_(uint32_t *finished) {
     __shared__ bool last;
     if (!threadIdx.x) {
         __threadfence();
         last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
-        __threadfence();
+        if (last) __threadfence_system();
     }
     __syncthreads();
     return last;
@@ -123,6 +125,17 @@ static __device__ __forceinline__ void selv_fold_blocks_(selv_op op, Type total,
         total =
             selv_fold_(op, total, *(const volatile Type *)(const void *)((const char *)first + n * stride));
     selv_fold_block_(op, total, false, result);
+}
+
+template <class Totals> union selv_results_of_ {
+    Totals totals;
+    uint32_t words[(sizeof(Totals) + 3) / 4];
+};
+
+template <class Totals>
+static __device__ __forceinline__ void selv_publish_(const selv_results_of_<Totals> &results,
+                                                     volatile uint64_t *to) {
+    if (threadIdx.x < sizeof results.words / 4) to[threadIdx.x] = SELV_WRITTEN_ | results.words[threadIdx.x];
 }
 
 #ifndef SELV_RUN_TIME_

@@ -43,6 +43,13 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, SELV_UNUSED_ in
     return PMPI_Isend(buf, count, datatype, MPI_PROC_NULL, tag, comm, request);
 }
 
+/* The others are always ready for a delivery. */
+int MPI_Recv(void *buf, int count, MPI_Datatype datatype, SELV_UNUSED_ int source, int tag, MPI_Comm comm,
+             MPI_Status *status) {
+    const int error = PMPI_Recv(buf, count, datatype, MPI_PROC_NULL, tag, comm, status);
+    return error || status == MPI_STATUS_IGNORE ? error : MPI_Status_set_elements(status, datatype, count);
+}
+
 MPI_Comm pretend_cart(const int dims[3]) {
     if (cart == MPI_COMM_NULL)
         MPI_Cart_create(MPI_COMM_SELF, 3, (int[]){1, 1, 1}, (int[]){1, 1, 1}, 0, &cart);

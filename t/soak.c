@@ -7,9 +7,12 @@
 enum { EXCHANGES = 100000, CYCLES = 1000, SLACK = 1 << 20 };
 
 static long mpi_objects;
+/* Only persistent requests are counted. The library frees some others as soon as it has them. */
+static const MPI_Request *just_sent;
 
 #define COUNTED(change, name, parameters, ...) \
     int MPI_##name parameters {                \
+        just_sent = NULL;                      \
         mpi_objects += (change);               \
         return PMPI_##name(__VA_ARGS__);       \
     }
@@ -27,7 +30,6 @@ COUNTED(1, Recv_init,
         (void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
          MPI_Request *request),
         buf, count, datatype, source, tag, comm, request)
-COUNTED(-1, Request_free, (MPI_Request * request), request)
 COUNTED(1, Type_contiguous, (int count, MPI_Datatype oldtype, MPI_Datatype *newtype), count, oldtype, newtype)
 COUNTED(1, Type_create_hvector,
         (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype), count,
@@ -45,6 +47,18 @@ COUNTED(1, Type_create_hindexed,
 COUNTED(1, Op_create, (MPI_User_function * function, int commute, MPI_Op *op), function, commute, op)
 COUNTED(-1, Op_free, (MPI_Op * op), op)
 COUNTED(-1, Type_free, (MPI_Datatype * type), type)
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    just_sent = request;
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Request_free(MPI_Request *request) {
+    mpi_objects -= request != just_sent;
+    just_sent = NULL;
+    return PMPI_Request_free(request);
+}
 
 /* A sanitizer holds freed memory back, so there only the counts are compared. */
 static long resident_bytes(void) {
@@ -91,7 +105,7 @@ static void many_exchanges(void) {
         ring_options.transport = n ? SELV_TRANSPORT_STAGED : SELV_TRANSPORT_AUTO;
         rings[n] = ring_open(ctx, 2, SELV_HALO(.low = {0, 0, 1}, .high = {0, 0, 1}), true);
     }
-    expect(mpi_objects > 4);
+    expect(mpi_objects > 2);
     stays_level(exchange, EXCHANGES);
     for (int n = 0; n < 2; n++) ring_close(&rings[n]);
 }

@@ -191,6 +191,12 @@ static selv_status create_exchange(const selv_plan *plan, selv_array *array, sel
                                 &made.exchange);
 }
 
+/* A neighbour's failure may show only at the next wait. */
+static selv_status awaited(selv_status status) {
+    stop_faults();
+    return status ? status : selv_stream_synchronize(ON);
+}
+
 static void plans_and_exchanges(void) {
     const selv_list next = {(rank + 1) % ranks, .count = 3, .indices = sizes},
                     last = {(rank + 2) % ranks, .count = 3, .first = 10};
@@ -212,7 +218,7 @@ static void plans_and_exchanges(void) {
     SWEEP(COLLECTIVE, create_exchange(kit.plan, kit.field, SELV_OP_SUM, SELV_TRANSPORT_AUTO))
     SWEEP(COLLECTIVE, create_exchange(kit.lists, kit.line, SELV_OP_MAX, SELV_TRANSPORT_STAGED))
     SWEEP(COLLECTIVE, selv_exchange_tune(kit.exchange, ON))
-    SWEEP(LOCAL, selv_exchange_run(kit.exchange, ON))
+    SWEEP(LOCAL, awaited(selv_exchange_run(kit.exchange, ON)))
     SWEEP(COLLECTIVE | WRITES, selv_jagged_exchange(kit.jagged, kit.lists, ON))
 }
 
@@ -246,7 +252,7 @@ static selv_status renew_ghosts(const trial *it) {
     return status;
 }
 
-static selv_status record_and_launch(void) {
+static selv_status record(void) {
     selv_status status = selv_graph_begin(ON);
     if (status) return status;
     status = selv_array_copy(kit.twin, kit.line, ON);
@@ -254,11 +260,23 @@ static selv_status record_and_launch(void) {
     if (!status) status = selv_exchange_run(kit.exchange, ON);
     if (status) stop_faults();
     const selv_status ended = selv_graph_end(ON, &made.graph);
-    return status || ended ? status ? status : ended : selv_graph_launch(made.graph, ON);
+    return status ? status : ended;
+}
+
+/* The fault is not for the recording, which is local. The second launch has to follow the first, on another
+ * stream. */
+static selv_status launch_twice(const trial *it) {
+    plant_fault(0);
+    must(record());
+    must(selv_stream_create(context, &made.stream));
+    plant_fault(rank == 1 ? it->number : 0);
+    const selv_status status = selv_graph_launch(made.graph, made.stream);
+    return awaited(status ? status : selv_graph_launch(made.graph, ON));
 }
 
 static void graphs_and_reductions(void) {
-    SWEEP(WRITES, record_and_launch())
+    SWEEP(LOCAL, record())
+    SWEEP(WRITES, launch_twice(&it))
     SWEEP(WRITES, selv_allreduce(kit.block, 2, SELV_TYPE_U8, SELV_OP_MAX, ON))
 }
 

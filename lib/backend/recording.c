@@ -27,7 +27,7 @@ selv_status selvi_recording_end(selv_stream *stream, selvi_recording **recording
         return SELVI_FAIL(SELV_ERR_STATE,
                           "work that was queued on the native stream cannot be recorded, and has not run");
     return (*recording)->incomplete
-               ? SELVI_FAIL(SELV_ERR_MEMORY, "the host had no memory for a part of the recording")
+               ? SELVI_FAIL(SELV_ERR_MEMORY, "the host has no memory for a part of the recording")
                : SELV_OK;
 }
 

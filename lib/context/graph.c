@@ -61,11 +61,10 @@ selv_status selv_graph_end(selv_stream *stream, selv_graph **graph) {
     return SELV_OK;
 }
 
-/* `native` is for SELVI_NATIVE. */
+/* `native` is for SELVI_NATIVE. `status` is the caller's so far, which the dependencies have to hear of. */
 static selv_status run_pass(const selvi_recording *recording, selv_stream *stream, selvi_pass pass,
-                            void *native) {
+                            void *native, selv_status status) {
     const selvi_device *const device = stream->device;
-    selv_status status = SELV_OK;
     SELVI_EACH(it, &recording->dependencies) {
         const selv_status outcome = (*it)->ops->enter ? (*it)->ops->enter(*it, stream, pass) : SELV_OK;
         if (!status) status = outcome;
@@ -88,7 +87,7 @@ static selv_status capture(const selv_graph *graph, void **native) {
     selv_status status = device->ops->stream_create(device->state, &own.native);
     if (status) return status;
     if (!(status = ops->begin(device->state, own.native))) {
-        status = run_pass(graph->recording, &own, SELVI_CAPTURE, NULL);
+        status = run_pass(graph->recording, &own, SELVI_CAPTURE, NULL, SELV_OK);
         if (status)
             ops->cancel(device->state, own.native);
         else
@@ -124,11 +123,12 @@ static void *native_for_now(selv_graph *graph) {
 selv_status selv_graph_launch(selv_graph *graph, selv_stream *stream) {
     selv_status status = graph ? selvi_stream_check(stream, graph->context, "the graph") : SELVI_GIVEN(graph);
     if (!status) status = check_dependencies(graph->recording);
-    if (!status) status = selvi_pending_follow(stream->device, graph->last, stream);
     if (status) return SELVI_RESULT(status);
-    void *const native = native_for_now(graph);
-    status = run_pass(graph->recording, stream, native ? SELVI_NATIVE : SELVI_REPLAY, native);
-    graph->last = selvi_pending_now(stream->device, stream->bit);
+    status = selvi_pending_follow(stream->device, graph->last, stream);
+    const uint64_t unfollowed = status ? graph->last.streams : 0;
+    void *const native = status ? NULL : native_for_now(graph);
+    status = run_pass(graph->recording, stream, native ? SELVI_NATIVE : SELVI_REPLAY, native, status);
+    graph->last = selvi_pending_now(stream->device, stream->bit | unfollowed);
     graph->info.launches += !status;
     graph->info.native_launches += !status && native;
     return SELVI_RESULT(status);

@@ -17,9 +17,8 @@ static void mistakes_fail_everywhere(void) {
             SELV_ERR_MISMATCH, "op");
     refused(selv_allreduce(values, rank ? 3 : 2, SELV_TYPE_F64, SELV_OP_SUM, stream), SELV_ERR_ARGUMENT,
             "past the end");
-    if (!ctx_info.host_memory)
-        refused(selv_allreduce(rank ? &own : values, 1, SELV_TYPE_F64, SELV_OP_SUM, stream),
-                SELV_ERR_ARGUMENT, "ordinary host memory");
+    refused(selv_allreduce(rank ? &own : values, 1, SELV_TYPE_F64, SELV_OP_SUM, stream), SELV_ERR_ARGUMENT,
+            "ordinary host memory");
     must(selv_allreduce(NULL, 0, SELV_TYPE_F64, SELV_OP_SUM, stream));
     must(selv_stream_synchronize(stream));
     expect(values[0] == 1 && values[1] == 1 && own == 1);

@@ -43,7 +43,7 @@ check_PROGRAMS = t/backends t/mg-with-worker t/context t/arrays t/grids t/halo t
 	t/memory t/memory_mpi t/pool_random t/managed t/backend t/misstep \
 	t/containers t/jagged t/algorithms t/kernels t/loops t/adopt t/messages t/placement \
 	t/arguments t/soak t/bins t/check t/counts t/indices t/migrate t/particles t/transports \
-	t/caught t/slabs t/overlaps t/stale_views t/belonging t/unlisted t/nans t/buffers t/swaps t/deadlocks \
+	t/caught t/slabs t/overlaps t/stale_views t/belonging t/unlisted t/nans t/buffers t/swaps t/deadlocks t/departed \
 	t/dropped t/ghosts
 check_PROGRAMS += t/accesses t/deliveries t/threads t/mappings t/limits t/nodes t/info-with-faults
 check_PROGRAMS += t/allreduce t/graphs t/nccl t/ordered t/renewal

@@ -171,7 +171,7 @@ static selvi_place_request whole_node_claim(void) {
 static void place_alone_at_random(uint64_t *seed) {
     selvi_place_request claim = whole_node_claim();
     int loads[SELVI_PLACE_DEVICES] = {0}, least = INT32_MAX, most = 0, domains = 0;
-    const int count = (int)draw(seed, 1, 2 * claim.count), crowded = (int)draw(seed, 0, 1);
+    const int count = (int)draw(seed, 1, 2L * claim.count), crowded = (int)draw(seed, 0, 1);
     must(selv_topology_count(node, SELV_PIECE_NUMA, &domains));
     claim.node_ranks = draw(seed, 0, 1) ? count : 0;
     for (claim.node_rank = 0; claim.node_rank < count; claim.node_rank++) {
@@ -211,7 +211,7 @@ static void lone_ranks_share_what_they_see(void) {
         for (int r = 0; r < 4; r++) {
             const int socket = in_turn ? r % 2 : r / 2;
             selvi_place_request claim =
-                claim_of(socket, r, (const char *const[]){four[2 * socket], four[2 * socket + 1], NULL});
+                claim_of(socket, r, (const char *const[]){four[2L * socket], four[2L * socket + 1], NULL});
             selvi_assignment got;
             claim.node_ranks = 4;
             must(selvi_place(node, "", &claim, 1, &got));

@@ -204,7 +204,8 @@ static const struct {
 
 /* The launcher's variable is put aside while Slurm's stand in for it. */
 static void choose_under_slurm(const char *variable) {
-    char *const number = strdup(getenv(variable));
+    const char *const given = getenv(variable);
+    char *const number = strdup(given ? given : "");
     setenv("SLURM_LOCALID", number, 1), setenv("SLURM_NODEID", "1", 1),
         setenv("SLURM_STEP_TASKS_PER_NODE", "4(x2)", 1);
     setenv("SLURM_CPU_BIND_TYPE", "mask_cpu:", 1), setenv("SLURM_CPU_BIND_LIST", "0x01,0x02", 1);

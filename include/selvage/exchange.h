@@ -313,8 +313,9 @@ SELV_API selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *c
  * write what is being sent or filled, or resize an array. The `strict` back end also catches any other write
  * to cells that a forward exchange is sending.
  *
- * Collective over the plan's neighbours. Several exchanges may be in flight at once, and ranks may begin and
- * end them in different orders. One thread per exchange.
+ * Collective over the plan's neighbours. Several exchanges may be in flight at once. Ranks may begin and
+ * end them in different orders, if each begins them all before it ends any. With the transport `nccl` they
+ * have to begin them in one order. One thread per exchange.
  *
  * @retval SELV_ERR_STATE  the exchange is already in flight or is broken; or an array has been resized or
  *                         converted since it was bound; or the plan is a stale ghost plan; or the same
@@ -367,8 +368,8 @@ SELV_API selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *str
 SELV_API selv_status selv_exchange_run(selv_exchange *exchange, selv_stream *stream);
 
 /**
- * Time each transport that an exchange can use, and keep the fastest. A transport that was set by the option
- * or by SELV_TRANSPORT is kept in any case.
+ * Time each transport that an exchange can use, apart from `nccl`, and keep the fastest. A transport that was
+ * set by the option or by SELV_TRANSPORT is kept in any case.
  *
  * The call runs about a dozen rounds with each transport. They may fill the ghosts of a forward exchange, and
  * change nothing else in the arrays. It follows the work queued on `stream`, and waits.

@@ -148,7 +148,9 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
         if (!selvi_parameter_reduces(one)) continue;
         const bool ordinary = selvi_pointer_space(device, call->objects[p]) == SELV_SPACE_HOST;
         if (call->stream->recording && ordinary)
-            return selvi_recording_refuse(call->stream, "a reduction's result is in ordinary host memory");
+            return selvi_recording_refuse(call->stream,
+                                          "a reduction's result is in ordinary host memory, not in device "
+                                          "memory such as selv_value_address() gives");
         /* Each of these questions goes to the GPU's runtime, so the usual case asks only one. */
         if (!ordinary || !device->ops->synchronize) {
             if (selvi_pointer_reached(device, call->objects[p])) continue;

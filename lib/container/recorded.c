@@ -10,8 +10,8 @@ static selv_status check(const selvi_dependency *dependency) {
     const selv_array *const array = dependency->object;
     if (array->generation == ((const recorded_array *)dependency)->generation) return SELV_OK;
     return SELVI_FAIL(SELV_ERR_STATE,
-                      "\"%s\" has been resized or converted since it was recorded, or its particles have "
-                      "moved; record the graph again",
+                      "\"%s\" has been resized or converted since it was recorded, or its particles or "
+                      "ghosts have been replaced; record the graph again",
                       array->name);
 }
 

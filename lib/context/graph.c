@@ -121,6 +121,9 @@ static void *native_for_now(selv_graph *graph) {
 }
 
 selv_status selv_graph_launch(selv_graph *graph, selv_stream *stream) {
+    if (stream && stream->recording)
+        return SELVI_RESULT(SELVI_FAIL(
+            SELV_ERR_STATE, "the call cannot be recorded in a graph: call selv_graph_end() first"));
     selv_status status = graph ? selvi_stream_check(stream, graph->context, "the graph") : SELVI_GIVEN(graph);
     if (!status) status = check_dependencies(graph->recording);
     if (status) return SELVI_RESULT(status);

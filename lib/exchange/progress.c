@@ -52,7 +52,8 @@ selv_status selv_exchange_test(selv_exchange *exchange, int *arrived) {
 }
 
 selv_status selv_exchange_end(selv_exchange *exchange, selv_stream *stream) {
-    if (exchange && stream && stream->recording && stream->recording == exchange->begun_in)
+    if (!exchange || !stream) return SELVI_RESULT(selvi_exchange_check(exchange, true, stream));
+    if (stream->recording && stream->recording == exchange->begun_in)
         return SELVI_RESULT(selvi_exchange_record(exchange, SELVI_END, stream));
     selv_status status = selvi_exchange_check(exchange, true, stream);
     if (!status) status = selvi_recording_refuse(stream, "the exchange was begun before the recording");

@@ -36,7 +36,8 @@ static selv_status check(const selvi_dependency *dependency) {
                           "the exchange of \"%s\" is in flight: end it before the recording ends",
                           exchange->spec.arrays[0]->name);
     const selv_status status = selvi_exchange_check_plan(exchange);
-    return status ? status : selvi_exchange_check_call(exchange, false);
+    return status ? SELVI_FAIL(status, "%s; then record the graph again", selvi_cause())
+                  : selvi_exchange_check_call(exchange, false);
 }
 
 static bool allows_native(const selvi_dependency *dependency, uint64_t *key) {

@@ -54,9 +54,9 @@ selv_status selv_exchange_report(const selv_exchange *exchange, FILE *file) {
     fprintf(file, "%6s %12s %12s  %-6s  %-9s  %s\n", "peer", "bytes sent", "received", "waiter", "transport",
             "reason");
     SELVI_EACH(link, &exchange->comm->channel->links) {
-        const char *const waiter = link->rank == exchange->spec.world->rank ? "none"
-                                   : link->stream_ordered                   ? "stream"
-                                                                            : "host";
+        const char *const waiter = link->rank == exchange->spec.world->rank     ? "none"
+                                   : link->stream_ordered && !exchange->checker ? "stream"
+                                                                                : "host";
         fprintf(file, "%6d %12" PRId64 " %12" PRId64 "  %-6s  %-9s  %s\n", link->rank,
                 link->message[SELVI_OUT].bytes, link->message[SELVI_IN].bytes, waiter,
                 selv_transport_name(link->transport), selvi_channel_reason(exchange->comm->channel, link));

@@ -1,6 +1,8 @@
 #include "mpi/departure.h"
 
-#include "mpi/world.h"
+#include "mpi/stall.h"
+
+#include <string.h>
 
 typedef enum departure_state { PRESENT, LEAVING, LEFT } departure_state;
 
@@ -8,10 +10,12 @@ struct selvi_departure {
     selvi_departure *next;
     departure_state state;
     bool released, frees;
+    bool gone; /* this rank sends no more, which exchanges that outlive their context may still do */
     MPI_Comm comm;
-    const uint64_t *agreements;
+    const selvi_world *world;
     int count_tag;
     selvi_agreement agreement;
+    uint32_t rounds[SELVI_EXCHANGE_TAGS]; /* the world's, once this rank is gone */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -20,8 +24,13 @@ static int keyval = MPI_KEYVAL_INVALID;
 
 static void start(selvi_departure *it) {
     const selvi_facts facts = {.leaving = true};
-    it->count_tag = selvi_count_tag(*it->agreements);
+    it->count_tag = selvi_count_tag(it->world->agreements);
     it->state = selvi_agreement_start(&it->agreement, it->comm, SELV_OK, &facts) ? LEFT : LEAVING;
+}
+
+static void go(selvi_departure *it) {
+    if (!it->gone && it->state == LEAVING) memcpy(it->rounds, it->world->rounds, sizeof it->rounds);
+    it->gone = true;
 }
 
 /* A rank that migrates joins the agreement only once its counts have been taken. */
@@ -33,6 +42,7 @@ static void advance(selvi_departure *it) {
     if (over) it->state = LEFT;
     if (!over) MPI_Improbe(MPI_ANY_SOURCE, it->count_tag, it->comm, &found, &message, MPI_STATUS_IGNORE);
     if (found) MPI_Mrecv(&count, 1, MPI_INT64_T, &message, MPI_STATUS_IGNORE);
+    if (!over && it->gone && selvi_stall_answer_when_gone(it->comm, it->rounds)) it->frees = false;
 }
 
 bool selvi_departures_poll(void) {
@@ -61,13 +71,14 @@ static int leave_all(SELV_UNUSED_ MPI_Comm comm, SELV_UNUSED_ int key, SELV_UNUS
     pthread_mutex_lock(&lock);
     for (selvi_departure *it = first; it; it = it->next) {
         if (it->state == PRESENT) start(it);
+        go(it);
     }
     pthread_mutex_unlock(&lock);
     while (selvi_departures_poll()) continue;
     return MPI_SUCCESS;
 }
 
-selv_status selvi_departure_create(MPI_Comm comm, const uint64_t *agreements, selvi_departure **departure) {
+selv_status selvi_departure_create(MPI_Comm comm, const selvi_world *world, selvi_departure **departure) {
     selvi_departure *made = NULL;
     selv_status status = SELV_OK;
     pthread_mutex_lock(&lock);
@@ -77,7 +88,7 @@ selv_status selvi_departure_create(MPI_Comm comm, const uint64_t *agreements, se
     }
     if (!status) status = SELVI_MPI(MPI_Alloc_mem, sizeof *made, MPI_INFO_NULL, &made);
     if (!status) {
-        *made = (selvi_departure){first, PRESENT, .comm = comm, .agreements = agreements};
+        *made = (selvi_departure){first, PRESENT, .comm = comm, .world = world};
         *departure = first = made;
     }
     pthread_mutex_unlock(&lock);
@@ -95,6 +106,7 @@ void selvi_departure_start(selvi_departure *departure, bool needed) {
 void selvi_departure_release(selvi_departure *departure, bool frees) {
     if (!departure || !selvi_mpi_running()) return;
     pthread_mutex_lock(&lock);
+    go(departure);
     departure->released = true;
     departure->frees = frees;
     pthread_mutex_unlock(&lock);

@@ -1,5 +1,6 @@
 /*
- * Tells ranks that wait in a collective call that another has destroyed its context, or is finalising MPI.
+ * Tells ranks that wait in a collective call, an exchange or a send that another has destroyed its context,
+ * or is finalising MPI.
  *
  * The rank that leaves starts one last agreement, and does not wait for it, since the others may leave much
  * later. That is completed by a later call, or else by MPI_Finalize().
@@ -11,9 +12,11 @@
 
 typedef struct selvi_departure selvi_departure;
 
-/* Reserves all that leaving `comm` will need. `*agreements` counts those made so far, and lasts until the
- * departure starts. */
-selv_status selvi_departure_create(MPI_Comm comm, const uint64_t *agreements, selvi_departure **departure);
+struct selvi_world;
+
+/* Reserves all that leaving `comm` will need. `world` has to last until the departure is released. */
+selv_status selvi_departure_create(MPI_Comm comm, const struct selvi_world *world,
+                                   selvi_departure **departure);
 
 /* Starts the last agreement. With `needed` false there is none, since this rank has seen that of another. */
 void selvi_departure_start(selvi_departure *departure, bool needed);

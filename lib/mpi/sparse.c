@@ -174,10 +174,16 @@ selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char 
     it.deadline = selvi_seconds() + patience;
     world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, SELV_OK, &facts) ||
                        complete(&it, &agreement->request, 1);
+    const int64_t gone = world->abandoned ? INT64_MAX : agreement->all.leaving_rank;
     if (!world->abandoned) {
         note_departure(world, agreement);
         free(agreement);
     }
+    if (gone != INT64_MAX)
+        return SELVI_FAIL(
+            SELV_ERR_MISMATCH,
+            "rank %d waits in %s for rank %d, but rank %d has destroyed its context or is finalising MPI",
+            world->rank, what, awaited, (int)gone);
     return selvi_failure_raise(&ours); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 

@@ -8,11 +8,11 @@ enum { POLLS_PER_LOOK = 256 };
 
 typedef struct selvi_stall_message message;
 
-static bool take(const selvi_world *world, message *it, int *source) {
+static bool take(MPI_Comm comm, message *it, int *source) {
     MPI_Status envelope;
     MPI_Message matched = MPI_MESSAGE_NULL;
     int found = 0;
-    MPI_Improbe(MPI_ANY_SOURCE, SELVI_TAG_STALLS, world->comm, &found, &matched, &envelope);
+    MPI_Improbe(MPI_ANY_SOURCE, SELVI_TAG_STALLS, comm, &found, &matched, &envelope);
     if (found) *source = envelope.MPI_SOURCE;
     return found && MPI_Mrecv(it, sizeof *it, MPI_BYTE, &matched, MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
@@ -47,19 +47,36 @@ bool selvi_stall_is_deadlock(selvi_world *world, selvi_stall *stall, int awaited
     if (selvi_seconds() > stall->deadline) ask(world, stall, awaited);
     message arrived;
     for (int source = 0;
-         (stall->query || selvi_seconds() > stall->deadline) && take(world, &arrived, &source);) {
+         (stall->query || selvi_seconds() > stall->deadline) && take(world->comm, &arrived, &source);) {
         if (arrived.is_answer && arrived.serial == stall->query && source == awaited) return true;
     }
     return false;
 }
 
+static bool waits_in_vain(const message *query, uint64_t agreements, const uint32_t *rounds) {
+    return !query->is_answer && query->agreements < agreements &&
+           (query->tag == SELVI_NO_EXCHANGE || (int32_t)(query->round - rounds[query->tag]) > 0);
+}
+
+static void answer(MPI_Comm comm, message query, int source) {
+    query.is_answer = true;
+    MPI_Send(&query, sizeof query, MPI_BYTE, source, SELVI_TAG_STALLS, comm);
+}
+
 void selvi_stall_answer(selvi_world *world) {
     message query;
     int source = 0;
-    if (!take(world, &query, &source) || query.is_answer || query.agreements >= world->agreements) return;
-    if (query.tag != SELVI_NO_EXCHANGE && (int32_t)(query.round - world->rounds[query.tag]) <= 0) return;
+    if (!take(world->comm, &query, &source) || !waits_in_vain(&query, world->agreements, world->rounds))
+        return;
     if (query.tag == SELVI_NO_EXCHANGE) selvi_inbox_drop_requests(world, source);
-    query.is_answer = true;
     selvi_tag_retire(world, SELVI_TAG_STALLS);
-    MPI_Send(&query, sizeof query, MPI_BYTE, source, SELVI_TAG_STALLS, world->comm);
+    answer(world->comm, query, source);
+}
+
+bool selvi_stall_answer_when_gone(MPI_Comm comm, const uint32_t *rounds) {
+    message query;
+    int source = 0;
+    const bool asked = take(comm, &query, &source);
+    if (asked && waits_in_vain(&query, UINT64_MAX, rounds)) answer(comm, query, source);
+    return asked;
 }

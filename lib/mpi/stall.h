@@ -1,8 +1,8 @@
 /*
  * Finds out that a rank waits for a message that can never come, because its sender is in a collective call
  * that this rank has not made. Nothing is sent until a wait has lasted a second. The rank then asks the one
- * that it waits for, which answers only from within an agreement that needs the asker, and only if it has not
- * begun that round.
+ * that it waits for, which answers only from within an agreement that needs the asker, or once it has left
+ * the context, and only if it has not begun that round.
  */
 #ifndef SELVI_MPI_STALL_H
 #define SELVI_MPI_STALL_H
@@ -26,5 +26,9 @@ bool selvi_stall_is_deadlock(selvi_world *world, selvi_stall *stall, int awaited
 
 /* For each turn of an agreement's loop. */
 void selvi_stall_answer(selvi_world *world);
+
+/* The same for a rank that will never send on `comm` again, given the world's last `rounds`. Says whether it
+ * was asked. */
+bool selvi_stall_answer_when_gone(MPI_Comm comm, const uint32_t *rounds);
 
 #endif

@@ -189,7 +189,7 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
     selv_status status = duplicate(comm, &world);
     if (status) return SELVI_RESULT(status);
     status = context ? SELVI_NEW(kept, 1) : SELVI_GIVEN(context);
-    if (!status) status = selvi_departure_create(world.comm, &kept->agreements, &world.departure);
+    if (!status) status = selvi_departure_create(world.comm, kept, &world.departure);
     status = open_everywhere(&world, options, status, &made);
     if (status) {
         SELVI_RESULT(status);

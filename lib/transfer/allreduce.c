@@ -125,10 +125,11 @@ static selv_status check_arguments(const reduction *it, selv_stream *stream) {
     const selv_status status = selvi_check_block(values, it->count * size, stream, "values");
     if (status || !it->count) return status;
     if ((uintptr_t)values % size) return SELVI_INVALID("values is not aligned for its type");
-    if (selvi_pointer_reached(device, values)) return SELV_OK;
+    if (selvi_pointer_space(device, values) != SELV_SPACE_HOST && selvi_pointer_reached(device, values))
+        return SELV_OK;
     if (selvi_pointer_check_device(device, values)) return SELVI_INVALID("values: %s", selvi_cause());
-    return SELVI_INVALID(
-        "values is in ordinary host memory; use device, pinned or managed memory, or MPI_Allreduce()");
+    return SELVI_INVALID("values is in ordinary host memory; give device, pinned or managed memory, such as "
+                         "selv_value_address() of a single value");
 }
 
 selv_status selv_allreduce(void *values, size_t count, selv_type type, selv_op op, selv_stream *stream) {

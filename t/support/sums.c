@@ -21,7 +21,7 @@ static void reduce(void *values, size_t count, size_t size, selv_type type, selv
 /* The values lie on both sides of zero, or for an unsigned type of its middle. */
 #define TRY_TYPE(Type, code, middle)                                                                        \
     for (selv_op op = SELV_OP_SUM; op <= SELV_OP_MAX; op++) {                                               \
-        Type values[3], wanted[3];                                                                          \
+        Type values[3] = {0}, wanted[3] = {0};                                                              \
         for (int r = 0; r < ranks; r++) {                                                                   \
             for (int n = 0; n < 3; n++) {                                                                   \
                 const Type one = (Type)((Type)(middle) + (Type)((r * 5 + n * 3) % 7 - 3));                  \

@@ -70,6 +70,7 @@ selvi_command *selvi_recording_add_command(selvi_recording *recording, size_t si
                                            selv_status (*run)(const selvi_command *, selv_stream *,
                                                               selvi_pass)) {
     selvi_command *const command = selvi_calloc(1, size);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is a list of pointers */
     if (command && !SELVI_PUSH(&recording->commands, command)) {
         command->run = run;
         return command;
@@ -82,6 +83,7 @@ selvi_command *selvi_recording_add_command(selvi_recording *recording, size_t si
 selvi_dependency *selvi_recording_add_dependency(selvi_recording *recording, size_t size,
                                                  const selvi_dependency_ops *ops, const void *object) {
     selvi_dependency *const dependency = selvi_calloc(1, size);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is a list of pointers */
     if (dependency && !SELVI_PUSH(&recording->dependencies, dependency)) {
         *dependency = (selvi_dependency){ops, object};
         return dependency;

@@ -186,7 +186,8 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     set_identities(call);
     memcpy(call->arguments, &partials, sizeof partials);
     work.gpu_blocks_ = count;
-    const bool finishes = blocks && count && call->stream->own_bit && all_go_to_host(kernel, waiting);
+    const bool finishes =
+        spare && blocks && count && call->stream->own_bit && all_go_to_host(kernel, waiting);
     if (!status && count)
         status = finishes ? launch_and_finish(call, work, spare)
                  : blocks ? selvi_stream_launch(runner.stream, &work)

@@ -220,7 +220,7 @@ static void selvi_flag_leavers_work_host(const void *arguments, const selv_box *
 }
 
 #ifdef SELV_GPU_COMPILER_
-enum { IN_FLIGHT = 4, MOST_PER_THREAD = 16, THREADS_OF_A_GPU = 1 << 18 };
+enum { IN_FLIGHT = 4, MOST_PER_THREAD = 4, THREADS_OF_A_GPU = 1 << 18 };
 
 static int per_thread(int64_t count) {
     return count < THREADS_OF_A_GPU                     ? 1

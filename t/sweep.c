@@ -191,10 +191,12 @@ static selv_status create_exchange(const selv_plan *plan, selv_array *array, sel
                                 &made.exchange);
 }
 
-/* A neighbour's failure may show only at the next wait. */
+/* A neighbour's failure may show only at the next wait, and shows there again if it has spoilt an earlier
+ * round. */
 static selv_status awaited(selv_status status) {
     stop_faults();
-    return status ? status : selv_stream_synchronize(ON);
+    const selv_status waited = selv_context_synchronize(context);
+    return waited ? waited : status;
 }
 
 static void plans_and_exchanges(void) {

@@ -38,8 +38,8 @@ SELV_INLINE int is_between(int axes, const double *lo, const double x[SELV_MAX_A
     return between;
 }
 
-/* Exactly fmod() of a finite `x`. A GPU's own would be nine tenths of the kernels' code, and spill their
- * registers. */
+/* Exactly fmod() of a finite `x`. A GPU's own would be two thirds of the flagging kernel's code, and spill
+ * its registers. */
 SELV_INLINE double modulo(double x, double period) {
     double rest = fabs(x), step = period;
     while (step <= rest / 2) step *= 2;
@@ -299,7 +299,7 @@ static int selvi_flag_leavers_work_start(void *stream, const selv_tiles_ *given,
 }
 #endif
 
-SELVI_WORK(selvi_flag_leavers_work, selvi_route_job, "finding travellers", GRAIN)
+SELVI_WORK(selvi_flag_leavers_work, selvi_route_job, "finding leavers", GRAIN)
 
 SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
     if (i % job->wraps.capacity >= job->wraps.counts[i / job->wraps.capacity * SELVI_WRAP_SPACING]) return;
@@ -307,13 +307,13 @@ SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
     for (int a = 0; a < job->domain.axes; a++) store_coordinate(&job->column, entry->index, a, entry->x[a]);
 }
 
-SELVI_KERNEL(selvi_list_leavers_work, selvi_route_job, "listing travellers", GRAIN / SELVI_ROUTE_WORD) {
+SELVI_KERNEL(selvi_list_leavers_work, selvi_route_job, "listing leavers", GRAIN / SELVI_ROUTE_WORD) {
     int64_t place = job->places[i];
     for (uint32_t flags = job->flags[i]; flags && place < job->capacity; flags &= flags - 1)
         place += visit(job, i * SELVI_ROUTE_WORD + lowest_bit(flags), place);
 }
 
-SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting travellers", GRAIN) {
+SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting leavers", GRAIN) {
     const int64_t leavers = job->places[(job->count + SELVI_ROUTE_WORD - 1) / SELVI_ROUTE_WORD];
     if (!i) job->counts->leavers = leavers;
     if (i >= leavers || (i && job->pairs.keys[i - 1] == job->pairs.keys[i])) return;
@@ -324,7 +324,7 @@ SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting travellers", GRAI
     stretch->first = i;
 }
 
-SELVI_KERNEL(selvi_places_work, selvi_places_job, "seating arrivals", GRAIN) {
+SELVI_KERNEL(selvi_places_work, selvi_places_job, "placing arrivals", GRAIN) {
     if (i < job->arrivals) {
         job->to[i] = i < job->leavers ? job->holes[i] : job->count + i - job->leavers;
         return;

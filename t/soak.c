@@ -105,7 +105,8 @@ static void many_exchanges(void) {
         ring_options.transport = n ? SELV_TRANSPORT_STAGED : SELV_TRANSPORT_AUTO;
         rings[n] = ring_open(ctx, 2, SELV_HALO(.low = {0, 0, 1}, .high = {0, 0, 1}), true);
     }
-    expect(mpi_objects > 2);
+    /* Two communicators, and a send and a receive for `staged`. `peer` has no request. */
+    expect(mpi_objects >= 4);
     stays_level(exchange, EXCHANGES);
     for (int n = 0; n < 2; n++) ring_close(&rings[n]);
 }

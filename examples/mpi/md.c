@@ -3,7 +3,6 @@
 #include "md_input.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char usage[] =
     "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa] [--pairs half|full]\n"
@@ -22,7 +21,8 @@ static const double density = 0.8442, temperature = 3, melt_cutoff = 2.5, skin =
 typedef struct settings {
     bool melt;
     long cells, steps, layout;
-    const char *config, *pairs;
+    long full; /* or -1 for the default */
+    const char *config;
     double cutoff;
 } settings;
 
@@ -44,15 +44,15 @@ static settings read_arguments(int argc, char **argv) {
         {"steps", required_argument, NULL, 's'},  {"layout", required_argument, NULL, 'l'},
         {"pairs", required_argument, NULL, 'p'},  {"config", required_argument, NULL, 'f'},
         {"cutoff", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
-    settings given = {.cells = 10, .steps = 250, .layout = SELV_SOA};
+    settings given = {.cells = 10, .steps = 250, .layout = SELV_SOA, .full = -1};
     bool dynamic = false;
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'm') given.melt = true;
         if (option == 'n') given.cells = number(optarg, 4000);
         if (option == 's') given.steps = number(optarg, 1000000000);
         if (option == 'l') given.layout = layout_named(optarg);
-        if (option == 'p') given.pairs = optarg;
-        if (option == 'p' && strcmp(optarg, "half") != 0 && strcmp(optarg, "full") != 0) stop(2, usage);
+        if (option == 'p' && (given.full = choice(optarg, (const char *const[]){"half", "full"}, 2)) < 0)
+            stop(2, usage);
         if (option == 'f') given.config = optarg;
         if (option == 'r' && (!read_real(optarg, &given.cutoff) || given.cutoff <= 0)) stop(2, usage);
         dynamic |= option == 'n' || option == 's';
@@ -69,7 +69,7 @@ static void set_up(fluid *md, const settings *given, const selv_array_options *a
     selv_grid *grid = NULL;
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
     md->stream = selv_context_stream(md->context);
-    const bool full = given->pairs ? !strcmp(given->pairs, "full") : selv_stream_native(md->stream) != NULL;
+    const bool full = given->full < 0 ? selv_stream_native(md->stream) != NULL : given->full;
     md->way = (pairing){full ? GPU_LANES : 1, full};
     check_collective(selv_grid_create(
         md->context, &SELV_GRID(.extent = {CELLS, CELLS, CELLS}, .periodic = {1, 1, 1}), &grid));

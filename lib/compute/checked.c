@@ -25,7 +25,8 @@ selv_status selvi_check_pointers(const selv_call_ *call) {
         const char *pointer = NULL;
         if (parameter->is_pointer)
             memcpy(&pointer, (const char *)call->arguments + parameter->offset, sizeof pointer);
-        if (!pointer || selvi_pointer_reached(device, pointer) || selvi_pointer_reached(device, pointer - 1))
+        if (!pointer || selvi_pointer_reached(device, pointer, NULL) ||
+            selvi_pointer_reached(device, pointer - 1, NULL))
             continue;
         if (selvi_pointer_check_device(device, pointer))
             return SELVI_INVALID("%s: %s", parameter->name, selvi_cause());

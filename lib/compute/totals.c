@@ -146,17 +146,15 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         const selv_parameter_ *const one = &call->kernel->parameters[p];
         if (!selvi_parameter_reduces(one)) continue;
-        const bool ordinary = selvi_pointer_space(device, call->objects[p]) == SELV_SPACE_HOST;
-        if (call->stream->recording && ordinary)
+        selv_space space = SELV_SPACE_HOST;
+        const bool reached = selvi_pointer_reached(device, call->objects[p], &space);
+        if (call->stream->recording && space == SELV_SPACE_HOST)
             return selvi_recording_refuse(call->stream,
                                           "a reduction's result is in ordinary host memory, not in device "
                                           "memory such as selv_value_address() gives");
-        /* Each of these questions goes to the GPU's runtime, so the usual case asks only one. */
-        if (!ordinary || !device->ops->synchronize) {
-            if (selvi_pointer_reached(device, call->objects[p])) continue;
-            if (selvi_pointer_check_device(device, call->objects[p]))
-                return SELVI_INVALID("%s: %s", one->name, selvi_cause());
-        }
+        if (reached) continue;
+        if (space != SELV_SPACE_HOST && selvi_pointer_check_device(device, call->objects[p]))
+            return SELVI_INVALID("%s: %s", one->name, selvi_cause());
         *waiting |= (uint64_t)1 << p;
     }
     return SELV_OK;

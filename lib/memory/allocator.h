@@ -106,9 +106,9 @@ const char *selvi_space_name(selv_space space);
 /* Copies between any two pointers, of this device or another. */
 selv_status selvi_copy(selv_stream *stream, void *to, const void *from, size_t bytes);
 selv_status selvi_fill(selv_stream *stream, void *to, unsigned char value, size_t bytes);
-selv_space selvi_pointer_space(selvi_device *device, const void *pointer);
-/* Whether the device's kernels can write there. */
-bool selvi_pointer_reached(selvi_device *device, const void *pointer);
+/* Whether the device's kernels can write there. Finding the space may take a call of the GPU's runtime, so it
+ * gives that too, unless `space` is NULL. */
+bool selvi_pointer_reached(selvi_device *device, const void *pointer, selv_space *space);
 
 /* Fails for memory of another device. */
 selv_status selvi_pointer_check_device(selvi_device *device, const void *pointer);

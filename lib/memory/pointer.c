@@ -62,16 +62,13 @@ selv_status selvi_pointer_check_device(selvi_device *device, const void *pointer
                          holder_of(at, pointer), device->index);
 }
 
-bool selvi_pointer_reached(selvi_device *device, const void *pointer) {
+bool selvi_pointer_reached(selvi_device *device, const void *pointer, selv_space *space) {
     const location at = locate(device, pointer);
+    if (space) *space = at.space;
     if (on_device(at) ? is_elsewhere(device, at, pointer) : at.device != device) return false;
     /* Host memory counts only where all work is done at once, since its owner expects the call to wait. */
     return at.space == SELV_SPACE_HOST ? !device->ops->synchronize && selvi_device_reaches(device, at.space)
                                        : true;
-}
-
-selv_space selvi_pointer_space(selvi_device *device, const void *pointer) {
-    return locate(device, pointer).space;
 }
 
 static selv_status copy_and_wait(location at, selv_route route, void *to, const void *from, size_t bytes) {

@@ -28,7 +28,7 @@ static void start(selvi_departure *it) {
     it->state = selvi_agreement_start(&it->agreement, it->comm, SELV_OK, &facts) ? LEFT : LEAVING;
 }
 
-static void go(selvi_departure *it) {
+static void keep_last_rounds(selvi_departure *it) {
     if (!it->gone && it->state == LEAVING) memcpy(it->rounds, it->world->rounds, sizeof it->rounds);
     it->gone = true;
 }
@@ -71,7 +71,7 @@ static int leave_all(SELV_UNUSED_ MPI_Comm comm, SELV_UNUSED_ int key, SELV_UNUS
     pthread_mutex_lock(&lock);
     for (selvi_departure *it = first; it; it = it->next) {
         if (it->state == PRESENT) start(it);
-        go(it);
+        keep_last_rounds(it);
     }
     pthread_mutex_unlock(&lock);
     while (selvi_departures_poll()) continue;
@@ -106,7 +106,7 @@ void selvi_departure_start(selvi_departure *departure, bool needed) {
 void selvi_departure_release(selvi_departure *departure, bool frees) {
     if (!departure || !selvi_mpi_running()) return;
     pthread_mutex_lock(&lock);
-    go(departure);
+    keep_last_rounds(departure);
     departure->released = true;
     departure->frees = frees;
     pthread_mutex_unlock(&lock);

@@ -164,7 +164,7 @@ selv_status selvi_agree_now(selvi_world *world, selv_status status, const selvi_
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what) {
     const double patience = 3;
     const selvi_facts facts = {.waiting = true};
-    const selvi_failure ours =
+    selvi_failure ours =
         selvi_failure_of(SELVI_FAIL(SELV_ERR_MISMATCH,
                                     "the ranks are in different calls: rank %d waits in %s for rank %d, "
                                     "which is in a collective call such as a migration",
@@ -174,16 +174,15 @@ selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char 
     it.deadline = selvi_seconds() + patience;
     world->abandoned = !agreement || selvi_agreement_start(agreement, world->comm, SELV_OK, &facts) ||
                        complete(&it, &agreement->request, 1);
-    const int64_t gone = world->abandoned ? INT64_MAX : agreement->all.leaving_rank;
     if (!world->abandoned) {
+        if (selvi_agreement_saw_departure(agreement))
+            ours = selvi_failure_of(SELVI_FAIL(
+                SELV_ERR_MISMATCH,
+                "rank %d waits in %s for rank %d, but rank %d has destroyed its context or is finalising MPI",
+                world->rank, what, awaited, (int)agreement->all.leaving_rank));
         note_departure(world, agreement);
         free(agreement);
     }
-    if (gone != INT64_MAX)
-        return SELVI_FAIL(
-            SELV_ERR_MISMATCH,
-            "rank %d waits in %s for rank %d, but rank %d has destroyed its context or is finalising MPI",
-            world->rank, what, awaited, (int)gone);
     return selvi_failure_raise(&ours); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 

@@ -125,8 +125,8 @@ static selv_status check_arguments(const reduction *it, selv_stream *stream) {
     const selv_status status = selvi_check_block(values, it->count * size, stream, "values");
     if (status || !it->count) return status;
     if ((uintptr_t)values % size) return SELVI_INVALID("values is not aligned for its type");
-    if (selvi_pointer_space(device, values) != SELV_SPACE_HOST && selvi_pointer_reached(device, values))
-        return SELV_OK;
+    selv_space space = SELV_SPACE_HOST;
+    if (selvi_pointer_reached(device, values, &space) && space != SELV_SPACE_HOST) return SELV_OK;
     if (selvi_pointer_check_device(device, values)) return SELVI_INVALID("values: %s", selvi_cause());
     return SELVI_INVALID("values is in ordinary host memory; give device, pinned or managed memory, such as "
                          "selv_value_address() of a single value");

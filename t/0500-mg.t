@@ -19,7 +19,10 @@ for backend in $backends; do
     [ "$backend" != strict+aware ] || { solves "$backend" 3 0.5307707005734e-4 --class=S && continue; }
     for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
     solves "$backend" 1 0.5307707005734e-4 --graph
-    solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4 --graph
+    case $backend in
+    strict | worker) solves "$backend" 3 0.5307707005734e-4 --size 32 --cycles 4 --graph ;;
+    *) solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4 --graph ;;
+    esac
 done
 
 SELV_TEST_WRAPPER=

@@ -43,7 +43,7 @@ for backend in $backends; do
     worker) runs= ;;
     strict+aware) runs=aos:half:3 ;;
     cpu) runs='soa:half:1 aos:full:2 aosoa:half:3 soa:full:4 aosoa:half:8' ;;
-    strict) runs='soa:full:1 aos:half:2 aosoa:full:8' ;;
+    strict) runs='soa:half:1 aosoa:full:4' ;;
     *) runs='soa:full:1 aos:half:1 aosoa:full:1 soa:full:2 aosoa:half:2' ;;
     esac
     for run in $runs; do

@@ -103,7 +103,7 @@ WRAP_ALLOCATIONS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_m
 t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
 t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_sweep_LDADD = $(INSIDE)
-t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS)
+t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS) -Wl,--wrap=selvi_ipc_is_unmapped
 EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
 t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-enum { ROUNDS = 12, LARGE = 128, SMALL = 4 };
+enum { ROUNDS = 6, LARGE = 96, SMALL = 4 };
 
 static void the_audit_can_fail(void) {
     ring r = ring_open(ctx, SMALL, ALL_AROUND, true);

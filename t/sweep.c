@@ -1,5 +1,6 @@
 /* Fails each host allocation and back-end call of one rank in turn, through creating and using each kind of
  * object. */
+#include "memory/ipc.h"
 #include "support/capable.h"
 #include "support/faulty.h"
 #include "support/kit.h"
@@ -51,6 +52,16 @@ static bool goes_on(trial *it, selv_status status) {
     MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     return any;
 }
+
+/* A rank that is short of memory gives its neighbours a second to unmap its buffers. Here they never do. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names
+bool __real_selvi_ipc_is_unmapped(selvi_ipc *ipc, const void *start, double deadline),
+    __wrap_selvi_ipc_is_unmapped(selvi_ipc *ipc, const void *start, double deadline);
+
+bool __wrap_selvi_ipc_is_unmapped(selvi_ipc *ipc, const void *start, double deadline) {
+    return __real_selvi_ipc_is_unmapped(ipc, start, SELVI_MIN(deadline, selvi_seconds() + 1e-3));
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 
 static long planted, blocks_before;
 

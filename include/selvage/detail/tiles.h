@@ -90,17 +90,37 @@ template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op 
     return op == SELV_OP_SUM ? (Type)(a + b) : SELV_REPLACES_(op, Type, a, b) ? b : a;
 }
 
+/* The threads that pass values to each other in registers. Every GPU's warp has at least so many. */
+#define SELV_LANES_ 32
+
+template <class Type> static __device__ __forceinline__ Type selv_from_lane_above_(Type value, uint32_t by) {
+    union {
+        Type value;
+        uint64_t bits;
+    } both = {value};
+#ifdef __HIP__
+    both.bits = __shfl_down((unsigned long long)both.bits, by, SELV_LANES_);
+#else
+    both.bits = __shfl_down_sync(~0U, (unsigned long long)both.bits, by);
+#endif
+    return both.value;
+}
+
 /* Combines the values of a block's threads in a fixed order. It runs once for many tiles. */
 template <class Type>
 static __device__ __forceinline__ void selv_fold_block_(selv_op op, Type value, bool again, Type *result) {
     __shared__ Type values[SELV_TILE_THREADS_];
     values[threadIdx.x] = value;
-    for (uint32_t half = SELV_TILE_THREADS_ / 2; half; half /= 2) {
-        __syncthreads();
-        if (threadIdx.x < half)
-            values[threadIdx.x] = value = selv_fold_(op, value, values[threadIdx.x + half]);
+    __syncthreads();
+    if (threadIdx.x < SELV_LANES_) {
+#pragma unroll
+        for (uint32_t n = SELV_LANES_; n < SELV_TILE_THREADS_; n += SELV_LANES_)
+            value = selv_fold_(op, value, values[threadIdx.x + n]);
+#pragma unroll
+        for (uint32_t half = SELV_LANES_ / 2; half; half /= 2)
+            value = selv_fold_(op, value, selv_from_lane_above_(value, half));
+        if (!threadIdx.x) *result = again ? selv_fold_(op, *result, value) : value;
     }
-    if (!threadIdx.x) *result = again ? selv_fold_(op, *result, value) : value;
     __syncthreads();
 }
 

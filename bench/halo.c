@@ -7,9 +7,10 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: halo [--tsv] [--variants | --queued] [--case small|medium|wide|large] [--split slowest|fastest] "
-    "[--repeats "
-    "N]\n"
+    "usage: halo [--tsv] [--variants | --queued] [--case NAME] [--split slowest|fastest] [--repeats N]\n"
+    "  --case      only small, medium, wide or large; or on one rank, boxes (halos and a stencil over many "
+    "boxes)\n"
+    "              or transpose (LAYOUT-A swaps the axes 0 and A of a cube of complex numbers)\n"
     "  --tsv       print case, method and microseconds, with tabs and no header\n"
     "  --variants  in place of the baselines, time other layouts, sizes, types and transports\n"
     "  --queued    queue 50 exchanges before each wait; METHOD-host is the time until they are queued\n"
@@ -51,6 +52,7 @@ enum { CASES = sizeof cases / sizeof *cases, MOST_METHODS = 16, ROUNDS = 5, WARM
 typedef struct settings {
     bool tsv, variants, queued;
     const halo_case *only;
+    void (*other)(const problem *task, long repeats, bool tsv); /* in place of the standard cases */
     int split;
     long repeats;
 } settings;
@@ -91,7 +93,12 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'v') given.variants = true;
         if (option == 'q') given.queued = true;
         if (given.queued && given.variants) stop(2, usage);
-        if (option == 'c') given.only = case_named(optarg);
+        if (option == 'c')
+            given.other = !strcmp(optarg, "boxes")       ? time_boxes
+                          : !strcmp(optarg, "transpose") ? time_transpositions
+                                                         : NULL;
+        if (option == 'c' && !given.other) given.only = case_named(optarg);
+        if (given.other && (given.queued || given.variants || world_size() > 1)) stop(2, usage);
         if (option == 's') given.split = axis_named(optarg);
         if (option == 'r') given.repeats = number(optarg, 1000000);
         if (option == 'r' && given.repeats < 1) stop(2, usage);
@@ -163,14 +170,17 @@ static double microseconds_of(double *samples, size_t count) {
     return 1e6 * median(samples, count);
 }
 
+void print_time(const char *in_case, const char *way, double microseconds, double ours, bool tsv) {
+    if (tsv)
+        printf("%s\t%s\t%.2f\n", in_case, way, microseconds);
+    else
+        printf("%-11s %-22s %12.2f %10.2fx\n", in_case, way, microseconds, microseconds / ours);
+}
+
 static void print_row(const entrant *one, const char *suffix, double microseconds, double ours, bool tsv) {
     char name[64];
     snprintf(name, sizeof name, "%s%s", one->does->name, suffix);
-    if (one->task.rank) return;
-    if (tsv)
-        printf("%s\t%s\t%.2f\n", one->task.is.name, name, microseconds);
-    else
-        printf("%-8s %-22s %12.2f %10.2fx\n", one->task.is.name, name, microseconds, microseconds / ours);
+    if (!one->task.rank) print_time(one->task.is.name, name, microseconds, ours, tsv);
 }
 
 static void run_case(problem *task, const settings *given) {
@@ -218,7 +228,7 @@ static problem set_up(const settings *given) {
     task.gpu_aware = mpi.gpu_aware;
     task.one_node = mpi.node_ranks == mpi.ranks;
     if (!task.rank && !given->tsv)
-        printf("%s (%s), %d rank%s; %s\n%-8s %-22s %12s %11s\n", info.backend, device.name, mpi.ranks,
+        printf("%s (%s), %d rank%s; %s\n%-11s %-22s %12s %11s\n", info.backend, device.name, mpi.ranks,
                mpi.ranks == 1 ? "" : "s", mpi.gpu_aware_reason, "case", "method", "microseconds",
                "vs selvage");
     return task;
@@ -230,7 +240,8 @@ int main(int argc, char **argv) {
     settings given = read_arguments(argc, argv);
     problem task = set_up(&given);
     if (!given.repeats) given.repeats = given.queued ? 10 : task.gpu && task.ranks == 1 ? 500 : 50;
-    for (int c = 0; c < CASES; c++) {
+    if (given.other) given.other(&task, given.repeats, given.tsv);
+    for (int c = 0; !given.other && c < CASES; c++) {
         task.is = cases[c];
         if (!given.only || given.only == &cases[c]) run_case(&task, &given);
     }

@@ -1,14 +1,15 @@
 BENCHMARKS += bench/halo
-HALO_KERNELS = bench/halo_kernels.kernel.lo
+HALO_KERNELS = bench/halo_kernels.kernel.lo bench/boxes_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
-EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h
+EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h bench/boxes_kernels.c bench/boxes_gpu.cu
 bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_fields.c bench/halo_kernels.h \
-	bench/halo_packed.c bench/halo_regions.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h
+	bench/halo_packed.c bench/halo_regions.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h \
+	bench/boxes.h bench/halo_boxes.c
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)
 bench_halo_LDADD = $(HALO_KERNELS) $(PETSC_LIBS) $(PROGRAM_LIBS)
 bench_halo_DEPENDENCIES = $(HALO_KERNELS) libselvage.la
 if WITH_GPU
-HALO_KERNELS += bench/halo_gpu.kernel.lo
+HALO_KERNELS += bench/halo_gpu.kernel.lo bench/boxes_gpu.kernel.lo
 bench_halo_SOURCES += bench/halo_ipc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_GPU
 endif
@@ -31,7 +32,7 @@ bench_step_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
 BENCHMARKS += bench/plan
-bench_plan_SOURCES = bench/plan.c bench/plan.h bench/plan_growth.c bench/plan_mpi.c bench/timing.h
+bench_plan_SOURCES = bench/plan.c bench/plan.h bench/plan_boxes.c bench/plan_growth.c bench/plan_mpi.c bench/timing.h
 bench_plan_LDADD = $(PROGRAM_LIBS)
 
 BENCHMARKS += bench/particles

@@ -92,6 +92,7 @@ int main(int argc, char **argv) {
     measure(100);
     time_many_exchanges();
     time_growth(repeats);
+    time_regridding(repeats);
     MPI_Finalize();
     return 0;
 }

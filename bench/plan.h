@@ -14,4 +14,14 @@ MPI_Comm pretend_cart(const int dims[3]);
 /* Prints the times of the calls whose cost depends on the number of ranks, as medians of up to 5 repeats. */
 void time_growth(size_t repeats);
 
+/* The same for grids of many boxes. With one repeat it leaves out the slowest. */
+void time_regridding(size_t repeats);
+
+#define TIME(seconds, call)                  \
+    do {                                     \
+        const double start_ = seconds_now(); \
+        call;                                \
+        (seconds) = seconds_now() - start_;  \
+    } while (0)
+
 #endif

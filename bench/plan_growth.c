@@ -36,13 +36,6 @@ static void bisect(selv_box box, selv_box *boxes, int count, int axis) {
     bisect(high, boxes + count / 2, count - count / 2, (axis + 1) % 3);
 }
 
-#define TIME(seconds, call)                  \
-    do {                                     \
-        const double start_ = seconds_now(); \
-        call;                                \
-        (seconds) = seconds_now() - start_;  \
-    } while (0)
-
 /* Spread over the whole grid. */
 static selv_array *scattered(selv_context *context, int count) {
     static particle particles[PARTICLES];

@@ -82,6 +82,12 @@ static inline long choice(const char *word, const char *const *words, long count
     return count;
 }
 
+/* The value of --max-box. */
+static inline long max_box_named(const char *text) {
+    if (number(text, 1000000) < 1) stop(2, "--max-box takes a whole number from 1 to 1000000");
+    return number(text, 1000000);
+}
+
 static const char *const layout_names[] = {"", "aos", "soa", "aosoa"};
 
 /* A selv_layout, or less than 1. */

@@ -30,6 +30,20 @@ examples_mpi_mesh_SOURCES = examples/common.h examples/mpi/mesh.c examples/mpi/m
 examples_mpi_mesh_LDADD = examples/mpi/mesh_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_mesh_DEPENDENCIES = examples/mpi/mesh_kernels.kernel.lo libselvage.la
 
+EXAMPLES += examples/mpi/ft
+KERNEL_OBJECTS += examples/mpi/ft_kernels.kernel.lo
+EXTRA_DIST += examples/mpi/ft_kernels.c
+examples_mpi_ft_SOURCES = examples/common.h examples/mpi/ft.c examples/mpi/ft_kernels.h
+examples_mpi_ft_LDADD = examples/mpi/ft_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_mpi_ft_DEPENDENCIES = examples/mpi/ft_kernels.kernel.lo libselvage.la
+
+EXAMPLES += examples/mpi/amr
+KERNEL_OBJECTS += examples/mpi/amr_kernels.kernel.lo
+EXTRA_DIST += examples/mpi/amr_kernels.c
+examples_mpi_amr_SOURCES = examples/common.h examples/mpi/amr.c examples/mpi/amr_kernels.h
+examples_mpi_amr_LDADD = examples/mpi/amr_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_mpi_amr_DEPENDENCIES = examples/mpi/amr_kernels.kernel.lo libselvage.la
+
 EXAMPLES += examples/port/plain examples/port/adopted examples/port/jacobi
 KERNEL_OBJECTS += examples/port/jacobi_kernels.kernel.lo
 EXTRA_DIST += examples/port/jacobi_kernels.c

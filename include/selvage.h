@@ -15,10 +15,11 @@
  * - <selvage/kernel.h>, <selvage/range.h> and <selvage/view.h>: kernels that run in any layout on any back
  *   end.
  * - <selvage/graph.h>: recording a stream's work, to launch it many times.
- * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies of kernels.
+ * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies
+ * of kernels.
  *
- * Include <selvage/gpu.h> separately for hand-written CUDA or HIP kernels, <selvage/backend.h> to write a
- * back end, and <selvage/allocator.hpp> for a C++ allocator.
+ * Include <selvage/complex.h> separately for complex numbers, <selvage/gpu.h> for hand-written CUDA or HIP
+ * kernels, <selvage/backend.h> to write a back end, and <selvage/allocator.hpp> for a C++ allocator.
  */
 #ifndef SELVAGE_H
 #define SELVAGE_H

@@ -17,7 +17,7 @@ static void selvi_fold_work_host(const void *arguments, const selv_box *box) {
 
 #ifdef SELV_GPU_COMPILER_
 /* A block for each reduction. */
-static __global__ void fold_on_gpu(const selv_tiles_, const SELV_IN_PLACE_ selvi_fold_job job) {
+static __global__ void fold_on_gpu(const selv_blocks_, const SELV_IN_PLACE_ selvi_fold_job job) {
     const selvi_fold_item *const item = &job.items[blockIdx.x];
     const selvi_kind kind = selvi_kind_of(item->type);
     selv_number total = fold_some(&job, item, threadIdx.x, SELV_TILE_THREADS_);
@@ -30,8 +30,8 @@ static __global__ void fold_on_gpu(const selv_tiles_, const SELV_IN_PLACE_ selvi
     if (!threadIdx.x) selvi_store(item->result, item->result_type, total, kind);
 }
 
-static int selvi_fold_work_start(void *stream, const selv_tiles_ *, const void *job) {
-    selv_tiles_ tiles = {};
+static int selvi_fold_work_start(void *stream, const selv_blocks_ *, const void *job) {
+    selv_blocks_ tiles = {};
     tiles.blocks = (uint32_t)((const selvi_fold_job *)job)->count;
     return selv_start_((const void *)fold_on_gpu, stream, &tiles, job);
 }

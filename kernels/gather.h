@@ -35,6 +35,7 @@ SELV_INLINE int64_t selvi_index_at(selvi_indices indices, int64_t i) {
 /* A periodic image of this rank's particles, and the box in which another rank wants it. */
 typedef struct selvi_periodic_image {
     double shift[SELV_MAX_AXES], lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    int64_t alike; /* those that follow with the same rank and shift, which must not get a second copy */
 } selvi_periodic_image;
 
 typedef enum selvi_gather_mode {

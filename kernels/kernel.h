@@ -11,15 +11,16 @@
 #define SELVI_DECLARE_WORK(name, Job) SELV_EXTERN_C_ selv_work name(const Job *job)
 
 #ifdef SELV_GPU_COMPILER_
-#define SELVI_ON_GPU(work, start) (work).gpu_backend_ = SELV_GPU_BACKEND_, (work).gpu_ = (start)
-#define SELVI_GPU_EACH(name, Job)                                                           \
-    static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu(                \
-        const SELV_IN_PLACE_ selv_tiles_ tiles, const SELV_IN_PLACE_ Job job) {             \
-        int64_t at[3];                                                                      \
-        if (selv_locate_<3>(tiles, blockIdx.x, at)) name##_body(&job, at[0], at[1], at[2]); \
-    }                                                                                       \
-    static int name##_start(void *stream, const selv_tiles_ *tiles, const void *job) {      \
-        return selv_start_((const void *)name##_gpu, stream, tiles, job);                   \
+#define SELVI_ON_GPU(work, start) \
+    (work).gpu_backend_ = SELV_GPU_BACKEND_, (work).gpu_[SELV_FOR_ONE_BOX_] = (start)
+#define SELVI_GPU_EACH(name, Job)                                                                  \
+    static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu(                       \
+        const SELV_IN_PLACE_ selv_tiles_ tiles, const SELV_IN_PLACE_ Job job) {                    \
+        int64_t at[3];                                                                             \
+        if (selv_locate_in_<3>(tiles.box, blockIdx.x, at)) name##_body(&job, at[0], at[1], at[2]); \
+    }                                                                                              \
+    static int name##_start(void *stream, const selv_blocks_ *tiles, const void *job) {            \
+        return selv_start_((const void *)name##_gpu, stream, tiles, job);                          \
     }
 #else
 #define SELVI_ON_GPU(work, start) (void)0

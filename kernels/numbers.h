@@ -23,6 +23,12 @@ SELV_INLINE selvi_kind selvi_kind_of(selv_type type) {
     return type <= SELV_TYPE_F64 ? SELVI_REAL : type <= SELV_TYPE_I64 ? SELVI_SIGNED : SELVI_UNSIGNED;
 }
 
+/* The type of a selv_number that holds it. */
+SELV_INLINE selv_type selvi_widest_type(selv_type type) {
+    const selvi_kind kind = selvi_kind_of(type);
+    return kind == SELVI_REAL ? SELV_TYPE_F64 : kind == SELVI_SIGNED ? SELV_TYPE_I64 : SELV_TYPE_U64;
+}
+
 SELV_INLINE int selvi_type_size(selv_type type) {
     if (type == SELV_TYPE_I8 || type == SELV_TYPE_U8) return 1;
     if (type == SELV_TYPE_I16 || type == SELV_TYPE_U16) return 2;

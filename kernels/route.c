@@ -61,7 +61,7 @@ SELV_INLINE double wrapped(const selvi_domain *domain, int a, double x, selv_typ
     return x >= lo && x < hi ? x : domain->least[a];
 }
 
-/* The boxes fill the domain, so one of them has the position. */
+/* -1 if no box has the position. */
 SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_MAX_AXES]) {
     const selvi_domain_node *const tree = (const selvi_domain_node *)(const void *)domain->table;
     for (int32_t n = 0; n < tree->end;) {
@@ -69,7 +69,7 @@ SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_
         if (inside && tree[n].rank >= 0) return tree[n].rank;
         n = inside ? n + 1 : tree[n].end;
     }
-    return 0;
+    return -1;
 }
 
 SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX_AXES]) {
@@ -138,8 +138,9 @@ SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MA
         x[a] = inside < domain->lo[a] ? domain->lo[a] : inside < domain->most[a] ? inside : domain->most[a];
     }
     if (!finite) return flawed(SELVI_NOT_FINITE);
-    if (outside) return domain->drop_outside ? job->ranks : flawed(SELVI_OUTSIDE);
-    const int64_t owner = owner_of(job, x);
+    const int64_t owner = outside ? -1 : owner_of(job, x);
+    if (owner < 0)
+        return domain->drop_outside ? job->ranks : flawed(outside ? SELVI_OUTSIDE : SELVI_UNCOVERED);
     return owner != job->rank ? owner : wraps ? WRAPS_IN_PLACE : STAYS;
 }
 
@@ -163,8 +164,9 @@ SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV
     for (int64_t m = 0; m < job->image_count; m++) {
         const selvi_periodic_image *const image = &job->images[m];
         const double shifted[] = {x[0] + image->shift[0], x[1] + image->shift[1], x[2] + image->shift[2]};
-        if (is_between(job->domain.axes, image->lo, shifted, image->hi))
-            list_leaver(job, place + found++, m, i);
+        if (!is_between(job->domain.axes, image->lo, shifted, image->hi)) continue;
+        list_leaver(job, place + found++, m, i);
+        m += image->alike;
     }
     return found;
 }
@@ -220,12 +222,12 @@ static void selvi_flag_leavers_work_host(const void *arguments, const selv_box *
 }
 
 #ifdef SELV_GPU_COMPILER_
-enum { IN_FLIGHT = 4, MOST_PER_THREAD = 4, THREADS_OF_A_GPU = 1 << 18 };
+enum { IN_FLIGHT = 4, THREADS_OF_A_GPU = 1 << 18 };
 
 static int per_thread(int64_t count) {
-    return count < THREADS_OF_A_GPU                     ? 1
-           : count / THREADS_OF_A_GPU < MOST_PER_THREAD ? (int)(count / THREADS_OF_A_GPU)
-                                                        : MOST_PER_THREAD;
+    return count < THREADS_OF_A_GPU               ? 1
+           : count / THREADS_OF_A_GPU < IN_FLIGHT ? (int)(count / THREADS_OF_A_GPU)
+                                                  : IN_FLIGHT;
 }
 
 /* As may_move() for several particles. It has no branch, so that all loads are under way at once. A particle
@@ -266,16 +268,16 @@ static __device__ __forceinline__ unsigned look_one_by_one(const selvi_route_job
 /* A block first lists its few particles that may move. Otherwise nearly every warp would take the long path,
  * for one or two of its threads. `tiles.count` is the number of particles for each block. */
 static __global__ __launch_bounds__(SELV_TILE_THREADS_,
-                                    4) void flag_on_gpu(const SELV_IN_PLACE_ selv_tiles_ tiles,
+                                    4) void flag_on_gpu(const SELV_IN_PLACE_ selv_blocks_ tiles,
                                                         const SELV_IN_PLACE_ selvi_route_job job) {
-    __shared__ uint16_t listed[MOST_PER_THREAD * SELV_TILE_THREADS_];
+    __shared__ uint16_t listed[IN_FLIGHT * SELV_TILE_THREADS_];
     __shared__ unsigned count;
     const int share = (int)tiles.count;
     const int64_t first = (int64_t)blockIdx.x * share;
     const int end = job.count - first < share ? (int)(job.count - first) : share;
     if (!threadIdx.x) count = 0;
     __syncthreads();
-    for (int n = (int)threadIdx.x; n < end; n += IN_FLIGHT * SELV_TILE_THREADS_) {
+    if (const int n = (int)threadIdx.x; n < end) {
         unsigned moves = job.mode != SELVI_BY_RANK && job.column.type == SELV_TYPE_F64
                              ? look_at_doubles(&job, first, n, end)
                              : look_one_by_one(&job, first, n, end);
@@ -288,10 +290,10 @@ static __global__ __launch_bounds__(SELV_TILE_THREADS_,
     for (unsigned n = threadIdx.x; n < count; n += SELV_TILE_THREADS_) flag_leaver(&job, first + listed[n]);
 }
 
-static int selvi_flag_leavers_work_start(void *stream, const selv_tiles_ *given, const void *job) {
+static int selvi_flag_leavers_work_start(void *stream, const selv_blocks_ *given, const void *job) {
     const int64_t count = ((const selvi_route_job *)job)->count,
                   share = (int64_t)per_thread(count) * SELV_TILE_THREADS_;
-    selv_tiles_ tiles = {};
+    selv_blocks_ tiles = {};
     if (given->again) return 0; /* the first launch of a long range has done it all */
     tiles.count = (uint32_t)share;
     tiles.blocks = (uint32_t)((count + share - 1) / share);

@@ -9,7 +9,8 @@
 
 enum { SELVI_ROUTE_WORD = 32 };
 
-/* As a selvi_box_node, with positions in place of cells. */
+/* A node of the tree of a grid's boxes, which its descendants follow. A search that misses it goes on at
+ * `end`. Only a leaf has a rank. */
 typedef struct selvi_domain_node {
     double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
     int32_t end, rank;
@@ -23,9 +24,10 @@ typedef struct selvi_domain {
     double most[SELV_MAX_AXES];  /* the double below `hi` */
     double wall_lo[SELV_MAX_AXES],
         wall_hi[SELV_MAX_AXES]; /* the farthest coordinates that still count as inside */
-    double own_lo[SELV_MAX_AXES], own_hi[SELV_MAX_AXES];
+    double own_lo[SELV_MAX_AXES],
+        own_hi[SELV_MAX_AXES]; /* this rank's part, or with many boxes a large piece of it */
     /* The lower edges of the parts of each axis in turn, and if `mapped` the rank at each place. With no
-     * parts, a selvi_domain_node for each node of the tree of the ranks' boxes. */
+     * parts, a selvi_domain_node for each node of the tree. */
     int parts[SELV_MAX_AXES], mapped;
     const double *table;
 } selvi_domain;
@@ -41,6 +43,7 @@ typedef enum selvi_route_error {
     SELVI_NO_SUCH_RANK,
     SELVI_NOT_FINITE,
     SELVI_OUTSIDE,
+    SELVI_UNCOVERED,
     SELVI_ON_WRONG_RANK,
     SELVI_ROUTE_ERRORS
 } selvi_route_error;

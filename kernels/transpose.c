@@ -155,7 +155,7 @@ __global__
 __launch_bounds__(SELV_TILE_THREADS_) void transpose(const selv_tiles_ tiles,
                                                      const SELV_IN_PLACE_ selvi_transpose_job job) {
     __shared__ uint64_t structs[from_structs || to_structs ? skewed(SELVI_BATCH_BYTES) / 8 : 1];
-    const int64_t whole = job.cells >> job.batch_bits, block = tiles.box[0].lo[0] + blockIdx.x;
+    const int64_t whole = job.cells >> job.batch_bits, block = tiles.box.lo[0] + blockIdx.x;
     if (!block)
         copy_last_batch(job, whole << job.batch_bits);
     else
@@ -163,7 +163,7 @@ __launch_bounds__(SELV_TILE_THREADS_) void transpose(const selv_tiles_ tiles,
                                              reinterpret_cast<char *>(structs));
 }
 
-int selvi_transpose_work_start(void *stream, const selv_tiles_ *, const void *arguments) {
+int selvi_transpose_work_start(void *stream, const selv_blocks_ *, const void *arguments) {
     constexpr int64_t most_blocks = 1 << 22; /* HIP counts a launch's threads in 32 bits */
     const selvi_transpose_job &job = *static_cast<const selvi_transpose_job *>(arguments);
     const int64_t blocks = (job.cells >> job.batch_bits) + 1;
@@ -172,9 +172,9 @@ int selvi_transpose_work_start(void *stream, const selv_tiles_ *, const void *ar
                                        : transpose<false, false>;
     selv_tiles_ tiles = {};
     int error = 0;
-    for (int64_t &first = tiles.box[0].lo[0]; !error && first < blocks; first += most_blocks) {
-        tiles.blocks = (uint32_t)(blocks - first < most_blocks ? blocks - first : most_blocks);
-        error = selv_start_(reinterpret_cast<const void *>(kernel), stream, &tiles, arguments);
+    for (int64_t &first = tiles.box.lo[0]; !error && first < blocks; first += most_blocks) {
+        tiles.all.blocks = (uint32_t)(blocks - first < most_blocks ? blocks - first : most_blocks);
+        error = selv_start_(reinterpret_cast<const void *>(kernel), stream, &tiles.all, arguments);
     }
     return error;
 }

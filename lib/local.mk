@@ -1,7 +1,8 @@
 include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
-	include/selvage/backend.h include/selvage/base.h include/selvage/context.h include/selvage/exchange.h \
+	include/selvage/backend.h include/selvage/base.h include/selvage/complex.h include/selvage/context.h \
+	include/selvage/copy.h include/selvage/exchange.h \
 	include/selvage/gpu.h include/selvage/graph.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
 	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
@@ -24,7 +25,7 @@ lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
 	kernels/allreduce.h kernels/fold.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h \
 	kernels/move.h kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h \
-	kernels/words.h \
+	kernels/chunks.h kernels/words.h \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
@@ -42,6 +43,7 @@ lib_libcore_la_SOURCES = \
 	lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/graph.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
+	lib/context/tables.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
@@ -51,10 +53,11 @@ lib_libcore_la_SOURCES = \
 	lib/container/element.h lib/container/host.c lib/container/jagged.c lib/container/jagged.h \
 	lib/container/member.c lib/container/nested.c lib/container/particles.c lib/container/particles.h \
 	lib/container/recorded.c lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c \
-	lib/container/value.c lib/container/view.c \
+	lib/container/value.c lib/container/view.c lib/container/box_algorithms.c lib/container/box_set.c \
+	lib/container/box_set.h lib/container/many_boxes.c lib/container/many_boxes.h \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
-	lib/compute/variant.c lib/compute/variant.h \
+	lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
 	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/nccl.c \
 	lib/mpi/nccl.h lib/mpi/nccl_library.c lib/mpi/nccl_library.h lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
@@ -62,8 +65,10 @@ lib_libcore_la_SOURCES = \
 	lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/vendors.c lib/mpi/vendors.h lib/mpi/world.c \
 	lib/mpi/world.h \
 	lib/grid/box_tree.c lib/grid/box_tree.h lib/grid/cart.c lib/grid/cart.h lib/grid/grid.c lib/grid/grid.h \
-	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h \
+	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h lib/grid/box_list.c lib/grid/curve.c \
+	lib/grid/curve.h lib/grid/own_boxes.c \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
+	lib/plan/copy.c lib/plan/pairs.c lib/plan/pairs.h lib/plan/ranges.c lib/plan/regions.c \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
 	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
 	lib/transport/direct.c lib/transport/finalize.c lib/transport/finalize.h lib/transport/layout.c \
@@ -74,7 +79,7 @@ lib_libcore_la_SOURCES = \
 	lib/transfer/allreduce.c lib/transfer/broadcast.c lib/transfer/payload.c lib/transfer/payload.h \
 	lib/transfer/send.c \
 	lib/exchange/array_set.c lib/exchange/array_set.h lib/exchange/check.c lib/exchange/check.h \
-	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/create.c lib/exchange/exchange.c \
+	lib/exchange/comm_state.c lib/exchange/comm_state.h lib/exchange/copy.c lib/exchange/create.c lib/exchange/exchange.c \
 	lib/exchange/exchange.h lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c \
 	lib/exchange/pack_indices.c lib/exchange/packer.h lib/exchange/progress.c lib/exchange/recorded.c \
 	lib/exchange/recorded.h lib/exchange/renewal.c lib/exchange/renewal.h lib/exchange/report.c lib/exchange/round.c \
@@ -84,9 +89,9 @@ lib_libcore_la_SOURCES = \
 	lib/fortran/bridge.c lib/fortran/bridge.h
 
 EXTRA_DIST += kernels/allreduce.c kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
-	kernels/transpose.c kernels/move.cu kernels/primitives.cu
+	kernels/chunks.c kernels/transpose.c kernels/move.cu kernels/primitives.cu
 LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
-	kernels/allreduce.kernel.lo kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
+	kernels/allreduce.kernel.lo kernels/chunks.kernel.lo kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU
 LIBRARY_KERNELS += kernels/move.kernel.lo kernels/primitives.kernel.lo

@@ -19,16 +19,20 @@ for backend in $backends; do
     [ "$backend" != strict+aware ] || { solves "$backend" 3 0.5307707005734e-4 --class=S && continue; }
     for ranks in 1 2 3 4 8; do solves "$backend" $ranks 0.5307707005734e-4 --class S; done
     solves "$backend" 1 0.5307707005734e-4 --graph
+    solves "$backend" 3 0.5307707005734e-4 --max-box 7 --graph
     case $backend in
     strict | worker) solves "$backend" 3 0.5307707005734e-4 --size 32 --cycles 4 --graph ;;
     *) solves "$backend" 3 0.6467329375339e-5 --size 128 --cycles 4 --graph ;;
     esac
 done
 
+solves cpu 2 0.5307707005734e-4 --max-box 3
+solves cpu 3 0.5307707005734e-4 --max-box 100
+
 SELV_TEST_WRAPPER=
-for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32" "--nonsense" "S"; do
+for arguments in "--class Q" "--size 48" "--size" "--cycles -1" "--class S --size 32" "--max-box 0" "--nonsense" "S"; do
     # shellcheck disable=SC2086 # several arguments
-    ! launch cpu 1 examples/mpi/mg $arguments && grep -Eq '^(usage|mg): ' "$output" && ! grep -q '^norm' "$output"
+    ! launch cpu 1 examples/mpi/mg $arguments && grep -Eq '^(usage: |mg: |--max-box )' "$output" && ! grep -q '^norm' "$output"
     result $? "mg $arguments is refused"
 done
 finish

@@ -33,6 +33,13 @@ for backend in $backends; do
             [ -n "$wanted" ] && [ "$(value checksum)" = "$wanted" ] && [ -n "$(value mlups)" ]
         result $? "$backend on ${run#*:}: lbm in ${run%:*} has the checksum of one rank in soa"
     done
+    for run in aos:1:4 aosoa:3:3 soa:2:1; do
+        # shellcheck disable=SC2046 # three words
+        set -- $(echo "$run" | tr : ' ')
+        launch "$backend" "$2" examples/mpi/lbm --size 10 --steps 7 --axis y --layout "$1" --max-box "$3" --graph &&
+            [ "$(value checksum)" = "$wanted" ]
+        result $? "$backend on $2: so has lbm in $1 with --max-box $3"
+    done
     launch "$backend" 3 examples/mpi/lbm --size 10 --steps 33 --graph && by_graph=$(value checksum) &&
         launch "$backend" 1 examples/mpi/lbm --size 10 --steps 33 && [ "$(value checksum)" = "$by_graph" ]
     result $? "$backend on 3: lbm --graph has the checksum of one rank without it"

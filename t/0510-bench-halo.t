@@ -23,6 +23,10 @@ for backend in $backends; do
     launch "$backend" 2 bench/halo --tsv --case small --queued --repeats 1 &&
         [ "$(grep -cE '^small	selvage(-graph)?(-host)?	[0-9.]+$' "$output")" -eq 4 ]
     result $? "$backend on 2: bench/halo verifies queued exchanges, and a graph of them"
+    launch "$backend" 1 bench/halo --tsv --case boxes --repeats 1 && [ "$(grep -cE '^(boxes|stencil)-(256|64|32)	selvage	' "$output")" -eq 6 ]
+    result $? "$backend: bench/halo verifies halos and a stencil over many boxes"
+    launch "$backend" 1 bench/halo --tsv --case transpose --repeats 1 && [ "$(grep -cE '^[a-z]+-[12]	selvage	' "$output")" -eq 6 ]
+    result $? "$backend: bench/halo verifies transpositions"
     launch "$backend" 1 bench/step --tsv --repeats 1 && [ "$(grep -cE '^step	(graph|eager)	[0-9.]+$' "$output")" -eq 2 ]
     result $? "$backend: bench/step verifies its steps and its dot product"
     launch "$backend" 2 bench/halo --tsv --case medium --variants --repeats 1 &&

@@ -317,6 +317,22 @@ static void messages(void) {
 #define GRID P(kit.grid)
 #define EXCHANGE P(kit.exchange)
 
+static selv_array *spare_field(void) {
+    must(selv_array_clone(kit.field, NULL, &made.field));
+    return made.field;
+}
+
+static selv_plan *copy_plan(void) {
+    must(selv_plan_create_copy(kit.grid, kit.grid, NULL, &made.plan));
+    return made.plan;
+}
+
+static selv_exchange *copy_exchange(void) {
+    must(selv_exchange_create_copy(copy_plan(), (selv_array *[]){spare_field()}, &kit.field, 1, NULL,
+                                   &made.exchange));
+    return made.exchange;
+}
+
 static void grids_and_plans(void) {
     MPI_Comm cart = MPI_COMM_NULL;
     MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){1}, 0, &cart);
@@ -330,6 +346,26 @@ static void grids_and_plans(void) {
                               P(&made.grid)));
     TRY(selv_grid_coarsen(GRID, MAYBE(&SELV_COARSEN(.factor = {N(int, 2)}, .offset = {N(int, 1)})),
                           P(&made.grid)));
+    TRY(selv_grid_create(CTX, P(&SELV_GRID(.extent = {8}, .max_box = {ANY(int64_t, 3)})), P(&made.grid)));
+    TRY(selv_grid_create(CTX,
+                         &SELV_GRID(.extent = {8},
+                                    .boxes = P((&(selv_box){{N(int64_t, 1)}, {N(int64_t, 4)}})),
+                                    .box_count = N(int64_t, 1), .owners = (int[]){N(int, 1)}),
+                         P(&made.grid)));
+    TRY(selv_grid_own_box(GRID, N(int64_t, 0), INFO(selv_box_info)));
+    TRY(selv_grid_numbered_box(GRID, N(int64_t, 1), INFO(selv_box_info)));
+    TRY(selv_array_box(P(kit.field), N(int64_t, 0), P(&made.field)));
+    TRY(selv_range_of_box(selv_array_owned(P(kit.field)), N(int64_t, 0), P(&(selv_range){0})));
+    TRY(selv_plan_create_copy(
+        GRID, GRID,
+        MAYBE(&SELV_COPY(.axes = {N(int, 0), 1, 2}, .shift = {ANY(int64_t, 1)}, .to_ghost = {N(int, 1)},
+                         .periodic = {N(selv_choice, 1)}, .op = N(selv_op, 1))),
+        P(&made.plan)));
+    TRY(selv_array_redistribute(P(spare_field()), P(kit.field), MAYBE(&SELV_COPY(.from_ghost = {N(int, 0)})),
+                                ON));
+    TRY(selv_exchange_create_copy(P(copy_plan()), P((selv_array *[]){spare_field()}),
+                                  (selv_array *[]){P(kit.field)}, N(size_t, 1), NULL, P(&made.exchange)));
+    TRY(selv_exchange_rebind_copy(P(copy_exchange()), P(&made.field), P(&kit.field), N(size_t, 1)));
     TRY(selv_grid_query(GRID, INFO(selv_grid_info)));
     TRY(selv_grid_box(GRID, N(int, 1), P(&(selv_box){0})));
     TRY(selv_grid_array_create(

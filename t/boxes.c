@@ -1,81 +1,109 @@
-/* The tree that finds the box of a cell. */
+/* The search for boxes, and the curve that numbers them. */
 #include "grid/box_tree.h"
+#include "grid/curve.h"
 #include "support/tap.h"
 
-enum { MOST_BOXES = 20000 };
+enum { MOST_BOXES = 300, SIDE = 40 };
 
-static selv_box boxes[MOST_BOXES];
-
-/* The number of the box, or -1. Counts the nodes that it looks at. */
-static int64_t search(const selvi_box_tree *tree, const selv_box *cell, int64_t *steps) {
-    for (int64_t n = 0; n < (int64_t)tree->count; ++*steps) {
-        const bool inside = selvi_boxes_overlap(&tree->at[n].bounds, cell);
-        if (inside && tree->at[n].box >= 0) return tree->at[n].box;
-        n = inside ? n + 1 : tree->at[n].end;
+static selv_box random_box(uint64_t *seed, int axes, int64_t longest) {
+    selv_box box = {{0}, {1, 1, 1}};
+    for (int a = 0; a < axes; a++) {
+        const int64_t length = draw(seed, 0, longest);
+        box.hi[a] = length + (box.lo[a] = draw(seed, 0, SIDE - length));
     }
-    return -1;
+    return box;
 }
 
-static selv_box cell_in(const selv_box *box, uint64_t *seed) {
-    selv_box cell;
-    SELVI_EACH_AXIS(a) cell.hi[a] = 1 + (cell.lo[a] = draw(seed, box->lo[a], box->hi[a] - 1));
-    return cell;
+static bool touch(const selv_box *a, const selv_box *b) {
+    bool touching = true;
+    SELVI_EACH_AXIS(x) touching &= a->lo[x] <= b->hi[x] && b->lo[x] <= a->hi[x];
+    return touching;
 }
 
-/* Boxes that are thrown in, with gaps and with empty ones, need no plane that parts them. */
 static void random_boxes_are_found(void) {
-    const selv_box space = {{0}, {40, 40, 40}};
+    static selv_box boxes[MOST_BOXES];
     uint64_t seed = 1;
-    for (int trial = 0; trial < 100; trial++) {
+    for (int count = 0; count < MOST_BOXES; count += 1 + count / 8) {
+        const int axes = 1 + count % 3;
         selvi_box_tree tree = {0};
-        size_t count = 0;
-        int64_t steps = 0;
-        for (int n = 0; n < 3 * trial; n++) {
-            bool fits = true;
-            boxes[count] = cell_in(&space, &seed);
-            SELVI_EACH_AXIS(a) boxes[count].hi[a] += draw(&seed, -1, 15);
-            for (size_t b = 0; b < count && !selvi_box_empty(&boxes[count]); b++)
-                fits &= selvi_box_empty(&boxes[b]) || !selvi_boxes_overlap(&boxes[b], &boxes[count]);
-            count += fits;
+        must(selvi_box_tree_init(&tree, axes, count));
+        for (int n = 0; n < count; n++) {
+            boxes[n] = random_box(&seed, axes, 6);
+            selvi_box_tree_set(&tree, n, &boxes[n]);
         }
-        must(selvi_box_tree_build(boxes, count, &tree));
-        for (int n = 0; n < 200; n++) {
-            const selv_box cell = cell_in(&space, &seed);
-            int64_t wanted = -1;
-            for (size_t b = 0; b < count; b++)
-                wanted =
-                    selvi_box_contains(&boxes[b], &cell) && !selvi_box_empty(&boxes[b]) ? (int64_t)b : wanted;
-            expect(search(&tree, &cell, &steps) == wanted);
+        must(selvi_box_tree_build(&tree, (int64_t[]){SIDE, axes > 1 ? SIDE : 1, axes > 2 ? SIDE : 1}));
+        for (int trial = 0; trial < 50; trial++) {
+            const selv_box around = random_box(&seed, axes, 15);
+            selvi_box_numbers found = {0};
+            int times[MOST_BOXES] = {0};
+            must(selvi_box_tree_find(&tree, &around, trial % 2, &found));
+            SELVI_EACH(number, &found) times[*number]++;
+            for (int n = 0; n < count; n++)
+                expect(times[n] == (touch(&boxes[n], &around) && (trial % 2 || !selvi_box_empty(&boxes[n]))));
+            free(found.at);
         }
-        free(tree.at);
+        selvi_box_tree_finish(&tree);
     }
 }
 
-static void bisect(selv_box box, selv_box *first, int count, int axis, uint64_t *seed) {
-    selv_box high = box;
-    *first = box;
-    if (count == 1) return;
-    box.hi[axis] = high.lo[axis] = box.lo[axis] + (box.hi[axis] - box.lo[axis]) * draw(seed, 30, 70) / 100;
-    bisect(box, first, count / 2, (axis + 1) % 3, seed);
-    bisect(high, first + count / 2, count - count / 2, (axis + 1) % 3, seed);
-}
-
-static void a_search_takes_few_steps(void) {
+/* That is what bounds the nodes that a search visits. */
+static void nodes_are_compact(void) {
+    enum { EDGE = 27, COUNT = EDGE * EDGE * EDGE };
     selvi_box_tree tree = {0};
-    uint64_t seed = 2;
-    int64_t steps = 0;
-    bisect((selv_box){{0}, {1 << 18, 1 << 18, 1 << 18}}, boxes, MOST_BOXES, 0, &seed);
-    must(selvi_box_tree_build(boxes, MOST_BOXES, &tree));
-    for (int n = 0; n < MOST_BOXES; n++) {
-        const selv_box cell = cell_in(&boxes[n], &seed);
-        expect(search(&tree, &cell, &steps) == n);
+    must(selvi_box_tree_init(&tree, 3, COUNT));
+    for (int64_t n = 0; n < COUNT; n++) {
+        const int64_t place = n * 7919 % COUNT, i = place % EDGE, j = place / EDGE % EDGE,
+                      k = place / EDGE / EDGE;
+        selvi_box_tree_set(&tree, n, &(selv_box){{3 * i, 3 * j, 3 * k}, {3 * i + 3, 3 * j + 3, 3 * k + 3}});
     }
-    expect(steps < 100L * MOST_BOXES);
-    free(tree.at);
+    must(selvi_box_tree_build(&tree, (int64_t[]){3L * EDGE, 3L * EDGE, 3L * EDGE}));
+    for (int level = 1; level <= tree.top; level++) {
+        int64_t volume = 0;
+        for (int64_t node = 0; node < tree.count[level]; node++) {
+            const selv_box bounds = selvi_box_tree_box(&tree, selvi_box_tree_place(&tree, level, node));
+            volume += selvi_box_volume(&bounds);
+        }
+        expect(volume < 6L * 27 * COUNT);
+    }
+    selvi_box_tree_finish(&tree);
+}
+
+static void the_curve_visits_each_place_once(void) {
+    uint64_t seed = 2;
+    int at[SELV_MAX_AXES];
+    for (int trial = 0; trial < 50; trial++) {
+        const int parts[] = {(int)draw(&seed, 1, 11), (int)draw(&seed, 1, 11), (int)draw(&seed, 1, 11)};
+        for (int32_t n = 0; n < parts[0] * parts[1] * parts[2]; n++) {
+            selvi_curve_coords(parts, n, at);
+            SELVI_EACH_AXIS(a) expect(at[a] >= 0 && at[a] < parts[a]);
+            expect(selvi_curve_number(parts, at) == n);
+        }
+    }
+    for (int32_t n = 0; n < 512; n++) {
+        selvi_curve_coords((int[]){8, 8, 8}, n, at);
+        SELVI_EACH_AXIS(a) expect(at[a] / 4 == (n >> (6 + a) & 1));
+    }
+}
+
+static void neighbours_coalesce(void) {
+    selvi_boxes boxes = {0};
+    for (int64_t n = 0; n < 13; n++) {
+        const int64_t place = n * 5 % 13, i = place % 2, j = place / 2 % 3, k = place / 6;
+        must(SELVI_PUSH(&boxes, ((selv_box){{i, 2 * j, 3 * k}, {i + 1, 2 * j + 2, 3 * k + 3}})));
+    }
+    selvi_boxes_coalesce(&boxes);
+    expect(boxes.count == 2 && selvi_box_volume(&boxes.at[0]) + selvi_box_volume(&boxes.at[1]) == 78);
+    expect(selvi_box_contains(&boxes.at[0], &(selv_box){{0}, {2, 6, 6}}) ||
+           selvi_box_contains(&boxes.at[1], &(selv_box){{0}, {2, 6, 6}}));
+    free(boxes.at);
 }
 
 int main(void) {
-    test(random_boxes_are_found, "the tree finds the box of a cell, as a search through all does");
-    test(a_search_takes_few_steps, "among 20,000 uneven boxes it looks at fewer than 100 nodes on average");
+    test(random_boxes_are_found, "the tree finds the boxes that a search through all does");
+    test(nodes_are_compact,
+         "the nodes of each of its levels overlap little, in whatever order the boxes come");
+    test(the_curve_visits_each_place_once,
+         "the curve visits each place of any lattice once, and an octant at a time");
+    test(neighbours_coalesce, "boxes that share faces are joined");
     return done();
 }

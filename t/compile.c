@@ -38,7 +38,7 @@ static selv_status stand_in_compile(const char *target, const char *source, cons
 static selv_status stand_in_load(void *state, selvi_binary image, selvi_module *module) {
     (void)state;
     expect(image.size >= 4 && memcmp(image.bytes, "\177ELF", 4) == 0);
-    *module = (selvi_module){&loaded, &loaded};
+    *module = (selvi_module){&loaded, {&loaded, &loaded}};
     loaded++;
     return SELV_OK;
 }

@@ -13,6 +13,9 @@ typedef enum feature {
     PICKED,
     REVERSED,
     MANY_ARRAYS,
+    SEVERAL_BOXES,
+    NO_BOX,
+    UNCOVERED_CELL,
     FEATURES
 } feature;
 
@@ -20,17 +23,21 @@ static int met[FEATURES], transports[SELV_TRANSPORT_PEER + 1], group, trials = 2
 
 static void note_features(const scenario *s) {
     selv_grid_info grid = SELV_INIT(selv_grid_info);
-    must(selv_grid_query(s->grid, &grid));
-    for (int a = 0; a < s->axes; a++) {
+    must(selv_grid_query(s->on.grid, &grid));
+    for (int a = 0; a < s->on.axes; a++) {
         const int64_t cells = grid.box.hi[a] - grid.box.lo[a];
-        const bool ring = s->periodic[a] && s->low[a] && s->high[a] && s->sides == ~(selv_sides)0;
+        const bool ring =
+            !grid.many_boxes && s->on.periodic[a] && s->low[a] && s->high[a] && s->sides == ~(selv_sides)0;
         met[EMPTY_RANK] += ring && !cells;
         met[ALONE_ON_A_RING] += ring && grid.ranks[a] == 1;
         met[PAIR_ON_A_RING] += ring && grid.ranks[a] == 2;
         met[WIDER_THAN_A_NEIGHBOUR] += ring && grid.ranks[a] > 2 && cells && cells < s->low[a];
-        met[OPEN_EDGE] += !s->periodic[a] && s->low[a];
+        met[OPEN_EDGE] += !s->on.periodic[a] && s->low[a];
         met[STAGGERED] += s->subjects[0].staggered[a];
     }
+    met[SEVERAL_BOXES] += grid.own_boxes > 1;
+    met[NO_BOX] += !grid.own_boxes;
+    met[UNCOVERED_CELL] += box_with(&s->on, (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}) < 0;
     met[PICKED] += s->pick_count > 0;
     met[REVERSED] += s->reverse != SELV_OP_REPLACE;
     met[MANY_ARRAYS] += s->count == MOST_ARRAYS;
@@ -63,13 +70,11 @@ static void check_transports(const scenario *s, const selv_exchange *exchange, s
     }
 }
 
-static bool holds_the_answer(const scenario *s, int array, uint64_t round, selv_stream *on) {
+static bool holds_the_answer(const scenario *s, int array, int box, uint64_t round, selv_stream *on) {
     const subject *const one = &s->subjects[array];
-    const selv_box stored = selv_array_stored(one->twin).box;
     size_t cells = 0, wrong = 0;
-    char *const wanted = scenario_values(s, array, round, true, &cells), *const got = t_calloc(
-                                                                             cells, one->record_size);
-    must(selv_array_export(one->twin, &stored, got, on));
+    char *const wanted = scenario_values(s, array, box, round, true, &cells), *const got = export_box(
+                                                                                  one->twin, box, on);
     for (size_t at = 0; at < cells * one->record_size; at += one->record_size) {
         for (const scalar *n = one->of; n < one->of + one->scalars; n++)
             wrong += memcmp(got + at + n->offset, wanted + at + n->offset, n->size) != 0;
@@ -86,11 +91,12 @@ static bool play_round(scenario *s, selv_exchange *exchange, uint64_t round, sel
     bool right = true;
     for (int a = 0; a < s->count; a++) {
         subject *const one = &s->subjects[a];
-        const selv_box stored = selv_array_stored(one->array).box;
-        size_t cells = 0;
-        char *const values = scenario_values(s, a, round, false, &cells);
-        must(selv_array_import(one->array, &stored, values, first));
-        free(values);
+        for (int box = 0; box < s->on.own_count; box++) {
+            size_t cells = 0;
+            char *const values = scenario_values(s, a, box, round, false, &cells);
+            import_box(one->array, box, values, first);
+            free(values);
+        }
         arrays[a] = one->twin;
         one->twin = one->array;
         one->array = arrays[a];
@@ -100,7 +106,8 @@ static bool play_round(scenario *s, selv_exchange *exchange, uint64_t round, sel
     must(selv_exchange_begin(exchange, first));
     must(selv_exchange_end(exchange, second));
     for (int a = 0; a < s->count; a++) must(selv_array_copy(s->subjects[a].twin, arrays[a], second));
-    for (int a = 0; a < s->count; a++) right &= holds_the_answer(s, a, round, second);
+    for (int n = 0; n < s->count * s->on.own_count; n++)
+        right &= holds_the_answer(s, n % s->count, n / s->count, round, second);
     return right;
 }
 
@@ -162,6 +169,7 @@ int main(int argc, char **argv) {
         snprintf(sentence, sizeof sentence, "every cell of random exchanges is right in groups of %d", group);
         test(every_cell_is_right, sentence);
     }
-    test(the_hard_cases_came_up, "empty ranks, rings of one and two, wide ghosts and each transport came up");
+    test(the_hard_cases_came_up,
+         "empty ranks, rings of one and two, wide ghosts, many boxes, gaps and each transport came up");
     return done();
 }

@@ -5,20 +5,21 @@ AM_T_LOG_DRIVER_FLAGS = --color-tests no
 TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t t/0127-acceptance.t \
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
-	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0335-stale-views.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
+	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0340-ptx.t \
+	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0414-copies.t \
+	t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
 	t/0424-allreduce.t t/0425-transports.t t/0426-devices.t t/0427-limits.t t/0428-nccl.t \
 	t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
 	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
 	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
 	t/0488-renewal.t t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
-	t/0500-mg.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
+	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/headers.h \
-	t/fixtures/loops.cu t/fixtures/two-sockets.xml
+	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
 
 # Builds the test programs without running them.
 .PHONY: check-programs
@@ -30,7 +31,7 @@ check_LTLIBRARIES = t/libsupport.la
 t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/support/ring.c t/support/ring.h \
 	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
 	t/support/scenario_values.c t/support/cells.c t/support/cells.h t/support/kit.c t/support/kit.h \
-	t/support/sums.c t/support/sums.h t/support/transfers.c t/support/transfers.h \
+	t/support/random_grid.c t/support/random_grid.h t/support/sums.c t/support/sums.h t/support/transfers.c t/support/transfers.h \
 	examples/backend/worker.c examples/backend/worker.h
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
@@ -60,6 +61,11 @@ t_stale_views_SOURCES = t/stale_views.c t/support/checked.h
 t_stale_views_LDADD = t/support/checked.kernel.lo $(LDADD)
 t_loops_SOURCES = t/loops.c t/support/handwritten.h
 t_loops_LDADD = t/support/handwritten.kernel.lo $(LDADD)
+check_PROGRAMS += t/box_arrays t/box_ranges t/complex t/copies
+KERNEL_OBJECTS += t/support/box_kernels.kernel.lo
+t_box_ranges_SOURCES = t/box_ranges.c t/support/box_kernels.h
+t_box_ranges_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
+t_complex_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
 t_backends_SOURCES = t/support/backends.c
 
 t_mg_with_worker_SOURCES = $(examples_mpi_mg_SOURCES) t/support/with_worker.c

@@ -48,7 +48,7 @@ static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
             source[a] = draw(seed, 0, SIDE - length);
         }
         must(SELVI_PUSH(pieces, ((selvi_piece){run, box, selvi_stored_column(&to, 0, run, box.lo),
-                                               selvi_stored_column(&from, 1, run, source)})));
+                                               selvi_stored_column(&from, 1, run, source), .group = 0})));
     }
 }
 
@@ -124,9 +124,9 @@ static void faces_are_paired(void) {
     size_t bytes = 0;
     selvi_storage_init(&storage, SELV_SOA, 8, 1, &all, &bytes);
     selvi_piece faces[] = {{run, low, selvi_stored_column(&storage, 0, run, low.lo),
-                            selvi_stored_column(&storage, 0, run, (int64_t[]){62, 0, 0})},
+                            selvi_stored_column(&storage, 0, run, (int64_t[]){62, 0, 0}), .group = 0},
                            {run, high, selvi_stored_column(&storage, 0, run, high.lo),
-                            selvi_stored_column(&storage, 0, run, (int64_t[]){0, 0, 0})}};
+                            selvi_stored_column(&storage, 0, run, (int64_t[]){0, 0, 0}), .group = 0}};
     must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, NULL, &move));
     const selvi_segment *const segment = (const void *)move.table;
     expect(move.more_at == sizeof *segment && segment->size == 16 && segment->count[0].value == 2 &&

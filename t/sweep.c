@@ -235,6 +235,64 @@ static void plans_and_exchanges(void) {
     SWEEP(COLLECTIVE | WRITES, selv_jagged_exchange(kit.jagged, kit.lists, ON))
 }
 
+/* The rank with the fault has two boxes, and another has none. The fault is not for the setting up. */
+static selv_array *boxes_of_doubles(const trial *it) {
+    const selv_box boxes[] = {
+        {{0}, {2, KIT_SIDE, 1}}, {{2}, {KIT_SIDE, KIT_SIDE, 1}}, {{0, 0, 1}, {2, 2, 2}}};
+    plant_fault(0);
+    must(selv_grid_create(context,
+                          &SELV_GRID(.extent = {KIT_SIDE, KIT_SIDE, (int64_t)KIT_SIDE * ranks},
+                                     .boxes = boxes, .box_count = 3, .owners = (int[]){1, 1, 0}),
+                          &made.grid));
+    must(selv_grid_array_create(made.grid, &SELV_ARRAY(.record = &selv_f64_record, .ghost = {1}),
+                                &made.field));
+    plant_fault(rank == 1 ? it->number : 0);
+    return made.field;
+}
+
+static selv_status use_boxes(const trial *it) {
+    selv_array *const boxes = boxes_of_doubles(it);
+    double sum = 0;
+    selv_status status = selv_array_clone(boxes, NULL, &made.line);
+    if (!status) status = selv_array_convert(made.line, SELV_AOS, ON);
+    if (!status && rank < 2) status = selv_array_box(boxes, 0, &made.twin);
+    if (!status) status = selv_array_copy_member(made.line, SELV_WHOLE, boxes, SELV_WHOLE, ON);
+    if (!status) status = selv_array_reduce(boxes, NULL, &(selv_reduction){.op = SELV_OP_SUM}, 1, ON);
+    return status ? status : harmonic(ON, selv_array_owned(boxes), &sum);
+}
+
+static selv_status adopt_boxes(const trial *it) {
+    static double blocks[2][KIT_SIDE][KIT_SIDE];
+    const selv_buffer buffers[] = {{.data = blocks[0]}, {.data = blocks[1]}};
+    const selv_adoption adoptions[] = {{buffers, 1, .order = SELV_ORDER_C},
+                                       {buffers + 1, 1, .order = SELV_ORDER_C}};
+    const int64_t count = about(boxes_of_doubles(it)).own_boxes;
+    return selv_grid_array_create(made.grid,
+                                  &SELV_ARRAY(.record = &selv_f64_record, .space = SELV_SPACE_HOST,
+                                              .adopt = adoptions, .adopt_count = count),
+                                  &made.line);
+}
+
+static selv_status coarsen_boxes(const trial *it) {
+    selv_grid *coarse = NULL;
+    boxes_of_doubles(it);
+    const selv_status status = selv_grid_coarsen(made.grid, NULL, &coarse);
+    must(selv_grid_destroy(coarse));
+    return status;
+}
+
+static void many_boxes(void) {
+    SWEEP(COLLECTIVE, selv_grid_create(context, &SELV_GRID(.extent = {9}, .max_box = {2}), &made.grid))
+    SWEEP(COLLECTIVE,
+          selv_grid_create(context, &SELV_GRID(.extent = {9}, .boxes = &(selv_box){{1}, {3}}, .box_count = 1),
+                           &made.grid))
+    SWEEP(COLLECTIVE, coarsen_boxes(&it))
+    SWEEP(LOCAL, use_boxes(&it))
+    SWEEP(LOCAL, adopt_boxes(&it))
+    SWEEP(COLLECTIVE,
+          selv_array_redistribute(boxes_of_doubles(&it), kit.field, &SELV_COPY(.to_ghost = {1}), ON))
+}
+
 /* The particles have to be at home first, which the fault is not for. */
 static selv_status add_ghosts(const trial *it) {
     plant_fault(0);
@@ -323,6 +381,8 @@ int main(int argc, char **argv) {
     test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");
     test(plans_and_exchanges, "a fault in grids, plans and exchanges fails their creation on all ranks");
+    test(many_boxes,
+         "a fault with many boxes fails cleanly, and one in a copy between grids does on all ranks");
     test(swarms, "a fault in a swarm fails it on all ranks, and changes no particle");
     test(graphs_and_reductions, "a fault in recording, launching or reducing fails cleanly");
     test(faults_were_planted, "the faults reach the library");

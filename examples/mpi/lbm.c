@@ -8,11 +8,13 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE] [--graph]\n"
+    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
+    "           [--max-box M] [--graph]\n"
     "  --size    the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
     "  --steps   at least 1 (100)\n"
     "  --axis    along which the vortex is extruded (z)\n"
     "  --image   write the vorticity to a PNG file\n"
+    "  --max-box cut the cube into boxes of up to M^3 cells, in place of one for each rank\n"
     "  --graph   record two steps once, and launch them as a graph";
 
 static const char *const axes[] = {"x", "y", "z"};
@@ -22,6 +24,7 @@ typedef struct settings {
     long size, steps, layout, axis;
     const char *image;
     bool graph;
+    long max_box;
 } settings;
 
 typedef struct lattice {
@@ -37,20 +40,19 @@ typedef struct lattice {
 } lattice;
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
-                                            {"steps", required_argument, NULL, 's'},
-                                            {"layout", required_argument, NULL, 'l'},
-                                            {"axis", required_argument, NULL, 'a'},
-                                            {"image", required_argument, NULL, 'i'},
-                                            {"graph", no_argument, NULL, 'g'},
-                                            STANDARD_OPTIONS};
-    settings given = {64, 100, SELV_SOA, 2, NULL, false};
+    static const struct option options[] = {
+        {"size", required_argument, NULL, 'n'},   {"steps", required_argument, NULL, 's'},
+        {"layout", required_argument, NULL, 'l'}, {"axis", required_argument, NULL, 'a'},
+        {"image", required_argument, NULL, 'i'},  {"max-box", required_argument, NULL, 'b'},
+        {"graph", no_argument, NULL, 'g'},        STANDARD_OPTIONS};
+    settings given = {64, 100, SELV_SOA, 2, NULL, false, 0};
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'n') given.size = number(optarg, 16384);
         if (option == 's') given.steps = number(optarg, 1000000000);
         if (option == 'l') given.layout = layout_named(optarg);
         if (option == 'a') given.axis = choice(optarg, axes, 3);
         if (option == 'i') given.image = optarg;
+        if (option == 'b') given.max_box = max_box_named(optarg);
         if (option == 'g') given.graph = true;
         if (given.size < 4 || given.steps < 1 || given.layout < 1 || given.axis < 0) stop(2, usage);
     }
@@ -70,20 +72,23 @@ static selv_pick pick_of(int q) {
 }
 
 static void set_up(lattice *lb, const settings *given) {
-    const int64_t n = given->size;
+    const int64_t n = given->size, most = given->max_box;
     selv_pick picks[DIRECTIONS - 1];
     for (int q = 1; q < DIRECTIONS; q++) picks[q - 1] = pick_of(q);
     lb->flow = (vortex){n, given->axis, speed, 2 * acos(-1) / (double)n};
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &lb->context));
     lb->stream = selv_context_stream(lb->context);
-    /* Rows stay whole, because a rim across them is slow. */
-    check_collective(selv_grid_create(
-        lb->context, &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {1}), &lb->grid));
-    check(
-        selv_grid_array_create(lb->grid,
-                               &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1},
-                                           .layout = (selv_layout)given->layout, .row_alignment = SELV_TILE),
-                               &lb->now));
+    /* With one box a rank, rows stay whole, because a rim across them is slow. Padding would double short
+     * rows. */
+    check_collective(selv_grid_create(lb->context,
+                                      &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {!most},
+                                                 .max_box = {most, most, most}),
+                                      &lb->grid));
+    check(selv_grid_array_create(lb->grid,
+                                 &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1},
+                                             .layout = (selv_layout)given->layout,
+                                             .row_alignment = most ? 0 : SELV_TILE),
+                                 &lb->now));
     check(selv_array_clone(lb->now, NULL, &lb->next));
     check_collective(
         selv_plan_create_halo(lb->grid, &SELV_HALO(.width = {1, 1, 1}, .wide_core = 1), &lb->plan));
@@ -191,15 +196,11 @@ static void run(lattice *lb, long steps) {
 
 /* Each rank that has a part of the first plane adds it to zeros. */
 static velocity *gather_plane(const lattice *lb) {
-    const int64_t n = lb->flow.size, axis = lb->flow.axis;
+    const int64_t n = lb->flow.size;
     velocity *const values = allocate((size_t)(n * n), sizeof *values);
-    selv_grid_info grid = SELV_INIT(selv_grid_info);
-    selv_range part = selv_array_owned(lb->now);
     selv_array *plane = NULL;
-    check(selv_grid_query(lb->grid, &grid));
-    part.box.hi[axis] = grid.box.lo[axis] == 0 && grid.box.hi[axis] > 0;
     check(selv_array_create(lb->context, &SELV_ARRAY(.record = &velocity_record, .extent = {n, n}), &plane));
-    check(sample(lb->stream, part, lb->now, lb->flow, plane));
+    check(sample(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow, plane));
     check(selv_array_export(plane, NULL, values, lb->stream));
     check(selv_array_release(plane));
     MPI_Allreduce(MPI_IN_PLACE, values, (int)(3 * n * n), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

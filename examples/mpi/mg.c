@@ -7,9 +7,11 @@
 #include <math.h>
 #include <stdbool.h>
 
-static const char usage[] = "usage: mg [--class S|W|A|B|C | --size N --cycles K] [--graph]\n"
-                            "  N is a power of two from 4 to 65536. The default is class S.\n"
-                            "  --graph  record a cycle once, and launch it as a graph";
+static const char usage[] =
+    "usage: mg [--class S|W|A|B|C | --size N --cycles K] [--max-box M] [--graph]\n"
+    "  N is a power of two from 4 to 65536. The default is class S.\n"
+    "  --max-box  cut the grid into boxes of up to M^3 points, in place of one for each rank\n"
+    "  --graph    record a cycle once, and launch it as a graph";
 
 static const stencil minus_a = {8.0 / 3, 0, -1.0 / 6, -1.0 / 12};
 static const stencil smoother_a = {-3.0 / 8, 1.0 / 32, -1.0 / 64, 0};
@@ -58,18 +60,18 @@ static problem class_named(const char *name) {
     stop(2, "mg: --class takes S, W, A, B or C");
 }
 
-static problem read_arguments(int argc, char **argv, bool *graph) {
-    static const struct option options[] = {{"class", required_argument, NULL, 'c'},
-                                            {"size", required_argument, NULL, 'n'},
-                                            {"cycles", required_argument, NULL, 'k'},
-                                            {"graph", no_argument, NULL, 'g'},
-                                            STANDARD_OPTIONS};
+static problem read_arguments(int argc, char **argv, bool *graph, long *max_box) {
+    static const struct option options[] = {
+        {"class", required_argument, NULL, 'c'},  {"size", required_argument, NULL, 'n'},
+        {"cycles", required_argument, NULL, 'k'}, {"max-box", required_argument, NULL, 'b'},
+        {"graph", no_argument, NULL, 'g'},        STANDARD_OPTIONS};
     problem task = classes[0];
     int by_class = 0, by_size = 0;
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'c') task = class_named(optarg);
         if (option == 'n') task.size = number(optarg, 1L << MOST_LEVELS);
         if (option == 'k') task.cycles = number(optarg, 1000000);
+        if (option == 'b') *max_box = max_box_named(optarg);
         by_class |= option == 'c';
         by_size |= option == 'n' || option == 'k';
         *graph |= option == 'g';
@@ -89,11 +91,13 @@ static field create_field(const level *on, const char *name) {
     return made;
 }
 
-static void set_up(solver *mg, long n) {
+static void set_up(solver *mg, long n, long max_box) {
     selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
     check(selv_context_query_mpi(mg->context, &mpi));
-    check_collective(selv_grid_create(mg->context, &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}),
-                                      &mg->levels[0].grid));
+    check_collective(selv_grid_create(
+        mg->context,
+        &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .max_box = {max_box, max_box, max_box}),
+        &mg->levels[0].grid));
     for (level *on = mg->levels;; on++, mg->coarsest++, n /= 2) {
         check_collective(selv_plan_create_halo(on->grid, &SELV_HALO(.width = {1, 1, 1}), &on->plan));
         on->u = create_field(on, "u");
@@ -205,8 +209,11 @@ static void describe(const solver *mg, problem task) {
     check(selv_grid_query(mg->levels[0].grid, &grid));
     check(selv_exchange_query(mg->levels[0].u.halo, &halo));
     check(selv_exchange_peer_query(mg->levels[0].u.halo, halo.peers - 1, &peer));
-    printf("NAS MG, %ld^3 points, %ld cycles, %d x %d x %d ranks\n", task.size, task.cycles, grid.ranks[0],
-           grid.ranks[1], grid.ranks[2]);
+    printf("NAS MG, %ld^3 points, %ld cycles, ", task.size, task.cycles);
+    if (grid.many_boxes)
+        printf("%ld boxes on %d ranks\n", (long)grid.box_count, world_size());
+    else
+        printf("%d x %d x %d ranks\n", grid.ranks[0], grid.ranks[1], grid.ranks[2]);
     printf("backend %s (%s)\n", context.backend, context.reason);
     printf("transport %s (%s)\n", selv_transport_name(peer.transport), peer.reason);
 }
@@ -215,11 +222,12 @@ int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     bool graph = false;
-    const problem task = read_arguments(argc, argv, &graph);
+    long max_box = 0;
+    const problem task = read_arguments(argc, argv, &graph, &max_box);
     solver mg = {.smoother = *task.smoother};
     check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &mg.context));
     mg.stream = selv_context_stream(mg.context);
-    set_up(&mg, task.size);
+    set_up(&mg, task.size, max_box);
     if (world_rank() == 0) describe(&mg, task);
     if (graph) record_cycle(&mg);
     solve(&mg, 1); /* as in the original, one cycle that is not timed warms everything up */

@@ -149,6 +149,11 @@ typedef struct selv_array_options {
      */
     const selv_adoption *adopt;
     /**
+     * On a grid of many boxes, `adopt` points to one adoption for each of this rank's boxes, in their order,
+     * and this is their number. Each holds its box and its ghost layers.
+     */
+    int64_t adopt_count;
+    /**
      * Pads each row along axis 0, so that its first owned cell lies a multiple of this many elements from the
      * start of the storage. It must be a power of two, up to 256. With SELV_TILE, kernels that write many
      * members run faster, and halo exchanges across axis 0 run slower. Default: no padding.
@@ -209,6 +214,13 @@ typedef struct selv_array_info {
     int64_t ghost_particles; /**< How many elements at the end of the array are a swarm's ghost particles. */
     /** The program's references, and those of the slices, containers and exchanges that use the array. */
     int64_t references;
+    /**
+     * Whether the array is on a grid of many boxes. If so, `extent` and `global` are 0; ask selv_array_box()
+     * for those. `data`, `bytes` and `capacity` then span all boxes, and say nothing if the memory is
+     * adopted.
+     */
+    int many_boxes;
+    int64_t own_boxes; /**< The number of the array's boxes on this rank. It is 1 for an ordinary array. */
 } selv_array_info;
 
 /** @name Creating and releasing arrays @{ */
@@ -261,6 +273,18 @@ SELV_API void *selv_value_address(const selv_array *value);
  * @param box  the cells, in the parent's indices. They may include the parent's ghost cells.
  */
 SELV_API selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array **slice);
+
+/**
+ * Get one box of a many-box array as an ordinary array, with its ghost layers, and sharing its memory. That
+ * is the way to a view of the box, to its elements on the host, and to a kernel over a plain range.
+ *
+ * The caller releases `*one` with selv_array_release(). Until then it retains the whole array, which cannot
+ * be converted. An ordinary array has only the box 0, which is the array itself.
+ *
+ * @param box  an index among this rank's boxes, from 0 to `own_boxes` - 1
+ * @see selv_grid_own_box(), selv_range_of_box()
+ */
+SELV_API selv_status selv_array_box(selv_array *array, int64_t box, selv_array **one);
 
 /**
  * Create an array with the same record, shape and place in its grid as another, and by default with a copy of

@@ -67,8 +67,9 @@ typedef struct selv_work {
     const selv_span *touched; /**< The containers and buffers that the kernel is known to use. */
     size_t touched_count;
     const char *gpu_backend_;
-    selv_gpu_launcher_ gpu_;
-    void *gpu_function_;
+    selv_gpu_launcher_ gpu_[SELV_LAUNCHERS_];
+    void *const *gpu_functions_;    /* of a kernel that was compiled at run time: as many, or NULL */
+    const selv_chunk_ *gpu_chunks_; /* if not NULL, the only box has an index for each of these */
     int64_t gpu_blocks_;
     selv_finish_ gpu_finish_;
 } selv_work;

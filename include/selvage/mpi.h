@@ -6,6 +6,7 @@
  *
  * - <selvage/grid.h>: the division of a grid of cells among the ranks.
  * - <selvage/exchange.h>: halo exchange.
+ * - <selvage/copy.h>: copies from one grid to another.
  * - <selvage/indices.h>: ghost exchange for unstructured meshes.
  * - <selvage/swarm.h>: particles that migrate between ranks.
  * - <selvage/message.h>: containers in the program's own MPI calls, and sending whole containers.
@@ -24,6 +25,7 @@
 #ifndef SELV_RUN_TIME_
 #include <mpi.h>
 
+#include <selvage/copy.h>
 #include <selvage/exchange.h>
 #include <selvage/grid.h>
 #include <selvage/indices.h>

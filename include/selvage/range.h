@@ -33,9 +33,17 @@ typedef struct selv_box {
     int64_t hi[SELV_AXIS_SLOTS];
 } selv_box;
 
+/* Which cells of each of a rank's many boxes a range has. */
+typedef struct selv_range_rule_ {
+    int kind, staggered, low[SELV_MAX_AXES], high[SELV_MAX_AXES];
+} selv_range_rule_;
+
 /**
  * The indices over which a kernel runs: one box, or a list of boxes that do not overlap. Get a range from a
  * function instead of filling it in, and pass it by value.
+ *
+ * The range of a many-box array or of its halo plan has cells in each of the rank's boxes, and its `count` is
+ * 0. selv_range_of_box() gives the part in one box.
  */
 typedef struct selv_range {
     /** The number of axes. A launch refuses 0, which marks the range of a NULL or unsuitable object. */
@@ -43,11 +51,13 @@ typedef struct selv_range {
     int count;             /**< The number of boxes. */
     const selv_box *boxes; /**< The boxes, borrowed, or NULL if `box` is the only one. */
     selv_box box;          /**< The only box, if `boxes` is NULL. */
+    struct selv_box_set_ *many_;
+    selv_range_rule_ rule_;
 } selv_range;
 
 /** Return the range that consists of one box with `axes` axes. */
 static inline selv_range selv_range_box(int axes, selv_box box) {
-    const selv_range range = {axes, 1, NULL, box};
+    const selv_range range = {axes, 1, NULL, box, NULL, {0, 0, {0}, {0}}};
     return range;
 }
 
@@ -59,7 +69,8 @@ static inline selv_range selv_range_box(int axes, selv_box box) {
  * overlap with SELV_ERR_ARGUMENT. With more than 32 boxes, only the `strict` back end makes that check.
  */
 static inline selv_range selv_range_boxes(int axes, const selv_box *boxes, int count) {
-    const selv_range range = {axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}};
+    const selv_range range = {
+        axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, NULL, {0, 0, {0}, {0}}};
     return range;
 }
 

@@ -135,16 +135,15 @@ typedef struct selv_part {
  * constant whose name is that of the struct followed by `_record`.
  *
  * Each member is listed with the macro for its type, such as SELV_F64() or SELV_STRUCT(). The member may be a
- * single value, or an array of up to three dimensions. It is a compile error if the macro does not match the
+ * single value, or an array of up to six dimensions. It is a compile error if the macro does not match the
  * member in size, in signedness, or in being floating-point. An enum or a plain `char` may be listed as
  * either signed or unsigned.
  *
  * @param type  the typedef name of the struct
  * @param ...   from 1 to 64 members
  */
-#define SELV_RECORD(type, ...)                       \
-    SELV_EACH_(SELV_FIELD_CHECK_, type, __VA_ARGS__) \
-    SELV_TRANSFERS_(type, __VA_ARGS__)               \
+#define SELV_RECORD(type, ...)         \
+    SELV_TRANSFERS_(type, __VA_ARGS__) \
     SELV_RECORD_(type, sizeof(type), __VA_ARGS__)
 
 /** List a member of type `float`, or an array of them, in SELV_RECORD(). */
@@ -181,10 +180,10 @@ typedef struct selv_part {
         #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_, 1}
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
     {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
-#define SELV_FIELD_CHECK_(type, kind, code, scalar, nested, member)                      \
-    SELV_STATIC_ASSERT_(SELV_KIND_(((type *)0)->member) == SELV_KIND_(*(scalar *)0),     \
-                        #type "." #member " is not made of " #scalar);                   \
-    SELV_STATIC_ASSERT_(SELV_SIGN_(((type *)0)->member) * SELV_SIGN_(*(scalar *)0) >= 0, \
+#define SELV_FIELD_CHECK_(type, scalar, member)                                      \
+    SELV_STATIC_ASSERT_(SELV_KIND_(*(selv_one_ *)0) == SELV_KIND_(*(scalar *)0),     \
+                        #type "." #member " is not made of " #scalar);               \
+    SELV_STATIC_ASSERT_(SELV_SIGN_(*(selv_one_ *)0) * SELV_SIGN_(*(scalar *)0) >= 0, \
                         #type "." #member " differs from " #scalar " in signedness");
 
 /* clang-format off */
@@ -204,16 +203,16 @@ typedef struct selv_part {
             SELV_EACH_(SELV_FIELD_GAP_, type, __VA_ARGS__)                                              \
         }                                                                                               \
     }                                                                                                   \
-    SELV_UNUSED_ SELV_INLINE type type##_load_(const selv_spot_ selv_at_,                               \
+    SELV_UNUSED_ SELV_INLINE type type##_load_(const selv_spot_ selv_at_, int64_t selv_base_,           \
                                                SELV_UNUSED_ const type *selv_of_) {                     \
         type selv_value_;                                                                               \
-        type##_transfer_(selv_at_, 0, &selv_value_, 0);                                                 \
+        type##_transfer_(selv_at_, selv_base_, &selv_value_, 0);                                        \
         return selv_value_;                                                                             \
     }                                                                                                   \
-    SELV_UNUSED_ SELV_INLINE void type##_store_(const selv_spot_ selv_at_, SELV_UNUSED_ type *selv_of_, \
-                                                type selv_value_) {                                     \
+    SELV_UNUSED_ SELV_INLINE void type##_store_(const selv_spot_ selv_at_, int64_t selv_base_,          \
+                                                SELV_UNUSED_ type *selv_of_, type selv_value_) {        \
         SELV_CLEAR_PADDING_(&selv_value_);                                                              \
-        type##_transfer_(selv_at_, 0, &selv_value_, 1);                                                 \
+        type##_transfer_(selv_at_, selv_base_, &selv_value_, 1);                                        \
     }
 /* clang-format on */
 #define SELV_FIELD_SIZE_(type, kind, code, scalar, nested, member) +sizeof selv_value_->member
@@ -227,7 +226,8 @@ typedef struct selv_part {
 #define SELV_FIELD_TRANSFER_(type, kind, code, scalar, nested, member)                              \
     SELV_UNROLL                                                                                     \
     for (size_t selv_c_ = 0; selv_c_ < sizeof selv_value_->member; selv_c_ += sizeof(scalar)) {     \
-        typedef SELV_INNERMOST_(selv_value_->member) selv_one_;                                     \
+        SELV_NAME_INNERMOST_(selv_value_->member)                                                   \
+        SELV_FIELD_CHECK_(type, scalar, member)                                                     \
         selv_one_ *const selv_own_ = (selv_one_ *)(void *)((char *)&selv_value_->member + selv_c_); \
         const int64_t selv_offset_ = selv_base_ + (int64_t)(offsetof(type, member) + selv_c_);      \
         SELV_##kind##TRANSFER_(scalar)                                                              \
@@ -291,9 +291,9 @@ SELV_INLINE void selv_transfer_gap_(const selv_spot_ at, int64_t base, char *val
     while (from < to) from = selv_transfer_word_(at, base, value, from, to, alignment, store);
 }
 
-/* The type of an object's innermost elements; their size and whether they are floating-point, as a number;
- * and -1 if they are signed integers, 1 if they are unsigned ones, and 0 for all else, enums and plain char
- * too. */
+/* The type of an object's innermost elements, as `selv_one_`; their size and whether they are floating-point,
+ * as a number; and -1 if they are signed integers, 1 if they are unsigned ones, and 0 for all else, enums and
+ * plain char too. */
 #ifdef __cplusplus
 template <class T> struct selv_innermost_ { typedef T type; };
 template <class T, size_t n> struct selv_innermost_<T[n]> : selv_innermost_<T> {};
@@ -310,15 +310,19 @@ SELV_SIGNS_(int);
 SELV_SIGNS_(long);
 SELV_SIGNS_(long long);
 #define SELV_INNERMOST_(object) selv_innermost_<SELV_TYPEOF_(object)>::type
+#define SELV_NAME_INNERMOST_(object) typedef SELV_INNERMOST_(object) selv_one_;
 #define SELV_KIND_(object) selv_kind_<SELV_INNERMOST_(object)>::value
 #define SELV_SIGN_(object) selv_sign_<SELV_INNERMOST_(object)>::value
 #define SELV_ALIGNOF_ alignof
 #else
 /* The type class 5 is a pointer's, to which an array decays. */
 #define SELV_ELEMENT_(x) (*__builtin_choose_expr(__builtin_classify_type(x) == 5, x, &(x)))
-#define SELV_INNERMOST_(object) __typeof__(SELV_ELEMENT_(SELV_ELEMENT_(SELV_ELEMENT_(object))))
-#define SELV_KIND_OF_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
-#define SELV_KIND_(object) SELV_KIND_OF_(*(SELV_INNERMOST_(object) *)0)
+#define SELV_NAME_ELEMENT_(name, x) typedef __typeof__(SELV_ELEMENT_(SELV_ELEMENT_(x))) name;
+#define SELV_NAME_INNERMOST_(object)                      \
+    SELV_NAME_ELEMENT_(selv_outer_, object)               \
+    SELV_NAME_ELEMENT_(selv_inner_of_, *(selv_outer_ *)0) \
+    SELV_NAME_ELEMENT_(selv_one_, *(selv_inner_of_ *)0)
+#define SELV_KIND_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
 #define SELV_ALIGNOF_ _Alignof
 /* An integer type is compatible with each enum that it underlies, but no enum is compatible with another. */
 enum __attribute__((packed)) selv_i8_enum_ { SELV_I8_ENUM_ = INT8_MIN };
@@ -329,7 +333,7 @@ enum selv_i32_enum_ { SELV_I32_ENUM_ = INT32_MIN };
 enum selv_u32_enum_ { SELV_U32_ENUM_ = INT32_MAX };
 /* clang-format off */
 #define SELV_SIGN_(object)                                                                    \
-    _Generic(*(SELV_INNERMOST_(object) *)0, long: -1, long long: -1, unsigned long: 1,        \
+    _Generic((object),                      long: -1, long long: -1, unsigned long: 1,        \
              unsigned long long: 1, enum selv_i8_enum_: -1, enum selv_i16_enum_: -1,          \
              enum selv_i32_enum_: -1, enum selv_u8_enum_: 1, enum selv_u16_enum_: 1,          \
              enum selv_u32_enum_: 1, default: 0)

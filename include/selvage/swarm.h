@@ -58,9 +58,9 @@ typedef struct selv_swarm_options {
      */
     double lo[SELV_AXIS_SLOTS], hi[SELV_AXIS_SLOTS];
     /**
-     * If nonzero, a migration removes the particles that lie beyond an edge that is not periodic. Default:
-     * such a particle makes the migration fail. A particle exactly on that edge is inside, and so is a float
-     * position that has been rounded from the edge.
+     * If nonzero, a migration removes the particles that lie beyond an edge that is not periodic, or in none
+     * of the grid's boxes. Default: such a particle makes the migration fail. A particle exactly on that edge
+     * is inside, and so is a float position that has been rounded from the edge.
      */
     int drop_outside;
     /**
@@ -82,7 +82,8 @@ typedef struct selv_swarm_info {
      * removed.
      */
     int64_t sent, received, dropped;
-    /** The coordinates of the corners of this rank's part of the grid. */
+    /** The coordinates of the corners of this rank's part of the grid. With many boxes, they bound them all.
+     */
     double lo[SELV_AXIS_SLOTS], hi[SELV_AXIS_SLOTS];
 } selv_swarm_info;
 

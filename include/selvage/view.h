@@ -71,10 +71,11 @@
 /** One scalar of the element (i, j, k), as an lvalue: `SELV_AT3(v, i, j + 1, k, u[2]) = 0;` */
 #define SELV_AT3(v, i, j, k, member) SELV_AT_(v, 3, i, j, k, member)
 /* The multiplication by 1 compiles only for a scalar. An array or a struct is not contiguous outside AoS. */
-#define SELV_AT_(v, axes, i, j, k, member)                                                                 \
-    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(                                                     \
-        SELV_SPOT_(v, axes, i, j, k), (const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base, \
+#define SELV_AT_(v, axes, i, j, k, member)                     \
+    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(         \
+        SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), \
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
+#define SELV_OFFSET_(v, member) ((const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base)
 #define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.base)
 
 /** One scalar of a single value from selv_value_create(), as an lvalue. */
@@ -98,7 +99,7 @@
 /** Read the whole element (i, j, k) as a struct of the type `record`. */
 #define SELV_LOAD3(record, v, i, j, k) SELV_LOAD_(record, v, 3, i, j, k)
 #define SELV_LOAD_(record, v, axes, i, j, k) \
-    record##_load_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0)
+    record##_load_(SELV_SPOT_(v, axes, i, j, k), 0, (SELV_TYPEOF_((v).type_))0)
 
 /** Write the struct `value`, of the type `record`, to the element `i` of an array of one axis. */
 #define SELV_STORE1(record, v, i, value) SELV_STORE_(record, v, 1, i, 0, 0, value)
@@ -107,7 +108,32 @@
 /** Write the struct `value`, of the type `record`, to the element (i, j, k). */
 #define SELV_STORE3(record, v, i, j, k, value) SELV_STORE_(record, v, 3, i, j, k, value)
 #define SELV_STORE_(record, v, axes, i, j, k, value) \
-    record##_store_(SELV_SPOT_(v, axes, i, j, k), (SELV_TYPEOF_((v).type_))0, value)
+    record##_store_(SELV_SPOT_(v, axes, i, j, k), 0, (SELV_TYPEOF_((v).type_))0, value)
+
+/**
+ * Read one member of the element `i` that is itself a struct with a record, such as a selv_complex. `record`
+ * is the name of that struct, and `member` names a single one, such as `z` or `u[mu][1][2]`.
+ */
+#define SELV_LOAD_MEMBER1(record, v, i, member) SELV_LOAD_MEMBER_(record, v, 1, i, 0, 0, member)
+/** Read such a member of the element (i, j). */
+#define SELV_LOAD_MEMBER2(record, v, i, j, member) SELV_LOAD_MEMBER_(record, v, 2, i, j, 0, member)
+/** Read such a member of the element (i, j, k). */
+#define SELV_LOAD_MEMBER3(record, v, i, j, k, member) SELV_LOAD_MEMBER_(record, v, 3, i, j, k, member)
+#define SELV_LOAD_MEMBER_(record, v, axes, i, j, k, member) \
+    record##_load_(SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), (SELV_TYPEOF_(&(v).type_->member))0)
+
+/** Write the struct `value`, of the type `record`, to such a member of the element `i`. */
+#define SELV_STORE_MEMBER1(record, v, i, member, value) \
+    SELV_STORE_MEMBER_(record, v, 1, i, 0, 0, member, value)
+/** Write it to such a member of the element (i, j). */
+#define SELV_STORE_MEMBER2(record, v, i, j, member, value) \
+    SELV_STORE_MEMBER_(record, v, 2, i, j, 0, member, value)
+/** Write it to such a member of the element (i, j, k). */
+#define SELV_STORE_MEMBER3(record, v, i, j, k, member, value) \
+    SELV_STORE_MEMBER_(record, v, 3, i, j, k, member, value)
+#define SELV_STORE_MEMBER_(record, v, axes, i, j, k, member, value)        \
+    record##_store_(SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), \
+                    (SELV_TYPEOF_(&(v).type_->member))0, value)
 
 /** @} */
 

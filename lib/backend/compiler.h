@@ -13,7 +13,7 @@ typedef struct selvi_binary {
 } selvi_binary;
 
 typedef struct selvi_module {
-    void *handle, *function;
+    void *handle, *functions[SELV_LAUNCHERS_];
 } selvi_module;
 
 typedef struct selvi_compiler {

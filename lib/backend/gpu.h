@@ -29,7 +29,7 @@ extern const selvi_graph_ops selvi_gpu_graphs;
 selv_status selvi_gpu_launch(void *state, void *stream, const selv_work *work);
 
 /* Starts a function that selvi_gpu_compiler has loaded. The device is current. */
-selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_blocks_ *tiles,
                                    const void *arguments);
 
 /* NVRTC or hipRTC; see selvi_compiler. */

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+static const char *const entries[SELV_LAUNCHERS_] = {"selv_entry", "selv_list_entry"};
+
 #ifdef SELVI_WITH_HIP
 static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
     gpu_properties properties;
@@ -16,11 +18,12 @@ static selv_status gpu_target(void *state, char target[SELVI_TARGET_SIZE]) {
 
 static selv_status load_here(selvi_binary binary, selvi_module *module) {
     hipModule_t handle = NULL;
-    hipFunction_t function = NULL;
+    hipFunction_t functions[SELV_LAUNCHERS_] = {NULL, NULL};
     hipError_t error = hipModuleLoadData(&handle, binary.bytes);
-    if (!error) error = hipModuleGetFunction(&function, handle, "selv_entry");
+    for (int n = 0; !error && n < SELV_LAUNCHERS_; n++)
+        error = hipModuleGetFunction(&functions[n], handle, entries[n]);
     if (error && handle) (void)hipModuleUnload(handle);
-    *module = (selvi_module){handle, function};
+    *module = (selvi_module){handle, {functions[0], functions[1]}};
     return selvi_gpu_leave(-1, error, "loading a kernel");
 }
 
@@ -28,7 +31,7 @@ static void unload_here(selvi_module module) {
     selvi_gpu_leave(-1, hipModuleUnload(module.handle), "unloading a kernel");
 }
 
-selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_blocks_ *tiles,
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
     return selvi_gpu_leave(-1,
@@ -77,8 +80,10 @@ static selv_status load_here(selvi_binary binary, selvi_module *module) {
     if (!driver.load || !driver.find || !driver.unload || !driver.launch || !driver.explain)
         return SELVI_FAIL(SELV_ERR_UNAVAILABLE, "the driver's libcuda.so.1 cannot be loaded");
     int error = driver.load(&module->handle, binary.bytes);
-    if (!error && (error = driver.find(&module->function, module->handle, "selv_entry")))
-        driver.unload(module->handle);
+    for (int n = 0; !error && n < SELV_LAUNCHERS_; n++) {
+        if ((error = driver.find(&module->functions[n], module->handle, entries[n])))
+            driver.unload(module->handle);
+    }
     return driver_status(error, "loading a kernel");
 }
 
@@ -86,7 +91,7 @@ static void unload_here(selvi_module module) {
     driver.unload(module.handle);
 }
 
-selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_tiles_ *tiles,
+selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_blocks_ *tiles,
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
     return driver_status(

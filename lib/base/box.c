@@ -97,3 +97,79 @@ selv_box selvi_box_piece(const selv_box *box, int64_t first, int64_t most) {
     }
     return part;
 }
+
+/* Hands the bits out to the axes that can use them, so that a thin box too fills its warps. */
+void selvi_box_tile(const selv_box *box, uint32_t bits[SELV_MAX_AXES]) {
+    enum { ROW_BITS = 6 }; /* rows this long coalesce fully; the other threads go to neighbouring rows */
+    uint32_t room[SELV_MAX_AXES], left = SELV_TILE_THREAD_BITS_;
+    SELVI_EACH_AXIS(a) room[a] = selvi_ceil_log2((uint64_t)(box->hi[a] - box->lo[a]));
+    left -= bits[0] = SELVI_MIN(room[0], ROW_BITS);
+    bits[1] = bits[2] = 0;
+    for (int turn = 0; left && (bits[1] < room[1] || bits[2] < room[2]); turn++) {
+        const int a = 1 + turn % 2;
+        if (bits[a] == room[a]) continue;
+        bits[a]++;
+        left--;
+    }
+    bits[0] += left;
+}
+
+selvi_shifts selvi_shifts_to(const selv_box *box, const selv_box *target,
+                             const int64_t period[SELV_MAX_AXES]) {
+    selvi_shifts shifts = {.total = 1};
+    SELVI_EACH_AXIS(a) {
+        const int64_t least = target->lo[a] - box->hi[a], most = target->hi[a] - box->lo[a];
+        shifts.period[a] = period[a];
+        shifts.first[a] = period[a] ? selvi_ceil_div(least, period[a]) : 0;
+        shifts.count[a] =
+            period[a] ? selvi_floor_div(most, period[a]) - shifts.first[a] + 1 : least <= 0 && most >= 0;
+        shifts.total *= shifts.count[a];
+    }
+    return shifts;
+}
+
+void selvi_shift_at(const selvi_shifts *shifts, int64_t n, int64_t shift[SELV_MAX_AXES]) {
+    SELVI_EACH_AXIS(a) {
+        shift[a] = (shifts->first[a] + (n ? n % shifts->count[a] : 0)) * shifts->period[a];
+        if (n) n /= shifts->count[a];
+    }
+}
+
+/* Boxes that differ only on axis 0 come together, in the order of that. */
+static int by_cross_section(const void *left, const void *right) {
+    const selv_box *const a = left, *const b = right;
+    for (int x = SELV_MAX_AXES - 1; x >= 0; x--) {
+        if (a->lo[x] != b->lo[x]) return SELVI_ORDER(a->lo[x], b->lo[x]);
+        if (a->hi[x] != b->hi[x]) return SELVI_ORDER(a->hi[x], b->hi[x]);
+    }
+    return 0;
+}
+
+static bool continues(const selv_box *box, selv_box next) {
+    const bool adjacent = next.lo[0] == box->hi[0];
+    next.lo[0] = box->lo[0];
+    next.hi[0] = box->hi[0];
+    return adjacent && !by_cross_section(box, &next);
+}
+
+/* Each pass joins along axis 0, and then gives the next axis its place. */
+void selvi_boxes_coalesce(selvi_boxes *boxes) {
+    for (int pass = 0; boxes->at && pass < SELV_MAX_AXES; pass++) {
+        size_t kept = 0;
+        qsort(boxes->at, boxes->count, sizeof *boxes->at, by_cross_section);
+        SELVI_EACH(box, boxes) {
+            if (kept && continues(&boxes->at[kept - 1], *box))
+                boxes->at[kept - 1].hi[0] = box->hi[0];
+            else
+                boxes->at[kept++] = *box;
+        }
+        boxes->count = kept;
+        SELVI_EACH(box, boxes) {
+            const selv_box before = *box;
+            SELVI_EACH_AXIS(a) {
+                box->lo[a] = before.lo[(a + 1) % SELV_MAX_AXES];
+                box->hi[a] = before.hi[(a + 1) % SELV_MAX_AXES];
+            }
+        }
+    }
+}

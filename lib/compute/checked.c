@@ -37,15 +37,37 @@ selv_status selvi_check_pointers(const selv_call_ *call) {
     return SELV_OK;
 }
 
+bool selvi_call_shares_written(const selv_call_ *call, size_t parameter) {
+    const int access = call->kernel->parameters[parameter].access;
+    return call->range && call->range->many_ && selvi_context_checks(call->stream->context) &&
+           (access == SELV_ACCESS_OUT_ || access == SELV_ACCESS_INOUT_) &&
+           !selvi_call_array(call, parameter)->boxes;
+}
+
 typedef struct signature {
     selv_context *context;
     const char *kernel;
     uint64_t launch;
+    uint32_t
+        shared[SELV_MOST_PARAMETERS_]; /* the label of each array that selvi_call_shares_written(); else 0 */
 } signature;
+
+/* An index that has always equalled one of the kernel's own is taken for that. */
+static void judge_indexing(const signature *it) {
+    selv_fault_ *const fault = it->context->checks.fault;
+    for (size_t p = 0; p < SELV_MOST_PARAMETERS_; p++) {
+        if (!it->shared[p]) continue;
+        if (fault->indexing[p].twice & ~fault->indexing[p].differed)
+            selv_note_fault_((selv_view){.fault = fault, .label = it->shared[p]}, SELV_FAULT_SHARED_, 0, 0,
+                             0);
+        fault->indexing[p] = (selv_indexing_){0, 0, 0};
+    }
+}
 
 static void sign_fault(const void *arguments, SELV_UNUSED_ const selv_box *part) {
     const signature *const it = arguments;
     selvi_checks *const checks = &it->context->checks;
+    judge_indexing(it);
     if (!selvi_fault_noted(it->context) || checks->kernel) return;
     if (checks->fault->kind == SELV_FAULT_SENT_) return;
     checks->kernel = it->kernel;
@@ -60,9 +82,10 @@ static void note_launch(const selv_array *array, uint64_t launch) {
 
 selv_status selvi_stream_signature(const selv_call_ *call) {
     selv_context *const context = call->stream->context;
-    const signature ours = {context, call->kernel->name, ++context->checks.launches};
+    signature ours = {context, call->kernel->name, ++context->checks.launches, {0}};
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         if (selvi_call_array(call, p)) note_launch(selvi_call_array(call, p), ours.launch);
+        if (selvi_call_shares_written(call, p)) ours.shared[p] = selvi_call_array(call, p)->label.number;
     }
     return selvi_stream_call(call->stream, "a check", sign_fault, &ours, sizeof ours);
 }

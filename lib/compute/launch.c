@@ -101,18 +101,23 @@ static selv_status check_range(const selv_kernel_ *kernel, const selv_range *ran
 }
 
 /* Leaves out those that are empty. */
-static selv_status read_boxes(const selv_range *range, selv_box *boxes, size_t *count) {
-    selv_status status = SELV_OK;
-    for (int b = 0; !status && b < range->count; b++) {
-        status = selvi_box_read(range->boxes ? &range->boxes[b] : &range->box, range->axes, &boxes[*count]);
-        *count += !status && !selvi_box_empty(&boxes[*count]);
+static selv_status read_boxes(const selv_range *range, selv_box *boxes, selvi_launch *launch) {
+    for (int b = 0; b < range->count; b++) {
+        selv_box *const box = &boxes[launch->work.box_count];
+        const selv_status status =
+            selvi_box_read(range->boxes ? &range->boxes[b] : &range->box, range->axes, box);
+        if (status) return status;
+        const int64_t cells = selvi_box_volume(box);
+        launch->work.box_count += cells > 0;
+        launch->cells = SELVI_MIN(launch->cells + SELVI_MIN(cells, SELVI_MAX_INDEX), SELVI_MAX_INDEX);
     }
-    return status;
+    return SELV_OK;
 }
 
 static selv_work work_of(const selv_call_ *call, const binding *bound) {
     const selv_kernel_ *const kernel = call->kernel;
     const int instance = bound->mixed ? ANY_LAYOUT : bound->layout ? bound->layout : SELV_AOS;
+    const selv_gpu_launcher_ *const on_gpu = kernel->gpu[bound->wide ? ANY_LAYOUT : instance];
     return (selv_work){
         .name = kernel->name,
         .run = kernel->host[selvi_context_checks(call->stream->context) ? SELV_CHECKING_INSTANCE_ : instance],
@@ -121,24 +126,25 @@ static selv_work work_of(const selv_call_ *call, const binding *bound) {
         .grain = THREAD_CELLS,
         .touched_count = bound->spans,
         .gpu_backend_ = kernel->gpu_backend,
-        .gpu_ = kernel->gpu[bound->wide ? ANY_LAYOUT : instance]};
+        .gpu_ = {on_gpu[SELV_FOR_ONE_BOX_], on_gpu[SELV_FOR_LIST_]}};
 }
 
-static selv_status queue_work(const selv_call_ *call, selv_work work) {
-    const selv_status status = work.box_count ? selvi_variant_get(call, &work.gpu_function_) : SELV_OK;
+static selv_status queue_work(const selv_call_ *call, selvi_launch *launch) {
+    selv_work *const work = &launch->work;
+    const selv_status status = work->box_count ? selvi_variant_get(call, &work->gpu_functions_) : SELV_OK;
     if (status) return status;
-    if (call->kernel->totals_size > 1) return selvi_launch_reducing(call, work);
-    return work.box_count ? selvi_stream_launch(call->stream, &work) : SELV_OK;
+    if (call->kernel->totals_size > 1) return selvi_launch_reducing(call, launch);
+    return work->box_count ? selvi_stream_launch(call->stream, work) : SELV_OK;
 }
 
 /* For a file that was compiled with checks, the launch waits. A checking back end must not, since a wait
  * would hide a synchronisation that the program lacks; its launches report what earlier ones have left. */
-static selv_status queue_checked_work(const selv_call_ *call, selv_work work) {
+static selv_status queue_checked_work(const selv_call_ *call, selvi_launch *launch) {
     selv_context *const context = call->stream->context;
     const bool checks = selvi_context_checks(context);
     selv_status status = checks ? selvi_fault_take(context) : SELV_OK;
-    if (!status && checks && work.box_count) status = selvi_check_pointers(call);
-    if (!status) status = queue_work(call, work);
+    if (!status && checks && launch->work.box_count) status = selvi_check_pointers(call);
+    if (!status) status = queue_work(call, launch);
     if (!status && call->kernel->checked && !call->stream->recording)
         status = selvi_stream_synchronize(call->stream);
     else if (!status && checks)
@@ -150,27 +156,29 @@ static selv_status launch(const selv_call_ *call, const selv_range *range) {
     binding bound = {0};
     selv_status status = selvi_call_check(call);
     if (!status) status = check_range(call->kernel, range);
+    if (!status) status = selvi_call_check_boxes(call, range);
     if (!status) status = bind(call, &bound);
     if (status) return status;
     selv_span few_spans[FEW_SPANS], *spans = few_spans;
     selv_box few_boxes[FEW_BOXES], *boxes = few_boxes;
-    selv_work work = work_of(call, &bound);
+    selvi_launch it = {work_of(call, &bound), 0, call->kernel->totals_offset};
     if (bound.spans > FEW_SPANS) status = SELVI_NEW(spans, bound.spans);
     if (!status && range->count > FEW_BOXES) status = SELVI_NEW(boxes, (size_t)range->count);
-    if (!status) status = read_boxes(range, boxes, &work.box_count);
-    if (!status && work.box_count > 1)
-        status = selvi_check_boxes_apart(call->stream->context, boxes, work.box_count);
+    it.work.boxes = boxes;
+    it.work.touched = spans;
+    if (!status) status = range->many_ ? selvi_work_over_boxes(call, &it) : read_boxes(range, boxes, &it);
+    if (!status && it.work.box_count > 1)
+        status = selvi_check_boxes_apart(call->stream->context, boxes, it.work.box_count);
     if (!status) list_spans(call, spans);
-    work.boxes = boxes;
-    work.touched = spans;
     const bool checked = call->kernel->checked || selvi_context_checks(call->stream->context);
-    if (!status) status = checked ? queue_checked_work(call, work) : queue_work(call, work);
+    if (!status) status = checked ? queue_checked_work(call, &it) : queue_work(call, &it);
+    if (it.work.arguments != call->arguments) free((void *)it.work.arguments);
     if (spans != few_spans) free(spans);
     if (boxes != few_boxes) free(boxes);
     return status;
 }
 
 selv_status selv_launch_(const selv_call_ *call) {
-    static const selv_range once = {1, 1, NULL, {{0}, {1}}};
+    static const selv_range once = {1, 1, .box = {{0}, {1}}};
     return selvi_name_call(call->kernel->name, launch(call, call->range ? call->range : &once));
 }

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "compute/reduce.h"
 #include "container/jagged.h"
+#include "container/many_boxes.h"
 
 selv_status selv_array_fill(selv_array *array, const selv_part *part, const void *value,
                             selv_stream *stream) {
@@ -15,9 +16,10 @@ selv_status selv_array_fill(selv_array *array, const selv_part *part, const void
     if (!status) status = selvi_array_read_box(array, given.box, &box);
     if (!status) status = selvi_array_check_writable(array, given.member, &box);
     if (!status) status = selvi_array_runner(array, stream, &runner);
+    const selvi_scalars scalars = selvi_element_bytes(&array->element, given.member);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_records(array),
-                                selvi_element_bytes(&array->element, given.member), &box, value);
+        status = array->boxes ? selvi_boxes_fill(&runner, array, scalars, value)
+                              : selvi_map_fill(&runner, selvi_array_records(array), scalars, &box, value);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }
 
@@ -63,9 +65,12 @@ selv_status selv_array_copy_member(selv_array *to, selv_member to_member, const 
     if (!status) status = selvi_array_set_apart(from, to, stream, &apart);
     if (!status) status = selvi_array_runner(to, stream, &runner);
     if (!status) status = selvi_array_make_reachable(apart, &runner, stream, &near);
+    const selvi_scalars written = paired(to, to_member, from, from_member),
+                        read = paired(from, from_member, to, to_member);
     if (!status)
-        status = selvi_map_convert(&runner, selvi_array_records(to), paired(to, to_member, from, from_member),
-                                   selvi_array_records(near), paired(from, from_member, to, to_member), &box);
+        status = to->boxes ? selvi_boxes_convert(&runner, to, written, near, read)
+                           : selvi_map_convert(&runner, selvi_array_records(to), written,
+                                               selvi_array_records(near), read, &box);
     if (!status && copies_elements) selvi_particles_copy(to, from);
     selv_array_release(near);
     selv_array_release(apart);
@@ -94,6 +99,10 @@ static selv_status reduce_box(const selv_array *array, const selv_box *box, selv
     if (!status) status = SELVI_NEW(ours, count);
     if (!status) status = SELVI_SCRATCH(&runner, theirs, (int64_t)count);
     for (size_t r = 0; !status && r < count; r++) {
+        if (array->boxes) {
+            status = selvi_boxes_reduce(&runner, array, results[r].scalar, results[r].op, &theirs[r]);
+            continue;
+        }
         const selv_column column =
             selvi_records_column(selvi_array_records(array), results[r].scalar, box->lo);
         status = selvi_reduce(&runner, &column, extent, results[r].op, &theirs[r]);
@@ -122,7 +131,7 @@ static selv_status reduce_rows(const selv_jagged *jagged, selvi_reduce_result *r
 selv_status selvi_results_compute(const selv_array *array, const selv_box *given,
                                   const selv_reduction *reductions, size_t count, selv_stream *stream,
                                   selvi_reduce_result **results) {
-    selv_status status = selvi_array_check(array, stream, "array");
+    selv_status status = selvi_array_check_any_boxes(array, stream, "array");
     if (!status && count > SELVI_MOST_REDUCTIONS)
         status = SELVI_INVALID("count is %zu, over %d", count, SELVI_MOST_REDUCTIONS);
     if (!status && count) status = SELVI_GIVEN(reductions);
@@ -133,7 +142,7 @@ selv_status selvi_results_compute(const selv_array *array, const selv_box *given
     if (!status) status = read_reductions(array, reductions, count, *results);
     for (size_t r = 0; !status && r < count; r++)
         status = selvi_array_check_readable(array, reductions[r].member, &box);
-    if (status || selvi_box_empty(&box)) return status;
+    if (status || (array->boxes ? !array->footprint.set->cells : selvi_box_empty(&box))) return status;
     status = !given && array->jagged && !array->jagged->rows.full
                  ? reduce_rows(array->jagged, *results, count, stream)
                  : reduce_box(array, &box, *results, count, stream);

@@ -9,7 +9,16 @@
 
 #include <string.h>
 
-enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, MOST_BLOCKS = 4096, ALIGNMENT = 64, MOST_PARAMETERS = 64 };
+enum {
+    MOST_CHUNKS = 128,
+    CHUNK_CELLS = 4096,
+    ALIGNMENT = SELVI_ARGUMENT_ALIGNMENT,
+    MOST_PARAMETERS = SELV_MOST_PARAMETERS_
+};
+
+/* From so many tiles on, a block takes two. The blocks finish one after another, which a short kernel
+ * notices. */
+enum { FEW_BLOCKS = 512, MOST_BLOCKS = 4096 };
 
 enum { MOST_WORDS = 2 * (MOST_PARAMETERS + 1) };
 _Static_assert(MOST_WORDS <= SELV_TILE_THREADS_, "a block has a thread for each word");
@@ -40,10 +49,11 @@ static void run_chunks(const void *arguments, const selv_box *chunks) {
     }
 }
 
-static selv_status run_by_chunks(selvi_runner *runner, const selv_kernel_ *kernel, selv_work work,
+static selv_status run_by_chunks(selvi_runner *runner, const selv_kernel_ *kernel, const selvi_launch *launch,
                                  char *partials, int64_t chunks) {
+    selv_work work = launch->work;
     const chunking job = {
-        work.run, work.arguments_size, kernel->totals_offset, kernel->totals_size, work.box_count, chunks,
+        work.run, work.arguments_size, launch->totals_offset, kernel->totals_size, work.box_count, chunks,
         partials};
     const size_t boxes = work.box_count * sizeof *work.boxes;
     char *const all = selvi_aligned(ALIGNMENT, ALIGNMENT + job.arguments_size + boxes);
@@ -60,13 +70,12 @@ static selv_status run_by_chunks(selvi_runner *runner, const selv_kernel_ *kerne
     return status;
 }
 
-static void set_identities(const selv_call_ *call) {
-    const selv_kernel_ *const kernel = call->kernel;
+static void set_identities(const selv_kernel_ *kernel, char *totals) {
     for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
          one++) {
         if (selvi_parameter_reduces(one))
-            selvi_store((char *)call->arguments + kernel->totals_offset + one->offset, one->type,
-                        selvi_identity((selv_op)one->access, one->type), selvi_kind_of(one->type));
+            selvi_store(totals + one->offset, one->type, selvi_identity((selv_op)one->access, one->type),
+                        selvi_kind_of(one->type));
     }
 }
 
@@ -160,18 +169,20 @@ static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) 
     return SELV_OK;
 }
 
-selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
+static int64_t blocks_for(int64_t tiles) {
+    return SELVI_MIN(SELVI_MIN(tiles, SELVI_MAX(selvi_ceil_div(tiles, 2), FEW_BLOCKS)), MOST_BLOCKS);
+}
+
+selv_status selvi_launch_reducing(const selv_call_ *call, selvi_launch *launch) {
+    selv_work work = launch->work;
     uint64_t waiting = 0;
     selv_status status = find_host_results(call, &waiting);
     if (status) return status;
     const selv_kernel_ *const kernel = call->kernel;
     selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
     const bool blocks = runner.context->device.can.thread_blocks;
-    int64_t cells = 0;
-    for (size_t b = 0; b < work.box_count; b++)
-        cells = SELVI_MIN(cells + selvi_box_volume(&work.boxes[b]), SELVI_MAX_INDEX);
-    const int64_t count = blocks ? SELVI_MIN(selvi_ceil_div(cells, SELV_TILE_THREADS_), MOST_BLOCKS)
-                                 : SELVI_MIN(selvi_ceil_div(cells, CHUNK_CELLS), MOST_CHUNKS);
+    const int64_t count = blocks ? blocks_for(selvi_ceil_div(launch->cells, SELV_TILE_THREADS_))
+                                 : SELVI_MIN(selvi_ceil_div(launch->cells, CHUNK_CELLS), MOST_CHUNKS);
     selv_allocator *const pinned = selvi_context_allocator(runner.context, SELV_SPACE_PINNED);
     void *spare = NULL;
     char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
@@ -181,7 +192,7 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
             pinned, &(selvi_request){sizeof(host_results), .options = {.name = "scratch"}}, NULL, &spare);
     for (size_t s = 0; !status && s < work.touched_count; s++)
         status = SELVI_PUSH(&runner.touched, work.touched[s]);
-    set_identities(call);
+    set_identities(kernel, (char *)work.arguments + launch->totals_offset);
     memcpy(call->arguments, &partials, sizeof partials);
     work.gpu_blocks_ = count;
     const bool finishes =
@@ -189,7 +200,7 @@ selv_status selvi_launch_reducing(const selv_call_ *call, selv_work work) {
     if (!status && count)
         status = finishes ? launch_and_finish(call, work, spare)
                  : blocks ? selvi_stream_launch(runner.stream, &work)
-                          : run_by_chunks(&runner, kernel, work, partials, count);
+                          : run_by_chunks(&runner, kernel, launch, partials, count);
     if (!status && !finishes) status = fold(&runner, call, partials, count, spare, waiting);
     if (spare) selvi_allocator_free(pinned, spare, status ? call->stream->bit : 0, false);
     return selvi_runner_close(&runner, status);

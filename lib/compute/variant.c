@@ -22,7 +22,9 @@ static bool needs_variant(const selv_call_ *call) {
 
 void selvi_variant_constants(const selv_array *array, int32_t constants[2]) {
     const selv_layout layout = selvi_element_single(&array->element) ? SELV_AOS : array->storage.layout;
-    constants[0] = array->storage.buffers ? 0 : (int32_t)layout | (selvi_array_wide(array) ? SELV_WIDE_ : 0);
+    constants[0] = array->storage.layout == SELV_STRIDED
+                       ? 0
+                       : (int32_t)layout | (selvi_array_wide(array) ? SELV_WIDE_ : 0);
     constants[1] = array->element.size;
 }
 
@@ -68,22 +70,22 @@ static selvi_variant **link_of(selvi_variants *variants, const key *wanted) {
     return link;
 }
 
-static selv_status find(const selv_call_ *call, void **function) {
+static selv_status find(const selv_call_ *call, void *const **functions) {
     selvi_variants *const variants = &call->stream->context->variants;
     key wanted;
     if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
     pthread_mutex_lock(&variants->lock);
     const selvi_variant *const found = *link_of(variants, &wanted);
-    *function = found ? found->module.function : NULL;
+    *functions = found ? found->module.functions : NULL;
     pthread_mutex_unlock(&variants->lock);
     drop_key(&wanted);
     return SELV_OK;
 }
 
 selv_status selvi_variant_missing(const selv_call_ *call, bool *missing) {
-    void *function = NULL;
-    const selv_status status = needs_variant(call) ? find(call, &function) : SELV_OK;
-    *missing = needs_variant(call) && !function;
+    void *const *functions = NULL;
+    const selv_status status = needs_variant(call) ? find(call, &functions) : SELV_OK;
+    *missing = needs_variant(call) && !functions;
     return status;
 }
 
@@ -159,21 +161,21 @@ selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary) 
     return drop_input(&all, status);
 }
 
-selv_status selvi_variant_get(const selv_call_ *call, void **function) {
+selv_status selvi_variant_get(const selv_call_ *call, void *const **functions) {
     if (!needs_variant(call)) return SELV_OK;
-    selv_status status = find(call, function);
-    if (status || *function) return status;
+    selv_status status = find(call, functions);
+    if (status || *functions) return status;
     selvi_binary binary = {0};
     status = selvi_variant_compile(call, &binary);
     if (!status) status = selvi_variant_load(call, binary);
     free(binary.bytes);
-    return status ? status : find(call, function);
+    return status ? status : find(call, functions);
 }
 
 selv_status selv_compile_(const selv_call_ *call) {
-    void *function = NULL;
+    void *const *functions = NULL;
     const selv_status status = selvi_call_check(call);
-    return selvi_name_call(call->kernel->name, status ? status : selvi_variant_get(call, &function));
+    return selvi_name_call(call->kernel->name, status ? status : selvi_variant_get(call, &functions));
 }
 
 selv_status selv_context_compile_log(selv_context *context, char *text, size_t size) {

@@ -15,8 +15,8 @@ selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash);
 selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary);
 selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary);
 
-/* Compiles and loads it if need be. Leaves `*function` alone if the compiled-in kernel serves. */
-selv_status selvi_variant_get(const selv_call_ *call, void **function);
+/* Compiles and loads it if need be. Leaves `*functions` alone if the compiled-in kernel serves. */
+selv_status selvi_variant_get(const selv_call_ *call, void *const **functions);
 
 /* Keeps a failed compilation's log, which it takes over. */
 void selvi_variants_keep_log(selv_context *context, char *log);

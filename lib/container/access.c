@@ -10,18 +10,42 @@ static bool share_bytes(const selvi_access *access, const selv_member *members, 
     return false;
 }
 
+/* One of the access's two boxes, in the indices of the root. `array` says which of many boxes is meant. */
+static selv_box in_root(const selvi_access *access, const selv_box *cells, const selv_array *array) {
+    if (!access->array->boxes) return selvi_array_box_in_root(access->array, cells);
+    const selvi_footprint *const box = &access->array->footprint.set->footprints[array->box - 1];
+    selv_box moved = selvi_box_moved(*cells, box->global, 1);
+    SELVI_EACH_AXIS(a) moved.hi[a] += box->cells[a];
+    return moved;
+}
+
 static bool is_disturbed(const selvi_access *access, const selv_array *array, const selv_box *box) {
+    if (array->boxes) return true;
+    if (!access->array->boxes && access->array->box != array->box) return false;
     const selv_box written = selvi_array_box_in_root(array, box);
-    const selv_box cells = selvi_array_box_in_root(access->array, &access->cells);
-    const selv_box spared = selvi_array_box_in_root(access->array, &access->spared);
+    const selv_box cells = in_root(access, &access->cells, array),
+                   spared = in_root(access, &access->spared, array);
     const selv_box shared = selvi_box_overlap(&written, &cells);
     if (selvi_box_empty(&shared)) return false;
     return access->scattered ? selvi_box_contains(&written, &cells) : !selvi_box_contains(&spared, &shared);
 }
 
+static bool is_written(const selvi_access *access) {
+    return access->kind == SELVI_WRITTEN_BUFFER || access->kind == SELVI_COPY_TARGET;
+}
+
+/* A copy that reads ghost layers reads them below the cells too. */
+static bool reads_beside(const selvi_access *copy, const selvi_access *halo) {
+    bool owned = copy->kind == SELVI_COPY_SOURCE && halo->kind == SELVI_FORWARD_EXCHANGE;
+    SELVI_EACH_AXIS(a) owned &= copy->cells.lo[a] >= 0;
+    return owned;
+}
+
 static bool conflict(const selvi_access *one, const selvi_access *other) {
     if (one->kind == SELVI_SEND_BUFFER || other->kind == SELVI_SEND_BUFFER) return false;
-    if (one->kind == other->kind && one->kind != SELVI_WRITTEN_BUFFER) return false;
+    if ((one->kind == other->kind && !is_written(one)) || reads_beside(one, other) ||
+        reads_beside(other, one))
+        return false;
     if (!share_bytes(one, other->members, other->member_count)) return false;
     return is_disturbed(one, other->array, &other->cells) || is_disturbed(other, one->array, &one->cells);
 }
@@ -30,6 +54,8 @@ static selv_status refuse(const selvi_access *access) {
     static const char *const users[] = {
         [SELVI_FORWARD_EXCHANGE] = "an exchange in flight: end that first",
         [SELVI_REVERSE_EXCHANGE] = "an exchange in flight, in reverse: end that first",
+        [SELVI_COPY_SOURCE] = "a copy between grids in flight, which reads it: end that first",
+        [SELVI_COPY_TARGET] = "a copy between grids in flight, which writes it: end that first",
         [SELVI_SEND_BUFFER] = "an open MPI buffer: close that first",
         [SELVI_WRITTEN_BUFFER] =
             "an open MPI buffer that may be written: close that first, or open it with SELV_MPI_SEND"};
@@ -83,7 +109,7 @@ static selv_status check(const selv_array *array, selv_member member, const selv
     member = selvi_element_scalars(&array->element, member).member;
     pthread_mutex_lock(&root->context->access_lock);
     for (const selvi_access *access = root->accesses; !status && access; access = access->next) {
-        if ((writes || access->kind == SELVI_WRITTEN_BUFFER) && share_bytes(access, &member, 1) &&
+        if ((writes || is_written(access)) && share_bytes(access, &member, 1) &&
             is_disturbed(access, array, box ? box : &array->stored))
             status = refuse(access);
     }

@@ -135,15 +135,19 @@ static selv_status check_cover(const selv_array *array) {
     return SELV_OK;
 }
 
-/* Buffers with gaps may interleave, so only their first cells are compared. */
+selv_span selvi_array_gapless_span(const selv_array *array, size_t slot) {
+    const selvi_buffer *const buffer = array->storage.buffers ? &array->storage.buffers[slot] : NULL;
+    const size_t size = (size_t)(buffer ? buffer->end - buffer->offset : array->element.size);
+    selv_span span = array->spans[slot];
+    if (span.bytes != size * (size_t)selvi_box_volume(&array->stored))
+        span.bytes = (buffer ? buffer->scalar_stride : array->storage.layout == SELV_SOA) ? 1 : size;
+    return span;
+}
+
 static selv_status check_apart(const selv_array *array) {
-    const selvi_buffer *const buffers = array->storage.buffers;
     selv_span first[SELV_MAX_BUFFERS];
     for (size_t b = 0; b < array->storage.slots && !selvi_box_empty(&array->stored); b++) {
-        const size_t size = (size_t)(buffers[b].end - buffers[b].offset);
-        first[b] = array->spans[b];
-        if (first[b].bytes != size * (size_t)selvi_box_volume(&array->stored))
-            first[b].bytes = buffers[b].scalar_stride ? 1 : size;
+        first[b] = selvi_array_gapless_span(array, b);
         for (size_t earlier = 0; earlier < b; earlier++) {
             if (selvi_spans_overlap(first[earlier], first[b]))
                 return SELVI_INVALID("options->adopt->buffers[%zu] and [%zu] are the same memory", earlier,
@@ -183,11 +187,9 @@ static selv_status check_adoption(const selv_array_options *options) {
 /* Where all memory is the host's, the default serves. */
 static void take_space_from(selv_array *array, const void *data) {
     selv_pointer_info found = {0};
-    selv_allocator *const assumed = array->allocator;
     if (!data || array->context->device.ops->flags & SELV_BACKEND_HOST_MEMORY) return;
     selvi_pointer_describe(&array->context->device, data, &found);
-    array->allocator = selvi_allocator_retain(selvi_context_allocator(array->context, found.space));
-    selvi_allocator_release(assumed);
+    selvi_array_set_allocator(array, selvi_context_allocator(array->context, found.space));
 }
 
 selv_status selvi_array_adopt(selv_array *array, const selv_array_options *options) {

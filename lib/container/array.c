@@ -1,7 +1,6 @@
 /* Creating, describing and releasing arrays. */
-#include "container/array.h"
-
 #include "base/options.h"
+#include "container/many_boxes.h"
 
 #include <inttypes.h>
 
@@ -40,12 +39,16 @@ static selv_status read_shape(const selv_array_options *options, selv_array *arr
 }
 
 void selvi_array_set_boxes(selv_array *array) {
-    SELVI_EACH_AXIS(a) {
-        const bool staggered = array->staggered >> a & 1;
-        array->owned.hi[a] = array->footprint.cells[a] + (staggered && array->footprint.owns_last_point[a]);
-        array->stored.lo[a] = -array->ghost[a];
-        array->stored.hi[a] = array->footprint.cells[a] + staggered + array->ghost[a];
-    }
+    array->owned = selvi_footprint_owned(&array->footprint, array->staggered);
+    array->stored = selvi_footprint_grown(&array->footprint, array->staggered, array->ghost, array->ghost);
+    if (selvi_footprint_has_many_boxes(&array->footprint))
+        array->owned = array->stored = selvi_box_line(array->footprint.cells[0]);
+}
+
+void selvi_array_set_allocator(selv_array *array, selv_allocator *allocator) {
+    selv_allocator *const before = array->allocator;
+    array->allocator = selvi_allocator_retain(allocator);
+    selvi_allocator_release(before);
 }
 
 selv_status selvi_array_describe(selv_context *context, const selv_array_options *options,
@@ -55,6 +58,10 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
     selv_array *const made = *array;
     made->refs = 1;
     made->footprint = *footprint;
+    made->footprint.set =
+        selvi_box_set_retain(footprint->set && footprint->set->context == context ? footprint->set : NULL);
+    if (selvi_footprint_has_many_boxes(footprint) && !made->footprint.set)
+        return SELVI_INVALID("an array with many boxes has to be in the context of its grid");
     selv_status status = like ? selvi_element_copy(&made->element, like)
                               : selvi_element_init(&made->element, options->record, options->components);
     if (!status) status = selvi_check_range("options->layout", options->layout, SELV_AOSOA);
@@ -70,11 +77,12 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
 }
 
 /* Even an empty array gets a block, so that its address is a real one. */
-selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells) {
+static selv_status allocate(selv_array *array, const selv_array_options *options, selv_layout layout,
+                            int64_t cells) {
     selvi_storage *const storage = &array->storage;
     size_t bytes = 0;
-    if (!selvi_storage_init(storage, options->layout ? options->layout : SELV_SOA, array->element.size,
-                            array->row_alignment, &array->stored, &bytes))
+    if (!selvi_storage_init(storage, layout, array->element.size, array->row_alignment, &array->stored,
+                            &bytes))
         return SELVI_FAIL(
             SELV_ERR_OVERFLOW, "%" PRId64 " x %" PRId64 " x %" PRId64 " elements of %d bytes are too many",
             array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
@@ -97,6 +105,14 @@ selv_status selvi_array_allocate(selv_array *array, const selv_array_options *op
     array->streams = stream ? stream->bit : 0;
     selvi_array_set_view(array);
     return status;
+}
+
+selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells) {
+    const selv_layout layout = options->layout ? options->layout : SELV_SOA;
+    const bool many = selvi_footprint_has_many_boxes(&array->footprint);
+    selv_status status = many ? selvi_boxes_lay_out(array, layout) : SELV_OK;
+    if (!status) status = allocate(array, options, layout, cells);
+    return status || !many ? status : selvi_boxes_make_views(array);
 }
 
 static selv_status import_members(selv_array *array, const selv_array_options *options, selv_stream *stream) {
@@ -127,7 +143,7 @@ static selv_status set_contents(selv_array *array, const selv_array_options *opt
     return selvi_runner_close(&runner, status);
 }
 
-static selv_status publish(selv_status status, selv_array *made, selv_array **array) {
+selv_status selvi_array_publish(selv_status status, selv_array *made, selv_array **array) {
     if (status)
         selv_array_release(made);
     else
@@ -141,12 +157,20 @@ selv_status selvi_array_create(selv_context *context, const selv_array_options *
     if (!!options->contents + !!options->fill + !!options->structs + !!options->members + !!options->adopt >
         1)
         return SELVI_INVALID("options gives more than one of contents, fill, structs, members and adopt");
+    const bool many = selvi_footprint_has_many_boxes(footprint);
+    if (many && (options->structs || options->members))
+        return SELVI_INVALID("options->structs and options->members fill one box, but the grid has many; "
+                             "import into each selv_array_box()");
+    if (options->adopt_count && (!options->adopt || (!many && options->adopt_count != 1)))
+        return SELVI_INVALID("options->adopt_count is %" PRId64 ", but %s", options->adopt_count,
+                             options->adopt ? "the array has one box" : "options->adopt is NULL");
     selv_array *made = NULL;
     selv_status status = selvi_array_describe(context, options, footprint, NULL, &made);
     if (!status)
-        status = options->adopt ? selvi_array_adopt(made, options) : selvi_array_allocate(made, options, 0);
+        status = options->adopt ? (many ? selvi_boxes_adopt : selvi_array_adopt)(made, options)
+                                : selvi_array_allocate(made, options, 0);
     if (!status) status = set_contents(made, options);
-    return publish(status, made, array);
+    return selvi_array_publish(status, made, array);
 }
 
 static selv_status read_footprint(const selv_array_options *options, selvi_footprint *footprint) {
@@ -177,6 +201,13 @@ selv_status selv_array_create(selv_context *context, const selv_array_options *o
     return SELVI_RESULT(status);
 }
 
+void selvi_array_copy_shape(const selv_array *array, selv_array_options *options) {
+    SELVI_EACH_AXIS(a) {
+        options->ghost[a] = array->ghost[a];
+        options->staggered[a] = (int)(array->staggered >> a & 1);
+    }
+}
+
 static selv_array_options options_of_clone(const selv_array *original, const selv_clone_options *given) {
     const selv_layout inherited =
         original->storage.layout == SELV_STRIDED ? SELV_SOA : original->storage.layout;
@@ -193,10 +224,7 @@ static selv_array_options options_of_clone(const selv_array *original, const sel
     const selv_space space = options.allocator ? options.allocator->info.space : options.space;
     if (!options.policy && space == SELV_SPACE_MANAGED) options.policy = original->policy;
     if (options.policy == SELV_POLICY_NONE) options.policy = 0;
-    SELVI_EACH_AXIS(a) {
-        options.ghost[a] = original->ghost[a];
-        options.staggered[a] = (int)(original->staggered >> a & 1);
-    }
+    selvi_array_copy_shape(original, &options);
     return options;
 }
 
@@ -209,7 +237,7 @@ selv_status selvi_array_create_like(const selv_array *original, const selvi_clon
         selvi_array_describe(context, &options, like->footprint ? like->footprint : &original->footprint,
                              &original->element, &made);
     if (!status) status = selvi_array_allocate(made, &options, like->cells);
-    return publish(status, made, array);
+    return selvi_array_publish(status, made, array);
 }
 
 static selv_status fill_clone(selv_array *clone, const selv_array *original, selv_stream *stream) {
@@ -234,7 +262,7 @@ selv_status selv_array_clone(const selv_array *original, const selv_clone_option
     /* An array that is only made like the positions may be meant for velocities. */
     if (!status && !copied && made->particles.role == SELVI_ROLE_POSITIONS)
         made->particles.role = SELVI_ROLE_UNKNOWN;
-    return SELVI_RESULT(publish(status, made, clone));
+    return SELVI_RESULT(selvi_array_publish(status, made, clone));
 }
 
 selv_status selv_array_retain(selv_array *array) {
@@ -258,6 +286,8 @@ selv_status selv_array_release(selv_array *array) {
     if (array->view_serial) selvi_array_invalidate_views(array);
     const selv_status status = array->spans ? give_memory_back(array) : SELV_OK;
     selvi_array_free_tables(array);
+    selvi_boxes_finish(array);
+    selvi_box_set_release((selvi_box_set *)array->footprint.set);
     for (size_t i = 0; i < array->inner_count; i++) selvi_array_unpin(array->inner[i]);
     selvi_array_unpin(array->parent);
     selvi_move_destroy(&array->conversion.move);
@@ -286,9 +316,11 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .capacity = array->capacity,
                             .row_alignment = array->row_alignment,
                             .ghost_particles = array->particles.ghosts,
-                            .references = array->refs};
+                            .references = array->refs,
+                            .many_boxes = array->boxes != NULL,
+                            .own_boxes = array->boxes ? (int64_t)array->footprint.set->count : 1};
     SELVI_EACH_AXIS(a) {
-        ours.extent[a] = array->view.extent[a];
+        ours.extent[a] = array->boxes ? 0 : array->view.extent[a];
         ours.global[a] = array->view.global[a];
         ours.ghost[a] = array->ghost[a];
         ours.staggered[a] = (int)(array->staggered >> a & 1);
@@ -297,9 +329,14 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
 }
 
 selv_range selv_array_owned(const selv_array *array) {
+    if (array && array->boxes)
+        return selvi_box_set_range(array->footprint.set, SELVI_OWNED, array->staggered, NULL, NULL);
     return array ? selv_range_box(array->footprint.axes, array->owned) : (selv_range){0};
 }
 
 selv_range selv_array_stored(const selv_array *array) {
+    if (array && array->boxes)
+        return selvi_box_set_range(array->footprint.set, SELVI_GROWN, array->staggered, array->ghost,
+                                   array->ghost);
     return array ? selv_range_box(array->footprint.axes, array->stored) : (selv_range){0};
 }

@@ -3,19 +3,12 @@
 #define SELVI_CONTAINER_ARRAY_H
 
 #include "container/access.h"
+#include "container/box_set.h"
 #include "container/element.h"
 #include "container/particles.h"
 #include "context/context.h"
 
 #include <selvage/array.h>
-
-/* The cells that an array stands for. An axis that it lacks has one cell and nothing else. */
-typedef struct selvi_footprint {
-    int axes;
-    int64_t cells[SELV_MAX_AXES], global[SELV_MAX_AXES];
-    bool owns_last_point[SELV_MAX_AXES]; /* if the axis is staggered */
-    bool on_grid;
-} selvi_footprint;
 
 /* Where an array's memory comes from. */
 typedef enum selvi_ownership { SELVI_OWN, SELVI_ADOPTED, SELVI_SLICE } selvi_ownership;
@@ -39,7 +32,10 @@ struct selv_array {
     int64_t capacity;
     unsigned policy;
     selvi_ownership ownership;
-    selv_array *parent;                   /* of a slice; retained and pinned */
+    selv_array *parent;             /* of a slice; retained and pinned */
+    struct selvi_many_boxes *boxes; /* NULL unless it is a many-box array */
+    bool has_wide_box;              /* among adopted ones */
+    size_t box; /* for one box of such an array, and for its slices, 1 + its index; otherwise 0 */
     void (*free)(void *user, void *data); /* of adopted memory that is owned */
     void *user;
     selvi_kept_move conversion; /* into this array */
@@ -58,6 +54,10 @@ struct selv_array {
 
 static inline selvi_footprint selvi_footprint_line(int64_t cells) {
     return (selvi_footprint){.axes = 1, .cells = {cells, 1, 1}, .owns_last_point = {true}};
+}
+
+static inline bool selvi_footprint_has_many_boxes(const selvi_footprint *footprint) {
+    return footprint->set && footprint->set->many_boxes;
 }
 
 /* The axes and extents of `options` are not looked at. */
@@ -79,13 +79,29 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
                                  const selvi_footprint *footprint, const selvi_element *like,
                                  selv_array **array);
 
-/* The steps that follow, for its own memory or for the caller's. */
+/* Sets the ghost layers and the staggering. */
+void selvi_array_copy_shape(const selv_array *array, selv_array_options *options);
+
+/* The last step: releases `made` if `status` is a failure, and otherwise hands it over. */
+selv_status selvi_array_publish(selv_status status, selv_array *made, selv_array **array);
+
+/* The steps between, for its own memory or for the caller's. */
 selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells);
 selv_status selvi_array_adopt(selv_array *array, const selv_array_options *options);
+
+/* For adopted memory: the one that its clones use. */
+void selvi_array_set_allocator(selv_array *array, selv_allocator *allocator);
+
+/* One buffer of adopted memory, or only its first cell if it has gaps, since another may lie in those. */
+selv_span selvi_array_gapless_span(const selv_array *array, size_t slot);
 
 /* Derives the boxes from the footprint, and the view from those and the storage. */
 void selvi_array_set_boxes(selv_array *array);
 void selvi_array_set_view(selv_array *array);
+
+/* Sets the members that differ between the boxes of an array. */
+void selvi_view_place(selv_view *view, const selv_array *array, const selvi_storage *storage,
+                      const selvi_footprint *footprint);
 
 /* Makes a view. `known` has the constants of its type, and a `checked` one is found out when it is stale. */
 selv_status selvi_array_view(const selv_array *array, const selv_record *record, size_t known, bool checked,
@@ -137,7 +153,8 @@ static inline selv_box selvi_array_own_box(const selv_array *array) {
 /* Whether element numbers need more than 31 bits. */
 static inline bool selvi_array_wide(const selv_array *array) {
     const int64_t *const end = array->stored.hi;
-    return selvi_storage_number(&array->storage, (int64_t[]){end[0], end[1] - 1, end[2] - 1}) > INT32_MAX;
+    return array->has_wide_box ||
+           selvi_storage_number(&array->storage, (int64_t[]){end[0], end[1] - 1, end[2] - 1}) > INT32_MAX;
 }
 
 static inline selv_array *selvi_array_pin(selv_array *array) {
@@ -170,19 +187,30 @@ static inline selv_status selvi_array_check_flat(const selv_array *array) {
     return array->inner ? SELVI_INVALID("\"%s\" is nested; work on its inner arrays", array->name) : SELV_OK;
 }
 
-/* Fails unless the argument `what` is an array that is not nested, and `stream` one of its context. */
-selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what);
-/* The same for a call that can be recorded. */
+/* For a call that takes local indices, or gives the program the elements. */
+static inline selv_status selvi_array_check_one_box(const selv_array *array) {
+    return array->boxes
+               ? SELVI_INVALID("\"%s\" has many boxes, and this works on one; name it with selv_array_box()",
+                               array->name)
+               : SELV_OK;
+}
+
+/* Fails unless the argument `what` is an array that is not nested, and `stream` one of its context. The call
+ * can be recorded, and takes many boxes. */
 selv_status selvi_array_check_recordable(const selv_array *array, const selv_stream *stream,
                                          const char *what);
+/* The same for a call that cannot be recorded. */
+selv_status selvi_array_check_any_boxes(const selv_array *array, const selv_stream *stream, const char *what);
+/* The same for one that takes only one box. */
+selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what);
 /* As selvi_array_check(), for an array of one axis. */
 selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what);
 selv_status selvi_array_check_record(const selv_array *array, const selv_record *record);
 selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from);
 selv_status selvi_array_check_same_extents(const selv_array *to, const selv_array *from);
 
-/* Fails if both are arrays of a grid, and begin at different global indices. The messages start with the
- * names given. */
+/* Fails if both are arrays of a grid, and begin at different global indices, or unless both or neither have
+ * the same many boxes. The messages start with the names given. */
 selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *what,
                                         const selvi_footprint *other, const char *other_what);
 
@@ -192,7 +220,7 @@ static inline selv_array *selvi_array_root(const selv_array *array) {
     return (selv_array *)array;
 }
 
-/* A box of the array's, in the indices of that root. */
+/* A box of the array's, in the indices of that root, which for one with many boxes are global. */
 selv_box selvi_array_box_in_root(const selv_array *array, const selv_box *box);
 
 /* Whether two arrays are known to have cells in common. */
@@ -207,7 +235,8 @@ selv_status selvi_array_check_reached(const selv_array *array, const selv_contex
 /* Reads a caller's options->position, which has to lie in one buffer. */
 selv_status selvi_array_position(const selv_array *array, selv_member member, int axes, selvi_run *position);
 
-/* Reads a caller's box, which is empty or lies within the stored cells. NULL leaves `*box` alone. */
+/* Reads a caller's box, which is empty or lies within the stored cells. NULL leaves `*box` alone, and is all
+ * that a many-box array takes. */
 selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box);
 
 /* selvi_array_touch() for a launch or an exchange, which also reaches inner arrays and applies prefetch

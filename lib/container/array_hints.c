@@ -1,6 +1,7 @@
 /* Prefetch and advice on part of a managed array. */
 #include "base/options.h"
 #include "container/jagged.h"
+#include "container/many_boxes.h"
 #include "memory/hints.h"
 
 typedef SELVI_LIST(selv_span) spans;
@@ -78,6 +79,10 @@ static selv_status list_levels(const selv_array *array, const selv_part *part, c
     selv_status status = list_array(array, array->inner ? SELV_WHOLE : part->member, box, list);
     for (int64_t i = box->lo[0]; !status && array->inner && !part->shallow && i < box->hi[0]; i++)
         status = list_levels(array->inner[i], part, &array->inner[i]->stored, stream, list);
+    for (size_t n = 0; !status && array->boxes && n < array->footprint.set->count; n++) {
+        const selv_array *const adopted = array->boxes->of[n].adopted;
+        if (adopted) status = list_array(adopted, part->member, &adopted->stored, list);
+    }
     return status;
 }
 

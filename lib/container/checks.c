@@ -10,9 +10,15 @@ selv_status selvi_array_check_recordable(const selv_array *array, const selv_str
     return status ? status : selvi_array_check_flat(array);
 }
 
-selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what) {
+selv_status selvi_array_check_any_boxes(const selv_array *array, const selv_stream *stream,
+                                        const char *what) {
     const selv_status status = selvi_array_check_recordable(array, stream, what);
     return status ? status : selvi_recording_refuse(stream, NULL);
+}
+
+selv_status selvi_array_check(const selv_array *array, const selv_stream *stream, const char *what) {
+    const selv_status status = selvi_array_check_any_boxes(array, stream, what);
+    return status ? status : selvi_array_check_one_box(array);
 }
 
 selv_status selvi_array_check_line(const selv_array *array, const selv_stream *stream, const char *what) {
@@ -35,7 +41,9 @@ selv_status selvi_array_check_same_record(const selv_array *to, const selv_array
 }
 
 selv_status selvi_array_check_same_extents(const selv_array *to, const selv_array *from) {
-    SELVI_EACH_AXIS(a) {
+    if (to->boxes && from->boxes && to->staggered != from->staggered)
+        return SELVI_INVALID("to and from are staggered on different axes");
+    for (int a = 0; !to->boxes && !from->boxes && a < SELV_MAX_AXES; a++) {
         if (to->view.extent[a] != from->view.extent[a])
             return SELVI_INVALID("on axis %d, to has the extent %" PRId64 " and from has %" PRId64, a,
                                  to->view.extent[a], from->view.extent[a]);
@@ -45,6 +53,13 @@ selv_status selvi_array_check_same_extents(const selv_array *to, const selv_arra
 
 selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *what,
                                         const selvi_footprint *other, const char *other_what) {
+    const bool many = selvi_footprint_has_many_boxes(one);
+    if (many != selvi_footprint_has_many_boxes(other))
+        return SELVI_INVALID("%s has %s, and %s has %s: they belong to different grids", what,
+                             many ? "many boxes" : "one box", other_what, many ? "one" : "many");
+    if (many && one->set->places != other->set->places)
+        return SELVI_INVALID("%s and %s have different boxes: they belong to different grids", what,
+                             other_what);
     for (int a = 0; one->on_grid && other->on_grid && a < SELV_MAX_AXES; a++) {
         if (one->global[a] != other->global[a])
             return SELVI_INVALID("%s begins at the global index %" PRId64 " on axis %d, and %s at %" PRId64
@@ -68,6 +83,7 @@ selv_box selvi_array_box_in_root(const selv_array *array, const selv_box *box) {
 bool selvi_arrays_share_cells(const selv_array *a, const selv_array *b) {
     if (!selvi_arrays_overlap(a, b)) return false;
     if (selvi_array_root(a) == selvi_array_root(b)) return true;
+    if (a->boxes || b->boxes) return false;
     const selv_column one = selvi_records_column(selvi_array_records(a), *a->element.runs.at, a->stored.lo);
     const selv_column other = selvi_records_column(selvi_array_records(b), *b->element.runs.at, b->stored.lo);
     return selv_column_at(&one, 0, 0, 0) == selv_column_at(&other, 0, 0, 0);
@@ -77,7 +93,8 @@ bool selvi_arrays_overlap(const selv_array *a, const selv_array *b) {
     const selv_box one = selvi_array_box_in_root(a, &a->stored),
                    other = selvi_array_box_in_root(b, &b->stored);
     if (selvi_box_empty(&one) || selvi_box_empty(&other)) return false;
-    if (selvi_array_root(a) == selvi_array_root(b)) return selvi_boxes_overlap(&one, &other);
+    if (selvi_array_root(a) == selvi_array_root(b))
+        return a->boxes || b->boxes || (a->box == b->box && selvi_boxes_overlap(&one, &other));
     bool shared = false;
     for (size_t pair = 0; pair < a->storage.slots * b->storage.slots; pair++)
         shared |= selvi_spans_overlap(a->spans[pair / b->storage.slots], b->spans[pair % b->storage.slots]);
@@ -103,6 +120,7 @@ selv_status selvi_array_position(const selv_array *array, selv_member member, in
 }
 
 selv_status selvi_array_read_box(const selv_array *array, const selv_box *given, selv_box *box) {
+    if (given && array->boxes) return selvi_array_check_one_box(array);
     const selv_status status = given ? selvi_box_read(given, array->footprint.axes, box) : SELV_OK;
     if (status || selvi_box_empty(box) || selvi_box_contains(&array->stored, box)) return status;
     return SELVI_INVALID("the box does not lie within \"%s\"", array->name);

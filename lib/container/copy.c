@@ -1,5 +1,5 @@
 /* Copies between arrays, across layouts, spaces and contexts. */
-#include "container/array.h"
+#include "container/many_boxes.h"
 
 #include <string.h>
 
@@ -44,8 +44,35 @@ static size_t shared_bytes(const selv_array *to, const selv_array *from) {
     return (size_t)(selvi_ceil_div(storage->end, storage->width) * storage->width * storage->record_size);
 }
 
+static selv_status copy_box_by_box(selv_array *to, const selv_array *from, selv_stream *stream) {
+    selv_status status = SELV_OK;
+    for (size_t n = 0; !status && n < to->footprint.set->count; n++) {
+        selv_array *target = NULL, *source = NULL;
+        status = selvi_array_box(to, n, &target);
+        if (!status) status = selvi_array_box(from, n, &source);
+        if (!status) status = selvi_array_copy(target, source, stream);
+        selv_array_release(target);
+        selv_array_release(source);
+    }
+    return status;
+}
+
+static selv_status copy_unlike_boxes(selv_array *to, const selv_array *from, selv_stream *stream) {
+    if (to->context != from->context || selvi_device_reaches(stream->device, selvi_array_space(to)) !=
+                                            selvi_device_reaches(stream->device, selvi_array_space(from)))
+        return copy_box_by_box(to, from, stream);
+    selvi_runner runner;
+    selv_status status = selvi_array_runner(to, stream, &runner);
+    if (!status) status = selvi_array_use_in(from, &runner);
+    if (!status)
+        status = selvi_boxes_convert(&runner, to, selvi_array_bytes(to), from, selvi_array_bytes(from));
+    return selvi_runner_close(&runner, status);
+}
+
 selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream *stream) {
     const selv_box box = selvi_box_overlap(&to->stored, &from->stored);
+    if (to != from && to->boxes && !selvi_boxes_lie_alike(to, from))
+        return copy_unlike_boxes(to, from, stream);
     if (to == from || selvi_box_empty(&box)) return SELV_OK;
     if (to->context != from->context) return copy_through_host(to, from, &box, stream);
     selvi_array_touch(to, stream);
@@ -97,7 +124,8 @@ selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     selvi_runner runner;
     status = selvi_array_runner(array, stream, &runner);
     if (!status)
-        status = selvi_map_fill(&runner, selvi_array_records(array), selvi_array_bytes(array), &array->stored,
-                                NULL);
+        status = array->boxes ? selvi_boxes_fill(&runner, array, selvi_array_bytes(array), NULL)
+                              : selvi_map_fill(&runner, selvi_array_records(array), selvi_array_bytes(array),
+                                               &array->stored, NULL);
     return SELVI_RESULT(selvi_runner_close(&runner, status));
 }

@@ -16,6 +16,7 @@ static selv_status check_inner(const selv_context *context, selv_array *const *i
         char what[32];
         snprintf(what, sizeof what, "inner[%zu]", i);
         status = selvi_array_check_reached(inner[i], context, what);
+        if (!status) status = selvi_array_check_one_box(inner[i]);
         if (status) break;
         const selv_array *const own = inner[i]->inner ? inner[i]->leaf : inner[i];
         if (inner[i]->depth != inner[0]->depth || inner[i]->depth == SELV_MAX_NESTING)

@@ -43,6 +43,9 @@ static selv_status reallocate(selv_array *array, selvi_clone_spec like, selv_str
         *array->spans = *other->spans;
         *other->spans = old;
         other->streams = atomic_exchange(&array->streams, other->streams);
+        struct selvi_many_boxes *const boxes = array->boxes;
+        array->boxes = other->boxes;
+        other->boxes = boxes;
         array->storage = other->storage;
         array->capacity = other->capacity;
         array->footprint = other->footprint;
@@ -53,7 +56,7 @@ static selv_status reallocate(selv_array *array, selvi_clone_spec like, selv_str
 }
 
 static selv_status check_call(const selv_array *array, const selv_stream *stream) {
-    const selv_status status = selvi_array_check(array, stream, "array");
+    const selv_status status = selvi_array_check_any_boxes(array, stream, "array");
     return status ? status : selvi_array_check_movable(array, 0);
 }
 
@@ -78,6 +81,8 @@ static selv_status reserve(selv_array *array, int64_t cells, selv_stream *stream
 
 selv_status selv_array_reserve(selv_array *array, int64_t cells, selv_stream *stream) {
     selv_status status = check_call(array, stream);
+    if (!status && array->boxes)
+        status = SELVI_FAIL(SELV_ERR_STATE, "\"%s\" has the boxes of its grid, and cannot grow", array->name);
     if (!status) status = selvi_check_range("cells", cells, INT64_MAX);
     return SELVI_RESULT(status ? status : reserve(array, cells, stream));
 }

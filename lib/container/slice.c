@@ -1,10 +1,10 @@
-/* Arrays that share a box of another's cells. */
-#include "container/array.h"
+/* Arrays that share a box of another's cells, or one of its many boxes. */
+#include "container/many_boxes.h"
 
 #include <string.h>
 
-static selv_status share(selv_array *slice, selv_array *parent, const int64_t at[]) {
-    const selvi_storage *const theirs = &parent->storage;
+static selv_status share(selv_array *slice, selv_array *parent, selvi_records records, const int64_t at[]) {
+    const selvi_storage *const theirs = records.storage;
     selvi_storage *const ours = &slice->storage;
     slice->ownership = SELVI_SLICE;
     slice->parent = selvi_array_pin(parent);
@@ -16,7 +16,7 @@ static selv_status share(selv_array *slice, selv_array *parent, const int64_t at
     ours->buffers = NULL;
     if (SELVI_NEW(slice->spans, ours->slots) || (theirs->buffers && SELVI_NEW(ours->buffers, ours->slots)))
         return SELV_ERR_MEMORY;
-    memcpy(slice->spans, parent->spans, ours->slots * sizeof *slice->spans);
+    memcpy(slice->spans, records.spans, ours->slots * sizeof *slice->spans);
     for (size_t b = 0; theirs->buffers && b < ours->slots; b++) {
         ours->buffers[b] = theirs->buffers[b];
         SELVI_EACH_AXIS(a) ours->buffers[b].origin += at[a] * ours->buffers[b].stride[a];
@@ -39,10 +39,29 @@ selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array
     const selv_array_options options = {.allocator = parent->allocator, .name = parent->name};
     selv_array *made = NULL;
     status = selvi_array_describe(parent->context, &options, &footprint, &parent->element, &made);
-    if (!status) status = share(made, parent, selvi_box_empty(&part) ? parent->stored.lo : part.lo);
-    if (status)
-        selv_array_release(made);
-    else
-        *slice = made;
-    return SELVI_RESULT(status);
+    if (!status) made->box = parent->box;
+    if (!status)
+        status = share(made, parent, selvi_array_records(parent),
+                       selvi_box_empty(&part) ? parent->stored.lo : part.lo);
+    return SELVI_RESULT(selvi_array_publish(status, made, slice));
+}
+
+selv_status selvi_array_box(const selv_array *array, size_t box, selv_array **one) {
+    static const int64_t first_cell[SELV_MAX_AXES] = {0};
+    selv_array *const whole = (selv_array *)array, *made = NULL;
+    if (!array->boxes) return selv_array_retain(*one = whole);
+    selv_array_options options = {
+        .allocator = array->allocator, .name = array->name, .row_alignment = array->row_alignment};
+    selvi_array_copy_shape(array, &options);
+    selv_status status = selvi_array_describe(array->context, &options,
+                                              &array->footprint.set->footprints[box], &array->element, &made);
+    if (!status) made->box = 1 + box;
+    if (!status) status = share(made, whole, selvi_box_records(array, box), first_cell);
+    return selvi_array_publish(status, made, one);
+}
+
+selv_status selv_array_box(selv_array *array, int64_t box, selv_array **one) {
+    selv_status status = array ? SELVI_GIVEN(one) : SELVI_GIVEN(array);
+    if (!status) status = selvi_check_own_box(box, array->boxes ? array->footprint.set->count : 1);
+    return SELVI_RESULT(status ? status : selvi_array_box(array, (size_t)box, one));
 }

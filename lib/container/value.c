@@ -35,7 +35,7 @@ selv_status selv_value_set(selv_array *value, const void *element, selv_stream *
 
 /* Work that is given only the address is not seen, so the value counts as used on every stream. */
 void *selv_value_address(const selv_array *value) {
-    if (!value || value->inner || selvi_box_volume(&value->owned) != 1) return NULL;
+    if (!value || value->inner || value->boxes || selvi_box_volume(&value->owned) != 1) return NULL;
     if (value->context->stream->bit) selvi_array_touch(value, &(selv_stream){.bit = UINT64_MAX});
     return selvi_array_structs(value, &value->owned);
 }

@@ -1,11 +1,21 @@
 /* Views, and the tables that those of strided memory need. */
 #include "container/array.h"
 
+void selvi_view_place(selv_view *view, const selv_array *array, const selvi_storage *storage,
+                      const selvi_footprint *footprint) {
+    view->origin = storage->origin;
+    SELVI_EACH_AXIS(a) {
+        view->stride[a] = storage->stride[a];
+        view->extent[a] = footprint->cells[a] + (array->staggered >> a & 1);
+        view->global[a] = footprint->global[a];
+        view->ghost[a] = array->ghost[a];
+    }
+}
+
 void selvi_array_set_view(selv_array *array) {
     const selvi_storage *const storage = &array->storage;
     selv_view *const view = &array->view;
     view->base = (char *)array->spans->start;
-    view->origin = storage->origin;
     view->width = storage->width;
     view->mask = storage->layout == SELV_SOA ? -1 : storage->width - 1;
     view->record_size = array->element.size;
@@ -13,12 +23,7 @@ void selvi_array_set_view(selv_array *array) {
     view->fault = array->context->checks.fault;
     view->label = array->label.number;
     view->word_sizes = storage->layout == SELV_AOS ? NULL : array->word_sizes;
-    SELVI_EACH_AXIS(a) {
-        view->stride[a] = storage->stride[a];
-        view->extent[a] = array->stored.hi[a] - array->ghost[a];
-        view->global[a] = array->footprint.global[a];
-        view->ghost[a] = array->ghost[a];
-    }
+    selvi_view_place(view, array, storage, &array->footprint);
 }
 
 /* Outside AoS, an unlisted member is where a view looks for it only if it has the size of the word that
@@ -68,41 +73,28 @@ static void fill_table(const selv_array *array, selv_place_ *table) {
     }
 }
 
-static selv_allocator *table_allocator(const selv_array *array, int side) {
-    return side ? &array->context->allocators[SELVI_TABLES]
-                : selvi_context_allocator(array->context, SELV_SPACE_HOST);
-}
-
-/* Even the host's table is a block of a pool, because queued work may read it after the array's release. */
 selv_status selvi_array_make_tables(selv_array *array) {
-    selvi_device *const device = &array->context->device;
+    selv_place_ *places = NULL;
     if (!array->storage.buffers) return SELV_OK;
     int smallest = sizeof(uint64_t);
     SELVI_EACH(run, &array->element.all_runs) smallest = SELVI_MIN(smallest, selvi_type_size(run->type));
-    array->view.table_shift = __builtin_ctz((unsigned)smallest);
-    const selvi_request request = {.bytes = (size_t)(array->element.size >> array->view.table_shift) *
-                                            sizeof(selv_place_),
-                                   .options = {.name = "tables of views", .zero = 1},
-                                   .held = true};
-    void *tables[] = {NULL, NULL};
-    selv_status status = selvi_allocator_alloc(table_allocator(array, 0), &request, NULL, &tables[0]);
-    if (!status) fill_table(array, tables[0]);
-    if (!status && device->can.device_tables) {
-        status = selvi_allocator_alloc(table_allocator(array, 1), &request, NULL, &tables[1]);
-        if (!status)
-            status =
-                selvi_stream_copy(device->utility, tables[1], tables[0], request.bytes, SELV_HOST_TO_DEVICE);
-        if (!status) status = selvi_stream_synchronize(device->utility);
+    array->view.table_shift = (uint8_t)__builtin_ctz((unsigned)smallest);
+    const size_t count = (size_t)(array->element.size >> array->view.table_shift);
+    selv_status status = SELVI_NEW(places, count);
+    if (!status) fill_table(array, places);
+    for (int side = 0; !status && side <= array->context->device.can.device_tables; side++) {
+        const void *table = NULL;
+        status = selvi_table_create(array->context, side, places, count * sizeof *places, "tables of views",
+                                    &table);
+        array->view.table[side] = table;
     }
-    for (int side = 0; side < 2; side++) array->view.table[side] = tables[side];
+    free(places);
     return status;
 }
 
 void selvi_array_free_tables(selv_array *array) {
-    for (int side = 0; side < 2; side++) {
-        if (array->view.table[side])
-            selvi_allocator_free(table_allocator(array, side), array->view.table[side], array->streams, true);
-    }
+    for (int side = 0; side < 2; side++)
+        selvi_table_free(array->context, side, array->view.table[side], array->streams);
 }
 
 static selv_status check_constants(const selv_array *array, size_t known) {
@@ -128,6 +120,7 @@ static uint32_t serial_of(const selv_array *array) {
 selv_status selvi_array_view(const selv_array *array, const selv_record *record, size_t known, bool checked,
                              selv_view *view) {
     selv_status status = array ? SELVI_GIVEN(view) : SELVI_GIVEN(array);
+    if (!status) status = selvi_array_check_one_box(array);
     if (!status) status = selvi_array_check_record(array, record);
     if (!status && known) status = check_constants(array, known);
     if (status) return status;

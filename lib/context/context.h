@@ -177,6 +177,14 @@ static inline selv_status selvi_stream_check(const selv_stream *stream, const se
  * only in a block of the library's. */
 selv_status selvi_check_block(const void *start, size_t bytes, selv_stream *stream, const char *name);
 
+/* Copies a table that kernels read to the device, or to the host's pool. Even the host's is a block of a
+ * pool, because queued work may read it after it has been freed. It waits for the copy. */
+selv_status selvi_table_create(selv_context *context, bool on_device, const void *contents, size_t bytes,
+                               const char *name, const void **table);
+
+/* Accepts NULL. `streams` may still be reading it. */
+void selvi_table_free(selv_context *context, bool on_device, const void *table, uint64_t streams);
+
 /* Frees a block that work on the stream uses. If that is recording, the block lasts as long as the graph. */
 void selvi_stream_free(const selv_stream *stream, selv_allocator *allocator, void *block, bool held);
 

@@ -64,6 +64,12 @@ static void describe(const selv_fault_ *fault, const char *name) {
                         "make the view again",
                         name);
         break;
+    case SELV_FAULT_SHARED_:
+        selvi_set_cause(
+            "\"%s\" is shared by all the boxes of the range, but is written by their local indices; "
+            "use SELV_GLOBAL(), or create it on the range's grid",
+            name);
+        break;
     default:
         selvi_set_cause("cells of \"%s\" that an exchange was sending were written between "
                         "selv_exchange_begin() and selv_exchange_end()",

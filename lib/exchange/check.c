@@ -92,11 +92,11 @@ static selv_status poison(selv_exchange *exchange, selv_stream *stream) {
     return status ? status : selvi_channel_unpacked(channel, stream);
 }
 
-/* A reverse exchange sends its ghosts, and so does an index plan that overlaps. */
+/* An exchange that combines needs the old values, and so does an index plan that overlaps. */
 selv_status selvi_checker_begin(selv_exchange *exchange, selv_stream *stream) {
     const selv_status status = tell_neighbours(exchange);
-    return status || exchange->spec.reverse || exchange->spec.plan->lists.overlap ? status
-                                                                                  : poison(exchange, stream);
+    return status || exchange->spec.op || exchange->spec.plan->lists.overlap ? status
+                                                                             : poison(exchange, stream);
 }
 
 selv_status selvi_checker_test(selv_exchange *exchange, bool *heard) {

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/settings.h"
+#include "container/many_boxes.h"
 #include "exchange/array_set.h"
 #include "exchange/write_check.h"
 
@@ -16,11 +17,12 @@ static selv_status describe_accesses(selv_exchange *exchange) {
     const selvi_exchange_spec *const spec = &exchange->spec;
     if (SELVI_NEW(exchange->members, spec->items.count)) return SELV_ERR_MEMORY;
     SELVI_EACH(item, &spec->items) {
-        selvi_access *const access = &exchange->accesses[item->array];
         selv_member *const member = &exchange->members[item - spec->items.at];
         *member =
             selv_member_at((size_t)item->run.offset, (size_t)(selvi_run_end(item->run) - item->run.offset));
-        if (!access->member_count++) access->members = member;
+        for (size_t i = item->array; i < spec->count; i += spec->sources ? spec->sources : spec->count) {
+            if (!exchange->accesses[i].member_count++) exchange->accesses[i].members = member;
+        }
     }
     return SELV_OK;
 }
@@ -39,22 +41,49 @@ static selv_status check_spares_positions(const selvi_exchange_spec *spec) {
     return SELV_OK;
 }
 
-static selv_status check_apart(selv_array *const *arrays, size_t count) {
+/* What the program calls an array of the list. */
+typedef struct argument {
+    char text[32];
+} argument;
+
+static argument argument_for(size_t i, size_t sources) {
+    argument it;
+    snprintf(it.text, sizeof it.text, "%s[%zu]",
+             !sources      ? "arrays"
+             : i < sources ? "to"
+                           : "from",
+             sources ? i % sources : i);
+    return it;
+}
+
+/* For an exchange that combines or copies. The sources of a copy may overlap each other. */
+static selv_status check_apart(selv_array *const *arrays, size_t count, size_t sources) {
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < i; j++) {
-            if (selvi_arrays_share_cells(arrays[i], arrays[j]))
-                return SELVI_INVALID(
-                    "arrays[%zu] and arrays[%zu] share cells, which a reverse exchange would combine twice",
-                    j, i);
+        for (size_t j = 0; j < (sources ? SELVI_MIN(i, sources) : i); j++) {
+            if (arrays[i] && arrays[j] &&
+                (arrays[i] == arrays[j] || selvi_arrays_share_cells(arrays[i], arrays[j])))
+                return SELVI_INVALID("%s and %s share cells, which %s", argument_for(j, sources).text,
+                                     argument_for(i, sources).text,
+                                     sources ? "a copy cannot both use"
+                                             : "a reverse exchange would combine twice");
         }
     }
     return SELV_OK;
 }
 
+static selv_status check_pair(const selv_plan *plan, const selv_array *to, const selv_array *from) {
+    SELVI_EACH_AXIS(a) {
+        if ((to->staggered >> a & 1) != (from->staggered >> plan->copy.axis[a] & 1))
+            return SELVI_INVALID("only one of \"%s\" and \"%s\" is staggered on the target's axis %d",
+                                 to->name, from->name, a);
+    }
+    return selvi_array_check_same_record(to, from);
+}
+
 /* The shared points of a staggered array need no width. */
 static selv_status check_has_width(const selv_plan *plan, selv_array *const *arrays, size_t count) {
     const selv_array *with_ghosts = NULL;
-    for (size_t i = 0; plan->grid && !plan->has_width && i < count; i++) {
+    for (size_t i = 0; selvi_plan_is_halo(plan) && !plan->has_width && i < count; i++) {
         if (arrays[i]->staggered) return SELV_OK;
         if (arrays[i]->ghost[0] || arrays[i]->ghost[1] || arrays[i]->ghost[2]) with_ghosts = arrays[i];
     }
@@ -67,13 +96,14 @@ static selv_status check_has_width(const selv_plan *plan, selv_array *const *arr
 
 static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count,
                                 bool *on_host) {
+    const size_t sources = plan->source ? count / 2 : 0;
     selv_status status = selvi_plan_check_current(plan);
+    if (!status && sources) status = check_apart(arrays, count, sources);
     if (!status) status = selvi_array_set_check(plan->context, arrays, count, on_host);
-    for (size_t i = 0; !status && i < count; i++) {
-        char what[32];
-        snprintf(what, sizeof what, "arrays[%zu]", i);
-        status = selvi_plan_check_array(plan, arrays[i], what);
-    }
+    for (size_t i = 0; !status && i < count; i++)
+        status =
+            selvi_plan_check_array(plan, arrays[i], sources && i >= sources, argument_for(i, sources).text);
+    for (size_t i = 0; !status && i < sources; i++) status = check_pair(plan, arrays[i], arrays[sources + i]);
     return status ? status : check_has_width(plan, arrays, count);
 }
 
@@ -88,7 +118,7 @@ static void state_facts(const selvi_exchange_spec *spec, selvi_facts *facts) {
         picks = selvi_mix(selvi_mix(picks, item->run.offset), item->run.count);
     }
     selvi_fact_hashed(facts, "the plan", spec->plan->hash);
-    selvi_fact(facts, "options->reverse", spec->reverse);
+    selvi_fact(facts, "options->reverse", spec->op);
     selvi_array_set_facts(spec->arrays, spec->count, facts);
     selvi_fact_hashed(facts, "the arrays' staggering", staggering);
     selvi_fact_hashed(facts, "the picks", picks);
@@ -103,17 +133,22 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
     selv_status status = selvi_check_range("options->reverse", given.reverse, SELV_OP_MAX);
     if (!status) status = selvi_setting_choice("SELV_TIMING", given.timed, &timed);
     if (!status) status = selvi_transport_choose(spec->world, given.transport, choice);
-    if (!status) status = selvi_items_pick(spec->arrays, spec->count, &given, &spec->items);
+    if (!status && given.reverse && spec->sources)
+        status = SELVI_INVALID("options->reverse does not go with a copy plan; give the plan an op");
+    spec->reverse = given.reverse;
+    spec->op = spec->sources ? spec->plan->copy.op : given.reverse;
+    if (!status)
+        status = selvi_items_pick(spec->arrays, spec->count - spec->sources, &given, spec->op, &spec->items);
     if (status) return status;
-    for (size_t p = 0; !spec->plan->grid && p < given.pick_count; p++) {
+    for (size_t p = 0; !selvi_plan_is_halo(spec->plan) && p < given.pick_count; p++) {
         if (given.picks[p].sides)
-            return SELVI_INVALID("options->picks[%zu] names sides, which an index plan lacks", p);
+            return SELVI_INVALID("options->picks[%zu] names sides, which %s plan lacks", p,
+                                 spec->sources ? "a copy" : "an index");
     }
     if (given.buffer_self && spec->plan->wide_core)
         return SELVI_INVALID("options->buffer_self does not go with a plan's wide core");
     for (size_t i = 0; i < spec->count; i++)
         spec->any_shifted |= spec->shifted[i] = selvi_lists_shift(&spec->plan->lists, spec->arrays[i]);
-    spec->reverse = given.reverse;
     /* Ghosts can be poisoned only if they come through a buffer. */
     spec->buffer_self = given.buffer_self || (exchange->spec.world->checked && !spec->plan->wide_core);
     exchange->deferred = given.deferred;
@@ -130,9 +165,10 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     if (status) return status;
     for (size_t i = 0; i < count; i++)
         selv_array_retain(exchange->spec.arrays[exchange->spec.count++] = arrays[i]);
+    exchange->spec.sources = exchange->spec.plan->source ? count / 2 : 0;
     status = read_options(exchange, options, choice);
-    if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
-    if (!status && exchange->spec.reverse == SELV_OP_SUM) status = check_spares_positions(&exchange->spec);
+    if (!status && exchange->spec.reverse) status = check_apart(arrays, count, 0);
+    if (!status && exchange->spec.op == SELV_OP_SUM) status = check_spares_positions(&exchange->spec);
     if (!status) status = describe_accesses(exchange);
     if (status) return status;
     selvi_exchange_note_plan(exchange);
@@ -144,9 +180,10 @@ static selv_status build(selv_exchange *exchange, selv_array *const *arrays, siz
     return status ? status : selvi_event_create(device, &exchange->begun);
 }
 
-selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
-                                 const selv_exchange_options *options, selv_exchange **exchange) {
-    selvi_facts facts = selvi_facts_of(__func__);
+selv_status selvi_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                  const selv_exchange_options *options, selv_status status,
+                                  selv_exchange **exchange) {
+    selvi_facts facts = selvi_facts_of("selv_exchange_create");
     selvi_world *world = NULL;
     selv_exchange *made = NULL;
     selvi_transport_choice choice;
@@ -155,9 +192,9 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     const selv_context *const context = plan                           ? plan->context
                                         : arrays && count && arrays[0] ? arrays[0]->context
                                                                        : NULL;
-    selv_status status = context ? selvi_world_for_collective(context, &world) : SELVI_GIVEN(plan);
-    if (status) return SELVI_RESULT(status);
-    status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
+    const selv_status usable = context ? selvi_world_for_collective(context, &world) : SELVI_GIVEN(plan);
+    if (usable) return usable;
+    if (!status) status = !plan ? SELVI_GIVEN(plan) : exchange ? SELVI_NEW(made, 1) : SELVI_GIVEN(exchange);
     if (!status) {
         made->refs = 1;
         made->context = plan->context;
@@ -168,13 +205,21 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     if (!status) state_facts(&made->spec, &facts);
     const selv_status agreed =
         selvi_comm_state_create(made ? &made->spec : NULL, world, &choice, status, &facts, &comm);
-    if (SELVI_RESULT(agreed) || status) {
+    if (agreed || status) {
         selvi_exchange_release(made);
         return agreed;
     }
     made->comm = comm;
     *exchange = made;
     return SELV_OK;
+}
+
+selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                 const selv_exchange_options *options, selv_exchange **exchange) {
+    const selv_status status =
+        plan && plan->source ? SELVI_INVALID("plan is a copy plan, which needs selv_exchange_create_copy()")
+                             : SELV_OK;
+    return SELVI_RESULT(selvi_exchange_create(plan, arrays, count, options, status, exchange));
 }
 
 selv_status selv_exchange_destroy(selv_exchange *exchange) {
@@ -200,24 +245,32 @@ static const char *difference(const selv_exchange *exchange, size_t i, const sel
     if (ours->staggered != theirs->staggered ||
         memcmp(&planned->stored, &theirs->stored, sizeof theirs->stored) != 0)
         return "shape";
+    if (ours->boxes && theirs->boxes && ours->footprint.set->places == theirs->footprint.set->places &&
+        !selvi_boxes_fit(ours, theirs))
+        return ours->ownership == SELVI_ADOPTED ? "placement of its boxes in memory" : "shape";
     return selvi_storage_fits(&planned->storage, &theirs->storage) ? NULL : "capacity, stride or alignment";
 }
 
 static selv_status check_replacement(const selv_exchange *exchange, size_t i, const selv_array *array) {
     const selv_plan *const plan = exchange->spec.plan;
     const char *const other = difference(exchange, i, array);
-    if (other) return SELVI_INVALID("arrays[%zu] has another %s than the array that it replaces", i, other);
+    const size_t sources = exchange->spec.sources;
+    if (other)
+        return SELVI_INVALID("%s has another %s than the array that it replaces",
+                             argument_for(i, sources).text, other);
     if (array->particles.role && !exchange->spec.reverse &&
         selvi_lists_shift(&plan->lists, array) != exchange->spec.shifted[i])
         return SELVI_INVALID(
             "only one of arrays[%zu] and the array that it replaces holds the swarm's positions", i);
-    if (!plan->grid || !selvi_footprint_check_place(&array->footprint, "it", &plan->grid->footprint,
-                                                    "this rank's part of the plan's grid"))
+    if (!plan->grid ||
+        !selvi_footprint_check_place(&array->footprint, "it",
+                                     &(sources && i >= sources ? plan->source : plan->grid)->footprint,
+                                     "this rank's part of the plan's grid"))
         return SELV_OK;
-    return SELVI_INVALID("arrays[%zu]: %s", i, selvi_cause());
+    return SELVI_INVALID("%s: %s", argument_for(i, sources).text, selvi_cause());
 }
 
-selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+selv_status selvi_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
     bool on_host = false;
     selv_status status = selvi_exchange_expect(exchange, false);
     if (!status) status = selvi_exchange_check_plan(exchange);
@@ -225,9 +278,17 @@ selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arr
         status = SELVI_INVALID("count is %zu, but the exchange has %zu arrays", count, exchange->spec.count);
     if (!status) status = selvi_array_set_check(exchange->context, arrays, count, &on_host);
     for (size_t i = 0; !status && i < count; i++) status = check_replacement(exchange, i, arrays[i]);
-    if (!status && exchange->spec.reverse) status = check_apart(arrays, count);
-    if (status) return SELVI_RESULT(status);
+    if (!status && (exchange->spec.reverse || exchange->spec.sources))
+        status = check_apart(arrays, count, exchange->spec.sources);
+    if (status) return status;
     if (exchange->checker) selvi_checker_rebind(exchange, arrays);
     selvi_exchange_bind(exchange, arrays, count);
     return SELV_OK;
+}
+
+selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
+    if (exchange && exchange->spec.sources)
+        return SELVI_RESULT(
+            SELVI_INVALID("the exchange is a copy between grids, which needs selv_exchange_rebind_copy()"));
+    return SELVI_RESULT(selvi_exchange_rebind(exchange, arrays, count));
 }

@@ -64,7 +64,11 @@ void selvi_exchange_note_plan(selv_exchange *exchange) {
         selvi_access *const access = &exchange->accesses[i];
         const selvi_access members = *access;
         exchange->bindings[i] = (selvi_binding){spec->arrays[i]->storage, spec->arrays[i]->stored, 0};
-        *access = selvi_plan_access(spec->plan, spec->arrays[i], spec->reverse);
+        const selvi_access_kind of_halo = spec->reverse ? SELVI_REVERSE_EXCHANGE : SELVI_FORWARD_EXCHANGE;
+        *access = selvi_plan_access(spec->plan, spec->arrays[i],
+                                    !spec->sources      ? of_halo
+                                    : i < spec->sources ? SELVI_COPY_TARGET
+                                                        : SELVI_COPY_SOURCE);
         access->members = members.members;
         access->member_count = members.member_count;
     }

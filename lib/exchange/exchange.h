@@ -40,6 +40,13 @@ struct selv_exchange {
     selvi_exchange_spec spec;
 };
 
+/* As the public calls. For a copy plan, the arrays are the targets and then the sources. `status` is the
+ * caller's so far. */
+selv_status selvi_exchange_create(const selv_plan *plan, selv_array *const *arrays, size_t count,
+                                  const selv_exchange_options *options, selv_status status,
+                                  selv_exchange **exchange);
+selv_status selvi_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count);
+
 /* Fails unless the exchange is given, and is in flight or is idle, as asked. */
 selv_status selvi_exchange_expect(const selv_exchange *exchange, bool in_flight);
 

@@ -28,7 +28,9 @@ static selv_status check_call(const selv_jagged *jagged, const selv_plan *plan, 
     selv_status status = plan ? selvi_jagged_check(jagged, stream) : SELVI_GIVEN(plan);
     if (!status) status = selvi_stream_check(stream, plan->context, "the plan");
     if (status) return status;
-    if (plan->grid) return SELVI_INVALID("plan is a halo plan, where an index plan is needed");
+    if (plan->grid)
+        return SELVI_INVALID("plan is a %s plan, where an index plan is needed",
+                             plan->source ? "copy" : "halo");
     if (selvi_plan_check_current(plan)) return SELV_ERR_STATE;
     if (plan->lists.of[SELVI_CELLS].end <= jagged->rows.count) return SELV_OK;
     return SELVI_INVALID("the jagged array has %" PRId64 " rows, the plan sends the row %" PRId64,

@@ -27,7 +27,7 @@ static selv_status add_runs(const selvi_runs *runs, uint32_t array, const selv_s
 }
 
 static selv_status pick_from(const selvi_element *element, uint32_t array,
-                             const selv_exchange_options *options, selvi_items *items) {
+                             const selv_exchange_options *options, bool combines, selvi_items *items) {
     selv_sides *wanted = NULL;
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < options->pick_count; p++) {
@@ -35,17 +35,16 @@ static selv_status pick_from(const selvi_element *element, uint32_t array,
         if (!wanted) status = SELVI_NEW(wanted, (size_t)element->size);
         if (!status) status = apply_pick(element, options->picks[p], p, wanted);
     }
-    /* Unlisted bytes have no type, so a reverse exchange cannot combine them, and leaves them alone. */
-    if (!status)
-        status = add_runs(options->reverse ? &element->runs : &element->all_runs, array, wanted, items);
+    /* Unlisted bytes have no type, so an exchange that combines leaves them alone. */
+    if (!status) status = add_runs(combines ? &element->runs : &element->all_runs, array, wanted, items);
     free(wanted);
     return status;
 }
 
 selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv_exchange_options *options,
-                             selvi_items *items) {
+                             bool combines, selvi_items *items) {
     if (options->pick_count && !options->picks) return SELVI_GIVEN(options->picks);
-    if (options->reverse && options->picks && !options->pick_count)
+    if (combines && options->picks && !options->pick_count)
         return SELVI_INVALID(
             "options->picks is given, but options->pick_count is 0, so all members would be accumulated");
     if (options->pick_count > INT32_MAX)
@@ -57,6 +56,6 @@ selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv
     }
     selv_status status = SELV_OK;
     for (uint32_t array = 0; !status && array < count; array++)
-        status = pick_from(&arrays[array]->element, array, options, items);
+        status = pick_from(&arrays[array]->element, array, options, combines, items);
     return status;
 }

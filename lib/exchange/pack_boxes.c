@@ -1,4 +1,6 @@
-/* The packer of a halo plan. A message holds its items in order, and each item's regions in order. */
+/* The packer of a halo or copy plan. A message holds its items in order, and each item's regions in order,
+ * with the axes of the destination. */
+#include "container/many_boxes.h"
 #include "exchange/packer.h"
 
 typedef struct box_packer {
@@ -16,65 +18,86 @@ typedef struct piece_lister {
     box_packer *packer;
 } piece_lister;
 
-static const selvi_storage *storage_of(const piece_lister *job, const selvi_item *item) {
-    return &job->spec->arrays[item->array]->storage;
+static const selvi_storage *storage_of(const piece_lister *job, const selvi_item *item,
+                                       const selvi_region *region, int side) {
+    return selvi_box_records(job->spec->arrays[selvi_item_array(job->spec, item, side)], region->index[side])
+        .storage;
 }
 
 static selvi_slot_column column_of(const piece_lister *job, const selvi_item *item, selvi_run part,
-                                   const selv_box *box) {
-    return selvi_stored_column(storage_of(job, item), job->first_slot[item->array], part, box->lo);
+                                   const selvi_region *region, int side) {
+    const selv_plan *const plan = job->spec->plan;
+    const size_t array = selvi_item_array(job->spec, item, side);
+    const selvi_slot_column stored = selvi_box_column(job->spec->arrays[array], region->index[side],
+                                                      job->first_slot[array], part, region->box[side].lo);
+    selvi_slot_column turned = stored;
+    for (int a = 0; plan->source && side == SELVI_CELLS && a < SELV_MAX_AXES; a++)
+        turned.column.stride[a] = stored.column.stride[plan->copy.axis[a]];
+    return turned;
 }
 
-/* In reverse these are part of the unpacking, because each cell is accumulated by one thread of one launch.
+/* The side that is written. */
+static int destination_of(const piece_lister *job) {
+    return job->spec->reverse ? SELVI_CELLS : SELVI_GHOSTS;
+}
+
+/* It lacks its columns. */
+static selvi_piece piece_of(const piece_lister *job, selvi_run part, const selvi_region *region, int ours) {
+    return (selvi_piece){part, region->box[destination_of(job)], .group = region->index[ours],
+                         .transposes =
+                             job->spec->plan->source && job->spec->plan->copy.axis[0] && ours == SELVI_CELLS};
+}
+
+/* If they combine, these are part of the unpacking, because each cell is accumulated by one thread of one
+ * launch.
  */
 static selv_status list_local(piece_lister *job, const selvi_item *item, const selvi_region *region) {
-    const bool reverse = job->spec->reverse;
-    const selv_box *const to = reverse ? &region->cells : &region->ghosts;
-    const selv_box *const from = reverse ? &region->ghosts : &region->cells;
-    job->bytes += selvi_box_volume(to) * item->run.count * selvi_type_size(item->run.type);
-    SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
-        if (!selvi_storage_holds(storage_of(job, item), part)) continue;
-        const selvi_piece piece = {part, *to, column_of(job, item, part, to),
-                                   column_of(job, item, part, from)};
-        if (SELVI_PUSH(&job->packer->pieces[reverse ? SELVI_STEP_UNPACK : SELVI_STEP_SELF], piece))
+    const int to = destination_of(job);
+    const selvi_storage *const written = storage_of(job, item, region, to), *const read = storage_of(
+                                                                                job, item, region, !to);
+    job->bytes += selvi_box_volume(&region->box[to]) * item->run.count * selvi_type_size(item->run.type);
+    SELVI_EACH_PART(part, item->run, written, read) {
+        if (!selvi_storage_holds(written, part) || !selvi_storage_holds(read, part)) continue;
+        selvi_piece piece = piece_of(job, part, region, !to);
+        piece.group = region->index[to];
+        piece.to = column_of(job, item, part, region, to);
+        piece.from = column_of(job, item, part, region, !to);
+        if (SELVI_PUSH(&job->packer->pieces[job->spec->op ? SELVI_STEP_UNPACK : SELVI_STEP_SELF], piece))
             return SELV_ERR_MEMORY;
     }
     return SELV_OK;
 }
 
 /* The parts of a run follow each other in the message as the whole run's scalars would. */
-static selv_status list_packed(piece_lister *job, const selvi_item *item, const selv_box *box,
-                               int direction) {
-    SELVI_EACH_PART(part, item->run, storage_of(job, item), NULL) {
-        const selvi_slot_column packed = selvi_packed_column(job->link, part, box, &job->bytes);
-        if (!selvi_storage_holds(storage_of(job, item), part)) continue;
-        const selvi_slot_column stored = column_of(job, item, part, box);
-        const selvi_piece piece = {part, *box, direction == SELVI_OUT ? packed : stored,
-                                   direction == SELVI_OUT ? stored : packed};
-        if (SELVI_PUSH(&job->packer->pieces[direction == SELVI_OUT ? SELVI_STEP_PACK : SELVI_STEP_UNPACK],
-                       piece))
+static selv_status list_packed(piece_lister *job, const selvi_item *item, const selvi_region *region,
+                               int ours) {
+    const selvi_storage *const storage = storage_of(job, item, region, ours);
+    const bool sends = ours != destination_of(job);
+    SELVI_EACH_PART(part, item->run, storage, NULL) {
+        selvi_piece piece = piece_of(job, part, region, ours);
+        *(sends ? &piece.to : &piece.from) = selvi_packed_column(job->link, part, &piece.box, &job->bytes);
+        if (!selvi_storage_holds(storage, part)) continue;
+        *(sends ? &piece.from : &piece.to) = column_of(job, item, part, region, ours);
+        if (SELVI_PUSH(&job->packer->pieces[sends ? SELVI_STEP_PACK : SELVI_STEP_UNPACK], piece))
             return SELV_ERR_MEMORY;
     }
     return SELV_OK;
 }
 
 static selv_status list_message(piece_lister *job, selvi_link *link, int direction) {
-    const selv_plan *const plan = job->spec->plan;
-    const int rank = plan->grid->rank;
-    const bool our_ghosts = (direction == SELVI_IN) == !job->spec->reverse, local = link->unbuffered;
+    const int ours = direction == SELVI_IN ? destination_of(job) : !destination_of(job);
+    const bool local = link->unbuffered;
     unsigned listed = SELVI_STAGGERINGS;
     selv_status status = SELV_OK;
     job->bytes = 0;
     SELVI_EACH(item, &job->spec->items) {
         const unsigned staggered = job->spec->arrays[item->array]->staggered;
         if (!status && staggered != listed)
-            status = selvi_plan_regions(plan, staggered, our_ghosts ? rank : link->rank,
-                                        our_ghosts ? link->rank : rank, &job->regions);
+            status = selvi_plan_regions(job->spec->plan, staggered, link->rank, ours, &job->regions);
         listed = staggered;
         SELVI_EACH(region, &job->regions) {
             if (status || !(region->side & item->sides)) continue;
-            status = local ? list_local(job, item, region)
-                           : list_packed(job, item, our_ghosts ? &region->ghosts : &region->cells, direction);
+            status = local ? list_local(job, item, region) : list_packed(job, item, region, ours);
         }
     }
     if (local) link->message[SELVI_OUT].bytes = link->message[SELVI_IN].bytes = job->bytes;
@@ -126,9 +149,8 @@ static selv_status plan_boxes(selvi_packer *packer, const selvi_channel *channel
     pack->count = kept;
     selv_status status = SELV_OK;
     for (int step = 0; !status && step < SELVI_STEPS; step++) {
-        status =
-            selvi_move_plan(&boxes->pieces[step], step == SELVI_STEP_UNPACK ? spec->reverse : SELV_OP_REPLACE,
-                            SELVI_MOVE_SPAN, true, tables, &boxes->moves[step]);
+        status = selvi_move_plan(&boxes->pieces[step], step == SELVI_STEP_UNPACK ? spec->op : SELV_OP_REPLACE,
+                                 SELVI_MOVE_SPAN, true, tables, &boxes->moves[step]);
         free(boxes->pieces[step].at);
         boxes->pieces[step] = (selvi_pieces){0};
     }

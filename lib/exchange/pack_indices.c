@@ -198,7 +198,7 @@ static selv_status plan_steps(planner *job, index_step *steps) {
     index_step *const pack = &steps[SELVI_STEP_PACK], *const unpack = &steps[SELVI_STEP_UNPACK];
     const int64_t *images = NULL;
     pack->move = (selvi_gather){.mode = SELVI_PACK, .from.first = out->first};
-    unpack->move = (selvi_gather){.mode = SELVI_UNPACK, .op = job->spec->reverse, .to.first = in->first};
+    unpack->move = (selvi_gather){.mode = SELVI_UNPACK, .op = job->spec->op, .to.first = in->first};
     selv_status status = hold_list(job, out->index, &pack->move.from.of);
     if (!status) status = hold_list(job, in->index, &unpack->move.to.of);
     if (!status && shifts(job->spec)) status = hold_list(job, lists->image_of, &pack->move.image_of);

@@ -17,14 +17,17 @@ typedef struct selvi_item {
 typedef SELVI_LIST(selvi_item) selvi_items;
 
 selv_status selvi_items_pick(selv_array *const *arrays, size_t count, const selv_exchange_options *options,
-                             selvi_items *items);
+                             bool combines, selvi_items *items);
 
 /* All about an exchange that does not depend on its transports. */
 typedef struct selvi_exchange_spec {
     selv_plan *plan;
     selvi_world *world;
     selvi_items items;
-    selv_op reverse;
+    bool reverse;
+    selv_op op;     /* with which the unpacking combines */
+    size_t sources; /* in a copy between grids, the first of the arrays that are read, which are the second
+                       half */
     bool on_host, buffer_self;
     bool shifted[SELV_MAX_EXCHANGE_ARRAYS]; /* whether each array has positions that a ghost plan shifts */
     bool any_shifted;
@@ -34,6 +37,11 @@ typedef struct selvi_exchange_spec {
      */
     selv_span slots[SELV_MAX_EXCHANGE_ARRAYS + SELVI_CHANNEL_SLOTS];
 } selvi_exchange_spec;
+
+/* The array that has one side of an item's regions: SELVI_CELLS or SELVI_GHOSTS. */
+static inline size_t selvi_item_array(const selvi_exchange_spec *spec, const selvi_item *item, int side) {
+    return item->array + (side == SELVI_CELLS ? spec->sources : 0);
+}
 
 /* The head is the part of the packing that the channel wants first. SELF copies within the rank, with no
  * buffer. */
@@ -63,7 +71,7 @@ typedef struct selvi_pack_ops {
     void (*finish)(selvi_packer *packer);
 } selvi_pack_ops;
 
-/* For halo plans, and for index plans. */
+/* For plans of boxes, and for index plans. */
 extern const selvi_pack_ops selvi_box_pack_ops, selvi_index_pack_ops;
 
 #endif

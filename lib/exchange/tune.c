@@ -29,7 +29,7 @@ static selv_status time_rounds(tuning *it, double *seconds) {
     selv_status status = SELV_OK;
     for (int round = -WARM_ROUNDS; !status && round < TIMED_ROUNDS; round++) {
         const double start = selvi_seconds();
-        status = selvi_exchange_round(it->exchange, it->stream, !spec->reverse && !spec->plan->lists.overlap);
+        status = selvi_exchange_round(it->exchange, it->stream, !spec->op && !spec->plan->lists.overlap);
         if (!status) status = selvi_stream_synchronize(it->stream);
         if (round >= 0) rounds[round] = selvi_seconds() - start;
         status = selvi_agree(spec->world, status, &it->facts);

@@ -1,10 +1,12 @@
 #include "exchange/write_check.h"
 
+#include "container/many_boxes.h"
+
 #include <string.h>
 
 /* One run of scalars over cells that are sent: a box, or with `index` the elements that it lists. */
 typedef struct sent_part {
-    uint32_t array;
+    uint32_t array, of_box;
     selvi_run run;
     selv_box box;
     const int64_t *index;
@@ -30,8 +32,8 @@ typedef SELVI_LIST(sent_part) sent_parts;
 
 static selv_status add_parts(const selvi_exchange_spec *spec, const selvi_item *item, sent_part part,
                              sent_parts *parts) {
-    const selvi_storage *const storage = &spec->arrays[item->array]->storage;
-    part.array = item->array;
+    part.array = (uint32_t)selvi_item_array(spec, item, SELVI_CELLS);
+    const selvi_storage *const storage = selvi_box_records(spec->arrays[part.array], part.of_box).storage;
     SELVI_EACH_PART(run, item->run, storage, NULL) {
         part.run = run;
         if (selvi_storage_holds(storage, run) && SELVI_PUSH(parts, part)) return SELV_ERR_MEMORY;
@@ -45,11 +47,14 @@ static selv_status list_boxes(const selvi_exchange_spec *spec, const selvi_item 
     selv_status status = SELV_OK;
     SELVI_EACH(peer, &plan->near) {
         if (!status)
-            status = selvi_plan_regions(plan, spec->arrays[item->array]->staggered, *peer, plan->grid->rank,
-                                        &regions);
+            status =
+                selvi_plan_regions(plan, spec->arrays[item->array]->staggered, *peer, SELVI_CELLS, &regions);
         SELVI_EACH(region, &regions) {
             if (!status && region->side & item->sides)
-                status = add_parts(spec, item, (sent_part){.box = region->cells}, parts);
+                status = add_parts(
+                    spec, item,
+                    (sent_part){.of_box = region->index[SELVI_CELLS], .box = region->box[SELVI_CELLS]},
+                    parts);
         }
     }
     free(regions.at);
@@ -136,7 +141,7 @@ selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv
     for (sent_part *part = job->parts; part < job->parts + job->count; part++) {
         const selv_array *const array = spec->arrays[part->array];
         job->labels[part->array] = array->label.number;
-        part->column = selvi_records_column(selvi_array_records(array), part->run, origin);
+        part->column = selvi_records_column(selvi_box_records(array, part->of_box), part->run, origin);
     }
     selvi_array_touch(check->sums, stream);
     selvi_array_touch(spec->plan->lists.of[SELVI_CELLS].index, stream);

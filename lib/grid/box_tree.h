@@ -1,20 +1,47 @@
-/* A bounding-volume hierarchy over boxes that do not overlap, in a form that is searched with no stack. */
+/*
+ * A list of boxes, and a packed R-tree for searching it. The leaves are the boxes in the order of a Z-order
+ * curve through their lower corners. Each node of a higher level bounds SELVI_TREE_FANOUT of the level below.
+ */
 #ifndef SELVI_GRID_BOX_TREE_H
 #define SELVI_GRID_BOX_TREE_H
 
 #include "base/box.h"
-#include "base/host.h"
 
-/* Each node is followed by its descendants. A search that misses its bounds goes on at `end`. */
-typedef struct selvi_box_node {
-    selv_box bounds;
-    int64_t end;
-    int64_t box; /* for a leaf, the number of its box; otherwise -1 */
-} selvi_box_node;
+enum { SELVI_TREE_FANOUT = 4, SELVI_TREE_LEVELS = 17, SELVI_MOST_BOXES = INT32_MAX };
 
-typedef SELVI_LIST(selvi_box_node) selvi_box_tree;
+typedef SELVI_LIST(int32_t) selvi_box_numbers;
 
-/* Empty boxes are left out. The tree comes zeroed, and the caller frees `at` even after a failure. */
-selv_status selvi_box_tree_build(const selv_box *boxes, size_t count, selvi_box_tree *tree);
+typedef struct selvi_box_tree {
+    int axes, top;                                              /* the latter is the level of the root */
+    int64_t count[SELVI_TREE_LEVELS], first[SELVI_TREE_LEVELS]; /* of each level, in the two lists below */
+    int64_t *corners; /* two for each axis: of the boxes by their numbers, and then of the nodes */
+    bool *has_cells;
+    int32_t *order; /* the number of each leaf's box */
+} selvi_box_tree;
+
+/* Makes room for the boxes, which the caller then sets. The tree comes zeroed, and is to be finished even if
+ * this fails. */
+selv_status selvi_box_tree_init(selvi_box_tree *tree, int axes, int64_t count);
+void selvi_box_tree_set(selvi_box_tree *tree, int64_t number, const selv_box *box);
+
+/* The boxes lie between 0 and `extent`, whose product is at most SELVI_MAX_INDEX. */
+selv_status selvi_box_tree_build(selvi_box_tree *tree, const int64_t extent[SELV_MAX_AXES]);
+void selvi_box_tree_finish(selvi_box_tree *tree);
+
+/* The place of a node in the tree's lists. That of a leaf is the number of its box. */
+static inline int64_t selvi_box_tree_place(const selvi_box_tree *tree, int level, int64_t node) {
+    return level ? tree->first[level] + node : tree->order[node];
+}
+
+/* The node of the level below that follows the last child. The first is `node` * SELVI_TREE_FANOUT. */
+static inline int64_t selvi_box_tree_end(const selvi_box_tree *tree, int level, int64_t node) {
+    return SELVI_MIN((node + 1) * SELVI_TREE_FANOUT, tree->count[level - 1]);
+}
+
+selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t place);
+
+/* Appends the boxes that overlap or touch `around`, in no order. */
+selv_status selvi_box_tree_find(const selvi_box_tree *tree, const selv_box *around, bool with_empty,
+                                selvi_box_numbers *found);
 
 #endif

@@ -22,6 +22,10 @@ static selv_status read_shape(MPI_Comm cart, const selvi_world *world, selv_grid
         return SELVI_INVALID("cart has %d dimensions, and options->extent must give as many, from 1 to %d",
                              axes, SELV_MAX_AXES);
     if (options->box) return SELVI_INVALID("options->box cannot go with a Cartesian communicator");
+    bool many_boxes = options->boxes;
+    SELVI_EACH_AXIS(a) many_boxes |= options->max_box[a] != 0;
+    if (many_boxes)
+        return SELVI_INVALID("options->max_box and options->boxes cannot go with a Cartesian communicator");
     MPI_Cart_get(cart, axes, dims, periods, coords);
     for (int a = 0; a < axes; a++) {
         const int d = dimension_of(a, axes, options->cart_order);
@@ -50,7 +54,7 @@ selv_status selvi_cart_read(MPI_Comm cart, const selvi_world *world, selv_grid_o
     int cart_rank = 0;
     selv_status status = selvi_check_range("options->cart_order", options.cart_order, SELV_ORDER_C);
     if (!status) status = read_shape(cart, world, &options);
-    if (!status) status = selvi_partition_init(partition, &options, world->ranks, world->rank);
+    if (!status) status = selvi_partition_init(partition, &options, world->ranks, NULL);
     if (!status) status = SELVI_NEW(partition->rank_at, (size_t)world->ranks);
     if (!status) status = SELVI_NEW(partition->place_of, (size_t)world->ranks);
     if (status) return status;

@@ -10,7 +10,7 @@ static selv_status read_axes(selvi_partition *partition, const selv_grid_options
     while (partition->axes < SELV_MAX_AXES && options->extent[partition->axes]) partition->axes++;
     if (!partition->axes) return SELVI_INVALID("options->extent[0] is 0: a grid needs cells");
     for (int a = partition->axes; a < SELV_AXIS_SLOTS; a++) {
-        if (options->extent[a] || options->periodic[a] || options->splits[a] ||
+        if (options->extent[a] || options->periodic[a] || options->splits[a] || options->max_box[a] ||
             (options->ranks[a] && options->ranks[a] != 1))
             return SELVI_INVALID("options describes axis %d, but the grid has %d axes", a, partition->axes);
     }
@@ -22,9 +22,10 @@ static selv_status read_axes(selvi_partition *partition, const selv_grid_options
         if (options->ranks[a] < 0) return SELVI_INVALID("options->ranks[%d] is %d", a, options->ranks[a]);
         if (options->splits[a] && !options->ranks[a])
             return SELVI_INVALID("options->splits[%d] needs options->ranks[%d]", a, a);
-        if (options->box && options->ranks[a]) return SELVI_INVALID("options gives both a box and ranks");
+        if (options->max_box[a] < 0)
+            return SELVI_INVALID("options->max_box[%d] is %" PRId64, a, options->max_box[a]);
         partition->extent[a] = options->extent[a];
-        partition->periodic[a] = options->periodic[a];
+        partition->period[a] = options->periodic[a] ? options->extent[a] : 0;
         partition->parts[a] = options->ranks[a];
     }
     return SELV_OK;
@@ -34,7 +35,7 @@ static selv_status read_axes(selvi_partition *partition, const selv_grid_options
 static double cost_of(const selvi_partition *partition, const int parts[SELV_MAX_AXES]) {
     double area = 0, busy = 1;
     SELVI_EACH_AXIS(a) {
-        const int cuts = parts[a] - 1 + (parts[a] > 1 && partition->periodic[a]);
+        const int cuts = parts[a] - 1 + (parts[a] > 1 && partition->period[a]);
         area += (1.02 - 0.01 * a) * cuts / (double)partition->extent[a];
         busy *= (double)SELVI_MIN(parts[a], partition->extent[a]);
     }
@@ -92,37 +93,55 @@ static selv_status cut_axis(selvi_partition *partition, int a, const int64_t *sp
                          extent);
 }
 
-static selv_status read_own_box(selvi_partition *partition, const selv_box *given, int rank) {
-    const selv_box grid = {{0}, {partition->extent[0], partition->extent[1], partition->extent[2]}};
-    memset(partition->parts, 0, sizeof partition->parts);
-    selv_status status = SELVI_NEW(partition->boxes, (size_t)partition->ranks);
-    if (!status) status = selvi_box_read(given, partition->axes, &partition->boxes[rank]);
-    if (!status && !selvi_box_contains(&grid, &partition->boxes[rank]))
+static selv_status read_own_box(selvi_partition *partition, const selv_box *given, selv_box *own) {
+    const selv_box domain = selvi_partition_domain(partition);
+    selv_status status = selvi_box_read(given, partition->axes, own);
+    if (!status && !selvi_box_contains(&domain, own))
         status = SELVI_INVALID("options->box does not lie within the grid");
-    return status;
+    return status ? status : selvi_box_tree_init(&partition->tree, partition->axes, partition->ranks);
+}
+
+static selv_status count_parts(selvi_partition *partition, const int64_t *max_box) {
+    partition->count = 1;
+    SELVI_EACH_AXIS(a) {
+        const int64_t parts = max_box[a] ? selvi_ceil_div(partition->extent[a], max_box[a]) : 1;
+        if ((partition->count *= parts) > SELVI_MOST_BOXES)
+            return SELVI_FAIL(SELV_ERR_OVERFLOW, "options->max_box cuts the grid into 2^31 boxes or more");
+        partition->parts[a] = (int)parts;
+    }
+    return SELV_OK;
+}
+
+static selv_status choose_division(selvi_partition *partition, const selv_grid_options *options) {
+    static const char *const names[] = {"a box", "ranks", "max_box", "boxes"};
+    bool given[] = {options->box, false, false, options->boxes};
+    for (int a = 0; a < partition->axes; a++) {
+        given[1] |= options->ranks[a] != 0;
+        given[2] |= options->max_box[a] != 0;
+    }
+    for (size_t one = 0; one < SELVI_LENGTH(given); one++) {
+        for (size_t other = one + 1; given[one] && other < SELVI_LENGTH(given); other++) {
+            if (given[other]) return SELVI_INVALID("options gives both %s and %s", names[one], names[other]);
+        }
+    }
+    if (!options->boxes && (options->box_count || options->owners || options->weights))
+        return SELVI_INVALID("options gives box_count, owners or weights, but no boxes");
+    partition->many_boxes = given[2] || options->boxes;
+    if (options->box || options->boxes) memset(partition->parts, 0, sizeof partition->parts);
+    return SELV_OK;
 }
 
 selv_status selvi_partition_init(selvi_partition *partition, const selv_grid_options *options, int ranks,
-                                 int rank) {
-    partition->ranks = ranks;
+                                 selv_box *own) {
+    partition->count = partition->ranks = ranks;
     selv_status status = read_axes(partition, options);
-    if (!status && options->box) return read_own_box(partition, options->box, rank);
-    if (!status) status = choose_parts(partition);
+    if (!status) status = choose_division(partition, options);
+    if (status) return status;
+    if (options->box) return read_own_box(partition, options->box, own);
+    if (options->boxes) return selvi_partition_read_list(partition, options);
+    status = partition->many_boxes ? count_parts(partition, options->max_box) : choose_parts(partition);
     for (int a = 0; !status && a < SELV_MAX_AXES; a++) status = cut_axis(partition, a, options->splits[a]);
     return status;
-}
-
-selv_status selvi_partition_check_boxes(const selvi_partition *partition, int rank) {
-    int64_t missing = partition->extent[0] * partition->extent[1] * partition->extent[2];
-    for (int other = 0; other < partition->ranks; other++) {
-        const selv_box shared = selvi_box_overlap(&partition->boxes[rank], &partition->boxes[other]);
-        if (other != rank && !selvi_box_empty(&shared))
-            return SELVI_INVALID("the boxes of ranks %d and %d overlap", rank, other);
-        if (missing >= 0) missing -= selvi_box_volume(&partition->boxes[other]);
-    }
-    /* If there are too many cells, the ranks that overlap say so. */
-    return missing > 0 ? SELVI_INVALID("the ranks' boxes leave at least %" PRId64 " cells uncovered", missing)
-                       : SELV_OK;
 }
 
 static void *duplicate(const void *items, size_t count, size_t size, selv_status *status) {
@@ -134,17 +153,32 @@ static void *duplicate(const void *items, size_t count, size_t size, selv_status
 static selv_status coarsen_axis(selvi_partition *coarse, int a, int factor, int offset) {
     if (factor < 1 || offset < 0 || offset >= factor)
         return SELVI_INVALID("on axis %d the factor is %d and the offset %d", a, factor, offset);
-    if (coarse->extent[a] <= offset || (coarse->periodic[a] && coarse->extent[a] % factor))
+    if (coarse->extent[a] <= offset || (coarse->period[a] && coarse->extent[a] % factor))
         return SELVI_INVALID("the %" PRId64 " cells of axis %d cannot be coarsened by %d from %d",
                              coarse->extent[a], a, factor, offset);
     coarse->extent[a] = selvi_ceil_div(coarse->extent[a] - offset, factor);
-    for (int p = 0; coarse->cuts[a] && p <= coarse->parts[a]; p++)
+    coarse->period[a] /= factor;
+    for (int64_t p = 0; coarse->cuts[a] && p <= coarse->parts[a]; p++)
         coarse->cuts[a][p] = selvi_ceil_div(coarse->cuts[a][p] - offset, factor);
-    for (int r = 0; coarse->boxes && r < coarse->ranks; r++) {
-        coarse->boxes[r].lo[a] = selvi_ceil_div(coarse->boxes[r].lo[a] - offset, factor);
-        coarse->boxes[r].hi[a] = selvi_ceil_div(coarse->boxes[r].hi[a] - offset, factor);
-    }
     return SELV_OK;
+}
+
+static int factor_of(const selv_coarsen_options *options, int a) {
+    return options->factor[a] ? options->factor[a] : 2;
+}
+
+static selv_status coarsen_list(selvi_partition *coarse, const selvi_partition *fine,
+                                const selv_coarsen_options *options) {
+    if (selvi_box_tree_init(&coarse->tree, fine->axes, fine->count)) return SELV_ERR_MEMORY;
+    for (int32_t n = 0; n < fine->count; n++) {
+        selv_box box = selvi_partition_box(fine, n);
+        for (int a = 0; a < fine->axes; a++) {
+            box.lo[a] = selvi_ceil_div(box.lo[a] - options->offset[a], factor_of(options, a));
+            box.hi[a] = selvi_ceil_div(box.hi[a] - options->offset[a], factor_of(options, a));
+        }
+        selvi_box_tree_set(&coarse->tree, n, &box);
+    }
+    return selvi_box_tree_build(&coarse->tree, coarse->extent);
 }
 
 selv_status selvi_partition_coarsen(selvi_partition *coarse, const selvi_partition *fine,
@@ -156,15 +190,17 @@ selv_status selvi_partition_coarsen(selvi_partition *coarse, const selvi_partiti
         coarse->cuts[a] = duplicate(fine->cuts[a], (size_t)fine->parts[a] + 1, sizeof(int64_t), &status);
     coarse->rank_at = duplicate(fine->rank_at, ranks, sizeof(int), &status);
     coarse->place_of = duplicate(fine->place_of, ranks, sizeof(int), &status);
-    coarse->boxes = duplicate(fine->boxes, ranks, sizeof(selv_box), &status);
+    coarse->owners = duplicate(fine->owners, (size_t)fine->count, sizeof(int), &status);
+    coarse->tree = (selvi_box_tree){0};
     for (int a = 0; !status && a < fine->axes; a++)
-        status = coarsen_axis(coarse, a, options->factor[a] ? options->factor[a] : 2, options->offset[a]);
-    return status;
+        status = coarsen_axis(coarse, a, factor_of(options, a), options->offset[a]);
+    return status || !selvi_partition_is_list(fine) ? status : coarsen_list(coarse, fine, options);
 }
 
 void selvi_partition_finish(selvi_partition *partition) {
     SELVI_EACH_AXIS(a) free(partition->cuts[a]);
     free(partition->rank_at);
     free(partition->place_of);
-    free(partition->boxes);
+    free(partition->owners);
+    selvi_box_tree_finish(&partition->tree);
 }

@@ -38,7 +38,8 @@ static selv_status plan(const selvi_runner *runner, const selvi_storage *to, con
         SELVI_EACH_PART(part, selvi_run_within(scalars.runs[r], scalars.member), to, from) {
             if (!selvi_storage_holds(to, part) || !selvi_storage_holds(from, part)) continue;
             const selvi_piece piece = {part, *box, selvi_stored_column(to, 0, part, box->lo),
-                                       selvi_stored_column(from, (uint32_t)to->slots, part, box->lo)};
+                                       selvi_stored_column(from, (uint32_t)to->slots, part, box->lo),
+                                       .group = 0};
             if (!status) status = SELVI_PUSH(&pieces, piece);
         }
     }

@@ -18,6 +18,9 @@ typedef struct selvi_scalars {
     selv_member member;
 } selvi_scalars;
 
+/* If `*rest` is used up, moves on to the next run that has any of the scalars. False at the end. */
+bool selvi_scalars_next(selvi_scalars *scalars, selvi_run *rest);
+
 /* A move that is kept for the next copy from a storage like `from`, over the same box. All zero is none. */
 typedef struct selvi_kept_move {
     selvi_storage from;

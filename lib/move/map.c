@@ -69,8 +69,7 @@ selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars
     return flush(&map);
 }
 
-/* Moves on to the next run that has scalars left. False at the end. */
-static bool refill(selvi_scalars *scalars, selvi_run *rest) {
+bool selvi_scalars_next(selvi_scalars *scalars, selvi_run *rest) {
     for (; !rest->count && scalars->count; scalars->count--)
         *rest = selvi_run_within(*scalars->runs++, scalars->member);
     return rest->count;
@@ -79,7 +78,7 @@ static bool refill(selvi_scalars *scalars, selvi_run *rest) {
 static selv_status pair_up(mapping *map, selvi_records to, selvi_scalars to_scalars, selvi_records from,
                            selvi_scalars from_scalars, const int64_t at[]) {
     selvi_run target = {0}, source = {0};
-    while (refill(&to_scalars, &target) && refill(&from_scalars, &source)) {
+    while (selvi_scalars_next(&to_scalars, &target) && selvi_scalars_next(&from_scalars, &source)) {
         const int32_t count =
             SELVI_MIN(selvi_run_clip(target, to.storage).count, selvi_run_clip(source, from.storage).count);
         if (selvi_storage_holds(to.storage, target) && selvi_storage_holds(from.storage, source)) {

@@ -13,6 +13,7 @@ enum {
 typedef struct builder {
     SELVI_LIST(selvi_segment) segments;
     SELVI_LIST(selvi_segment_operand) more;
+    SELVI_LIST(uint32_t) groups; /* of the segments */
     int64_t span, words, bytes;
 } builder;
 
@@ -65,7 +66,7 @@ static selv_status add_segment(builder *table, const selvi_nest *nest, const sel
     }
     table->words += segment.words;
     table->bytes += (int64_t)segment.words * segment.size;
-    return SELVI_PUSH(&table->segments, segment);
+    return SELVI_PUSH(&table->groups, nest->group) ? SELV_ERR_MEMORY : SELVI_PUSH(&table->segments, segment);
 }
 
 static int farthest_loop(const selvi_nest *nest, const selvi_nest_operand *operands) {
@@ -96,6 +97,19 @@ static selv_status add_nest(builder *table, selvi_nest nest, selvi_nest_operand 
     return status;
 }
 
+/* The turns of the loop that do not fill a tile make a nest of their own. */
+static selv_status add_tiled_nest(builder *table, selvi_nest nest, const selvi_nest_operand *operands) {
+    const int d = selvi_nest_loop_to_tile(&nest, operands);
+    selvi_nest_operand whole[] = {operands[0], operands[1]}, rest[] = {operands[0], operands[1]};
+    if (d < 0) return add_nest(table, nest, whole);
+    selvi_nest last = nest;
+    nest.count[d] -= last.count[d] %= SELVI_NEST_TILE;
+    for (int t = 0; t < 2; t++) rest[t].start += nest.count[d] * rest[t].stride[d];
+    selvi_nest_tile(&nest, whole, d);
+    const selv_status status = add_nest(table, nest, whole);
+    return status || !last.count[d] ? status : add_nest(table, last, rest);
+}
+
 static bool lies_alike(const selvi_segment_operand *a, const selvi_segment_operand *b) {
     return a->slot == b->slot && a->start == b->start && a->gap == b->gap &&
            memcmp(a->stride, b->stride, sizeof a->stride) == 0;
@@ -123,7 +137,8 @@ static selv_status build_table(const selvi_pieces *pieces, selv_op op, builder *
     for (size_t n = 0; !status && n < plan.nests.count; n++) {
         selvi_nest_operand *const operands = &plan.operands.at[plan.nests.at[n].first_operand];
         selvi_nest_simplify(&plan.nests.at[n], operands, op == SELV_OP_REPLACE);
-        status = add_nest(table, plan.nests.at[n], operands);
+        status = plan.nests.at[n].transposes ? add_tiled_nest(table, plan.nests.at[n], operands)
+                                             : add_nest(table, plan.nests.at[n], operands);
     }
     for (size_t n = table->segments.count; op == SELV_OP_REPLACE && n > 1; n--) {
         selvi_segment *const it = &table->segments.at[n - 2];
@@ -184,11 +199,12 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
     if (!status) status = write_table(&table, move, &bytes);
     if (!status && lasting && allocator && allocator->device->can.thread_blocks && op == SELV_OP_REPLACE &&
         move->tasks <= MOST_SCHEDULED)
-        status = selvi_move_schedule(move, &bytes);
+        status = selvi_move_schedule(move, table.groups.at, &bytes);
     if (!status && allocator) status = upload(move, bytes, allocator);
     if (status) selvi_move_destroy(move);
     free(table.segments.at);
     free(table.more.at);
+    free(table.groups.at);
     return status;
 }
 

@@ -11,6 +11,8 @@ typedef struct selvi_piece {
     selvi_run run;
     selv_box box;
     selvi_slot_column to, from;
+    uint32_t group;  /* which of an array's many boxes it writes, or else reads */
+    bool transposes; /* the two sides have different fastest axes */
 } selvi_piece;
 
 typedef SELVI_LIST(selvi_piece) selvi_pieces;
@@ -38,7 +40,7 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
                             selv_allocator *allocator, selvi_move *move);
 
 /* For the planner: rewrites the table of a copy, while it is on the host, to one that suits a GPU alone. */
-selv_status selvi_move_schedule(selvi_move *move, size_t *bytes);
+selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes);
 
 /* `buffers` are the slots. With a NULL stream, the host runs a move that was planned with no allocator. */
 selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_span *buffers, size_t count);

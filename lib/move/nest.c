@@ -32,7 +32,9 @@ selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_
     selvi_nest nest = {.type = first->run.type,
                        .size = selvi_type_size(first->run.type),
                        .operands = count + 1,
-                       .lead = first->to.packed};
+                       .lead = first->to.packed,
+                       .group = first->group,
+                       .transposes = first->transposes && count == 1};
     SELVI_EACH_AXIS(a) nest.count[a] = box->hi[a] - box->lo[a];
     /* In tiles the scalars are not a constant number of positions apart, so each gets a nest. */
     nest.count[SELVI_DIM_SCALARS] = tiled ? 1 : first->run.count;
@@ -109,6 +111,11 @@ static void swap(int64_t *pair) {
     pair[1] = first;
 }
 
+static void swap_with_inner(selvi_nest *nest, selvi_nest_operand *operands, int d) {
+    swap(&nest->count[d - 1]);
+    for (size_t t = 0; t < nest->operands; t++) swap(&operands[t].stride[d - 1]);
+}
+
 /* Loops of one turn go outermost. */
 static int64_t rank_of(const selvi_nest *nest, const selvi_nest_operand *operands, int d) {
     return nest->count[d] == 1 ? INT64_MAX : llabs(operands[nest->lead].stride[d]);
@@ -116,10 +123,8 @@ static int64_t rank_of(const selvi_nest *nest, const selvi_nest_operand *operand
 
 static void order_loops(selvi_nest *nest, selvi_nest_operand *operands) {
     for (int next = 1; next < SELVI_MOVE_DIMS; next++) {
-        for (int d = next; d > 0 && rank_of(nest, operands, d) < rank_of(nest, operands, d - 1); d--) {
-            swap(&nest->count[d - 1]);
-            for (size_t t = 0; t < nest->operands; t++) swap(&operands[t].stride[d - 1]);
-        }
+        for (int d = next; d > 0 && rank_of(nest, operands, d) < rank_of(nest, operands, d - 1); d--)
+            swap_with_inner(nest, operands, d);
     }
 }
 
@@ -156,4 +161,31 @@ static bool widen_once(selvi_nest *nest, selvi_nest_operand *operands) {
 void selvi_nest_simplify(selvi_nest *nest, selvi_nest_operand *operands, bool widen) {
     do order_loops(nest, operands);
     while (merge_one(nest, operands) || (widen && widen_once(nest, operands)));
+}
+
+/* Among the loops after `d`. */
+static int fastest_for(const selvi_nest *nest, const selvi_nest_operand *operand, int d) {
+    int fastest = d;
+    for (int next = d + 1; next < SELVI_MOVE_DIMS && nest->count[next] > 1; next++) {
+        if (llabs(operand->stride[next]) < llabs(operand->stride[fastest])) fastest = next;
+    }
+    return fastest;
+}
+
+/* The scalars of a struct come before it. */
+int selvi_nest_loop_to_tile(const selvi_nest *nest, const selvi_nest_operand *operands) {
+    for (int d = 0; d < 2 && nest->count[SELVI_MOVE_DIMS - 1] == 1; d++) {
+        if (nest->count[d] > SELVI_NEST_TILE && fastest_for(nest, &operands[!nest->lead], d) != d) return d;
+    }
+    return -1;
+}
+
+void selvi_nest_tile(selvi_nest *nest, selvi_nest_operand *operands, int d) {
+    const int across = fastest_for(nest, &operands[!nest->lead], d), tiles = SELVI_MOVE_DIMS - 1;
+    nest->count[tiles] = nest->count[d] / SELVI_NEST_TILE;
+    nest->count[d] = SELVI_NEST_TILE;
+    for (size_t t = 0; t < nest->operands; t++)
+        operands[t].stride[tiles] = operands[t].stride[d] * SELVI_NEST_TILE;
+    for (int at = across; at > d + 1; at--) swap_with_inner(nest, operands, at);
+    for (int at = tiles; at > d + 2; at--) swap_with_inner(nest, operands, at);
 }

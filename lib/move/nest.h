@@ -18,6 +18,8 @@ typedef struct selvi_nest {
     int64_t count[SELVI_MOVE_DIMS];
     size_t first_operand, operands;
     size_t lead; /* the operand, 0 or 1, whose order in memory the loops follow */
+    uint32_t group;
+    bool transposes; /* only with one source */
 } selvi_nest;
 
 typedef struct selvi_nests {
@@ -40,5 +42,15 @@ selv_status selvi_nests_pair(selvi_nests *plan);
 
 /* Orders and merges the loops. With `widen`, moves words of up to 16 bytes where alignment allows. */
 void selvi_nest_simplify(selvi_nest *nest, selvi_nest_operand *operands, bool widen);
+
+/* A transposition takes so many turns of the loop that is fastest for the leading operand, then all of the
+ * one that is fastest for the other, and so on. Both then use whole cache lines. */
+enum { SELVI_NEST_TILE = 8 };
+
+/* For a simplified nest: the former loop, or -1 if there is nothing to gain. */
+int selvi_nest_loop_to_tile(const selvi_nest *nest, const selvi_nest_operand *operands);
+
+/* The loop's count is a multiple of the tile. */
+void selvi_nest_tile(selvi_nest *nest, selvi_nest_operand *operands, int d);
 
 #endif

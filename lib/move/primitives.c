@@ -58,13 +58,12 @@ static void reduce_chunks(const void *arguments, const selv_box *chunks) {
 }
 
 static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_number *result) {
-    static const selv_type widest[] = {SELV_TYPE_F64, SELV_TYPE_I64, SELV_TYPE_U64};
     job.chunks = chunks_for(selvi_box_volume(&job.box));
     selv_status status = SELVI_SCRATCH(runner, job.partials, job.chunks);
     if (!status)
         status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_chunks, job),
                                   selvi_box_line(job.chunks));
-    const selv_type type = widest[selvi_kind_of(job.column.type)];
+    const selv_type type = selvi_widest_type(job.column.type);
     const selvi_fold_job fold = {
         job.chunks, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
     return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));

@@ -1,21 +1,23 @@
 /*
- * The order of a GPU's tasks. Each array's segments advance side by side, so that scattered accesses overlap
- * dense ones and neighbouring rows share their DRAM pages. Each task gets a copy of its segment, which saves
- * its block a dependent load.
+ * The order of a GPU's tasks. The segments of each array, and of each of its boxes, advance side by side, so
+ * that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each task gets a
+ * copy of its segment, which saves its block a dependent load.
  */
 #include "move/mover.h"
 
 typedef struct turn {
+    uint32_t slot;
     double time;
     uint32_t task;
 } turn;
 
 static int by_time(const void *left, const void *right) {
     const turn *const a = left, *const b = right;
+    if (a->slot != b->slot) return SELVI_ORDER(a->slot, b->slot);
     return a->time != b->time ? SELVI_ORDER(a->time, b->time) : SELVI_ORDER(a->task, b->task);
 }
 
-selv_status selvi_move_schedule(selvi_move *move, size_t *bytes) {
+selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes) {
     const selvi_segment *const segments = (const void *)move->table;
     const uint32_t *const segment_of_task = (const void *)(move->table + move->tasks_at);
     turn *turns = NULL;
@@ -28,7 +30,8 @@ selv_status selvi_move_schedule(selvi_move *move, size_t *bytes) {
         const selvi_segment *const it = &segments[segment_of_task[task]];
         const double progress =
             (task - it->first_task + 0.5) / (double)selvi_ceil_div(it->words, move->task_words);
-        turns[task] = (turn){SELVI_MIN(it->to.slot, it->from.slot) + progress, task};
+        turns[task] = (turn){SELVI_MIN(it->to.slot, it->from.slot),
+                             group_of_segment[segment_of_task[task]] + progress, task};
     }
     qsort(turns, move->tasks, sizeof *turns, by_time);
     for (uint32_t task = 0; task < move->tasks; task++) {

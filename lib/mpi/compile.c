@@ -46,8 +46,8 @@ static selv_status share(const selv_call_ *call, selvi_world *world, int maker, 
     }
     if (!status && missing && fingerprint == given.fingerprint) status = selvi_variant_load(call, binary);
     free(binary.bytes);
-    void *function = NULL;
-    return status ? status : selvi_variant_get(call, &function);
+    void *const *functions = NULL;
+    return status ? status : selvi_variant_get(call, &functions);
 }
 
 selv_status selv_compile_mpi_(const selv_call_ *call) {

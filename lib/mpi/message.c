@@ -120,6 +120,7 @@ static selv_status check_array(const selv_array *array, selv_member *member) {
     selvi_world *world = NULL;
     selv_status status = array ? selvi_world_for_collective(array->context, &world) : SELVI_GIVEN(array);
     if (!status) status = selvi_array_check_flat(array);
+    if (!status) status = selvi_array_check_one_box(array);
     return status ? status : selvi_element_member(&array->element, member);
 }
 

@@ -1,8 +1,6 @@
 /* Where a grid's cells lie in the space of a swarm's positions. */
 #include "particles/swarm.h"
 
-#include "grid/box_tree.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -13,17 +11,12 @@ static double edge_of(const selv_swarm *swarm, int a, int64_t cell) {
     return cell == swarm->grid->partition.extent[a] ? hi : fmin(lo + (hi - lo) * (double)cell / extent, hi);
 }
 
-static void corners_of(const selv_swarm *swarm, selv_box box, double lo[SELV_MAX_AXES],
-                       double hi[SELV_MAX_AXES]) {
+void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_AXES],
+                          double hi[SELV_MAX_AXES]) {
     for (int a = 0; a < swarm->domain.axes; a++) {
-        lo[a] = edge_of(swarm, a, box.lo[a]);
-        hi[a] = edge_of(swarm, a, box.hi[a]);
+        lo[a] = edge_of(swarm, a, box->lo[a]);
+        hi[a] = edge_of(swarm, a, box->hi[a]);
     }
-}
-
-void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES],
-                       double hi[SELV_MAX_AXES]) {
-    corners_of(swarm, selvi_partition_box(&swarm->grid->partition, rank), lo, hi);
 }
 
 static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *options, int a) {
@@ -42,48 +35,85 @@ static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *option
     domain->wall_lo[a] = floats ? fmin(lo, (float)lo) : lo;
     domain->wall_hi[a] = floats ? fmax(hi, (float)hi) : hi;
     domain->most[a] = nextafter(hi, lo);
-    domain->periodic[a] = swarm->grid->partition.periodic[a];
+    domain->periodic[a] = swarm->grid->partition.period[a] != 0;
     return SELV_OK;
 }
 
-/* With a NULL table, only counts. */
-static size_t fill_table(const selv_swarm *swarm, const selvi_box_tree *tree, double *table) {
+/* Writes a node and its descendants from `at` on, and gives their end. A list of no boxes gets one empty
+ * node. */
+static int32_t write_nodes(const selv_swarm *swarm, int level, int64_t node, selvi_domain_node *nodes,
+                           int32_t at) {
     const selvi_partition *const partition = &swarm->grid->partition;
-    size_t count = 0;
-    SELVI_EACH(node, tree) {
-        selvi_domain_node placed = {.end = (int32_t)node->end, .rank = (int32_t)node->box};
-        if (table) corners_of(swarm, node->bounds, placed.lo, placed.hi);
-        if (table) memcpy(table + count, &placed, sizeof placed);
-        count += sizeof placed / sizeof *table;
+    const selvi_box_tree *const tree = &partition->tree;
+    const int64_t place = partition->count ? selvi_box_tree_place(tree, level, node) : 0;
+    int32_t end = at + 1;
+    nodes[at].rank = level || !partition->count ? -1 : selvi_partition_owner(partition, (int32_t)place);
+    if (partition->count && tree->has_cells[place]) {
+        const selv_box bounds = selvi_box_tree_box(tree, place);
+        selvi_domain_corners(swarm, &bounds, nodes[at].lo, nodes[at].hi);
+        for (int64_t child = node * SELVI_TREE_FANOUT; level && child < selvi_box_tree_end(tree, level, node);
+             child++)
+            end = write_nodes(swarm, level - 1, child, nodes, end);
     }
+    return nodes[at].end = end;
+}
+
+static void write_lattice(const selv_swarm *swarm, double *table) {
+    const selvi_partition *const partition = &swarm->grid->partition;
+    int coords[SELV_MAX_AXES] = {0};
     SELVI_EACH_AXIS(a) {
-        for (int part = 0; part < partition->parts[a]; part++, count++) {
-            if (table) table[count] = edge_of(swarm, a, partition->cuts[a][part]);
-        }
+        for (int part = 0; part < partition->parts[a]; part++)
+            *table++ = edge_of(swarm, a, partition->cuts[a][part]);
     }
-    for (int place = 0; partition->rank_at && place < partition->ranks; place++, count++) {
-        if (table) table[count] = partition->rank_at[place];
+    for (int64_t place = 0; swarm->domain.mapped && place < partition->count; place++) {
+        *table++ = selvi_partition_owner(partition, selvi_partition_number(partition, coords));
+        for (int a = 0; a < SELV_MAX_AXES && ++coords[a] == partition->parts[a]; a++) coords[a] = 0;
     }
-    return count;
+}
+
+static int64_t table_words(const selv_swarm *swarm) {
+    const selvi_partition *const partition = &swarm->grid->partition;
+    const selvi_box_tree *const tree = &partition->tree;
+    int64_t words = swarm->domain.mapped ? partition->count : 0;
+    SELVI_EACH_AXIS(a) words += partition->parts[a];
+    return selvi_partition_is_list(partition)
+               ? (tree->first[tree->top] + 1) * (int64_t)(sizeof(selvi_domain_node) / sizeof(double))
+               : words;
 }
 
 static selv_status upload_table(selv_swarm *swarm) {
     const selvi_partition *const partition = &swarm->grid->partition;
-    selvi_box_tree tree = {0};
-    double *table = NULL;
+    void *table = NULL;
     selvi_runner runner;
     selv_status status = selvi_runner_open(&runner, swarm->context, swarm->context->device.utility,
                                            swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
-    if (!status && partition->boxes)
-        status = selvi_box_tree_build(partition->boxes, (size_t)partition->ranks, &tree);
-    if (!status) status = SELVI_NEW(table, fill_table(swarm, &tree, NULL));
+    if (!status && !(table = selvi_calloc((size_t)table_words(swarm), sizeof(double))))
+        status = SELV_ERR_MEMORY;
+    if (!status && selvi_partition_is_list(partition)) write_nodes(swarm, partition->tree.top, 0, table, 0);
+    if (!status && !selvi_partition_is_list(partition)) write_lattice(swarm, table);
     if (!status)
-        status = selvi_numbers_copy(&runner, table, (int64_t)fill_table(swarm, &tree, table),
-                                    "the parts of a grid", &swarm->table);
+        status = selvi_numbers_copy(&runner, table, table_words(swarm), "the parts of a grid", &swarm->table);
     swarm->domain.table = (const double *)(const void *)selvi_numbers(swarm->table);
     free(table);
-    free(tree.at);
     return selvi_runner_close(&runner, status);
+}
+
+/* A particle in the largest piece needs no search. */
+static selv_status find_own_part(selv_swarm *swarm) {
+    const selv_grid *const grid = swarm->grid;
+    selv_box largest = {{0}, {0}};
+    for (size_t n = 0; n < grid->own.count; n++) {
+        const selv_box box = selvi_grid_own_box(grid, n);
+        if ((!grid->own.many_boxes || !selvi_box_empty(&box)) && SELVI_PUSH(&swarm->own, box))
+            return SELV_ERR_MEMORY;
+    }
+    selvi_boxes_coalesce(&swarm->own);
+    SELVI_EACH(box, &swarm->own) {
+        swarm->hull = box == swarm->own.at ? *box : selvi_box_hull(swarm->hull, box);
+        if (selvi_box_volume(box) >= selvi_box_volume(&largest)) largest = *box;
+    }
+    selvi_domain_corners(swarm, &largest, swarm->domain.own_lo, swarm->domain.own_hi);
+    return SELV_OK;
 }
 
 static uint64_t hash_of(const double corner[SELV_MAX_AXES], uint64_t hash) {
@@ -92,13 +122,14 @@ static uint64_t hash_of(const double corner[SELV_MAX_AXES], uint64_t hash) {
 }
 
 selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *options, selvi_facts *facts) {
-    if (options->grid->context != swarm->context) return SELVI_INVALID("options->grid is of another context");
+    if (options->grid->own.context != swarm->context)
+        return SELVI_INVALID("options->grid is of another context");
     const selvi_partition *const partition = &options->grid->partition;
     selvi_domain *const domain = &swarm->domain;
     swarm->grid = selvi_grid_retain(options->grid);
     *domain = (selvi_domain){.axes = partition->axes,
                              .drop_outside = options->drop_outside != 0,
-                             .mapped = partition->rank_at != NULL};
+                             .mapped = partition->rank_at || partition->many_boxes};
     memcpy(domain->parts, partition->parts, sizeof domain->parts);
     selv_status status =
         selvi_array_position(swarm->arrays[0], options->position, domain->axes, &swarm->position);
@@ -108,7 +139,7 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
     swarm->position_is_record =
         selvi_element_scalars(element, options->position).member.size == (size_t)element->size ||
         (!element->fields.count && element->runs.count == 1);
-    selvi_domain_part(swarm, swarm->grid->rank, domain->own_lo, domain->own_hi);
+    if (find_own_part(swarm)) return SELV_ERR_MEMORY;
     selvi_fact_hashed(facts, "options->position", (uint64_t)swarm->position.offset);
     selvi_fact_hashed(facts, "the corners of the grid", hash_of(domain->lo, hash_of(domain->hi, 0)));
     selvi_fact(facts, "options->drop_outside", domain->drop_outside);

@@ -132,6 +132,7 @@ static selv_status report_error(const selvi_route_job *job, int64_t error) {
         [SELVI_NO_SUCH_RANK] = "has a destination that is neither a rank nor SELV_DROP",
         [SELVI_NOT_FINITE] = "has a position that is not finite",
         [SELVI_OUTSIDE] = "lies beyond an edge of the grid that is not periodic",
+        [SELVI_UNCOVERED] = "lies in none of the grid's boxes",
         [SELVI_ON_WRONG_RANK] = "lies outside its rank's part of the grid: migrate first"};
     return SELVI_INVALID("the particle %" PRId64 " %s", job->count - error / SELVI_ROUTE_ERRORS,
                          errors[error % SELVI_ROUTE_ERRORS]);

@@ -60,6 +60,7 @@ selv_status selv_swarm_destroy(selv_swarm *swarm) {
     }
     selvi_ipc_unmap_idle(&swarm->context->ipc, SELVI_IPC_LARGEST_KEPT);
     selv_array_release(swarm->table);
+    free(swarm->own.at);
     selv_grid_destroy(swarm->grid);
     selvi_context_release(swarm->context);
     free(swarm);
@@ -116,6 +117,6 @@ selv_status selv_swarm_query(const selv_swarm *swarm, selv_swarm_info *info) {
                             .sent = swarm->sent,
                             .received = swarm->received,
                             .dropped = swarm->dropped};
-    if (swarm->grid) selvi_domain_part(swarm, swarm->grid->rank, ours.lo, ours.hi);
+    if (swarm->grid) selvi_domain_corners(swarm, &swarm->hull, ours.lo, ours.hi);
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
 }

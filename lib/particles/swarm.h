@@ -16,6 +16,8 @@ struct selv_swarm {
     selv_grid *grid; /* may be NULL */
     selvi_run position;
     bool position_is_record; /* the record has nothing but the member that holds it */
+    selvi_boxes own;         /* this rank's boxes, joined where they can be */
+    selv_box hull;           /* of those */
     selvi_domain domain;
     selv_array *table; /* the domain's */
     bool on_host;
@@ -32,15 +34,16 @@ struct selv_swarm {
 /* Reads the options into all of the swarm that concerns positions. */
 selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *options, selvi_facts *facts);
 
-/* The corners of a rank's part. */
-void selvi_domain_part(const selv_swarm *swarm, int rank, double lo[SELV_MAX_AXES], double hi[SELV_MAX_AXES]);
+/* The corners of a box of cells. */
+void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_AXES],
+                          double hi[SELV_MAX_AXES]);
 
 /* The caller sets the first two members, zeroes the rest, and frees the lists. */
 typedef struct selvi_image_search {
     const selv_swarm *swarm;
     double distance;
     SELVI_LIST(selvi_periodic_image) images;
-    selvi_ranks ranks; /* of each periodic image */
+    SELVI_LIST(int) ranks; /* of each periodic image */
 } selvi_image_search;
 
 /* Fills the lists, and the job's inner corners. */

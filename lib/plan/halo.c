@@ -1,8 +1,11 @@
 /*
- * Intersects one rank's ghosts with another's cells in global indices, periodic images included. Uneven
- * splits, empty ranks, a rank that neighbours itself and wide ghosts then need no case of their own.
+ * Halo plans. One box's ghosts are intersected with another's cells in global indices, periodic images
+ * included. Uneven splits, empty ranks, a rank that neighbours itself and wide ghosts then need no case of
+ * their own.
  */
 #include "plan/plan.h"
+
+#include "base/options.h"
 
 /* A region's extent along one axis. */
 typedef struct interval {
@@ -27,8 +30,8 @@ static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, 
                   hi = owner->hi[a] + (staggered && selvi_owns_last_point(partition, owner, a));
     for (int direction = -1; direction <= 1; direction++) {
         const int64_t from = edges[direction + 1], to = edges[direction + 2];
-        const int64_t first = partition->periodic[a] ? period_of(from, period) : 0;
-        const int64_t last = partition->periodic[a] ? period_of(to - 1, period) : 0;
+        const int64_t first = partition->period[a] ? period_of(from, period) : 0;
+        const int64_t last = partition->period[a] ? period_of(to - 1, period) : 0;
         for (int64_t shift = first * period; shift <= last * period; shift += period) {
             const int64_t start = SELVI_MAX(from, lo + shift), end = SELVI_MIN(to, hi + shift);
             const interval found = {direction, shift != 0, start - holder->lo[a], start - shift - lo,
@@ -39,37 +42,101 @@ static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, 
     return SELV_OK;
 }
 
-static selv_status add_region(const selv_plan *plan, const interval *const along[], bool same_rank,
-                              selvi_regions *regions) {
-    selvi_region region = {.side = SELV_SIDE(along[0]->direction, along[1]->direction, along[2]->direction)};
-    const bool shifted = along[0]->shifted || along[1]->shifted || along[2]->shifted;
-    if (!(region.side & plan->sides) || (same_rank && !shifted)) return SELV_OK;
+static selv_status add_region(const selv_plan *plan, const interval *const along[], selvi_region region,
+                              bool same, selvi_regions *regions) {
+    bool shifted = false;
+    region.side = SELV_SIDE(along[0]->direction, along[1]->direction, along[2]->direction);
     SELVI_EACH_AXIS(a) {
-        region.ghosts.lo[a] = along[a]->ghost;
-        region.ghosts.hi[a] = along[a]->ghost + along[a]->length;
-        region.cells.lo[a] = along[a]->cell;
-        region.cells.hi[a] = along[a]->cell + along[a]->length;
+        shifted |= along[a]->shifted;
+        region.box[SELVI_GHOSTS].lo[a] = along[a]->ghost;
+        region.box[SELVI_GHOSTS].hi[a] = along[a]->ghost + along[a]->length;
+        region.box[SELVI_CELLS].lo[a] = along[a]->cell;
+        region.box[SELVI_CELLS].hi[a] = along[a]->cell + along[a]->length;
     }
-    return SELVI_PUSH(regions, region);
+    return region.side & plan->sides && (shifted || !same) ? SELVI_PUSH(regions, region) : SELV_OK;
 }
 
-selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int holder, int owner,
-                               selvi_regions *regions) {
-    const selv_box theirs = selvi_partition_box(&plan->grid->partition, owner);
-    const selv_box ours = selvi_partition_box(&plan->grid->partition, holder);
+/* A region is one interval of each axis. */
+static selv_status intersect(const selv_plan *plan, unsigned staggered, const selvi_region *boxes, bool same,
+                             selvi_regions *regions) {
     intervals all = {0};
-    size_t ends[SELV_MAX_AXES] = {0}; /* of each axis's part of the list */
+    size_t first[SELV_MAX_AXES + 1] = {0}, count = 1; /* of each axis's part of the list; and of regions */
     selv_status status = SELV_OK;
-    regions->count = 0;
-    for (int a = 0; !status && a < SELV_MAX_AXES; ends[a++] = all.count)
-        status = list_intervals(plan, a, staggered >> a & 1, &ours, &theirs, &all);
-    for (size_t k = ends[1]; !status && all.at && k < ends[2]; k++) {
-        for (size_t j = ends[0]; !status && j < ends[1]; j++) {
-            for (size_t i = 0; !status && i < ends[0]; i++)
-                status = add_region(plan, (const interval *[]){&all.at[i], &all.at[j], &all.at[k]},
-                                    holder == owner, regions);
+    for (int a = 0; !status && a < SELV_MAX_AXES; a++) {
+        status = list_intervals(plan, a, staggered >> a & 1, &boxes->box[SELVI_GHOSTS],
+                                &boxes->box[SELVI_CELLS], &all);
+        first[a + 1] = all.count;
+        count *= all.count - first[a];
+    }
+    for (size_t n = 0; !status && all.at && n < count; n++) {
+        const interval *along[SELV_MAX_AXES];
+        size_t rest = n;
+        SELVI_EACH_AXIS(a) {
+            along[a] = &all.at[first[a] + rest % (first[a + 1] - first[a])];
+            rest /= first[a + 1] - first[a];
         }
+        status = add_region(plan, along, *boxes, same, regions);
     }
     free(all.at);
     return status;
+}
+
+static selv_box reach(const selvi_pair_search *search, selv_box box) {
+    const selv_plan *const plan = search->plan;
+    return search->receives ? selvi_box_grown(box, plan->low, plan->high)
+                            : selvi_box_grown(box, plan->high, plan->low);
+}
+
+static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *plan) {
+    for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
+        const int width = options->width[a], low = options->low[a], high = options->high[a];
+        if (width < 0 || low < 0 || high < 0)
+            return SELVI_INVALID("options has a negative width on axis %d", a);
+        if (width && (low || high))
+            return SELVI_INVALID("options gives both width and low or high on axis %d", a);
+        if (a >= axes && (width || low || high))
+            return SELVI_INVALID("options has a width on axis %d, which the grid lacks", a);
+        plan->has_width |= width || low || high;
+    }
+    const selv_status status = selvi_sides_read(&options->sides, "options->sides");
+    plan->sides = options->sides;
+    plan->wide_core = options->wide_core;
+    SELVI_EACH_AXIS(a) {
+        if (plan->sides & SELV_SIDES_TOWARD(a, -1)) plan->low[a] = options->width[a] + options->low[a];
+        if (plan->sides & SELV_SIDES_TOWARD(a, 1)) plan->high[a] = options->width[a] + options->high[a];
+    }
+    return status;
+}
+
+static selv_status build(const selv_grid *grid, const selv_halo_options *options, selv_plan *plan,
+                         selvi_facts *facts) {
+    selv_halo_options given = SELVI_OR_DEFAULTS(options);
+    plan->grid = selvi_grid_retain(grid);
+    selv_status status = read_widths(&given, grid->partition.axes, plan);
+    if (status) return status;
+    if (!grid->own.many_boxes) selvi_plan_lay_out_ranges(plan);
+    selvi_fact_hashed(facts, "the grid", grid->hash);
+    selvi_fact_hashed(facts, "the sides", plan->sides);
+    plan->hash = selvi_mix(grid->hash, (int64_t)plan->sides);
+    SELVI_EACH_AXIS(a) {
+        selvi_fact_on_axis(facts, "the low width", a, plan->low[a]);
+        selvi_fact_on_axis(facts, "the high width", a, plan->high[a]);
+        plan->hash = selvi_mix(selvi_mix(plan->hash, plan->low[a]), plan->high[a]);
+    }
+    plan->intersect = intersect;
+    return selvi_plan_find_pairs(
+        plan,
+        (selvi_pair_search[]){[SELVI_CELLS] = {grid, grid, false, grid->partition.period, reach, plan},
+                              [SELVI_GHOSTS] = {grid, grid, true, grid->partition.period, reach, plan}});
+}
+
+selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options *options, selv_plan **plan) {
+    selvi_facts facts = selvi_facts_of(__func__);
+    selvi_world *world = NULL;
+    selv_plan *made = NULL;
+    selv_status status = grid ? selvi_world_for_collective(grid->own.context, &world) : SELVI_GIVEN(grid);
+    if (status) return SELVI_RESULT(status);
+    status = plan ? selvi_plan_new(grid->own.context, &made) : SELVI_GIVEN(plan);
+    if (!status) status = build(grid, options, made, &facts);
+    return SELVI_RESULT(selvi_plan_publish(selvi_agree(world, status, &facts), made, plan));
 }

@@ -1,76 +1,9 @@
 #include "plan/plan.h"
 
-#include "base/options.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 selv_status selvi_sides_read(selv_sides *sides, const char *what) {
     if (*sides & ~SELVI_ALL_SIDES) return SELVI_INVALID("%s has a bit that is no side", what);
     *sides = (*sides ? *sides : SELVI_ALL_SIDES) | SELVI_CENTRE;
     return SELV_OK;
-}
-
-static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *plan) {
-    for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
-        const int width = options->width[a], low = options->low[a], high = options->high[a];
-        if (width < 0 || low < 0 || high < 0)
-            return SELVI_INVALID("options has a negative width on axis %d", a);
-        if (width && (low || high))
-            return SELVI_INVALID("options gives both width and low or high on axis %d", a);
-        if (a >= axes && (width || low || high))
-            return SELVI_INVALID("options has a width on axis %d, which the grid lacks", a);
-        plan->has_width |= width || low || high;
-    }
-    const selv_status status = selvi_sides_read(&options->sides, "options->sides");
-    plan->sides = options->sides;
-    plan->wide_core = options->wide_core;
-    SELVI_EACH_AXIS(a) {
-        if (plan->sides & SELV_SIDES_TOWARD(a, -1)) plan->low[a] = options->width[a] + options->low[a];
-        if (plan->sides & SELV_SIDES_TOWARD(a, 1)) plan->high[a] = options->width[a] + options->high[a];
-    }
-    return status;
-}
-
-static void lay_out_ranges(selv_plan *plan, unsigned staggered) {
-    const selvi_footprint *const ours = &plan->grid->footprint;
-    const selvi_partition *const partition = &plan->grid->partition;
-    selv_box owned = {{0}, {0}}, reached = {{0}, {0}}, inside = {{0}, {0}};
-    SELVI_EACH_AXIS(a) {
-        const int extra = (int)(staggered >> a & 1);
-        const bool own = plan->wide_core && partition->periodic[a] && ours->cells[a] == partition->extent[a];
-        plan->core.lo[a] = own ? 0 : plan->low[a];
-        plan->core.hi[a] = own ? ours->cells[a] : SELVI_MAX(plan->low[a], ours->cells[a] - plan->high[a]);
-        owned.hi[a] = ours->cells[a] + (extra && ours->owns_last_point[a]);
-        reached.lo[a] = -plan->low[a];
-        reached.hi[a] = ours->cells[a] + extra + plan->high[a];
-        inside.lo[a] = partition->periodic[a] ? reached.lo[a] : -ours->global[a];
-        inside.hi[a] =
-            partition->periodic[a] ? reached.hi[a] : partition->extent[a] + extra - ours->global[a];
-    }
-    plan->filled[staggered] = selvi_box_overlap(&reached, &inside);
-    plan->rim[staggered].count = selvi_box_shell(&owned, &plan->core, plan->rim[staggered].boxes);
-    plan->boundary[staggered].count = selvi_box_shell(&reached, &inside, plan->boundary[staggered].boxes);
-}
-
-static selv_status build(const selv_grid *grid, const selv_halo_options *options, selv_plan *plan,
-                         selvi_facts *facts) {
-    selv_halo_options given = SELVI_OR_DEFAULTS(options);
-    int64_t reach[SELV_MAX_AXES];
-    plan->grid = selvi_grid_retain(grid);
-    selv_status status = read_widths(&given, grid->partition.axes, plan);
-    if (status) return status;
-    for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) lay_out_ranges(plan, staggered);
-    selvi_fact_hashed(facts, "the grid", grid->hash);
-    selvi_fact_hashed(facts, "the sides", plan->sides);
-    plan->hash = selvi_mix(grid->hash, (int64_t)plan->sides);
-    SELVI_EACH_AXIS(a) {
-        selvi_fact_on_axis(facts, "the low width", a, plan->low[a]);
-        selvi_fact_on_axis(facts, "the high width", a, plan->high[a]);
-        plan->hash = selvi_mix(selvi_mix(plan->hash, plan->low[a]), plan->high[a]);
-        reach[a] = SELVI_MAX(plan->low[a], plan->high[a]);
-    }
-    return selvi_partition_near(&grid->partition, grid->rank, reach, &plan->near);
 }
 
 selv_status selvi_plan_new(selv_context *context, selv_plan **plan) {
@@ -80,20 +13,12 @@ selv_status selvi_plan_new(selv_context *context, selv_plan **plan) {
     return SELV_OK;
 }
 
-selv_status selv_plan_create_halo(const selv_grid *grid, const selv_halo_options *options, selv_plan **plan) {
-    selvi_facts facts = selvi_facts_of(__func__);
-    selvi_world *world = NULL;
-    selv_plan *made = NULL;
-    selv_status status = grid ? selvi_world_for_collective(grid->context, &world) : SELVI_GIVEN(grid);
-    if (status) return SELVI_RESULT(status);
-    status = plan ? selvi_plan_new(grid->context, &made) : SELVI_GIVEN(plan);
-    if (!status) status = build(grid, options, made, &facts);
-    status = selvi_agree(world, status, &facts);
+selv_status selvi_plan_publish(selv_status status, selv_plan *made, selv_plan **plan) {
     if (status)
         selv_plan_destroy(made);
     else
         *plan = made;
-    return SELVI_RESULT(status);
+    return status;
 }
 
 static void finish_lists(selvi_lists *lists) {
@@ -111,7 +36,9 @@ selv_status selv_plan_destroy(selv_plan *plan) {
     if (!plan || !selvi_refs_drop(&plan->refs)) return SELV_OK;
     finish_lists(&plan->lists);
     selv_grid_destroy(plan->grid);
+    selv_grid_destroy(plan->source);
     selvi_context_release(plan->context);
+    for (int side = 0; side < 2; side++) free(plan->pairs[side].at);
     free(plan->near.at);
     free(plan);
     return SELV_OK;
@@ -119,6 +46,7 @@ selv_status selv_plan_destroy(selv_plan *plan) {
 
 static selv_status check_listed(const selvi_lists *lists, const selv_array *array, const char *what) {
     const int64_t end = SELVI_MAX(lists->of[SELVI_CELLS].end, lists->of[SELVI_GHOSTS].end);
+    if (array->boxes) return SELVI_INVALID("%s has many boxes, an index plan needs one", what);
     if (array->footprint.axes != 1)
         return SELVI_INVALID("%s has %d axes, an index plan needs 1", what, array->footprint.axes);
     if (end <= array->stored.hi[0]) return SELV_OK;
@@ -135,12 +63,13 @@ selv_status selvi_plan_check_current(const selv_plan *plan) {
         "selv_swarm_add_ghosts()");
 }
 
-selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what) {
+selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, bool source,
+                                   const char *what) {
     if (!plan->grid) return check_listed(&plan->lists, array, what);
-    const selvi_footprint *const ours = &plan->grid->footprint;
+    const selvi_footprint *const ours = &(source ? plan->source : plan->grid)->footprint;
     SELVI_EACH_AXIS(a) {
-        const int needed = SELVI_MAX(plan->low[a], plan->high[a]);
-        if (array->footprint.cells[a] != ours->cells[a])
+        const int needed = source ? plan->copy.from_ghost[a] : SELVI_MAX(plan->low[a], plan->high[a]);
+        if (!array->boxes && !ours->set->many_boxes && array->footprint.cells[a] != ours->cells[a])
             return SELVI_INVALID("%s has %" PRId64 " cells on axis %d, this rank's part of the grid %" PRId64,
                                  what, array->footprint.cells[a], a, ours->cells[a]);
         if (array->ghost[a] < needed)
@@ -163,45 +92,21 @@ static selvi_access access_of_lists(const selvi_lists *lists, selvi_access acces
 
 /* A reverse exchange lets all owned cells be written. A forward one gives no wrong value if the cells are not
  * sent. */
-selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, bool reverse) {
-    selvi_access access = {reverse ? SELVI_REVERSE_EXCHANGE : SELVI_FORWARD_EXCHANGE, .array = array};
+selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, selvi_access_kind kind) {
+    static const selvi_footprint any_box = {0};
+    const selvi_footprint *const box = array->boxes ? &any_box : &array->footprint;
+    const int *const read = plan->copy.from_ghost;
+    selvi_access access = {kind, .array = array};
     if (!plan->grid) return access_of_lists(&plan->lists, access);
-    access.cells = plan->filled[array->staggered];
-    access.spared = array->owned;
-    for (int a = 0; !reverse && a < SELV_MAX_AXES; a++) {
-        access.spared.lo[a] += plan->high[a] + (int)(array->staggered >> a & 1);
-        access.spared.hi[a] = array->footprint.cells[a] - plan->low[a];
+    access.cells = kind == SELVI_COPY_SOURCE ? selvi_footprint_grown(box, array->staggered, read, read)
+                   : plan->source || array->boxes
+                       ? selvi_footprint_grown(box, array->staggered, plan->low, plan->high)
+                       : plan->filled[array->staggered];
+    access.spared = selvi_footprint_owned(box, array->staggered);
+    for (int a = 0; kind != SELVI_REVERSE_EXCHANGE && a < SELV_MAX_AXES; a++) {
+        access.spared.lo[a] =
+            plan->source ? SELVI_MAX_INDEX : plan->high[a] + (int)(array->staggered >> a & 1);
+        access.spared.hi[a] = box->cells[a] - plan->low[a];
     }
     return access;
-}
-
-static selv_range range_of(const selv_plan *plan, const selvi_shell *shell) {
-    return selv_range_boxes(plan->grid->partition.axes, shell->boxes, shell->count);
-}
-
-selv_range selv_plan_core(const selv_plan *plan) {
-    return plan && plan->grid ? selv_range_box(plan->grid->partition.axes, plan->core) : (selv_range){0};
-}
-
-selv_range selv_plan_rim(const selv_plan *plan) {
-    return plan && plan->grid ? range_of(plan, &plan->rim[0]) : (selv_range){0};
-}
-
-selv_range selv_plan_boundary(const selv_plan *plan) {
-    return plan && plan->grid ? range_of(plan, &plan->boundary[0]) : (selv_range){0};
-}
-
-static bool has_shape_of(const selv_plan *plan, const selv_array *array) {
-    if (!plan || !plan->grid || !array) return false;
-    const selvi_footprint *const ours = &plan->grid->footprint, *const theirs = &array->footprint;
-    return memcmp(theirs->cells, ours->cells, sizeof ours->cells) == 0 &&
-           (!theirs->on_grid || memcmp(theirs->global, ours->global, sizeof ours->global) == 0);
-}
-
-selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array) {
-    return has_shape_of(plan, array) ? range_of(plan, &plan->rim[array->staggered]) : (selv_range){0};
-}
-
-selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array) {
-    return has_shape_of(plan, array) ? range_of(plan, &plan->boundary[array->staggered]) : (selv_range){0};
 }

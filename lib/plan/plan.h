@@ -1,13 +1,12 @@
 /* A plan: for each neighbour, which of our ghosts it owns, and which of its ghosts we own, as boxes or as
- * lists.
- */
+ * lists. In a copy between grids, the target takes the place of the ghosts. */
 #ifndef SELVI_PLAN_PLAN_H
 #define SELVI_PLAN_PLAN_H
 
-#include "grid/grid.h"
 #include "plan/index.h"
+#include "plan/pairs.h"
 
-#include <selvage/exchange.h>
+#include <selvage/copy.h>
 
 #define SELVI_ALL_SIDES (((selv_sides)1 << 27) - 1)
 /* The shared points of a staggered array lie level with the cells, and are always wanted. */
@@ -20,6 +19,24 @@ typedef struct selvi_shell {
     selv_box boxes[SELVI_SHELL_BOXES];
 } selvi_shell;
 
+/* Ghosts of one box, and the cells of another that they mirror. The pairs are by SELVI_CELLS and
+ * SELVI_GHOSTS. */
+typedef struct selvi_region {
+    selv_sides side;
+    uint32_t index[2]; /* of the box among this rank's, if it is one of those */
+    selv_box box[2];   /* each in the local indices of its box */
+} selvi_region;
+
+typedef SELVI_LIST(selvi_region) selvi_regions;
+
+/* As in selv_copy_options. */
+typedef struct selvi_copy_rule {
+    int axis[SELV_MAX_AXES], from_ghost[SELV_MAX_AXES];
+    int64_t shift[SELV_MAX_AXES],
+        period[SELV_MAX_AXES]; /* the latter is 0 where the source does not repeat */
+    selv_op op;
+} selvi_copy_rule;
+
 struct selv_plan {
     selv_context *context;
     uint64_t hash;
@@ -27,9 +44,16 @@ struct selv_plan {
     selvi_lists lists;
     selv_grid *grid; /* NULL for an index plan, which has none of what follows */
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
+    selvi_box_pairs pairs[2]; /* in which our box has the cells, and in which it has the ghosts */
+    SELVI_LIST(int) near;     /* their ranks, in order */
+    /* Appends the regions of two boxes, which `boxes` has in global indices. They may be the `same`. */
+    selv_status (*intersect)(const selv_plan *plan, unsigned staggered, const selvi_region *boxes, bool same,
+                             selvi_regions *regions);
+    selv_grid *source; /* NULL unless it copies from that grid */
+    selvi_copy_rule copy;
+    /* The rest is for a halo, and from `core` on for one box. */
     selv_sides sides;
     bool wide_core, has_width;
-    selvi_ranks near; /* in order; every neighbour is among them */
     selv_box core;
     selv_box filled[SELVI_STAGGERINGS]; /* the owned cells, and the ghosts around them that lie in the grid */
     selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
@@ -45,16 +69,22 @@ static inline selv_plan *selvi_plan_retain(const selv_plan *plan) {
     return shared;
 }
 
-/* Ghosts of one rank, and the cells of another that they mirror, each in its own rank's indices. */
-typedef struct selvi_region {
-    selv_sides side;
-    selv_box ghosts, cells;
-} selvi_region;
+/* The last step of creation: destroys `made` if `status` is a failure, and otherwise hands it over. */
+selv_status selvi_plan_publish(selv_status status, selv_plan *made, selv_plan **plan);
 
-typedef SELVI_LIST(selvi_region) selvi_regions;
+static inline bool selvi_plan_is_halo(const selv_plan *plan) {
+    return plan->grid && !plan->source;
+}
 
-/* Replaces the list by the ghosts of `holder` that `owner` owns. Both ranks get the same list from this. */
-selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int holder, int owner,
+/* Fills `pairs` and `near`. The searches are by SELVI_CELLS and SELVI_GHOSTS. */
+selv_status selvi_plan_find_pairs(selv_plan *plan, const selvi_pair_search searches[2]);
+
+/* For a halo of one box. */
+void selvi_plan_lay_out_ranges(selv_plan *plan);
+
+/* Replaces the list by the regions between this rank and another, of which this one has the side `ours`. Both
+ * ranks get the same list. `staggered` is that of the ghosts' array. */
+selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int rank, int ours,
                                selvi_regions *regions);
 
 static inline selvi_staleness selvi_plan_staleness(const selv_plan *plan) {
@@ -64,11 +94,13 @@ static inline selvi_staleness selvi_plan_staleness(const selv_plan *plan) {
 /* Fails for a ghost plan whose ghosts are gone. */
 selv_status selvi_plan_check_current(const selv_plan *plan);
 
-/* Fails unless the plan can serve the array. The message starts with `what`. */
-selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, const char *what);
+/* Fails unless the plan can serve the array, which may be the `source` of a copy. The message starts with
+ * `what`. */
+selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, bool source,
+                                   const char *what);
 
 /* The cells of an array that an exchange of the plan uses while it is in flight. The members are left out. */
-selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, bool reverse);
+selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, selvi_access_kind kind);
 
 /* Fails for bits that name no side. Turns 0 into all sides. */
 selv_status selvi_sides_read(selv_sides *sides, const char *what);

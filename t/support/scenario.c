@@ -2,62 +2,6 @@
 
 static const size_t type_sizes[] = {0, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8};
 
-/* Cuts a box in two until each rank has a piece, which gives neighbours that no process grid has. */
-static void bisect(uint64_t *seed, int axes, selv_box box, selv_box *boxes, int count) {
-    if (count == 1) {
-        *boxes = box;
-        return;
-    }
-    const int a = (int)draw(seed, 0, axes - 1), below = (int)draw(seed, 1, count - 1);
-    selv_box upper = box;
-    box.hi[a] = upper.lo[a] = draw(seed, box.lo[a], box.hi[a]);
-    bisect(seed, axes, box, boxes, below);
-    bisect(seed, axes, upper, boxes + below, count - below);
-}
-
-static void draw_process_grid(uint64_t *seed, const scenario *s, selv_grid_options *options,
-                              int64_t splits[3][MOST_RANKS]) {
-    for (int a = 0, left = s->ranks; a < s->axes; a++) {
-        int parts = a + 1 == s->axes ? left : (int)draw(seed, 1, left);
-        while (left % parts) parts--;
-        left /= options->ranks[a] = parts;
-        if (draw(seed, 0, 1)) continue;
-        int64_t rest = s->extent[a];
-        for (int p = 0; p < parts; p++)
-            rest -= splits[a][p] = p + 1 == parts ? rest : draw(seed, 0, (rest + 1) / 2);
-        options->splits[a] = splits[a];
-    }
-}
-
-static void draw_grid(uint64_t *seed, scenario *s, selv_context *context, MPI_Comm comm) {
-    selv_grid_options options = SELV_INIT(selv_grid_options);
-    int64_t splits[3][MOST_RANKS];
-    const int kind = (int)draw(seed, 0, 4), long_axis = (int)draw(seed, 0, 5);
-    s->axes = draw(seed, 0, 1) ? 3 : (int)draw(seed, 1, 2);
-    for (int a = 0; a < 3; a++) {
-        s->extent[a] = a < s->axes ? (options.extent[a] = draw(seed, 1, a == long_axis ? 70 : 9)) : 1;
-        s->periodic[a] = options.periodic[a] = a < s->axes && draw(seed, 0, 2);
-    }
-    if (kind == 0) {
-        bisect(seed, s->axes, (selv_box){{0}, {s->extent[0], s->extent[1], s->extent[2]}}, s->boxes,
-               s->ranks);
-        options.box = &s->boxes[s->rank];
-    } else if (kind > 1) {
-        draw_process_grid(seed, s, &options, splits);
-    }
-    if (kind == 2) {
-        MPI_Comm reversed = MPI_COMM_NULL, cart = MPI_COMM_NULL;
-        MPI_Comm_split(comm, 0, -s->rank, &reversed);
-        MPI_Cart_create(reversed, s->axes, options.ranks, options.periodic, 0, &cart);
-        must(selv_grid_create_cart(context, cart, &options, &s->grid));
-        MPI_Comm_free(&cart);
-        MPI_Comm_free(&reversed);
-    } else {
-        must(selv_grid_create(context, &options, &s->grid));
-    }
-    for (int r = 0; r < s->ranks; r++) must(selv_grid_box(s->grid, r, &s->boxes[r]));
-}
-
 static selv_sides draw_sides(uint64_t *seed) {
     const int axis = (int)draw(seed, 0, 2);
     switch (draw(seed, 0, 7)) {
@@ -75,7 +19,7 @@ static selv_sides spelt_out(selv_sides sides) {
 
 static void draw_plan(uint64_t *seed, scenario *s) {
     selv_halo_options options = SELV_HALO(.sides = draw_sides(seed));
-    for (int a = 0; a < s->axes; a++) {
+    for (int a = 0; a < s->on.axes; a++) {
         const bool even = draw(seed, 0, 1);
         s->low[a] = (int)draw(seed, 0, 4);
         s->high[a] = even ? s->low[a] : (int)draw(seed, 0, 3);
@@ -83,7 +27,7 @@ static void draw_plan(uint64_t *seed, scenario *s) {
         if (!even) options.high[a] = s->high[a];
     }
     s->sides = spelt_out(options.sides);
-    must(selv_plan_create_halo(s->grid, &options, &s->plan));
+    must(selv_plan_create_halo(s->on.grid, &options, &s->plan));
 }
 
 static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
@@ -107,14 +51,14 @@ static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
         SELV_ARRAY(.record = &record, .layout = (selv_layout)draw(&own, SELV_AOS, SELV_AOSOA),
                    .space = draw(&own, 0, 9) ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED);
     bool has_width = false;
-    for (int a = 0; a < s->axes; a++) {
+    for (int a = 0; a < s->on.axes; a++) {
         options.ghost[a] = (s->low[a] > s->high[a] ? s->low[a] : s->high[a]) + (int)draw(&own, 0, 1);
         options.staggered[a] = one->staggered[a] = draw(seed, 0, 4) == 0;
         has_width |= s->low[a] || s->high[a];
     }
     /* A plan without a width is valid only for staggered arrays. */
     if (!has_width) options.staggered[0] = one->staggered[0] = 1;
-    must(selv_grid_array_create(s->grid, &options, &one->array));
+    must(selv_grid_array_create(s->on.grid, &options, &one->array));
     must(selv_array_clone(one->array, NULL, &one->twin));
 }
 
@@ -143,7 +87,8 @@ void scenario_draw(scenario *s, uint64_t seed, selv_context *context, MPI_Comm c
     *s = (scenario){0};
     MPI_Comm_rank(comm, &s->rank);
     MPI_Comm_size(comm, &s->ranks);
-    draw_grid(&seed, s, context, comm);
+    s->on = random_shape(&seed);
+    random_division(&seed, &s->on, context, comm);
     draw_plan(&seed, s);
     s->reverse = draw(&seed, 0, 2) ? SELV_OP_REPLACE : (selv_op)draw(&seed, SELV_OP_SUM, SELV_OP_MAX);
     s->count = draw(&seed, 0, 19) ? (int)draw(&seed, 1, 3) : MOST_ARRAYS;
@@ -152,7 +97,7 @@ void scenario_draw(scenario *s, uint64_t seed, selv_context *context, MPI_Comm c
 }
 
 void scenario_release(scenario *s) {
-    must(selv_grid_destroy(s->grid));
+    must(selv_grid_destroy(s->on.grid));
     must(selv_plan_destroy(s->plan));
     for (int array = 0; array < s->count; array++) {
         must(selv_array_release(s->subjects[array].array));

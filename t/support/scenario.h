@@ -2,11 +2,9 @@
 #ifndef T_SUPPORT_SCENARIO_H
 #define T_SUPPORT_SCENARIO_H
 
-#include "tap.h"
+#include "random_grid.h"
 
-#include <selvage/mpi.h>
-
-enum { MOST_RANKS = 8, MOST_ARRAYS = 14, MOST_SCALARS = 9, MOST_PICKS = 6 };
+enum { MOST_ARRAYS = 14, MOST_SCALARS = 9, MOST_PICKS = 6 };
 
 typedef struct scalar {
     selv_type type;
@@ -22,12 +20,10 @@ typedef struct subject {
 } subject;
 
 typedef struct scenario {
-    int rank, ranks, axes, low[3], high[3], periodic[3], count;
-    int64_t extent[3];
-    selv_box boxes[MOST_RANKS];
+    int rank, ranks, low[3], high[3], count;
+    random_grid on;
     selv_sides sides;
     selv_op reverse;
-    selv_grid *grid;
     selv_plan *plan;
     subject subjects[MOST_ARRAYS];
     selv_pick picks[MOST_PICKS];
@@ -38,7 +34,8 @@ typedef struct scenario {
 void scenario_draw(scenario *s, uint64_t seed, selv_context *context, MPI_Comm comm);
 void scenario_release(scenario *s);
 
-/* All the stored cells of an array as structs, before an exchange or after it. The caller frees them. */
-char *scenario_values(const scenario *s, int array, uint64_t round, bool after, size_t *cells);
+/* All the stored cells of one of this rank's boxes as structs, before an exchange or after it. The caller
+ * frees them. */
+char *scenario_values(const scenario *s, int array, int box, uint64_t round, bool after, size_t *cells);
 
 #endif

@@ -1,36 +1,38 @@
 #include "scenario.h"
 
-/* One stored point of one rank. */
+/* One stored point of one box. */
 typedef struct spot {
-    int rank;
+    int box;
     int64_t local[3], global[3]; /* the latter wrapped */
     bool owned;
     selv_sides side; /* 0 unless the plan links it to an owner */
 } spot;
 
 static spot spot_at(const scenario *s, const subject *one, int r, const int64_t local[3]) {
-    const selv_box *const box = &s->boxes[r];
+    const selv_box *const box = &s->on.boxes[r].cells;
     spot at = {r, {local[0], local[1], local[2]}, {0}, true, 0};
     int towards[3];
     bool linked = true;
     for (int a = 0; a < 3; a++) {
         const int64_t cells = box->hi[a] - box->lo[a], points = cells + one->staggered[a],
                       global = box->lo[a] + local[a];
-        const bool last = one->staggered[a] && !s->periodic[a] && cells && box->hi[a] == s->extent[a];
-        at.global[a] = s->periodic[a] ? (global % s->extent[a] + s->extent[a]) % s->extent[a] : global;
+        const bool last = one->staggered[a] && !s->on.periodic[a] && cells && box->hi[a] == s->on.extent[a];
+        at.global[a] =
+            s->on.periodic[a] ? (global % s->on.extent[a] + s->on.extent[a]) % s->on.extent[a] : global;
         at.owned &= local[a] >= 0 && local[a] < cells + last;
         towards[a] = local[a] < 0 ? -1 : local[a] >= points;
         linked &= local[a] >= -s->low[a] && local[a] < points + s->high[a];
-        linked &= at.global[a] >= 0 && at.global[a] < s->extent[a] + one->staggered[a];
+        linked &= at.global[a] >= 0 && at.global[a] < s->on.extent[a] + one->staggered[a];
     }
-    if (linked && !at.owned) at.side = SELV_SIDE(towards[0], towards[1], towards[2]) & s->sides;
+    if (linked && !at.owned && box_with(&s->on, at.global, one->staggered) >= 0)
+        at.side = SELV_SIDE(towards[0], towards[1], towards[2]) & s->sides;
     return at;
 }
 
 /* Whole numbers, small enough that sums are exact in a float. */
 static int64_t value_of(const spot *at, bool as_owner, int n, uint64_t round) {
     const int64_t *const index = as_owner ? at->global : at->local;
-    uint64_t mixed = hash(round, (uint64_t)n + (as_owner ? 0 : 100 * (1 + (uint64_t)at->rank)));
+    uint64_t mixed = hash(round, (uint64_t)n + (as_owner ? 0 : 100 * (1 + (uint64_t)at->box)));
     for (int a = 0; a < 3; a++) mixed = hash(mixed, (uint64_t)index[a]);
     return (int64_t)(mixed % 8001) - 4000;
 }
@@ -63,34 +65,24 @@ static void put(char *element, const scalar *which, selv_op op, int64_t value) {
     }
 }
 
-static size_t cells_of(const selv_box *box) {
-    return (size_t)((box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]));
-}
-
-static void index_of(const selv_box *box, size_t cell, int64_t index[3]) {
-    for (int a = 0; a < 3; a++) {
-        index[a] = box->lo[a] + (int64_t)cell % (box->hi[a] - box->lo[a]);
-        cell /= (size_t)(box->hi[a] - box->lo[a]);
-    }
-}
-
-/* Folds each ghost of the rank r that mirrors one of our cells into it. */
-static void fold_rank(const scenario *s, const subject *one, int r, uint64_t round, const selv_box *stored,
-                      char *values) {
+/* Folds each ghost of the box r that mirrors one of our cells into it. */
+static void fold_box(const scenario *s, const subject *one, int ours, int r, uint64_t round,
+                     const selv_box *stored, char *values) {
     selv_box theirs = {{0}, {0}};
     for (int a = 0; a < 3; a++) {
         theirs.lo[a] = -s->low[a];
-        theirs.hi[a] = s->boxes[r].hi[a] - s->boxes[r].lo[a] + one->staggered[a] + s->high[a];
+        theirs.hi[a] =
+            s->on.boxes[r].cells.hi[a] - s->on.boxes[r].cells.lo[a] + one->staggered[a] + s->high[a];
     }
     for (size_t cell = 0; cell < cells_of(&theirs); cell++) {
         int64_t index[3], target = 0;
         index_of(&theirs, cell, index);
         const spot ghost = spot_at(s, one, r, index);
         for (int a = 2; a >= 0; a--) {
-            index[a] = ghost.global[a] - s->boxes[s->rank].lo[a];
+            index[a] = ghost.global[a] - s->on.boxes[ours].cells.lo[a];
             target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
         }
-        if (!ghost.side || !spot_at(s, one, s->rank, index).owned) continue;
+        if (!ghost.side || !spot_at(s, one, ours, index).owned) continue;
         for (int n = 0; n < one->scalars; n++) {
             if (ghost.side & one->of[n].sides)
                 put(values + (size_t)target * one->record_size, &one->of[n], s->reverse,
@@ -99,21 +91,23 @@ static void fold_rank(const scenario *s, const subject *one, int r, uint64_t rou
     }
 }
 
-char *scenario_values(const scenario *s, int array, uint64_t round, bool after, size_t *cells) {
+char *scenario_values(const scenario *s, int array, int box, uint64_t round, bool after, size_t *cells) {
     const subject *const one = &s->subjects[array];
-    const selv_box stored = selv_array_stored(one->array).box;
+    const selv_box stored = stored_in(one->array, box);
+    const int ours = s->on.own[box];
     char *const values = t_calloc(*cells = cells_of(&stored), one->record_size);
     round = hash(round, (uint64_t)array);
     for (size_t cell = 0; cell < *cells; cell++) {
         int64_t index[3];
         index_of(&stored, cell, index);
-        const spot at = spot_at(s, one, s->rank, index);
+        const spot at = spot_at(s, one, ours, index);
         for (int n = 0; n < one->scalars; n++) {
             const bool filled = after && !s->reverse && at.side & one->of[n].sides;
             put(values + cell * one->record_size, &one->of[n], SELV_OP_REPLACE,
                 value_of(&at, at.owned || filled, n, round));
         }
     }
-    for (int r = 0; after && s->reverse && r < s->ranks; r++) fold_rank(s, one, r, round, &stored, values);
+    for (int r = 0; after && s->reverse && r < s->on.count; r++)
+        fold_box(s, one, ours, r, round, &stored, values);
     return values;
 }

@@ -31,10 +31,18 @@ enum {
     SELV_FAULT_ROW_,      /* the row, and the number of rows */
     SELV_FAULT_COLUMN_,   /* the column, the row, and the row's room */
     SELV_FAULT_STALE_,    /* none */
-    SELV_FAULT_SENT_      /* none */
+    SELV_FAULT_SENT_,     /* none */
+    SELV_FAULT_SHARED_    /* none */
 };
 
-enum { SELV_STALE_SLOTS_ = 512 };
+enum { SELV_STALE_SLOTS_ = 512, SELV_MOST_PARAMETERS_ = 64 };
+
+/* How a kernel over many boxes has indexed an array that they share. Each has a bit for each pair of an index
+ * of the array and one of the kernel. */
+typedef struct selv_indexing_ {
+    uint32_t differed;
+    uint32_t once, twice; /* they were equal, and not 0, where local and global indices differ */
+} selv_indexing_;
 
 /* The first mistake that a check has found, in memory that the host and the device both reach. */
 typedef struct selv_fault_ {
@@ -45,6 +53,7 @@ typedef struct selv_fault_ {
     /* The serial of a view that has gone stale is kept at its remainder, until a later one takes that slot.
      */
     uint32_t stale[SELV_STALE_SLOTS_];
+    selv_indexing_ indexing[SELV_MOST_PARAMETERS_];
 } selv_fault_;
 
 /* The untyped part of a view. */
@@ -56,8 +65,11 @@ typedef struct selv_view {
     int64_t extent[SELV_MAX_AXES], global[SELV_MAX_AXES];
     int32_t ghost[SELV_MAX_AXES];
     int32_t record_size;
-    int32_t known;               /* the layout and the flags below, where they are constants; else 0 */
-    int32_t table_shift;         /* turns a scalar's offset into its index in the table */
+    int32_t known;       /* the layout and the flags below, where they are constants; else 0 */
+    uint8_t table_shift; /* turns a scalar's offset into its index in the table */
+    uint8_t many_boxes;  /* it is a kernel's argument, whose `base` has a view for each box */
+    /* For checks: 1 + its place in the fault's `indexing`, or 0; and as in selv_chunk_. */
+    uint8_t watched, displaced;
     const selv_place_ *table[2]; /* for the host and for the GPU; else NULL */
     selv_fault_ *fault;
     uint32_t label;            /* stands for the array in a fault */
@@ -110,6 +122,10 @@ SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) 
     v.known = constants[0];
     v.record_size = constants[1];
     return v;
+}
+
+SELV_INLINE selv_view selv_view_of_box_(const selv_view *v, uint32_t box) {
+    return ((const selv_view *)(const void *)v->base)[box];
 }
 
 SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cursor, size_t known,
@@ -187,7 +203,29 @@ SELV_INLINE int selv_spot_fault_(const selv_spot_ at, int64_t offset, int64_t si
     return v->word_sizes && v->word_sizes[offset] != size ? SELV_FAULT_UNLISTED_ : SELV_FAULT_NONE_;
 }
 
+#ifndef SELV_DEVICE_PASS_
+/* It takes copies, for the same reason. */
+SELV_COLD_ void selv_note_indexing_(selv_indexing_ *all, unsigned displaced, selv_cursor_ cursor, int64_t i,
+                                    int64_t j, int64_t k) {
+    const int64_t given[] = {i, j, k}, own[] = {cursor.i, cursor.j, cursor.k};
+    uint32_t differed = 0, equal = 0;
+    for (int pair = 0; pair < SELV_MAX_AXES * SELV_MAX_AXES; pair++) {
+        const int a = pair % SELV_MAX_AXES, same = given[pair / SELV_MAX_AXES] == own[a];
+        differed |= (uint32_t)!same << pair;
+        equal |= (uint32_t)(same && own[a] && displaced >> a & 1) << pair;
+    }
+    __atomic_fetch_or(&all->differed, differed, __ATOMIC_RELAXED);
+    __atomic_fetch_or(&all->twice, equal & __atomic_fetch_or(&all->once, equal, __ATOMIC_RELAXED),
+                      __ATOMIC_RELAXED);
+}
+#endif
+
 SELV_INLINE int selv_spot_valid_(const selv_spot_ at, int64_t offset, int64_t size) {
+#ifndef SELV_DEVICE_PASS_
+    if (at.view->watched)
+        selv_note_indexing_(&at.view->fault->indexing[at.view->watched - 1], at.view->displaced, *at.cursor,
+                            at.i, at.j, at.k);
+#endif
     const int kind = selv_spot_fault_(at, offset, size);
     const int64_t first = kind == SELV_FAULT_INDEX_ ? at.i : kind == SELV_FAULT_AXES_ ? at.axes : offset;
     return !kind || selv_note_fault_(*at.view, kind, first, at.j, at.k);

@@ -23,7 +23,7 @@ typedef struct selv_kernel_ {
     const selv_file_ *(*files)(void);
     void (*host[SELV_INSTANCES_ + 1])(const void *arguments, const selv_box *box);
     const char *gpu_backend; /* NULL from a host compiler */
-    selv_gpu_launcher_ gpu[SELV_INSTANCES_];
+    selv_gpu_launcher_ gpu[SELV_INSTANCES_][SELV_LAUNCHERS_];
 } selv_kernel_;
 
 /* The arguments hold the values, and the call adds the rest. `objects` has an entry for each parameter. */
@@ -138,54 +138,74 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     }
 
 #ifdef SELV_GPU_COMPILER_
-/* A block has one tile. With reductions there are fewer blocks, which stride over the tiles. */
-#define SELV_BLOCK_(axes, name, ...)                                                                \
-    SELV_UNUSED_ static __device__ __forceinline__ void name##_block_(                              \
-        const selv_tiles_ &selv_all_, const name##_arguments_ &selv_given_, int32_t selv_known_) {  \
-        name##_totals_ selv_totals_ = selv_given_.selv_identity_;                                   \
-        for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_.count;    \
-             selv_tile_ += gridDim.x) {                                                             \
-            int64_t selv_at_[3];                                                                    \
-            if (selv_locate_<(axes > 1 ? axes : 1)>(selv_all_, selv_tile_, selv_at_))               \
-                name##_cell_(&selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], \
-                             selv_at_[2]);                                                          \
-            if (!name##_reduces_) return;                                                           \
-        }                                                                                           \
-        SELV_EACH_(SELV_PART_, FOLD_, __VA_ARGS__)                                                  \
-        if (!selv_all_.finish.results || !selv_is_last_block_(selv_all_.finish.finished)) return;   \
-        __shared__ selv_results_of_<name##_totals_> selv_results_;                                  \
-        SELV_EACH_(SELV_PART_, FINISH_, __VA_ARGS__)                                                \
-        selv_publish_(selv_results_, selv_all_.finish.results);                                     \
+template <class Tiles> struct selv_is_list_ { static constexpr bool value = false; };
+template <> struct selv_is_list_<selv_tile_list_> { static constexpr bool value = true; };
+
+/* A block has one tile or chunk. With reductions there are fewer blocks, which stride over them. */
+#define SELV_BLOCK_(axes, name, ...)                                                                         \
+    template <class selv_kind_of_tiles_>                                                                     \
+    static __device__ __forceinline__ void name##_block_(                                                    \
+        const selv_kind_of_tiles_ &selv_which_, const name##_arguments_ &selv_given_, int32_t selv_known_) { \
+        constexpr int selv_axes_ = axes > 1 ? axes : 1;                                                      \
+        const selv_blocks_ &selv_all_ = selv_which_.all;                                                     \
+        name##_totals_ selv_totals_ = selv_given_.selv_identity_;                                            \
+        for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_.count;             \
+             selv_tile_ += gridDim.x) {                                                                      \
+            selv_walk_ selv_own_ = selv_walk_of_<selv_axes_>(selv_which_, selv_tile_);                       \
+            int64_t *const selv_at_ = selv_own_.at;                                                          \
+            if (!selv_is_list_<selv_kind_of_tiles_>::value && selv_own_.count)                               \
+                name##_cell_(&selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1],          \
+                             selv_at_[2]);                                                                   \
+            if (selv_is_list_<selv_kind_of_tiles_>::value) {                                                 \
+                name##_arguments_ selv_copy_ = selv_given_;                                                  \
+                SELV_EACH_(SELV_PART_, ENTER_BOX_, __VA_ARGS__)                                              \
+                _Pragma("unroll 1") for (; selv_own_.count;                                                  \
+                                         selv_own_.count--, selv_at_[selv_axes_ - 1] += selv_own_.step)      \
+                    name##_cell_(&selv_copy_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1],       \
+                                 selv_at_[2]);                                                               \
+            }                                                                                                \
+            if (!name##_reduces_) return;                                                                    \
+        }                                                                                                    \
+        SELV_EACH_(SELV_PART_, FOLD_, __VA_ARGS__)                                                           \
+        if (!selv_all_.finish.results || !selv_is_last_block_(selv_all_.finish.finished)) return;            \
+        __shared__ selv_results_of_<name##_totals_> selv_results_;                                           \
+        SELV_EACH_(SELV_PART_, FINISH_, __VA_ARGS__)                                                         \
+        selv_publish_(selv_results_, selv_all_.finish.results);                                              \
     }
 #define SELV_GPU_(axes, name, ...)                                                                         \
     SELV_BLOCK_(axes, name, __VA_ARGS__)                                                                   \
-    template <int selv_layout_>                                                                            \
+    template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
     static __global__ __launch_bounds__(SELV_TILE_THREADS_) void name##_gpu_(                              \
-        const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) {                 \
-        name##_block_(selv_all_, selv_given_, selv_layout_);                                               \
+        const SELV_IN_PLACE_ selv_kind_of_tiles_ selv_which_, const name##_arguments_ selv_given_) {       \
+        name##_block_(selv_which_, selv_given_, selv_layout_);                                             \
     }                                                                                                      \
-    template <int selv_layout_>                                                                            \
-    static int name##_start_(void *selv_stream_, const selv_tiles_ *selv_all_, const void *selv_given_) {  \
-        return selv_start_((const void *)name##_gpu_<selv_layout_>, selv_stream_, selv_all_, selv_given_); \
+    template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
+    static int name##_start_(void *selv_stream_, const selv_blocks_ *selv_all_, const void *selv_given_) { \
+        return selv_start_((const void *)name##_gpu_<selv_layout_, selv_kind_of_tiles_>, selv_stream_,     \
+                           selv_all_, selv_given_);                                                        \
     }
-#define SELV_GPU_ENTRIES_(name)                                                \
-    SELV_GPU_BACKEND_, {                                                       \
-        name##_start_<0>, name##_start_<1>, name##_start_<2>, name##_start_<3> \
-    }
+#define SELV_GPU_PAIR_(name, layout) \
+    { name##_start_<layout, selv_tiles_>, name##_start_<layout, selv_tile_list_> }
 #else
 #define SELV_GPU_(axes, name, ...)
-#define SELV_GPU_ENTRIES_(name) \
-    NULL, {                     \
-        NULL, NULL, NULL, NULL  \
-    }
+#define SELV_GPU_PAIR_(name, layout) \
+    { NULL, NULL }
+#endif
+
+#if defined(SELV_GPU_COMPILER_) && !defined(SELV_RUN_TIME_)
+#define SELV_COMPILED_FOR_ SELV_GPU_BACKEND_
+#else
+#define SELV_COMPILED_FOR_ NULL
 #endif
 
 #ifdef SELV_RUN_TIME_
 /* The library appends this. */
-#define SELV_ENTRY_(name)                                                                  \
-    extern "C" __global__ __launch_bounds__(SELV_TILE_THREADS_) void selv_entry(           \
-        const SELV_IN_PLACE_ selv_tiles_ selv_all_, const name##_arguments_ selv_given_) { \
-        name##_block_(selv_all_, selv_given_, 0);                                          \
+#define SELV_ENTRY_(name) \
+    SELV_ENTRY_FOR_(name, selv_entry, selv_tiles_) SELV_ENTRY_FOR_(name, selv_list_entry, selv_tile_list_)
+#define SELV_ENTRY_FOR_(name, entry, tiles)                                            \
+    extern "C" __global__ __launch_bounds__(SELV_TILE_THREADS_) void entry(            \
+        const SELV_IN_PLACE_ tiles selv_which_, const name##_arguments_ selv_given_) { \
+        name##_block_(selv_which_, selv_given_, 0);                                    \
     }
 #define SELV_KERNEL_(axes, name, indices, ...)   \
     SELV_CELL_(axes, name, indices, __VA_ARGS__) \
@@ -214,7 +234,9 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
             sizeof(name##_totals_),                                                              \
             SELV_FILES_,                                                                         \
             {name##_host_0_, name##_host_1_, name##_host_2_, name##_host_3_, name##_host_4_},    \
-            SELV_GPU_ENTRIES_(name)};                                                            \
+            SELV_COMPILED_FOR_,                                                                  \
+            {SELV_GPU_PAIR_(name, 0), SELV_GPU_PAIR_(name, 1), SELV_GPU_PAIR_(name, 2),          \
+             SELV_GPU_PAIR_(name, 3)}};                                                          \
         const void *const selv_objects_[] = {SELV_EACH_(SELV_PART_, ENTRY_, __VA_ARGS__)};       \
         name##_arguments_ selv_arguments_;                                                       \
         __builtin_memset(&selv_arguments_, 0, sizeof selv_arguments_);                           \

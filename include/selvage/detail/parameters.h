@@ -85,6 +85,8 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_ARRAY_PASS_(access, qualifier, record, type, name) , name
 #define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
     selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
+#define SELV_ARRAY_ENTER_BOX_(access, qualifier, record, type, name) \
+    if (selv_copy_.name.many_boxes) selv_copy_.name = selv_view_of_box_(&selv_copy_.name, selv_own_.box);
 #define SELV_ARRAY_FOLD_(...)
 #define SELV_ARRAY_FINISH_(...)
 #define SELV_ARRAY_ADD_(...)
@@ -105,6 +107,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_JAGGED_PASS_ SELV_ARRAY_PASS_
 #define SELV_JAGGED_SHORTEN_(access, qualifier, record, type, name) \
     SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name.view)
+#define SELV_JAGGED_ENTER_BOX_(...)
 #define SELV_JAGGED_FOLD_(...)
 #define SELV_JAGGED_FINISH_(...)
 #define SELV_JAGGED_ADD_(...)
@@ -121,6 +124,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_VALUE_TAKE_ SELV_ARRAY_TAKE_
 #define SELV_VALUE_PASS_ SELV_ARRAY_PASS_
 #define SELV_VALUE_SHORTEN_(...)
+#define SELV_VALUE_ENTER_BOX_(...)
 #define SELV_VALUE_FOLD_(...)
 #define SELV_VALUE_FINISH_(...)
 #define SELV_VALUE_ADD_(...)
@@ -147,6 +151,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_TOTAL_TAKE_(access, qualifier, record, type, name) , SELV_UNUSED_ type *name
 #define SELV_TOTAL_PASS_ SELV_ARRAY_PASS_
 #define SELV_TOTAL_SHORTEN_(...)
+#define SELV_TOTAL_ENTER_BOX_(...)
 #define SELV_TOTAL_FOLD_(access, qualifier, record, type, name)           \
     selv_fold_block_((selv_op)access, selv_totals_.name, selv_all_.again, \
                      &selv_given_.selv_partials_[blockIdx.x].name);

@@ -31,17 +31,43 @@ typedef struct selv_finish_ {
 
 #define SELV_WRITTEN_ ((uint64_t)1 << 32)
 
-typedef struct selv_tiles_ {
-    uint32_t boxes, count;
-    uint32_t blocks; /* `count`, unless the kernel has reductions */
-    uint32_t again;  /* whether an earlier launch has left partial results */
+/* What every launch starts with. */
+typedef struct selv_blocks_ {
+    uint32_t boxes, count; /* the latter of tiles, or of chunks */
+    uint32_t blocks;       /* `count`, unless the kernel has reductions */
+    uint32_t again;        /* whether an earlier launch has left partial results */
     selv_finish_ finish;
-    selv_tiled_box_ box[SELV_TILED_BOXES_];
+} selv_blocks_;
+
+/* A launch over one box. It has a kernel of its own, because a launch slows down once its arguments pass 512
+ * bytes. */
+typedef struct selv_tiles_ {
+    selv_blocks_ all;
+    selv_tiled_box_ box;
 } selv_tiles_;
+
+/* A part of one of a rank's many boxes. On a GPU it is a stack of tiles along the kernel's last axis. */
+typedef struct __attribute__((aligned(16))) selv_chunk_ {
+    int32_t lo[3];
+    uint32_t box; /* among the rank's */
+    uint32_t extent[3];
+    uint8_t bits[3];
+    uint8_t displaced; /* a bit for each axis on which the box's local and global indices differ */
+} selv_chunk_;
+
+/* A launch over a few boxes of the same arrays, or with `chunks` over a rank's many boxes. */
+typedef struct selv_tile_list_ {
+    selv_blocks_ all;
+    const selv_chunk_ *chunks;
+    selv_tiled_box_ box[SELV_TILED_BOXES_];
+} selv_tile_list_;
+
+/* A kernel has a launcher for a selv_tiles_, and may have one for a selv_tile_list_. */
+enum { SELV_FOR_ONE_BOX_, SELV_FOR_LIST_, SELV_LAUNCHERS_ };
 
 /* Starts a kernel and returns the vendor's error code. It lives beside the kernel, because a program may
  * hold its own static copy of the vendor's runtime, which alone knows that kernel. */
-typedef int (*selv_gpu_launcher_)(void *stream, const selv_tiles_ *tiles, const void *arguments);
+typedef int (*selv_gpu_launcher_)(void *stream, const selv_blocks_ *tiles, const void *arguments);
 
 #ifdef SELV_GPU_COMPILER_
 /* Without this nvcc copies an argument that is indexed at run time to each thread's local memory. */
@@ -76,14 +102,41 @@ static __device__ __forceinline__ bool selv_locate_in_(const selv_tiled_box_ &bo
     return inside;
 }
 
-/* This thread's index, if it has one. A short kernel would notice the search, so a single box is spared it.
- */
+/* A thread's indices: `count` of them from `at`, which lie `step` apart on the last axis. */
+struct selv_walk_ {
+    int64_t at[3];
+    uint32_t count, step, box;
+};
+
 template <int axes>
-static __device__ __forceinline__ bool selv_locate_(const selv_tiles_ &tiles, uint32_t tile, int64_t at[3]) {
-    if (tiles.boxes == 1) return selv_locate_in_<axes>(tiles.box[0], tile, at);
+static __device__ __forceinline__ selv_walk_ selv_walk_of_(const selv_tiles_ &tiles, uint32_t tile) {
+    selv_walk_ walk = {};
+    walk.count = selv_locate_in_<axes>(tiles.box, tile, walk.at);
+    return walk;
+}
+
+template <int axes> static __device__ __forceinline__ selv_walk_ selv_walk_in_(const selv_chunk_ chunk) {
+    selv_walk_ walk = {{0, 0, 0}, 1, 1U << chunk.bits[axes - 1], chunk.box};
+    uint32_t thread = threadIdx.x;
+#pragma unroll
+    for (int a = 0; a < axes; a++) {
+        const uint32_t offset = thread & ((1U << chunk.bits[a]) - 1);
+        thread >>= chunk.bits[a];
+        walk.at[a] = chunk.lo[a] + (int32_t)offset;
+        if (offset >= chunk.extent[a]) walk.count = 0;
+        if (a + 1 == axes && walk.count) walk.count = ((chunk.extent[a] - offset - 1) >> chunk.bits[a]) + 1;
+    }
+    return walk;
+}
+
+template <int axes>
+static __device__ __forceinline__ selv_walk_ selv_walk_of_(const selv_tile_list_ &list, uint32_t tile) {
+    if (list.chunks) return selv_walk_in_<axes>(list.chunks[tile]);
+    selv_walk_ walk = {};
     uint32_t which = 0;
-    while (which + 1 < tiles.boxes && tile >= tiles.box[which + 1].first_tile) which++;
-    return selv_locate_in_<axes>(tiles.box[which], tile - tiles.box[which].first_tile, at);
+    while (which + 1 < list.all.boxes && tile >= list.box[which + 1].first_tile) which++;
+    walk.count = selv_locate_in_<axes>(list.box[which], tile - list.box[which].first_tile, walk.at);
+    return walk;
 }
 
 template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op op, Type a, Type b) {
@@ -159,8 +212,9 @@ static __device__ __forceinline__ void selv_publish_(const selv_results_of_<Tota
 }
 
 #ifndef SELV_RUN_TIME_
-static inline int selv_start_(const void *kernel, void *stream, const selv_tiles_ *tiles, const void *given) {
-    void *arguments[] = {const_cast<selv_tiles_ *>(tiles), const_cast<void *>(given)};
+static inline int selv_start_(const void *kernel, void *stream, const selv_blocks_ *tiles,
+                              const void *given) {
+    void *arguments[] = {const_cast<selv_blocks_ *>(tiles), const_cast<void *>(given)};
     const dim3 blocks(tiles->blocks), threads(SELV_TILE_THREADS_);
 #ifdef __HIP__
 #define SELV_GPU_BACKEND_ "hip"

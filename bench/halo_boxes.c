@@ -1,0 +1,208 @@
+/* Verifies and times a halo and a stencil over many boxes, and transpositions. */
+#include "boxes.h"
+#include "halo.h"
+#include "timing.h"
+
+enum { SIDE = 256, MOST_WAYS = 5 };
+
+typedef struct subject {
+    const problem *task;
+    int64_t side;
+    int turns;
+    selv_array *field, *result;
+    selv_exchange *exchange;
+    cubes shape;
+} subject;
+
+/* `audit` counts the wrong cells after one `run`. It is NULL for a yardstick. */
+typedef struct way {
+    const char *name;
+    void (*run)(const subject *it);
+    int64_t (*audit)(const subject *it);
+    bool needs_gpu;
+} way;
+
+static void exchange(const subject *it) {
+    check(selv_exchange_run(it->exchange, it->task->stream));
+}
+
+static void smooth(const subject *it) {
+    check(smooth_cube(it->task->stream, selv_array_owned(it->field), it->field, it->result));
+}
+
+static void copy_plainly(const subject *it) {
+    check(selv_array_copy(it->result, it->field, it->task->stream));
+}
+
+static selv_array_info about(const selv_array *array) {
+    selv_array_info info = SELV_INIT(selv_array_info);
+    check(selv_array_query(array, &info));
+    return info;
+}
+
+#ifdef BENCH_WITH_GPU
+static void fill_by_hand(const subject *it) {
+    gpu_fill_cubes(selv_stream_native(it->task->stream), &it->shape, about(it->field).data);
+}
+
+static void smooth_by_cell(const subject *it) {
+    gpu_smooth_cubes(selv_stream_native(it->task->stream), &it->shape, about(it->result).data,
+                     about(it->field).data, 1);
+}
+
+static void smooth_by_column(const subject *it) {
+    gpu_smooth_cubes(selv_stream_native(it->task->stream), &it->shape, about(it->result).data,
+                     about(it->field).data, 8);
+}
+#endif
+
+static int64_t wrong_in(const subject *it, const selv_array *array) {
+    int64_t wrong = 0;
+    check(audit_cube(it->task->stream, selv_array_stored(array), array, it->side, it->turns, &wrong));
+    return wrong;
+}
+
+static int64_t wrong_ghosts(const subject *it) {
+    return wrong_in(it, it->field);
+}
+
+static int64_t wrong_results(const subject *it) {
+    return wrong_in(it, it->result);
+}
+
+static int64_t wrong_smoothed(const subject *it) {
+    int64_t wrong = 0;
+    check(audit_smoothed(it->task->stream, selv_array_owned(it->result), it->result, it->side, &wrong));
+    return wrong;
+}
+
+static void run_once(const subject *it, const way *how) {
+    how->run(it);
+}
+
+static void verify(const subject *it, const way *how) {
+    selv_stream *const stream = it->task->stream;
+    check(selv_array_zero(it->field, stream));
+    check(selv_array_zero(it->result, stream));
+    check(paint_cube(stream,
+                     how->audit == wrong_ghosts ? selv_array_owned(it->field) : selv_array_stored(it->field),
+                     it->field, it->side));
+    how->run(it);
+    if (how->audit && how->audit(it)) die("verification failed");
+}
+
+/* The ways take turns. Each run follows one of its own, which is not timed. */
+static void race(const subject *it, const char *kind, long number, const way *ways, long repeats, bool tsv) {
+    double *const samples = allocate(MOST_WAYS * (size_t)repeats, sizeof *samples), ours = 0;
+    char name[32];
+    snprintf(name, sizeof name, "%s-%ld", kind, number);
+    for (long n = -1; n < repeats; n++) {
+        for (int w = 0; ways[w].name && (it->task->gpu || !ways[w].needs_gpu); w++) {
+            (n < 0 ? verify : run_once)(it, &ways[w]);
+            check(selv_stream_synchronize(it->task->stream));
+            const double start = seconds_now();
+            run_once(it, &ways[w]);
+            check(selv_stream_synchronize(it->task->stream));
+            if (n >= 0) samples[w * repeats + n] = 1e6 * (seconds_now() - start);
+        }
+    }
+    for (int w = 0; ways[w].name && (it->task->gpu || !ways[w].needs_gpu); w++) {
+        const double microseconds = median(samples + w * repeats, (size_t)repeats);
+        ours = w ? ours : microseconds;
+        print_time(name, ways[w].name, microseconds, ours, tsv);
+    }
+    free(samples);
+}
+
+static void release(const subject *it) {
+    check(selv_exchange_destroy(it->exchange));
+    check(selv_array_release(it->field));
+    check(selv_array_release(it->result));
+}
+
+/* The caller releases the table that `*shape` points to. */
+static selv_array *describe_cubes(const problem *task, const selv_grid *grid, const selv_array *field, int n,
+                                  cubes *shape) {
+    static int at[MOST_BOXES], place[MOST_BOXES][3], around[MOST_BOXES * 27];
+    const int parts = SIDE / n, count = parts * parts * parts;
+    selv_array *table = NULL;
+    for (int box = 0; box < count; box++) {
+        selv_box_info info = SELV_INIT(selv_box_info);
+        check(selv_grid_own_box(grid, box, &info));
+        for (int a = 0; a < 3; a++) place[box][a] = (int)info.cells.lo[a] / n;
+        at[place[box][0] + parts * (place[box][1] + parts * place[box][2])] = box;
+    }
+    for (int entry = 0; entry < 27 * count; entry++) {
+        int other = 0;
+        for (int a = 2, unit = 9; a >= 0; a--, unit /= 3)
+            other = other * parts + (place[entry / 27][a] + entry / unit % 3 - 1 + parts) % parts;
+        around[entry] = at[other];
+    }
+    check(selv_array_create(
+        task->context, &SELV_ARRAY(.record = &selv_i32_record, .extent = {27L * count}, .structs = around),
+        &table));
+    *shape = (cubes){n, count, about(field).capacity / count, about(table).data};
+    return table;
+}
+
+void time_boxes(const problem *task, long repeats, bool tsv) {
+    static const int sizes[] = {SIDE, 64, 32};
+    static const way halos[] = {{"selvage", exchange, wrong_ghosts, false},
+#ifdef BENCH_WITH_GPU
+                                {"plain", fill_by_hand, wrong_ghosts, true},
+#endif
+                                {0}};
+    static const way stencils[] = {{"selvage", smooth, wrong_smoothed, false},
+#ifdef BENCH_WITH_GPU
+                                   {"plain-cell", smooth_by_cell, wrong_smoothed, true},
+                                   {"plain-column", smooth_by_column, wrong_smoothed, true},
+#endif
+                                   {0}};
+    for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
+        const int most = sizes[s] < SIDE ? sizes[s] : 0;
+        subject it = {task, SIDE, .turns = 0};
+        selv_grid *grid = NULL;
+        selv_plan *plan = NULL;
+        check(selv_grid_create(
+            task->context,
+            &SELV_GRID(.extent = {SIDE, SIDE, SIDE}, .periodic = {1, 1, 1}, .max_box = {most, most, most}),
+            &grid));
+        check(selv_grid_array_create(
+            grid, &SELV_ARRAY(.record = &selv_f64_record, .ghost = {GHOSTS, GHOSTS, GHOSTS}), &it.field));
+        check(selv_array_clone(it.field, NULL, &it.result));
+        check(selv_plan_create_halo(grid, &SELV_HALO(.width = {GHOSTS, GHOSTS, GHOSTS}), &plan));
+        check(selv_exchange_create(plan, &it.field, 1, NULL, &it.exchange));
+        selv_array *const table = describe_cubes(task, grid, it.field, sizes[s], &it.shape);
+        race(&it, "boxes", sizes[s], halos, repeats, tsv);
+        race(&it, "stencil", sizes[s], stencils, repeats, tsv);
+        release(&it);
+        check(selv_array_release(table));
+        check(selv_plan_destroy(plan));
+        check(selv_grid_destroy(grid));
+    }
+}
+
+/* An element is two doubles, as a complex number is. */
+void time_transpositions(const problem *task, long repeats, bool tsv) {
+    static const way ways[] = {
+        {"selvage", exchange, wrong_results, false}, {"copy", copy_plainly, NULL, false}, {0}};
+    const int64_t side = task->gpu ? 512 : 128;
+    for (int n = 0; n < 6; n++) {
+        subject it = {task, side, .turns = 1 + n % 2};
+        const selv_layout layout = (selv_layout)(SELV_AOS + n / 2);
+        const selv_copy_options swapped[] = {SELV_COPY(.axes = {1, 0, 2}), SELV_COPY(.axes = {2, 1, 0})};
+        selv_grid *grid = NULL;
+        selv_plan *plan = NULL;
+        check(selv_grid_create(task->context, &SELV_GRID(.extent = {side, side, side}), &grid));
+        check(selv_grid_array_create(
+            grid, &SELV_ARRAY(.record = &selv_f64_vector_record, .components = 2, .layout = layout),
+            &it.field));
+        check(selv_array_clone(it.field, NULL, &it.result));
+        check(selv_plan_create_copy(grid, grid, &swapped[n % 2], &plan));
+        check(selv_exchange_create_copy(plan, &it.result, &it.field, 1, NULL, &it.exchange));
+        race(&it, layout_names[layout], it.turns, ways, repeats, tsv);
+        release(&it);
+        check(selv_plan_destroy(plan));
+        check(selv_grid_destroy(grid));
+    }
+}

@@ -1,0 +1,106 @@
+/* Launches over many boxes. A GPU's kernel finds each box's views itself. On the host, a loop over the chunks
+ * puts them into the arguments, so that back ends see an ordinary piece of work. */
+#include "container/many_boxes.h"
+#include "compute/launch.h"
+
+#include <string.h>
+
+enum { THREAD_CELLS = 4096 };
+
+/* The kernel's arguments follow. Like those, it starts with the place for partial results. */
+typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) chunk_loop {
+    char *partials;
+    const selv_kernel_ *kernel;
+    void (*run)(const void *arguments, const selv_box *part);
+    const selv_chunk_ *chunks;
+} chunk_loop;
+
+selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *range) {
+    const selv_box none = {{0}, {0}};
+    if (range->many_ && range->many_->context != call->stream->context)
+        return SELVI_INVALID("the stream and the range are of different contexts");
+    if (range->many_ && (range->count || memcmp(&range->box, &none, sizeof none) != 0))
+        return SELVI_INVALID(
+            "a range over many boxes cannot be changed; take one box with selv_range_of_box()");
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_array *const array = selvi_call_array(call, p);
+        const char *const name = call->kernel->parameters[p].name;
+        if (!array || !array->boxes) continue;
+        if (!range->many_)
+            return SELVI_INVALID(
+                "%s (\"%s\") has many boxes, but the range names none; use selv_array_owned() or a plan's "
+                "range, or take one box with selv_array_box()",
+                name, array->name);
+        if (!selvi_box_sets_correspond(array->footprint.set, range->many_))
+            return SELVI_INVALID("the boxes of %s (\"%s\") are numbered or owned differently from those of "
+                                 "the range; selv_array_redistribute() copies between grids",
+                                 name, array->name);
+    }
+    return SELV_OK;
+}
+
+static selv_view *view_in(const void *arguments, const selv_parameter_ *parameter) {
+    return (selv_view *)(void *)((char *)arguments + parameter->offset);
+}
+
+static void enter_box(const selv_kernel_ *kernel, const void *given, const selv_chunk_ *chunk, void *own) {
+    for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
+         one++) {
+        if (!one->record) continue;
+        if (view_in(given, one)->many_boxes)
+            *view_in(own, one) = selv_view_of_box_(view_in(given, one), chunk->box);
+        view_in(own, one)->displaced = chunk->displaced;
+    }
+}
+
+static void run_chunks(const void *arguments, const selv_box *range) {
+    const chunk_loop *const loop = arguments;
+    _Alignas(SELVI_ARGUMENT_ALIGNMENT) char own[loop->kernel->arguments_size];
+    memcpy(own, loop + 1, sizeof own);
+    memcpy(own, &loop->partials, sizeof loop->partials);
+    for (int64_t n = range->lo[0]; n < range->hi[0]; n++) {
+        const selv_chunk_ *const chunk = &loop->chunks[n];
+        selv_box cells = {{0}, {0}};
+        SELVI_EACH_AXIS(a) cells.hi[a] = (cells.lo[a] = chunk->lo[a]) + chunk->extent[a];
+        if (n == range->lo[0] || chunk->box != chunk[-1].box) enter_box(loop->kernel, loop + 1, chunk, own);
+        loop->run(own, &cells);
+    }
+}
+
+static void point_to_boxes(const selv_call_ *call, bool on_gpu) {
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_parameter_ *const parameter = &call->kernel->parameters[p];
+        const selv_array *const array = selvi_call_array(call, p);
+        if (!array) continue;
+        selv_view *const view = view_in(call->arguments, parameter);
+        view->many_boxes = array->boxes != NULL;
+        if (array->boxes) view->base = (char *)array->boxes->views[on_gpu];
+        if (selvi_call_shares_written(call, p)) view->watched = (uint8_t)(1 + p);
+    }
+}
+
+selv_status selvi_work_over_boxes(const selv_call_ *call, selvi_launch *launch) {
+    const selv_kernel_ *const kernel = call->kernel;
+    const bool on_gpu = call->stream->device->can.thread_blocks;
+    selv_work *const work = &launch->work;
+    selvi_chunks chunks = {0};
+    const selv_status status =
+        selvi_range_chunks(call->range, on_gpu ? kernel->axes : 0, call->stream, &chunks);
+    if (status) return status;
+    point_to_boxes(call, on_gpu);
+    *(selv_box *)work->boxes = selvi_box_line(chunks.count);
+    work->box_count = chunks.count > 0;
+    work->grain = chunks.cells < THREAD_CELLS ? chunks.count : 1;
+    work->gpu_chunks_ = on_gpu ? chunks.at : NULL;
+    launch->cells = on_gpu ? chunks.count * SELV_TILE_THREADS_ : chunks.cells;
+    if (on_gpu) return SELV_OK;
+    chunk_loop *const loop = selvi_aligned(SELVI_ARGUMENT_ALIGNMENT, sizeof *loop + kernel->arguments_size);
+    if (!loop) return SELV_ERR_MEMORY;
+    *loop = (chunk_loop){NULL, kernel, work->run, chunks.at};
+    memcpy(loop + 1, call->arguments, kernel->arguments_size);
+    work->run = run_chunks;
+    work->arguments = loop;
+    work->arguments_size += sizeof *loop;
+    launch->totals_offset += sizeof *loop;
+    return SELV_OK;
+}

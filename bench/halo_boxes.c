@@ -40,6 +40,14 @@ static selv_array_info about(const selv_array *array) {
     return info;
 }
 
+/* As many bytes as the ghosts have, in one piece. */
+static void copy_ghost_bytes(const subject *it) {
+    const size_t n = (size_t)it->shape.n, side = n + 2 * (size_t)GHOSTS;
+    check(selv_copy(about(it->result).data, about(it->field).data,
+                    (side * side * side - n * n * n) * (size_t)it->shape.count * sizeof(double),
+                    it->task->stream));
+}
+
 #ifdef BENCH_WITH_GPU
 static void fill_by_hand(const subject *it) {
     gpu_fill_cubes(selv_stream_native(it->task->stream), &it->shape, about(it->field).data);
@@ -148,6 +156,7 @@ static selv_array *describe_cubes(const problem *task, const selv_grid *grid, co
 void time_boxes(const problem *task, long repeats, bool tsv) {
     static const int sizes[] = {SIDE, 64, 32};
     static const way halos[] = {{"selvage", exchange, wrong_ghosts, false},
+                                {"contiguous", copy_ghost_bytes, NULL, false},
 #ifdef BENCH_WITH_GPU
                                 {"plain", fill_by_hand, wrong_ghosts, true},
 #endif

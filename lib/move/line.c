@@ -10,7 +10,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 1024, TILES_AHEAD = 2, LONG_ROW = 16 << 10 };
+enum { ATOMS_AHEAD = 16, BYTES_AHEAD = 1024, TILES_AHEAD = 2, SHORT_ROW = 1 << 10, LONG_ROW = 16 << 10 };
 
 #define INLINED static inline __attribute__((always_inline))
 
@@ -86,14 +86,16 @@ INLINED int64_t row_lead_of(const selvi_cursor *side, int64_t words, int64_t siz
                                           : (side->next - side->at) * size;
 }
 
+/* A short row's ends share cache lines that must be fetched anyway, and then the rest comes with them. */
 static void copy_row(const selvi_line *line, int64_t words) {
     const selvi_cursor *const to = &line->to, *const from = &line->from;
     const int64_t size = line->size;
+    const bool streams = line->streams && (words * size >= SHORT_ROW || to->next == to->at + words);
     if (words * size > LONG_ROW)
         memcpy(to->base + to->at * size, from->base + from->at * size, (size_t)(words * size));
     else
         copy_stretch(to->base + to->at * size, from->base + from->at * size, words * size,
-                     row_lead_of(to, words, size), row_lead_of(from, words, size), line->streams);
+                     row_lead_of(to, words, size), row_lead_of(from, words, size), streams);
 }
 
 /* Stretch by stretch, each within one tile on both sides. */

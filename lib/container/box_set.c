@@ -9,7 +9,7 @@
 
 enum {
     HOST_CHUNK = 1 << 14,
-    MOST_TILES = 8,      /* in a GPU's chunk, which share the cost of finding their box */
+    MOST_TILES = 4,      /* in a GPU's chunk, which share the cost of finding their box */
     FEWEST_BLOCKS = 2048 /* that keep a large GPU busy */
 };
 
@@ -107,6 +107,8 @@ static selv_status cut_for_gpu(const selv_box *part, selv_chunk_ chunk, int last
     int64_t size[SELV_MAX_AXES];
     selv_box piece = *part;
     selvi_box_tile(part, bits);
+    /* The stack gives the depth, so its tiles are flat. */
+    for (; bits[2] && 1 << bits[1] < part->hi[1] - part->lo[1]; bits[2]--) bits[1]++;
     SELVI_EACH_AXIS(a) {
         chunk.bits[a] = (uint8_t)bits[a];
         size[a] = (a == last ? tiles : 1) << bits[a];

@@ -41,11 +41,20 @@ static int destination_of(const piece_lister *job) {
     return job->spec->reverse ? SELVI_CELLS : SELVI_GHOSTS;
 }
 
-/* It lacks its columns. */
+/* Boxes that follow each other along axis 0 read the sectors that their neighbours write. */
+static uint32_t row_of_boxes(const selv_plan *plan, const selvi_region *region, int side) {
+    const selv_grid *const grid = plan->source && side == SELVI_CELLS ? plan->source : plan->grid;
+    const selv_box box = selvi_grid_own_box(grid, region->index[side]);
+    return (uint32_t)(box.lo[1] + grid->partition.extent[1] * box.lo[2]);
+}
+
+/* It lacks its columns. `ours` is a side that lies on this rank. */
 static selvi_piece piece_of(const piece_lister *job, selvi_run part, const selvi_region *region, int ours) {
-    return (selvi_piece){part, region->box[destination_of(job)], .group = region->index[ours],
-                         .transposes =
-                             job->spec->plan->source && job->spec->plan->copy.axis[0] && ours == SELVI_CELLS};
+    const selv_plan *const plan = job->spec->plan;
+    return (selvi_piece){part, region->box[destination_of(job)], .target = region->index[destination_of(job)],
+                         .group = row_of_boxes(plan, region, ours),
+                         .transposes = plan->source && plan->copy.axis[0] && ours == SELVI_CELLS};
+};
 }
 
 /* If they combine, these are part of the unpacking, because each cell is accumulated by one thread of one
@@ -59,7 +68,7 @@ static selv_status list_local(piece_lister *job, const selvi_item *item, const s
     SELVI_EACH_PART(part, item->run, written, read) {
         if (!selvi_storage_holds(written, part) || !selvi_storage_holds(read, part)) continue;
         selvi_piece piece = piece_of(job, part, region, !to);
-        piece.group = region->index[to];
+        piece.group = row_of_boxes(job->spec->plan, region, to);
         piece.to = column_of(job, item, part, region, to);
         piece.from = column_of(job, item, part, region, !to);
         if (SELVI_PUSH(&job->packer->pieces[job->spec->op ? SELVI_STEP_UNPACK : SELVI_STEP_SELF], piece))

@@ -4,7 +4,7 @@
 typedef const selvi_piece *piece_ref;
 
 static int by_destination(const selvi_piece *a, const selvi_piece *b) {
-    if (a->group != b->group) return SELVI_ORDER(a->group, b->group);
+    if (a->target != b->target) return SELVI_ORDER(a->target, b->target);
     return a->to.slot != b->to.slot ? SELVI_ORDER(a->to.slot, b->to.slot)
                                     : SELVI_ORDER(a->to.offset, b->to.offset);
 }

@@ -11,7 +11,8 @@ typedef struct selvi_piece {
     selvi_run run;
     selv_box box;
     selvi_slot_column to, from;
-    uint32_t group;  /* which of an array's many boxes it writes, or else reads */
+    uint32_t target; /* which of an array's many boxes it writes */
+    uint32_t group;  /* a GPU runs the pieces of a group side by side, and the groups in order */
     bool transposes; /* the two sides have different fastest axes */
 } selvi_piece;
 

@@ -1,7 +1,7 @@
 /*
- * The order of a GPU's tasks. The segments of each array, and of each of its boxes, advance side by side, so
- * that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each task gets a
- * copy of its segment, which saves its block a dependent load.
+ * The order of a GPU's tasks. The segments of each array, or of each row of its boxes, advance side by side,
+ * so that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each task gets
+ * a copy of its segment, which saves its block a dependent load.
  */
 #include "move/mover.h"
 

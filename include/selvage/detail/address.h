@@ -128,6 +128,18 @@ SELV_INLINE selv_view selv_view_of_box_(const selv_view *v, uint32_t box) {
     return ((const selv_view *)(const void *)v->base)[box];
 }
 
+#ifdef SELV_GPU_COMPILER_
+/* nvcc cannot tell that a pointer which it has loaded is to global memory, and would use slower accesses. */
+static __device__ __forceinline__ void selv_enter_box_(selv_view &v, uint32_t box) {
+    if (v.many_boxes) v = selv_view_of_box_(&v, box);
+#if defined(__CUDA_ARCH__) && !defined(__clang__)
+    size_t global;
+    asm("cvta.to.global.u64 %0, %1;" : "=l"(global) : "l"(v.base));
+    v.base = static_cast<char *>(__cvta_global_to_generic(global));
+#endif
+}
+#endif
+
 SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cursor, size_t known,
                                      size_t size, int32_t axes, int64_t i, int64_t j, int64_t k) {
     const selv_spot_ spot = {v,

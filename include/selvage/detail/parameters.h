@@ -86,7 +86,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_ARRAY_SHORTEN_(access, qualifier, record, type, name) \
     selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
 #define SELV_ARRAY_ENTER_BOX_(access, qualifier, record, type, name) \
-    if (selv_copy_.name.many_boxes) selv_copy_.name = selv_view_of_box_(&selv_copy_.name, selv_own_.box);
+    selv_enter_box_(selv_copy_.name, selv_own_.box);
 #define SELV_ARRAY_FOLD_(...)
 #define SELV_ARRAY_FINISH_(...)
 #define SELV_ARRAY_ADD_(...)

@@ -25,8 +25,10 @@
 
 #include <selvage/exchange.h>
 
-/** Options for selv_plan_create_copy() and selv_array_redistribute(). All but `from_ghost` go by the target's
- * axes. */
+/**
+ * Options for selv_plan_create_copy() and selv_array_redistribute(). All but `from_ghost` are listed in the
+ * order of the target's axes.
+ */
 typedef struct selv_copy_options {
     /**
      * The target's axis a is the source's axis `axes[a]`. With {1, 0}, the target's cell (j, i) gets the
@@ -51,8 +53,7 @@ typedef struct selv_copy_options {
      * fixed, so the result does not depend on timing. Default: the source replaces it.
      */
     selv_op op;
-    /** If nonzero, the grids may differ in their extents, as when a window is cut out. Default: that is
-     * refused. */
+    /** If nonzero, the grids may differ in extent, as when a window is cut out. Default: that is refused. */
     int any_extent;
 } selv_copy_options;
 
@@ -85,7 +86,7 @@ SELV_API selv_status selv_plan_create_copy(const selv_grid *to, const selv_grid 
  *
  * @param count    up to half of SELV_MAX_EXCHANGE_ARRAYS
  * @param options  as for selv_exchange_create(), but without `reverse`. A pick names a pair, and has no
- * `sides`.
+ *                 `sides`.
  * @retval SELV_ERR_ARGUMENT  an array is not of its grid, or has too few ghost layers
  * @retval SELV_ERR_MISMATCH  the ranks gave different plans, records or options
  */

@@ -26,7 +26,8 @@
  * A forward exchange copies from owned cells to ghosts. A reverse exchange goes the other way, and
  * accumulates the ghosts into their owners.
  *
- * @see <selvage/grid.h>, <selvage/indices.h> for unstructured meshes, <selvage/swarm.h> for particles
+ * @see <selvage/grid.h>, <selvage/copy.h> for copies between grids, <selvage/indices.h> for unstructured
+ *      meshes, <selvage/swarm.h> for particles
  */
 #ifndef SELVAGE_EXCHANGE_H
 #define SELVAGE_EXCHANGE_H
@@ -83,6 +84,7 @@ typedef struct selv_halo_options {
      * If nonzero, the core extends to both ends of each periodic axis on which this rank owns all the cells,
      * so that the rim gets smaller. The rank fills the ghosts of such an axis by itself, in
      * selv_exchange_begin(). Launch the core after that call and on the same stream, where they are ready.
+     * With many boxes, the core extends to each end of a box whose ghosts all come from this rank.
      */
     int wide_core;
 } selv_halo_options;
@@ -91,8 +93,9 @@ typedef struct selv_halo_options {
 #define SELV_HALO(...) SELV_LITERAL_(selv_halo_options, __VA_ARGS__)
 
 /**
- * Create a plan that fills the ghost cells around each rank's box of a grid. Ghost cells beyond an edge of
- * the grid that is not periodic are never touched, and are left to the program's boundary conditions.
+ * Create a plan that fills the ghost cells around each box of a grid. Ghost cells that no box owns, such as
+ * those beyond an edge that is not periodic, are never touched. They are left to the program's boundary
+ * conditions.
  *
  * Collective, from one thread at a time. The caller destroys the plan with selv_plan_destroy(). A plan never
  * changes, so threads may share it.
@@ -115,8 +118,8 @@ SELV_API selv_status selv_plan_destroy(selv_plan *plan);
 /**
  * @name The ranges of a halo plan
  * Every call in this group is local and thread-safe, and its range is valid for as long as the plan is. For
- * NULL, for an index plan, and for an array that does not fit the plan's grid, it returns a range that a
- * launch refuses.
+ * NULL, for an index plan or a copy plan, and for an array that does not fit the plan's grid, it returns a
+ * range that a launch refuses.
  * @{
  */
 
@@ -133,8 +136,9 @@ SELV_API selv_range selv_plan_core(const selv_plan *plan);
 SELV_API selv_range selv_plan_rim(const selv_plan *plan);
 
 /**
- * Return the ghost cells, within the plan's widths, that lie outside the grid. No exchange fills them, so
- * this is the range for boundary conditions. For a staggered array use selv_plan_boundary_of() instead.
+ * Return the ghost cells, within the plan's widths, that lie outside the grid or in a gap between its boxes.
+ * No exchange fills them, so this is the range for boundary conditions. For a staggered array use
+ * selv_plan_boundary_of() instead.
  */
 SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
 
@@ -145,8 +149,9 @@ SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
 SELV_API selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array);
 
 /**
- * Return the ghost cells of a particular array that lie outside the grid. For a staggered array they begin
- * beyond the grid's last point. For any other the range equals selv_plan_boundary().
+ * Return the ghost cells of a particular array that no box owns. For a staggered array they begin beyond the
+ * grid's last point, and include the last points of a box that has a gap above it. For any other the range
+ * equals selv_plan_boundary().
  */
 SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array);
 
@@ -292,7 +297,8 @@ SELV_API selv_status selv_exchange_create(const selv_plan *plan, selv_array *con
  * Local, and queues no work. One thread per exchange.
  *
  * @param arrays  as many arrays as the exchange has. Each must have the record, shape and layout of the one
- *                that it replaces.
+ *                that it replaces. If that has many adopted boxes, they must lie at the same distances from
+ *                each other.
  * @retval SELV_ERR_ARGUMENT  an array differs from the one that it replaces, or belongs to a grid and lies
  *                            elsewhere in the global indices
  * @retval SELV_ERR_STATE     the exchange is in flight or broken, or its plan is a stale ghost plan

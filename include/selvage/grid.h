@@ -65,8 +65,8 @@ typedef struct selv_grid_options {
      */
     const selv_box *boxes;
     int64_t box_count; /**< The number of `boxes`, which may be 0. */
-    const int
-        *owners; /**< The rank that owns each of `boxes`. Default: the library balances their weights. */
+    /** The rank that owns each of `boxes`. Default: the library balances their weights. */
+    const int *owners;
     /**
      * The cost of each of `boxes`, in any unit. The library orders the boxes along a space-filling curve, and
      * cuts that into stretches of nearly equal weight. It cannot be combined with `owners`. Default: their
@@ -112,8 +112,8 @@ typedef struct selv_grid_info {
     int ranks[SELV_AXIS_SLOTS];  /**< The number of ranks along each axis. */
     int coords[SELV_AXIS_SLOTS]; /**< This rank's position in the process grid. */
     selv_box box;                /**< This rank's cells, in global indices. With many boxes it is all 0. */
-    int many_boxes;    /**< Whether the grid, or the one that it is coarsened from, was given `max_box` or
-                          `boxes`. */
+    /** Whether the grid, or the one that it is coarsened from, was given `max_box` or `boxes`. */
+    int many_boxes;
     int64_t box_count; /**< The boxes of all ranks. */
     int64_t own_boxes; /**< Those of this rank. It is 1 unless the grid has many boxes. */
 } selv_grid_info;
@@ -162,8 +162,7 @@ SELV_API selv_status selv_grid_destroy(selv_grid *grid);
 /** Describe a grid, and this rank's part of it. Local and thread-safe. */
 SELV_API selv_status selv_grid_query(const selv_grid *grid, selv_grid_info *info);
 
-/** Find the cells that any rank owns of a grid with one box a rank, in global indices. Local and thread-safe.
- */
+/** Find any rank's cells in global indices, in a grid with one box a rank. Local and thread-safe. */
 SELV_API selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *box);
 
 /**
@@ -204,7 +203,7 @@ SELV_API selv_status selv_range_of_box(selv_range range, int64_t box, selv_range
  *
  * @param options  as for selv_array_create(). `extent` may be left out, except with `adopt`. If it is given,
  *                 it must equal this rank's number of cells. With many boxes it is always left out, and so
- * are `structs` and `members`.
+ *                 are `structs` and `members`.
  */
 SELV_API selv_status selv_grid_array_create(const selv_grid *grid, const selv_array_options *options,
                                             selv_array **array);

@@ -82,8 +82,7 @@ typedef struct selv_swarm_info {
      * removed.
      */
     int64_t sent, received, dropped;
-    /** The coordinates of the corners of this rank's part of the grid. With many boxes, they bound them all.
-     */
+    /** The coordinates of the corners of this rank's box, or of the smallest box around all its boxes. */
     double lo[SELV_AXIS_SLOTS], hi[SELV_AXIS_SLOTS];
 } selv_swarm_info;
 

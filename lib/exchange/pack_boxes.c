@@ -54,16 +54,13 @@ static selvi_piece piece_of(const piece_lister *job, selvi_run part, const selvi
     return (selvi_piece){part, region->box[destination_of(job)], .target = region->index[destination_of(job)],
                          .group = row_of_boxes(plan, region, ours),
                          .transposes = plan->source && plan->copy.axis[0] && ours == SELVI_CELLS};
-};
 }
 
-/* If they combine, these are part of the unpacking, because each cell is accumulated by one thread of one
- * launch.
- */
+/* If they combine, these are part of the unpacking, so that one thread accumulates each cell. */
 static selv_status list_local(piece_lister *job, const selvi_item *item, const selvi_region *region) {
     const int to = destination_of(job);
-    const selvi_storage *const written = storage_of(job, item, region, to), *const read = storage_of(
-                                                                                job, item, region, !to);
+    const selvi_storage *const written = storage_of(job, item, region, to);
+    const selvi_storage *const read = storage_of(job, item, region, !to);
     job->bytes += selvi_box_volume(&region->box[to]) * item->run.count * selvi_type_size(item->run.type);
     SELVI_EACH_PART(part, item->run, written, read) {
         if (!selvi_storage_holds(written, part) || !selvi_storage_holds(read, part)) continue;

@@ -65,7 +65,7 @@ lib_libcore_la_SOURCES = \
 	lib/mpi/sparse.h lib/mpi/stall.c lib/mpi/stall.h lib/mpi/vendors.c lib/mpi/vendors.h lib/mpi/world.c \
 	lib/mpi/world.h \
 	lib/grid/box_tree.c lib/grid/box_tree.h lib/grid/cart.c lib/grid/cart.h lib/grid/grid.c lib/grid/grid.h \
-	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h lib/grid/box_list.c lib/grid/curve.c \
+	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h lib/grid/box_list.c lib/grid/cover.c lib/grid/cover.h lib/grid/curve.c \
 	lib/grid/curve.h lib/grid/own_boxes.c \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
 	lib/plan/copy.c lib/plan/pairs.c lib/plan/pairs.h lib/plan/ranges.c lib/plan/regions.c \

@@ -220,7 +220,7 @@ static cell particle_of(const random_grid *on, int64_t id) {
 static int box_of(const random_grid *on, const cell *particle) {
     return box_with(on,
                     (int64_t[]){(int64_t)particle->u[0], (int64_t)particle->u[1], (int64_t)particle->u[2]},
-                    (int[]){0, 0, 0});
+                    (int[]){0, 0, 0}, NULL);
 }
 
 static bool is_near_us(const random_grid *on, const double x[3], double distance) {

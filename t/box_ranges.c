@@ -22,7 +22,7 @@ static void max_box_cuts_evenly(void) {
         const selv_box_info box = box_numbered(grid, n);
         selv_box_info same = SELV_INIT(selv_box_info);
         const int64_t *const lo = box.cells.lo, *const hi = box.cells.hi;
-        expect((hi[0] - lo[0]) / 2 == 3 && hi[1] - lo[1] >= 3 && hi[1] - lo[1] <= 4 && hi[2] - lo[2] == 3);
+        expect((hi[0] - lo[0]) / 2 == 3 && hi[1] - lo[1] == (lo[1] < 8 ? 4 : 2) && hi[2] - lo[2] == 3);
         expect(!n || box.owner >= box_numbered(grid, n - 1).owner);
         for (int64_t c = 0; c < (hi[0] - lo[0]) * (hi[1] - lo[1]); c++)
             covered[lo[0] + c % (hi[0] - lo[0])][lo[1] + c / (hi[0] - lo[0])]++;
@@ -80,7 +80,7 @@ static void bad_boxes_are_named(void) {
     refused(GRID_OF(.boxes = boxes, .box_count = 2, .max_box = {2}), SELV_ERR_ARGUMENT,
             "both max_box and boxes");
     refused(GRID_OF(.ranks = {1}, .max_box = {2}), SELV_ERR_ARGUMENT, "both ranks and max_box");
-    refused(GRID_OF(.box_count = 2), SELV_ERR_ARGUMENT, "no boxes");
+    refused(GRID_OF(.box_count = 2), SELV_ERR_ARGUMENT, "need a list in options->boxes");
     refused(selv_grid_create(ctx, &SELV_GRID(.extent = {1 << 20, 1 << 20}, .max_box = {1, 1}), &grid),
             SELV_ERR_OVERFLOW, "2^31 boxes");
     if (ranks > 1)
@@ -99,27 +99,21 @@ typedef struct trial {
 /* The box that owns a point of the box `number`, by its local indices; or -1. */
 static int owner_at(const trial *it, int number, const int64_t local[3], const int staggered[3]) {
     int64_t place[3];
-    for (int a = 0; a < 3; a++) {
-        const int64_t extent = it->on.extent[a];
-        place[a] = it->on.boxes[number].cells.lo[a] + local[a];
-        if (it->on.periodic[a]) place[a] = (place[a] % extent + extent) % extent;
-    }
-    return box_with(&it->on, place, staggered);
+    for (int a = 0; a < 3; a++) place[a] = it->on.boxes[number].cells.lo[a] + local[a];
+    return box_with(&it->on, place, staggered, NULL);
 }
 
 typedef enum part { OWNED, STORED, CORE, BOUNDARY } part;
 
 static bool belongs_to(const trial *it, part which, int number, const int64_t at[3]) {
     const selv_box *const cells = &it->on.boxes[number].cells;
-    bool owned = true, core = true, reached = true;
+    bool core = true, reached = true;
     for (int a = 0; a < 3; a++) {
         const int64_t count = cells->hi[a] - cells->lo[a];
-        owned &= at[a] >= 0 && at[a] < count + (it->staggered[a] && !it->on.periodic[a] && count &&
-                                                cells->hi[a] == it->on.extent[a]);
         core &= at[a] >= it->halo.low[a] && at[a] < count - it->halo.high[a];
         reached &= at[a] >= -it->halo.low[a] && at[a] < count + it->staggered[a] + it->halo.high[a];
     }
-    return which == OWNED  ? owned
+    return which == OWNED  ? box_owns(&it->on, number, at, it->staggered)
            : which == CORE ? core
                            : which == STORED || (reached && owner_at(it, number, at, it->staggered) < 0);
 }
@@ -261,6 +255,48 @@ static void the_core_of_a_rank_alone_is_everything(void) {
     must(selv_plan_destroy(plan) | selv_grid_destroy(grid));
 }
 
+/* An L of three boxes with 4 x 4 cells has 65 nodes, and a patch alone has 25. */
+static void points_below_a_gap_have_an_owner(void) {
+    const selv_box boxes[] = {{{0, 0}, {4, 4}}, {{4, 0}, {8, 4}}, {{0, 4}, {4, 8}}, {{10, 10}, {14, 14}}};
+    const selv_array_options nodes =
+        SELV_ARRAY(.record = &selv_i32_record, .staggered = {1, 1}, .fill = &(int32_t){1});
+    selv_grid *grid = NULL;
+    selv_plan *plan = NULL;
+    selv_exchange *sum = NULL;
+    selv_array *shares =
+        array_on(SELV_GRID(.extent = {16, 16}, .boxes = boxes, .box_count = 4), nodes, &grid);
+    selv_array *const whole = array_on(SELV_GRID(.extent = {16, 16}), nodes, NULL), *patch = NULL;
+    selv_grid_info info = SELV_INIT(selv_grid_info);
+    expect(sum_of(shares, SELV_WHOLE) == 65 + 25);
+    must(selv_plan_create_halo(grid, NULL, &plan));
+    must(selv_exchange_create(plan, &shares, 1, &SELV_EXCHANGE(.reverse = SELV_OP_SUM), &sum));
+    must(selv_exchange_run(sum, stream));
+    must(selv_array_zero(whole, stream));
+    must(selv_array_redistribute(whole, shares, NULL, stream));
+    expect(sum_of(shares, SELV_WHOLE) == 100 && sum_of(whole, SELV_WHOLE) == 100);
+    must(selv_grid_query(grid, &info));
+    if (box_numbered(grid, 3).owner == rank) {
+        must(selv_array_box(shares, info.own_boxes - 1, &patch));
+        expect(selv_array_owned(patch).box.hi[0] == 5 && selv_array_owned(patch).box.hi[1] == 5);
+    }
+    must(selv_exchange_destroy(sum) | selv_plan_destroy(plan) | selv_grid_destroy(grid));
+    must(selv_array_release(patch) | selv_array_release(shares) | selv_array_release(whole));
+}
+
+static void a_field_of_one_box_is_no_table(void) {
+    const selv_array_options doubles = SELV_ARRAY(.record = &selv_f64_record, .name = "old");
+    selv_array *const field = array_on(SELV_GRID(.extent = {8, 4L * ranks}, .ranks = {1}), doubles, NULL);
+    selv_array *const boxes =
+        array_on(SELV_GRID(.extent = {8, 4L * ranks}, .max_box = {4, 2}), doubles, NULL);
+    const selv_status status = copy_field(stream, selv_array_owned(boxes), field, boxes);
+    if (backend_is("strict"))
+        refused(status ? status : selv_stream_synchronize(stream), SELV_ERR_BOUNDS,
+                "\"old\" is shared by all the boxes");
+    else
+        must(status);
+    must(selv_array_release(field) | selv_array_release(boxes));
+}
+
 static void tables_are_shared(void) {
     selv_array *const field = array_on(SELV_GRID(.extent = {8, 4L * ranks}, .max_box = {4, 2}),
                                        SELV_ARRAY(.record = &selv_f64_record), NULL),
@@ -313,6 +349,14 @@ static void boxes_have_to_correspond(void) {
         refused(stamp(stream, range, arrays[n], 0), SELV_ERR_ARGUMENT, "numbered or owned differently");
     refused(stamp(stream, selv_array_owned(arrays[5]), arrays[0], 0), SELV_ERR_ARGUMENT,
             "has many boxes, but the range names none");
+    selv_array *const columns =
+        array_on(SELV_GRID(.extent = {8L * ranks, 8L * ranks}, .max_box = {8}), doubles, NULL);
+    selv_array *const rows =
+        array_on(SELV_GRID(.extent = {8L * ranks, 8L * ranks}, .max_box = {0, 8}), doubles, NULL);
+    if (ranks > 1)
+        refused(copy_field(stream, selv_array_owned(rows), columns, rows), SELV_ERR_ARGUMENT,
+                "numbered or owned differently");
+    must(selv_array_release(columns) | selv_array_release(rows));
     range.box.hi[0] = 1;
     refused(stamp(stream, range, arrays[0], 0), SELV_ERR_ARGUMENT, "cannot be changed");
     for (size_t n = 0; n < LENGTH(arrays); n++) must(selv_array_release(arrays[n]));
@@ -321,7 +365,8 @@ static void boxes_have_to_correspond(void) {
 
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
-    test(max_box_cuts_evenly, "max_box cuts a grid into nearly equal boxes, and deals them out evenly");
+    test(max_box_cuts_evenly, "max_box cuts a grid into nearly equal boxes with even corners where it can, "
+                              "and deals them out evenly");
     test(weights_are_balanced, "weights are balanced to within one box, and a rank's boxes lie together");
     test(bad_boxes_are_named, "boxes that overlap or lie outside, and owners that do not exist, are named");
     test(ranges_have_their_cells, "the ranges of random grids have exactly their cells");
@@ -329,6 +374,9 @@ int main(int argc, char **argv) {
     test(kernels_give_what_one_box_gives,
          "a stencil and a reduction give what they give on one box, in each layout and in a graph");
     test(the_core_of_a_rank_alone_is_everything, "a wide core reaches the faces between a rank's own boxes");
+    test(points_below_a_gap_have_an_owner, "each node beside a gap is counted, summed and copied once");
+    test(a_field_of_one_box_is_no_table,
+         "strict refuses to read another grid's field at the local indices of many boxes");
     test(tables_are_shared,
          "an array of no grid is shared by all boxes, and strict refuses writes by local index");
     test(boxes_have_to_correspond, "the arrays of a launch need boxes that are numbered and owned alike");

@@ -31,7 +31,7 @@ static void random_boxes_are_found(void) {
             boxes[n] = random_box(&seed, axes, 6);
             selvi_box_tree_set(&tree, n, &boxes[n]);
         }
-        must(selvi_box_tree_build(&tree, (int64_t[]){SIDE, axes > 1 ? SIDE : 1, axes > 2 ? SIDE : 1}));
+        must(selvi_box_tree_build(&tree));
         for (int trial = 0; trial < 50; trial++) {
             const selv_box around = random_box(&seed, axes, 15);
             selvi_box_numbers found = {0};
@@ -56,11 +56,11 @@ static void nodes_are_compact(void) {
                       k = place / EDGE / EDGE;
         selvi_box_tree_set(&tree, n, &(selv_box){{3 * i, 3 * j, 3 * k}, {3 * i + 3, 3 * j + 3, 3 * k + 3}});
     }
-    must(selvi_box_tree_build(&tree, (int64_t[]){3L * EDGE, 3L * EDGE, 3L * EDGE}));
+    must(selvi_box_tree_build(&tree));
     for (int level = 1; level <= tree.top; level++) {
         int64_t volume = 0;
         for (int64_t node = 0; node < tree.count[level]; node++) {
-            const selv_box bounds = selvi_box_tree_box(&tree, selvi_box_tree_place(&tree, level, node));
+            const selv_box bounds = selvi_box_tree_box(&tree, tree.first[level] + node);
             volume += selvi_box_volume(&bounds);
         }
         expect(volume < 6L * 27 * COUNT);

@@ -90,13 +90,10 @@ static double combined(selv_op op, double old, double next) {
                                                                                     : old;
 }
 
-/* The local indices of a source box's points that land on a point of the target, along one axis of that. */
+/* The local indices of a source box's points that would land on a point of the target, along one axis of
+ * that. */
 static int sources_of(const problem *it, const selv_box *box, int a, int64_t place, int64_t found[16]) {
-    const random_grid *const from = &it->on[FROM];
-    const int own = it->axis[a], ghost = it->options.from_ghost[own];
-    const bool last =
-        it->staggered[TO][a] &&
-        (ghost || (!it->period[a] && !from->periodic[own] && box->hi[own] == from->extent[own]));
+    const int own = it->axis[a], ghost = it->options.from_ghost[own], last = it->staggered[TO][a];
     int count = 0;
     for (int64_t i = -ghost; box->lo[own] < box->hi[own] && i < box->hi[own] - box->lo[own] + last + ghost;
          i++) {
@@ -107,6 +104,9 @@ static int sources_of(const problem *it, const selv_box *box, int a, int64_t pla
 }
 
 static void receive(const problem *it, const int64_t place[3], element *value) {
+    const int *const ghost = it->options.from_ghost;
+    random_grid repeated = it->on[FROM];
+    for (int a = 0; a < 3; a++) repeated.periodic[it->axis[a]] |= it->period[a] != 0;
     for (int box = 0; box < it->on[FROM].count; box++) {
         int64_t found[3][16];
         selv_box all = {{0}, {0}};
@@ -116,6 +116,8 @@ static void receive(const problem *it, const int64_t place[3], element *value) {
             int64_t which[3], local[3];
             index_of(&all, n, which);
             for (int a = 0; a < 3; a++) local[it->axis[a]] = found[a][which[a]];
+            if (!(ghost[0] | ghost[1] | ghost[2]) && !box_owns(&repeated, box, local, it->staggered[FROM]))
+                continue;
             const element next = value_of(FROM, box, local);
             for (int c = 0; c < 2; c++) value->z[c] = combined(it->options.op, value->z[c], next.z[c]);
             if (!it->only_z) value->n = (int16_t)combined(it->options.op, value->n, next.n);
@@ -194,7 +196,7 @@ static void play(uint64_t trial) {
         if (!expect(holds_the_answer(&it, box))) fprintf(stderr, "# trial %d, box %d\n", (int)trial, box);
     }
     met_transposed += it.axis[0] && it.on[FROM].extent[0] > 8;
-    met_gaps += box_with(&it.on[FROM], (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}) < 0;
+    met_gaps += box_with(&it.on[FROM], (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}, NULL) < 0;
     met_ghosts += it.options.from_ghost[0];
     met_sums += it.options.op == SELV_OP_SUM;
     for (int side = 0; side < 2; side++) {
@@ -265,7 +267,7 @@ static void mistakes_are_refused(void) {
                       *plain = NULL;
     must(selv_array_create(ctx, &SELV_ARRAY(.record = &selv_f64_record, .extent = {8, 6}), &plain));
     refused(selv_array_redistribute(coarse, u, NULL, stream), SELV_ERR_ARGUMENT,
-            "to has 4 cells on axis 0, and from has 8");
+            "the target has 4 cells on axis 0, but the source has 8");
     refused(selv_array_redistribute(line, u, NULL, stream), SELV_ERR_ARGUMENT, "to has 1 axes");
     refused(selv_array_redistribute(ints, u, NULL, stream), SELV_ERR_ARGUMENT, "to holds selv_i32");
     refused(selv_array_redistribute(nodes, u, NULL, stream), SELV_ERR_ARGUMENT, "staggered");

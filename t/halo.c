@@ -37,7 +37,7 @@ static void note_features(const scenario *s) {
     }
     met[SEVERAL_BOXES] += grid.own_boxes > 1;
     met[NO_BOX] += !grid.own_boxes;
-    met[UNCOVERED_CELL] += box_with(&s->on, (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}) < 0;
+    met[UNCOVERED_CELL] += box_with(&s->on, (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}, NULL) < 0;
     met[PICKED] += s->pick_count > 0;
     met[REVERSED] += s->reverse != SELV_OP_REPLACE;
     met[MANY_ARRAYS] += s->count == MOST_ARRAYS;

@@ -39,8 +39,8 @@ typedef struct selv_copy_options {
     /** The ghost layers of the target that are written too, at both ends of each axis. Default: none. */
     int to_ghost[SELV_AXIS_SLOTS];
     /**
-     * The ghost layers of the source that are read too, as after a deposit. They need an `op`, since several
-     * of them lie on one cell. Default: none.
+     * The ghost layers of the source that are read too, as after a deposit. All points of a staggered box are
+     * then read, whoever owns them. It needs an `op`, since several values go to one cell. Default: none.
      */
     int from_ghost[SELV_AXIS_SLOTS];
     /**

@@ -144,14 +144,13 @@ SELV_API selv_range selv_plan_boundary(const selv_plan *plan);
 
 /**
  * Return the rim of a particular array. For a staggered array it includes the extra points that this rank
- * owns at the upper edge of the grid. For any other it equals selv_plan_rim().
+ * owns at the upper edge of the grid, or below a gap. For any other it equals selv_plan_rim().
  */
 SELV_API selv_range selv_plan_rim_of(const selv_plan *plan, const selv_array *array);
 
 /**
  * Return the ghost cells of a particular array that no box owns. For a staggered array they begin beyond the
- * grid's last point, and include the last points of a box that has a gap above it. For any other the range
- * equals selv_plan_boundary().
+ * last points of the boxes. For any other the range equals selv_plan_boundary().
  */
 SELV_API selv_range selv_plan_boundary_of(const selv_plan *plan, const selv_array *array);
 

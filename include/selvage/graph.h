@@ -19,8 +19,9 @@
  *
  * - Kernels and tasks, with any reductions into device, pinned or managed memory.
  * - selv_copy(), selv_fill(), selv_array_copy(), selv_array_copy_member(), selv_array_fill() and
- * selv_array_zero(), on memory that the device can access. The two ends of a copy may not overlap.
- * - selv_exchange_begin(), selv_exchange_end(), selv_exchange_run() and selv_allreduce().
+ *   selv_array_zero(), on memory that the device can access. The two ends of a copy may not overlap.
+ * - selv_exchange_begin(), selv_exchange_end(), selv_exchange_run(), selv_array_redistribute() and
+ *   selv_allreduce().
  *
  * Any other call that is given a recording stream fails with SELV_ERR_STATE. It leaves no trace in the graph,
  * and the recording goes on.

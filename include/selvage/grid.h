@@ -53,15 +53,16 @@ typedef struct selv_grid_options {
      */
     const selv_box *box;
     /**
-     * Cuts the grid into many boxes with at most so many cells on each axis, as equal as possible. An entry
-     * of 0 leaves its axis uncut. The boxes are numbered along a space-filling curve, and each rank gets an
-     * equal stretch of that. It replaces `ranks`, `splits` and `box`.
+     * Cuts the grid into many boxes with at most so many cells on each axis. They are nearly equal, and start
+     * on multiples of 2 or 4 if that divides both the entry and the extent. An entry of 0 leaves its axis
+     * uncut. The boxes are numbered along a space-filling curve, and each rank gets an equal stretch of that.
+     * It cannot be combined with `ranks`, `splits` or `box`.
      */
     int64_t max_box[SELV_AXIS_SLOTS];
     /**
      * The program's own list of many boxes in global indices, which is the same on all ranks, and is copied.
      * A box's number is its place in the list. The boxes must not overlap, but need not cover the grid. It
-     * replaces `ranks`, `splits`, `box` and `max_box`.
+     * cannot be combined with `ranks`, `splits`, `box` or `max_box`.
      */
     const selv_box *boxes;
     int64_t box_count; /**< The number of `boxes`, which may be 0. */
@@ -193,7 +194,8 @@ SELV_API selv_status selv_range_of_box(selv_range range, int64_t box, selv_range
  * On a staggered axis, a rank with n cells stores the n + 1 points from 0 to n, and its ghost layers lie
  * beyond those. The point n is the same as the point 0 of the next rank along the axis. That rank owns it,
  * and every forward exchange fills it like a ghost. A rank owns its point n only at the upper edge of an axis
- * that is not periodic. Each of many boxes is stored in the same way, and all lie in one allocation.
+ * that is not periodic. Each of many boxes is stored in the same way, and also owns those last points that
+ * have a gap above them. All boxes lie in one allocation.
  *
  * Local and thread-safe. The work is ordered on the stream in `options`, and without one the array is ready
  * when the call returns. The caller releases the array with selv_array_release().

@@ -173,3 +173,16 @@ void selvi_boxes_coalesce(selvi_boxes *boxes) {
         }
     }
 }
+
+selv_status selvi_boxes_subtract(selvi_boxes *boxes, size_t first, const selv_box *hole) {
+    for (size_t n = boxes->count; n-- > first;) {
+        selv_box shell[SELVI_SHELL_BOXES];
+        if (!selvi_boxes_overlap(&boxes->at[n], hole)) continue;
+        const int count = selvi_box_shell(&boxes->at[n], hole, shell);
+        boxes->at[n] = boxes->at[--boxes->count];
+        for (int s = 0; s < count; s++) {
+            if (SELVI_PUSH(boxes, shell[s])) return SELV_ERR_MEMORY;
+        }
+    }
+    return SELV_OK;
+}

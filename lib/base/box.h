@@ -43,6 +43,12 @@ static inline selv_box selvi_box_grown(selv_box box, const int low[SELV_MAX_AXES
     return box;
 }
 
+/* The points around a box's cells, on the axes with a bit in `staggered`. */
+static inline selv_box selvi_box_points(selv_box box, unsigned staggered) {
+    SELVI_EACH_AXIS(a) box.hi[a] += staggered >> a & 1;
+    return box;
+}
+
 /* The least box that holds both. */
 static inline selv_box selvi_box_hull(selv_box box, const selv_box *other) {
     SELVI_EACH_AXIS(a) {
@@ -58,6 +64,9 @@ bool selvi_box_contains(const selv_box *outer, const selv_box *inner);
 
 /* Cuts `outer` less `inner` into boxes, and counts them. */
 int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell[SELVI_SHELL_BOXES]);
+
+/* Takes `hole`, which is not empty, out of the boxes from `first` on. */
+selv_status selvi_boxes_subtract(selvi_boxes *boxes, size_t first, const selv_box *hole);
 
 /* Joins boxes that share a whole face, in one pass for each axis. */
 void selvi_boxes_coalesce(selvi_boxes *boxes);

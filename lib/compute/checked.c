@@ -37,19 +37,19 @@ selv_status selvi_check_pointers(const selv_call_ *call) {
     return SELV_OK;
 }
 
-bool selvi_call_shares_written(const selv_call_ *call, size_t parameter) {
+bool selvi_call_watches_indexing(const selv_call_ *call, size_t parameter) {
     const int access = call->kernel->parameters[parameter].access;
-    return call->range && call->range->many_ && selvi_context_checks(call->stream->context) &&
-           (access == SELV_ACCESS_OUT_ || access == SELV_ACCESS_INOUT_) &&
-           !selvi_call_array(call, parameter)->boxes;
+    if (!call->range || !call->range->many_ || !selvi_context_checks(call->stream->context)) return false;
+    const selv_array *const array = selvi_call_array(call, parameter);
+    return array && !array->boxes &&
+           (access == SELV_ACCESS_OUT_ || access == SELV_ACCESS_INOUT_ || array->footprint.set);
 }
 
 typedef struct signature {
     selv_context *context;
     const char *kernel;
     uint64_t launch;
-    uint32_t
-        shared[SELV_MOST_PARAMETERS_]; /* the label of each array that selvi_call_shares_written(); else 0 */
+    uint32_t shared[SELV_MOST_PARAMETERS_]; /* the label of each array whose indexing is watched; else 0 */
 } signature;
 
 /* An index that has always equalled one of the kernel's own is taken for that. */
@@ -85,7 +85,7 @@ selv_status selvi_stream_signature(const selv_call_ *call) {
     signature ours = {context, call->kernel->name, ++context->checks.launches, {0}};
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         if (selvi_call_array(call, p)) note_launch(selvi_call_array(call, p), ours.launch);
-        if (selvi_call_shares_written(call, p)) ours.shared[p] = selvi_call_array(call, p)->label.number;
+        if (selvi_call_watches_indexing(call, p)) ours.shared[p] = selvi_call_array(call, p)->label.number;
     }
     return selvi_stream_call(call->stream, "a check", sign_fault, &ours, sizeof ours);
 }

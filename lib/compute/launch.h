@@ -32,8 +32,9 @@ selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *ran
  * longer the call's, the caller frees them. */
 selv_status selvi_work_over_boxes(const selv_call_ *call, selvi_launch *launch);
 
-/* For a checking back end: whether the many boxes of the range share this array, and may write to it. */
-bool selvi_call_shares_written(const selv_call_ *call, size_t parameter);
+/* For a checking back end: whether the many boxes of the range share this array, although they may write to
+ * it or it is a field of another grid. */
+bool selvi_call_watches_indexing(const selv_call_ *call, size_t parameter);
 
 /* Fails if two of the boxes, which are not empty, overlap. Only a checking back end looks at a long list. */
 selv_status selvi_check_boxes_apart(const selv_context *context, const selv_box *boxes, size_t count);

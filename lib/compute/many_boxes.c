@@ -28,8 +28,9 @@ selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *ran
         if (!array || !array->boxes) continue;
         if (!range->many_)
             return SELVI_INVALID(
-                "%s (\"%s\") has many boxes, but the range names none; use selv_array_owned() or a plan's "
-                "range, or take one box with selv_array_box()",
+                "%s (\"%s\") has many boxes, but the range names none; use a range of that array or of its "
+                "halo plan, or "
+                "take its boxes with selv_array_box(), which a nested array can pass together",
                 name, array->name);
         if (!selvi_box_sets_correspond(array->footprint.set, range->many_))
             return SELVI_INVALID("the boxes of %s (\"%s\") are numbered or owned differently from those of "
@@ -75,7 +76,7 @@ static void point_to_boxes(const selv_call_ *call, bool on_gpu) {
         selv_view *const view = view_in(call->arguments, parameter);
         view->many_boxes = array->boxes != NULL;
         if (array->boxes) view->base = (char *)array->boxes->views[on_gpu];
-        if (selvi_call_shares_written(call, p)) view->watched = (uint8_t)(1 + p);
+        if (selvi_call_watches_indexing(call, p)) view->watched = (uint8_t)(1 + p);
     }
 }
 

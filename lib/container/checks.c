@@ -133,6 +133,6 @@ selv_status selvi_array_check_movable(const selv_array *array, long own_pins) {
     if (array->pins <= own_pins) return SELV_OK;
     return SELVI_FAIL(
         SELV_ERR_STATE,
-        "\"%s\" is in use by a slice, a nested or jagged array, an open MPI buffer, or an exchange in flight",
-        array->name);
+        "\"%s\" is in use by %s, a nested or jagged array, an open MPI buffer, or an exchange in flight",
+        array->name, array->boxes ? "an array from selv_array_box()" : "a slice");
 }

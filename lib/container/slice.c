@@ -46,6 +46,20 @@ selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array
     return SELVI_RESULT(selvi_array_publish(status, made, slice));
 }
 
+/* A box below a gap owns its last points too. An ordinary array can say so only if they make a box. */
+static selv_status footprint_of_box(const selv_array *array, size_t box, selvi_footprint *footprint) {
+    const selvi_box_set *const set = array->footprint.set;
+    selvi_boxes owned = {0};
+    *footprint = set->footprints[box];
+    if (!array->staggered) return SELV_OK;
+    const selv_range range = selv_array_owned(array);
+    const selv_status status = set->list(set, &range.rule_, box, &owned);
+    for (int a = 0; owned.count == 1 && a < SELV_MAX_AXES; a++)
+        footprint->owns_last_point[a] |= owned.at->hi[a] > footprint->cells[a];
+    free(owned.at);
+    return status;
+}
+
 selv_status selvi_array_box(const selv_array *array, size_t box, selv_array **one) {
     static const int64_t first_cell[SELV_MAX_AXES] = {0};
     selv_array *const whole = (selv_array *)array, *made = NULL;
@@ -53,8 +67,9 @@ selv_status selvi_array_box(const selv_array *array, size_t box, selv_array **on
     selv_array_options options = {
         .allocator = array->allocator, .name = array->name, .row_alignment = array->row_alignment};
     selvi_array_copy_shape(array, &options);
-    selv_status status = selvi_array_describe(array->context, &options,
-                                              &array->footprint.set->footprints[box], &array->element, &made);
+    selvi_footprint footprint;
+    selv_status status = footprint_of_box(array, box, &footprint);
+    if (!status) status = selvi_array_describe(array->context, &options, &footprint, &array->element, &made);
     if (!status) made->box = 1 + box;
     if (!status) status = share(made, whole, selvi_box_records(array, box), first_cell);
     return selvi_array_publish(status, made, one);

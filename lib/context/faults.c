@@ -66,7 +66,7 @@ static void describe(const selv_fault_ *fault, const char *name) {
         break;
     case SELV_FAULT_SHARED_:
         selvi_set_cause(
-            "\"%s\" is shared by all the boxes of the range, but is written by their local indices; "
+            "\"%s\" is shared by all the boxes of the range, but is accessed at their local indices; "
             "use SELV_GLOBAL(), or create it on the range's grid",
             name);
         break;

@@ -74,7 +74,8 @@ static selv_status check_apart(selv_array *const *arrays, size_t count, size_t s
 static selv_status check_pair(const selv_plan *plan, const selv_array *to, const selv_array *from) {
     SELVI_EACH_AXIS(a) {
         if ((to->staggered >> a & 1) != (from->staggered >> plan->copy.axis[a] & 1))
-            return SELVI_INVALID("only one of \"%s\" and \"%s\" is staggered on the target's axis %d",
+            return SELVI_INVALID("only one of the target (\"%s\") and the source (\"%s\") is staggered on "
+                                 "the target's axis %d",
                                  to->name, from->name, a);
     }
     return selvi_array_check_same_record(to, from);

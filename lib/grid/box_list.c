@@ -63,6 +63,22 @@ static selv_status balance(selvi_partition *partition, const double *weights) {
     return SELV_OK;
 }
 
+/* Negative if there are too many, in which case the ranks whose boxes overlap say so. */
+static int64_t missing_cells(const selvi_partition *partition) {
+    const selv_box domain = selvi_partition_domain(partition);
+    int64_t missing = selvi_box_volume(&domain);
+    for (int32_t n = 0; missing >= 0 && n < partition->count; n++) {
+        const selv_box box = selvi_partition_box(partition, n);
+        missing -= selvi_box_volume(&box);
+    }
+    return missing;
+}
+
+selv_status selvi_partition_index_list(selvi_partition *partition) {
+    partition->has_gaps = missing_cells(partition) > 0;
+    return selvi_box_tree_build(&partition->tree);
+}
+
 selv_status selvi_partition_read_list(selvi_partition *partition, const selv_grid_options *options) {
     if (options->box_count < 0 || options->box_count > SELVI_MOST_BOXES)
         return SELVI_FAIL(options->box_count < 0 ? SELV_ERR_ARGUMENT : SELV_ERR_OVERFLOW,
@@ -73,22 +89,18 @@ selv_status selvi_partition_read_list(selvi_partition *partition, const selv_gri
     if (!status) status = SELVI_NEW(partition->owners, (size_t)partition->count);
     for (int64_t n = 0; !status && n < partition->count; n++)
         status = read_box(partition, &options->boxes[n], n);
-    if (!status) status = selvi_box_tree_build(&partition->tree, partition->extent);
+    if (!status) status = selvi_partition_index_list(partition);
     if (status) return status;
     return options->owners ? read_owners(partition, options->owners) : balance(partition, options->weights);
 }
 
-/* If there are too many cells, the ranks whose boxes overlap say so. */
 selv_status selvi_partition_take_gathered(selvi_partition *partition, const selv_box *boxes) {
-    const selv_box domain = selvi_partition_domain(partition);
-    int64_t missing = selvi_box_volume(&domain);
-    for (int rank = 0; rank < partition->ranks; rank++) {
+    for (int rank = 0; rank < partition->ranks; rank++)
         selvi_box_tree_set(&partition->tree, rank, &boxes[rank]);
-        if (missing >= 0) missing -= selvi_box_volume(&boxes[rank]);
-    }
+    const int64_t missing = missing_cells(partition);
     if (missing > 0)
         return SELVI_INVALID("the ranks' boxes leave at least %" PRId64 " cells uncovered", missing);
-    return selvi_box_tree_build(&partition->tree, partition->extent);
+    return selvi_box_tree_build(&partition->tree);
 }
 
 static selv_status refuse_overlap(const selvi_partition *partition, int32_t one, int32_t other) {

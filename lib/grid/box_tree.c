@@ -32,9 +32,10 @@ void selvi_box_tree_set(selvi_box_tree *tree, int64_t number, const selv_box *bo
     tree->has_cells[number] = !selvi_box_empty(box);
 }
 
-selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t place) {
-    const int64_t *const corners = corners_of(tree, place);
+selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t number) {
+    const int64_t *const corners = corners_of(tree, number);
     selv_box box = {{0}, {0}};
+    SELV_UNROLL
     SELVI_EACH_AXIS(a) {
         box.lo[a] = a < tree->axes ? corners[a] : 0;
         box.hi[a] = a < tree->axes ? corners[tree->axes + a] : 1;
@@ -42,50 +43,91 @@ selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t place) {
     return box;
 }
 
+/* The place of a node in the tree's lists. That of a leaf is the number of its box. */
+static int64_t place_of(const selvi_box_tree *tree, int level, int64_t node) {
+    return level ? tree->first[level] + node : tree->order[node];
+}
+
+/* The node of the level below that follows the last child. The first is `node` * SELVI_TREE_FANOUT. */
+static int64_t end_of(const selvi_box_tree *tree, int level, int64_t node) {
+    return SELVI_MIN((node + 1) * SELVI_TREE_FANOUT, tree->count[level - 1]);
+}
+
+typedef struct plane {
+    int axis;
+    int64_t bit; /* of the indices above it; 0 if there is no plane */
+} plane;
+
+/* The coarsest that lies between corners which differ in these bits. */
+static plane plane_between(const int64_t differing[SELV_MAX_AXES]) {
+    plane found = {0, 0};
+    SELVI_EACH_AXIS(a) {
+        if (differing[a] && differing[a] >= found.bit)
+            found = (plane){a, INT64_C(1) << (63 - __builtin_clzll((uint64_t)differing[a]))};
+    }
+    return found;
+}
+
 typedef struct leaf {
-    uint64_t key;
+    int64_t lo[SELV_MAX_AXES];
     int32_t number;
 } leaf;
 
-static int by_key(const void *left, const void *right) {
-    const leaf *const a = left, *const b = right;
-    return a->key != b->key ? SELVI_ORDER(a->key, b->key) : SELVI_ORDER(a->number, b->number);
+static void sort_leaves(leaf *first, leaf *end) {
+    while (end - first > 1) {
+        int64_t differing[SELV_MAX_AXES] = {0};
+        for (const leaf *it = first; it < end; it++) {
+            SELV_UNROLL
+            SELVI_EACH_AXIS(a) differing[a] |= it->lo[a] ^ first->lo[a];
+        }
+        const plane cut = plane_between(differing);
+        leaf *above = first;
+        if (!cut.bit) return;
+        for (leaf *it = first; it < end; it++) {
+            const leaf next = *it;
+            *it = *above;
+            *above = next;
+            above += !(next.lo[cut.axis] & cut.bit);
+        }
+        sort_leaves(first, above);
+        first = above;
+    }
 }
 
-/* Each axis gives only the bits that its extent needs, so that they fit. */
-static uint64_t key_of(const int64_t *lo, int axes, const int64_t extent[SELV_MAX_AXES], int bits) {
-    uint64_t key = 0;
-    while (bits--) {
-        for (int a = axes - 1; a >= 0; a--) {
-            if ((extent[a] - 1) >> bits)
-                key = key << 1 | (uint64_t)(SELVI_MIN(lo[a], extent[a] - 1) >> bits & 1);
-        }
+int64_t selvi_box_tree_divide(const selvi_box_tree *tree, int64_t first, int64_t end) {
+    const int64_t *const low = corners_of(tree, tree->order[first]);
+    int64_t differing[SELV_MAX_AXES] = {0}, last = end - 1;
+    for (int a = 0; a < tree->axes; a++) differing[a] = low[a] ^ corners_of(tree, tree->order[last])[a];
+    const plane cut = plane_between(differing);
+    if (!cut.bit) return first + (end - first) / 2;
+    while (last - first > 1) {
+        const int64_t middle = first + (last - first) / 2;
+        *(corners_of(tree, tree->order[middle])[cut.axis] & cut.bit ? &last : &first) = middle;
     }
-    return key;
+    return last;
 }
 
 static void bound_node(selvi_box_tree *tree, int level, int64_t node) {
-    const int64_t first = node * SELVI_TREE_FANOUT, place = selvi_box_tree_place(tree, level, node);
-    selv_box bounds = selvi_box_tree_box(tree, selvi_box_tree_place(tree, level - 1, first));
-    bool has_cells = false;
-    for (int64_t child = first; child < selvi_box_tree_end(tree, level, node); child++) {
-        const int64_t below = selvi_box_tree_place(tree, level - 1, child);
-        const selv_box box = selvi_box_tree_box(tree, below);
-        bounds = selvi_box_hull(bounds, &box);
-        has_cells |= tree->has_cells[below];
+    const int64_t first = node * SELVI_TREE_FANOUT, place = place_of(tree, level, node);
+    int64_t *const lo = corners_of(tree, place), *const hi = lo + tree->axes;
+    for (int64_t child = first; child < end_of(tree, level, node); child++) {
+        const int64_t below = place_of(tree, level - 1, child), *const corners = corners_of(tree, below);
+        for (int a = 0; a < tree->axes; a++) {
+            lo[a] = child == first ? corners[a] : SELVI_MIN(lo[a], corners[a]);
+            hi[a] = SELVI_MAX(hi[a], corners[tree->axes + a]);
+        }
+        tree->has_cells[place] |= tree->has_cells[below];
     }
-    selvi_box_tree_set(tree, place, &bounds);
-    tree->has_cells[place] = has_cells;
 }
 
-selv_status selvi_box_tree_build(selvi_box_tree *tree, const int64_t extent[SELV_MAX_AXES]) {
+selv_status selvi_box_tree_build(selvi_box_tree *tree) {
     leaf *leaves = NULL;
-    int bits = 0;
     if (SELVI_NEW(leaves, (size_t)tree->count[0])) return SELV_ERR_MEMORY;
-    SELVI_EACH_AXIS(a) bits = SELVI_MAX(bits, (int)selvi_ceil_log2((uint64_t)extent[a]));
-    for (int32_t n = 0; n < tree->count[0]; n++)
-        leaves[n] = (leaf){key_of(corners_of(tree, n), tree->axes, extent, bits), n};
-    qsort(leaves, (size_t)tree->count[0], sizeof *leaves, by_key);
+    for (int32_t n = 0; n < tree->count[0]; n++) {
+        leaves[n].number = n;
+        for (int a = 0; a < tree->axes; a++) leaves[n].lo[a] = corners_of(tree, n)[a];
+    }
+    sort_leaves(leaves, leaves + tree->count[0]);
     for (int64_t n = 0; n < tree->count[0]; n++) tree->order[n] = leaves[n].number;
     free(leaves);
     for (int level = 1; level <= tree->top; level++) {
@@ -113,11 +155,10 @@ static bool meets(const search *it, int64_t place) {
 static selv_status visit(const search *it, int level, int64_t first, int64_t end) {
     selv_status status = SELV_OK;
     for (int64_t node = first; !status && node < end; node++) {
-        const int64_t place = selvi_box_tree_place(it->tree, level, node);
+        const int64_t place = place_of(it->tree, level, node);
         if (!meets(it, place)) continue;
-        status =
-            level ? visit(it, level - 1, node * SELVI_TREE_FANOUT, selvi_box_tree_end(it->tree, level, node))
-                  : SELVI_PUSH(it->found, (int32_t)place);
+        status = level ? visit(it, level - 1, node * SELVI_TREE_FANOUT, end_of(it->tree, level, node))
+                       : SELVI_PUSH(it->found, (int32_t)place);
     }
     return status;
 }

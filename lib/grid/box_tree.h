@@ -24,21 +24,15 @@ typedef struct selvi_box_tree {
 selv_status selvi_box_tree_init(selvi_box_tree *tree, int axes, int64_t count);
 void selvi_box_tree_set(selvi_box_tree *tree, int64_t number, const selv_box *box);
 
-/* The boxes lie between 0 and `extent`, whose product is at most SELVI_MAX_INDEX. */
-selv_status selvi_box_tree_build(selvi_box_tree *tree, const int64_t extent[SELV_MAX_AXES]);
+/* No box has a negative index. */
+selv_status selvi_box_tree_build(selvi_box_tree *tree);
 void selvi_box_tree_finish(selvi_box_tree *tree);
 
-/* The place of a node in the tree's lists. That of a leaf is the number of its box. */
-static inline int64_t selvi_box_tree_place(const selvi_box_tree *tree, int level, int64_t node) {
-    return level ? tree->first[level] + node : tree->order[node];
-}
+selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t number);
 
-/* The node of the level below that follows the last child. The first is `node` * SELVI_TREE_FANOUT. */
-static inline int64_t selvi_box_tree_end(const selvi_box_tree *tree, int level, int64_t node) {
-    return SELVI_MIN((node + 1) * SELVI_TREE_FANOUT, tree->count[level - 1]);
-}
-
-selv_box selvi_box_tree_box(const selvi_box_tree *tree, int64_t place);
+/* Divides two or more leaves that follow each other where the curve crosses its coarsest plane between them,
+ * and gives the first one beyond that. The two parts overlap less than the tree's own nodes do. */
+int64_t selvi_box_tree_divide(const selvi_box_tree *tree, int64_t first, int64_t end);
 
 /* Appends the boxes that overlap or touch `around`, in no order. */
 selv_status selvi_box_tree_find(const selvi_box_tree *tree, const selv_box *around, bool with_empty,

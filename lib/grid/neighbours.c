@@ -143,39 +143,3 @@ selv_status selvi_partition_find(const selvi_partition *partition, const selv_bo
     found->count = kept;
     return SELV_OK;
 }
-
-/* Takes `hole` out of the parts from `first` on. */
-static selv_status subtract(selvi_boxes *parts, size_t first, const selv_box *hole) {
-    for (size_t n = parts->count; n-- > first;) {
-        selv_box shell[SELVI_SHELL_BOXES];
-        if (!selvi_boxes_overlap(&parts->at[n], hole)) continue;
-        const int count = selvi_box_shell(&parts->at[n], hole, shell);
-        parts->at[n] = parts->at[--parts->count];
-        for (int s = 0; s < count; s++) {
-            if (SELVI_PUSH(parts, shell[s])) return SELV_ERR_MEMORY;
-        }
-    }
-    return SELV_OK;
-}
-
-selv_status selvi_partition_uncovered(const selvi_partition *partition, const selv_box *points,
-                                      unsigned staggered, int rank, selvi_boxes *parts) {
-    const size_t first = parts->count;
-    selvi_box_numbers found = {0};
-    if (selvi_box_empty(points)) return SELV_OK;
-    selv_status status = SELVI_PUSH(parts, *points);
-    if (!status) status = selvi_partition_find(partition, points, partition->period, false, &found);
-    SELVI_EACH(number, &found) {
-        if (rank != SELVI_ANY_RANK && selvi_partition_owner(partition, *number) != rank) continue;
-        const selv_box owned =
-            selvi_partition_points(partition, selvi_partition_box(partition, *number), staggered);
-        const selvi_shifts shifts = selvi_shifts_to(&owned, points, partition->period);
-        for (int64_t n = 0, shift[SELV_MAX_AXES]; !status && n < shifts.total; n++) {
-            selvi_shift_at(&shifts, n, shift);
-            const selv_box image = selvi_box_moved(owned, shift, 1);
-            status = subtract(parts, first, &image);
-        }
-    }
-    free(found.at);
-    return status;
-}

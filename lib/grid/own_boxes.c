@@ -1,4 +1,5 @@
 /* A rank's own boxes of a grid, and their core, rim and boundary. */
+#include "grid/cover.h"
 #include "grid/grid.h"
 
 selv_box selvi_core_of(const selvi_footprint *box, const int low[SELV_MAX_AXES],
@@ -42,35 +43,47 @@ static selv_status widen_core(const selv_grid *grid, const selvi_footprint *box,
     return status;
 }
 
+/* Appends the points that a box owns, less `core`. */
+static selv_status list_owned(const selv_grid *grid, size_t index, unsigned staggered, const selv_box *core,
+                              selvi_boxes *parts) {
+    const selv_box box = selvi_grid_own_box(grid, index);
+    const size_t first = parts->count;
+    const selv_status status =
+        selvi_partition_points(&grid->partition, &box, staggered, grid->partition.period, parts);
+    for (size_t n = first; n < parts->count; n++) parts->at[n] = selvi_box_moved(parts->at[n], box.lo, -1);
+    return status || selvi_box_empty(core) ? status : selvi_boxes_subtract(parts, first, core);
+}
+
 static selv_status list_cells(const selvi_box_set *set, const selv_range_rule_ *rule, size_t index,
                               selvi_boxes *parts) {
     const selv_grid *const grid = (const selv_grid *)set;
     const selvi_footprint *const box = &set->footprints[index];
     const unsigned staggered = (unsigned)rule->staggered;
-    const selv_box owned = selvi_footprint_owned(box, staggered),
-                   grown = selvi_footprint_grown(box, staggered, rule->low, rule->high);
-    if (rule->kind == SELVI_BOUNDARY)
-        return list_uncovered(grid, box, grown, staggered, SELVI_ANY_RANK, parts);
-    selv_box core = selvi_core_of(box, rule->low, rule->high), found[SELVI_SHELL_BOXES];
-    selv_status status = rule->kind == SELVI_WIDE_CORE || rule->kind == SELVI_WIDE_RIM
-                             ? widen_core(grid, box, rule, &core)
-                             : SELV_OK;
-    found[0] = rule->kind == SELVI_OWNED   ? owned
-               : rule->kind == SELVI_GROWN ? grown
-                                           : selvi_box_overlap(&core, &owned);
-    const int count = rule->kind == SELVI_RIM || rule->kind == SELVI_WIDE_RIM
-                          ? selvi_box_shell(&owned, &core, found)
-                          : !selvi_box_empty(found);
-    for (int n = 0; !status && n < count; n++) status = SELVI_PUSH(parts, found[n]);
-    return status;
+    const selv_box grown = selvi_footprint_grown(box, staggered, rule->low, rule->high);
+    const selv_box cells = selvi_footprint_owned(box, 0);
+    selv_box core = selvi_core_of(box, rule->low, rule->high);
+    if ((rule->kind == SELVI_WIDE_CORE || rule->kind == SELVI_WIDE_RIM) && widen_core(grid, box, rule, &core))
+        return SELV_ERR_MEMORY;
+    switch (rule->kind) {
+    case SELVI_OWNED: return list_owned(grid, index, staggered, &(selv_box){{0}, {0}}, parts);
+    case SELVI_GROWN: return selvi_box_empty(&grown) ? SELV_OK : SELVI_PUSH(parts, grown);
+    case SELVI_RIM:
+    case SELVI_WIDE_RIM: return list_owned(grid, index, staggered, &core, parts);
+    case SELVI_BOUNDARY: return list_uncovered(grid, box, grown, staggered, SELVI_ANY_RANK, parts);
+    default:
+        core = selvi_box_overlap(&core, &cells);
+        return selvi_box_empty(&core) ? SELV_OK : SELVI_PUSH(parts, core);
+    }
 }
 
 static int64_t common_divisor(int64_t a, int64_t b) {
     return b ? common_divisor(b, a % b) : a;
 }
 
-static uint64_t hash_boxes(const selv_grid *grid, const int64_t unit[SELV_MAX_AXES]) {
+static uint64_t hash_boxes(const selv_grid *grid, const int64_t extent[SELV_MAX_AXES],
+                           const int64_t unit[SELV_MAX_AXES]) {
     uint64_t hash = (uint64_t)grid->partition.count;
+    SELVI_EACH_AXIS(a) hash = selvi_mix(hash, extent[a] / unit[a]);
     for (size_t n = 0; n < grid->own.count; n++) {
         const selvi_footprint *const box = &grid->own.footprints[n];
         hash = selvi_mix(hash, grid->numbers.at[n]);
@@ -85,7 +98,7 @@ static void hash_own(selv_grid *grid) {
     selvi_box_set *const own = &grid->own;
     int64_t unit[SELV_MAX_AXES];
     SELVI_EACH_AXIS(a) unit[a] = 1;
-    own->places = hash_boxes(grid, unit);
+    own->places = hash_boxes(grid, unit, unit);
     SELVI_EACH_AXIS(a) {
         own->ancestry = selvi_mix(own->ancestry, partition->parts[a]);
         unit[a] = partition->extent[a];
@@ -93,7 +106,7 @@ static void hash_own(selv_grid *grid) {
             unit[a] = common_divisor(own->footprints[n].global[a],
                                      common_divisor(own->footprints[n].cells[a], unit[a]));
     }
-    own->proportions = hash_boxes(grid, unit);
+    own->proportions = hash_boxes(grid, partition->extent, unit);
     if (selvi_partition_is_list(partition)) own->ancestry = own->proportions;
 }
 

@@ -77,14 +77,21 @@ static selv_status choose_parts(selvi_partition *partition) {
     return SELV_OK;
 }
 
-static selv_status cut_axis(selvi_partition *partition, int a, const int64_t *splits) {
-    const int64_t extent = partition->extent[a];
+/* Many boxes start on multiples of 4 or 2 where they can, so that they coarsen exactly. */
+static int64_t unit_of(int64_t extent, int64_t max_box) {
+    return !max_box || (extent | max_box) % 2 ? 1 : (extent | max_box) % 4 ? 2 : 4;
+}
+
+static selv_status cut_axis(selvi_partition *partition, int a, const selv_grid_options *options) {
+    const int64_t extent = partition->extent[a], unit = unit_of(extent, options->max_box[a]);
+    const int64_t *const splits = options->splits[a];
     const int parts = partition->parts[a];
     if (SELVI_NEW(partition->cuts[a], (size_t)parts + 1)) return SELV_ERR_MEMORY;
     int64_t *const cuts = partition->cuts[a];
     bool valid = true;
     for (int p = 0; valid && p < parts; p++) {
-        const int64_t cells = splits ? splits[p] : extent / parts + (p < extent % parts);
+        const int64_t cells =
+            splits ? splits[p] : unit * (extent / unit / parts + (p < extent / unit % parts));
         valid = cells >= 0 && cells <= extent - cuts[p];
         cuts[p + 1] = valid ? cuts[p] + cells : 0;
     }
@@ -125,7 +132,8 @@ static selv_status choose_division(selvi_partition *partition, const selv_grid_o
         }
     }
     if (!options->boxes && (options->box_count || options->owners || options->weights))
-        return SELVI_INVALID("options gives box_count, owners or weights, but no boxes");
+        return SELVI_INVALID(
+            "options gives box_count, owners or weights, which need a list in options->boxes");
     partition->many_boxes = given[2] || options->boxes;
     if (options->box || options->boxes) memset(partition->parts, 0, sizeof partition->parts);
     return SELV_OK;
@@ -140,7 +148,7 @@ selv_status selvi_partition_init(selvi_partition *partition, const selv_grid_opt
     if (options->box) return read_own_box(partition, options->box, own);
     if (options->boxes) return selvi_partition_read_list(partition, options);
     status = partition->many_boxes ? count_parts(partition, options->max_box) : choose_parts(partition);
-    for (int a = 0; !status && a < SELV_MAX_AXES; a++) status = cut_axis(partition, a, options->splits[a]);
+    for (int a = 0; !status && a < SELV_MAX_AXES; a++) status = cut_axis(partition, a, options);
     return status;
 }
 
@@ -178,7 +186,7 @@ static selv_status coarsen_list(selvi_partition *coarse, const selvi_partition *
         }
         selvi_box_tree_set(&coarse->tree, n, &box);
     }
-    return selvi_box_tree_build(&coarse->tree, coarse->extent);
+    return selvi_partition_index_list(coarse);
 }
 
 selv_status selvi_partition_coarsen(selvi_partition *coarse, const selvi_partition *fine,

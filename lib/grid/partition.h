@@ -19,7 +19,8 @@ typedef struct selvi_partition {
     int *rank_at, *place_of;      /* NULL where each rank has the place of its own number */
     /* Or a list. */
     selvi_box_tree tree;
-    int *owners; /* with many boxes */
+    int *owners;   /* with many boxes */
+    bool has_gaps; /* some cells are in no box */
 } selvi_partition;
 
 static inline bool selvi_partition_is_list(const selvi_partition *partition) {
@@ -46,6 +47,9 @@ void selvi_partition_finish(selvi_partition *partition);
 selv_status selvi_partition_read_list(selvi_partition *partition, const selv_grid_options *options);
 selv_status selvi_partition_take_gathered(selvi_partition *partition, const selv_box *boxes);
 
+/* The last step for a list whose boxes are set. */
+selv_status selvi_partition_index_list(selvi_partition *partition);
+
 /* Fails if one of these boxes overlaps any other. */
 selv_status selvi_partition_check_apart(const selvi_partition *partition, const selvi_box_numbers *numbers);
 
@@ -69,24 +73,11 @@ static inline bool selvi_owns_last_point(const selvi_partition *partition, const
            box->lo[axis] < box->hi[axis];
 }
 
-/* The points that a box owns in an array that is staggered on the axes with a bit in `staggered`. */
-static inline selv_box selvi_partition_points(const selvi_partition *partition, selv_box box,
-                                              unsigned staggered) {
-    SELVI_EACH_AXIS(a) box.hi[a] += staggered >> a & 1 && selvi_owns_last_point(partition, &box, a);
-    return box;
-}
-
 /* Replaces the list by the boxes, in order, that overlap or touch `around`, or would if they were moved by
  * whole periods. Touching counts because an empty box has a position, and a staggered array has points there.
  */
 selv_status selvi_partition_find(const selvi_partition *partition, const selv_box *around,
                                  const int64_t period[SELV_MAX_AXES], bool with_empty,
                                  selvi_box_numbers *found);
-
-enum { SELVI_ANY_RANK = -1 };
-
-/* Appends the parts of `points` that no box of `rank` owns, nor a periodic image of one. */
-selv_status selvi_partition_uncovered(const selvi_partition *partition, const selv_box *points,
-                                      unsigned staggered, int rank, selvi_boxes *parts);
 
 #endif

@@ -39,23 +39,32 @@ static selv_status read_axis(selv_swarm *swarm, const selv_swarm_options *option
     return SELV_OK;
 }
 
-/* Writes a node and its descendants from `at` on, and gives their end. A list of no boxes gets one empty
- * node. */
-static int32_t write_nodes(const selv_swarm *swarm, int level, int64_t node, selvi_domain_node *nodes,
-                           int32_t at) {
-    const selvi_partition *const partition = &swarm->grid->partition;
-    const selvi_box_tree *const tree = &partition->tree;
-    const int64_t place = partition->count ? selvi_box_tree_place(tree, level, node) : 0;
-    int32_t end = at + 1;
-    nodes[at].rank = level || !partition->count ? -1 : selvi_partition_owner(partition, (int32_t)place);
-    if (partition->count && tree->has_cells[place]) {
-        const selv_box bounds = selvi_box_tree_box(tree, place);
-        selvi_domain_corners(swarm, &bounds, nodes[at].lo, nodes[at].hi);
-        for (int64_t child = node * SELVI_TREE_FANOUT; level && child < selvi_box_tree_end(tree, level, node);
-             child++)
-            end = write_nodes(swarm, level - 1, child, nodes, end);
+/* A box without cells has no position, and leaves its parent's bounds alone. */
+static void write_leaf(const selv_swarm *swarm, int32_t number, selvi_domain_node *node) {
+    const selv_box box = selvi_partition_box(&swarm->grid->partition, number);
+    node->rank = selvi_partition_owner(&swarm->grid->partition, number);
+    selvi_domain_corners(swarm, &box, node->lo, node->hi);
+    for (int a = 0; selvi_box_empty(&box) && a < SELV_MAX_AXES; a++) node->hi[a] = -(node->lo[a] = INFINITY);
+}
+
+/* Writes a binary tree over some of the grid's leaves, from the node `at` on. */
+static void write_nodes(const selv_swarm *swarm, int64_t first, int64_t end, selvi_domain_node *nodes,
+                        int32_t at) {
+    const selvi_box_tree *const tree = &swarm->grid->partition.tree;
+    selvi_domain_node *const node = &nodes[at];
+    node->end = (int32_t)(at + 2 * (end - first) - 1);
+    if (end - first == 1) {
+        write_leaf(swarm, tree->order[first], node);
+        return;
     }
-    return nodes[at].end = end;
+    const int64_t middle = selvi_box_tree_divide(tree, first, end);
+    write_nodes(swarm, first, middle, nodes, at + 1);
+    write_nodes(swarm, middle, end, nodes, node[1].end);
+    node->rank = -1;
+    SELVI_EACH_AXIS(a) {
+        node->lo[a] = SELVI_MIN(node[1].lo[a], nodes[node[1].end].lo[a]);
+        node->hi[a] = SELVI_MAX(node[1].hi[a], nodes[node[1].end].hi[a]);
+    }
 }
 
 static void write_lattice(const selv_swarm *swarm, double *table) {
@@ -71,14 +80,14 @@ static void write_lattice(const selv_swarm *swarm, double *table) {
     }
 }
 
+/* A list of no boxes gets one node of zeros, which ends the search. */
 static int64_t table_words(const selv_swarm *swarm) {
     const selvi_partition *const partition = &swarm->grid->partition;
-    const selvi_box_tree *const tree = &partition->tree;
     int64_t words = swarm->domain.mapped ? partition->count : 0;
     SELVI_EACH_AXIS(a) words += partition->parts[a];
-    return selvi_partition_is_list(partition)
-               ? (tree->first[tree->top] + 1) * (int64_t)(sizeof(selvi_domain_node) / sizeof(double))
-               : words;
+    return selvi_partition_is_list(partition) ? SELVI_MAX(2 * partition->count - 1, 1) *
+                                                    (int64_t)(sizeof(selvi_domain_node) / sizeof(double))
+                                              : words;
 }
 
 static selv_status upload_table(selv_swarm *swarm) {
@@ -89,7 +98,7 @@ static selv_status upload_table(selv_swarm *swarm) {
                                            swarm->on_host ? SELV_SPACE_HOST : SELV_SPACE_DEVICE);
     if (!status && !(table = selvi_calloc((size_t)table_words(swarm), sizeof(double))))
         status = SELV_ERR_MEMORY;
-    if (!status && selvi_partition_is_list(partition)) write_nodes(swarm, partition->tree.top, 0, table, 0);
+    if (!status && partition->tree.count[0]) write_nodes(swarm, 0, partition->count, table, 0);
     if (!status && !selvi_partition_is_list(partition)) write_lattice(swarm, table);
     if (!status)
         status = selvi_numbers_copy(&runner, table, table_words(swarm), "the parts of a grid", &swarm->table);
@@ -126,6 +135,8 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
         return SELVI_INVALID("options->grid is of another context");
     const selvi_partition *const partition = &options->grid->partition;
     selvi_domain *const domain = &swarm->domain;
+    if (partition->tree.count[0] > INT32_MAX / 2)
+        return SELVI_FAIL(SELV_ERR_OVERFLOW, "options->grid lists 2^30 boxes or more");
     swarm->grid = selvi_grid_retain(options->grid);
     *domain = (selvi_domain){.axes = partition->axes,
                              .drop_outside = options->drop_outside != 0,

@@ -3,6 +3,7 @@
 #include "plan/plan.h"
 
 #include "base/options.h"
+#include "grid/cover.h"
 
 /* A copy that repeats its source more often than this is surely a mistake. */
 enum { MOST_IMAGES = 1 << 20 };
@@ -36,25 +37,29 @@ static selv_box reach(const selvi_pair_search *search, selv_box box) {
     return selvi_box_grown(in_source(&plan->copy, &box), read, read);
 }
 
-/* Where the source repeats, its last point is its first again. Among ghost layers, a point that the box does
+/* Where the source repeats, its last point is its first again. With ghost layers, a point that the box does
  * not own is read like one of them. */
-static selv_box points_read(const selv_plan *plan, selv_box box, unsigned staggered) {
+static selv_status list_read(const selv_plan *plan, selv_box box, unsigned staggered, selvi_boxes *points) {
+    const selvi_partition *const source = &plan->source->partition;
     const selvi_copy_rule *const copy = &plan->copy;
+    int64_t period[SELV_MAX_AXES];
+    unsigned in_own_axes = 0;
+    bool with_ghosts = false;
     SELVI_EACH_AXIS(a) {
-        const int own = copy->axis[a];
-        box.hi[own] += staggered >> a & 1 &&
-                       (copy->from_ghost[own] ||
-                        (!copy->period[a] && selvi_owns_last_point(&plan->source->partition, &box, own)));
+        period[copy->axis[a]] = copy->period[a] ? copy->period[a] : source->period[copy->axis[a]];
+        in_own_axes |= (staggered >> a & 1) << copy->axis[a];
+        with_ghosts |= copy->from_ghost[a] != 0;
     }
-    box = selvi_box_grown(box, copy->from_ghost, copy->from_ghost);
-    return in_target(copy, &box);
+    if (!with_ghosts) return selvi_partition_points(source, &box, in_own_axes, period, points);
+    return SELVI_PUSH(
+        points, selvi_box_grown(selvi_box_points(box, in_own_axes), copy->from_ghost, copy->from_ghost));
 }
 
 static selv_status intersect(const selv_plan *plan, unsigned staggered, const selvi_region *boxes,
-                             SELV_UNUSED_ bool same, selvi_regions *regions) {
-    const selv_box read = points_read(plan, boxes->box[SELVI_CELLS], staggered);
-    selv_box written = selvi_box_grown(boxes->box[SELVI_GHOSTS], plan->low, plan->high);
-    SELVI_EACH_AXIS(a) written.hi[a] += staggered >> a & 1;
+                             const selv_box *points, SELV_UNUSED_ bool same, selvi_regions *regions) {
+    const selv_box read = in_target(&plan->copy, points);
+    const selv_box written =
+        selvi_box_grown(selvi_box_points(boxes->box[SELVI_GHOSTS], staggered), plan->low, plan->high);
     const selvi_shifts shifts = selvi_shifts_to(&read, &written, plan->copy.period);
     for (int64_t n = 0, shift[SELV_MAX_AXES]; n < shifts.total; n++) {
         selvi_region region = *boxes;
@@ -95,9 +100,11 @@ static selv_status read_axis(const selv_copy_options *options, int a, selv_plan 
     const int64_t extent = from->extent[copy->axis[a]];
     if (extent != to->extent[a] && !options->any_extent)
         return SELVI_INVALID(
-            "to has %" PRId64 " cells on axis %d, and from has %" PRId64
-            " on axis %d; coarsen the finer grid, give options->axes, or set options->any_extent",
-            to->extent[a], a, extent, copy->axis[a]);
+            "the target has %" PRId64 " cells on axis %d, but the source has %" PRId64 " on axis %d; %s",
+            to->extent[a], a, extent, copy->axis[a],
+            copy->axis[a] != a
+                ? "the target comes first, and its axis a is the source's axis options->axes[a]"
+                : "coarsen the finer grid, give options->axes, or for a window set options->any_extent");
     if (options->to_ghost[a] < 0 || options->from_ghost[a] < 0)
         return SELVI_INVALID("options has a negative number of ghost layers on axis %d", a);
     if (options->from_ghost[a] && !options->op)
@@ -137,8 +144,8 @@ static void state_facts(selv_plan *plan, selvi_facts *facts) {
         hash = selvi_mix(selvi_mix(selvi_mix(hash, copy->axis[a]), copy->shift[a]), copy->period[a]);
         hash = selvi_mix(selvi_mix(hash, copy->from_ghost[a]), plan->low[a]);
     }
-    selvi_fact_hashed(facts, "the grid to", plan->grid->hash);
-    selvi_fact_hashed(facts, "the grid from", plan->source->hash);
+    selvi_fact_hashed(facts, "the target's grid", plan->grid->hash);
+    selvi_fact_hashed(facts, "the source's grid", plan->source->hash);
     selvi_fact_hashed(facts, "the options", hash);
     plan->hash = selvi_mix(selvi_mix(hash, (int64_t)plan->grid->hash), (int64_t)plan->source->hash);
 }
@@ -156,6 +163,7 @@ static selv_status build(const selv_copy_options *options, selv_plan *plan, selv
     if (status) return status;
     state_facts(plan, facts);
     SELVI_EACH_AXIS(a) source_period[plan->copy.axis[a]] = plan->copy.period[a];
+    plan->list_read = list_read;
     plan->intersect = intersect;
     return selvi_plan_find_pairs(
         plan, (selvi_pair_search[]){[SELVI_CELLS] = {from, to, false, plan->copy.period, reach, plan},

@@ -6,6 +6,7 @@
 #include "plan/plan.h"
 
 #include "base/options.h"
+#include "grid/cover.h"
 
 /* A region's extent along one axis. */
 typedef struct interval {
@@ -21,21 +22,22 @@ static int64_t period_of(int64_t index, int64_t period) {
     return index >= 0 && index < period ? 0 : selvi_floor_div(index, period);
 }
 
-static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, const selv_box *holder,
-                                  const selv_box *owner, intervals *list) {
+/* `points` are some of those that the box of the cells owns. */
+static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, const selvi_region *boxes,
+                                  const selv_box *points, intervals *list) {
+    const selv_box *const holder = &boxes->box[SELVI_GHOSTS], *const owner = &boxes->box[SELVI_CELLS];
     const selvi_partition *const partition = &plan->grid->partition;
     const int64_t period = partition->extent[a], top = holder->hi[a] + staggered;
     const int64_t edges[] = {holder->lo[a] - plan->low[a], holder->lo[a], top, top + plan->high[a]};
-    const int64_t lo = owner->lo[a],
-                  hi = owner->hi[a] + (staggered && selvi_owns_last_point(partition, owner, a));
+    const int64_t lo = points->lo[a], hi = points->hi[a];
     for (int direction = -1; direction <= 1; direction++) {
         const int64_t from = edges[direction + 1], to = edges[direction + 2];
-        const int64_t first = partition->period[a] ? period_of(from, period) : 0;
+        const int64_t first = partition->period[a] ? period_of(from - (hi > period), period) : 0;
         const int64_t last = partition->period[a] ? period_of(to - 1, period) : 0;
         for (int64_t shift = first * period; shift <= last * period; shift += period) {
             const int64_t start = SELVI_MAX(from, lo + shift), end = SELVI_MIN(to, hi + shift);
-            const interval found = {direction, shift != 0, start - holder->lo[a], start - shift - lo,
-                                    end - start};
+            const interval found = {direction, shift != 0, start - holder->lo[a],
+                                    start - shift - owner->lo[a], end - start};
             if (start < end && SELVI_PUSH(list, found)) return SELV_ERR_MEMORY;
         }
     }
@@ -57,14 +59,13 @@ static selv_status add_region(const selv_plan *plan, const interval *const along
 }
 
 /* A region is one interval of each axis. */
-static selv_status intersect(const selv_plan *plan, unsigned staggered, const selvi_region *boxes, bool same,
-                             selvi_regions *regions) {
+static selv_status intersect(const selv_plan *plan, unsigned staggered, const selvi_region *boxes,
+                             const selv_box *points, bool same, selvi_regions *regions) {
     intervals all = {0};
     size_t first[SELV_MAX_AXES + 1] = {0}, count = 1; /* of each axis's part of the list; and of regions */
     selv_status status = SELV_OK;
     for (int a = 0; !status && a < SELV_MAX_AXES; a++) {
-        status = list_intervals(plan, a, staggered >> a & 1, &boxes->box[SELVI_GHOSTS],
-                                &boxes->box[SELVI_CELLS], &all);
+        status = list_intervals(plan, a, staggered >> a & 1, boxes, points, &all);
         first[a + 1] = all.count;
         count *= all.count - first[a];
     }
@@ -79,6 +80,11 @@ static selv_status intersect(const selv_plan *plan, unsigned staggered, const se
     }
     free(all.at);
     return status;
+}
+
+static selv_status list_read(const selv_plan *plan, selv_box box, unsigned staggered, selvi_boxes *points) {
+    return selvi_partition_points(&plan->grid->partition, &box, staggered, plan->grid->partition.period,
+                                  points);
 }
 
 static selv_box reach(const selvi_pair_search *search, selv_box box) {
@@ -123,6 +129,7 @@ static selv_status build(const selv_grid *grid, const selv_halo_options *options
         selvi_fact_on_axis(facts, "the high width", a, plan->high[a]);
         plan->hash = selvi_mix(selvi_mix(plan->hash, plan->low[a]), plan->high[a]);
     }
+    plan->list_read = list_read;
     plan->intersect = intersect;
     return selvi_plan_find_pairs(
         plan,

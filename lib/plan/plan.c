@@ -67,11 +67,13 @@ selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *arra
                                    const char *what) {
     if (!plan->grid) return check_listed(&plan->lists, array, what);
     const selvi_footprint *const ours = &(source ? plan->source : plan->grid)->footprint;
+    const char *const grid = !plan->source ? "" : source ? "source's " : "target's ";
     SELVI_EACH_AXIS(a) {
         const int needed = source ? plan->copy.from_ghost[a] : SELVI_MAX(plan->low[a], plan->high[a]);
         if (!array->boxes && !ours->set->many_boxes && array->footprint.cells[a] != ours->cells[a])
-            return SELVI_INVALID("%s has %" PRId64 " cells on axis %d, this rank's part of the grid %" PRId64,
-                                 what, array->footprint.cells[a], a, ours->cells[a]);
+            return SELVI_INVALID("%s has %" PRId64
+                                 " cells on axis %d, this rank's part of the %sgrid %" PRId64,
+                                 what, array->footprint.cells[a], a, grid, ours->cells[a]);
         if (array->ghost[a] < needed)
             return SELVI_INVALID("%s has %d ghost layer%s on axis %d, the plan needs %d", what,
                                  array->ghost[a], array->ghost[a] == 1 ? "" : "s", a, needed);

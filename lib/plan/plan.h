@@ -46,9 +46,13 @@ struct selv_plan {
     int low[SELV_MAX_AXES], high[SELV_MAX_AXES];
     selvi_box_pairs pairs[2]; /* in which our box has the cells, and in which it has the ghosts */
     SELVI_LIST(int) near;     /* their ranks, in order */
-    /* Appends the regions of two boxes, which `boxes` has in global indices. They may be the `same`. */
-    selv_status (*intersect)(const selv_plan *plan, unsigned staggered, const selvi_region *boxes, bool same,
-                             selvi_regions *regions);
+    /* Appends the points that are read of a box with cells, in global indices. `staggered` is that of the
+     * ghosts' array. */
+    selv_status (*list_read)(const selv_plan *plan, selv_box box, unsigned staggered, selvi_boxes *points);
+    /* Appends the regions of two boxes, which `boxes` has in global indices, for one part of those points.
+     * The boxes may be the `same`. */
+    selv_status (*intersect)(const selv_plan *plan, unsigned staggered, const selvi_region *boxes,
+                             const selv_box *points, bool same, selvi_regions *regions);
     selv_grid *source; /* NULL unless it copies from that grid */
     selvi_copy_rule copy;
     /* The rest is for a halo, and from `core` on for one box. */

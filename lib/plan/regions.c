@@ -25,6 +25,7 @@ selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int ra
     const selv_grid *const grids[] = {
         [SELVI_CELLS] = plan->source ? plan->source : plan->grid, [SELVI_GHOSTS] = plan->grid};
     const selvi_box_pairs *const pairs = &plan->pairs[side];
+    selvi_boxes points = {0};
     selv_status status = SELV_OK;
     regions->count = 0;
     for (size_t n = selvi_pairs_first(pairs, rank); !status && n < pairs->count && pairs->at[n].rank == rank;
@@ -35,7 +36,13 @@ selv_status selvi_plan_regions(const selv_plan *plan, unsigned staggered, int ra
         both.index[!side] = within ? (uint32_t)selvi_grid_index_of(grids[!side], pairs->at[n].theirs) : 0;
         both.box[!side] = within ? selvi_grid_own_box(grids[!side], both.index[!side])
                                  : selvi_partition_box(&grids[!side]->partition, pairs->at[n].theirs);
-        status = plan->intersect(plan, staggered, &both, within && both.index[0] == both.index[1], regions);
+        points.count = 0;
+        status = plan->list_read(plan, both.box[SELVI_CELLS], staggered, &points);
+        SELVI_EACH(part, &points) {
+            const bool same = within && both.index[0] == both.index[1];
+            if (!status) status = plan->intersect(plan, staggered, &both, part, same, regions);
+        }
     }
+    free(points.at);
     return status;
 }

@@ -19,3 +19,7 @@ SELV_KERNEL_2D(count_columns, (i, j), SELV_IN(selv_f64, field), SELV_INOUT(selv_
                SELV_ARG(int, local)) {
     SELV_ATOMIC_ADD(&SELV_AT1(counts, local ? i : SELV_GLOBAL(field, 0, i), value), 1);
 }
+
+SELV_KERNEL_2D(copy_field, (i, j), SELV_IN(selv_f64, from), SELV_OUT(selv_f64, to)) {
+    SELV_AT2(to, i, j, value) = SELV_AT2(from, i, j, value);
+}

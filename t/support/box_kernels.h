@@ -19,4 +19,6 @@ SELV_DECLARE_KERNEL(work_on_complex, SELV_INOUT(gauge, sites));
 SELV_DECLARE_KERNEL(count_columns, SELV_IN(selv_f64, field), SELV_INOUT(selv_i32, counts),
                     SELV_ARG(int, local));
 
+SELV_DECLARE_KERNEL(copy_field, SELV_IN(selv_f64, from), SELV_OUT(selv_f64, to));
+
 #endif

@@ -116,16 +116,36 @@ void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI
     expect(it->own_count == info.own_boxes);
 }
 
-int box_with(const random_grid *it, const int64_t point[3], const int staggered[3]) {
-    for (int n = 0; n < it->count; n++) {
-        bool inside = true;
-        for (int a = 0; a < 3; a++) {
-            const int64_t cell = point[a] - (staggered[a] && !it->periodic[a] && point[a] == it->extent[a]);
-            inside &= cell >= it->boxes[n].cells.lo[a] && cell < it->boxes[n].cells.hi[a];
+/* It tries the cells around the point, from the highest down. */
+int box_with(const random_grid *it, const int64_t point[3], const int staggered[3], int64_t local[3]) {
+    for (int below = 0; below < 8; below++) {
+        for (int n = 0; n < it->count; n++) {
+            const selv_box *const box = &it->boxes[n].cells;
+            bool inside = true;
+            for (int a = 0; inside && a < 3; a++) {
+                const int step = below >> a & 1;
+                int64_t cell = point[a] - step;
+                if (it->periodic[a]) cell = (cell % it->extent[a] + it->extent[a]) % it->extent[a];
+                inside = step <= staggered[a] && cell >= box->lo[a] && cell < box->hi[a];
+                if (local) local[a] = cell - box->lo[a] + step;
+            }
+            if (inside) return n;
         }
-        if (inside) return n;
+        if (!(staggered[0] | staggered[1] | staggered[2])) break;
     }
     return -1;
+}
+
+bool box_owns(const random_grid *it, int number, const int64_t local[3], const int staggered[3]) {
+    const selv_box *const box = &it->boxes[number].cells;
+    int64_t point[3], found[3];
+    bool inner = true;
+    for (int a = 0; a < 3; a++) {
+        point[a] = box->lo[a] + local[a];
+        if (local[a] < 0 || point[a] >= box->hi[a] + staggered[a]) return false;
+        inner &= point[a] < box->hi[a];
+    }
+    return inner || (box_with(it, point, staggered, found) == number && !memcmp(found, local, sizeof found));
 }
 
 size_t cells_of(const selv_box *box) {

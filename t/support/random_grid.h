@@ -24,8 +24,12 @@ random_grid random_shape(uint64_t *seed);
 /* Collective. The caller destroys the grid. */
 void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI_Comm comm);
 
-/* The number of the box that owns a point within the grid, or -1. */
-int box_with(const random_grid *it, const int64_t point[3], const int staggered[3]);
+/* The number of the box that owns a point or its periodic image, or -1. If `local` is not NULL, it gets the
+ * point's indices in that box. */
+int box_with(const random_grid *it, const int64_t point[3], const int staggered[3], int64_t local[3]);
+
+/* Whether a box owns the point at these local indices. */
+bool box_owns(const random_grid *it, int number, const int64_t local[3], const int staggered[3]);
 
 size_t cells_of(const selv_box *box);
 void index_of(const selv_box *box, size_t cell, int64_t index[3]);

@@ -10,21 +10,19 @@ typedef struct spot {
 
 static spot spot_at(const scenario *s, const subject *one, int r, const int64_t local[3]) {
     const selv_box *const box = &s->on.boxes[r].cells;
-    spot at = {r, {local[0], local[1], local[2]}, {0}, true, 0};
+    spot at = {r, {local[0], local[1], local[2]}, {0}, box_owns(&s->on, r, local, one->staggered), 0};
     int towards[3];
     bool linked = true;
     for (int a = 0; a < 3; a++) {
         const int64_t cells = box->hi[a] - box->lo[a], points = cells + one->staggered[a],
                       global = box->lo[a] + local[a];
-        const bool last = one->staggered[a] && !s->on.periodic[a] && cells && box->hi[a] == s->on.extent[a];
         at.global[a] =
             s->on.periodic[a] ? (global % s->on.extent[a] + s->on.extent[a]) % s->on.extent[a] : global;
-        at.owned &= local[a] >= 0 && local[a] < cells + last;
         towards[a] = local[a] < 0 ? -1 : local[a] >= points;
         linked &= local[a] >= -s->low[a] && local[a] < points + s->high[a];
         linked &= at.global[a] >= 0 && at.global[a] < s->on.extent[a] + one->staggered[a];
     }
-    if (linked && !at.owned && box_with(&s->on, at.global, one->staggered) >= 0)
+    if (linked && !at.owned && box_with(&s->on, at.global, one->staggered, NULL) >= 0)
         at.side = SELV_SIDE(towards[0], towards[1], towards[2]) & s->sides;
     return at;
 }
@@ -78,11 +76,9 @@ static void fold_box(const scenario *s, const subject *one, int ours, int r, uin
         int64_t index[3], target = 0;
         index_of(&theirs, cell, index);
         const spot ghost = spot_at(s, one, r, index);
-        for (int a = 2; a >= 0; a--) {
-            index[a] = ghost.global[a] - s->on.boxes[ours].cells.lo[a];
+        if (!ghost.side || box_with(&s->on, ghost.global, one->staggered, index) != ours) continue;
+        for (int a = 2; a >= 0; a--)
             target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
-        }
-        if (!ghost.side || !spot_at(s, one, ours, index).owned) continue;
         for (int n = 0; n < one->scalars; n++) {
             if (ghost.side & one->of[n].sides)
                 put(values + (size_t)target * one->record_size, &one->of[n], s->reverse,

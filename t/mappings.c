@@ -41,7 +41,7 @@ static void close_context(void) {
 }
 
 static void expect_halo(selv_transport near, selv_transport far, const char *words) {
-    ring r = ring_open(context, 400, ALL_AROUND, true);
+    ring r = ring_open(context, 40, ALL_AROUND, true);
     expect(ring_fills(&r, selv_context_stream(context)));
     for (size_t n = 0; n < 3; n++) {
         selv_peer_info peer = SELV_INIT(selv_peer_info);

@@ -118,20 +118,22 @@ void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI
 
 /* It tries the cells around the point, from the highest down. */
 int box_with(const random_grid *it, const int64_t point[3], const int staggered[3], int64_t local[3]) {
-    for (int below = 0; below < 8; below++) {
+    const int mask = staggered[0] + 2 * staggered[1] + 4 * staggered[2];
+    for (int below = 0; below <= mask; below++) {
+        int64_t cell[3];
+        if (below & ~mask) continue;
+        for (int a = 0; a < 3; a++) {
+            cell[a] = point[a] - (below >> a & 1);
+            while (it->periodic[a] && cell[a] < 0) cell[a] += it->extent[a];
+            while (it->periodic[a] && cell[a] >= it->extent[a]) cell[a] -= it->extent[a];
+        }
         for (int n = 0; n < it->count; n++) {
             const selv_box *const box = &it->boxes[n].cells;
             bool inside = true;
-            for (int a = 0; inside && a < 3; a++) {
-                const int step = below >> a & 1;
-                int64_t cell = point[a] - step;
-                if (it->periodic[a]) cell = (cell % it->extent[a] + it->extent[a]) % it->extent[a];
-                inside = step <= staggered[a] && cell >= box->lo[a] && cell < box->hi[a];
-                if (local) local[a] = cell - box->lo[a] + step;
-            }
+            for (int a = 0; a < 3; a++) inside &= (cell[a] >= box->lo[a]) & (cell[a] < box->hi[a]);
+            for (int a = 0; inside && local && a < 3; a++) local[a] = cell[a] - box->lo[a] + (below >> a & 1);
             if (inside) return n;
         }
-        if (!(staggered[0] | staggered[1] | staggered[2])) break;
     }
     return -1;
 }

@@ -63,28 +63,39 @@ static void put(char *element, const scalar *which, selv_op op, int64_t value) {
     }
 }
 
+/* Whether a box's index lands on a point of ours along one axis. */
+static bool may_mirror(const scenario *s, int ours, int r, int a, int64_t index) {
+    const selv_box *const box = &s->on.boxes[ours].cells;
+    const int64_t apart = s->on.boxes[r].cells.lo[a] + index - box->lo[a], extent = s->on.extent[a];
+    return (uint64_t)(s->on.periodic[a] ? (apart % extent + extent) % extent : apart) <=
+           (uint64_t)(box->hi[a] - box->lo[a]);
+}
+
+static void fold_point(const scenario *s, const subject *one, int ours, const spot *ghost, uint64_t round,
+                       const selv_box *stored, char *values) {
+    int64_t index[3], target = 0;
+    if (!ghost->side || box_with(&s->on, ghost->global, one->staggered, index) != ours) return;
+    for (int a = 2; a >= 0; a--) target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
+    for (int n = 0; n < one->scalars; n++) {
+        if (ghost->side & one->of[n].sides)
+            put(values + (size_t)target * one->record_size, &one->of[n], s->reverse,
+                value_of(ghost, false, n, round));
+    }
+}
+
 /* Folds each ghost of the box r that mirrors one of our cells into it. */
 static void fold_box(const scenario *s, const subject *one, int ours, int r, uint64_t round,
                      const selv_box *stored, char *values) {
-    selv_box theirs = {{0}, {0}};
-    for (int a = 0; a < 3; a++) {
-        theirs.lo[a] = -s->low[a];
-        theirs.hi[a] =
-            s->on.boxes[r].cells.hi[a] - s->on.boxes[r].cells.lo[a] + one->staggered[a] + s->high[a];
-    }
-    for (size_t cell = 0; cell < cells_of(&theirs); cell++) {
-        int64_t index[3], target = 0;
-        index_of(&theirs, cell, index);
-        const spot ghost = spot_at(s, one, r, index);
-        if (!ghost.side || box_with(&s->on, ghost.global, one->staggered, index) != ours) continue;
-        for (int a = 2; a >= 0; a--)
-            target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
-        for (int n = 0; n < one->scalars; n++) {
-            if (ghost.side & one->of[n].sides)
-                put(values + (size_t)target * one->record_size, &one->of[n], s->reverse,
-                    value_of(&ghost, false, n, round));
-        }
-    }
+    int64_t end[3];
+    for (int a = 0; a < 3; a++)
+        end[a] = s->on.boxes[r].cells.hi[a] - s->on.boxes[r].cells.lo[a] + one->staggered[a] + s->high[a];
+    for (int64_t k = -s->low[2]; k < end[2]; k++)
+        for (int64_t j = -s->low[1]; may_mirror(s, ours, r, 2, k) && j < end[1]; j++)
+            for (int64_t i = -s->low[0]; may_mirror(s, ours, r, 1, j) && i < end[0]; i++) {
+                if (!may_mirror(s, ours, r, 0, i)) continue;
+                const spot ghost = spot_at(s, one, r, (int64_t[]){i, j, k});
+                fold_point(s, one, ours, &ghost, round, stored, values);
+            }
 }
 
 char *scenario_values(const scenario *s, int array, int box, uint64_t round, bool after, size_t *cells) {

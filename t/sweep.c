@@ -375,10 +375,8 @@ int main(int argc, char **argv) {
     options = SELV_CONTEXT(.backend = "faulty");
     MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){0}, 0, &cart);
     test(memory, "a fault in contexts and allocators fails cleanly");
-    if (!getenv("SELV_GPU_AWARE_MPI")) {
-        test(arrays, "a fault in arrays leaves them as they were");
-        test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
-    }
+    test(arrays, "a fault in arrays leaves them as they were");
+    test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
     test(jagged_arrays, "a fault in jagged arrays leaves them as they were");
     test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");

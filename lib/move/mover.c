@@ -128,12 +128,19 @@ static bool is_sibling(const selvi_segment *it) {
                             next->from.offset - it->from.offset == next[1].from.offset - next->from.offset);
 }
 
+static int by_group(const void *left, const void *right) {
+    const selvi_nest *const a = left, *const b = right;
+    return a->group != b->group ? SELVI_ORDER(a->group, b->group)
+                                : SELVI_ORDER(a->first_operand, b->first_operand);
+}
+
 static selv_status build_table(const selvi_pieces *pieces, selv_op op, builder *table) {
     selvi_nests plan = {0};
     selv_status status = op ? selvi_nests_add_combined(&plan, pieces) : SELV_OK;
     for (size_t p = 0; !status && !op && p < pieces->count; p++)
         status = selvi_nests_add(&plan, &pieces->at[p].box, &(const selvi_piece *){&pieces->at[p]}, 1);
     if (!status) status = selvi_nests_pair(&plan);
+    if (!status && plan.nests.at) qsort(plan.nests.at, plan.nests.count, sizeof *plan.nests.at, by_group);
     for (size_t n = 0; !status && n < plan.nests.count; n++) {
         selvi_nest_operand *const operands = &plan.operands.at[plan.nests.at[n].first_operand];
         selvi_nest_simplify(&plan.nests.at[n], operands, op == SELV_OP_REPLACE);

@@ -12,7 +12,7 @@ typedef struct selvi_piece {
     selv_box box;
     selvi_slot_column to, from;
     uint32_t target; /* which of an array's many boxes it writes */
-    uint32_t group;  /* a GPU runs the pieces of a group side by side, and the groups in order */
+    uint32_t group;  /* the groups run in order, and on a GPU the pieces of one run side by side */
     bool transposes; /* the two sides have different fastest axes */
 } selvi_piece;
 

@@ -220,16 +220,18 @@ static selv_array *field_on(selv_grid_options options, selv_array_options like) 
     return field;
 }
 
-/* The extents are no multiples of a tile. The grids are gone, and the last copy is recorded. */
+/* The extents are no multiples of a tile, and large enough to fill a GPU. The grids are gone, and the last
+ * copy is recorded. */
 static void transpositions_come_back(void) {
-    const selv_box whole = {{0}, {37, 21, 19}};
+    const int64_t nx = selv_stream_native(stream) ? 97 : 37, ny = nx - 16, nz = nx - 18;
+    const selv_box whole = {{0}, {nx, ny, nz}};
     for (selv_layout layout = SELV_AOS; layout <= SELV_AOSOA; layout++) {
         const selv_array_options like = SELV_ARRAY(.record = &cell_record, .layout = layout);
-        selv_array *const x = field_on(SELV_GRID(.extent = {37, 21, 19}, .ranks = {1}), like),
-                          *const y = field_on(SELV_GRID(.extent = {21, 19, 37}, .ranks = {1}), like),
-                          *const z =
-                              field_on(SELV_GRID(.extent = {19, 21, 37}, .max_box = {0, 11, 20}), like),
-                          *const all = field_on(SELV_GRID(.extent = {37, 21, 19}, .boxes = &whole,
+        selv_array *const x = field_on(SELV_GRID(.extent = {nx, ny, nz}, .ranks = {1}), like),
+                          *const y = field_on(SELV_GRID(.extent = {ny, nz, nx}, .ranks = {1}), like),
+                          *const z = field_on(
+                              SELV_GRID(.extent = {nz, ny, nx}, .max_box = {0, ny / 2 + 1, 20}), like),
+                          *const all = field_on(SELV_GRID(.extent = {nx, ny, nz}, .boxes = &whole,
                                                           .box_count = 1, .owners = &(int){ranks - 1}),
                                                 like);
         selv_graph *graph = NULL;

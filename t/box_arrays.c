@@ -227,7 +227,7 @@ static bool is_near_us(const random_grid *on, const double x[3], double distance
     for (int box = 0; box < on->own_count; box++) {
         const selv_box *const cells = &on->boxes[on->own[box]].cells;
         bool near = cells_of(cells);
-        for (int a = 0; a < on->axes; a++)
+        for (int a = 0; a < 3 && a < on->axes; a++)
             near &= x[a] >= (double)cells->lo[a] - distance && x[a] <= (double)cells->hi[a] + distance;
         if (near) return true;
     }

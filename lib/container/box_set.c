@@ -44,7 +44,9 @@ void selvi_box_set_release(selvi_box_set *set) {
 
 selv_range selvi_box_set_range(const selvi_box_set *set, int kind, unsigned staggered,
                                const int low[SELV_MAX_AXES], const int high[SELV_MAX_AXES]) {
-    selv_range range = {.axes = set->axes, .many_ = (selvi_box_set *)set, .rule_ = {kind, (int)staggered}};
+    selv_range range = {.axes = set->axes,
+                        .many_ = (selvi_box_set *)set,
+                        .rule_ = {.kind = kind, .staggered = (int)staggered}};
     for (int a = 0; kind != SELVI_OWNED && a < SELV_MAX_AXES; a++) {
         range.rule_.low[a] = low[a];
         range.rule_.high[a] = high[a];

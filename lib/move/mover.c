@@ -141,7 +141,7 @@ static selv_status build_table(const selvi_pieces *pieces, selv_op op, builder *
         status = selvi_nests_add(&plan, &pieces->at[p].box, &(const selvi_piece *){&pieces->at[p]}, 1);
     if (!status) status = selvi_nests_pair(&plan);
     if (!status && plan.nests.at) qsort(plan.nests.at, plan.nests.count, sizeof *plan.nests.at, by_group);
-    for (size_t n = 0; !status && n < plan.nests.count; n++) {
+    for (size_t n = 0; !status && plan.nests.at && n < plan.nests.count; n++) {
         selvi_nest_operand *const operands = &plan.operands.at[plan.nests.at[n].first_operand];
         selvi_nest_simplify(&plan.nests.at[n], operands, op == SELV_OP_REPLACE);
         status = plan.nests.at[n].transposes ? add_tiled_nest(table, plan.nests.at[n], operands)

@@ -66,7 +66,7 @@ selv_status selvi_plan_check_current(const selv_plan *plan) {
 selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *array, bool source,
                                    const char *what) {
     if (!plan->grid) return check_listed(&plan->lists, array, what);
-    const selvi_footprint *const ours = &(source ? plan->source : plan->grid)->footprint;
+    const selvi_footprint *const ours = &(source && plan->source ? plan->source : plan->grid)->footprint;
     const char *const grid = !plan->source ? "" : source ? "source's " : "target's ";
     SELVI_EACH_AXIS(a) {
         const int needed = source ? plan->copy.from_ghost[a] : SELVI_MAX(plan->low[a], plan->high[a]);

@@ -30,12 +30,13 @@ AC_CHECK_HEADERS([valgrind/memcheck.h])
 SELV_COMPILER
 SELV_MPI
 SELV_HWLOC
+SELV_HDF5
 SELV_GPU
 SELV_PETSC
 SELV_PNG
 
 AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
-  ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\n"],
+  ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\nHDF5: ${selv_hdf5_summary%%:*}\\n"],
   [What selv_build_summary() gives.])
 
 AC_CONFIG_FILES([Makefile share/selvage.pc share/selvage-fortran.pc share/SelvageConfigVersion.cmake t/config.sh])
@@ -53,5 +54,6 @@ Selvage $PACKAGE_VERSION
   Fortran      $selv_fortran_summary
   OpenMP       $selv_openmp_summary
   hwloc        $selv_hwloc_summary
+  HDF5         $selv_hdf5_summary
   libpng       $selv_png_summary
 "])

@@ -79,6 +79,14 @@ LAYOUT_KERNELS += bench/layout_gpu.kernel.lo
 bench_layout_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
+BENCHMARKS += bench/io
+KERNEL_OBJECTS += bench/io_kernels.kernel.lo
+EXTRA_DIST += bench/io_kernels.c
+bench_io_SOURCES = bench/io.c bench/io_kernels.h bench/timing.h
+bench_io_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
+bench_io_LDADD = bench/io_kernels.kernel.lo $(PROGRAM_LIBS)
+bench_io_DEPENDENCIES = bench/io_kernels.kernel.lo libselvage.la
+
 BENCHMARKS += bench/place
 bench_place_SOURCES = bench/place.c bench/options.h bench/require.h bench/timing.h
 bench_place_LDADD = libselvage.la

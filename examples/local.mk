@@ -10,7 +10,7 @@ EXAMPLES += examples/mpi/lbm
 KERNEL_OBJECTS += examples/mpi/lbm_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/lbm_kernels.c
 examples_mpi_lbm_SOURCES = examples/common.h examples/mpi/lbm.c examples/mpi/lbm_kernels.h \
-	examples/mpi/picture.c examples/mpi/picture.h
+	examples/mpi/picture.c examples/mpi/picture.h examples/mpi/restart.h
 examples_mpi_lbm_CPPFLAGS = $(AM_CPPFLAGS) -include config.h
 examples_mpi_lbm_LDADD = examples/mpi/lbm_kernels.kernel.lo $(PNG_LIBS) $(PROGRAM_LIBS)
 examples_mpi_lbm_DEPENDENCIES = examples/mpi/lbm_kernels.kernel.lo libselvage.la
@@ -19,7 +19,7 @@ EXAMPLES += examples/mpi/md
 KERNEL_OBJECTS += examples/mpi/md_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/md_kernels.c
 examples_mpi_md_SOURCES = examples/common.h examples/mpi/md.c examples/mpi/md_input.c examples/mpi/md_input.h \
-	examples/mpi/md_kernels.h
+	examples/mpi/md_kernels.h examples/mpi/restart.h
 examples_mpi_md_LDADD = examples/mpi/md_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_md_DEPENDENCIES = examples/mpi/md_kernels.kernel.lo libselvage.la
 

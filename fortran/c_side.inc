@@ -25,6 +25,12 @@
         integer(c_int) :: reverse = 0, transport = 0, deferred = 0, buffer_self = 0, timed = 0
     end type
 
+    type, bind(c) :: raw_item
+        integer(c_int) :: distribution = 0
+        type(c_ptr) :: members = c_null_ptr
+        integer(c_size_t) :: member_count = 0
+    end type
+
     interface
         type(c_ptr) function c_error_message() bind(c, name="selv_error_message")
             import
@@ -215,5 +221,80 @@
         integer(c_int) function c_exchange_destroy(handle) bind(c, name="selv_exchange_destroy")
             import
             type(c_ptr), value :: handle
+        end function
+        integer(c_int) function c_file_create(context, path, file) bind(c, name="selv_file_create")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), intent(inout) :: file
+        end function
+        integer(c_int) function c_file_open(context, path, file) bind(c, name="selv_file_open")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), intent(inout) :: file
+        end function
+        integer(c_int) function c_file_close(handle) bind(c, name="selv_file_close")
+            import
+            type(c_ptr), value :: handle
+        end function
+        integer(c_int) function c_file_discard(handle) bind(c, name="selv_file_discard")
+            import
+            type(c_ptr), value :: handle
+        end function
+        integer(c_int) function c_file_find(file, name, axes, extent) bind(c, name="selv_fortran_find_")
+            import
+            type(c_ptr), value :: file
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int), intent(out) :: axes
+            integer(c_int64_t), intent(out) :: extent(*)
+        end function
+        integer(c_int) function c_file_write(file, name, array, options, stream) bind(c, name="selv_file_write")
+            import
+            type(c_ptr), value :: file, array, stream
+            character(kind=c_char), intent(in) :: name(*)
+            type(raw_item), intent(in) :: options
+        end function
+        integer(c_int) function c_file_write_numbers(file, name, scalar, values, n) bind(c, name="selv_file_write_numbers")
+            import
+            type(c_ptr), value :: file, values
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int), value :: scalar
+            integer(c_int64_t), value :: n
+        end function
+        integer(c_int) function c_file_read(file, name, array, options, stream) bind(c, name="selv_file_read")
+            import
+            type(c_ptr), value :: file, array, stream
+            character(kind=c_char), intent(in) :: name(*)
+            type(raw_item), intent(in) :: options
+        end function
+        integer(c_int) function c_file_read_numbers(file, name, scalar, values, n) bind(c, name="selv_file_read_numbers")
+            import
+            type(c_ptr), value :: file, values
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int), value :: scalar
+            integer(c_int64_t), value :: n
+        end function
+        integer(c_int) function c_file_write_text(file, name, text) bind(c, name="selv_file_write_text")
+            import
+            type(c_ptr), value :: file
+            character(kind=c_char), intent(in) :: name(*), text(*)
+        end function
+        integer(c_int) function c_file_read_text(file, name, text, bytes) bind(c, name="selv_file_read_text")
+            import
+            type(c_ptr), value :: file
+            character(kind=c_char), intent(in) :: name(*)
+            character(kind=c_char), intent(inout) :: text(*)
+            integer(c_size_t), value :: bytes
+        end function
+        integer(c_int) function c_vtk_write(path, arrays, n, origin, spacing, numbered, number, stream) &
+                bind(c, name="selv_fortran_vtk_")
+            import
+            character(kind=c_char), intent(in) :: path(*)
+            type(selv_array), intent(in) :: arrays(*)
+            integer(c_size_t), value :: n
+            real(c_double), intent(in) :: origin(*), spacing(*)
+            integer(c_int), value :: numbered, number
+            type(c_ptr), value :: stream
         end function
     end interface

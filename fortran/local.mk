@@ -1,6 +1,6 @@
 # The source is installed too, since a compiled module serves only the compiler that made it.
 FORTRAN_SOURCES = fortran/selvage.F90 fortran/arrays.inc fortran/c_side.inc fortran/contexts.inc fortran/exchanges.inc \
-	fortran/pointing.inc fortran/typed.inc
+	fortran/files.inc fortran/pointing.inc fortran/typed.inc
 fortrandir = $(pkgdatadir)/fortran
 dist_fortran_DATA = $(FORTRAN_SOURCES)
 

@@ -1,4 +1,4 @@
-! Selvage for Fortran 2018: GPU placement, allocators, grids, arrays and halo exchange.
+! Selvage for Fortran 2018: GPU placement, allocators, grids, arrays, halo exchange and checkpoints.
 !
 ! The procedures are in the included files, each with a comment. Unless that says otherwise, a procedure has the same
 ! contract as the C function of the same name, including ownership, stream order and thread safety. These are the
@@ -23,7 +23,8 @@ module selvage
     ! The statuses and the values of options. Each means the same as the C constant of that name.
     integer, parameter, public :: SELV_OK = 0, SELV_ERR_ARGUMENT = 1, SELV_ERR_STATE = 2, SELV_ERR_MEMORY = 3, &
         SELV_ERR_OVERFLOW = 4, SELV_ERR_MISMATCH = 5, SELV_ERR_UNAVAILABLE = 6, SELV_ERR_SETTING = 7, SELV_ERR_DEVICE = 8, &
-        SELV_ERR_MPI = 9, SELV_ERR_PEER = 10, SELV_ERR_BOUNDS = 11, SELV_ERR_COMPILE = 12, SELV_ERR_TIMEOUT = 13
+        SELV_ERR_MPI = 9, SELV_ERR_PEER = 10, SELV_ERR_BOUNDS = 11, SELV_ERR_COMPILE = 12, SELV_ERR_TIMEOUT = 13, &
+        SELV_ERR_FILE = 14, SELV_ERR_FORMAT = 15
     integer, parameter, public :: SELV_SPACE_HOST = 1, SELV_SPACE_PINNED = 2, SELV_SPACE_DEVICE = 3, SELV_SPACE_MANAGED = 4
     integer, parameter, public :: SELV_ALLOCATOR_POOL = 0, SELV_ALLOCATOR_PLAIN = 2
     integer, parameter, public :: SELV_TYPE_F32 = 1, SELV_TYPE_F64 = 2, SELV_TYPE_I32 = 5, SELV_TYPE_I64 = 6
@@ -33,6 +34,7 @@ module selvage
     integer, parameter, public :: SELV_TRANSPORT_AUTO = 0, SELV_TRANSPORT_SELF = 1, SELV_TRANSPORT_DIRECT = 2, &
         SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4, SELV_TRANSPORT_NCCL = 5
     integer, parameter, public :: SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2
+    integer, parameter, public :: SELV_REPLICATED = 1, SELV_PARTITIONED = 2
 
     ! The handles of Selvage's objects. The component `handle` is the C pointer, so C code can work on the same objects.
     type, bind(c), public :: selv_context
@@ -53,6 +55,9 @@ module selvage
     type, bind(c), public :: selv_plan
         type(c_ptr) :: handle = c_null_ptr
     end type
+    type, bind(c), public :: selv_file
+        type(c_ptr) :: handle = c_null_ptr
+    end type
     type, bind(c), public :: selv_exchange
         type(c_ptr) :: handle = c_null_ptr
     end type
@@ -70,7 +75,10 @@ module selvage
         selv_grid_create, selv_grid_create_cart, selv_grid_query, selv_grid_destroy, &
         selv_array_create, selv_grid_array_create, selv_array_adopt, selv_array_pointer, selv_array_copy, selv_array_release, &
         selv_plan_create_halo, selv_plan_destroy, selv_exchange_create, selv_exchange_rebind, selv_exchange_begin, &
-        selv_exchange_test, selv_exchange_end, selv_exchange_run, selv_exchange_tune, selv_exchange_destroy
+        selv_exchange_test, selv_exchange_end, selv_exchange_run, selv_exchange_tune, selv_exchange_destroy, &
+        selv_file_create, selv_file_open, selv_file_close, selv_file_discard, selv_file_find, selv_file_write, &
+        selv_file_read, selv_file_write_numbers, selv_file_read_numbers, selv_file_write_text, selv_file_read_text, &
+        selv_vtk_write
 
     ! Create a context for the ranks of a communicator, which may come from `use mpi` or from `use mpi_f08`.
     interface selv_context_create_mpi
@@ -101,6 +109,14 @@ module selvage
         module procedure point_i64_1, point_i64_2, point_i64_3, point_i64_4
     end interface
 
+! Write or read a scalar or an array of reals or integers of 32 or 64 bits. See typed.inc.
+    interface selv_file_write_numbers
+        module procedure write_f32, write_f64, write_i32, write_i64
+    end interface
+    interface selv_file_read_numbers
+        module procedure read_f32, read_f64, read_i32, read_i64
+    end interface
+
 #include "c_side.inc"
 
 contains
@@ -108,10 +124,13 @@ contains
 #include "contexts.inc"
 #include "arrays.inc"
 #include "exchanges.inc"
+#include "files.inc"
 
 #define SCALAR real(c_float)
 #define CODE SELV_TYPE_F32
 #define ADOPT adopt_f32
+#define WRITE_NUMBERS write_f32
+#define READ_NUMBERS read_f32
 #define POINT_1 point_f32_1
 #define POINT_2 point_f32_2
 #define POINT_3 point_f32_3
@@ -121,6 +140,8 @@ contains
 #define SCALAR real(c_double)
 #define CODE SELV_TYPE_F64
 #define ADOPT adopt_f64
+#define WRITE_NUMBERS write_f64
+#define READ_NUMBERS read_f64
 #define POINT_1 point_f64_1
 #define POINT_2 point_f64_2
 #define POINT_3 point_f64_3
@@ -130,6 +151,8 @@ contains
 #define SCALAR integer(c_int32_t)
 #define CODE SELV_TYPE_I32
 #define ADOPT adopt_i32
+#define WRITE_NUMBERS write_i32
+#define READ_NUMBERS read_i32
 #define POINT_1 point_i32_1
 #define POINT_2 point_i32_2
 #define POINT_3 point_i32_3
@@ -139,6 +162,8 @@ contains
 #define SCALAR integer(c_int64_t)
 #define CODE SELV_TYPE_I64
 #define ADOPT adopt_i64
+#define WRITE_NUMBERS write_i64
+#define READ_NUMBERS read_i64
 #define POINT_1 point_i64_1
 #define POINT_2 point_i64_2
 #define POINT_3 point_i64_3

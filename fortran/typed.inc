@@ -1,5 +1,5 @@
-! The specific procedures of selv_array_adopt and selv_array_pointer for one type. selvage.F90 includes this file once
-! for each type, with the names in capitals defined as macros. All of them are local.
+! The specific procedures of the generic interfaces, for one type. selvage.F90 includes this file once for each type,
+! with the names in capitals defined as macros. They are local unless they say otherwise.
 
     ! selv_array_adopt: create an array over this rank's cells of a grid that uses `memory` in place, without copying
     ! it. The caller releases it with selv_array_release.
@@ -54,6 +54,31 @@
         view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4)) => flat(::step)
     end function
 
+! selv_file_write_numbers: write a scalar, or all the elements of an array as one list. Collective, and all ranks
+    ! must give the same.
+    integer function WRITE_NUMBERS(file, name, values) result(status)
+        type(selv_file), intent(in) :: file
+        character(*), intent(in) :: name
+        SCALAR, target, contiguous, intent(in) :: values(..)
+        type(c_ptr) :: start
+        start = c_null_ptr
+        if (size(values, kind=c_int64_t) > 0) start = c_loc(values)
+        status = c_file_write_numbers(file%handle, c_text(name), CODE, start, size(values, kind=c_int64_t))
+    end function
+
+    ! selv_file_read_numbers: read them on all ranks, into as many numbers of the same type. Collective.
+    integer function READ_NUMBERS(file, name, values) result(status)
+        type(selv_file), intent(in) :: file
+        character(*), intent(in) :: name
+        SCALAR, target, contiguous, intent(inout) :: values(..)
+        type(c_ptr) :: start
+        start = c_null_ptr
+        if (size(values, kind=c_int64_t) > 0) start = c_loc(values)
+        status = c_file_read_numbers(file%handle, c_text(name), CODE, start, size(values, kind=c_int64_t))
+    end function
+
+#undef WRITE_NUMBERS
+#undef READ_NUMBERS
 #undef SCALAR
 #undef CODE
 #undef ADOPT

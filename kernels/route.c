@@ -191,12 +191,16 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
     return key >= 0 ? 1 : key == STAYS ? 0 : key;
 }
 
+SELV_INLINE void note_flaw(const selvi_route_job *job, int64_t i, int64_t key) {
+    if (key < WRAPS_IN_PLACE)
+        SELV_ATOMIC_MAX(&job->counts->error,
+                        (job->count - i) * SELVI_ROUTE_ERRORS + flawed(SELVI_NO_SUCH_RANK) - key);
+}
+
 SELV_INLINE void flag_leaver(const selvi_route_job *job, int64_t i) {
     const int64_t copies = visit(job, i, job->capacity);
     if (copies == WRAPS_IN_PLACE) wrap_in_place(job, i);
-    if (copies < WRAPS_IN_PLACE)
-        SELV_ATOMIC_MAX(&job->counts->error,
-                        (job->count - i) * SELVI_ROUTE_ERRORS + flawed(SELVI_NO_SUCH_RANK) - copies);
+    note_flaw(job, i, copies);
     if (copies <= 0) return;
     SELV_ATOMIC_ADD(&job->flags[i / SELVI_ROUTE_WORD], 1U << i % SELVI_ROUTE_WORD);
     SELV_ATOMIC_ADD(&job->places[i / SELVI_ROUTE_WORD], copies);
@@ -326,6 +330,14 @@ SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting leavers", GRAIN) 
     stretch->first = i;
 }
 
+SELVI_KERNEL(selvi_owners_work, selvi_route_job, "finding owners", GRAIN) {
+    double x[SELV_MAX_AXES];
+    load_position(&job->column, job->domain.axes, i, x);
+    const int64_t key = key_by_position(job, x);
+    note_flaw(job, i, key);
+    job->holes[i] = key < 0 ? job->rank : key;
+}
+
 SELVI_KERNEL(selvi_places_work, selvi_places_job, "placing arrivals", GRAIN) {
     if (i < job->arrivals) {
         job->to[i] = i < job->leavers ? job->holes[i] : job->count + i - job->leavers;
@@ -340,6 +352,7 @@ SELVI_KERNEL(selvi_places_work, selvi_places_job, "placing arrivals", GRAIN) {
 
 SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
     double x[SELV_MAX_AXES];
-    load_position(&job->column, job->domain.axes, job->index[i], x);
-    wrap_position(&job->column, &job->domain, job->index[i], x);
+    const int64_t particle = job->index ? job->index[i] : i;
+    load_position(&job->column, job->domain.axes, particle, x);
+    wrap_position(&job->column, &job->domain, particle, x);
 }

@@ -110,6 +110,10 @@ SELVI_DECLARE_WORK(selvi_flag_leavers_work, selvi_route_job);
 SELVI_DECLARE_WORK(selvi_list_leavers_work, selvi_route_job);
 SELVI_DECLARE_WORK(selvi_count_keys_work, selvi_route_job);
 
+/* Over the particles. Sets `holes` to each one's key, or to `rank` if it stays, and of `counts` only the
+ * error. */
+SELVI_DECLARE_WORK(selvi_owners_work, selvi_route_job);
+
 /* Restores the positions in the log. Over all the places of its lists. */
 SELVI_DECLARE_WORK(selvi_unwrap_work, selvi_route_job);
 
@@ -125,7 +129,7 @@ typedef struct selvi_places_job {
 } selvi_places_job;
 SELVI_DECLARE_WORK(selvi_places_work, selvi_places_job);
 
-/* Wraps the positions of the listed particles into the domain. */
+/* Wraps the positions of the listed particles into the domain. With a NULL list, it wraps all. */
 typedef struct selvi_wrap_job {
     selv_column column;
     selvi_domain domain;

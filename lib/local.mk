@@ -2,7 +2,7 @@ include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
 	include/selvage/backend.h include/selvage/base.h include/selvage/complex.h include/selvage/context.h \
-	include/selvage/copy.h include/selvage/exchange.h \
+	include/selvage/copy.h include/selvage/exchange.h include/selvage/file.h include/selvage/vtk.h \
 	include/selvage/gpu.h include/selvage/graph.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
 	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
@@ -13,13 +13,13 @@ detail_HEADERS = \
 	include/selvage/detail/parameters.h include/selvage/detail/tiles.h
 
 INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernels $(AM_CPPFLAGS) \
-	$(HWLOC_CPPFLAGS) $(GPU_CPPFLAGS)
+	$(HWLOC_CPPFLAGS) $(HDF5_CPPFLAGS) $(GPU_CPPFLAGS)
 
 # The objects form a library of their own so that tests can reach the symbols that libselvage hides.
 noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS) $(OBJECT_FLAVOUR)
 lib_libcore_la_CFLAGS = $(AM_CFLAGS) $(VISIBILITY_CFLAGS) $(OPENMP_CFLAGS)
-lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
+lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(HDF5_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
@@ -85,8 +85,19 @@ lib_libcore_la_SOURCES = \
 	lib/exchange/recorded.h lib/exchange/renewal.c lib/exchange/renewal.h lib/exchange/report.c lib/exchange/round.c \
 	lib/exchange/round.h lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
 	lib/particles/domain.c lib/particles/ghosts.c lib/particles/images.c lib/particles/migrate.c \
-	lib/particles/route.c lib/particles/swarm.c lib/particles/swarm.h lib/particles/undo.c \
+	lib/particles/owners.c lib/particles/route.c lib/particles/swarm.c lib/particles/swarm.h lib/particles/undo.c \
+	lib/io/arrays.c lib/io/catalog.c lib/io/checksum.c lib/io/checksum.h lib/io/file.c lib/io/file.h lib/io/item.c \
+	lib/io/jagged.c lib/io/level.c lib/io/level.h lib/io/members.c lib/io/members.h lib/io/metadata.h \
+	lib/io/output.c lib/io/output.h lib/io/particles.c lib/io/particles.h lib/io/parts.c lib/io/parts.h \
+	lib/io/raw.c lib/io/raw.h lib/io/read_item.c lib/io/staging.c lib/io/staging.h lib/io/swarm.c \
+	lib/io/transfer.c lib/io/transfer.h lib/io/two_phases.c lib/io/two_phases.h lib/io/values.c lib/io/vtk.c \
+	lib/io/vtk.h lib/io/vtk_grids.c lib/io/vtk_swarm.c lib/io/write_item.c \
 	lib/fortran/bridge.c lib/fortran/bridge.h
+if WITH_HDF5
+lib_libcore_la_SOURCES += lib/io/hdf5_calls.c lib/io/hdf5_calls.h lib/io/hdf5_read.c lib/io/hdf5_write.c
+else
+lib_libcore_la_SOURCES += lib/io/hdf5_absent.c
+endif
 
 EXTRA_DIST += kernels/allreduce.c kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
 	kernels/chunks.c kernels/transpose.c kernels/move.cu kernels/primitives.cu
@@ -103,6 +114,6 @@ endif
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
 # Named again, because libtool drops the run-time paths of a convenience library.
-libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
+libselvage_la_LIBADD = lib/libcore.la $(HWLOC_LIBS) $(HDF5_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 # The soname holds the release, because programs have to be recompiled for each.
 libselvage_la_LDFLAGS = -release $(PACKAGE_VERSION) -export-symbols-regex '^selv_' $(OPENMP_CFLAGS)

@@ -16,7 +16,7 @@ nothing() {
 }
 
 # The folders of lib/, from the lowest layer to the highest.
-layers='base backend memory place context move container compute mpi grid plan transport transfer exchange particles fortran'
+layers='base backend memory place context move container compute mpi grid plan transport transfer exchange particles io fortran'
 
 echo "$layers" | tr ' ' '\n' | sort >"$scratch/known"
 (cd "$top_srcdir/lib" && printf '%s\n' */) | tr -d / | sort | diff "$scratch/known" - >"$output"
@@ -40,6 +40,8 @@ includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE "^(lib/($with_mpi)
 nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"
+includes '(<hdf5|"io/hdf5)' lib include | grep -v '^lib/io/hdf5' >"$output"
+nothing "only lib/io/hdf5_* see HDF5"
 includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'common.h' >"$output"
 nothing "tools, examples and benchmarks use public headers only"
 
@@ -55,9 +57,9 @@ calls() {
         $(NF - 1) == "U" { used[file " " $NF] }
         END { for (use in used) { split(use, pair, " "); if (pair[2] in home) print pair[1], home[pair[2]] } }'
 }
-calls grid plan transport transfer exchange particles >"$scratch/calls"
+calls grid plan transport transfer exchange particles io >"$scratch/calls"
 grep -q 'create .*comm_state$' "$scratch/calls" && tsort "$scratch/calls" >"$output" 2>&1
-result $? "the files of the grid, the plans, the transports, the exchanges and the particles call in no circle"
+result $? "the files of the layers from lib/grid to lib/io call in no circle"
 
 if [ -f .libs/libselvage.so ]; then
     nm -D --defined-only .libs/libselvage.so | grep -v ' selv_' >"$output"

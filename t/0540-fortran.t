@@ -12,7 +12,7 @@ result $? "the module's constants are those of the headers"
 for backend in $backends; do
     [ "$backend" != worker ] || continue
     if [ -x examples/fortran/heat ]; then
-        program "$backend" 3 t/fortran
+        program "$backend" 3 t/fortran "$scratch"
         launch "$backend" 4 examples/fortran/heat && grep -q '^corner 0.006047$' "$output"
         result $? "$backend on 4: the example gives the exact decay"
     else

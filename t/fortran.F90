@@ -40,6 +40,8 @@ program fortran
     call report('adopted arrays, with components first or last, get their ghosts and fold them back')
     call decompositions()
     call report('grids follow a Cartesian communicator or the ranks'' own boxes')
+    call checkpoints()
+    call report('arrays, numbers and texts come back from a checkpoint, unless the build has no HDF5 and says so')
     call mistakes()
     call report('mistakes are refused with a message')
     call must(selv_plan_destroy(plan))
@@ -209,6 +211,60 @@ contains
         call must(selv_grid_query(other, lo, hi))
         call expect(all(lo == [ranks - me, 1] .and. hi == [ranks - me, 7]))
         call must(selv_grid_destroy(other))
+    end subroutine
+
+    subroutine checkpoints()
+        real(c_double), target :: before(n(1), n(2), n(3), 2), after(2, 0:n(1) + 1, n(2), n(3))
+        real(c_float) :: table(2, 3)
+        integer(c_int64_t), allocatable :: cells(:)
+        character(:), allocatable :: text
+        character(400) :: folder
+        type(selv_array) :: written, back, part
+        type(selv_file) :: file
+        integer :: step, i, status
+        call get_command_argument(1, folder)
+        status = selv_file_create(context, trim(folder) // '/fortran.h5   ', file)
+        if (status == SELV_ERR_UNAVAILABLE) then
+            call refused(status, SELV_ERR_UNAVAILABLE, '--with-hdf5')
+            return
+        end if
+        call must(status)
+        before = reshape([(1000 * me + i, i=1, size(before))], shape(before))
+        after = -1
+        table = reshape([1, 2, 3, 4, 5, 6], shape(table))
+        call must(selv_array_adopt(grid, before, [0, 0, 0], written, name='wind'))
+        call must(selv_array_adopt(grid, after, [1, 0, 0], back, layout=SELV_AOS))
+        call must(selv_array_create(context, SELV_TYPE_I32, [me + 1], part))
+        call must(selv_file_write(file, 'u', written, stream))
+        call must(selv_file_write(file, 'part', part, stream, SELV_PARTITIONED))
+        call must(selv_file_write_numbers(file, 'step', 17))
+        call must(selv_file_write_numbers(file, 'row', table(2, :)))
+        call must(selv_file_write_text(file, 'title', 'a first run  '))
+        call must(selv_file_close(file))
+        call must(selv_vtk_write(trim(folder) // '/fortran.vtkhdf', [written], stream, spacing=[0.5d0, 1d0, 2d0], number=3))
+        call must(selv_file_open(context, trim(folder) // '/fortran.h5', file))
+        call must(selv_file_find(file, 'u', cells))
+        call expect(size(cells) == 3 .and. all(cells == extent))
+        call must(selv_file_find(file, 'part', cells))
+        call expect(size(cells) == 1 .and. cells(1) == ranks * (ranks + 1) / 2)
+        call must(selv_file_read(file, 'u', back, stream))
+        call expect(all(nint(after(1, 1:n(1), :, :) - before(:, :, :, 1)) == 0) .and. all(nint(after(:, 0, :, :)) == -1))
+        call expect(all(nint(after(2, 1:n(1), :, :) - before(:, :, :, 2)) == 0))
+        step = 0
+        call must(selv_file_read_numbers(file, 'step', step))
+        call must(selv_file_read_numbers(file, 'row', table(1, :)))
+        call must(selv_file_read_text(file, 'title', text))
+        call expect(step == 17 .and. all(nint(table) == reshape([2, 2, 4, 4, 6, 6], shape(table))))
+        call expect(text == 'a first run' .and. len(text) == 11)
+        call refused(selv_file_read(file, 'part', part, stream), SELV_ERR_ARGUMENT, 'SELV_PARTITIONED')
+        call refused(selv_file_read_text(file, 'none', text), SELV_ERR_ARGUMENT, 'no item "none"')
+        call must(selv_file_close(file))
+        call must(selv_file_discard(file))
+        inquire (file=trim(folder) // '/fortran_000003.vtkhdf', size=i)
+        call expect(i > 16 * product(extent))
+        call must(selv_array_release(written))
+        call must(selv_array_release(back))
+        call must(selv_array_release(part))
     end subroutine
 
     subroutine mistakes()

@@ -75,7 +75,7 @@ t_mg_with_worker_DEPENDENCIES = t/libsupport.la $(examples_mpi_mg_DEPENDENCIES)
 # These look inside the library.
 check_PROGRAMS += t/strict t/place t/mover t/compile t/sweep t/devices t/vendors t/finalize t/runtime t/boxes
 # libtool drops the run-time paths of a convenience library, so its libraries are named again.
-INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la $(HWLOC_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
+INSIDE = t/support/with_worker.$(OBJEXT) t/libsupport.la lib/libcore.la $(HWLOC_LIBS) $(HDF5_LIBS) $(GPU_LIBS) $(MPI_LIBS) -lm
 t_strict_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_strict_LDADD = $(INSIDE)
 t_strict_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)

@@ -2,6 +2,7 @@
 #include "../common.h"
 #include "lbm_kernels.h"
 #include "picture.h"
+#include "restart.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,22 +10,24 @@
 
 static const char usage[] =
     "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
-    "           [--max-box M] [--graph]\n"
-    "  --size    the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
-    "  --steps   at least 1 (100)\n"
-    "  --axis    along which the vortex is extruded (z)\n"
-    "  --image   write the vorticity to a PNG file\n"
-    "  --max-box cut the cube into boxes of up to M^3 cells, in place of one for each rank\n"
-    "  --graph   record two steps once, and launch them as a graph";
+    "           [--max-box M] [--graph] [--checkpoint FILE] [--restart FILE] [--vtk FILE]\n"
+    "  --size        the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
+    "  --steps       at least 1 (100)\n"
+    "  --axis        along which the vortex is extruded (z)\n"
+    "  --image       write the vorticity to a PNG file\n"
+    "  --max-box     cut the cube into boxes of up to M^3 cells, in place of one for each rank\n"
+    "  --graph       record two steps once, and launch them as a graph\n" FILE_USAGE;
 
 static const char *const axes[] = {"x", "y", "z"};
 static const double tau = 0.8, speed = 0.02;
 
 typedef struct settings {
-    long size, steps, layout, axis;
+    long size, axis; /* negative until they are known */
+    long steps, layout;
     const char *image;
     bool graph;
     long max_box;
+    file_names files;
 } settings;
 
 typedef struct lattice {
@@ -35,17 +38,23 @@ typedef struct lattice {
     selv_exchange *halo;
     selv_array *now, *next;
     vortex flow;
+    selv_file *restart; /* or NULL */
+    long first_step;
     selv_graph *two_steps;         /* or NULL */
     const selv_array *graph_start; /* the array that the first of those reads */
 } lattice;
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {
-        {"size", required_argument, NULL, 'n'},   {"steps", required_argument, NULL, 's'},
-        {"layout", required_argument, NULL, 'l'}, {"axis", required_argument, NULL, 'a'},
-        {"image", required_argument, NULL, 'i'},  {"max-box", required_argument, NULL, 'b'},
-        {"graph", no_argument, NULL, 'g'},        STANDARD_OPTIONS};
-    settings given = {64, 100, SELV_SOA, 2, NULL, false, 0};
+    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
+                                            {"steps", required_argument, NULL, 's'},
+                                            {"layout", required_argument, NULL, 'l'},
+                                            {"axis", required_argument, NULL, 'a'},
+                                            {"image", required_argument, NULL, 'i'},
+                                            {"max-box", required_argument, NULL, 'b'},
+                                            {"graph", no_argument, NULL, 'g'},
+                                            FILE_OPTIONS,
+                                            STANDARD_OPTIONS};
+    settings given = {.size = -1, .axis = -1, .steps = 100, .layout = SELV_SOA};
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'n') given.size = number(optarg, 16384);
         if (option == 's') given.steps = number(optarg, 1000000000);
@@ -54,7 +63,10 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'i') given.image = optarg;
         if (option == 'b') given.max_box = max_box_named(optarg);
         if (option == 'g') given.graph = true;
-        if (given.size < 4 || given.steps < 1 || given.layout < 1 || given.axis < 0) stop(2, usage);
+        take_file_option(&given.files, option);
+        if ((option == 'n' && given.size < 4) || (option == 'a' && given.axis < 0) || given.steps < 1 ||
+            given.layout < 1)
+            stop(2, usage);
     }
     if (given.image && !can_write_pictures)
         stop(EXIT_FAILURE,
@@ -71,13 +83,26 @@ static selv_pick pick_of(int q) {
     return pick;
 }
 
+/* A checkpoint is asked for its settings before the arrays are made. */
+static void settle(lattice *lb, settings *given) {
+    check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &lb->context));
+    lb->stream = selv_context_stream(lb->context);
+    try_outputs(lb->context, &given->files);
+    if (given->files.restart) {
+        check_collective(selv_file_open(lb->context, given->files.restart, &lb->restart));
+        given->size = read_setting(lb->restart, "size", given->size, 16384);
+        given->axis = read_setting(lb->restart, "axis", given->axis, 2);
+        lb->first_step = read_number(lb->restart, "step", given->steps);
+    }
+    if (given->size < 0) given->size = 64;
+    if (given->axis < 0) given->axis = 2;
+}
+
 static void set_up(lattice *lb, const settings *given) {
     const int64_t n = given->size, most = given->max_box;
     selv_pick picks[DIRECTIONS - 1];
     for (int q = 1; q < DIRECTIONS; q++) picks[q - 1] = pick_of(q);
     lb->flow = (vortex){n, given->axis, speed, 2 * acos(-1) / (double)n};
-    check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &lb->context));
-    lb->stream = selv_context_stream(lb->context);
     /* With one box a rank, rows stay whole, because a rim across them is slow. Padding would double short
      * rows. */
     check_collective(selv_grid_create(lb->context,
@@ -85,7 +110,7 @@ static void set_up(lattice *lb, const settings *given) {
                                                  .max_box = {most, most, most}),
                                       &lb->grid));
     check(selv_grid_array_create(lb->grid,
-                                 &SELV_ARRAY(.record = &site_record, .ghost = {1, 1, 1},
+                                 &SELV_ARRAY(.record = &site_record, .name = "lattice", .ghost = {1, 1, 1},
                                              .layout = (selv_layout)given->layout,
                                              .row_alignment = most ? 0 : SELV_TILE),
                                  &lb->now));
@@ -166,6 +191,15 @@ static double energy_of(const lattice *lb, uint64_t *checksum) {
     return energy;
 }
 
+static void start_flow(const lattice *lb) {
+    if (!lb->restart) {
+        check(stir(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow));
+        return;
+    }
+    check_collective(selv_file_read(lb->restart, "lattice", lb->now, NULL, lb->stream));
+    check(selv_file_close(lb->restart));
+}
+
 static void run(lattice *lb, long steps) {
     enum { REPORTS = 10 };
     const double bandwidth = copy_bandwidth(lb), cells = pow((double)lb->flow.size, 3),
@@ -173,7 +207,7 @@ static void run(lattice *lb, long steps) {
     const long half = steps / 2;
     double seconds = 0, energy = 0, energy_at_half = 0;
     uint64_t checksum = 0;
-    check(stir(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow));
+    start_flow(lb);
     for (long report = 0, done = 0; report <= REPORTS; report++) {
         const long goal = steps * report / REPORTS;
         if (report && goal == done) continue;
@@ -183,15 +217,35 @@ static void run(lattice *lb, long steps) {
         seconds += settled_time(lb) - start;
         energy = energy_of(lb, &checksum);
         if (done == half) energy_at_half = energy;
-        if (world_rank() == 0) printf("step %ld energy %.9e\n", done, energy / cells);
+        if (world_rank() == 0) printf("step %ld energy %.9e\n", lb->first_step + done, energy / cells);
         fflush(stdout);
     }
     const double rate = log(energy_at_half / energy) / (double)(steps - half),
                  exact = 4 * (tau - 0.5) / 3 * k * k;
     const double updates = cells * (double)steps / seconds;
-    if (world_rank() == 0)
-        printf("mlups %.1f\nof_copy_bandwidth %.3f\ndecay_error %.6f\nchecksum %016" PRIx64 "\n",
-               updates / 1e6, updates * 2 * sizeof(site) / bandwidth, fabs(rate / exact - 1), checksum);
+    if (world_rank() == 0 && steps)
+        printf("mlups %.1f\nof_copy_bandwidth %.3f\ndecay_error %.6f\n", updates / 1e6,
+               updates * 2 * sizeof(site) / bandwidth, fabs(rate / exact - 1));
+    if (world_rank() == 0) printf("checksum %016" PRIx64 "\n", checksum);
+}
+
+/* Closing fails if any write has. */
+static void write_checkpoint(const lattice *lb, const settings *given) {
+    selv_file *file = NULL;
+    check_collective(selv_file_create(lb->context, given->files.checkpoint, &file));
+    selv_file_write(file, "lattice", lb->now, NULL, lb->stream);
+    write_number(file, "step", given->steps);
+    write_number(file, "size", given->size);
+    write_number(file, "axis", given->axis);
+    check_collective(selv_file_close(file));
+}
+
+static void write_vtk(const lattice *lb, const char *path) {
+    selv_array *fields[] = {lb->now, NULL};
+    check(selv_grid_array_create(lb->grid, &SELV_ARRAY(.record = &velocity_record), &fields[1]));
+    check(find_velocities(lb->stream, selv_array_owned(lb->now), lb->now, fields[1]));
+    check_collective(selv_vtk_write(path, fields, 2, NULL, lb->stream));
+    check(selv_array_release(fields[1]));
 }
 
 /* Each rank that has a part of the first plane adds it to zeros. */
@@ -236,9 +290,10 @@ static FILE *open_image(const char *path) {
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const settings given = read_arguments(argc, argv);
+    settings given = read_arguments(argc, argv);
     selv_context_info info = SELV_INIT(selv_context_info);
     lattice lb = {0};
+    settle(&lb, &given);
     set_up(&lb, &given);
     FILE *const image = given.image ? open_image(given.image) : NULL;
     check(selv_context_query(lb.context, &info));
@@ -246,7 +301,9 @@ int main(int argc, char **argv) {
         printf("Taylor-Green vortex along %s, %ld^3 cells in %s\nbackend %s (%s)\n", axes[given.axis],
                given.size, layout_names[given.layout], info.backend, info.reason);
     if (given.graph) record_steps(&lb);
-    run(&lb, given.steps);
+    run(&lb, given.steps - lb.first_step);
+    if (given.files.checkpoint) write_checkpoint(&lb, &given);
+    if (given.files.vtk) write_vtk(&lb, given.files.vtk);
     if (given.image) draw(&lb, image);
     tear_down(&lb);
     MPI_Finalize();

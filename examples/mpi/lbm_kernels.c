@@ -89,6 +89,13 @@ SELV_KERNEL_3D(survey, (i, j, k), SELV_IN(site, in), SELV_ARG(int64_t, size), SE
     }
 }
 
+SELV_KERNEL_3D(find_velocities, (i, j, k), SELV_IN(site, in), SELV_OUT(velocity, out)) {
+    const site s = SELV_LOAD3(site, in, i, j, k);
+    const moments m = moments_of(&s);
+    const velocity v = {{m.u[0], m.u[1], m.u[2]}};
+    SELV_STORE3(velocity, out, i, j, k, v);
+}
+
 SELV_KERNEL_3D(sample, (i, j, k), SELV_IN(site, in), SELV_ARG(vortex, flow), SELV_OUT(velocity, plane)) {
     if (GLOBAL_ON(in, flow.axis)) return;
     const site s = SELV_LOAD3(site, in, i, j, k);

@@ -35,6 +35,7 @@ SELV_DECLARE_KERNEL(stir, SELV_OUT(site, out), SELV_ARG(vortex, flow));
 SELV_DECLARE_KERNEL(stream_and_collide, SELV_IN(site, in), SELV_OUT(site, out), SELV_ARG(double, rate));
 SELV_DECLARE_KERNEL(survey, SELV_IN(site, in), SELV_ARG(int64_t, size), SELV_SUM(double, energy),
                     SELV_SUM(uint64_t, checksum));
+SELV_DECLARE_KERNEL(find_velocities, SELV_IN(site, in), SELV_OUT(velocity, out));
 /* Writes the velocities in the first of the vortex's planes, at their global indices. */
 SELV_DECLARE_KERNEL(sample, SELV_IN(site, in), SELV_ARG(vortex, flow), SELV_OUT(velocity, plane));
 

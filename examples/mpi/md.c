@@ -1,17 +1,19 @@
 /* Lennard-Jones molecular dynamics: the melt of LAMMPS's examples, and the energy of a configuration. */
 #include "../common.h"
 #include "md_input.h"
+#include "restart.h"
 
 #include <math.h>
 
 static const char usage[] =
     "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa] [--pairs half|full]\n"
+    "          [--checkpoint FILE] [--restart FILE] [--vtk FILE]\n"
     "       md --config FILE --cutoff R [--layout aos|soa|aosoa] [--pairs half|full]\n"
-    "  --pairs   whether a pair is listed with one of its atoms, or with both (full on a GPU, otherwise "
+    "  --pairs       whether a pair is listed with one of its atoms, or with both (full on a GPU, otherwise "
     "half)\n"
-    "  --cells   fcc cells of 4 atoms along each edge, from 1 to 4000 (10)\n"
-    "  --steps   with a row for every 50th and the last (250)\n"
-    "  --config  a line of 3 box edges, one of the count, then `index x y z` for each atom";
+    "  --cells       fcc cells of 4 atoms along each edge, from 1 to 4000 (10)\n"
+    "  --steps       with a row for every 50th and the last (250)\n"
+    "  --config      a line of 3 box edges, one of the count, then `index x y z` for each atom\n" FILE_USAGE;
 
 enum { REBUILD_EVERY = 20, REPORT_EVERY = 50, USUAL_PAIRS = 64, GPU_LANES = 4 };
 enum { ENERGY, VIRIAL, SQUARES, LISTED, SUMS };
@@ -20,8 +22,9 @@ static const double density = 0.8442, temperature = 3, melt_cutoff = 2.5, skin =
 
 typedef struct settings {
     bool melt;
-    long cells, steps, layout;
-    long full; /* or -1 for the default */
+    long steps, layout;
+    long cells, full; /* or -1 for the default */
+    file_names files;
     const char *config;
     double cutoff;
 } settings;
@@ -39,12 +42,16 @@ typedef struct fluid {
 } fluid;
 
 static settings read_arguments(int argc, char **argv) {
-    static const struct option options[] = {
-        {"melt", no_argument, NULL, 'm'},         {"cells", required_argument, NULL, 'n'},
-        {"steps", required_argument, NULL, 's'},  {"layout", required_argument, NULL, 'l'},
-        {"pairs", required_argument, NULL, 'p'},  {"config", required_argument, NULL, 'f'},
-        {"cutoff", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
-    settings given = {.cells = 10, .steps = 250, .layout = SELV_SOA, .full = -1};
+    static const struct option options[] = {{"melt", no_argument, NULL, 'm'},
+                                            {"cells", required_argument, NULL, 'n'},
+                                            {"steps", required_argument, NULL, 's'},
+                                            {"layout", required_argument, NULL, 'l'},
+                                            {"pairs", required_argument, NULL, 'p'},
+                                            {"config", required_argument, NULL, 'f'},
+                                            {"cutoff", required_argument, NULL, 'r'},
+                                            FILE_OPTIONS,
+                                            STANDARD_OPTIONS};
+    settings given = {.cells = -1, .steps = 250, .layout = SELV_SOA, .full = -1};
     bool dynamic = false;
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'm') given.melt = true;
@@ -55,20 +62,25 @@ static settings read_arguments(int argc, char **argv) {
             stop(2, usage);
         if (option == 'f') given.config = optarg;
         if (option == 'r' && (!read_real(optarg, &given.cutoff) || given.cutoff <= 0)) stop(2, usage);
-        dynamic |= option == 'n' || option == 's';
-        if (given.cells < 1 || given.steps < 0 || given.layout < 1) stop(2, usage);
+        take_file_option(&given.files, option);
+        dynamic |= option == 'n' || option == 's' || given.files.checkpoint || given.files.restart ||
+                   given.files.vtk;
+        if ((option == 'n' && given.cells < 1) || given.steps < 0 || given.layout < 1) stop(2, usage);
     }
     if (given.melt ? given.config || given.cutoff > 0 : !given.config || given.cutoff <= 0 || dynamic)
         stop(2, usage);
     return given;
 }
 
+static void open_context(fluid *md) {
+    check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
+    md->stream = selv_context_stream(md->context);
+}
+
 /* The atoms may start on any rank. */
 static void set_up(fluid *md, const settings *given, const selv_array_options *atoms, const double edges[3]) {
     enum { CELLS = 55440 }; /* which many counts of ranks divide */
     selv_grid *grid = NULL;
-    check_collective(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &md->context));
-    md->stream = selv_context_stream(md->context);
     const bool full = given->full < 0 ? selv_stream_native(md->stream) != NULL : given->full;
     md->way = (pairing){full ? GPU_LANES : 1, full};
     check_collective(selv_grid_create(
@@ -203,25 +215,56 @@ static void heat(const fluid *md, int64_t first, long cells, double spacing, dou
     check(rescale(md->stream, owned, md->atoms, drift, sqrt(temperature * (3 * count - 3) / sums[3])));
 }
 
-static void melt(const settings *given) {
-    const int64_t total = 4 * given->cells * given->cells * given->cells;
+static double spacing_of_cells(void) {
+    return pow(4 / density, 1.0 / 3);
+}
+
+/* Makes the crystal, or reads the atoms of a checkpoint. Returns the step that they are at. */
+static long start_melt(fluid *md, settings *given) {
+    selv_file *restart = NULL;
+    if (given->files.restart) check_collective(selv_file_open(md->context, given->files.restart, &restart));
+    if (restart) given->cells = read_setting(restart, "cells", given->cells, 4000);
+    if (given->cells < 0) given->cells = 10;
+    const long step = restart ? read_number(restart, "step", given->steps) : 0;
+    const int64_t total = restart ? 0 : 4 * given->cells * given->cells * given->cells;
     const int64_t first = total * world_rank() / world_size(),
                   end = total * (world_rank() + 1) / world_size();
-    const double count = (double)total, spacing = pow(4 / density, 1.0 / 3),
-                 edge = (double)given->cells * spacing;
-    fluid md = {.cutoff = melt_cutoff, .reach = melt_cutoff + skin};
-    double sums[SUMS] = {0};
-    set_up(&md, given,
+    const double edge = (double)given->cells * spacing_of_cells();
+    set_up(md, given,
            &SELV_ARRAY(.record = &atom_record, .extent = {end - first}, .layout = (selv_layout)given->layout),
            (double[]){edge, edge, edge});
-    heat(&md, first, given->cells, spacing, count);
+    if (restart)
+        check_collective(selv_file_read_swarm(restart, "atoms", md->swarm, NULL, md->stream));
+    else
+        heat(md, first, given->cells, spacing_of_cells(), (double)total);
+    check(selv_file_close(restart));
+    return step;
+}
+
+/* Closing fails if any write has. */
+static void write_checkpoint(const fluid *md, const settings *given) {
+    selv_file *file = NULL;
+    check_collective(selv_file_create(md->context, given->files.checkpoint, &file));
+    selv_file_write_swarm(file, "atoms", md->swarm, NULL, md->stream);
+    write_number(file, "step", given->steps);
+    write_number(file, "cells", given->cells);
+    check_collective(selv_file_close(file));
+}
+
+static void melt(settings *given) {
+    fluid md = {.cutoff = melt_cutoff, .reach = melt_cutoff + skin};
+    double sums[SUMS] = {0};
+    open_context(&md);
+    try_outputs(md.context, &given->files);
+    const long first = start_melt(&md, given);
+    const double count = 4 * pow((double)given->cells, 3), edge = (double)given->cells * spacing_of_cells();
     rebuild(&md);
     compute_forces(&md);
     check(selv_stream_synchronize(md.stream));
     if (!world_rank()) puts("step T E_pair E_total P");
     const double start = MPI_Wtime();
-    for (long number = 0; number <= given->steps; number++) {
-        if (number) step(&md, number);
+    for (long number = first; number <= given->steps; number++) {
+        if (number > first) step(&md, number);
         if (number % REPORT_EVERY && number < given->steps) continue;
         add_up(&md, sums);
         if (!world_rank())
@@ -231,7 +274,9 @@ static void melt(const settings *given) {
     }
     if (!world_rank())
         printf("atoms %.0f\npairs %.0f\natom_steps_per_second %.4g\n", count, sums[LISTED],
-               count * (double)given->steps / (MPI_Wtime() - start));
+               count * (double)(given->steps - first) / (MPI_Wtime() - start));
+    if (given->files.checkpoint) write_checkpoint(&md, given);
+    if (given->files.vtk) check_collective(selv_vtk_write_swarm(given->files.vtk, md.swarm, NULL, md.stream));
     tear_down(&md);
 }
 
@@ -245,6 +290,7 @@ static void weigh(const settings *given) {
     if (!good) free(read.atoms);
     if (!good) stop(EXIT_FAILURE, read.error);
     MPI_Bcast(read.edges, 3, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    open_context(&md);
     set_up(&md, given,
            &SELV_ARRAY(.record = &atom_record, .extent = {read.count}, .layout = (selv_layout)given->layout,
                        .structs = read.atoms),
@@ -261,8 +307,11 @@ static void weigh(const settings *given) {
 int main(int argc, char **argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const settings given = read_arguments(argc, argv);
-    (given.melt ? melt : weigh)(&given);
+    settings given = read_arguments(argc, argv);
+    if (given.melt)
+        melt(&given);
+    else
+        weigh(&given);
     MPI_Finalize();
     return 0;
 }

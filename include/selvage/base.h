@@ -128,7 +128,9 @@ typedef enum selv_status {
     SELV_ERR_PEER = 10,       /**< Another rank failed during an exchange or a transfer. */
     SELV_ERR_BOUNDS = 11,     /**< The `strict` back end or -DSELV_CHECK_BOUNDS found a wrong access. */
     SELV_ERR_COMPILE = 12,    /**< A kernel did not compile at run time. */
-    SELV_ERR_TIMEOUT = 13     /**< With SELV_CHECK set, a neighbouring rank took too long. */
+    SELV_ERR_TIMEOUT = 13,    /**< With SELV_CHECK set, a neighbouring rank took too long. */
+    SELV_ERR_FILE = 14,       /**< The system refused to create, open, read or write a file. */
+    SELV_ERR_FORMAT = 15      /**< A checkpoint is damaged, or has a format that this release cannot read. */
 } selv_status;
 
 /** A switch in an option struct. SELV_AUTO selects the default that the option's comment gives. */

@@ -10,6 +10,7 @@
  * - <selvage/indices.h>: ghost exchange for unstructured meshes.
  * - <selvage/swarm.h>: particles that migrate between ranks.
  * - <selvage/message.h>: containers in the program's own MPI calls, and sending whole containers.
+ * - <selvage/file.h> and <selvage/vtk.h>: checkpoints, and files for ParaView.
  *
  * All ranks of a context must make its collective calls in the same order, from one thread at a time. If
  * ranks are in different calls that create objects, move particles, reduce or broadcast, they get
@@ -27,10 +28,12 @@
 
 #include <selvage/copy.h>
 #include <selvage/exchange.h>
+#include <selvage/file.h>
 #include <selvage/grid.h>
 #include <selvage/indices.h>
 #include <selvage/message.h>
 #include <selvage/swarm.h>
+#include <selvage/vtk.h>
 
 /** The result of selv_context_query_mpi(). */
 typedef struct selv_mpi_info {

@@ -59,6 +59,8 @@ const char *selv_status_name(selv_status status) {
     case SELV_ERR_BOUNDS: return "SELV_ERR_BOUNDS";
     case SELV_ERR_COMPILE: return "SELV_ERR_COMPILE";
     case SELV_ERR_TIMEOUT: return "SELV_ERR_TIMEOUT";
+    case SELV_ERR_FILE: return "SELV_ERR_FILE";
+    case SELV_ERR_FORMAT: return "SELV_ERR_FORMAT";
     }
     return "(not a status)";
 }

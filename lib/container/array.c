@@ -236,6 +236,7 @@ selv_status selvi_array_create_like(const selv_array *original, const selvi_clon
     selv_status status =
         selvi_array_describe(context, &options, like->footprint ? like->footprint : &original->footprint,
                              &original->element, &made);
+    if (!status) made->is_value = original->is_value;
     if (!status) status = selvi_array_allocate(made, &options, like->cells);
     return selvi_array_publish(status, made, array);
 }

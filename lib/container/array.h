@@ -34,6 +34,7 @@ struct selv_array {
     selvi_ownership ownership;
     selv_array *parent;             /* of a slice; retained and pinned */
     struct selvi_many_boxes *boxes; /* NULL unless it is a many-box array */
+    bool is_value;                  /* it is a single value, or a clone of one */
     bool has_wide_box;              /* among adopted ones */
     size_t box; /* for one box of such an array, and for its slices, 1 + its index; otherwise 0 */
     void (*free)(void *user, void *data); /* of adopted memory that is owned */

@@ -24,9 +24,27 @@ static bool is_scalar(selv_type type) {
 typedef struct flattening {
     selvi_element *element;
     size_t scalars;
+    const char *path[MOST_DEPTH + 1]; /* the names of the field, and of the structs around it */
 } flattening;
 
-static selv_status add_scalars(flattening *flat, const selv_field *field, size_t offset) {
+static selv_status add_run(flattening *flat, int depth, selvi_run run) {
+    selvi_named_run named = {.run = run};
+    size_t length = 0;
+    for (int d = 0; d <= depth; d++) {
+        const size_t more = flat->path[d] ? strlen(flat->path[d]) : 0;
+        if (!more || length + more >= sizeof named.name) {
+            length = 1;
+            break;
+        }
+        memcpy(named.name + length, flat->path[d], more);
+        length += more;
+        named.name[length++] = '.';
+    }
+    named.name[length - 1] = 0;
+    return SELVI_PUSH(&flat->element->names, named) ? SELV_ERR_MEMORY : SELVI_PUSH(&flat->element->runs, run);
+}
+
+static selv_status add_scalars(flattening *flat, const selv_field *field, size_t offset, int depth) {
     const size_t size = (size_t)selvi_type_size(field->type);
     const char *const name = field->name ? field->name : "(unnamed)";
     if (!is_scalar(field->type))
@@ -40,8 +58,7 @@ static selv_status add_scalars(flattening *flat, const selv_field *field, size_t
     flat->scalars += field->size / size;
     if (flat->scalars > SELV_MAX_SCALARS)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "the record has more than %d scalars", SELV_MAX_SCALARS);
-    return SELVI_PUSH(&flat->element->runs,
-                      ((selvi_run){field->type, (int32_t)offset, (int32_t)(field->size / size)}));
+    return add_run(flat, depth, (selvi_run){field->type, (int32_t)offset, (int32_t)(field->size / size)});
 }
 
 static selv_status check_record(const selv_record *record, int depth) {
@@ -106,8 +123,9 @@ static selv_status flatten(flattening *flat, const selv_record *record, size_t b
         if (!field->size || field->size > record->size || field->offset > record->size - field->size)
             return SELVI_INVALID("the field %zu of %s does not lie within its %zu bytes", f, record->name,
                                  record->size);
+        flat->path[depth] = field->name;
         status = field->type == SELV_TYPE_RECORD ? add_nested(flat, field, base + field->offset, depth + 1)
-                                                 : add_scalars(flat, field, base + field->offset);
+                                                 : add_scalars(flat, field, base + field->offset, depth);
         if (!status) status = add_gap(flat, record, base, field->offset + field->size);
     }
     return status;
@@ -166,7 +184,8 @@ static selv_status init_vector(selvi_element *element, const selv_record *record
             "options->components is %d, but %s has no size, so it is a vector record and needs 1 to %d",
             components, record->name, SELV_MAX_SCALARS);
     element->size = components * selvi_type_size(type);
-    return SELVI_PUSH(&element->runs, ((selvi_run){type, 0, components}));
+    return add_run(&(flattening){element, .path = {record->fields[0].name}}, 0,
+                   (selvi_run){type, 0, components});
 }
 
 selv_status selvi_element_init(selvi_element *element, const selv_record *record, int components) {
@@ -181,7 +200,7 @@ selv_status selvi_element_init(selvi_element *element, const selv_record *record
                                record->name);
     } else {
         element->size = (int32_t)record->size;
-        status = flatten(&(flattening){element, 0}, record, 0, 0);
+        status = flatten(&(flattening){.element = element}, record, 0, 0);
         if (!status) status = join_runs(element);
     }
     if (!status) status = add_listed_to_all(element);
@@ -195,7 +214,8 @@ selv_status selvi_element_copy(selvi_element *element, const selvi_element *orig
     memcpy(element->name, original->name, sizeof element->name);
     const bool failed = SELVI_COPY_LIST(&element->runs, &original->runs) ||
                         SELVI_COPY_LIST(&element->all_runs, &original->all_runs) ||
-                        SELVI_COPY_LIST(&element->fields, &original->fields);
+                        SELVI_COPY_LIST(&element->fields, &original->fields) ||
+                        SELVI_COPY_LIST(&element->names, &original->names);
     return failed ? SELV_ERR_MEMORY : SELV_OK;
 }
 
@@ -203,6 +223,7 @@ void selvi_element_finish(selvi_element *element) {
     free(element->runs.at);
     free(element->all_runs.at);
     free(element->fields.at);
+    free(element->names.at);
 }
 
 bool selvi_element_consists_of(const selvi_element *element, selv_type type) {

@@ -13,6 +13,13 @@ typedef struct selvi_named_field {
     size_t offset, size;
 } selvi_named_field;
 
+/* The scalars of one field, which is not a struct. Within a nested struct the name is like "corner.x". It is
+ * empty if a field has no name, or if it does not fit. */
+typedef struct selvi_named_run {
+    char name[116];
+    selvi_run run;
+} selvi_named_run;
+
 typedef struct selvi_element {
     char name[64];
     int32_t size;
@@ -21,6 +28,7 @@ typedef struct selvi_element {
     /* The same runs, and unsigned words over the bytes that no field covers. Copies move all of these. */
     selvi_runs all_runs;
     SELVI_LIST(selvi_named_field) fields; /* empty unless SELV_RECORD() made the record */
+    SELVI_LIST(selvi_named_run) names;    /* in the order of the record's fields */
 } selvi_element;
 
 /* Hashes the identifier with which a designator such as "u[2]" or "corner.x" starts. */

@@ -186,17 +186,23 @@ static selv_status read_numbers(const selv_array *array, int64_t first, int64_t 
                                  false, stream);
 }
 
+selv_status selvi_rows_read(const selvi_rows *rows, int64_t first, int64_t count, int64_t *offsets,
+                            int64_t *sizes, selv_stream *stream) {
+    selv_status status = read_numbers(rows->offsets, first, count + 1, offsets, stream);
+    if (!status && !rows->full) status = read_numbers(rows->append_counts, 1 + first, count, sizes, stream);
+    for (int64_t r = 0; !status && r < count; r++) {
+        if (rows->full || sizes[r] > offsets[r + 1] - offsets[r]) sizes[r] = offsets[r + 1] - offsets[r];
+    }
+    return status;
+}
+
 selv_status selv_jagged_sizes(const selv_jagged *jagged, int64_t *sizes, selv_stream *stream) {
     selv_status status = selvi_jagged_check(jagged, stream);
     if (status || !jagged->rows.count) return SELVI_RESULT(status);
     const selvi_rows *const rows = &jagged->rows;
     int64_t *offsets = NULL;
     status = sizes ? SELVI_NEW(offsets, (size_t)rows->count + 1) : SELVI_GIVEN(sizes);
-    if (!status) status = read_numbers(rows->offsets, 0, rows->count + 1, offsets, stream);
-    if (!status && !rows->full) status = read_numbers(rows->append_counts, 1, rows->count, sizes, stream);
-    for (int64_t r = 0; !status && r < rows->count; r++) {
-        if (rows->full || sizes[r] > offsets[r + 1] - offsets[r]) sizes[r] = offsets[r + 1] - offsets[r];
-    }
+    if (!status) status = selvi_rows_read(rows, 0, rows->count, offsets, sizes, stream);
     free(offsets);
     return SELVI_RESULT(status);
 }
@@ -222,13 +228,11 @@ selv_status selvi_jagged_count_rows(const selv_jagged *jagged, int per_element, 
 }
 
 selv_status selv_jagged_row(const selv_jagged *jagged, int64_t row, selv_box *box, selv_stream *stream) {
-    int64_t ends[2], wanted = INT64_MAX;
+    int64_t ends[2], size = 0;
     selv_status status = selvi_jagged_check(jagged, stream);
     if (!status) status = box ? selvi_check_range("row", row, jagged->rows.count - 1) : SELVI_GIVEN(box);
-    if (!status) status = read_numbers(jagged->rows.offsets, row, 2, ends, stream);
-    if (!status && !jagged->rows.full)
-        status = read_numbers(jagged->rows.append_counts, 1 + row, 1, &wanted, stream);
-    if (!status) *box = (selv_box){{ends[0]}, {ends[0] + SELVI_MIN(ends[1] - ends[0], wanted), 1, 1}};
+    if (!status) status = selvi_rows_read(&jagged->rows, row, 1, ends, &size, stream);
+    if (!status) *box = (selv_box){{ends[0]}, {ends[0] + size, 1, 1}};
     return SELVI_RESULT(status);
 }
 

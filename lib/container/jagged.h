@@ -44,6 +44,13 @@ selv_status selvi_rows_build(selvi_rows *rows, const selv_rows *given, const sel
 selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const selv_array *flat,
                                selvi_runner *runner, selv_stream *stream);
 
+/* The same for rows that have been allocated, and whose offsets hold their lengths. */
+selv_status selvi_rows_sum(selvi_rows *rows, selv_stream *stream);
+
+/* Copies to the host the sizes of `count` rows from `first` on, and `count` + 1 offsets. It waits. */
+selv_status selvi_rows_read(const selvi_rows *rows, int64_t first, int64_t count, int64_t *offsets,
+                            int64_t *sizes, selv_stream *stream);
+
 /* Reads the count of dropped appends, and waits. */
 selv_status selvi_rows_read_dropped(const selvi_rows *rows, int64_t *dropped, selv_stream *stream);
 

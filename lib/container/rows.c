@@ -78,6 +78,14 @@ selv_status selvi_rows_measure(selvi_rows *rows, const int64_t *lengths, const s
     return status ? status : lay_out(rows, runner, job);
 }
 
+selv_status selvi_rows_sum(selvi_rows *rows, selv_stream *stream) {
+    const selvi_capacity_job job = {.measure = SELVI_CAPACITY_GIVEN,
+                                    .given = selvi_list_column(selvi_numbers(rows->offsets), SELV_TYPE_I64)};
+    selvi_runner runner;
+    const selv_status status = selvi_array_runner(rows->offsets, stream, &runner);
+    return selvi_runner_close(&runner, status ? status : lay_out(rows, &runner, job));
+}
+
 static selv_status check_source(const selv_rows *given, const selv_stream *stream, int64_t *count) {
     selv_status status = selvi_check_range("rows->count", *count = given->count, SELVI_MAX_INDEX - 2);
     if (!status) status = selvi_check_range("rows->each", given->each, SELVI_MAX_INDEX);

@@ -13,7 +13,9 @@ selv_status selv_value_create(selv_context *context, const selv_array_options *o
     }
     if (status) return SELVI_RESULT(status);
     if (!given.adopt) given.layout = SELV_AOS;
-    return SELVI_RESULT(selvi_array_create(context, &given, &footprint, value));
+    status = selvi_array_create(context, &given, &footprint, value);
+    if (!status) (*value)->is_value = true;
+    return SELVI_RESULT(status);
 }
 
 static selv_status copy_value(const selv_array *value, const void *element, bool in, selv_stream *stream) {

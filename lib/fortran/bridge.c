@@ -141,3 +141,21 @@ selv_status selv_fortran_plan_(const selv_grid *grid, int axes, const int *width
     for (int a = 0; a < SELVI_MIN(axes, SELV_AXIS_SLOTS); a++) options.width[a] = width[a];
     return selv_plan_create_halo(grid, &options, plan);
 }
+
+selv_status selv_fortran_find_(const selv_file *file, const char *name, int *axes, int64_t *extent) {
+    selv_item_info item = SELV_INIT(selv_item_info);
+    const selv_status status = selv_file_find(file, name, &item);
+    *axes = item.axes;
+    SELVI_EACH_AXIS(a) extent[a] = item.extent[a];
+    return status;
+}
+
+selv_status selv_fortran_vtk_(const char *path, selv_array *const *arrays, size_t count, const double *origin,
+                              const double *spacing, int numbered, int number, selv_stream *stream) {
+    selv_vtk_options options = SELV_VTK(.numbered = numbered, .number = number);
+    SELVI_EACH_AXIS(a) {
+        options.origin[a] = origin[a];
+        options.spacing[a] = spacing[a];
+    }
+    return selv_vtk_write(path, arrays, count, &options, stream);
+}

@@ -35,4 +35,10 @@ SELV_API selv_status selv_fortran_pointer_(const selv_array *array, selv_type ty
 SELV_API selv_status selv_fortran_plan_(const selv_grid *grid, int axes, const int *width, int faces_only,
                                         selv_plan **plan);
 
+/* These two have lists of three entries. */
+SELV_API selv_status selv_fortran_find_(const selv_file *file, const char *name, int *axes, int64_t *extent);
+SELV_API selv_status selv_fortran_vtk_(const char *path, selv_array *const *arrays, size_t count,
+                                       const double *origin, const double *spacing, int numbered, int number,
+                                       selv_stream *stream);
+
 #endif

@@ -127,14 +127,14 @@ static selv_status attempt(selvi_routing *routing, selvi_route_counts *counts) {
     return status ? status : read_counts(routing, counts);
 }
 
-static selv_status report_error(const selvi_route_job *job, int64_t error) {
+selv_status selvi_route_refuse(int64_t end, int64_t error) {
     static const char *const errors[] = {
         [SELVI_NO_SUCH_RANK] = "has a destination that is neither a rank nor SELV_DROP",
         [SELVI_NOT_FINITE] = "has a position that is not finite",
         [SELVI_OUTSIDE] = "lies beyond an edge of the grid that is not periodic",
         [SELVI_UNCOVERED] = "lies in none of the grid's boxes",
         [SELVI_ON_WRONG_RANK] = "lies outside its rank's part of the grid: migrate first"};
-    return SELVI_INVALID("the particle %" PRId64 " %s", job->count - error / SELVI_ROUTE_ERRORS,
+    return SELVI_INVALID("the particle %" PRId64 " %s", end - error / SELVI_ROUTE_ERRORS,
                          errors[error % SELVI_ROUTE_ERRORS]);
 }
 
@@ -176,7 +176,7 @@ static selv_status try_to_route(selvi_routing *routing, bool *fits) {
     selvi_route_counts *const counts = selvi_calloc((size_t)counts_words(job), sizeof(int64_t));
     if (!counts) return SELV_ERR_MEMORY;
     selv_status status = attempt(routing, counts);
-    if (!status && counts->error) status = report_error(job, counts->error);
+    if (!status && counts->error) status = selvi_route_refuse(job->count, counts->error);
     *fits = counts->leavers <= job->capacity && counts->key_ranges <= job->range_capacity &&
             !counts->longest_wrap_list;
     if (!status && *fits) status = list_ranges(routing, counts);

@@ -67,17 +67,22 @@ selv_status selv_swarm_destroy(selv_swarm *swarm) {
     return SELV_OK;
 }
 
-selv_status selvi_swarm_check(const selv_swarm *swarm) {
-    selv_status status = SELV_OK;
-    for (size_t i = 0; !status && i < swarm->count; i++) {
+selv_status selvi_swarm_check_lengths(const selv_swarm *swarm) {
+    for (size_t i = 0; i < swarm->count; i++) {
         const selv_array *const array = swarm->arrays[i];
         if (selvi_array_own_length(array) != selvi_swarm_owned(swarm))
             return SELVI_FAIL(SELV_ERR_STATE,
                               "\"%s\" has %" PRId64 " elements%s, but the swarm's first array has %" PRId64,
                               array->name, selvi_array_own_length(array),
                               array->particles.ghosts ? " besides its ghosts" : "", selvi_swarm_owned(swarm));
-        status = selvi_array_check_movable(array, 0);
     }
+    return SELV_OK;
+}
+
+selv_status selvi_swarm_check(const selv_swarm *swarm) {
+    selv_status status = selvi_swarm_check_lengths(swarm);
+    for (size_t i = 0; !status && i < swarm->count; i++)
+        status = selvi_array_check_movable(swarm->arrays[i], 0);
     return status;
 }
 

@@ -49,7 +49,32 @@ typedef struct selvi_image_search {
 /* Fills the lists, and the job's inner corners. */
 selv_status selvi_images_find(selvi_image_search *search, selvi_route_job *job);
 
-/* Fails unless the arrays may be resized, and hold equally many particles. */
+/* Finds on the host the owners of particles that are not in a swarm yet. All zero is closed. */
+typedef struct selvi_owner_search {
+    selvi_route_job job;
+    double *table;
+} selvi_owner_search;
+
+/* For a swarm with a grid. It is to be closed even if this fails. */
+selv_status selvi_owner_search_open(selvi_owner_search *search, const selv_swarm *swarm,
+                                    const selvi_world *world, selv_stream *stream);
+void selvi_owner_search_close(selvi_owner_search *search);
+
+/* A particle that is dropped gets the number of ranks. Messages number the particles from `first` on. */
+selv_status selvi_owner_search_run(selvi_owner_search *search, selv_column positions, int64_t first,
+                                   int64_t count, int64_t *owners);
+
+/* Wraps all positions into the grid, and waits. */
+selv_status selvi_swarm_wrap(const selv_swarm *swarm, selv_stream *stream);
+
+/* Gives the failure for the `error` of selvi_route_counts. `end` is the number after that of the last
+ * particle. */
+selv_status selvi_route_refuse(int64_t end, int64_t error);
+
+/* Fails unless the arrays hold equally many particles. */
+selv_status selvi_swarm_check_lengths(const selv_swarm *swarm);
+
+/* Also fails unless they may be resized. */
 selv_status selvi_swarm_check(const selv_swarm *swarm);
 
 static inline int64_t selvi_swarm_owned(const selv_swarm *swarm) {

@@ -13,6 +13,6 @@ for backend in $backends; do
     strict+aware) export SELV_POOL=yes SELV_CHECK=no ;;
     *) continue ;;
     esac
-    program "$backend" 3 t/sweep
+    program "$backend" 3 t/sweep "$scratch"
 done
 finish

@@ -9,5 +9,5 @@ result $? "t/arguments.c names every public function"
 
 # It asks for more memory than there is.
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:allocator_may_return_null=1"
-everywhere 2 t/arguments
+everywhere 2 t/arguments "$scratch"
 finish

@@ -1,4 +1,5 @@
 /* Every public function with NULL, zero, negative and huge arguments, one at a time, alike on two ranks. */
+#include "support/files.h"
 #include "support/kit.h"
 
 #include <limits.h>
@@ -287,7 +288,7 @@ static void jagged_arrays(void) {
     TRY(selv_jagged_convert(JAGGED, N(selv_layout, SELV_AOS), ON));
 }
 
-static selv_mpi_buffer *opened(void) {
+static selv_mpi_buffer *open_buffer(void) {
     must(selv_array_open_buffer(kit.line, NULL, &made.buffer, kit.stream));
     return &made.buffer;
 }
@@ -300,7 +301,7 @@ static void messages(void) {
                                P(&made.buffer), ON));
     TRY(selv_jagged_open_buffer(JAGGED, MAYBE(&SELV_MPI_BUFFER(.member = MEMBER(rho), USE)), P(ints),
                                 P(displacements), P(&made.buffer), ON));
-    TRY(selv_mpi_buffer_close(MAYBE(opened()), ON));
+    TRY(selv_mpi_buffer_close(MAYBE(open_buffer()), ON));
     TRY(selv_array_message(LINE, PART, P(&made.message)));
     TRY(selv_jagged_message(JAGGED, N(int64_t, 1), MEMBER(rho), P(&made.message), ON));
     TRY(selv_jagged_message_counts(JAGGED, MEMBER(rho), P(ints), P(displacements), P(&made.message), ON));
@@ -482,6 +483,48 @@ static void exchanges_and_swarms(void) {
     TRY(selv_swarm_query(P(kit.swarm), INFO(selv_swarm_info)));
 }
 
+static selv_file *writing(void) {
+    must(selv_file_create(ctx, path_of("new.h5"), &kit.file));
+    return kit.file;
+}
+
+static selv_file *reading(void) {
+    must(selv_file_open(ctx, path_of("kit.h5"), &kit.file));
+    return kit.file;
+}
+
+#define PICKS(...) .members = P(((const char *[]){P(__VA_ARGS__)})), .member_count = N(size_t, 1)
+#define ITEM(how) (&SELV_ITEM(.distribution = N(selv_distribution, how), PICKS("u")))
+
+static void files(void) {
+    char text[4];
+    kit_open(ctx);
+    must(kit_write(path_of("kit.h5")));
+    kit_close();
+    TRY(selv_file_create(CTX, P(path_of("new.h5")), P(&made.file)));
+    TRY(selv_file_open(CTX, P(path_of("kit.h5")), P(&made.file)));
+    TRY(selv_file_close(NULL) | selv_file_discard(NULL));
+    TRY(selv_file_query(P(reading()), INFO(selv_file_info)));
+    TRY(selv_file_find(P(reading()), P("line"), INFO(selv_item_info)));
+    TRY(selv_file_read_boxes(P(reading()), P("field"), P(&(selv_box){0}), N(int64_t, 1)));
+    TRY(selv_file_write(P(writing()), P("line"), P(kit.twin), P(ITEM(SELV_REPLICATED)), ON));
+    TRY(selv_file_write_swarm(P(writing()), P("swarm"), P(kit.swarm), MAYBE(ITEM(0)), ON));
+    TRY(selv_file_write_jagged(P(writing()), P("rows"), JAGGED, P(ITEM(SELV_PARTITIONED)), ON));
+    TRY(selv_file_write_numbers(P(writing()), P("step"), N(selv_type, SELV_TYPE_I32), P(ints),
+                                N(int64_t, 1)));
+    TRY(selv_file_write_text(P(writing()), P("title"), P("kit")));
+    TRY(selv_file_read(P(reading()), P("line"), P(kit.twin), P(ITEM(SELV_REPLICATED)), ON));
+    TRY(selv_file_read_swarm(P(reading()), P("swarm"), P(kit.swarm), MAYBE(ITEM(0)), ON));
+    TRY(selv_file_read_jagged(P(reading()), P("rows"), JAGGED, P(ITEM(SELV_PARTITIONED)), ON));
+    TRY(selv_file_read_numbers(P(reading()), P("step"), N(selv_type, SELV_TYPE_I32), P(ints), N(int64_t, 1)));
+    TRY(selv_file_read_text(P(reading()), P("title"), P(text), ANY(size_t, sizeof text)));
+    TRY(selv_vtk_write(P(path_of("new.vtkhdf")), P((selv_array *[]){P(kit.field)}), N(size_t, 1),
+                       MAYBE(&SELV_VTK(.spacing = {real_or_other(1)}, PICKS("value"), .numbered = 1,
+                                       .number = N(int64_t, 1))),
+                       ON));
+    TRY(selv_vtk_write_swarm(P(path_of("new.vtkhdf")), P(kit.swarm), MAYBE(&SELV_VTK(PICKS("id"))), ON));
+}
+
 static void calls_without_a_status(void) {
     const int odd[] = {-1, INT_MIN, INT_MAX};
     for (size_t n = 0; n < LENGTH(odd); n++) {
@@ -518,6 +561,7 @@ static int release_after_finalizing(selv_context *survivor) {
 int main(int argc, char **argv) {
     selv_context *survivor = NULL;
     start_mpi(&argc, &argv);
+    folder = argv[1];
     sink = fopen("/dev/null", "w");
     test(contexts, "bad arguments for contexts, streams and events are refused");
     test(back_ends, "so are those for back ends");
@@ -532,6 +576,7 @@ int main(int argc, char **argv) {
     test(grids_and_plans, "so are those for grids and plans");
     test(graphs_and_reductions, "so are those for graphs and for reductions over the ranks");
     test(exchanges_and_swarms, "so are those for exchanges and swarms");
+    test_if(strstr(selv_build_summary(), "HDF5: yes"), "no HDF5", files, "so are those for files");
     test(calls_without_a_status, "calls without a status give a harmless answer, and NULL may be destroyed");
     fclose(sink);
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &survivor));

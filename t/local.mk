@@ -13,13 +13,14 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
 	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
-	t/0488-renewal.t t/0490-sweep.t t/0495-arguments.t t/0497-soak.t \
-	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t \
+	t/0488-renewal.t t/0490-sweep.t t/0492-restart.t t/0493-durability.t t/0494-formats.t t/0495-arguments.t t/0497-soak.t \
+	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t t/0509-checkpoints.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/headers.h \
-	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml
+	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
+	t/support/read_samples.py
 
 # Builds the test programs without running them.
 .PHONY: check-programs
@@ -32,7 +33,7 @@ t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/
 	t/support/plain_backend.c t/support/plain_backend.h t/support/scenario.c t/support/scenario.h \
 	t/support/scenario_values.c t/support/cells.c t/support/cells.h t/support/kit.c t/support/kit.h \
 	t/support/random_grid.c t/support/random_grid.h t/support/sums.c t/support/sums.h t/support/transfers.c t/support/transfers.h \
-	examples/backend/worker.c examples/backend/worker.h
+	t/support/files.c t/support/files.h examples/backend/worker.c examples/backend/worker.h
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
 t_libsupport_la_DEPENDENCIES = t/support/kernels.kernel.lo
@@ -61,7 +62,7 @@ t_stale_views_SOURCES = t/stale_views.c t/support/checked.h
 t_stale_views_LDADD = t/support/checked.kernel.lo $(LDADD)
 t_loops_SOURCES = t/loops.c t/support/handwritten.h
 t_loops_LDADD = t/support/handwritten.kernel.lo $(LDADD)
-check_PROGRAMS += t/box_arrays t/box_ranges t/complex t/copies
+check_PROGRAMS += t/box_arrays t/box_ranges t/complex t/copies t/file_refusals t/samples
 KERNEL_OBJECTS += t/support/box_kernels.kernel.lo
 t_box_ranges_SOURCES = t/box_ranges.c t/support/box_kernels.h
 t_box_ranges_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
@@ -100,6 +101,13 @@ t_runtime_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 t_boxes_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_boxes_LDADD = $(INSIDE)
 t_boxes_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+check_PROGRAMS += t/restart t/durability
+t_restart_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_restart_LDADD = $(INSIDE)
+t_restart_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+t_durability_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_durability_LDADD = $(INSIDE)
+t_durability_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -Wl,--wrap=pwrite,--wrap=pread,--wrap=fsync,--wrap=rename
 check_PROGRAMS += t/nccl-mocked
 t_nccl_mocked_SOURCES = t/nccl.c t/support/capable.h t/support/mock_nccl.c
 t_nccl_mocked_CPPFLAGS = $(INTERNAL_CPPFLAGS)

@@ -3,6 +3,7 @@
 #include "memory/ipc.h"
 #include "support/capable.h"
 #include "support/faulty.h"
+#include "support/files.h"
 #include "support/kit.h"
 
 /* A step that WRITES may leave its data half written if the device fails, though not for want of memory. One
@@ -361,6 +362,62 @@ static void swarms(void) {
     SWEEP(COLLECTIVE, renew_ghosts(&it))
 }
 
+/* One member is enough. Rank 0 has work of its own, so it gets the faults of creating and of the small items.
+ */
+#define ONLY_U(how) (&SELV_ITEM(.distribution = (how), .members = (const char *[]){"u"}, .member_count = 1))
+
+static selv_file *file_without_fault(const trial *it, bool writing) {
+    plant_fault(0);
+    must(writing ? selv_file_create(context, path_of("new.h5"), &made.file)
+                 : selv_file_open(context, path_of("kit.h5"), &made.file));
+    plant_fault(rank == 1 ? it->number : 0);
+    return made.file;
+}
+
+static selv_status use_file_on_rank_0(const trial *it) {
+    selv_file *file = NULL;
+    plant_fault(rank ? 0 : it->number);
+    selv_status status = selv_file_create(context, path_of("new.h5"), &file);
+    if (!status) selv_file_write_text(file, "title", "kit");
+    if (!status) status = selv_file_close(file);
+    if (!status) status = selv_file_open(context, path_of("new.h5"), &made.file);
+    return status ? status : selv_file_read_text(made.file, "title", (char[4]){0}, 4);
+}
+
+/* Its boxes leave gaps, and their short rows go through aggregators. */
+static selv_status pass_level(const trial *it) {
+    selv_array *const boxes = boxes_of_doubles(it);
+    selv_file *file = NULL;
+    selv_status status = selv_file_create(context, path_of("new.h5"), &file);
+    if (!status) selv_file_write(file, "level", boxes, NULL, ON);
+    if (!status) status = selv_file_close(file);
+    if (!status) status = selv_file_open(context, path_of("new.h5"), &made.file);
+    return status ? status : selv_file_read(made.file, "level", boxes, NULL, ON);
+}
+
+static void files(void) {
+    const selv_vtk_options ids = SELV_VTK(.members = (const char *[]){"id"}, .member_count = 1);
+    kit_open(ctx);
+    must(kit_write(path_of("kit.h5")));
+    kit_close();
+    SWEEP(COLLECTIVE, use_file_on_rank_0(&it))
+    SWEEP(COLLECTIVE, pass_level(&it))
+    SWEEP(COLLECTIVE, selv_file_write_swarm(file_without_fault(&it, true), "swarm", kit.swarm, ONLY_U(0), ON))
+    SWEEP(COLLECTIVE, selv_file_write_jagged(file_without_fault(&it, true), "rows", kit.jagged,
+                                             ONLY_U(SELV_PARTITIONED), ON))
+    SWEEP(COLLECTIVE | RECEIVES,
+          selv_file_read(file_without_fault(&it, false), "line", kit.twin, ONLY_U(SELV_REPLICATED), ON))
+    SWEEP(COLLECTIVE | RECEIVES,
+          selv_file_read_swarm(file_without_fault(&it, false), "swarm", kit.swarm, ONLY_U(0), ON))
+    SWEEP(COLLECTIVE | RECEIVES, selv_file_read_jagged(file_without_fault(&it, false), "rows", kit.jagged,
+                                                       ONLY_U(SELV_PARTITIONED), ON))
+    SWEEP(COLLECTIVE,
+          selv_vtk_write(path_of("new.vtkhdf"), (selv_array *[]){boxes_of_doubles(&it)}, 1, NULL, ON))
+    SWEEP(COLLECTIVE, selv_vtk_write_swarm(path_of("new.vtkhdf"), kit.swarm, &ids, ON))
+    MPI_Barrier(MPI_COMM_WORLD);
+    expect(!count_files("new.h5.") && !count_files("new.vtkhdf."));
+}
+
 static void faults_were_planted(void) {
     if (!rank) printf("# %ld trials\n", planted);
     expect(planted > 500);
@@ -368,6 +425,7 @@ static void faults_were_planted(void) {
 
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
+    folder = argv[1];
     const selv_backend table =
         faulty_backend("faulty", backend_is("cpu") ? &selvi_cpu_backend : &selvi_strict_backend);
     /* With a GPU-aware MPI it plays a device without flags and graphs. */
@@ -385,6 +443,9 @@ int main(int argc, char **argv) {
          "a fault with many boxes fails cleanly, and one in a copy between grids does on all ranks");
     test(swarms, "a fault in a swarm fails it on all ranks, and changes no particle");
     test(graphs_and_reductions, "a fault in recording, launching or reducing fails cleanly");
+    test_if(strstr(selv_build_summary(), "HDF5: yes") && !getenv("SELV_GPU_AWARE_MPI"),
+            "no HDF5, or the same as without a GPU-aware MPI", files,
+            "a fault in writing or reading a file fails it on all ranks, and leaves no partial file");
     test(faults_were_planted, "the faults reach the library");
     MPI_Comm_free(&cart);
     return done();

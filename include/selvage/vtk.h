@@ -44,9 +44,9 @@ typedef struct selv_vtk_options {
  * Write the owned cells of grid arrays as one image, or as the levels of an AMR data set.
  *
  * Arrays whose grids have the same extents form one level, and must cover the same cells. All levels span the
- * same space, so the one with more cells is the finer. Each level needs the same number of arrays, with the
- * same members in the same order, and the fields take their names from the coarsest. The file is an image if
- * there is one level that covers its grid, and otherwise AMR.
+ * same space, and a finer one has more cells by one whole factor on all axes. Each level needs the same
+ * number of arrays, with the same members in the same order, and the fields take their names from the
+ * coarsest. The file is an image if there is one level that covers its grid, and otherwise AMR.
  *
  * The arrays of an image must all be staggered alike. Each staggered value is drawn as a cell around its
  * point. AMR takes no staggered arrays.

@@ -37,7 +37,7 @@ static selv_box whole_shape(const selvi_cell_map *map) {
 
 selvi_cell_map selvi_cell_map_of_grid(const selv_array *array) {
     const selvi_partition *const partition = &selvi_grid_of(array)->partition;
-    selvi_cell_map map = {.axes = partition->axes};
+    selvi_cell_map map = {.axes = partition->axes, .copies = 1};
     SELVI_EACH_AXIS(a)
         map.shape[a] = partition->extent[a] + (array->staggered >> a & 1 && !partition->period[a]);
     return map;
@@ -54,7 +54,7 @@ static selv_status index_boxes(stored_boxes *stored, selvi_cell_map *map, const 
     selv_status status = selvi_box_tree_init(&stored->tree, map->axes, (int64_t)count);
     if (!status) status = SELVI_NEW(stored->starts, count);
     for (size_t n = 0; !status && n < count; n++) {
-        int64_t cells = 1;
+        int64_t cells = map->copies;
         SELVI_EACH_AXIS(a) {
             if (!selvi_scale(&cells, extent_of(&boxes[n], a)) || cells > SELVI_MAX_INDEX - map->cells)
                 return SELVI_FAIL(SELV_ERR_OVERFLOW, "the array has too many cells for a file");
@@ -69,12 +69,14 @@ static selv_status index_boxes(stored_boxes *stored, selvi_cell_map *map, const 
 static selv_status add_overlaps(selvi_cell_map *map, const stored_boxes *stored, size_t box,
                                 const int64_t origin[SELV_MAX_AXES], const selv_box *points) {
     selvi_box_numbers found = {0};
-    map->owned += selvi_box_volume(points);
+    map->owned += map->copies * selvi_box_volume(points);
     selv_status status = selvi_box_tree_find(&stored->tree, points, false, &found);
     SELVI_EACH(number, &found) {
         const selv_box theirs = selvi_box_tree_box(&stored->tree, *number),
                        both = selvi_box_overlap(points, &theirs);
-        if (!status) status = add_part(map, box, origin, &both, &theirs, stored->starts[*number]);
+        for (int64_t n = 0; !status && n < map->copies; n++)
+            status = add_part(map, box, origin, &both, &theirs,
+                              stored->starts[*number] + n * selvi_box_volume(&theirs));
     }
     free(found.at);
     return status;

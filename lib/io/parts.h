@@ -25,8 +25,9 @@ typedef struct selvi_cell_map {
     int axes;
     int64_t shape[SELV_MAX_AXES]; /* 1 beyond `axes` */
     bool listed;
-    int64_t cells; /* in the dataset */
-    int64_t owned; /* this rank's points of a grid, whether the dataset has them or not */
+    int64_t copies; /* of each of a grid's boxes, which follow each other */
+    int64_t cells;  /* in the dataset */
+    int64_t owned;  /* this rank's points of a grid, whether the dataset has them or not */
     selvi_io_parts parts;
 } selvi_cell_map;
 

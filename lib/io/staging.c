@@ -7,7 +7,7 @@
 /* Bounds the table of one move. */
 enum { MOST_PIECES = 4096 };
 
-selvi_io_limits selvi_io_limit = {512 << 10, 8 << 20, 8 << 20, 256 << 10, 2 << 20};
+selvi_io_limits selvi_io_limit = {2 << 20, 8 << 20, 8 << 20, 256 << 10, 2 << 20};
 
 static bool is_on_device(const selv_array *array) {
     return selvi_array_space(array) > SELV_SPACE_PINNED &&

@@ -94,13 +94,15 @@ selv_status selvi_vtk_write_field(selvi_vtk *vtk, selv_status status, const char
     return selvi_agree(vtk->world, status, &vtk->facts);
 }
 
-selv_status selvi_vtk_add_group(selvi_vtk *vtk, selv_status status, const char *group,
-                                const selvi_io_members *fields) {
-    size_t vector = 0;
-    while (vector < fields->count && fields->at[vector].components != 3) vector++;
-    if (!status) status = selvi_output_group(&vtk->output, group);
-    if (!status && vector < fields->count)
-        status = selvi_output_text_attribute(&vtk->output, group, "Vectors", fields->at[vector].name);
+/* The format has had this mark on the group, and VTK's reader looks for it on the dataset. */
+selv_status selvi_vtk_mark_vectors(selvi_vtk *vtk, const char *group, const selvi_io_members *fields) {
+    char path[SELVI_OBJECT_PATH];
+    size_t f = 0;
+    while (f < fields->count && fields->at[f].components != 3) f++;
+    if (f == fields->count) return SELV_OK;
+    snprintf(path, sizeof path, "%s/%s", group, fields->at[f].name);
+    selv_status status = selvi_output_text_attribute(&vtk->output, group, "Vectors", fields->at[f].name);
+    if (!status) status = selvi_output_text_attribute(&vtk->output, path, "Attribute", "Vectors");
     return selvi_agree(vtk->world, status, &vtk->facts);
 }
 

@@ -30,9 +30,8 @@ selv_status selvi_vtk_add_fields(const selvi_vtk *vtk, selvi_io_members *fields,
 selv_status selvi_vtk_create(selvi_vtk *vtk, selv_status status, const char *path, const char *type);
 selv_status selvi_vtk_write_field(selvi_vtk *vtk, selv_status status, const char *group,
                                   selvi_transfer *transfer, const selvi_io_member *field);
-/* Makes the group for these fields, and marks the first of three components as its vectors. */
-selv_status selvi_vtk_add_group(selvi_vtk *vtk, selv_status status, const char *group,
-                                const selvi_io_members *fields);
+/* Makes the first field of three components the vectors of its group, once that has been written. */
+selv_status selvi_vtk_mark_vectors(selvi_vtk *vtk, const char *group, const selvi_io_members *fields);
 
 /* Commits the file if `status`, on which the ranks agree, is SELV_OK. */
 selv_status selvi_vtk_close(selvi_vtk *vtk, selv_status status);

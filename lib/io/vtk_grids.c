@@ -11,6 +11,10 @@ enum { MOST_ARRAYS = 4096, CORNERS = 2 * 3 };
 typedef struct level {
     const selv_array *first;
     selvi_io_members fields;
+    /* The factor by which it is finer than the coarsest. VTK's AMR always has three axes, and hides a coarse
+     * cell only if finer ones fill it. So on each axis that a level lacks, its cells are repeated so many
+     * times. */
+    int64_t refinement;
 } level;
 
 typedef SELVI_LIST(level) levels;
@@ -40,7 +44,8 @@ static selv_status add_array(selvi_vtk *vtk, levels *all, const selv_array *arra
     while (n < all->count && memcmp(partition_of(all->at[n].first)->extent, partition_of(array)->extent,
                                     sizeof partition_of(array)->extent) != 0)
         n++;
-    if (n == all->count && SELVI_PUSH(all, ((level){.first = array}))) return SELV_ERR_MEMORY;
+    if (n == all->count && SELVI_PUSH(all, ((level){.first = array, .refinement = 1})))
+        return SELV_ERR_MEMORY;
     return selvi_vtk_add_fields(vtk, &all->at[n].fields, array, "an array");
 }
 
@@ -54,11 +59,15 @@ static int by_extents(const void *a, const void *b) {
 
 /* Gives a level the names of the fields of the next coarser one. */
 static selv_status follow(const level *coarse, level *fine) {
+    const int64_t ratio = partition_of(fine->first)->extent[0] / partition_of(coarse->first)->extent[0];
     bool same = coarse->fields.count == fine->fields.count;
+    fine->refinement = coarse->refinement * ratio;
     SELVI_EACH_AXIS(a) {
-        if (partition_of(fine->first)->extent[a] % partition_of(coarse->first)->extent[a])
+
+        if (a < coarse->first->footprint.axes &&
+            partition_of(fine->first)->extent[a] != ratio * partition_of(coarse->first)->extent[a])
             return SELVI_INVALID(
-                "the grid of \"%s\" is neither that of \"%s\" nor a refinement of it by whole factors",
+                "the grid of \"%s\" is neither that of \"%s\" nor finer by one whole factor on all axes",
                 fine->first->name, coarse->first->name);
     }
     for (size_t f = 0; same && f < fine->fields.count; f++) {
@@ -106,6 +115,7 @@ static selv_status write_array(selvi_vtk *vtk, const char *group, const level *o
     const selv_array *const array = fields->at->array;
     selvi_transfer transfer = {vtk->world, .map = selvi_cell_map_of_grid(one->first)};
     selvi_cover cover = {0};
+    for (int a = transfer.map.axes; a < 3; a++) transfer.map.copies *= one->refinement;
     selv_status status = selvi_cell_map_find_parts(&transfer.map, array, boxes);
     status = selvi_transfer_open(&transfer, status, fields, vtk->stream);
     if (!status) status = selvi_cell_map_count(&transfer.map, vtk->world, &cover);
@@ -122,13 +132,14 @@ static selv_status write_level(selvi_vtk *vtk, selv_status status, const char *p
                                const selvi_boxes *boxes) {
     char group[SELVI_NAME_SIZE];
     snprintf(group, sizeof group, "%.64s/CellData", parent);
-    status = selvi_vtk_add_group(vtk, status, group, &one->fields);
+    if (!status) status = selvi_output_group(&vtk->output, group);
+    status = selvi_agree(vtk->world, status, &vtk->facts);
     for (size_t first = 0, end = 1; !status && first < one->fields.count; first = end++) {
         while (end < one->fields.count && one->fields.at[end].array == one->fields.at[first].array) end++;
         status =
             write_array(vtk, group, one, boxes, &(selvi_io_members){one->fields.at + first, end - first, 0});
     }
-    return status;
+    return status ? status : selvi_vtk_mark_vectors(vtk, group, &one->fields);
 }
 
 static selv_status set_vector(selvi_vtk *vtk, const char *path, const char *name, const double values[3]) {
@@ -157,7 +168,8 @@ static selv_status write_image(selvi_vtk *vtk, const level *only) {
 }
 
 /* VTK's boxes include their last cell. */
-static selv_status write_boxes(selvi_vtk *vtk, const char *group, const selvi_boxes *boxes) {
+static selv_status write_boxes(selvi_vtk *vtk, const char *group, const level *one,
+                               const selvi_boxes *boxes) {
     const selvi_shape shape = {SELV_TYPE_I32, 2, .extent = {(int64_t)boxes->count, CORNERS}};
     char path[SELVI_NAME_SIZE];
     int32_t(*corners)[3][2] = NULL;
@@ -166,7 +178,8 @@ static selv_status write_boxes(selvi_vtk *vtk, const char *group, const selvi_bo
     for (size_t n = 0; n < boxes->count; n++) {
         SELVI_EACH_AXIS(a) {
             corners[n][a][0] = (int32_t)boxes->at[n].lo[a];
-            corners[n][a][1] = (int32_t)boxes->at[n].hi[a] - 1;
+            corners[n][a][1] =
+                (int32_t)(a < one->first->footprint.axes ? boxes->at[n].hi[a] : one->refinement) - 1;
         }
     }
     snprintf(path, sizeof path, "%.64s/AMRBox", group);
@@ -175,13 +188,11 @@ static selv_status write_boxes(selvi_vtk *vtk, const char *group, const selvi_bo
     return status;
 }
 
-static selv_status describe_level(selvi_vtk *vtk, const char *group, const levels *all, size_t n) {
+static selv_status describe_level(selvi_vtk *vtk, const char *group, const level *one) {
     static const char *const empty[] = {"PointData", "FieldData"};
     char path[SELVI_NAME_SIZE];
     double spacing[3];
-    SELVI_EACH_AXIS(a)
-        spacing[a] = vtk->options.spacing[a] * (double)partition_of(all->at->first)->extent[a] /
-                     (double)partition_of(all->at[n].first)->extent[a];
+    SELVI_EACH_AXIS(a) spacing[a] = vtk->options.spacing[a] / (double)one->refinement;
     selv_status status = selvi_output_group(&vtk->output, group);
     for (size_t e = 0; !status && e < SELVI_LENGTH(empty); e++) {
         snprintf(path, sizeof path, "%.64s/%s", group, empty[e]);
@@ -198,8 +209,8 @@ static selv_status write_levels(selvi_vtk *vtk, const levels *all) {
         selvi_boxes boxes = {0};
         snprintf(group, sizeof group, SELVI_VTK_ROOT "/Level%zu", n);
         status = selvi_list_points(selvi_grid_of(all->at[n].first), 0, &boxes);
-        if (!status) status = describe_level(vtk, group, all, n);
-        if (!status) status = write_boxes(vtk, group, &boxes);
+        if (!status) status = describe_level(vtk, group, &all->at[n]);
+        if (!status) status = write_boxes(vtk, group, &all->at[n], &boxes);
         status = write_level(vtk, status, group, &all->at[n], &boxes);
         free(boxes.at);
     }

@@ -52,6 +52,7 @@ static selv_status write_cells(selvi_vtk *vtk, const selvi_transfer *particles, 
 
 /* The last of `members` is the points, and the others are the fields. */
 static selv_status write_particles(selvi_vtk *vtk, const selv_swarm *swarm, const selvi_io_members *members) {
+    static const char group[] = SELVI_VTK_ROOT "/PointData";
     const selvi_io_members fields = {members->at, members->count - 1, 0};
     const selv_box own = selvi_box_line(selvi_swarm_owned(swarm));
     selvi_transfer transfer = {.world = vtk->world};
@@ -62,9 +63,10 @@ static selv_status write_particles(selvi_vtk *vtk, const selv_swarm *swarm, cons
     if (!status)
         status = selvi_vtk_write_field(vtk, SELV_OK, SELVI_VTK_ROOT, &transfer, &members->at[fields.count]);
     if (!status) status = write_cells(vtk, &transfer, first, own.hi[0]);
-    if (!status) status = selvi_vtk_add_group(vtk, SELV_OK, SELVI_VTK_ROOT "/PointData", &fields);
+    if (!status) status = selvi_agree(vtk->world, selvi_output_group(&vtk->output, group), &vtk->facts);
     for (size_t f = 0; !status && f < fields.count; f++)
-        status = selvi_vtk_write_field(vtk, SELV_OK, SELVI_VTK_ROOT "/PointData", &transfer, &fields.at[f]);
+        status = selvi_vtk_write_field(vtk, SELV_OK, group, &transfer, &fields.at[f]);
+    if (!status) status = selvi_vtk_mark_vectors(vtk, group, &fields);
     selvi_transfer_close(&transfer);
     return status;
 }

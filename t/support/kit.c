@@ -48,6 +48,7 @@ void kit_open(selv_context *context) {
 /* A test may have left the exchange in flight. */
 static void destroy(objects *all) {
     selv_array *const arrays[] = {all->line, all->twin, all->order, all->value, all->field};
+    must(selv_file_discard(all->file));
     must(selv_graph_destroy(all->graph));
     if (selv_exchange_destroy(all->exchange)) {
         selv_exchange_end(all->exchange, kit.stream);
@@ -73,6 +74,21 @@ void kit_close(void) {
     destroy(&made);
     must(selv_context_destroy(made.context));
     destroy(&kit);
+}
+
+selv_status kit_write(const char *path) {
+    const selv_item_options same = SELV_ITEM(.distribution = SELV_REPLICATED),
+                            part = SELV_ITEM(.distribution = SELV_PARTITIONED);
+    selv_file *file = NULL;
+    const selv_status status = selv_file_create(kit.context, path, &file);
+    if (status) return status;
+    selv_file_write(file, "field", kit.field, NULL, kit.stream);
+    selv_file_write(file, "line", kit.twin, &same, kit.stream);
+    selv_file_write_swarm(file, "swarm", kit.swarm, NULL, kit.stream);
+    selv_file_write_jagged(file, "rows", kit.jagged, &part, kit.stream);
+    selv_file_write_numbers(file, "step", SELV_TYPE_I32, &(int){7}, 1);
+    selv_file_write_text(file, "title", "kit");
+    return selv_file_close(file);
 }
 
 static bool has_its_cells(const selv_array *array) {

@@ -21,6 +21,7 @@ typedef struct objects {
     selv_exchange *exchange;
     selv_swarm *swarm;
     selv_graph *graph;
+    selv_file *file;
     selv_topology *topology;
     selv_work *work;
     selv_message message;
@@ -38,6 +39,9 @@ extern objects kit, made;
 /* Both are collective. The second also destroys what is in `made`. */
 void kit_open(selv_context *context);
 void kit_close(void);
+
+/* Collective. Writes the items "field", "line", "swarm", "rows", "step" and "title", and closes the file. */
+selv_status kit_write(const char *path);
 
 /* Whether the cells of the kit's arrays are as they were. */
 bool kit_is_intact(void);

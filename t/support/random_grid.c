@@ -78,10 +78,36 @@ static void create_listed(uint64_t *seed, random_grid *it, selv_grid_options opt
     must(selv_grid_create(context, &options, &it->grid));
 }
 
+static void list_boxes(random_grid *it, selv_context *context) {
+    selv_grid_info info = SELV_INIT(selv_grid_info);
+    selv_mpi_info mpi = SELV_INIT(selv_mpi_info);
+    must(selv_grid_query(it->grid, &info));
+    must(selv_context_query_mpi(context, &mpi));
+    it->context = context;
+    it->many_boxes = info.many_boxes;
+    it->own_count = 0;
+    for (it->count = 0; it->count < info.box_count; it->count++) {
+        must(selv_grid_numbered_box(it->grid, it->count, &it->boxes[it->count]));
+        if (it->boxes[it->count].owner == mpi.rank) it->own[it->own_count++] = it->count;
+    }
+    expect(it->own_count == info.own_boxes);
+}
+
+random_grid chosen_division(const selv_grid_options *options, selv_context *context) {
+    random_grid it = {0};
+    for (int a = 0; a < 3; a++) {
+        it.axes += options->extent[a] > 0;
+        it.extent[a] = options->extent[a] ? options->extent[a] : 1;
+        it.periodic[a] = options->periodic[a];
+    }
+    must(selv_grid_create(context, options, &it.grid));
+    list_boxes(&it, context);
+    return it;
+}
+
 void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI_Comm comm) {
     enum { OWN_BOX, DEFAULT, CART, RANKS, MAX_BOX = RANKS + 2, COARSENED, LISTED, LAST = LISTED + 1 };
     selv_grid_options options = SELV_INIT(selv_grid_options);
-    selv_grid_info info = SELV_INIT(selv_grid_info);
     int64_t splits[3][MOST_RANKS];
     selv_box boxes[MOST_RANKS];
     int own = 0, size = 0;
@@ -106,14 +132,7 @@ void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI
         create_listed(seed, it, options, context, size);
     else
         must(selv_grid_create(context, &options, &it->grid));
-    must(selv_grid_query(it->grid, &info));
-    it->many_boxes = info.many_boxes;
-    it->own_count = 0;
-    for (it->count = 0; it->count < info.box_count; it->count++) {
-        must(selv_grid_numbered_box(it->grid, it->count, &it->boxes[it->count]));
-        if (it->boxes[it->count].owner == own) it->own[it->own_count++] = it->count;
-    }
-    expect(it->own_count == info.own_boxes);
+    list_boxes(it, context);
 }
 
 /* It tries the cells around the point, from the highest down. */

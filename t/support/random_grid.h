@@ -12,6 +12,7 @@ typedef struct random_grid {
     int axes, periodic[3];
     int64_t extent[3];
     /* The rest is drawn. */
+    selv_context *context;
     selv_grid *grid;
     bool many_boxes;
     int count, own_count, own[MOST_BOXES]; /* the numbers of this rank's */
@@ -23,6 +24,9 @@ random_grid random_shape(uint64_t *seed);
 
 /* Collective. The caller destroys the grid. */
 void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI_Comm comm);
+
+/* The same for a grid of these options, which also sets the first three members. */
+random_grid chosen_division(const selv_grid_options *options, selv_context *context);
 
 /* The number of the box that owns a point or its periodic image, or -1. If `local` is not NULL, it gets the
  * point's indices in that box. */

@@ -41,6 +41,14 @@ finish() {
     echo "1..$count"
 }
 
+# needs_hdf5 WHAT: ends the script in a build without it.
+needs_hdf5() {
+    ! grep -q '^HDF5_LIBS = .' Makefile || return 0
+    skip "$1" "built without HDF5"
+    finish
+    exit
+}
+
 # strict+aware is strict in the mode that plays a GPU-aware MPI, and worker is the example back end.
 backends=${SELV_TEST_BACKENDS:-$(t/backends | sed 's/^strict$/strict strict+aware/')}
 if [ -z "$backends" ]; then

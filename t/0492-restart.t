@@ -15,4 +15,5 @@ for backend in $backends; do
 done
 program cpu 1 t/restart "$scratch"
 program cpu 5 t/restart "$scratch"
+case $backends in *cpu*) program cpu 2 t/restart "$scratch" large ;; esac
 finish

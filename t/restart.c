@@ -4,6 +4,7 @@
 #include "support/files.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 /* Some of the ranks, in another order. `context` is NULL on the others. */
 static struct {
@@ -469,9 +470,41 @@ static void position_in_two_members(void) {
     must(selv_swarm_destroy(swarm) | selv_array_release(points) | selv_grid_destroy(on.grid));
 }
 
+static double peak_mib(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_maxrss / 1024;
+}
+
+/* Each rank has half of every row, so the file goes through aggregators. */
+static void large_dataset(void) {
+    const int64_t rows = (1 << 15) + 1, last[] = {(1 << 13) - 1, rows - 1};
+    const random_grid on =
+        chosen_division(&SELV_GRID(.extent = {(int64_t)ranks << 13, rows}, .ranks = {ranks}), ctx);
+    selv_array *array = NULL;
+    int32_t mark = 1 + rank;
+    must(selv_grid_array_create(on.grid, &SELV_ARRAY(.record = &selv_i32_record, .fill = &(int32_t){7}),
+                                &array));
+    must(selv_array_set(array, last, &mark, stream));
+    const double before = peak_mib();
+    selv_file *file = created("large.h5");
+    must(selv_file_write(file, "u", array, NULL, stream));
+    must(selv_file_close(file) | selv_array_zero(array, stream));
+    file = opened("large.h5");
+    must(selv_file_read(file, "u", array, NULL, stream));
+    must(selv_file_close(file));
+    must(selv_array_get(array, last, &mark, stream));
+    expect(mark == 1 + rank && peak_mib() - before < 256);
+    must(selv_array_release(array) | selv_grid_destroy(on.grid));
+}
+
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     folder = argv[1];
+    if (argc > 2) {
+        test(large_dataset, "a dataset of over 2 GiB comes back, and needs little memory beyond its array");
+        return done();
+    }
     usual = selvi_io_limit;
     MPI_Comm_split(MPI_COMM_WORLD, rank || ranks == 1 ? 0 : MPI_UNDEFINED, -rank, &few.comm);
     if (few.comm != MPI_COMM_NULL) {

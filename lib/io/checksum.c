@@ -12,7 +12,7 @@ static inline uint64_t scramble(uint64_t bits) {
 
 /* With a running total of the totals, the weights cost no multiplication. */
 #define ADD_ALL(Bits)                                                  \
-    for (int64_t n = 0; n < count; n++) {                              \
+    SELV_UNROLL for (int64_t n = 0; n < count; n++) {                  \
         Bits bits;                                                     \
         memcpy(&bits, values + n * (int64_t)sizeof bits, sizeof bits); \
         totals += total += scramble(bits);                             \

@@ -64,12 +64,13 @@ static void remove_partial_files(const selvi_output *output) {
     closedir(folder);
 }
 
-/* The new file is no more open to other users than the one that it replaces. */
+/* A read-only file is not replaced, and the new file is no more open to other users than the old one. */
 static selv_status create_partial(selvi_output *output) {
     struct stat old;
     char digits[PARTIAL_DIGITS + 1];
     const bool replaces = stat(output->target, &old) == 0;
-    if (!replaces && errno != ENOENT) return selvi_raw_fail(&output->file, "create");
+    if (replaces ? access(output->target, W_OK) != 0 : errno != ENOENT)
+        return selvi_raw_fail(&output->file, "create");
     if (replaces && !S_ISREG(old.st_mode))
         return SELVI_FAIL(SELV_ERR_FILE, "cannot replace \"%.500s\", which is not a regular file",
                           output->file.path);

@@ -25,6 +25,7 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
     version("0.2.0")
 
     variant("fortran", default=True, description="Build the Fortran module")
+    variant("hdf5", default=True, description="Write checkpoints and files for ParaView")
     variant("hwloc", default=True, description="Place ranks near their GPUs")
     variant("openmp", default=True, description="Use threads on the CPU")
 
@@ -33,6 +34,7 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
     depends_on("fortran", type="build", when="+fortran")
     depends_on("gmake", type="build")
     depends_on("mpi@3:")
+    depends_on("hdf5@1.10.7:", when="+hdf5")
     depends_on("hwloc@2.1:", when="+hwloc")
     depends_on("cuda@12:", when="+cuda")
     depends_on("rocprim", when="+rocm")
@@ -44,6 +46,7 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
         args = [f"MPICC={spec['mpi'].mpicc}"]
         args += self.enable_or_disable("fortran")
         args += self.enable_or_disable("openmp")
+        args += self.with_or_without("hdf5", activation_value="prefix")
         args += self.with_or_without("hwloc", activation_value="prefix")
         if spec.satisfies("+fortran"):
             args.append(f"FC={spec['mpi'].mpifc}")

@@ -188,6 +188,31 @@ static void particles_are_kept(void) {
     free(got);
 }
 
+static void smaller_space(void) {
+    selv_array *const own = array_of(&cell_record, 2);
+    selv_swarm *wide = NULL, *narrow = NULL;
+    selv_item_info item = SELV_INIT(selv_item_info);
+    selv_swarm_options options =
+        SELV_SWARM(.grid = plane.grid, .position = SELV_MEMBER(cell, u), .drop_outside = 1);
+    must(selv_swarm_create(ctx, &own, 1, &options, &narrow));
+    options.lo[1] = -1;
+    options.hi[1] = 9;
+    must(selv_swarm_create(ctx, &own, 1, &options, &wide));
+    selv_file *file = created("spaces.h5");
+    must(selv_file_write_swarm(file, "wide", wide, NULL, stream));
+    must(selv_file_write_swarm(file, "narrow", narrow, NULL, stream));
+    must(selv_file_close(file));
+    file = opened("spaces.h5");
+    must(selv_file_find(file, "wide", &item));
+    expect(item.lo[0] == 0 && item.hi[0] == 6 && item.lo[1] == -1 && item.hi[1] == 9 && item.hi[2] == 0);
+    refused(selv_file_read_swarm(file, "wide", narrow, NULL, stream), SELV_ERR_ARGUMENT,
+            "spans -1 to 9 in the file");
+    must(selv_file_read_swarm(file, "narrow", wide, NULL, stream));
+    expect(length_of(own) == (rank ? 0 : 2 * ranks));
+    must(selv_file_close(file) | selv_swarm_destroy(wide) | selv_swarm_destroy(narrow) |
+         selv_array_release(own));
+}
+
 /* After a refused write the old file is still there, and the new one is gone. */
 #define SPOILS(call, status, words)                       \
     do {                                                  \
@@ -236,7 +261,8 @@ static void names(void) {
 static void disagreements(void) {
     selv_array *const uneven = line_of(usual, 1, 1 + rank);
     selv_file *none = NULL;
-    SPOILS(selv_file_write(file, "u", particles, REPLICATED, stream), SELV_ERR_MISMATCH, "the values of u");
+    SPOILS(selv_file_write(file, "u", particles, REPLICATED, stream), SELV_ERR_MISMATCH,
+           "the member u of \"u\"");
     SPOILS(selv_file_write(file, "u", uneven, REPLICATED, stream), SELV_ERR_MISMATCH, "extents");
     SPOILS(selv_file_write(file, "u", line, NULL, stream), SELV_ERR_ARGUMENT,
            "options->distribution has to say");
@@ -289,7 +315,7 @@ static void paths(void) {
     }
     selv_file *const earlier = created("a: b%s.h5"), *const later = created("a: b%s.h5");
     must(selv_file_write_text(later, "later", "") | selv_file_close(later));
-    refused(selv_file_close(earlier), SELV_ERR_FILE, "give its name");
+    refused(selv_file_close(earlier), SELV_ERR_FILE, "created again meanwhile");
     file = opened("a: b%s.h5");
     must(selv_file_find(file, "later", &(selv_item_info){0}) | selv_file_close(file));
 }
@@ -336,6 +362,7 @@ static void with_hdf5(void) {
     test(shapes, "another shape is refused, and changes nothing");
     test(particles_are_kept,
          "a refused position changes no particle, and members that are not picked are zero");
+    test(smaller_space, "a swarm is not read into less space than it had");
     test(names, "a name that cannot be stored is refused, and the old file stays");
     test(disagreements, "ranks that disagree all fail, and the old file stays");
     test(states, "a file, an array or a stream in the wrong state is refused");

@@ -150,6 +150,11 @@ static void write_pictures(selv_array *cube, selv_array *faces, selv_array *coar
                        .member_count = 2);
     must(selv_vtk_write(path_of("faces.vtkhdf"), &faces, 1, &options, stream));
     must(selv_vtk_write(path_of("levels.vtkhdf"), (selv_array *[]){fine, coarse}, 2, &options, stream));
+    const random_grid none = chosen_division(&SELV_GRID(.extent = {20, 16}, .boxes = patches), ctx);
+    selv_array *empty = NULL;
+    must(selv_grid_array_create(none.grid, &SELV_ARRAY(.record = &site_record), &empty));
+    must(selv_vtk_write(path_of("patches.vtkhdf"), (selv_array *[]){fine, empty}, 2, &options, stream));
+    must(selv_array_release(empty) | selv_grid_destroy(none.grid));
     must(selv_array_release(twin) | selv_array_release(heat) | selv_grid_destroy(on.grid));
 }
 

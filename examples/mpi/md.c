@@ -4,6 +4,7 @@
 #include "restart.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char usage[] =
     "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa] [--pairs half|full]\n"
@@ -63,8 +64,7 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'f') given.config = optarg;
         if (option == 'r' && (!read_real(optarg, &given.cutoff) || given.cutoff <= 0)) stop(2, usage);
         take_file_option(&given.files, option);
-        dynamic |= option == 'n' || option == 's' || given.files.checkpoint || given.files.restart ||
-                   given.files.vtk;
+        dynamic |= strchr("nsCRK", option) != NULL;
         if ((option == 'n' && given.cells < 1) || given.steps < 0 || given.layout < 1) stop(2, usage);
     }
     if (given.melt ? given.config || given.cutoff > 0 : !given.config || given.cutoff <= 0 || dynamic)

@@ -14,14 +14,14 @@
  * selv_file_write_numbers(file, "step", SELV_TYPE_I64, &step, 1);
  * selv_file_close(file); // only now does it replace an older run.h5
  *
- * selv_file_open(ctx, "run.h5", &file);
+ * if (selv_file_open(ctx, "run.h5", &file) != SELV_OK) return; // `file` has not been set
  * selv_file_read(file, "u", u, NULL, stream);
  * selv_file_read_numbers(file, "step", SELV_TYPE_I64, &step, 1);
  * selv_file_close(file);
  * @endcode
  *
- * A name has from 1 to 255 bytes of UTF-8. It may not contain a slash or a control character, nor start with
- * a dot.
+ * A name has from 1 to 255 bytes, which other programs will take for UTF-8. It may not contain a slash or a
+ * control character, nor start with a dot.
  *
  * Only one thread at a time may use the files of a process, and no other may be calling HDF5 meanwhile. In a
  * build without HDF5, creating or opening a file gives SELV_ERR_UNAVAILABLE.
@@ -100,6 +100,8 @@ typedef struct selv_item_info {
      * whole grid.
      */
     int64_t box_count;
+    /** For a swarm that had a grid, the corners of that, as selv_swarm_options takes them. Otherwise 0. */
+    double lo[SELV_AXIS_SLOTS], hi[SELV_AXIS_SLOTS];
     selv_type type;                  /**< For numbers, their type. */
     const selv_member_info *members; /**< In the order of their names. */
     size_t member_count;
@@ -233,8 +235,8 @@ SELV_API selv_status selv_file_write_text(selv_file *file, const char *name, con
  */
 
 /**
- * Read an array's owned cells, or a single value. Ghost cells are left alone, and so are members that are not
- * picked.
+ * Read an array's owned cells, or a single value. Ghost cells are left alone, and so are the last points of
+ * a staggered axis that another box owns, and members that are not picked.
  *
  * A grid's array must cover the same cells as the one that was written, in any boxes. The parts of a
  * partitioned array must add up to the stored extent. An array of no grid that is empty on all ranks is
@@ -250,7 +252,8 @@ SELV_API selv_status selv_file_read(selv_file *file, const char *name, selv_arra
  * selv_swarm_migrate(). In a swarm without a grid the ranks get equal shares. Like a migration, the call
  * resizes the arrays, invalidates their views, and makes ghost plans stale.
  *
- * @retval SELV_ERR_ARGUMENT  the position is not picked, or a particle lies outside the grid
+ * @retval SELV_ERR_ARGUMENT  the position is not picked, a particle lies outside the grid, or the grid
+ *                            spans less space than the stored one
  */
 SELV_API selv_status selv_file_read_swarm(selv_file *file, const char *name, selv_swarm *swarm,
                                           const selv_item_options *options, selv_stream *stream);

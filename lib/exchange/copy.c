@@ -37,7 +37,7 @@ selv_status selv_exchange_rebind_copy(selv_exchange *exchange, selv_array *const
 
 static selv_status check_array(const selv_array *array, const selv_stream *stream, const char *what) {
     const selv_status status = selvi_array_check_recordable(array, stream, what);
-    if (status || selvi_grid_of(array)) return status;
+    if (status || !array || selvi_grid_of(array)) return status;
     return SELVI_INVALID("%s (\"%s\") is not an array of a grid", what, array->name);
 }
 
@@ -45,7 +45,7 @@ static selv_status check_array(const selv_array *array, const selv_stream *strea
 static selv_status run_once(selvi_world *world, selv_exchange *exchange, selv_stream *stream,
                             const selvi_facts *facts) {
     selv_status status = selvi_agree(world, selvi_exchange_check(exchange, false, stream), facts);
-    if (status) return status;
+    if (status || !stream) return status;
     status = selv_exchange_run(exchange, stream);
     return selvi_agree(world, status || stream->recording ? status : selv_stream_synchronize(stream), facts);
 }

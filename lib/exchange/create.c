@@ -288,7 +288,8 @@ selv_status selvi_exchange_rebind(selv_exchange *exchange, selv_array *const *ar
 }
 
 selv_status selv_exchange_rebind(selv_exchange *exchange, selv_array *const *arrays, size_t count) {
-    if (exchange && exchange->spec.sources)
+    if (!exchange) return SELVI_RESULT(SELVI_GIVEN(exchange));
+    if (exchange->spec.sources)
         return SELVI_RESULT(
             SELVI_INVALID("the exchange is a copy between grids, which needs selv_exchange_rebind_copy()"));
     return SELVI_RESULT(selvi_exchange_rebind(exchange, arrays, count));

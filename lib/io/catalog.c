@@ -35,6 +35,8 @@ static selv_item_info describe_group(const selvi_object *group) {
     for (selv_item_kind kind = SELV_ITEM_ARRAY; valid && kind <= SELV_ITEM_JAGGED; kind++) {
         if (strcmp(group->kind, selvi_kind_word(kind)) == 0) info.kind = kind;
     }
+    memcpy(info.lo, group->lo, sizeof group->lo);
+    memcpy(info.hi, group->hi, sizeof group->hi);
     info.box_count = info.kind == SELV_ITEM_ARRAY;
     return info;
 }

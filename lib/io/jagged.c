@@ -119,7 +119,7 @@ static selv_status write_all(const selvi_item *item, row_writer *writer, const i
     selvi_transfer *const transfer = &writer->transfer;
     selvi_io_member sizes = {
         .array = writer->jagged->rows.append_counts, .type = SELV_TYPE_I64, .components = 1};
-    strcpy(sizes.name, sizes_name);
+    memcpy(sizes.name, sizes_name, sizeof sizes_name);
     selv_status status = selvi_item_write_group(item, SELV_ITEM_JAGGED, 1, &total[ROWS]);
     if (!status)
         status = selvi_output_attribute(&item->file->output, item->name, "dropped", SELV_TYPE_I64, 0,
@@ -203,7 +203,7 @@ static selv_status read_rows(const selvi_item *item, const selv_jagged *jagged, 
     selv_status status = choose_rows(item, jagged, &first, &next->count);
     if (!status) status = selvi_rows_allocate(next, jagged->flat, stream);
     if (!status) status = selvi_members_add(&sizes, next->offsets, NULL);
-    if (!status) strcpy(sizes.at->name, sizes_name);
+    if (!status) memcpy(sizes.at->name, sizes_name, sizeof sizes_name);
     status = read_stretch(item, status, &sizes, first, next->count, item->stored->extent[0], stream);
     selvi_members_finish(&sizes);
     if (!status) status = selvi_rows_sum(next, stream);

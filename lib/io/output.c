@@ -110,7 +110,13 @@ selv_status selvi_output_create(selvi_output *output, selvi_world *world, selv_s
 static selv_status rename_partial(selvi_output *output) {
     char path[PATH_MAX];
     if (rename(output->partial, output->target) != 0)
-        return selvi_raw_fail(&output->file, "give its name to");
+        return errno == ENOENT
+                   ? SELVI_FAIL(
+                         SELV_ERR_FILE,
+                         "the new \"%.500s\" was removed before it was closed, as happens if that path is "
+                         "created again meanwhile",
+                         output->file.path)
+                   : selvi_raw_fail(&output->file, "rename the new file to");
     output->has_partial = false;
     folder_of(output->target, path);
     const int folder = open(path, O_RDONLY | O_CLOEXEC);

@@ -33,8 +33,9 @@ static selv_status refuse_missing(const selvi_item *item, const char *member) {
     for (size_t m = 0; m < item->stored->member_count; m++)
         selvi_append(known, sizeof known, "%s%s", m ? ", " : "", item->stored->members[m].name);
     return SELVI_INVALID(
-        "\"%.200s\" has no member \"%.200s\" in the file, only %s; options->members can pick those to read",
-        item->name, member, known);
+        "\"%.200s\" has no member \"%.200s\" in the file, only %s; options->members can pick those to read%s",
+        item->name, member, known,
+        item->stored->kind == SELV_ITEM_SWARM ? ", and a swarm's later arrays are found by their names" : "");
 }
 
 selv_status selvi_item_check_member(const selvi_item *item, const selvi_cell_map *map,

@@ -148,7 +148,8 @@ static selv_status describe_parts(const selvi_transfer *transfer, selvi_window_p
                                   selvi_rank_ranges *to) {
     const selvi_io_parts *const own = &transfer->map.parts;
     selv_status status = SELV_OK;
-    if (own->at) qsort(own->at, own->count, sizeof *own->at, by_start);
+    if (!own->at) return SELV_OK;
+    qsort(own->at, own->count, sizeof *own->at, by_start);
     for (size_t p = 0; !status && p < own->count; p++) {
         const selvi_hyperslab *const place = &own->at[p].place;
         told[p] = (selvi_window_part){*place, round_of(&transfer->phases, place), transfer->world->rank,

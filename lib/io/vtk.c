@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -10,8 +11,9 @@ static selv_status read_geometry(selv_vtk_options *options, selvi_facts *facts) 
     uint64_t hash = 0;
     SELVI_EACH_AXIS(a) {
         if (!isfinite(options->origin[a]) || !isfinite(options->spacing[a]) || options->spacing[a] < 0)
-            return SELVI_INVALID("on axis %d, options->origin is %g and options->spacing is %g", a,
-                                 options->origin[a], options->spacing[a]);
+            return SELVI_INVALID("on axis %d, options->origin is %g and options->spacing is %g; both have to "
+                                 "be finite, and the spacing positive",
+                                 a, options->origin[a], options->spacing[a]);
         if (options->spacing[a] == 0) options->spacing[a] = 1;
         hash = selvi_mix(selvi_mix(hash, (selv_number){.f64 = options->origin[a] + 0.0}.i64),
                          (selv_number){.f64 = options->spacing[a]}.i64);
@@ -59,7 +61,8 @@ selv_status selvi_vtk_add_fields(const selvi_vtk *vtk, selvi_io_members *fields,
 static void number_path(const char *path, int64_t number, char numbered[PATH_MAX + 1]) {
     const char *const slash = strrchr(path, '/'), *const name = slash ? slash + 1 : path,
                       *const dot = strrchr(name, '.');
-    const int stem = (int)SELVI_MIN(dot && dot > name ? (size_t)(dot - path) : strlen(path), PATH_MAX);
+    const int stem = (int)SELVI_MIN(
+        dot && dot > name && isalpha((unsigned char)dot[1]) ? (size_t)(dot - path) : strlen(path), PATH_MAX);
     snprintf(numbered, PATH_MAX + 1, "%.*s_%06" PRId64 "%s", stem, path, number, path + stem);
 }
 

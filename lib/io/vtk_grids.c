@@ -10,6 +10,7 @@ enum { MOST_ARRAYS = 4096, CORNERS = 2 * 3 };
 /* The arrays whose grids have the same extents. The first of them decides the boxes. */
 typedef struct level {
     const selv_array *first;
+    size_t index; /* of that in the caller's list */
     selvi_io_members fields;
     /* The factor by which it is finer than the coarsest. VTK's AMR always has three axes, and hides a coarse
      * cell only if finer ones fill it. So on each axis that a level lacks, its cells are repeated so many
@@ -29,9 +30,8 @@ static selv_status check_array(const selv_array *array, const selv_array *first,
         return SELVI_INVALID("arrays[%zu] (\"%s\") belongs to no grid", index, array->name);
     if (array->footprint.axes != first->footprint.axes || array->staggered != first->staggered)
         return SELVI_INVALID(
-            "arrays[%zu] (\"%s\") differs from arrays[0] in its axes or its staggering; write it to "
-            "another file",
-            index, array->name);
+            "arrays[%zu] (\"%s\") differs from arrays[0] in its %s; write it to another file", index,
+            array->name, array->staggered != first->staggered ? "staggering" : "number of axes");
     SELVI_EACH_AXIS(a) {
         if (partition_of(array)->extent[a] >= INT32_MAX)
             return SELVI_FAIL(SELV_ERR_OVERFLOW, "VTK takes fewer than 2^31 - 1 cells on an axis");
@@ -39,13 +39,12 @@ static selv_status check_array(const selv_array *array, const selv_array *first,
     return SELV_OK;
 }
 
-static selv_status add_array(selvi_vtk *vtk, levels *all, const selv_array *array) {
+static selv_status add_array(selvi_vtk *vtk, levels *all, const selv_array *array, size_t index) {
     size_t n = 0;
     while (n < all->count && memcmp(partition_of(all->at[n].first)->extent, partition_of(array)->extent,
                                     sizeof partition_of(array)->extent) != 0)
         n++;
-    if (n == all->count && SELVI_PUSH(all, ((level){.first = array, .refinement = 1})))
-        return SELV_ERR_MEMORY;
+    if (n == all->count && SELVI_PUSH(all, ((level){array, index, .refinement = 1}))) return SELV_ERR_MEMORY;
     return selvi_vtk_add_fields(vtk, &all->at[n].fields, array, "an array");
 }
 
@@ -66,9 +65,9 @@ static selv_status follow(const level *coarse, level *fine) {
 
         if (a < coarse->first->footprint.axes &&
             partition_of(fine->first)->extent[a] != ratio * partition_of(coarse->first)->extent[a])
-            return SELVI_INVALID(
-                "the grid of \"%s\" is neither that of \"%s\" nor finer by one whole factor on all axes",
-                fine->first->name, coarse->first->name);
+            return SELVI_INVALID("the grid of arrays[%zu] is neither that of arrays[%zu] nor finer by one "
+                                 "whole factor on all axes",
+                                 fine->index, coarse->index);
     }
     for (size_t f = 0; same && f < fine->fields.count; f++) {
         const selvi_io_member *const theirs = &coarse->fields.at[f];
@@ -77,9 +76,9 @@ static selv_status follow(const level *coarse, level *fine) {
         memcpy(ours->name, theirs->name, sizeof ours->name);
     }
     return same ? SELV_OK
-                : SELVI_INVALID(
-                      "the levels of \"%s\" and \"%s\" need arrays of the same records, in the same order",
-                      coarse->first->name, fine->first->name);
+                : SELVI_INVALID("the levels of arrays[%zu] and arrays[%zu] need arrays of the same records, "
+                                "in the same order",
+                                coarse->index, fine->index);
 }
 
 static bool is_image(const levels *all) {
@@ -93,7 +92,7 @@ static selv_status list_levels(selvi_vtk *vtk, selv_array *const *arrays, size_t
     if (!status) status = SELVI_GIVEN(arrays);
     for (size_t i = 0; !status && i < count; i++) {
         status = check_array(arrays[i], arrays[0], i);
-        if (!status) status = add_array(vtk, all, arrays[i]);
+        if (!status) status = add_array(vtk, all, arrays[i], i);
         if (!status) hash = selvi_mix(hash + arrays[i]->staggered, (int64_t)selvi_grid_of(arrays[i])->hash);
     }
     if (status || !all->at) return status;
@@ -168,8 +167,8 @@ static selv_status write_image(selvi_vtk *vtk, const level *only) {
 }
 
 /* VTK's boxes include their last cell. */
-static selv_status write_boxes(selvi_vtk *vtk, const char *group, const level *one,
-                               const selvi_boxes *boxes) {
+static selv_status write_boxes(selvi_vtk *vtk, const char *group, const level *one, const selvi_boxes *boxes,
+                               const selv_box *coarsest) {
     const selvi_shape shape = {SELV_TYPE_I32, 2, .extent = {(int64_t)boxes->count, CORNERS}};
     char path[SELVI_NAME_SIZE];
     int32_t(*corners)[3][2] = NULL;
@@ -177,9 +176,11 @@ static selv_status write_boxes(selvi_vtk *vtk, const char *group, const level *o
     if (SELVI_NEW(corners, boxes->count)) return SELV_ERR_MEMORY;
     for (size_t n = 0; n < boxes->count; n++) {
         SELVI_EACH_AXIS(a) {
-            corners[n][a][0] = (int32_t)boxes->at[n].lo[a];
+            const int64_t start = coarsest->lo[a] * one->refinement;
+            corners[n][a][0] = (int32_t)(boxes->at[n].lo[a] - start);
             corners[n][a][1] =
-                (int32_t)(a < one->first->footprint.axes ? boxes->at[n].hi[a] : one->refinement) - 1;
+                (int32_t)((a < one->first->footprint.axes ? boxes->at[n].hi[a] : one->refinement) - start -
+                          1);
         }
     }
     snprintf(path, sizeof path, "%.64s/AMRBox", group);
@@ -201,16 +202,37 @@ static selv_status describe_level(selvi_vtk *vtk, const char *group, const level
     return status ? status : set_vector(vtk, group, "Spacing", spacing);
 }
 
+/* The smallest box around a level's cells. It is empty if there are none. */
+static selv_box hull_of(const level *one) {
+    selv_box hull = {{0}, {0}};
+    for (int32_t number = 0; number < partition_of(one->first)->count; number++) {
+        const selv_box box = selvi_partition_box(partition_of(one->first), number);
+        if (!selvi_box_empty(&box)) hull = selvi_box_empty(&hull) ? box : selvi_box_hull(hull, &box);
+    }
+    return hull;
+}
+
+static bool is_empty(const level *one) {
+    const selv_box hull = hull_of(one);
+    return selvi_box_empty(&hull);
+}
+
+/* VTK wants the origin at the corner of the coarsest level's boxes, and no finest level without boxes. */
 static selv_status write_levels(selvi_vtk *vtk, const levels *all) {
+    const selv_box coarsest = hull_of(all->at);
+    size_t count = all->count;
+    double origin[3];
+    while (count > 1 && is_empty(&all->at[count - 1])) count--;
+    SELVI_EACH_AXIS(a) origin[a] = vtk->options.origin[a] + (double)coarsest.lo[a] * vtk->options.spacing[a];
     selv_status status =
-        selvi_agree(vtk->world, set_vector(vtk, SELVI_VTK_ROOT, "Origin", vtk->options.origin), &vtk->facts);
-    for (size_t n = 0; !status && n < all->count; n++) {
+        selvi_agree(vtk->world, set_vector(vtk, SELVI_VTK_ROOT, "Origin", origin), &vtk->facts);
+    for (size_t n = 0; !status && n < count; n++) {
         char group[64];
         selvi_boxes boxes = {0};
         snprintf(group, sizeof group, SELVI_VTK_ROOT "/Level%zu", n);
         status = selvi_list_points(selvi_grid_of(all->at[n].first), 0, &boxes);
         if (!status) status = describe_level(vtk, group, &all->at[n]);
-        if (!status) status = write_boxes(vtk, group, &all->at[n], &boxes);
+        if (!status) status = write_boxes(vtk, group, &all->at[n], &boxes, &coarsest);
         status = write_level(vtk, status, group, &all->at[n], &boxes);
         free(boxes.at);
     }

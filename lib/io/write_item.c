@@ -22,8 +22,9 @@ static selv_status run(const selvi_item *item, selvi_transfer *transfer, const s
     if (transfer->replicated && item->world->rank) dataset->offset = SELVI_NOWHERE;
     selv_status status = transfer->run(transfer, member, dataset);
     if (!status) status = selvi_array_take_fault(member->array);
-    snprintf(values, sizeof values, "the values of %s in \"%s\", which is to be the same on all of them",
-             member->unlisted ? "the bytes that the record does not list" : member->name, item->name);
+    snprintf(values, sizeof values,
+             "the member %s of \"%s\"; if each has its own part, write it as SELV_PARTITIONED",
+             member->unlisted ? "that the record does not list" : member->name, item->name);
     if (transfer->replicated) selvi_fact_hashed(&facts, values, dataset->checksum.ordered);
     status = selvi_agree(item->world, status, &facts);
     if (status || transfer->replicated) return status;

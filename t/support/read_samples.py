@@ -66,6 +66,7 @@ def checkpoint(folder):
         same(sorted(ids), np.arange(1, 8))
         check_group(file["atoms"], ids)
         same(file["atoms/charge.value"], [2] * 7)
+        same([file["atoms"].attrs["lo"], file["atoms"].attrs["hi"]], [[0, 0], [8, 1]])
         same(file["rows/.sizes"], [2, 0, 3, 1])
         check_group(file["rows"], np.arange(1, 7))
         assert file["step"][()] == 17 and file["title"].asstr()[()] == "déjà vu"
@@ -117,6 +118,9 @@ def levels(folder):
     hidden = values_of(amr.GetDataSetAsImageData(0, 0).GetCellGhostArray())
     same(np.flatnonzero(hidden), [4, 5])
     assert amr.CheckValidity()
+    amr = read_vtk(f"{folder}/patches.vtkhdf")
+    assert amr.GetNumberOfLevels() == 1 and amr.CheckValidity()
+    same(amr.GetDataSetAsImageData(0, 0).GetBounds(), [4, 5, 2.5, 3.5, 0, 1])
 
 
 def swarm(folder):

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
@@ -142,6 +143,7 @@ static double growth_mib(const trial *it) {
     static double host, device;
     const double gpu = selv_stream_native(it->stream) ? 1.0 / (1 << 20) : 0;
     double growth = process_mib("VmHWM:") - host + gpu * (double)device_pool(it).peak_live - device;
+    malloc_trim(0);
     FILE *const peaks = fopen("/proc/self/clear_refs", "w");
     if (peaks) fputs("5", peaks), fclose(peaks);
     host = process_mib("VmHWM:");

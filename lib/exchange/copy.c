@@ -64,7 +64,8 @@ selv_status selv_array_redistribute(selv_array *to, const selv_array *from, cons
     if (status) return SELVI_RESULT(status);
     status = check_array(to, stream, "to");
     status = selvi_agree(world, status ? status : check_array(from, stream, "from"), &facts);
-    if (!status) status = selv_plan_create_copy(selvi_grid_of(to), selvi_grid_of(from), options, &plan);
+    if (status || !to || !from) return SELVI_RESULT(status);
+    status = selv_plan_create_copy(selvi_grid_of(to), selvi_grid_of(from), options, &plan);
     if (!status)
         status =
             selv_exchange_create_copy(plan, &to, (selv_array *[]){(selv_array *)from}, 1, NULL, &exchange);

@@ -127,6 +127,24 @@ static void grid_arrays(void) {
     expect(with_gaps > 4);
 }
 
+/* Such a level has the same points either way. */
+static void level_turns_periodic(void) {
+    selv_grid_options options =
+        SELV_GRID(.extent = {6, 4}, .boxes = &(selv_box){{1, 1}, {4, 3}}, .box_count = 1);
+    const int staggered[3] = {1};
+    uint64_t seed = 1;
+    const random_grid walled = chosen_division(&options, ctx);
+    options.periodic[0] = 1;
+    const random_grid periodic = chosen_division(&options, ctx);
+    selv_array *const array = array_on(&seed, &periodic, staggered);
+    write_numbered(&seed, "level.h5", &walled, staggered);
+    selv_file *const file = opened("level.h5");
+    must(selv_file_read(file, "u", array, NULL, stream));
+    expect(has_numbered_points(&periodic, array, 1, 0));
+    must(selv_file_close(file) | selv_array_release(array) | selv_grid_destroy(walled.grid) |
+         selv_grid_destroy(periodic.grid));
+}
+
 static selv_array *line_in(selv_context *context, form as, const selv_record *record, int64_t count) {
     selv_array *array = NULL;
     must(selv_array_create(
@@ -514,6 +532,7 @@ int main(int argc, char **argv) {
         MPI_Comm_size(few.comm, &few.ranks);
     }
     test(grid_arrays, "a grid's array comes back in any boxes, and the file is the same whatever wrote it");
+    test(level_turns_periodic, "a staggered level away from the edges may be read on a periodic grid");
     test(plain_arrays, "replicated and partitioned arrays, slices and values come back");
     test(every_byte, "every bit comes back, also those that the record does not list");
     test(adopted_memory, "adopted memory is written and read in place");

@@ -89,6 +89,9 @@ selv_status selvi_cell_map_find_parts(selvi_cell_map *map, const selv_array *arr
     stored_boxes stored = {0};
     selvi_boxes points = {0};
     map->listed = boxes;
+    /* Below a gap a box owns its last points even on a periodic axis. */
+    for (int a = 0; boxes && a < map->axes; a++)
+        map->shape[a] = grid->partition.extent[a] + (array->staggered >> a & 1);
     selv_status status = index_boxes(&stored, map, boxes ? boxes->at : &all, boxes ? boxes->count : 1);
     for (size_t n = 0; !status && n < grid->own.count; n++) {
         const selv_box own = selvi_grid_own_box(grid, n);

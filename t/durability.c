@@ -74,7 +74,8 @@ static selv_status read_checkpoint(const char *name, int64_t *salt) {
     selv_file *file = NULL;
     selv_status status = selv_file_open(ctx, path_of(name), &file);
     if (!status) status = selv_file_read_numbers(file, "salt", SELV_TYPE_I64, salt, 1);
-    if (!status) status = selv_array_zero(field, stream) | selv_file_read(file, "u", field, NULL, stream);
+    must(selv_array_zero(field, stream));
+    if (!status) status = selv_file_read(file, "u", field, NULL, stream);
     expect(status || has_numbered_points(&on, field, *salt, 0));
     must(selv_file_close(file));
     return status;
@@ -196,6 +197,7 @@ int main(int argc, char **argv) {
         test(damage, "a truncated file is refused, and so is any flipped bit that matters");
         test(limited_size, "a limit on the size of files leaves the old one whole");
     }
-    must(selv_array_release(field) | selv_grid_destroy(on.grid));
+    must(selv_array_release(field));
+    must(selv_grid_destroy(on.grid));
     return done();
 }

@@ -46,7 +46,8 @@ static void write_sample(void) {
     must(selv_file_write_jagged(file, "rows", rows, PARTITIONED, stream));
     must(selv_file_write_numbers(file, odd_name, SELV_TYPE_I16, (int16_t[]){1, -2, 3}, 3));
     must(selv_file_write_numbers(file, "none", SELV_TYPE_F32, NULL, 0));
-    must(selv_file_write_text(file, "title", odd_name) | selv_file_write_text(file, "blank", ""));
+    must(selv_file_write_text(file, "title", odd_name));
+    must(selv_file_write_text(file, "blank", ""));
     must(selv_file_close(file));
 }
 
@@ -97,11 +98,12 @@ static void numbers_and_texts(void) {
             "is a text in the file");
     refused(selv_file_read_text(file, "title", text, sizeof text - 1), SELV_ERR_ARGUMENT, "final zero");
     expect(!numbers[0] && strcmp(text, "x") == 0);
-    must(selv_file_read_numbers(file, odd_name, SELV_TYPE_I16, numbers, 3) |
-         selv_file_read_numbers(file, "none", SELV_TYPE_F32, NULL, 0));
+    must(selv_file_read_numbers(file, odd_name, SELV_TYPE_I16, numbers, 3));
+    must(selv_file_read_numbers(file, "none", SELV_TYPE_F32, NULL, 0));
     must(selv_file_read_text(file, "title", text, sizeof text));
     expect(numbers[0] == 1 && numbers[1] == -2 && numbers[2] == 3 && strcmp(text, odd_name) == 0);
-    must(selv_file_read_text(file, "blank", text, 1) | selv_file_close(file));
+    must(selv_file_read_text(file, "blank", text, 1));
+    must(selv_file_close(file));
     expect(!*text);
 }
 
@@ -120,13 +122,15 @@ static void members_by_name(void) {
             "\"rho\" of \"line\" is 1 x double in the file, but 1 x float");
     refused(selv_file_read(file, "line", wrong, PICK("u", "tensor"), stream), SELV_ERR_ARGUMENT,
             "6 x int16 in the file, but 5 x");
-    must(selv_array_get(other, (int64_t[]){3}, &got, stream) |
-         selv_array_get(wrong, (int64_t[]){3}, &untouched, stream));
+    must(selv_array_get(other, (int64_t[]){3}, &got, stream));
+    must(selv_array_get(wrong, (int64_t[]){3}, &untouched, stream));
     expect(!got.id && untouched.u[0] == 0);
     must(selv_file_read(file, "line", other, PICK("u", "id"), stream));
     must(selv_array_get(other, (int64_t[]){3}, &got, stream));
     expect(got.id == 4 && got.extra == 2 && got.u[0] == wanted.u[0] && got.u[2] == wanted.u[2]);
-    must(selv_file_close(file) | selv_array_release(other) | selv_array_release(wrong));
+    must(selv_file_close(file));
+    must(selv_array_release(other));
+    must(selv_array_release(wrong));
 }
 
 static void refuse_grid(selv_file *file, const selv_grid_options *options, int staggered, const char *words) {
@@ -137,7 +141,8 @@ static void refuse_grid(selv_file *file, const selv_grid_options *options, int s
     number_points(&on, array, 50, 0);
     refused(selv_file_read(file, "field", array, NULL, stream), SELV_ERR_ARGUMENT, words);
     expect(has_numbered_points(&on, array, 50, 0));
-    must(selv_array_release(array) | selv_grid_destroy(on.grid));
+    must(selv_array_release(array));
+    must(selv_grid_destroy(on.grid));
 }
 
 static void shapes(void) {
@@ -164,7 +169,9 @@ static void shapes(void) {
     refused(selv_file_read_jagged(file, "rows", fewer, PARTITIONED, stream), SELV_ERR_ARGUMENT,
             "rows add up to");
     expect(length_of(selv_jagged_flat(fewer)) == 9);
-    must(selv_file_close(file) | selv_array_release(longer) | selv_jagged_release(fewer));
+    must(selv_file_close(file));
+    must(selv_array_release(longer));
+    must(selv_jagged_release(fewer));
 }
 
 static void particles_are_kept(void) {
@@ -183,8 +190,10 @@ static void particles_are_kept(void) {
     must(selv_file_read_swarm(file, "swarm", free_ones, &ids, stream));
     cell *const got = cells_in(own);
     expect(length_of(own) == 3 && got[0].id == 10 * rank + 1 && got[0].u[0] == 0 && got[1].corner[1].y == 0);
-    must(selv_file_close(file) | selv_swarm_destroy(walled) | selv_swarm_destroy(free_ones) |
-         selv_array_release(own));
+    must(selv_file_close(file));
+    must(selv_swarm_destroy(walled));
+    must(selv_swarm_destroy(free_ones));
+    must(selv_array_release(own));
     free(got);
 }
 
@@ -209,8 +218,10 @@ static void smaller_space(void) {
             "spans -1 to 9 in the file");
     must(selv_file_read_swarm(file, "narrow", wide, NULL, stream));
     expect(length_of(own) == (rank ? 0 : 2 * ranks));
-    must(selv_file_close(file) | selv_swarm_destroy(wide) | selv_swarm_destroy(narrow) |
-         selv_array_release(own));
+    must(selv_file_close(file));
+    must(selv_swarm_destroy(wide));
+    must(selv_swarm_destroy(narrow));
+    must(selv_array_release(own));
 }
 
 /* After a refused write the old file is still there, and the new one is gone. */
@@ -226,7 +237,8 @@ static void end_spoilt(selv_file *file, selv_status status) {
     refused(selv_file_write_text(file, "last", "one"), status, "an earlier write has failed");
     refused(selv_file_close(file), status, "is discarded");
     file = opened("sample.h5");
-    must(selv_file_read(file, "line", line, REPLICATED, stream) | selv_file_close(file));
+    must(selv_file_read(file, "line", line, REPLICATED, stream));
+    must(selv_file_close(file));
     expect(count_files("sample.h5") == 1);
     MPI_Barrier(MPI_COMM_WORLD);
 }
@@ -251,10 +263,13 @@ static void names(void) {
     SPOILS(selv_file_write(file, "odd", odd, REPLICATED, stream), SELV_ERR_ARGUMENT, "contains a slash");
     SPOILS(selv_file_write_swarm(file, "twins", unnamed, NULL, stream), SELV_ERR_ARGUMENT, "different names");
     selv_file *file = created("long.h5");
-    must(selv_file_write(file, longest + 1, line, REPLICATED, stream) | selv_file_close(file));
+    must(selv_file_write(file, longest + 1, line, REPLICATED, stream));
+    must(selv_file_close(file));
     file = opened("long.h5");
-    must(selv_file_read(file, longest + 1, line, REPLICATED, stream) | selv_file_close(file));
-    must(selv_swarm_destroy(unnamed) | selv_array_release(odd));
+    must(selv_file_read(file, longest + 1, line, REPLICATED, stream));
+    must(selv_file_close(file));
+    must(selv_swarm_destroy(unnamed));
+    must(selv_array_release(odd));
     for (size_t n = 0; n < LENGTH(twins); n++) must(selv_array_release(twins[n]));
 }
 
@@ -282,14 +297,18 @@ static void states(void) {
     refused(selv_file_read(writing, "field", field, NULL, stream), SELV_ERR_STATE, "is being written");
     refused(selv_file_query(writing, &(selv_file_info){0}), SELV_ERR_STATE, "is being written");
     must(selv_plan_create_halo(plane.grid, &SELV_HALO(.width = {1}), &plan));
-    must(selv_exchange_create(plan, &field, 1, NULL, &halo) | selv_exchange_begin(halo, stream));
+    must(selv_exchange_create(plan, &field, 1, NULL, &halo));
+    must(selv_exchange_begin(halo, stream));
     refused(selv_file_read(reading, "field", field, NULL, stream), SELV_ERR_STATE, "in flight");
-    must(selv_exchange_end(halo, stream) | selv_exchange_destroy(halo) | selv_plan_destroy(plan));
+    must(selv_exchange_end(halo, stream));
+    must(selv_exchange_destroy(halo));
+    must(selv_plan_destroy(plan));
     must(selv_graph_begin(stream));
     refused(selv_file_read(reading, "field", field, NULL, stream), SELV_ERR_STATE, "record");
     selv_graph *graph = NULL;
     if (!selv_graph_end(stream, &graph)) must(selv_graph_destroy(graph));
-    must(selv_file_close(reading) | selv_file_discard(writing));
+    must(selv_file_close(reading));
+    must(selv_file_discard(writing));
     MPI_Barrier(MPI_COMM_WORLD);
     expect(!count_files("other.h5"));
 }
@@ -314,10 +333,12 @@ static void paths(void) {
         expect(chmod(path_of("private.h5"), 0600) == 0);
     }
     selv_file *const earlier = created("a: b%s.h5"), *const later = created("a: b%s.h5");
-    must(selv_file_write_text(later, "later", "") | selv_file_close(later));
+    must(selv_file_write_text(later, "later", ""));
+    must(selv_file_close(later));
     refused(selv_file_close(earlier), SELV_ERR_FILE, "created again meanwhile");
     file = opened("a: b%s.h5");
-    must(selv_file_find(file, "later", &(selv_item_info){0}) | selv_file_close(file));
+    must(selv_file_find(file, "later", &(selv_item_info){0}));
+    must(selv_file_close(file));
 }
 
 static void pictures(void) {
@@ -342,8 +363,11 @@ static void pictures(void) {
     refused(selv_vtk_write_swarm(path, swarm, NULL, stream), SELV_ERR_STATE, "no positions");
     MPI_Barrier(MPI_COMM_WORLD);
     expect(!count_files("none.vtkhdf"));
-    must(selv_array_release(plain) | selv_array_release(other) | selv_array_release(patch));
-    must(selv_grid_destroy(odd.grid) | selv_grid_destroy(part.grid));
+    must(selv_array_release(plain));
+    must(selv_array_release(other));
+    must(selv_array_release(patch));
+    must(selv_grid_destroy(odd.grid));
+    must(selv_grid_destroy(part.grid));
 }
 
 static void without_hdf5(void) {
@@ -384,7 +408,11 @@ int main(int argc, char **argv) {
         with_hdf5();
     else
         test(without_hdf5, "without HDF5 the calls say what is missing");
-    must(selv_swarm_destroy(swarm) | selv_jagged_release(rows) | selv_grid_destroy(plane.grid));
-    must(selv_array_release(line) | selv_array_release(particles) | selv_array_release(field));
+    must(selv_swarm_destroy(swarm));
+    must(selv_jagged_release(rows));
+    must(selv_grid_destroy(plane.grid));
+    must(selv_array_release(line));
+    must(selv_array_release(particles));
+    must(selv_array_release(field));
     return done();
 }

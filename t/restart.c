@@ -141,8 +141,10 @@ static void level_turns_periodic(void) {
     selv_file *const file = opened("level.h5");
     must(selv_file_read(file, "u", array, NULL, stream));
     expect(has_numbered_points(&periodic, array, 1, 0));
-    must(selv_file_close(file) | selv_array_release(array) | selv_grid_destroy(walled.grid) |
-         selv_grid_destroy(periodic.grid));
+    must(selv_file_close(file));
+    must(selv_array_release(array));
+    must(selv_grid_destroy(walled.grid));
+    must(selv_grid_destroy(periodic.grid));
 }
 
 static selv_array *line_in(selv_context *context, form as, const selv_record *record, int64_t count) {
@@ -184,8 +186,10 @@ static void write_plain_arrays(form as) {
     must(selv_file_write(file, "part", part, PARTITIONED, stream));
     must(selv_file_write(file, "value", value, NULL, stream));
     must(selv_file_close(file));
-    must(selv_array_release(table) | selv_array_release(part) | selv_array_release(value) |
-         selv_array_release(slice));
+    must(selv_array_release(table));
+    must(selv_array_release(part));
+    must(selv_array_release(value));
+    must(selv_array_release(slice));
     free(cells);
 }
 
@@ -195,8 +199,8 @@ static void read_parts(selv_file *file, form as) {
         SELV_ARRAY(.record = &cell_record, .axes = 2, .layout = as.layout, .space = as.space);
     selv_array *shares = NULL, *chosen = NULL, *whole = NULL;
     int64_t end = 0;
-    must(selv_array_create(few.context, &options, &shares) |
-         selv_array_create(few.context, &options, &whole));
+    must(selv_array_create(few.context, &options, &shares));
+    must(selv_array_create(few.context, &options, &whole));
     options.extent[0] = 3;
     options.extent[1] = last;
     must(selv_array_create(few.context, &options, &chosen));
@@ -208,7 +212,9 @@ static void read_parts(selv_file *file, form as) {
     expect(llabs(own / 3 - planes / few.ranks) <= 1 && (few.rank < few.ranks - 1 || end == 3 * planes));
     expect(has_cells(shares, few.stream, 1 + end - own, own));
     expect(has_cells(chosen, few.stream, 1, 3 * last) && has_cells(whole, few.stream, 1, 3 * planes));
-    must(selv_array_release(shares) | selv_array_release(chosen) | selv_array_release(whole));
+    must(selv_array_release(shares));
+    must(selv_array_release(chosen));
+    must(selv_array_release(whole));
 }
 
 static void plain_arrays(void) {
@@ -233,7 +239,9 @@ static void plain_arrays(void) {
                has_cells(value, few.stream, 9, 1));
         read_parts(file, other);
         must(selv_file_close(file));
-        must(selv_array_release(table) | selv_array_release(slice) | selv_array_release(value));
+        must(selv_array_release(table));
+        must(selv_array_release(slice));
+        must(selv_array_release(value));
     }
 }
 
@@ -253,12 +261,15 @@ static void every_byte(void) {
         if (zeros) memset(bytes, 0, sizeof bytes);
         draw_limits(&seed);
         selv_file *file = created("bytes.h5");
-        must(selv_file_write(file, "all", from, PARTITIONED, stream) | selv_file_close(file));
+        must(selv_file_write(file, "all", from, PARTITIONED, stream));
+        must(selv_file_close(file));
         file = opened("bytes.h5");
-        must(selv_file_read(file, "all", to, PARTITIONED, stream) | selv_file_close(file));
+        must(selv_file_read(file, "all", to, PARTITIONED, stream));
+        must(selv_file_close(file));
         must(selv_array_export(to, NULL, back, stream));
         expect(memcmp(bytes, back, sizeof bytes) == 0);
-        must(selv_array_release(from) | selv_array_release(to));
+        must(selv_array_release(from));
+        must(selv_array_release(to));
     }
 }
 
@@ -276,16 +287,19 @@ static void adopted_memory(void) {
                                        .adopt = &SELV_ADOPTION(.buffers = buffers, .count = 2)),
                            &adopted));
     selv_file *file = created("adopted.h5");
-    must(selv_file_write(file, "points", adopted, PARTITIONED, stream) | selv_file_close(file));
+    must(selv_file_write(file, "points", adopted, PARTITIONED, stream));
+    must(selv_file_close(file));
     for (size_t n = 0; n < LENGTH(y); n++) x[n / 2] = y[n] = 7;
     file = opened("adopted.h5");
     must(selv_file_read(file, "points", adopted, PARTITIONED, stream));
-    must(selv_file_read(file, "points", plain, PARTITIONED, stream) | selv_file_close(file));
+    must(selv_file_read(file, "points", plain, PARTITIONED, stream));
+    must(selv_file_close(file));
     must(selv_array_export(plain, NULL, points, stream));
     for (size_t n = 0; n < COUNT; n++)
         expect(x[n] == (float)(n + 1) + 10.0F * (float)rank && y[2 * n] == -x[n] && y[2 * n + 1] == 7 &&
                points[n].x == x[n] && points[n].y == -x[n]);
-    must(selv_array_release(adopted) | selv_array_release(plain));
+    must(selv_array_release(adopted));
+    must(selv_array_release(plain));
 }
 
 enum { ROWS_EACH = 25 };
@@ -320,8 +334,8 @@ static void read_rows(selv_file *file, const char *name, const selv_item_options
     if (options->distribution == SELV_PARTITIONED) MPI_Scan(&own, &end, 1, MPI_INT64_T, MPI_SUM, few.comm);
     expect((few.rank < few.ranks - 1 || end == total) && (!count || own == count));
     cell *const cells = t_calloc((size_t)length_of(selv_jagged_flat(rows)), sizeof *cells);
-    must(selv_jagged_sizes(rows, sizes, few.stream) |
-         selv_array_export(selv_jagged_flat(rows), NULL, cells, few.stream));
+    must(selv_jagged_sizes(rows, sizes, few.stream));
+    must(selv_array_export(selv_jagged_flat(rows), NULL, cells, few.stream));
     for (int64_t r = 0; r < own && expect(sizes[r] == size_of_row(end - own + r)); r++) {
         for (int64_t n = 0; n < sizes[r]; n++) expect(is_cell(&cells[at++], 100 * (end - own + r) + 1 + n));
     }
@@ -343,8 +357,10 @@ static void jagged_arrays(void) {
         draw_limits(&seed);
         selv_file *file = created("rows.h5");
         must(selv_file_write_jagged(file, "own", own, PARTITIONED, stream));
-        must(selv_file_write_jagged(file, "same", same, REPLICATED, stream) | selv_file_close(file));
-        must(selv_jagged_release(own) | selv_jagged_release(same));
+        must(selv_file_write_jagged(file, "same", same, REPLICATED, stream));
+        must(selv_file_close(file));
+        must(selv_jagged_release(own));
+        must(selv_jagged_release(same));
         if (!few.context) continue;
         must(selv_file_open(few.context, path_of("rows.h5"), &file));
         read_rows(file, "own", PARTITIONED, other, 0, total);
@@ -362,9 +378,11 @@ static void dropped_appends(void) {
     must(selvi_array_copy_host(rows->rows.append_counts, SELV_WHOLE, &(selv_box){{0}, {3, 1, 1}},
                                (int64_t[]){4, 5, 0}, true, stream));
     selv_file *file = created("dropped.h5");
-    must(selv_file_write_jagged(file, "rows", rows, PARTITIONED, stream) | selv_file_close(file));
+    must(selv_file_write_jagged(file, "rows", rows, PARTITIONED, stream));
+    must(selv_file_close(file));
     file = opened("dropped.h5");
-    must(selv_file_read_jagged(file, "rows", rows, PARTITIONED, stream) | selv_file_close(file));
+    must(selv_file_read_jagged(file, "rows", rows, PARTITIONED, stream));
+    must(selv_file_close(file));
     must(selv_jagged_overflow(rows, &dropped, stream));
     expect(dropped == (rank ? 0 : 4 * ranks) && length_of(selv_jagged_flat(rows)) == 1);
     must(selv_jagged_release(rows));
@@ -408,7 +426,9 @@ static selv_swarm *swarm_on(uint64_t *seed, const random_grid *on, int64_t count
 }
 
 static void destroy_swarm(selv_swarm *swarm, selv_array *arrays[2]) {
-    must(selv_swarm_destroy(swarm) | selv_array_release(arrays[0]) | selv_array_release(arrays[1]));
+    must(selv_swarm_destroy(swarm));
+    must(selv_array_release(arrays[0]));
+    must(selv_array_release(arrays[1]));
 }
 
 static void read_particles(uint64_t seed, random_grid on, bool were_wrapped) {
@@ -423,9 +443,10 @@ static void read_particles(uint64_t seed, random_grid on, bool were_wrapped) {
     selv_swarm *const swarm = swarm_on(&seed, &on, 5, arrays);
     draw_limits(&seed);
     must(selv_file_open(few.context, path_of("swarm.h5"), &file));
-    must(selv_file_read_swarm(file, "atoms", swarm, NULL, few.stream) | selv_file_close(file));
-    must(selv_array_export(arrays[0], NULL, got, few.stream) |
-         selv_array_export(arrays[1], NULL, tags, few.stream));
+    must(selv_file_read_swarm(file, "atoms", swarm, NULL, few.stream));
+    must(selv_file_close(file));
+    must(selv_array_export(arrays[0], NULL, got, few.stream));
+    must(selv_array_export(arrays[1], NULL, tags, few.stream));
     for (int64_t n = 0;
          n < length_of(arrays[0]) && expect(got[n].id > 0 && got[n].id <= (int64_t)LENGTH(got)); n++) {
         const cell wanted = particle_of(got[n].id, &on, on.grid || were_wrapped);
@@ -456,8 +477,8 @@ static void swarms(void) {
             particles[n] = particle_of(rank * PARTICLES_EACH + n + 1, &on, false);
             tags[n] = -particles[n].id;
         }
-        must(selv_array_import(arrays[0], NULL, particles, stream) |
-             selv_array_import(arrays[1], NULL, tags, stream));
+        must(selv_array_import(arrays[0], NULL, particles, stream));
+        must(selv_array_import(arrays[1], NULL, tags, stream));
         if (with_ghosts) must(selv_swarm_migrate(swarm, stream));
         if (with_ghosts) must(selv_swarm_add_ghosts(swarm, 0.5, stream, NULL));
         draw_limits(&seed);
@@ -480,12 +501,16 @@ static void position_in_two_members(void) {
     must(selv_swarm_create(ctx, &points, 1,
                            &SELV_SWARM(.grid = on.grid, .position = selv_member_at(0, sizeof got)), &swarm));
     selv_file *file = created("points.h5");
-    must(selv_file_write_swarm(file, "points", swarm, NULL, stream) | selv_file_close(file));
+    must(selv_file_write_swarm(file, "points", swarm, NULL, stream));
+    must(selv_file_close(file));
     file = opened("points.h5");
-    must(selv_file_read_swarm(file, "points", swarm, NULL, stream) | selv_file_close(file));
+    must(selv_file_read_swarm(file, "points", swarm, NULL, stream));
+    must(selv_file_close(file));
     must(selv_array_get(points, (int64_t[]){0}, &got, stream));
     expect(length_of(points) == 1 && got.x == 0.25F && got.y == (float)rank + 0.5F);
-    must(selv_swarm_destroy(swarm) | selv_array_release(points) | selv_grid_destroy(on.grid));
+    must(selv_swarm_destroy(swarm));
+    must(selv_array_release(points));
+    must(selv_grid_destroy(on.grid));
 }
 
 static double peak_mib(void) {
@@ -507,13 +532,15 @@ static void large_dataset(void) {
     const double before = peak_mib();
     selv_file *file = created("large.h5");
     must(selv_file_write(file, "u", array, NULL, stream));
-    must(selv_file_close(file) | selv_array_zero(array, stream));
+    must(selv_file_close(file));
+    must(selv_array_zero(array, stream));
     file = opened("large.h5");
     must(selv_file_read(file, "u", array, NULL, stream));
     must(selv_file_close(file));
     must(selv_array_get(array, last, &mark, stream));
     expect(mark == 1 + rank && peak_mib() - before < 256);
-    must(selv_array_release(array) | selv_grid_destroy(on.grid));
+    must(selv_array_release(array));
+    must(selv_grid_destroy(on.grid));
 }
 
 int main(int argc, char **argv) {

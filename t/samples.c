@@ -90,13 +90,16 @@ static void pass_swarm(selv_file *file) {
     must(writing ? selv_file_write_swarm(file, "atoms", swarm, NULL, stream)
                  : selv_file_read_swarm(file, "atoms", swarm, NULL, stream));
     if (writing) must(selv_vtk_write_swarm(path_of("atoms.vtkhdf"), swarm, NULL, stream));
-    must(selv_swarm_drop_ghosts(swarm) | selv_array_export(arrays[0], NULL, got, stream));
+    must(selv_swarm_drop_ghosts(swarm));
+    must(selv_array_export(arrays[0], NULL, got, stream));
     int64_t count = length_of(arrays[0]);
     for (int64_t n = 0; n < count; n++) expect(is_site(&got[n], (int64_t[]){got[n].id - 1, 0, 0}));
     MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     expect(count == PARTICLES);
-    must(selv_swarm_destroy(swarm) | selv_array_release(arrays[0]) | selv_array_release(arrays[1]) |
-         selv_grid_destroy(on.grid));
+    must(selv_swarm_destroy(swarm));
+    must(selv_array_release(arrays[0]));
+    must(selv_array_release(arrays[1]));
+    must(selv_grid_destroy(on.grid));
 }
 
 static void pass_rows(selv_file *file) {
@@ -110,8 +113,8 @@ static void pass_rows(selv_file *file) {
         must(selv_file_write_jagged(file, "rows", rows, PARTITIONED, stream));
     } else {
         must(selv_file_read_jagged(file, "rows", rows, REPLICATED, stream));
-        must(selv_jagged_sizes(rows, sizes, stream) |
-             selv_array_get(selv_jagged_flat(rows), (int64_t[]){5}, &last, stream));
+        must(selv_jagged_sizes(rows, sizes, stream));
+        must(selv_array_get(selv_jagged_flat(rows), (int64_t[]){5}, &last, stream));
         expect(memcmp(sizes, row_sizes, sizeof sizes) == 0 && is_site(&last, (int64_t[]){5, 0, 0}));
     }
     must(selv_jagged_release(rows));
@@ -125,13 +128,14 @@ static void pass_values(selv_file *file) {
     char text[sizeof title];
     must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_f64_record, .fill = &dt), &value));
     if (writing) {
-        must(selv_file_write(file, name, value, NULL, stream) |
-             selv_file_write_numbers(file, "step", SELV_TYPE_I64, &step, 1));
+        must(selv_file_write(file, name, value, NULL, stream));
+        must(selv_file_write_numbers(file, "step", SELV_TYPE_I64, &step, 1));
         must(selv_file_write_text(file, "title", title));
     } else {
-        must(selv_file_read(file, name, value, NULL, stream) |
-             selv_file_read_numbers(file, "step", SELV_TYPE_I64, &step, 1));
-        must(selv_file_read_text(file, "title", text, sizeof text) | selv_value_get(value, &dt, stream));
+        must(selv_file_read(file, name, value, NULL, stream));
+        must(selv_file_read_numbers(file, "step", SELV_TYPE_I64, &step, 1));
+        must(selv_file_read_text(file, "title", text, sizeof text));
+        must(selv_value_get(value, &dt, stream));
         expect(step == 17 && dt == 0.125 && strcmp(text, title) == 0);
     }
     must(selv_array_release(value));
@@ -154,8 +158,11 @@ static void write_pictures(selv_array *cube, selv_array *faces, selv_array *coar
     selv_array *empty = NULL;
     must(selv_grid_array_create(none.grid, &SELV_ARRAY(.record = &site_record), &empty));
     must(selv_vtk_write(path_of("patches.vtkhdf"), (selv_array *[]){fine, empty}, 2, &options, stream));
-    must(selv_array_release(empty) | selv_grid_destroy(none.grid));
-    must(selv_array_release(twin) | selv_array_release(heat) | selv_grid_destroy(on.grid));
+    must(selv_array_release(empty));
+    must(selv_grid_destroy(none.grid));
+    must(selv_array_release(twin));
+    must(selv_array_release(heat));
+    must(selv_grid_destroy(on.grid));
 }
 
 static void pass_all(void) {

@@ -40,12 +40,14 @@ template <int n, int depth>
 __global__ void smooth(int64_t stride, double *__restrict__ to, const double *__restrict__ from) {
     constexpr int side = n + 2 * GHOSTS, plane = side * side;
     const int column = static_cast<int>(blockIdx.x * threads + threadIdx.x);
-    const int64_t first = blockIdx.z * stride + GHOSTS + column % n + side * (GHOSTS + column / n) +
-                          plane * (GHOSTS + blockIdx.y * depth);
+    const int within = GHOSTS + column % n + side * (GHOSTS + column / n) +
+                       plane * (GHOSTS + static_cast<int>(blockIdx.y) * depth);
+    const int64_t first = blockIdx.z * stride + within;
 #pragma unroll
     for (int k = 0; k < depth; k++) {
-        const double *const at = from + first + k * plane;
-        to[first + k * plane] = at[-1] + at[1] + at[-side] + at[side] + at[-plane] + at[plane] - 6 * at[0];
+        const int up = k * plane;
+        const double *const at = from + first + up;
+        to[first + up] = at[-1] + at[1] + at[-side] + at[side] + at[-plane] + at[plane] - 6 * at[0];
     }
 }
 

@@ -27,7 +27,7 @@ static selv_array *array_on(uint64_t *seed, const random_grid *on, const int sta
     selv_array_options options = SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space);
     selv_array *array = NULL;
     options.row_alignment = draw(seed, 0, 3) ? 0 : 8;
-    for (int a = 0; a < on->axes; a++) {
+    for (int a = 0; a < 3 && a < on->axes; a++) {
         options.ghost[a] = (int)draw(seed, 0, 1);
         options.staggered[a] = staggered[a];
     }

@@ -36,20 +36,21 @@ template <int n> __global__ void fill(const cubes shape, double *data) {
 }
 
 // Each thread marches along axis 2, and keeps its column in registers.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): offsets within a box fit 32 bits
 template <int n, int depth>
 __global__ void smooth(int64_t stride, double *__restrict__ to, const double *__restrict__ from) {
     constexpr int side = n + 2 * GHOSTS, plane = side * side;
     const int column = static_cast<int>(blockIdx.x * threads + threadIdx.x);
-    const int within = GHOSTS + column % n + side * (GHOSTS + column / n) +
-                       plane * (GHOSTS + static_cast<int>(blockIdx.y) * depth);
-    const int64_t first = blockIdx.z * stride + within;
+    const int64_t first = blockIdx.z * stride + GHOSTS + column % n + side * (GHOSTS + column / n) +
+                          plane * (GHOSTS + blockIdx.y * depth);
 #pragma unroll
     for (int k = 0; k < depth; k++) {
-        const int up = k * plane;
-        const double *const at = from + first + up;
-        to[first + up] = at[-1] + at[1] + at[-side] + at[side] + at[-plane] + at[plane] - 6 * at[0];
+        const double *const at = from + first + k * plane;
+        to[first + k * plane] = at[-1] + at[1] + at[-side] + at[side] + at[-plane] + at[plane] - 6 * at[0];
     }
 }
+
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 template <int n> auto smoother(int depth) {
     return depth == 1 ? smooth<n, 1> : smooth<n, 8>;

@@ -352,7 +352,12 @@ SELVI_KERNEL(selvi_places_work, selvi_places_job, "placing arrivals", GRAIN) {
 
 SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
     double x[SELV_MAX_AXES];
-    const int64_t particle = job->index ? job->index[i] : i;
-    load_position(&job->column, job->domain.axes, particle, x);
-    wrap_position(&job->column, &job->domain, particle, x);
+    load_position(&job->column, job->domain.axes, job->index[i], x);
+    wrap_position(&job->column, &job->domain, job->index[i], x);
+}
+
+SELVI_KERNEL(selvi_wrap_all_work, selvi_wrap_job, "wrapping positions", GRAIN) {
+    double x[SELV_MAX_AXES];
+    load_position(&job->column, job->domain.axes, i, x);
+    wrap_position(&job->column, &job->domain, i, x);
 }

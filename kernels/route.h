@@ -129,12 +129,15 @@ typedef struct selvi_places_job {
 } selvi_places_job;
 SELVI_DECLARE_WORK(selvi_places_work, selvi_places_job);
 
-/* Wraps the positions of the listed particles into the domain. With a NULL list, it wraps all. */
+/* Wraps the positions of the listed particles into the domain. */
 typedef struct selvi_wrap_job {
     selv_column column;
     selvi_domain domain;
     const int64_t *index;
 } selvi_wrap_job;
 SELVI_DECLARE_WORK(selvi_wrap_work, selvi_wrap_job);
+
+/* The same over all particles, with no list. */
+SELVI_DECLARE_WORK(selvi_wrap_all_work, selvi_wrap_job);
 
 #endif

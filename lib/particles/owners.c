@@ -32,6 +32,7 @@ selv_status selvi_swarm_wrap(const selv_swarm *swarm, selv_stream *stream) {
     selvi_runner runner;
     selv_status status = selvi_array_runner(swarm->arrays[0], stream, &runner);
     if (!status)
-        status = selvi_runner_run(&runner, selvi_wrap_work(&job), selvi_box_line(selvi_swarm_owned(swarm)));
+        status =
+            selvi_runner_run(&runner, selvi_wrap_all_work(&job), selvi_box_line(selvi_swarm_owned(swarm)));
     return selvi_runner_close(&runner, status ? status : selvi_stream_synchronize(stream));
 }

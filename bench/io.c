@@ -52,7 +52,8 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'r') given.repeats = number(optarg, MOST_REPEATS);
         if (option == 'f') given.folder = optarg;
         if (option == 'c' && (given.only_case = choice(optarg, case_names, CASES)) < 0) stop(2, usage);
-        if (option == 'l' && (given.only_layout = layout_named(optarg)) < 1) stop(2, usage);
+        if (option == 'l' && (given.only_layout = choice(optarg, layout_names, SELV_AOSOA + 1)) < 1)
+            stop(2, usage);
         if (given.mib < 4 || given.mib % 4 || given.repeats < 1) stop(2, usage);
     }
     return given;

@@ -1,102 +1,67 @@
 /* Times kernels through views beside raw ones, changes of layout beside a copy, and specialised kernels. */
 #include "layout_kernels.h"
-#include "options.h"
-#include "require.h"
-#include "timing.h"
+#include "race.h"
 
 #include <string.h>
 
-static const char usage[] =
-    "usage: layout [--count N] [--repeats N]\n"
-    "  --count    the elements, a multiple of 1024 (2^24 on a GPU; else 2^13, in cache, and 2^22)\n"
-    "  --repeats  the timed samples of each kernel, from 1 to 1000 (21)\n";
 static const char *const layouts[] = {"", "aos", "soa", "aosoa"};
 
-enum { MOST_SAMPLES = 1000, ELEMENTS_TIMED = 1 << 21, GPU_REPEATS = 4, RADIUS = 8 };
+enum { RADIUS = 8 };
 
-typedef struct bench {
-    selv_context *context;
-    selv_stream *stream;
-    int64_t count, samples;
-    bool gpu;
+struct bench {
+    setup at;
     selv_array *arrays[3];
     selv_jagged *jagged;
     raw_call raw;
-} bench;
-
-typedef void (*entrant)(const bench *on);
-
-/* The two take turns. Gives the median microseconds of each. */
-static void race(const bench *on, entrant first, entrant second, double microseconds[2]) {
-    const int64_t repeats = ELEMENTS_TIMED / on->count + (on->gpu ? GPU_REPEATS : 1);
-    double samples[2][MOST_SAMPLES + 1];
-    for (int turn = 0; turn < 2 * (on->samples + 1); turn++) {
-        check(selv_stream_synchronize(on->stream));
-        const double start = seconds_now();
-        for (int64_t r = 0; r < repeats; r++) (turn % 2 ? second : first)(on);
-        check(selv_stream_synchronize(on->stream));
-        samples[turn % 2][turn / 2] = 1e6 * (seconds_now() - start) / (double)repeats;
-    }
-    for (int n = 0; n < 2; n++) microseconds[n] = median(samples[n] + 1, (size_t)on->samples);
-}
-
-static void report(const char *what, const char *how, const double microseconds[2]) {
-    printf("%-22s %-16s %12.2f %12.2f %7.3f\n", what, how, microseconds[0], microseconds[1],
-           microseconds[1] / microseconds[0]);
-    fflush(stdout);
-}
-
-static void heading(const char *what, const char *ours, const char *theirs) {
-    printf("\n%-39s %12s %12s %7s\n", what, ours, theirs, "speed");
-}
+};
 
 static selv_array *new_array(const bench *on, const selv_record *record, selv_layout layout) {
     selv_array *array = NULL;
-    check(selv_array_create(on->context,
-                            &SELV_ARRAY(.record = record, .extent = {on->count}, .layout = layout), &array));
+    check(selv_array_create(
+        on->at.context, &SELV_ARRAY(.record = record, .extent = {on->at.count}, .layout = layout), &array));
     return array;
 }
 
 static uint64_t hash_of(const bench *on, const selv_array *array, bool tracers) {
     uint64_t hash = 0;
-    check((tracers ? digest_tracers : digest)(on->stream, selv_array_owned(array), array, &hash));
+    check((tracers ? digest_tracers : digest)(on->at.stream, selv_array_owned(array), array, &hash));
     return hash;
 }
 
 static void through_views(const bench *on) {
     selv_array *const p = on->arrays[0];
-    const selv_box inner = {{STENCIL_ROW}, {on->count - STENCIL_ROW}};
+    const selv_box inner = {{STENCIL_ROW}, {on->at.count - STENCIL_ROW}};
     switch (on->raw.does) {
-    case DRIFT: check(drift(on->stream, selv_array_owned(p), p, on->raw.factor)); break;
-    case IONISE: check(ionise(on->stream, selv_array_owned(p), p, on->raw.factor)); break;
-    case STENCIL: check(stencil(on->stream, selv_range_box(1, inner), p)); break;
-    default: check(sum_rows(on->stream, selv_jagged_rows(on->jagged), on->jagged));
+    case DRIFT: check(drift(on->at.stream, selv_array_owned(p), p, on->raw.factor)); break;
+    case IONISE: check(ionise(on->at.stream, selv_array_owned(p), p, on->raw.factor)); break;
+    case STENCIL: check(stencil(on->at.stream, selv_range_box(1, inner), p)); break;
+    default: check(sum_rows(on->at.stream, selv_jagged_rows(on->jagged), on->jagged));
     }
 }
 
 static void on_pointers(const bench *on) {
 #ifdef BENCH_WITH_GPU
-    if (on->gpu) raw_on_gpu(&on->raw, selv_stream_native(on->stream));
+    if (on->at.gpu) raw_on_gpu(&on->raw, selv_stream_native(on->at.stream));
 #endif
-    if (!on->gpu) raw_on_cpu(&on->raw);
+    if (!on->at.gpu) raw_on_cpu(&on->raw);
 }
 
 /* Rows of 1 to 15 elements. */
 static selv_jagged *rows_over(const bench *on, selv_array *flat) {
-    int64_t *const sizes = calloc((size_t)on->count, sizeof *sizes), rows = 0;
+    int64_t *const sizes = calloc((size_t)on->at.count, sizeof *sizes), rows = 0;
     selv_jagged *jagged = NULL;
     require(sizes, "out of memory");
-    for (int64_t left = on->count; left; left -= sizes[rows++]) {
+    for (int64_t left = on->at.count; left; left -= sizes[rows++]) {
         const int64_t size = 1 + (int64_t)(((uint64_t)rows * 0x9e3779b97f4a7c15U) >> 40) % 15;
         sizes[rows] = size < left ? size : left;
     }
-    check(selv_jagged_create_over(flat, &SELV_ROWS(.count = rows, .sizes = sizes), on->stream, &jagged));
+    check(selv_jagged_create_over(flat, &SELV_ROWS(.count = rows, .sizes = sizes), on->at.stream, &jagged));
     free(sizes);
     return jagged;
 }
 
-static uint64_t result_of(const bench *on, entrant kernel) {
-    check(seed(on->stream, selv_array_owned(on->arrays[0]), on->arrays[0]));
+static uint64_t result_of(const bench *on, method kernel) {
+    check(seed(on->at.stream, selv_array_owned(on->arrays[0]), on->arrays[0]));
     kernel(on);
     return hash_of(on, on->arrays[0], false);
 }
@@ -113,13 +78,13 @@ static double time_views(bench on, selv_layout layout) {
         on.raw = (raw_call){does,
                             layout,
                             &SELV_AT1(v, 0, x[0]),
-                            does == SUM_ROWS ? SELV_ROW_COUNT(v) : on.count,
+                            does == SUM_ROWS ? SELV_ROW_COUNT(v) : on.at.count,
                             &SELV_AT1(v, 0, x[1]) - &SELV_AT1(v, 0, x[0]),
                             v.rows.start,
                             0.5};
         require(result_of(&on, through_views) == result_of(&on, on_pointers),
                 "views and raw pointers disagree");
-        race(&on, through_views, on_pointers, microseconds[does]);
+        race(&on.at, &on, through_views, on_pointers, microseconds[does]);
         report(jobs[does], layouts[layout], microseconds[does]);
     }
     check(selv_jagged_release(on.jagged));
@@ -128,12 +93,12 @@ static double time_views(bench on, selv_layout layout) {
 }
 
 static void convert(const bench *on) {
-    check(selv_array_copy(on->arrays[1], on->arrays[0], on->stream));
+    check(selv_array_copy(on->arrays[1], on->arrays[0], on->at.stream));
 }
 
 /* Between arrays of one layout this is the vendor's copy, or memcpy(). */
 static void copy(const bench *on) {
-    check(selv_array_copy(on->arrays[2], on->arrays[0], on->stream));
+    check(selv_array_copy(on->arrays[2], on->arrays[0], on->at.stream));
 }
 
 static void time_conversion(bench on, bool tracers, selv_layout from, selv_layout to) {
@@ -141,8 +106,8 @@ static void time_conversion(bench on, bool tracers, selv_layout from, selv_layou
     double microseconds[2];
     char how[32];
     for (int n = 0; n < 3; n++) on.arrays[n] = new_array(&on, record, n == 1 ? to : from);
-    check((tracers ? seed_tracers : seed)(on.stream, selv_array_owned(on.arrays[0]), on.arrays[0]));
-    race(&on, convert, copy, microseconds);
+    check((tracers ? seed_tracers : seed)(on.at.stream, selv_array_owned(on.arrays[0]), on.arrays[0]));
+    race(&on.at, &on, convert, copy, microseconds);
     require(hash_of(&on, on.arrays[0], tracers) == hash_of(&on, on.arrays[1], tracers),
             "a conversion is wrong");
     snprintf(how, sizeof how, "%s-%s", layouts[from], layouts[to]);
@@ -151,37 +116,36 @@ static void time_conversion(bench on, bool tracers, selv_layout from, selv_layou
 }
 
 static selv_range blurred_part(const bench *on) {
-    return selv_range_box(1, (selv_box){{RADIUS}, {on->count - RADIUS}});
+    return selv_range_box(1, (selv_box){{RADIUS}, {on->at.count - RADIUS}});
 }
 
 static void specialised(const bench *on) {
-    check(blur_specialised(on->stream, blurred_part(on), on->arrays[0], on->arrays[1], RADIUS));
+    check(blur_specialised(on->at.stream, blurred_part(on), on->arrays[0], on->arrays[1], RADIUS));
 }
 
 static void generic(const bench *on) {
-    check(blur_generic(on->stream, blurred_part(on), on->arrays[0], on->arrays[2], RADIUS));
+    check(blur_generic(on->at.stream, blurred_part(on), on->arrays[0], on->arrays[2], RADIUS));
 }
 
 static void time_constants(bench on) {
     selv_reduction sums[2] = {{.op = SELV_OP_SUM}, {.op = SELV_OP_SUM}};
     double microseconds[2];
     for (int n = 0; n < 3; n++) on.arrays[n] = new_array(&on, &selv_f64_record, SELV_SOA);
-    check(selv_array_fill(on.arrays[0], NULL, &(double){3}, on.stream));
+    check(selv_array_fill(on.arrays[0], NULL, &(double){3}, on.at.stream));
     const double start = seconds_now();
-    check(SELV_COMPILE(blur_specialised, on.stream, on.arrays[0], on.arrays[1], RADIUS));
+    check(SELV_COMPILE(blur_specialised, on.at.stream, on.arrays[0], on.arrays[1], RADIUS));
     const double compiling = seconds_now() - start;
-    race(&on, specialised, generic, microseconds);
-    for (int n = 0; n < 2; n++) check(selv_array_reduce(on.arrays[1 + n], NULL, &sums[n], 1, on.stream));
+    race(&on.at, &on, specialised, generic, microseconds);
+    for (int n = 0; n < 2; n++) check(selv_array_reduce(on.arrays[1 + n], NULL, &sums[n], 1, on.at.stream));
     require(sums[0].real > 0 && sums[0].real == sums[1].real, "the specialised kernel is wrong");
     report("blur", "radius-8", microseconds);
-    if (on.gpu) printf("compile_ms %.0f\n", 1e3 * compiling);
+    if (on.at.gpu) printf("compile_ms %.0f\n", 1e3 * compiling);
     for (int n = 0; n < 3; n++) check(selv_array_release(on.arrays[n]));
 }
 
-static void time_all(bench on, int64_t count) {
+static void time_all(setup at) {
+    const bench on = {.at = at};
     double ionising[SELV_AOSOA + 1];
-    on.count = count;
-    printf("\nelements %lld\n", (long long)count);
     heading("kernels, in microseconds", "views", "raw");
     for (selv_layout layout = SELV_AOS; layout <= SELV_AOSOA; layout++)
         ionising[layout] = time_views(on, layout);
@@ -196,35 +160,6 @@ static void time_all(bench on, int64_t count) {
     time_constants(on);
 }
 
-/* The count is 0 if none is given. */
-static bench read_arguments(int argc, char **argv) {
-    static const struct option options[] = {
-        {"count", required_argument, NULL, 'n'}, {"repeats", required_argument, NULL, 'r'}, STANDARD_OPTIONS};
-    bench given = {.samples = 21};
-    for (int option = 0; (option = next_option(argc, argv, options, 0, usage)) != -1;) {
-        char *end = NULL;
-        const int64_t value = strtoll(optarg, &end, 10);
-        if (option == 'n') given.count = value;
-        if (option == 'r') given.samples = value;
-        if (*end || value < 1 || given.count % 1024 || given.count > 1 << 30 || given.samples > MOST_SAMPLES)
-            show_usage(2, usage);
-    }
-    return given;
-}
-
 int main(int argc, char **argv) {
-    bench on = read_arguments(argc, argv);
-    selv_context_info info = SELV_INIT(selv_context_info);
-    selv_device_info device = SELV_INIT(selv_device_info);
-    check(selv_context_create(NULL, &on.context));
-    check(selv_context_query(on.context, &info));
-    check(selv_device_query(info.backend, info.device, &device));
-    on.stream = selv_context_stream(on.context);
-    on.gpu = selv_stream_native(on.stream) != NULL;
-    require(on.gpu || info.host_memory, "the raw kernels need a GPU or the cpu back end");
-    printf("backend %s (%s)\n", info.backend, device.name);
-    if (!on.count && !on.gpu) time_all(on, 1 << 13);
-    time_all(on, on.count ? on.count : on.gpu ? 1 << 24 : 1 << 22);
-    check(selv_context_destroy(on.context));
-    return 0;
+    return run_races(argc, argv, "usage: layout" RACE_USAGE, time_all);
 }

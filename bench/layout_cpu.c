@@ -1,5 +1,6 @@
 /* Raw loops for a CPU, with threads and vectors; for AoSoA, a loop over tiles around one over lanes. */
 #include "layout_raw.h"
+#include "vectors.h"
 
 #ifdef _OPENMP
 #define OMP(...) _Pragma(#__VA_ARGS__)
@@ -32,17 +33,13 @@
 /* clang-tidy does not look inside OpenMP's loops, and takes them for clones. */
 /* NOLINTBEGIN(bugprone-branch-clone) */
 static void in_aos(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
-                   double factor) {
-    UNTILED(IN_AOS)
-}
+                   double factor){UNTILED(IN_AOS)}
 
-static void in_soa(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
-                   double factor, int64_t width) {
-    UNTILED(IN_SOA)
-}
+RAW_VECTORS static void in_soa(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
+                               double factor, int64_t width){UNTILED(IN_SOA)}
 
-static void in_aosoa(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
-                     double factor) {
+RAW_VECTORS static void in_aosoa(job does, double *restrict data, int64_t count, const int64_t *restrict rows,
+                                 double factor) {
     switch (does) {
     case DRIFT: TILED(0, count, RAW_DRIFT(IN_TILE)) break;
     case IONISE: TILED(0, count, RAW_IONISE(IN_TILE)) break;

@@ -69,7 +69,7 @@ KERNEL_OBJECTS += $(LAYOUT_KERNELS)
 EMBEDDED_OBJECTS += bench/layout_blur.embedded.lo
 EXTRA_DIST += bench/layout_kernels.c bench/layout_blur.c bench/layout_gpu.cu
 bench_layout_SOURCES = bench/layout.c bench/layout_cpu.c bench/layout_kernels.h bench/layout_raw.h \
-	bench/options.h bench/require.h bench/timing.h
+	bench/options.h bench/race.h bench/require.h bench/timing.h bench/vectors.h
 bench_layout_CPPFLAGS = $(AM_CPPFLAGS)
 bench_layout_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 bench_layout_LDADD = $(LAYOUT_KERNELS) bench/layout_blur.embedded.lo $(PROGRAM_LIBS)
@@ -77,6 +77,19 @@ bench_layout_DEPENDENCIES = $(LAYOUT_KERNELS) bench/layout_blur.embedded.lo libs
 if WITH_GPU
 LAYOUT_KERNELS += bench/layout_gpu.kernel.lo
 bench_layout_CPPFLAGS += -DBENCH_WITH_GPU
+endif
+
+BENCHMARKS += bench/kernels
+KERNELS_KERNELS = bench/kernels_kernels.kernel.lo
+KERNEL_OBJECTS += $(KERNELS_KERNELS)
+EXTRA_DIST += bench/kernels_kernels.c bench/kernels_gpu.cu
+bench_kernels_SOURCES = bench/kernels.c bench/kernels_cpu.c bench/kernels_kernels.h bench/race.h bench/vectors.h
+bench_kernels_CPPFLAGS = $(AM_CPPFLAGS)
+bench_kernels_LDADD = $(KERNELS_KERNELS) $(PROGRAM_LIBS)
+bench_kernels_DEPENDENCIES = $(KERNELS_KERNELS) libselvage.la
+if WITH_GPU
+KERNELS_KERNELS += bench/kernels_gpu.kernel.lo
+bench_kernels_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
 BENCHMARKS += bench/io

@@ -4,7 +4,7 @@
 #include "timing.h"
 
 static const char usage[] =
-    "usage: particles [--count N] [--layout aos|soa|aosoa] [--repeats N]\n"
+    "usage: particles [--count N] [--layout auto|aos|soa|aosoa] [--repeats N]\n"
     "  --count    the particles on each rank, from 10,000 to 25,000,000 (10,000,000)\n"
     "  --layout   of the particles; those of the baseline for two ranks are structs (aos)\n"
     "  --repeats  the timed migrations of each method; index exchanges get ten times as many (20)";

@@ -88,11 +88,11 @@ static inline long max_box_named(const char *text) {
     return number(text, 1000000);
 }
 
-static const char *const layout_names[] = {"", "aos", "soa", "aosoa"};
+static const char *const layout_names[] = {"", "aos", "soa", "aosoa", "", "auto"};
 
 /* A selv_layout, or less than 1. */
 static inline long layout_named(const char *word) {
-    return choice(word, layout_names, 4);
+    return *word ? choice(word, layout_names, SELV_LAYOUT_AUTO + 1) : 0;
 }
 
 #endif

@@ -14,6 +14,9 @@
  * - <selvage/algorithm.h>: fills, reductions, scans, sorting and binning.
  * - <selvage/kernel.h>, <selvage/range.h> and <selvage/view.h>: kernels that run in any layout on any back
  *   end.
+ * - <selvage/reduction.h>, <selvage/scatter.h> and <selvage/team.h>: kernels that reduce, that add to shared
+ * places, and that work in teams.
+ * - <selvage/scope.h>: ending the program on a failure, and handles that release themselves.
  * - <selvage/graph.h>: recording a stream's work, to launch it many times.
  * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies
  * of kernels.
@@ -39,6 +42,10 @@
 #include <selvage/place.h>
 #include <selvage/range.h>
 #include <selvage/record.h>
+#include <selvage/reduction.h>
+#include <selvage/scatter.h>
+#include <selvage/scope.h>
+#include <selvage/team.h>
 #include <selvage/view.h>
 
 #endif

@@ -2,43 +2,6 @@
 
 #include "words.h"
 
-SELV_INLINE char *address(const selvi_tiling *side, uint32_t record_size, int64_t n, uint32_t offset,
-                          uint32_t size) {
-    return side->base + (n & ~side->mask) * record_size + offset * side->width + (n & side->mask) * size;
-}
-
-/* Up to a tile of cells, in which both sides have even steps. */
-static inline __attribute__((always_inline)) void copy_line(const selvi_transpose_job *job, int64_t first,
-                                                            int64_t count, uint32_t offset, uint32_t size) {
-    char *const to = address(&job->to, job->record_size, first, offset, size);
-    const char *const from = address(&job->from, job->record_size, first, offset, size);
-    const int64_t to_step = job->to.mask ? size : job->record_size,
-                  from_step = job->from.mask ? size : job->record_size;
-    for (int64_t n = 0; n < count; n++) __builtin_memcpy(to + n * to_step, from + n * from_step, size);
-}
-
-static void copy_scalar(const selvi_transpose_job *job, int64_t first, int64_t end, uint32_t offset) {
-    for (; first < end; first += SELV_TILE) {
-        const int64_t count = end - first < SELV_TILE ? end - first : SELV_TILE;
-        switch (job->sizes[offset]) {
-        case 1: copy_line(job, first, count, offset, 1); break;
-        case 2: copy_line(job, first, count, offset, 2); break;
-        case 4: copy_line(job, first, count, offset, 4); break;
-        case 8: copy_line(job, first, count, offset, 8); break;
-        default: return;
-        }
-    }
-}
-
-static void selvi_transpose_work_host(const void *arguments, const selv_box *box) {
-    const selvi_transpose_job *const job = (const selvi_transpose_job *)arguments;
-    for (int64_t batch = box->lo[0]; batch < box->hi[0]; batch++) {
-        const int64_t end = (batch + 1) << job->batch_bits;
-        for (uint32_t offset = 0; offset < job->record_size; offset += job->sizes[offset])
-            copy_scalar(job, batch << job->batch_bits, end < job->cells ? end : job->cells, offset);
-    }
-}
-
 #ifdef SELV_GPU_COMPILER_
 /*
  * Every access to device memory is a chunk of 16 bytes. Outside AoS a chunk holds one scalar of several
@@ -67,7 +30,7 @@ struct chunk {
     __device__ __forceinline__ selvi_wide_word *in(const selvi_transpose_job &job, const selvi_tiling &side,
                                                    int64_t first) const {
         return reinterpret_cast<selvi_wide_word *>(
-            address(&side, job.record_size, first + cell, offset, size));
+            selvi_tiling_address(&side, job.record_size, first + cell, offset, size));
     }
 };
 
@@ -109,8 +72,8 @@ __device__ void copy_last_batch(const selvi_transpose_job &job, int64_t first) {
         size = job.sizes[offset];
         for (int64_t n = first + threadIdx.x; n < job.cells; n += SELV_TILE_THREADS_) {
             const selv_type bits = (selv_type)(SELV_TYPE_U8 + 31 - __clz((int)size));
-            selvi_store(address(&job.to, job.record_size, n, offset, size), bits,
-                        selvi_load(address(&job.from, job.record_size, n, offset, size), bits),
+            selvi_store(selvi_tiling_address(&job.to, job.record_size, n, offset, size), bits,
+                        selvi_load(selvi_tiling_address(&job.from, job.record_size, n, offset, size), bits),
                         SELVI_UNSIGNED);
         }
     }

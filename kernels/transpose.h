@@ -20,6 +20,12 @@ typedef struct selvi_transpose_job {
     uint8_t sizes[SELVI_TRANSPOSED_RECORD];
 } selvi_transpose_job;
 
+SELV_INLINE char *selvi_tiling_address(const selvi_tiling *side, uint32_t record_size, int64_t n,
+                                       uint32_t offset, uint32_t size) {
+    return side->base + (n & ~side->mask) * record_size + offset * side->width + (n & side->mask) * size;
+}
+
+SELV_EXTERN_C_ void selvi_transpose_work_host(const void *arguments, const selv_box *box);
 SELVI_DECLARE_WORK(selvi_transpose_work, selvi_transpose_job);
 
 #endif

@@ -6,10 +6,13 @@ pkginclude_HEADERS = \
 	include/selvage/gpu.h include/selvage/graph.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
 	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
+	include/selvage/reduction.h include/selvage/scatter.h include/selvage/scope.h include/selvage/team.h \
 	include/selvage/range.h include/selvage/record.h include/selvage/swarm.h include/selvage/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
 	include/selvage/detail/address.h include/selvage/detail/each.h include/selvage/detail/launch.h \
+	include/selvage/detail/folds.h include/selvage/detail/gpu_instances.h include/selvage/detail/host_instances.h \
+	include/selvage/detail/literal.h include/selvage/detail/misuse.h include/selvage/detail/view_types.h \
 	include/selvage/detail/parameters.h include/selvage/detail/tiles.h
 
 INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernels $(AM_CPPFLAGS) \
@@ -23,9 +26,9 @@ lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(HDF5_LIBS) $(GPU_LIBS
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/allreduce.h kernels/fold.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h \
+	kernels/allreduce.h kernels/sums.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h \
 	kernels/move.h kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h \
-	kernels/chunks.h kernels/words.h \
+	kernels/chunks.h kernels/words.h kernels/transpose_host.c \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
@@ -43,7 +46,8 @@ lib_libcore_la_SOURCES = \
 	lib/place/preview.c lib/place/topology.c lib/place/topology.h \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/graph.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
-	lib/context/tables.c \
+	lib/context/layouts.c lib/context/layouts.h lib/context/profile.c lib/context/profile.h \
+	lib/context/profile_table.c lib/context/tables.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
@@ -53,12 +57,15 @@ lib_libcore_la_SOURCES = \
 	lib/container/element.h lib/container/host.c lib/container/jagged.c lib/container/jagged.h \
 	lib/container/member.c lib/container/nested.c lib/container/particles.c lib/container/particles.h \
 	lib/container/recorded.c lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c \
+	lib/container/clone.c lib/container/layout.c lib/container/ranges.c \
 	lib/container/value.c lib/container/view.c lib/container/box_algorithms.c lib/container/box_set.c \
 	lib/container/box_set.h lib/container/many_boxes.c lib/container/many_boxes.h \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
-	lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
-	lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
+	lib/compute/cache.c lib/compute/cache.h lib/compute/chunks.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
+	lib/compute/scatter.h lib/compute/teams.c lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
+	lib/mpi/abort.c lib/mpi/profile.c lib/mpi/profile.h \
+	lib/mpi/all_ranks.c lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
 	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/nccl.c \
 	lib/mpi/nccl.h lib/mpi/nccl_library.c lib/mpi/nccl_library.h lib/mpi/node.c lib/mpi/node.h lib/mpi/pattern.c \
 	lib/mpi/pattern.h lib/mpi/placement.c lib/mpi/probe.c lib/mpi/probe.h lib/mpi/reduce.c lib/mpi/sparse.c \
@@ -71,7 +78,7 @@ lib_libcore_la_SOURCES = \
 	lib/plan/copy.c lib/plan/pairs.c lib/plan/pairs.h lib/plan/ranges.c lib/plan/regions.c \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
 	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
-	lib/transport/direct.c lib/transport/finalize.c lib/transport/finalize.h lib/transport/layout.c \
+	lib/transport/direct.c lib/mpi/finalize.c lib/mpi/finalize.h lib/transport/layout.c \
 	lib/transport/messages.c lib/transport/messages.h lib/transport/nccl.c lib/transport/peer.c lib/transport/peer.h \
 	lib/transport/peer_handshake.c lib/transport/reduction.c lib/transport/reduction.h lib/transport/round.c \
 	lib/transport/self.c lib/transport/signals.c lib/transport/signals.h lib/transport/staged.c \
@@ -83,7 +90,7 @@ lib_libcore_la_SOURCES = \
 	lib/exchange/exchange.h lib/exchange/jagged.c lib/exchange/members.c lib/exchange/pack_boxes.c \
 	lib/exchange/pack_indices.c lib/exchange/packer.h lib/exchange/progress.c lib/exchange/recorded.c \
 	lib/exchange/recorded.h lib/exchange/renewal.c lib/exchange/renewal.h lib/exchange/report.c lib/exchange/round.c \
-	lib/exchange/round.h lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
+	lib/exchange/fill_ghosts.c lib/exchange/round.h lib/exchange/tune.c lib/exchange/write_check.c lib/exchange/write_check.h \
 	lib/particles/domain.c lib/particles/ghosts.c lib/particles/images.c lib/particles/migrate.c \
 	lib/particles/owners.c lib/particles/route.c lib/particles/swarm.c lib/particles/swarm.h lib/particles/undo.c \
 	lib/io/arrays.c lib/io/catalog.c lib/io/checksum.c lib/io/checksum.h lib/io/file.c lib/io/file.h lib/io/item.c \
@@ -99,9 +106,9 @@ else
 lib_libcore_la_SOURCES += lib/io/hdf5_absent.c
 endif
 
-EXTRA_DIST += kernels/allreduce.c kernels/fold.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
+EXTRA_DIST += kernels/allreduce.c kernels/sums.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
 	kernels/chunks.c kernels/transpose.c kernels/move.cu kernels/primitives.cu
-LIBRARY_KERNELS = kernels/fold.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
+LIBRARY_KERNELS = kernels/sums.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
 	kernels/allreduce.kernel.lo kernels/chunks.kernel.lo kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU

@@ -20,7 +20,7 @@ AS_CASE([$with_cuda:$with_hip],
 
 AS_IF([test $selv_gpu = no], [
   AS_IF([test -n "$selv_archs"], [AC_MSG_ERROR([--with-gpu-arch needs --with-cuda or --with-hip])])
-  KERNEL_COMPILER="$CC -O2 $SIMD_CFLAGS"
+  KERNEL_COMPILER="$CC -O2 $SIMD_CFLAGS $selv_mpi_for_kernels"
   selv_backends="cpu strict"
   selv_gpu_summary="none (see --with-cuda and --with-hip)"
 ], [
@@ -39,7 +39,7 @@ AS_IF([test $selv_gpu = no], [
   AC_MSG_RESULT([$selv_linked])
   AS_IF([test $selv_linked = no], [AC_MSG_FAILURE([$CC cannot link the $selv_gpu runtime with $GPU_CPPFLAGS $GPU_LIBS])])
   AC_DEFINE([SELVI_WITH_GPU], [1], [Define to build a GPU back end.])
-  KERNEL_COMPILER="$GPUCC $GPUCC_FLAGS"
+  KERNEL_COMPILER="$GPUCC $GPUCC_FLAGS $selv_mpi_for_kernels"
   selv_backends="$selv_gpu cpu strict"
   selv_gpu_summary="$GPUCC for $selv_archs"])
 AM_CONDITIONAL([WITH_GPU], [test $selv_gpu != no])

@@ -23,6 +23,12 @@ AS_IF([test $selv_linked = no], [
     [AC_MSG_FAILURE([$CC cannot link an MPI 3 program with the flags of $MPICC. Try CC=$MPICC])])
   selv_mpi_summary="with the flags of $MPICC"])
 AS_CASE([$MPICC:$CC], [:*mpi*], [MPI_WRAPPER=$CC], [MPI_WRAPPER=$MPICC])
+# What lets a GPU compiler build a file that has both kernels and calls of MPI. The C++ bindings would need a library.
+AS_ECHO(['#include <mpi.h>']) >conftest.c
+selv_mpi_folder=`$CC $CPPFLAGS $MPI_CPPFLAGS -E conftest.c 2>/dev/null | sed -n 's|^#.* "\(/.*\)/mpi\.h".*|\1|p' | sed 1q`
+rm -f conftest.c
+selv_mpi_for_kernels="-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX"
+AS_CASE([$selv_mpi_folder], [''|/usr/include], [], [selv_mpi_for_kernels="-I$selv_mpi_folder $selv_mpi_for_kernels"])
 AC_SUBST([MPI_WRAPPER])
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])

@@ -2,7 +2,9 @@
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
 
-everywhere 3 t/compile
+for backend in $backends; do
+    program "$backend" 3 t/compile "$scratch/$backend"
+done
 
 embed() {
     tools/selvage-embed -I"$top_srcdir/include" "$@" >"$output" 2>&1

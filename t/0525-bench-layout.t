@@ -8,6 +8,9 @@ for backend in $backends; do
     launch "$backend" 0 bench/layout --count=65536 --repeats 1 &&
         [ "$(grep -cE '^(drift|ionise|stencil|sum_rows|convert_|blur)' "$output")" -eq 26 ]
     result $? "$backend: bench/layout verifies and times all its pairs"
+    launch "$backend" 0 bench/kernels --count=262144 --repeats 1 &&
+        [ "$(grep -cE '^(value_|table_|two_layouts|deposit|stencil|reduction )' "$output")" -eq 21 ]
+    result $? "$backend: so does bench/kernels"
 done
 ! launch cpu 0 bench/layout --count 1000 && grep -q '^usage' "$output"
 result $? "a count that is no multiple of 1024 is refused"

@@ -207,6 +207,13 @@ static void hints(void) {
     MAYBE(&SELV_CLONE(.layout = N(selv_layout, 1), .space = N(selv_space, 1), \
                       .contents = N(selv_contents, 1), .policy = N(unsigned, 0)))
 
+#define CLONE_ON_DEVICE MAYBE(&SELV_CLONE(.layout = N(selv_layout, 1), .contents = N(selv_contents, 1)))
+
+static selv_array *nested(void) {
+    must(selv_array_create_nested(ctx, &kit.line, 1, NULL, &made.line));
+    return made.line;
+}
+
 static void arrays(void) {
     selv_view view;
     TRY(selv_array_create(
@@ -225,6 +232,10 @@ static void arrays(void) {
         &made.line));
     TRY(selv_array_create_nested(CTX, P((selv_array *[]){LINE}), N(size_t, 1), NULL, P(&made.line)));
     TRY(selv_array_clone(LINE, CLONE, P(&made.line)));
+    TRY(selv_array_inner(P(nested()), N(int64_t, 0), P(&made.twin)));
+    TRY(selv_array_clone(P(nested()), CLONE_ON_DEVICE, P(&made.twin)));
+    TRY(selv_array_export(P(nested()), BOX(1), P(cells), ON));
+    TRY(selv_array_owned_shape(LINE, INFO(selv_shape)));
     TRY(selv_array_slice(LINE, BOX(2), P(&made.line)));
     TRY(selv_array_retain(made.line = LINE));
     TRY(selv_array_query(LINE, INFO(selv_array_info)));
@@ -525,6 +536,15 @@ static void files(void) {
     TRY(selv_vtk_write_swarm(P(path_of("new.vtkhdf")), P(kit.swarm), MAYBE(&SELV_VTK(PICKS("id"))), ON));
 }
 
+/* In a context of their own, which frees their buffers. */
+static void kept_exchanges(void) {
+    selv_context *const first = ctx;
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &ctx));
+    TRY(selv_array_fill_ghosts(P(kit.field), ON));
+    must(selv_context_destroy(ctx));
+    ctx = first;
+}
+
 static void calls_without_a_status(void) {
     const int odd[] = {-1, INT_MIN, INT_MAX};
     for (size_t n = 0; n < LENGTH(odd); n++) {
@@ -535,10 +555,18 @@ static void calls_without_a_status(void) {
     expect(*selv_version() && *selv_build_summary());
     expect(!selv_context_allocator(NULL, 0) && !selv_context_stream(NULL) && !selv_stream_native(NULL));
     expect(!selv_value_address(NULL) && !selv_jagged_flat(NULL) && !selv_jagged_offsets(NULL));
-    const selv_range none[] = {
-        selv_array_owned(NULL),   selv_array_stored(NULL),      selv_jagged_rows(NULL),
-        selv_swarm_owned(NULL),   selv_plan_core(NULL),         selv_plan_rim(NULL),
-        selv_plan_boundary(NULL), selv_plan_rim_of(NULL, NULL), selv_plan_boundary_of(NULL, NULL)};
+    const selv_range none[] = {selv_array_owned(NULL),
+                               selv_array_stored(NULL),
+                               selv_jagged_rows(NULL),
+                               selv_swarm_owned(NULL),
+                               selv_plan_core(NULL),
+                               selv_plan_rim(NULL),
+                               selv_array_grown(NULL, 0),
+                               selv_array_boundary(NULL, 0, 1),
+                               selv_range_all_ranks(selv_array_owned(NULL)),
+                               selv_plan_boundary(NULL),
+                               selv_plan_rim_of(NULL, NULL),
+                               selv_plan_boundary_of(NULL, NULL)};
     for (size_t n = 0; n < LENGTH(none); n++)
         refused(harmonic(stream, none[n], &(double){0}), SELV_ERR_ARGUMENT, "range");
     expect(!(selv_context_destroy(NULL) | selv_stream_destroy(NULL) | selv_event_destroy(NULL) |
@@ -577,6 +605,7 @@ int main(int argc, char **argv) {
     test(graphs_and_reductions, "so are those for graphs and for reductions over the ranks");
     test(exchanges_and_swarms, "so are those for exchanges and swarms");
     test_if(strstr(selv_build_summary(), "HDF5: yes"), "no HDF5", files, "so are those for files");
+    test(kept_exchanges, "so are those for filling ghosts in one call");
     test(calls_without_a_status, "calls without a status give a harmless answer, and NULL may be destroyed");
     fclose(sink);
     must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &survivor));

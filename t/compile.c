@@ -8,6 +8,10 @@
 
 #include <selvage/mpi.h>
 
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 static int loaded;
 static bool real_compiler;
 
@@ -27,7 +31,7 @@ static selv_status stand_in_compile(const char *target, const char *source, cons
     if (real_compiler) return selvi_gpu_compiler.compile(target, source, files, image, log);
 #endif
     (void)target, (void)files;
-    if (strstr(source, "SELV_ENTRY_(host_only")) {
+    if (strstr(source, "SELV_ENTRIES_(host_only")) {
         *log = strdup("host_only.c(6): strtol is undefined");
         return SELVI_FAIL(SELV_ERR_COMPILE, "%s", *log);
     }
@@ -117,6 +121,73 @@ static void all_kinds_of_parameters_work(void) {
     must(selv_array_release(longest));
 }
 
+static void teams_and_scatters_work(void) {
+    SELV_SCOPED(selv_array) *cells = line_of((form){SELV_AOSOA, SELV_SPACE_DEVICE}, 4, 95), *total = NULL;
+    int64_t counts[3];
+    selv_extremum least;
+    double sum = 0;
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_f64_record), &total));
+    must(survey_teams(stream, selv_range_1d(0), cells, 3, counts, &least, total));
+    expect(!counts[1] && least.at[0] == INT64_MAX);
+    must(survey_teams(stream, selv_array_owned(cells), cells, 3, counts, &least, total));
+    must(selv_value_get(total, &sum, stream));
+    expect(counts[0] == 31 && counts[1] == 32 && counts[2] == 32 && least.value == 4 && !least.at[0] &&
+           sum == 95 * 51);
+}
+
+static const selvi_compiler *compiler;
+static const char *scratch;
+
+/* The compilations of a new context, in which all ranks ask for one variant at once. */
+static int64_t compilations_with_cache(const char *folder, int power) {
+    selv_context *const first = ctx;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, " %s/%s\t", scratch, folder);
+    setenv("SELV_CACHE", "yes", 1);
+    setenv("SELV_CACHE_DIR", path, 1);
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &ctx));
+    ctx->device.can.compiler = compiler;
+    stream = selv_context_stream(ctx);
+    selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 1, 100);
+    expect_raised(array, power, 0.5, 3);
+    int64_t compilations = counts().compilations;
+    must(selv_array_release(array));
+    must(selv_context_destroy(ctx));
+    stream = selv_context_stream(ctx = first);
+    MPI_Allreduce(MPI_IN_PLACE, &compilations, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return compilations;
+}
+
+static size_t find_cached(char path[PATH_MAX]) {
+    glob_t found;
+    snprintf(path, PATH_MAX, "%s/new/a b/*", scratch);
+    const size_t count = glob(path, 0, NULL, &found) ? 0 : found.gl_pathc;
+    if (count) snprintf(path, PATH_MAX, "%s", *found.gl_pathv);
+    globfree(&found);
+    return count;
+}
+
+static void damage(const char *path, int how) {
+    FILE *const file = how ? NULL : fopen(path, "r+b");
+    if (file) expect(!fseek(file, 18, SEEK_SET) && fputc('?', file) != EOF && !fclose(file));
+    if (how == 1 || how == 2) expect(!truncate(path, how == 1 ? 19 : 0));
+    if (how == 3) expect(!unlink(path) && !mkfifo(path, S_IRWXU));
+}
+
+static void the_cache_spares_a_second_start(void) {
+    char path[PATH_MAX];
+    real_compiler = false;
+    expect(compilations_with_cache("new/a b", 2) >= 1 && find_cached(path) == 1);
+    expect(compilations_with_cache("new/a b", 2) == 0);
+    for (int how = 0; how < 4; how++) {
+        if (!rank) damage(path, how);
+        expect(compilations_with_cache("new/a b", 2) >= 1 && compilations_with_cache("new/a b", 2) == 0);
+    }
+    expect(compilations_with_cache("new/a b", 1) >= 1 && find_cached(path) == 2);
+    for (int round = 0; round < 2; round++)
+        expect(compilations_with_cache(path + strlen(scratch), 2) == ranks);
+}
+
 static void one_rank_compiles_for_all(void) {
     selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_DEVICE}, 1, 100L * rank);
     const selv_context_info before = counts();
@@ -151,7 +222,8 @@ static void records_are_compared(void) {
 }
 
 int main(int argc, char **argv) {
-    static selvi_compiler stand_in = {"", stand_in_target, stand_in_compile, stand_in_load, stand_in_unload};
+    static selvi_compiler stand_in = {
+        "", "1", stand_in_target, stand_in_compile, stand_in_load, stand_in_unload};
     start_mpi(&argc, &argv);
     const bool gpu = ctx->device.can.compiler;
     test_if(!gpu, "this is a GPU", the_host_compiles_nothing,
@@ -168,6 +240,11 @@ int main(int argc, char **argv) {
     test(an_error_gives_the_log, "a compile error gives every rank the log, with the file's own lines");
     test_if(gpu || real_compiler, "needs the vendor's compiler", records_are_compared,
             "a record that differs on the device is refused");
+    compiler = ctx->device.can.compiler;
+    scratch = argv[1];
+    test(teams_and_scatters_work, "teams, scatters and arrays of sums work in such a kernel");
+    test(the_cache_spares_a_second_start,
+         "a second start compiles nothing, and a damaged or unwritable cache costs a compilation");
     const int status = done();
     return status || loaded;
 }

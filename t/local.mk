@@ -5,8 +5,8 @@ AM_T_LOG_DRIVER_FLAGS = --color-tests no
 TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t t/0127-acceptance.t \
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
-	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0414-copies.t \
+	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0336-layouts.t t/0338-mistakes.t t/0340-ptx.t \
+	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0414-copies.t t/0416-reductions.t t/0418-fill-ghosts.t \
 	t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
 	t/0424-allreduce.t t/0425-transports.t t/0426-devices.t t/0427-limits.t t/0428-nccl.t \
 	t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
@@ -15,12 +15,12 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
 	t/0488-renewal.t t/0490-sweep.t t/0492-restart.t t/0493-durability.t t/0494-formats.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t t/0509-checkpoints.t \
-	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0530-readme.t t/0535-docs.t \
+	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0528-profile.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/headers.h \
 	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
-	t/support/read_samples.py
+	t/support/read_samples.py t/support/reducing_kernels.c t/support/reducing_kernels.h
 
 # Builds the test programs without running them.
 .PHONY: check-programs
@@ -37,7 +37,7 @@ t_libsupport_la_SOURCES = t/support/tap.c t/support/tap.h t/support/kernels.h t/
 t_libsupport_la_LDFLAGS =
 t_libsupport_la_LIBADD = t/support/kernels.kernel.lo
 t_libsupport_la_DEPENDENCIES = t/support/kernels.kernel.lo
-KERNEL_OBJECTS += t/support/kernels.kernel.lo
+KERNEL_OBJECTS += t/support/kernels.kernel.lo t/support/reducing_kernels.kernel.lo
 
 # The defaults, which only the tests use: every other program sets its own.
 LDADD = t/support/with_worker.$(OBJEXT) t/libsupport.la $(PROGRAM_LIBS)
@@ -67,6 +67,10 @@ KERNEL_OBJECTS += t/support/box_kernels.kernel.lo
 t_box_ranges_SOURCES = t/box_ranges.c t/support/box_kernels.h
 t_box_ranges_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
 t_complex_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
+check_PROGRAMS += t/fill_ghosts t/layouts t/reductions t/teams
+t_layouts_LDADD = t/support/reducing_kernels.kernel.lo $(LDADD)
+t_reductions_LDADD = t/support/reducing_kernels.kernel.lo $(LDADD)
+t_teams_LDADD = t/support/reducing_kernels.kernel.lo $(LDADD)
 t_backends_SOURCES = t/support/backends.c
 
 t_mg_with_worker_SOURCES = $(examples_mpi_mg_SOURCES) t/support/with_worker.c
@@ -116,7 +120,7 @@ t_nccl_mocked_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -export-dynamic
 WRAP_ALLOCATIONS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign,--wrap=free
 t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
 t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-t_sweep_LDADD = $(INSIDE)
+t_sweep_LDADD = t/support/reducing_kernels.kernel.lo $(INSIDE)
 t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS) -Wl,--wrap=selvi_ipc_is_unmapped
 EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
 t_compile_SOURCES = t/compile.c t/support/embedded.h

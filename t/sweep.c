@@ -5,10 +5,12 @@
 #include "support/faulty.h"
 #include "support/files.h"
 #include "support/kit.h"
+#include "support/reducing_kernels.h"
 
 /* A step that WRITES may leave its data half written if the device fails, though not for want of memory. One
- * that RECEIVES may after any failure in transit. With SUCCESS_WRITES, no failure changes the data. */
-enum { LOCAL = 0, COLLECTIVE = 1, WRITES = 2, PAIRED = 4, RECEIVES = 8, SUCCESS_WRITES = 16 };
+ * that RECEIVES may after any failure in transit. With SUCCESS_WRITES, no failure changes the data. One that
+ * KEEPS an exchange leaves it to the context. */
+enum { LOCAL = 0, COLLECTIVE = 1, WRITES = 2, PAIRED = 4, RECEIVES = 8, SUCCESS_WRITES = 16, KEEPS = 32 };
 
 static selv_context_options options;
 static selv_context *context;
@@ -48,7 +50,7 @@ static bool goes_on(trial *it, selv_status status) {
     int any = struck != NO_FAULT;
     judge(it, status, struck);
     kit_close();
-    t_expect(!has_live_blocks(context), "blocks are left", 0, it->call);
+    t_expect(it->kind & KEEPS || !has_live_blocks(context), "blocks are left", 0, it->call);
     must(selv_context_destroy(context));
     MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     return any;
@@ -148,6 +150,40 @@ static void algorithms(void) {
     SWEEP(COLLECTIVE, selv_array_reduce_mpi(kit.line, NULL, &sum, 1, ON))
 }
 
+/* The fault is not for the arrays. */
+static selv_status use_levels(const trial *it, int what) {
+    int32_t counts[97] = {0};
+    double sums[6] = {0};
+    selv_extremum peak = {0};
+    int64_t number = 0;
+    plant_fault(0);
+    must(selv_array_create(context, &SELV_ARRAY(.record = &selv_f64_record, .extent = {9, 4}), &made.line));
+    must(selv_array_clone(made.line, NULL, &made.twin));
+    must(selv_array_create(context, &SELV_ARRAY(.record = &selv_i64_record, .extent = {1}), &made.order));
+    must(selv_array_create_nested(context, &made.line, 1, NULL, &made.value));
+    const selv_range range = selv_range_accumulate(selv_array_owned(made.line));
+    plant_fault(rank == 1 ? it->number : 0);
+    return what == 0   ? histograms(ON, selv_range_all_ranks(range), made.line, 97, 0, counts, NULL, sums)
+           : what == 1 ? tile_statistics(ON, range, made.line, made.twin, &number, &peak, sums)
+           : what == 2 ? pour_and_count(ON, range, made.line, made.order, &number)
+                       : selv_array_clone(made.value, NULL, &made.field);
+}
+
+static selv_status create_with_layouts(void) {
+    setenv("SELV_LAYOUT", "cell:aos", 1);
+    const selv_status status = selv_context_create(&options, &made.context);
+    unsetenv("SELV_LAYOUT");
+    return status;
+}
+
+static void reductions_teams_and_scatters(void) {
+    SWEEP(COLLECTIVE, use_levels(&it, 0))
+    SWEEP(LOCAL, use_levels(&it, 1))
+    SWEEP(LOCAL, use_levels(&it, 2))
+    SWEEP(LOCAL, use_levels(&it, 3))
+    SWEEP(LOCAL, create_with_layouts())
+}
+
 static void jagged_arrays(void) {
     SWEEP(LOCAL, selv_jagged_create(context, &SELV_ROWS(.counts = kit.order, .empty = 1),
                                     &SELV_ARRAY(.record = &cell_record), &made.jagged))
@@ -233,6 +269,7 @@ static void plans_and_exchanges(void) {
     SWEEP(COLLECTIVE, create_exchange(kit.lists, kit.line, SELV_OP_MAX, SELV_TRANSPORT_STAGED))
     SWEEP(COLLECTIVE, selv_exchange_tune(kit.exchange, ON))
     SWEEP(LOCAL, awaited(selv_exchange_run(kit.exchange, ON)))
+    SWEEP(KEEPS, awaited(selv_array_fill_ghosts(kit.field, ON)))
     SWEEP(COLLECTIVE | WRITES, selv_jagged_exchange(kit.jagged, kit.lists, ON))
 }
 
@@ -435,6 +472,8 @@ int main(int argc, char **argv) {
     test(memory, "a fault in contexts and allocators fails cleanly");
     test(arrays, "a fault in arrays leaves them as they were");
     test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
+    test(reductions_teams_and_scatters,
+         "so does one in a reduction over all ranks, a team kernel, a scatter or a nested clone");
     test(jagged_arrays, "a fault in jagged arrays leaves them as they were");
     test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");

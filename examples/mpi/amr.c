@@ -13,7 +13,7 @@
 #include <stdbool.h>
 
 static const char usage[] =
-    "usage: amr [--size N] [--steps K] [--layout aos|soa|aosoa] [--no-refinement]\n"
+    "usage: amr [--size N] [--steps K] [--layout auto|aos|soa|aosoa] [--no-refinement]\n"
     "  --size   the coarse cells along each edge, a multiple of 8 from 16 to 16384 (64)\n"
     "  --steps  in 8 N of which the blob crosses the square once (256)";
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: ft [--class S|W|A | --size NXxNYxNZ] [--layout aos|soa|aosoa]\n"
+    "usage: ft [--class S|W|A | --size NXxNYxNZ] [--layout auto|aos|soa|aosoa]\n"
     "  --size  three powers of two up to 65536, such as 128x64x32. The default is class S.";
 
 enum { STEPS = 6, SAMPLES = 1024, LONGEST = 65536, FORWARD = 0, BACK = 1 };

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: lbm [--size N] [--steps K] [--layout aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
+    "usage: lbm [--size N] [--steps K] [--layout auto|aos|soa|aosoa] [--axis x|y|z] [--image FILE]\n"
     "           [--max-box M] [--graph] [--checkpoint FILE] [--restart FILE] [--vtk FILE]\n"
     "  --size        the cells along each edge of the periodic cube, from 4 to 16384 (64)\n"
     "  --steps       at least 1 (100)\n"
@@ -54,7 +54,7 @@ static settings read_arguments(int argc, char **argv) {
                                             {"graph", no_argument, NULL, 'g'},
                                             FILE_OPTIONS,
                                             STANDARD_OPTIONS};
-    settings given = {.size = -1, .axis = -1, .steps = 100, .layout = SELV_SOA};
+    settings given = {.size = -1, .axis = -1, .steps = 100, .layout = SELV_LAYOUT_AUTO};
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'n') given.size = number(optarg, 16384);
         if (option == 's') given.steps = number(optarg, 1000000000);
@@ -103,8 +103,7 @@ static void set_up(lattice *lb, const settings *given) {
     selv_pick picks[DIRECTIONS - 1];
     for (int q = 1; q < DIRECTIONS; q++) picks[q - 1] = pick_of(q);
     lb->flow = (vortex){n, given->axis, speed, 2 * acos(-1) / (double)n};
-    /* With one box a rank, rows stay whole, because a rim across them is slow. Padding would double short
-     * rows. */
+    /* With one box a rank, rows stay whole, because a rim across them is slow. */
     check_collective(selv_grid_create(lb->context,
                                       &SELV_GRID(.extent = {n, n, n}, .periodic = {1, 1, 1}, .ranks = {!most},
                                                  .max_box = {most, most, most}),
@@ -112,7 +111,7 @@ static void set_up(lattice *lb, const settings *given) {
     check(selv_grid_array_create(lb->grid,
                                  &SELV_ARRAY(.record = &site_record, .name = "lattice", .ghost = {1, 1, 1},
                                              .layout = (selv_layout)given->layout,
-                                             .row_alignment = most ? 0 : SELV_TILE),
+                                             .row_alignment = SELV_ALIGN_AUTO),
                                  &lb->now));
     check(selv_array_clone(lb->now, NULL, &lb->next));
     check_collective(
@@ -185,9 +184,8 @@ static double copy_bandwidth(lattice *lb) {
 
 static double energy_of(const lattice *lb, uint64_t *checksum) {
     double energy = 0;
-    check(survey(lb->stream, selv_array_owned(lb->now), lb->now, lb->flow.size, &energy, checksum));
-    MPI_Allreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    MPI_Allreduce(MPI_IN_PLACE, checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    check_collective(survey(lb->stream, selv_range_all_ranks(selv_array_owned(lb->now)), lb->now,
+                            lb->flow.size, &energy, checksum));
     return energy;
 }
 
@@ -296,10 +294,12 @@ int main(int argc, char **argv) {
     settle(&lb, &given);
     set_up(&lb, &given);
     FILE *const image = given.image ? open_image(given.image) : NULL;
+    selv_array_info array = SELV_INIT(selv_array_info);
     check(selv_context_query(lb.context, &info));
+    check(selv_array_query(lb.now, &array));
     if (world_rank() == 0)
         printf("Taylor-Green vortex along %s, %ld^3 cells in %s\nbackend %s (%s)\n", axes[given.axis],
-               given.size, layout_names[given.layout], info.backend, info.reason);
+               given.size, layout_names[array.layout], info.backend, info.reason);
     if (given.graph) record_steps(&lb);
     run(&lb, given.steps - lb.first_step);
     if (given.files.checkpoint) write_checkpoint(&lb, &given);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: md --melt [--cells N] [--steps K] [--layout aos|soa|aosoa] [--pairs half|full]\n"
+    "usage: md --melt [--cells N] [--steps K] [--layout auto|aos|soa|aosoa] [--pairs half|full]\n"
     "          [--checkpoint FILE] [--restart FILE] [--vtk FILE]\n"
-    "       md --config FILE --cutoff R [--layout aos|soa|aosoa] [--pairs half|full]\n"
+    "       md --config FILE --cutoff R [--layout auto|aos|soa|aosoa] [--pairs half|full]\n"
     "  --pairs       whether a pair is listed with one of its atoms, or with both (full on a GPU, otherwise "
     "half)\n"
     "  --cells       fcc cells of 4 atoms along each edge, from 1 to 4000 (10)\n"

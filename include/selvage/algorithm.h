@@ -161,7 +161,7 @@ typedef struct selv_bin_options {
     selv_member cell; /**< An integer member that already holds the number of the element's bin. */
 } selv_bin_options;
 
-/** A selv_bin_options literal, for C: `&SELV_BINS(.cells = {64}, .cell = SELV_MEMBER(atom, id))`. */
+/** A selv_bin_options literal: `&SELV_BINS(.cells = {64}, .cell = SELV_MEMBER(atom, id))`. */
 #define SELV_BINS(...) SELV_LITERAL_(selv_bin_options, __VA_ARGS__)
 
 /**

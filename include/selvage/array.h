@@ -94,7 +94,7 @@ typedef struct selv_adoption {
     void *user; /**< Passed to `free`. */
 } selv_adoption;
 
-/** A selv_adoption literal, for C: `&SELV_ADOPTION(.buffers = buffers, .count = 2)`. */
+/** A selv_adoption literal: `&SELV_ADOPTION(.buffers = buffers, .count = 2)`. */
 #define SELV_ADOPTION(...) SELV_LITERAL_(selv_adoption, __VA_ARGS__)
 
 /**
@@ -117,7 +117,8 @@ typedef struct selv_array_options {
      * See selv_grid_array_create().
      */
     int staggered[SELV_AXIS_SLOTS];
-    selv_layout layout; /**< Default: SELV_SOA. */
+    selv_layout
+        layout; /**< SELV_LAYOUT_AUTO leaves it to SELV_LAYOUT and to the library. Default: SELV_SOA. */
     /**
      * The memory space. Default: that of `allocator` or of the adopted memory if either is given, otherwise
      * device memory.
@@ -155,13 +156,14 @@ typedef struct selv_array_options {
     int64_t adopt_count;
     /**
      * Pads each row along axis 0, so that its first owned cell lies a multiple of this many elements from the
-     * start of the storage. It must be a power of two, up to 256. With SELV_TILE, kernels that write many
-     * members run faster, and halo exchanges across axis 0 run slower. Default: no padding.
+     * start of the storage. It must be a power of two, up to 256, or SELV_ALIGN_AUTO. With padding, kernels
+     * that write many members run faster, and halo exchanges across axis 0 run slower. Default: none, unless
+     * the layout is SELV_LAYOUT_AUTO.
      */
     int row_alignment;
 } selv_array_options;
 
-/** A selv_array_options literal, for C: `&SELV_ARRAY(.record = &cell_record, .extent = {n})`. */
+/** A selv_array_options literal: `&SELV_ARRAY(.record = &cell_record, .extent = {n})`. */
 #define SELV_ARRAY(...) SELV_LITERAL_(selv_array_options, __VA_ARGS__)
 
 /** How a clone differs from its original. */
@@ -184,7 +186,7 @@ typedef struct selv_clone_options {
     const char *name; /**< Default: the original's. */
 } selv_clone_options;
 
-/** A selv_clone_options literal, for C: `&SELV_CLONE(.layout = SELV_AOS)`. */
+/** A selv_clone_options literal: `&SELV_CLONE(.layout = SELV_AOS)`. */
 #define SELV_CLONE(...) SELV_LITERAL_(selv_clone_options, __VA_ARGS__)
 
 /** The result of selv_array_query(). */
@@ -222,6 +224,18 @@ typedef struct selv_array_info {
     int many_boxes;
     int64_t own_boxes; /**< The number of the array's boxes on this rank. It is 1 for an ordinary array. */
 } selv_array_info;
+
+/** The result of selv_array_owned_shape(). On the axes that the array lacks, the extents are 1. */
+typedef struct selv_shape {
+    int axes;
+    /** This rank's cells on each axis. Of a staggered array's shared points, it counts only those that the
+     * rank owns. */
+    int64_t extent[SELV_AXIS_SLOTS];
+    int64_t global[SELV_AXIS_SLOTS];        /**< The index in the whole grid of the local index 0. */
+    int64_t global_extent[SELV_AXIS_SLOTS]; /**< As SELV_GLOBAL_EXTENT() gives it. */
+    /** The product of `extent`, or for a nested array the sum of that over its innermost arrays. */
+    int64_t elements;
+} selv_shape;
 
 /** @name Creating and releasing arrays @{ */
 
@@ -293,6 +307,9 @@ SELV_API selv_status selv_array_box(selv_array *array, int64_t box, selv_array *
  * The work is ordered on the stream in `options`. Without one, the clone is ready when the call returns.
  *
  * A clone of a swarm's array does not join the swarm, but it knows which of its elements are ghost particles.
+ *
+ * A clone of a nested array holds a clone of each inner array, made with the same options apart from `name`,
+ * and is always ready when the call returns.
  */
 SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                                       selv_array **clone);
@@ -300,7 +317,7 @@ SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clo
 /**
  * Create a nested array: an array of one axis whose elements are other arrays. A kernel takes it with
  * SELV_NESTED(), and so can work on all the inner arrays in one launch. Its elements cannot be changed later.
- * Copies and exchanges do not accept it, so apply those to the innermost arrays.
+ * It can be cloned and exported. Apply imports, copies and exchanges to the innermost arrays.
  *
  * The nested array is ready when the call returns. The caller releases it with selv_array_release(). Until
  * then the nested array retains the inner arrays, which cannot be resized or converted.
@@ -312,6 +329,9 @@ SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clo
  */
 SELV_API selv_status selv_array_create_nested(selv_context *context, selv_array *const *inner, size_t count,
                                               const selv_array_options *options, selv_array **array);
+
+/** Get the inner array `i` of a nested array. The caller releases `*inner` with selv_array_release(). */
+SELV_API selv_status selv_array_inner(const selv_array *nested, int64_t i, selv_array **inner);
 
 /** Take one more reference to an array. The caller releases it with selv_array_release(). */
 SELV_API selv_status selv_array_retain(selv_array *array);
@@ -345,6 +365,32 @@ SELV_API selv_range selv_array_owned(const selv_array *array);
 SELV_API selv_range selv_array_stored(const selv_array *array);
 
 /**
+ * Return the range of an array's cells and `layers` of its ghost layers, on each axis that has any. It
+ * includes all points of a staggered array, shared or not. A launch refuses the range if the array has too
+ * few layers.
+ */
+SELV_API selv_range selv_array_grown(const selv_array *array, int layers);
+
+/**
+ * Return the range of an array's ghost cells that lie beyond one edge of its grid, for a boundary condition.
+ * It is empty on a periodic axis, and on a rank that stores no such cell. For an array of no grid, its own
+ * ends are the edges.
+ *
+ * On the other axes the range includes the ghost layers. So if the ghosts are exchanged first, and the
+ * conditions are then applied axis after axis, the edges and corners get their values too.
+ *
+ * @param direction  -1 for the lower edge, or 1 for the upper one
+ * @see selv_plan_boundary(), for all sides at once and for gaps between boxes
+ */
+SELV_API selv_range selv_array_boundary(const selv_array *array, int axis, int direction);
+
+/**
+ * Get the shape of selv_array_owned(), which is what selv_array_export() copies by default. For a many-box
+ * array, ask each selv_array_box().
+ */
+SELV_API selv_status selv_array_owned_shape(const selv_array *array, selv_shape *shape);
+
+/**
  * Make a view of an array, through which host code or a hand-written kernel can use SELV_AT1() and the other
  * accessors of <selvage/view.h>.
  *
@@ -371,10 +417,10 @@ SELV_API selv_status selv_array_view(const selv_array *array, const selv_record 
  * @retval SELV_ERR_ARGUMENT  the array has another record, or another layout than a fixed view's
  * @retval SELV_ERR_OVERFLOW  the fixed view has 32-bit indices, and the array has 2^31 elements or more
  */
-#define SELV_MAKE_VIEW(array, record, v)                                                            \
-    selv_array_view_(array, &record##_record,                                                       \
-                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (record *)1), SELV_CHECKED_, \
-                     &(v)->view)
+#define SELV_MAKE_VIEW(array, record, v)                                                              \
+    selv_array_view_(array, SELV_DESCRIPTION_OF_(record),                                             \
+                     sizeof *(v)->known_ - 1 + 0 * sizeof((v)->type_ - (SELV_RECORD_OF_(record) *)1), \
+                     SELV_CHECKED_, &(v)->view)
 SELV_API selv_status selv_array_view_(const selv_array *array, const selv_record *record, size_t known,
                                       int checked, selv_view *view);
 #ifdef SELV_CHECK_BOUNDS
@@ -405,7 +451,8 @@ SELV_API selv_status selv_array_use(const selv_array *array, selv_stream *stream
  * @{
  */
 
-/** Change an array's layout to SELV_AOS, SELV_SOA or SELV_AOSOA, keeping its values. */
+/** Change an array's layout to SELV_AOS, SELV_SOA, SELV_AOSOA or SELV_LAYOUT_AUTO, keeping its values and its
+ * padding. */
 SELV_API selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
 
 /**
@@ -473,6 +520,9 @@ SELV_API selv_status selv_array_copy(selv_array *to, const selv_array *from, sel
  *
  * The program's buffer is a dense host array, with axis 0 fastest. A `box` may include ghost cells, and NULL
  * stands for the range of selv_array_owned().
+ *
+ * The exports also take a nested array. `box` then selects inner arrays, and the owned cells of the innermost
+ * ones are written one array after another.
  * @{
  */
 

@@ -57,9 +57,16 @@
 
 /* NVIDIA's cards before Pascal cannot add doubles. */
 #if defined(SELV_DEVICE_PASS_) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 600)
-#define SELV_ADD_(Type, Bits, Sum) return (Type)atomicAdd((Sum *)to, (Sum)value);
+#define SELV_FETCH_ADD_(Type, Bits, Sum) return (Type)atomicAdd((Sum *)to, (Sum)value);
 #else
-#define SELV_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
+#define SELV_FETCH_ADD_(Type, Bits, Sum) SELV_RETRY_(Type, Bits, 1, (Type)((Sum)old + (Sum)value))
+#endif
+
+/* For <selvage/scatter.h>. Only the host ever has memory to itself. */
+#ifdef SELV_DEVICE_PASS_
+#define SELV_HAS_TO_ITSELF_(exclusive) ((void)(exclusive), 0)
+#else
+#define SELV_HAS_TO_ITSELF_(exclusive) __builtin_expect(exclusive, 1)
 #endif
 
 /* A compare-and-swap loop: it tries to replace `old` by `next` until that succeeds or `need` is false. */
@@ -76,19 +83,25 @@
         if (seen == before) return old;                  \
     }
 
-#define SELV_ATOMICS_(suffix, Type, Bits, Sum)                                                               \
-    SELV_INLINE Type SELV_ATOMIC_NAME_(add, suffix)(Type * to,                                               \
-                                                    Type value){SELV_ADD_(Type, Bits, Sum)} SELV_INLINE Type \
-    SELV_ATOMIC_NAME_(min, suffix)(Type * to, Type value){                                                   \
-        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MIN, Type, old, value), value)} SELV_INLINE Type      \
-    SELV_ATOMIC_NAME_(max, suffix)(Type * to, Type value){                                                   \
-        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MAX, Type, old, value), value)} SELV_INLINE Type      \
-    SELV_ATOMIC_NAME_(exchange, suffix)(Type * to,                                                           \
-                                        Type value){SELV_RETRY_(Type, Bits, 1, value)} SELV_INLINE Type      \
-    SELV_ATOMIC_NAME_(cas, suffix)(Type * to, Type expected, Type value) {                                   \
-        Bits bits;                                                                                           \
-        SELV_BYTES_(&bits, &expected, sizeof bits);                                                          \
-        SELV_RETRY_(Type, Bits, before == bits, value)                                                       \
+#define SELV_ATOMICS_(suffix, Type, Bits, Sum)                                                          \
+    SELV_INLINE Type SELV_ATOMIC_NAME_(add, suffix)(Type * to, Type value){                             \
+        SELV_FETCH_ADD_(Type, Bits, Sum)} SELV_INLINE Type                                              \
+    SELV_ATOMIC_NAME_(min, suffix)(Type * to, Type value){                                              \
+        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MIN, Type, old, value), value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(max, suffix)(Type * to, Type value){                                              \
+        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MAX, Type, old, value), value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(exchange, suffix)(Type * to,                                                      \
+                                        Type value){SELV_RETRY_(Type, Bits, 1, value)} SELV_INLINE Type \
+    SELV_ATOMIC_NAME_(cas, suffix)(Type * to, Type expected, Type value) {                              \
+        Bits bits;                                                                                      \
+        SELV_BYTES_(&bits, &expected, sizeof bits);                                                     \
+        SELV_RETRY_(Type, Bits, before == bits, value)                                                  \
+    }                                                                                                   \
+    SELV_INLINE void SELV_ATOMIC_NAME_(scatter, suffix)(Type * to, Type value, int exclusive) {         \
+        if (SELV_HAS_TO_ITSELF_(exclusive))                                                             \
+            *to = (Type)((Sum)*to + (Sum)value);                                                        \
+        else                                                                                            \
+            SELV_ATOMIC_NAME_(add, suffix)(to, value);                                                  \
     }
 SELV_ATOMICS_(f, float, unsigned, float)
 SELV_ATOMICS_(d, double, unsigned long long, double)

@@ -70,8 +70,10 @@ typedef struct selv_work {
     selv_gpu_launcher_ gpu_[SELV_LAUNCHERS_];
     void *const *gpu_functions_;    /* of a kernel that was compiled at run time: as many, or NULL */
     const selv_chunk_ *gpu_chunks_; /* if not NULL, the only box has an index for each of these */
-    int64_t gpu_blocks_;
-    selv_finish_ gpu_finish_;
+    /* Its threads, its scratch memory and its finish. With reductions it has the blocks too, and work without
+     * boxes then only folds. */
+    selv_blocks_ gpu_shape_;
+    const int32_t *gpu_tile_; /* of a team kernel, and static; else NULL */
 } selv_work;
 
 /**
@@ -272,7 +274,7 @@ typedef struct selv_backend {
     const struct selv_capabilities_ *capabilities_; /* of the built-in back ends */
 } selv_backend;
 
-/** A selv_backend literal, for C: `&SELV_BACKEND(.name = "mine", .allocate = my_allocate, ...)`. */
+/** A selv_backend literal: `&SELV_BACKEND(.name = "mine", .allocate = my_allocate, ...)`. */
 #define SELV_BACKEND(...) SELV_LITERAL_(selv_backend, __VA_ARGS__)
 
 /**

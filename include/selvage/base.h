@@ -17,8 +17,10 @@
  * - The object that a call works on is its first argument. A newly created object is the last, and otherwise
  *   the stream is. Kernel launchers are the exception, and take the stream first.
  * - Options are passed in structs. Zero selects the default of every option, and a NULL pointer selects all
- *   defaults. Start such a struct from SELV_INIT(), or in C write it in place with its literal macro, such as
+ *   defaults. Start such a struct from SELV_INIT(), or write it in place with its literal macro, such as
  *   SELV_ARRAY(). The library keeps no pointer into an option struct.
+ * - In C++, a literal has to name its members in the order of the struct, converts no number to a narrower
+ * type, and lasts only until the end of its statement.
  * - Names that end in an underscore are internal. Programs must not use them.
  *
  * @code
@@ -29,6 +31,8 @@
  */
 #ifndef SELVAGE_BASE_H
 #define SELVAGE_BASE_H
+
+#include <selvage/detail/literal.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -68,9 +72,11 @@
 
 /** Marks a static inline helper function that kernels may call, on the host and on a GPU. */
 #ifdef __CUDACC_RTC__
-#define SELV_INLINE static __device__ __forceinline__
+#define SELV_INLINE static SELV_METHOD_
+#define SELV_METHOD_ __device__ __forceinline__
 #else
-#define SELV_INLINE static inline SELV_HOST_DEVICE __attribute__((always_inline))
+#define SELV_INLINE static SELV_METHOD_
+#define SELV_METHOD_ inline SELV_HOST_DEVICE __attribute__((always_inline))
 #endif
 
 #ifdef __CUDACC_RTC__
@@ -80,13 +86,13 @@
 #endif
 
 /**
- * Unroll the loop that follows. Put it before a loop over the components of an element, which GCC at -O2 does
- * not vectorise otherwise.
+ * Unroll the loop that follows. Put it before a loop over the components of an element, which compilers at
+ * -O2 do not vectorise otherwise.
  */
 #if defined(SELV_DEVICE_PASS_) || defined(__HIP__)
 #define SELV_UNROLL _Pragma("unroll")
 #elif defined(__clang__)
-#define SELV_UNROLL
+#define SELV_UNROLL _Pragma("unroll 32")
 #else
 #ifdef __NVCC__
 #pragma nv_diag_suppress 1675 /* nvcc passes this pragma on to GCC, but warns that it does not know it */
@@ -96,7 +102,7 @@
 
 /**
  * An initialiser that sets every option of an option struct to its default, in both C11 and C++17. Use it to
- * fill in options one by one, and in C++, where literal macros such as SELV_ARRAY() are not available.
+ * fill in options one by one.
  *
  * @code
  * selv_array_options options = SELV_INIT(selv_array_options);
@@ -110,7 +116,6 @@
 #else
 #define SELV_INIT(type) \
     { 0 }
-#define SELV_LITERAL_(type, ...) ((type){__VA_ARGS__})
 #endif
 
 /** The result of a call. Every failure is nonzero. */

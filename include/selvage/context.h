@@ -109,7 +109,7 @@ typedef struct selv_context_options {
     selv_choice stream_ordered;
 } selv_context_options;
 
-/** A selv_context_options literal, for C: `&SELV_CONTEXT(.backend = "cpu")`. */
+/** A selv_context_options literal: `&SELV_CONTEXT(.backend = "cpu")`. */
 #define SELV_CONTEXT(...) SELV_LITERAL_(selv_context_options, __VA_ARGS__)
 
 /** The result of selv_context_query(). Its strings are borrowed, and last as long as the context. */

@@ -57,7 +57,7 @@ typedef struct selv_copy_options {
     int any_extent;
 } selv_copy_options;
 
-/** A selv_copy_options literal, for C: `&SELV_COPY(.to_ghost = {1, 1})`. */
+/** A selv_copy_options literal: `&SELV_COPY(.to_ghost = {1, 1})`. */
 #define SELV_COPY(...) SELV_LITERAL_(selv_copy_options, __VA_ARGS__)
 
 /**

@@ -2,9 +2,10 @@
  * @file
  * Halo exchange, which fills the ghost cells of arrays with the values of the cells that they mirror.
  *
- * It takes two objects. A plan says which ghost cells are filled. It is pure geometry, and serves any arrays
- * of its grid. An exchange binds a plan to particular arrays. Creating the exchange does all the checking,
- * agreement between ranks and allocation, so that running it does none.
+ * selv_array_fill_ghosts() does that in one call. For more control it takes two objects. A plan says which
+ * ghost cells are filled. It is pure geometry, and serves any arrays of its grid. An exchange binds a plan to
+ * particular arrays. Creating the exchange does all the checking, agreement between ranks and allocation, so
+ * that running it does none.
  *
  * A plan also divides a rank's owned cells into two ranges. The core is the cells whose stencil reaches no
  * ghost cell, and the rim is the rest. The core can be computed while the messages travel:
@@ -44,6 +45,22 @@ typedef struct selv_plan selv_plan;
 
 /** A plan that is bound to arrays, with the buffers for its messages. */
 typedef struct selv_exchange selv_exchange;
+
+/**
+ * Fill all the ghost cells of a grid's array that mirror a cell of the grid, in stream order. It is
+ * selv_exchange_run() for a plan and an exchange that the library makes at the first call, and keeps.
+ *
+ * They do not keep the array alive, and releasing the array stays local. Their buffers are freed when all
+ * ranks have released it and another array has its first call, or with the context. To overlap work with the
+ * messages, or to send several arrays together, create an exchange instead.
+ *
+ * Collective, from one thread at a time. The first call for an array involves all ranks, and so does the
+ * first after selv_array_convert(), which all ranks therefore have to make. Later calls involve only the
+ * neighbours. It can be recorded in a graph.
+ *
+ * @retval SELV_ERR_MISMATCH  the ranks' arrays differ in their ghost layers or their records
+ */
+SELV_API selv_status selv_array_fill_ghosts(selv_array *array, selv_stream *stream);
 
 /** @name Plans @{ */
 
@@ -89,7 +106,7 @@ typedef struct selv_halo_options {
     int wide_core;
 } selv_halo_options;
 
-/** A selv_halo_options literal, for C: `&SELV_HALO(.width = {1, 1, 1})`. */
+/** A selv_halo_options literal: `&SELV_HALO(.width = {1, 1, 1})`. */
 #define SELV_HALO(...) SELV_LITERAL_(selv_halo_options, __VA_ARGS__)
 
 /**
@@ -233,7 +250,7 @@ typedef struct selv_exchange_options {
     selv_choice timed;
 } selv_exchange_options;
 
-/** A selv_exchange_options literal, for C: `&SELV_EXCHANGE(.reverse = SELV_OP_SUM)`. */
+/** A selv_exchange_options literal: `&SELV_EXCHANGE(.reverse = SELV_OP_SUM)`. */
 #define SELV_EXCHANGE(...) SELV_LITERAL_(selv_exchange_options, __VA_ARGS__)
 
 /** One neighbour of an exchange, as selv_exchange_peer_query() describes it. */

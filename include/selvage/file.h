@@ -64,7 +64,7 @@ typedef struct selv_item_options {
     size_t member_count; /**< The number of `members`. */
 } selv_item_options;
 
-/** A selv_item_options literal, for C: `&SELV_ITEM(.distribution = SELV_REPLICATED)`. */
+/** A selv_item_options literal: `&SELV_ITEM(.distribution = SELV_REPLICATED)`. */
 #define SELV_ITEM(...) SELV_LITERAL_(selv_item_options, __VA_ARGS__)
 
 /** What an item was written from. */

@@ -81,7 +81,7 @@ typedef struct selv_grid_options {
     selv_order cart_order;
 } selv_grid_options;
 
-/** A selv_grid_options literal, for C: `&SELV_GRID(.extent = {64, 64})`. */
+/** A selv_grid_options literal: `&SELV_GRID(.extent = {64, 64})`. */
 #define SELV_GRID(...) SELV_LITERAL_(selv_grid_options, __VA_ARGS__)
 
 /**
@@ -97,7 +97,7 @@ typedef struct selv_coarsen_options {
     int offset[SELV_AXIS_SLOTS]; /**< Which of those fine cells decides the owner, from 0 to `factor` - 1. */
 } selv_coarsen_options;
 
-/** A selv_coarsen_options literal, for C: `&SELV_COARSEN(.factor = {2, 1})`. */
+/** A selv_coarsen_options literal: `&SELV_COARSEN(.factor = {2, 1})`. */
 #define SELV_COARSEN(...) SELV_LITERAL_(selv_coarsen_options, __VA_ARGS__)
 
 /** The result of selv_grid_query(). */

@@ -48,7 +48,7 @@ typedef struct selv_lists_options {
     size_t receive_count;
 } selv_lists_options;
 
-/** A selv_lists_options literal, for C: `&SELV_LISTS(.sends = sends, .send_count = 2)`. */
+/** A selv_lists_options literal: `&SELV_LISTS(.sends = sends, .send_count = 2)`. */
 #define SELV_LISTS(...) SELV_LITERAL_(selv_lists_options, __VA_ARGS__)
 
 /**
@@ -74,7 +74,7 @@ typedef struct selv_owners_options {
     int64_t first; /**< The index of the first ghost, if `places` is NULL. */
 } selv_owners_options;
 
-/** A selv_owners_options literal, for C: `&SELV_OWNERS(.ghost_count = 40, .first = n, ...)`. */
+/** A selv_owners_options literal: `&SELV_OWNERS(.ghost_count = 40, .first = n, ...)`. */
 #define SELV_OWNERS(...) SELV_LITERAL_(selv_owners_options, __VA_ARGS__)
 
 /**
@@ -101,7 +101,7 @@ typedef struct selv_ids_options {
     const int64_t *ghost_places;
 } selv_ids_options;
 
-/** A selv_ids_options literal, for C: `&SELV_IDS(.owned_count = n, .owned = ids, ...)`. */
+/** A selv_ids_options literal: `&SELV_IDS(.owned_count = n, .owned = ids, ...)`. */
 #define SELV_IDS(...) SELV_LITERAL_(selv_ids_options, __VA_ARGS__)
 
 /**

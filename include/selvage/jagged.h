@@ -58,7 +58,7 @@ typedef struct selv_rows {
     const void *const *row_structs;
 } selv_rows;
 
-/** A selv_rows literal, for C: `&SELV_ROWS(.count = n, .sizes = sizes)`. */
+/** A selv_rows literal: `&SELV_ROWS(.count = n, .sizes = sizes)`. */
 #define SELV_ROWS(...) SELV_LITERAL_(selv_rows, __VA_ARGS__)
 
 /** The result of selv_jagged_query(). */

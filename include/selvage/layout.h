@@ -13,13 +13,23 @@
 #define SELV_TILE 32
 #define SELV_TILE_BITS_ 5
 
+/** A `row_alignment` that the library chooses, from the device, the layout, the record and the length of the
+ * rows. */
+#define SELV_ALIGN_AUTO (-2)
+
 /** How the scalars of an array's elements are arranged in memory. */
 typedef enum selv_layout {
     SELV_LAYOUT_DEFAULT = 0, /**< SoA, unless the call names another default. */
     SELV_AOS = 1,            /**< Array of structs: one whole element after another. */
     SELV_SOA = 2,            /**< Struct of arrays: each scalar of the record has a contiguous array. */
     SELV_AOSOA = 3,          /**< Tiles of SELV_TILE elements, each of which is stored as SoA. */
-    SELV_STRIDED = 4         /**< Only in results: adopted memory that fits none of the above. */
+    SELV_STRIDED = 4,        /**< Only in results: adopted memory that fits none of the above. */
+    /**
+     * Only in options and conversions: the layout that the variable SELV_LAYOUT gives for the array's name,
+     * or else the library's choice. A new array also gets SELV_ALIGN_AUTO, unless it has a `row_alignment` or
+     * is a clone.
+     */
+    SELV_LAYOUT_AUTO = 5
 } selv_layout;
 
 #endif

@@ -55,7 +55,7 @@ typedef struct selv_block_options {
     unsigned policy;  /**< SELV_POLICY_* flags, for managed memory. Default: none. */
 } selv_block_options;
 
-/** A selv_block_options literal, for C: `&SELV_BLOCK(.name = "work")`. */
+/** A selv_block_options literal: `&SELV_BLOCK(.name = "work")`. */
 #define SELV_BLOCK(...) SELV_LITERAL_(selv_block_options, __VA_ARGS__)
 
 /**
@@ -156,7 +156,7 @@ typedef struct selv_memory_source {
     void *user; /**< Passed to both callbacks. */
 } selv_memory_source;
 
-/** A selv_memory_source literal, for C: `&SELV_SOURCE(.allocate = get, .free = put)`. */
+/** A selv_memory_source literal: `&SELV_SOURCE(.allocate = get, .free = put)`. */
 #define SELV_SOURCE(...) SELV_LITERAL_(selv_memory_source, __VA_ARGS__)
 
 /** How an allocator serves blocks from its source, which is the back end or a selv_memory_source. */
@@ -182,7 +182,7 @@ typedef struct selv_allocator_options {
     const selv_memory_source *source; /**< Where the memory comes from. Default: the back end. */
 } selv_allocator_options;
 
-/** A selv_allocator_options literal, for C: `&SELV_ALLOCATOR(.limit = 1 << 30)`. */
+/** A selv_allocator_options literal: `&SELV_ALLOCATOR(.limit = 1 << 30)`. */
 #define SELV_ALLOCATOR(...) SELV_LITERAL_(selv_allocator_options, __VA_ARGS__)
 
 /** The result of selv_allocator_query(). */

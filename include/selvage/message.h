@@ -64,7 +64,7 @@ typedef struct selv_mpi_buffer_options {
     selv_mpi_use use; /**< Default: SELV_MPI_ANY_CALL. */
 } selv_mpi_buffer_options;
 
-/** A selv_mpi_buffer_options literal, for C: `&SELV_MPI_BUFFER(.use = SELV_MPI_SEND)`. */
+/** A selv_mpi_buffer_options literal: `&SELV_MPI_BUFFER(.use = SELV_MPI_SEND)`. */
 #define SELV_MPI_BUFFER(...) SELV_LITERAL_(selv_mpi_buffer_options, __VA_ARGS__)
 
 /** An open buffer. Its first three members are the arguments for an MPI call. */

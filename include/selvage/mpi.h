@@ -35,6 +35,11 @@
 #include <selvage/swarm.h>
 #include <selvage/vtk.h>
 
+SELV_SCOPE_OF_(selv_grid, selv_grid_destroy)
+SELV_SCOPE_OF_(selv_plan, selv_plan_destroy)
+SELV_SCOPE_OF_(selv_exchange, selv_exchange_destroy)
+SELV_SCOPE_OF_(selv_swarm, selv_swarm_destroy)
+
 /** The result of selv_context_query_mpi(). */
 typedef struct selv_mpi_info {
     int rank, ranks;           /**< This process's rank in the context, and the number of ranks. */
@@ -117,6 +122,24 @@ SELV_API selv_status selv_grid_create_cart(selv_context *context, MPI_Comm cart,
  */
 SELV_API selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box,
                                            selv_reduction *reductions, size_t count, selv_stream *stream);
+
+/**
+ * Return the same range, for a launch whose reductions cover all ranks and give each the same results. With
+ * selv_range_accumulate(), each rank's earlier results are taken in first.
+ *
+ * This call is local and thread-safe. The launch is collective, from one thread at a time. It waits for its
+ * results, wherever they lie, so it cannot be recorded in a graph. selv_allreduce() can.
+ *
+ * @code
+ * SELV_KERNEL_2D(energy, (i, j), SELV_IN(double, speed), SELV_SUM(double, total)) {
+ *     *total += SELV_AT(speed, i, j) * SELV_AT(speed, i, j) / 2;
+ * }
+ *
+ * double total;
+ * energy(stream, selv_range_all_ranks(selv_array_owned(u)), u, &total);
+ * @endcode
+ */
+SELV_API selv_range selv_range_all_ranks(selv_range range);
 
 /**
  * Replace `count` values with their sums, minima or maxima over all ranks, in stream order. The result stays

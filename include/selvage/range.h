@@ -53,11 +53,16 @@ typedef struct selv_range {
     selv_box box;          /**< The only box, if `boxes` is NULL. */
     struct selv_box_set_ *many_;
     selv_range_rule_ rule_;
+    int accumulates_;
+    const struct selv_all_ranks_ *all_ranks_;
 } selv_range;
+
+/** A selv_box literal: `&SELV_BOX(.lo = {0, 0}, .hi = {8, 8})`. */
+#define SELV_BOX(...) SELV_LITERAL_(selv_box, __VA_ARGS__)
 
 /** Return the range that consists of one box with `axes` axes. */
 static inline selv_range selv_range_box(int axes, selv_box box) {
-    const selv_range range = {axes, 1, NULL, box, NULL, {0, 0, {0}, {0}}};
+    const selv_range range = {axes, 1, NULL, box, NULL, {0, 0, {0}, {0}}, 0, NULL};
     return range;
 }
 
@@ -70,7 +75,7 @@ static inline selv_range selv_range_box(int axes, selv_box box) {
  */
 static inline selv_range selv_range_boxes(int axes, const selv_box *boxes, int count) {
     const selv_range range = {
-        axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, NULL, {0, 0, {0}, {0}}};
+        axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, NULL, {0, 0, {0}, {0}}, 0, NULL};
     return range;
 }
 

@@ -127,7 +127,7 @@ typedef struct selv_part {
     int shallow;         /**< If nonzero, prefetch and advice leave out a nested array's inner arrays. */
 } selv_part;
 
-/** A selv_part literal, for C: `&SELV_PART(.member = SELV_MEMBER(cell, rho))`. */
+/** A selv_part literal: `&SELV_PART(.member = SELV_MEMBER(cell, rho))`. */
 #define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
 
 /**
@@ -170,11 +170,7 @@ typedef struct selv_part {
 #define SELV_STRUCT(type, member) (STRUCT_, SELV_TYPE_RECORD, type, &type##_record, member)
 
 #define SELV_RECORD_(type, bytes, ...)                                                                    \
-    typedef SELV_VIEW_TYPE_(type, 0, ) type##_view_;                                                      \
-    typedef SELV_VIEW_TYPE_(const type, 0, ) type##_const_view_;                                          \
-    typedef SELV_VIEW_TYPE_(const type##_view_, 0, ) type##_nested_view_;                                 \
-    typedef SELV_VIEW_TYPE_(type, 0, selv_rows_view rows;) type##_jagged_view_;                           \
-    typedef SELV_VIEW_TYPE_(const type, 0, selv_rows_view rows;) type##_const_jagged_view_;               \
+    SELV_VIEW_TYPES_(type)                                                                                \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
     SELV_UNUSED_ static const selv_record type##_record = {                                               \
         #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_, 1}
@@ -348,6 +344,8 @@ enum selv_u32_enum_ { SELV_U32_ENUM_ = INT32_MAX };
  * - `selv_f64_vector_record` describes `selv_f64_vector`, whose scalars are `at[0]`, `at[1]` and so on. Their
  *   number is the `components` option with which the array is created. A kernel parameter of this record
  *   accepts an array of any record that consists only of doubles.
+ *
+ * In a kernel, `SELV_IN(double, u)` is short for `SELV_IN(selv_f64, u)`, and SELV_AT() gives the value.
  *
  * The same two exist for floats as `selv_f32`, and for signed integers as `selv_i32` and `selv_i64`.
  * @{

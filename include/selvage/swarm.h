@@ -71,7 +71,7 @@ typedef struct selv_swarm_options {
     selv_transport transport;
 } selv_swarm_options;
 
-/** A selv_swarm_options literal, for C: `&SELV_SWARM(.grid = grid, .position = SELV_MEMBER(atom, x))`. */
+/** A selv_swarm_options literal: `&SELV_SWARM(.grid = grid, .position = SELV_MEMBER(atom, x))`. */
 #define SELV_SWARM(...) SELV_LITERAL_(selv_swarm_options, __VA_ARGS__)
 
 /** The result of selv_swarm_query(). */

@@ -27,14 +27,20 @@
 #ifndef SELVAGE_VIEW_H
 #define SELVAGE_VIEW_H
 
-#include <selvage/detail/address.h>
+#include <selvage/detail/view_types.h>
 
 /** @name View types @{ */
 
-/** The type of a view of an array of the struct `record`, for variables and helpers' parameters. */
-#define SELV_VIEW(record) record##_view_
-/** The type of a read-only view, which is what a kernel's SELV_IN() parameter is. */
-#define SELV_CONST_VIEW(record) record##_const_view_
+/**
+ * The type of a view of an array of the struct `record`, for variables and helpers' parameters. For plain
+ * numbers, `record` may also be `float`, `double`, `int32_t` or `int64_t`.
+ */
+#define SELV_VIEW(record) SELV_OF_RECORD_(record, view_)
+/**
+ * The type of a read-only view, which is what a kernel's SELV_IN() parameter is. A function that takes one
+ * can be passed a writable view too.
+ */
+#define SELV_CONST_VIEW(record) SELV_OF_RECORD_(record, const_view_)
 
 /**
  * The type of a view whose layout and index width are compile-time constants. It is the fastest kind of view
@@ -77,6 +83,10 @@
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
 #define SELV_OFFSET_(v, member) ((const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base)
 #define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.base)
+
+/** An element of an array of plain numbers, as an lvalue, with one to three indices: `SELV_AT(u, i, j) = 0;`
+ */
+#define SELV_AT(v, ...) SELV_JOIN_(SELV_AT, SELV_COUNT_(__VA_ARGS__), )(v, __VA_ARGS__, value)
 
 /** One scalar of a single value from selv_value_create(), as an lvalue. */
 #define SELV_VALUE(v, member) SELV_AT1(v, 0, member)
@@ -156,7 +166,7 @@
     (((const SELV_TYPEOF_(v) *)(const void *)(v).view.base)[selv_inner_(&(v).view, i)])
 
 /** The type of a view of a nested array whose innermost arrays hold the struct `record`. */
-#define SELV_NESTED_VIEW(record) record##_nested_view_
+#define SELV_NESTED_VIEW(record) SELV_OF_RECORD_(record, nested_view_)
 
 /** @} */
 
@@ -171,6 +181,12 @@
  */
 #define SELV_GLOBAL(v, axis, i) ((v).view.global[axis] + (i))
 
+/**
+ * The number of cells of the whole grid on an axis, with the extra point if the array is staggered there. For
+ * an array of no grid it equals SELV_EXTENT(), and a slice has that of its parent.
+ */
+#define SELV_GLOBAL_EXTENT(v, axis) ((v).view.whole[axis] + 0)
+
 /** The number of scalars in an element of a vector record, such as selv_f64_vector. */
 #define SELV_COMPONENTS(v) ((v).view.record_size / (int32_t)sizeof((v).type_->at[0]))
 
@@ -184,9 +200,9 @@
  */
 
 /** The type of a view of a jagged array of the struct `record`. */
-#define SELV_JAGGED_VIEW(record) record##_jagged_view_
+#define SELV_JAGGED_VIEW(record) SELV_OF_RECORD_(record, jagged_view_)
 /** The type of a read-only view of a jagged array, which is what SELV_JAGGED_IN() gives a kernel. */
-#define SELV_CONST_JAGGED_VIEW(record) record##_const_jagged_view_
+#define SELV_CONST_JAGGED_VIEW(record) SELV_OF_RECORD_(record, const_jagged_view_)
 
 /** The number of rows. */
 #define SELV_ROW_COUNT(v) ((v).rows.count + 0)

@@ -37,7 +37,7 @@ typedef struct selv_vtk_options {
     int64_t number; /**< The file's place in the series, such as the step. */
 } selv_vtk_options;
 
-/** A selv_vtk_options literal, for C: `&SELV_VTK(.spacing = {dx, dy, dz})`. */
+/** A selv_vtk_options literal: `&SELV_VTK(.spacing = {dx, dy, dz})`. */
 #define SELV_VTK(...) SELV_LITERAL_(selv_vtk_options, __VA_ARGS__)
 
 /**

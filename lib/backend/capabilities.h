@@ -24,7 +24,14 @@ typedef struct selvi_graph_ops {
     bool (*is_capturing)(void *state, void *stream);
 } selvi_graph_ops;
 
+/* Events that take the time. They are recorded, tested and destroyed like any other. */
+typedef struct selvi_timer_ops {
+    selv_status (*create)(void *state, void **event);
+    selv_status (*between)(void *state, void *first, void *second, double *seconds);
+} selvi_timer_ops;
+
 typedef struct selv_capabilities_ {
+    const selvi_timer_ops *timer;   /* NULL if the back end runs host code, which can read a clock */
     const selvi_compiler *compiler; /* or NULL */
     const selvi_flag_ops *flags;    /* or NULL */
     const selvi_graph_ops *graphs;  /* or NULL */

@@ -18,6 +18,7 @@ typedef struct selvi_module {
 
 typedef struct selvi_compiler {
     const char *prelude; /* source that defines what this compiler lacks of <stddef.h> and <assert.h> */
+    const char *version; /* tells its binaries apart from those of other builds, without loading it */
     selv_status (*target)(void *state, char target[SELVI_TARGET_SIZE]);
     /* Needs no device. With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
     selv_status (*compile)(const char *target, const char *source, const selv_file_ *files,

@@ -286,6 +286,22 @@ static selv_status gpu_event_create(void *state, void **event) {
     return status;
 }
 
+static selv_status gpu_timer_create(void *state, void **event) {
+    const int previous = selvi_gpu_enter(state);
+    gpu_event made = NULL;
+    const selv_status status = CALL(EventCreate, &made);
+    *event = made;
+    return status;
+}
+
+static selv_status gpu_time_between(void *state, void *first, void *second, double *seconds) {
+    const int previous = selvi_gpu_enter(state);
+    float milliseconds = 0;
+    const selv_status status = CALL(EventElapsedTime, &milliseconds, first, second);
+    *seconds = milliseconds / 1e3;
+    return status;
+}
+
 static void gpu_event_destroy(void *state, void *event) {
     const int previous = selvi_gpu_enter(state);
     CALL(EventDestroy, event);
@@ -336,6 +352,7 @@ static void gpu_restore_current(int previous) {
 }
 
 static const selvi_capabilities gpu_capabilities = {
+    .timer = &(const selvi_timer_ops){gpu_timer_create, gpu_time_between},
     .enter = gpu_make_current,
     .leave = gpu_restore_current,
     .compiler = &selvi_gpu_compiler,

@@ -35,8 +35,8 @@ selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_bloc
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
     return selvi_gpu_leave(-1,
-                           hipModuleLaunchKernel(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0,
-                                                 stream, given, NULL),
+                           hipModuleLaunchKernel(function, tiles->blocks, 1, 1, selv_threads_of_(tiles), 1, 1,
+                                                 tiles->scratch_bytes, stream, given, NULL),
                            "the launch failed");
 }
 #else
@@ -94,9 +94,9 @@ static void unload_here(selvi_module module) {
 selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_blocks_ *tiles,
                                    const void *arguments) {
     void *given[] = {(void *)tiles, (void *)arguments};
-    return driver_status(
-        driver.launch(function, tiles->blocks, 1, 1, SELV_TILE_THREADS_, 1, 1, 0, stream, given, NULL),
-        "the launch failed");
+    return driver_status(driver.launch(function, tiles->blocks, 1, 1, selv_threads_of_(tiles), 1, 1,
+                                       tiles->scratch_bytes, stream, given, NULL),
+                         "the launch failed");
 }
 #endif
 
@@ -122,4 +122,12 @@ static void gpu_unload(void *state, selvi_module module) {
     "#ifndef offsetof\n#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n#endif\n"
 #endif
 
-const selvi_compiler selvi_gpu_compiler = {PRELUDE, gpu_target, selvi_gpu_compile, gpu_load, gpu_unload};
+#ifdef SELVI_WITH_HIP
+#define TOOLKIT VALUE_OF(HIP_VERSION)
+#else
+#define TOOLKIT VALUE_OF(CUDART_VERSION)
+#endif
+#define VALUE_OF(macro) SELV_TEXT_(macro)
+
+const selvi_compiler selvi_gpu_compiler = {
+    PRELUDE, GPU_NAME " " TOOLKIT, gpu_target, selvi_gpu_compile, gpu_load, gpu_unload};

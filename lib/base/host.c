@@ -51,6 +51,14 @@ size_t selvi_page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+bool selvi_host_has_avx2(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}
+
 size_t selvi_host_memory(void) {
     return (size_t)sysconf(_SC_PHYS_PAGES) * selvi_page_size();
 }

@@ -61,6 +61,8 @@ void selvi_append(char *text, size_t size, const char *format, ...) __attribute_
 
 size_t selvi_page_size(void);
 
+bool selvi_host_has_avx2(void);
+
 /* Physical, in bytes. */
 size_t selvi_host_memory(void);
 

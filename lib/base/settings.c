@@ -9,18 +9,24 @@
 #include <string.h>
 #include <strings.h>
 
+const char *selvi_setting_span(const char *name, size_t *length) {
+    const char *start = getenv(name) ? getenv(name) : "";
+    while (isspace((unsigned char)*start)) start++;
+    *length = strlen(start);
+    while (*length && isspace((unsigned char)start[*length - 1])) --*length;
+    if (*length == strlen("auto") && strncasecmp(start, "auto", *length) == 0) *length = 0;
+    return start;
+}
+
 /* A value that is too long ends in dots, so that no reader takes its start for the whole. */
 selvi_setting selvi_setting_text(const char *name) {
     selvi_setting value = {""};
-    const char *start = getenv(name);
-    if (!start) return value;
-    while (isspace((unsigned char)*start)) start++;
-    size_t length = strlen(start);
-    while (length && isspace((unsigned char)start[length - 1])) length--;
+    size_t length = 0;
+    const char *const start = selvi_setting_span(name, &length);
     const size_t most = sizeof value.text - sizeof "...";
     snprintf(value.text, sizeof value.text, "%.*s%s", (int)SELVI_MIN(length, most), start,
              length > most ? "..." : "");
-    return strcasecmp(value.text, "auto") == 0 ? (selvi_setting){""} : value;
+    return value;
 }
 
 selv_status selvi_setting_word(const char *name, const char *const *words, size_t count, int *index) {

@@ -12,6 +12,9 @@ typedef struct selvi_setting {
  * their output alone. */
 selvi_setting selvi_setting_text(const char *name);
 
+/* The same at any length, within the environment. */
+const char *selvi_setting_span(const char *name, size_t *length);
+
 /* One of `count` words. */
 selv_status selvi_setting_word(const char *name, const char *const *words, size_t count, int *index);
 

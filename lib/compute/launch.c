@@ -1,17 +1,10 @@
-/* Launching a user's kernel: checks its arrays, makes their views, and picks the instance. */
-#include "compute/launch.h"
-
+/* Launching a user's kernel: checks its arrays, makes their views, and queues the work. */
+#include "compute/results.h"
 #include "compute/variant.h"
 
 #include <string.h>
 
-enum { FEW_SPANS = 32, FEW_BOXES = 8, THREAD_CELLS = 2048, ANY_LAYOUT = 0 };
-
-typedef struct binding {
-    size_t spans;
-    int layout; /* that all the arrays share, if any has one; else ANY_LAYOUT */
-    bool mixed, wide;
-} binding;
+enum { FEW_BOXES = 8, THREAD_CELLS = 2048 };
 
 static bool is_jagged(const selv_parameter_ *parameter) {
     return parameter->access >= SELV_ACCESS_JAGGED_IN_;
@@ -55,27 +48,14 @@ selv_status selvi_call_check(const selv_call_ *call) {
     return status;
 }
 
-/* A single scalar has the same address in every layout, and inner arrays bring their own. */
-static void note_layout(binding *bound, const selv_array *array) {
-    bound->spans += array->storage.slots;
-    bound->wide |= selvi_array_wide(array);
-    bound->mixed |= array->storage.layout == SELV_STRIDED;
-    if (array->inner || selvi_element_single(&array->element)) return;
-    bound->mixed |= bound->layout && bound->layout != (int)array->storage.layout;
-    bound->layout = (int)array->storage.layout;
-}
-
-static selv_status bind(const selv_call_ *call, binding *bound) {
+static selv_status bind(const selv_call_ *call) {
     selv_status status = SELV_OK;
     for (size_t p = 0; !status && p < call->kernel->parameter_count; p++) {
         const selv_parameter_ *const parameter = &call->kernel->parameters[p];
         const selv_array *const array = selvi_call_array(call, p);
-        if (selvi_parameter_reduces(parameter) && !call->objects[p])
-            return SELVI_INVALID("%s is NULL", parameter->name);
         if (!array) continue;
         char *const argument = (char *)call->arguments + parameter->offset;
         memcpy(argument, &array->view, sizeof(selv_view));
-        note_layout(bound, array);
         if (is_jagged(parameter))
             ((selv_jagged_argument_ *)(void *)argument)->rows =
                 selvi_rows_view(&((const selv_jagged *)call->objects[p])->rows);
@@ -85,11 +65,17 @@ static selv_status bind(const selv_call_ *call, binding *bound) {
     return status;
 }
 
-static void list_spans(const selv_call_ *call, selv_span *spans) {
+/* A GPU does not look at them, and listing them takes an allocation. */
+static selv_status list_spans(selvi_launch *launch) {
+    const selv_call_ *const call = launch->call;
+    selv_status status = SELV_OK;
+    if (selvi_launch_has_blocks(launch)) return SELV_OK;
     for (size_t p = 0; p < call->kernel->parameter_count; p++) {
         const selv_array *const array = selvi_call_array(call, p);
-        for (size_t slot = 0; array && slot < array->storage.slots; slot++) *spans++ = array->spans[slot];
+        for (size_t slot = 0; !status && array && slot < array->storage.slots; slot++)
+            status = SELVI_PUSH(&launch->runner.touched, array->spans[slot]);
     }
+    return status;
 }
 
 static selv_status check_range(const selv_kernel_ *kernel, const selv_range *range) {
@@ -114,37 +100,70 @@ static selv_status read_boxes(const selv_range *range, selv_box *boxes, selvi_la
     return SELV_OK;
 }
 
-static selv_work work_of(const selv_call_ *call, const binding *bound) {
-    const selv_kernel_ *const kernel = call->kernel;
-    const int instance = bound->mixed ? ANY_LAYOUT : bound->layout ? bound->layout : SELV_AOS;
-    const selv_gpu_launcher_ *const on_gpu = kernel->gpu[bound->wide ? ANY_LAYOUT : instance];
-    return (selv_work){
-        .name = kernel->name,
-        .run = kernel->host[selvi_context_checks(call->stream->context) ? SELV_CHECKING_INSTANCE_ : instance],
-        .arguments = call->arguments,
-        .arguments_size = kernel->arguments_size,
-        .grain = THREAD_CELLS,
-        .touched_count = bound->spans,
-        .gpu_backend_ = kernel->gpu_backend,
-        .gpu_ = {on_gpu[SELV_FOR_ONE_BOX_], on_gpu[SELV_FOR_LIST_]}};
+selv_status selvi_launch_wrap(selvi_launch *launch, void (*run)(const void *, const selv_box *),
+                              const void *header, size_t more) {
+    selv_work *const work = &launch->work;
+    char *const all =
+        selvi_aligned(SELVI_ARGUMENT_ALIGNMENT, SELVI_ARGUMENT_ALIGNMENT + work->arguments_size + more);
+    if (!all) return SELV_ERR_MEMORY;
+    launch->header = SELVI_ARGUMENT_ALIGNMENT;
+    memcpy(all, header, launch->header);
+    memcpy(all + launch->header, work->arguments, work->arguments_size);
+    work->run = run;
+    work->arguments = all;
+    work->arguments_size += launch->header + more;
+    return SELV_OK;
 }
 
-static selv_status queue_work(const selv_call_ *call, selvi_launch *launch) {
+static selvi_launch launch_of(const selv_call_ *call) {
+    const selv_kernel_ *const kernel = call->kernel;
+    return (selvi_launch){call,
+                          {.name = kernel->name,
+                           .arguments = call->arguments,
+                           .arguments_size = kernel->arguments_size,
+                           .grain = THREAD_CELLS,
+                           .gpu_backend_ = kernel->gpu_backend,
+                           .gpu_shape_ = {.warps = (uint8_t)(kernel->threads / SELV_LANES_)},
+                           .gpu_tile_ = selvi_kernel_has_teams(kernel) ? kernel->tile : NULL},
+                          .runner = {call->stream->context, call->stream, .refusal = SELV_OK}};
+}
+
+/* Turns the range into the work's boxes, for which there is room. */
+static selv_status cover(selvi_launch *launch, const selv_range *range) {
+    const bool teams = selvi_kernel_has_teams(launch->call->kernel);
     selv_work *const work = &launch->work;
-    const selv_status status = work->box_count ? selvi_variant_get(call, &work->gpu_functions_) : SELV_OK;
+    selv_status status = range->many_ ? selvi_range_cells(range, &launch->cells)
+                                      : read_boxes(range, (selv_box *)work->boxes, launch);
+    if (!status && work->box_count > 1)
+        status = selvi_check_boxes_apart(launch->runner.context, work->boxes, work->box_count);
+    if (!status && teams) status = selvi_launch_place_scratch(launch);
+    if (!status) status = selvi_launch_choose_instance(launch);
     if (status) return status;
-    if (call->kernel->totals_size > 1) return selvi_launch_reducing(call, launch);
-    return work->box_count ? selvi_stream_launch(call->stream, work) : SELV_OK;
+    if (range->many_) return selvi_launch_over_boxes(launch);
+    if (selvi_launch_has_blocks(launch)) launch->tiles = selvi_ceil_div(launch->cells, SELV_TILE_THREADS_);
+    return teams ? selvi_launch_over_tiles(launch) : SELV_OK;
+}
+
+static selv_status queue_work(selvi_launch *launch, const selvi_results *results) {
+    const selv_kernel_ *const kernel = launch->call->kernel;
+    selv_work *const work = &launch->work;
+    if (kernel->totals_size > 1) return selvi_launch_reducing(launch, results);
+    if (!work->box_count) return SELV_OK;
+    if (kernel->scatters && !selvi_launch_has_blocks(launch)) return selvi_launch_in_chunks(launch, 0);
+    work->touched = launch->runner.touched.at;
+    work->touched_count = launch->runner.touched.count;
+    return selvi_stream_launch(launch->runner.stream, work);
 }
 
 /* For a file that was compiled with checks, the launch waits. A checking back end must not, since a wait
  * would hide a synchronisation that the program lacks; its launches report what earlier ones have left. */
-static selv_status queue_checked_work(const selv_call_ *call, selvi_launch *launch) {
+static selv_status queue_checked_work(selvi_launch *launch, const selvi_results *results) {
+    const selv_call_ *const call = launch->call;
     selv_context *const context = call->stream->context;
     const bool checks = selvi_context_checks(context);
     selv_status status = checks ? selvi_fault_take(context) : SELV_OK;
     if (!status && checks && launch->work.box_count) status = selvi_check_pointers(call);
-    if (!status) status = queue_work(call, launch);
+    if (!status) status = queue_work(launch, results);
     if (!status && call->kernel->checked && !call->stream->recording)
         status = selvi_stream_synchronize(call->stream);
     else if (!status && checks)
@@ -152,33 +171,64 @@ static selv_status queue_checked_work(const selv_call_ *call, selvi_launch *laun
     return status ? status : selvi_fault_take(context);
 }
 
-static selv_status launch(const selv_call_ *call, const selv_range *range) {
-    binding bound = {0};
+static struct selvi_interval *begin_profile(const selvi_launch *launch) {
+    const selv_call_ *const call = launch->call;
+    selvi_profile_key key = {.kind = SELVI_KERNEL_ROW};
+    selvi_append(key.name, sizeof key.name, "%s", call->kernel->name);
+    selvi_append(key.instance, sizeof key.instance, "%s", selvi_launch_instance_name(launch));
+    for (size_t p = 0; p < call->kernel->parameter_count; p++)
+        selvi_array_add_to_key(selvi_call_array(call, p), &key);
+    return selvi_profile_begin(call->stream, &key, 1);
+}
+
+static selv_status queue(selvi_launch *launch, const selvi_results *results) {
+    const selv_call_ *const call = launch->call;
+    const selvi_device *const device = call->stream->device;
+    const bool checked = call->kernel->checked || selvi_context_checks(device->context);
+    const bool runs = launch->work.box_count || call->kernel->totals_size > 1;
+    selv_status status = runs ? selvi_variant_get(call, &launch->work.gpu_functions_) : SELV_OK;
+    if (status) return status;
+    struct selvi_interval *const interval = device->context->profile ? begin_profile(launch) : NULL;
+    if (device->ops->annotate) device->ops->annotate(device->state, call->kernel->name);
+    status = (checked ? queue_checked_work : queue_work)(launch, results);
+    if (device->ops->annotate) device->ops->annotate(device->state, NULL);
+    if (interval) selvi_profile_end(call->stream, interval, status);
+    return status;
+}
+
+static selv_status launch(const selv_call_ *call, const selv_range *range, selvi_results *results) {
     selv_status status = selvi_call_check(call);
     if (!status) status = check_range(call->kernel, range);
+    if (!status && range->all_ranks_ && call->stream->recording)
+        status = selvi_recording_refuse(call->stream, "a launch over all ranks waits; use selv_allreduce()");
     if (!status) status = selvi_call_check_boxes(call, range);
-    if (!status) status = bind(call, &bound);
+    if (!status && call->kernel->totals_size > 1) status = selvi_results_prepare(call, results);
+    if (!status) status = bind(call);
     if (status) return status;
-    selv_span few_spans[FEW_SPANS], *spans = few_spans;
     selv_box few_boxes[FEW_BOXES], *boxes = few_boxes;
-    selvi_launch it = {work_of(call, &bound), 0, call->kernel->totals_offset};
-    if (bound.spans > FEW_SPANS) status = SELVI_NEW(spans, bound.spans);
-    if (!status && range->count > FEW_BOXES) status = SELVI_NEW(boxes, (size_t)range->count);
+    selvi_launch it = launch_of(call);
+    if (range->count > FEW_BOXES) status = SELVI_NEW(boxes, (size_t)range->count);
     it.work.boxes = boxes;
-    it.work.touched = spans;
-    if (!status) status = range->many_ ? selvi_work_over_boxes(call, &it) : read_boxes(range, boxes, &it);
-    if (!status && it.work.box_count > 1)
-        status = selvi_check_boxes_apart(call->stream->context, boxes, it.work.box_count);
-    if (!status) list_spans(call, spans);
-    const bool checked = call->kernel->checked || selvi_context_checks(call->stream->context);
-    if (!status) status = checked ? queue_checked_work(call, &it) : queue_work(call, &it);
+    if (!status) status = list_spans(&it);
+    if (!status) status = cover(&it, range);
+    if (!status) status = queue(&it, results);
     if (it.work.arguments != call->arguments) free((void *)it.work.arguments);
-    if (spans != few_spans) free(spans);
     if (boxes != few_boxes) free(boxes);
-    return status;
+    return selvi_runner_close(&it.runner, status);
 }
 
 selv_status selv_launch_(const selv_call_ *call) {
     static const selv_range once = {1, 1, .box = {{0}, {1}}};
-    return selvi_name_call(call->kernel->name, launch(call, call->range ? call->range : &once));
+    const selv_range *const range = call->range ? call->range : &once;
+    _Alignas(SELVI_ARGUMENT_ALIGNMENT) char totals[call->kernel->totals_size];
+    selvi_results results = {.totals = totals};
+    memset(totals, 0, sizeof totals);
+    selv_status status = launch(call, range, &results);
+    if (!status && results.can_fault && !call->stream->recording)
+        status = selvi_fault_take(call->stream->context);
+    if (!status && results.on_host && range->accumulates_) status = selvi_results_accumulate(call, &results);
+    if (range->all_ranks_) status = range->all_ranks_->combine(call, &results, status);
+    if (!status && results.on_host) status = selvi_results_deliver(call, &results);
+    free(results.sums);
+    return selvi_name_call(call->kernel->name, status);
 }

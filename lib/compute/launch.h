@@ -8,12 +8,52 @@
 
 enum { SELVI_ARGUMENT_ALIGNMENT = 64 };
 
-/* A call as a back end runs it. Its arguments may be more than the call's, but start in the same way. */
+/* A call as a back end runs it. */
 typedef struct selvi_launch {
-    selv_work work;
-    int64_t cells; /* on a GPU, counting a chunk as one tile */
-    size_t totals_offset;
+    const selv_call_ *call;
+    selv_work work;      /* if its arguments are not the call's, they are to be free()d */
+    size_t header;       /* the bytes of those that come before the kernel's own */
+    selvi_runner runner; /* has the spans that it touches, and its scratch memory */
+    int instance;
+    int64_t cells;
+    int64_t tiles; /* of a GPU's blocks, or of teams; 0 if the host runs plain cells */
 } selvi_launch;
+
+/* The kernel's own arguments. */
+static inline char *selvi_launch_arguments(const selvi_launch *launch) {
+    return (char *)launch->work.arguments + launch->header;
+}
+
+static inline bool selvi_launch_has_blocks(const selvi_launch *launch) {
+    return launch->runner.stream->device->can.thread_blocks;
+}
+
+/* Puts a loop around the kernel. The arguments are then `header`, which has SELVI_ARGUMENT_ALIGNMENT bytes,
+ * the kernel's own, and `more` bytes that the caller fills in. */
+selv_status selvi_launch_wrap(selvi_launch *launch, void (*run)(const void *, const selv_box *),
+                              const void *header, size_t more);
+
+/* `one` points at each parameter of a kernel in turn. */
+#define SELVI_EACH_PARAMETER(one, kernel)                   \
+    for (const selv_parameter_ *one = (kernel)->parameters; \
+         one < (kernel)->parameters + (kernel)->parameter_count; one++)
+
+static inline selv_view *selvi_view_in(const void *arguments, const selv_parameter_ *parameter) {
+    return (selv_view *)(void *)((char *)arguments + parameter->offset);
+}
+
+/* Whether it has a partial result among the kernel's totals. */
+static inline bool selvi_parameter_has_total(const selv_parameter_ *parameter) {
+    return parameter->access >= SELV_ACCESS_SUM_ && parameter->access <= SELV_ACCESS_CUSTOM_;
+}
+
+static inline bool selvi_parameter_reduces(const selv_parameter_ *parameter) {
+    return selvi_parameter_has_total(parameter) || parameter->access == SELV_ACCESS_SUMS_;
+}
+
+static inline bool selvi_kernel_has_teams(const selv_kernel_ *kernel) {
+    return kernel->tile[0];
+}
 
 /* Checks a call's stream and objects. */
 selv_status selvi_call_check(const selv_call_ *call);
@@ -21,16 +61,27 @@ selv_status selvi_call_check(const selv_call_ *call);
 /* The array of a parameter, which for a jagged array is the flat one; else NULL. */
 const selv_array *selvi_call_array(const selv_call_ *call, size_t parameter);
 
-static inline bool selvi_parameter_reduces(const selv_parameter_ *parameter) {
-    return parameter->access >= SELV_ACCESS_SUM_ && parameter->access <= SELV_ACCESS_MAX_;
-}
+/* Sets the instance, and the functions of the work. It may queue copies of small tables in another layout. */
+selv_status selvi_launch_choose_instance(selvi_launch *launch);
+
+/* The name of the instance that will run, for a profile. */
+const char *selvi_launch_instance_name(const selvi_launch *launch);
 
 /* Fails unless each many-box array has the boxes of the range. */
 selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *range);
 
-/* Makes the launch run over the call's range of many boxes. It has room for one box. If its arguments are no
- * longer the call's, the caller frees them. */
-selv_status selvi_work_over_boxes(const selv_call_ *call, selvi_launch *launch);
+/* Makes the launch run over the call's range of many boxes. It has room for one box. */
+selv_status selvi_launch_over_boxes(selvi_launch *launch);
+
+/* Lays out the scratch memory of a team kernel. */
+selv_status selvi_launch_place_scratch(selvi_launch *launch);
+
+/* Makes the launch of a team kernel run over the tiles of its boxes. */
+selv_status selvi_launch_over_tiles(selvi_launch *launch);
+
+/* On a back end that runs host code: queues the launch in `chunks` parts, each with its own partial results
+ * if the kernel has any. 0 leaves the number open. */
+selv_status selvi_launch_in_chunks(selvi_launch *launch, int64_t chunks);
 
 /* For a checking back end: whether the many boxes of the range share this array, although they may write to
  * it or it is a field of another grid. */
@@ -44,8 +95,5 @@ selv_status selvi_check_pointers(const selv_call_ *call);
 
 /* For the same, after the kernel: queues work that puts its name on any fault that it has left. */
 selv_status selvi_stream_signature(const selv_call_ *call);
-
-/* Queues the launch, and delivers the results of the call's reductions. */
-selv_status selvi_launch_reducing(const selv_call_ *call, selvi_launch *launch);
 
 #endif

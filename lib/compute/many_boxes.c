@@ -7,9 +7,8 @@
 
 enum { THREAD_CELLS = 4096 };
 
-/* The kernel's arguments follow. Like those, it starts with the place for partial results. */
+/* The kernel's arguments follow. */
 typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) chunk_loop {
-    char *partials;
     const selv_kernel_ *kernel;
     void (*run)(const void *arguments, const selv_box *part);
     const selv_chunk_ *chunks;
@@ -40,17 +39,14 @@ selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *ran
     return SELV_OK;
 }
 
-static selv_view *view_in(const void *arguments, const selv_parameter_ *parameter) {
-    return (selv_view *)(void *)((char *)arguments + parameter->offset);
-}
-
 static void enter_box(const selv_kernel_ *kernel, const void *given, const selv_chunk_ *chunk, void *own) {
-    for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
-         one++) {
+    SELVI_EACH_PARAMETER(one, kernel) {
         if (!one->record) continue;
-        if (view_in(given, one)->many_boxes)
-            *view_in(own, one) = selv_view_of_box_(view_in(given, one), chunk->box);
-        view_in(own, one)->displaced = chunk->displaced;
+        const selv_view *const all = selvi_view_in(given, one);
+        selv_view *const view = selvi_view_in(own, one);
+        if (all->many_boxes) *view = selv_view_of_box_(all, chunk->box);
+        view->displaced = chunk->displaced;
+        view->exclusive = all->exclusive;
     }
 }
 
@@ -58,7 +54,7 @@ static void run_chunks(const void *arguments, const selv_box *range) {
     const chunk_loop *const loop = arguments;
     _Alignas(SELVI_ARGUMENT_ALIGNMENT) char own[loop->kernel->arguments_size];
     memcpy(own, loop + 1, sizeof own);
-    memcpy(own, &loop->partials, sizeof loop->partials);
+
     for (int64_t n = range->lo[0]; n < range->hi[0]; n++) {
         const selv_chunk_ *const chunk = &loop->chunks[n];
         selv_box cells = {{0}, {0}};
@@ -73,35 +69,28 @@ static void point_to_boxes(const selv_call_ *call, bool on_gpu) {
         const selv_parameter_ *const parameter = &call->kernel->parameters[p];
         const selv_array *const array = selvi_call_array(call, p);
         if (!array) continue;
-        selv_view *const view = view_in(call->arguments, parameter);
+        selv_view *const view = selvi_view_in(call->arguments, parameter);
         view->many_boxes = array->boxes != NULL;
         if (array->boxes) view->base = (char *)array->boxes->views[on_gpu];
         if (selvi_call_watches_indexing(call, p)) view->watched = (uint8_t)(1 + p);
     }
 }
 
-selv_status selvi_work_over_boxes(const selv_call_ *call, selvi_launch *launch) {
-    const selv_kernel_ *const kernel = call->kernel;
-    const bool on_gpu = call->stream->device->can.thread_blocks;
+selv_status selvi_launch_over_boxes(selvi_launch *launch) {
+    const selv_call_ *const call = launch->call;
+    const bool on_gpu = selvi_launch_has_blocks(launch);
     selv_work *const work = &launch->work;
     selvi_chunks chunks = {0};
-    const selv_status status =
-        selvi_range_chunks(call->range, on_gpu ? kernel->axes : 0, call->stream, &chunks);
+    const selv_status status = selvi_range_chunks(call->range, on_gpu ? call->kernel->axes : 0,
+                                                  work->gpu_tile_, call->stream, &chunks);
     if (status) return status;
     point_to_boxes(call, on_gpu);
     *(selv_box *)work->boxes = selvi_box_line(chunks.count);
     work->box_count = chunks.count > 0;
-    work->grain = chunks.cells < THREAD_CELLS ? chunks.count : 1;
+    work->grain = chunks.cells < THREAD_CELLS && !work->gpu_tile_ ? chunks.count : 1;
     work->gpu_chunks_ = on_gpu ? chunks.at : NULL;
-    launch->cells = on_gpu ? chunks.count * SELV_TILE_THREADS_ : chunks.cells;
-    if (on_gpu) return SELV_OK;
-    chunk_loop *const loop = selvi_aligned(SELVI_ARGUMENT_ALIGNMENT, sizeof *loop + kernel->arguments_size);
-    if (!loop) return SELV_ERR_MEMORY;
-    *loop = (chunk_loop){NULL, kernel, work->run, chunks.at};
-    memcpy(loop + 1, call->arguments, kernel->arguments_size);
-    work->run = run_chunks;
-    work->arguments = loop;
-    work->arguments_size += sizeof *loop;
-    launch->totals_offset += sizeof *loop;
-    return SELV_OK;
+    launch->tiles = on_gpu || work->gpu_tile_ ? chunks.count : 0;
+    return on_gpu
+               ? SELV_OK
+               : selvi_launch_wrap(launch, run_chunks, &(chunk_loop){call->kernel, work->run, chunks.at}, 0);
 }

@@ -86,12 +86,15 @@ static void check_record(FILE *out, const selv_record *record) {
 static void check_structs(FILE *out, const selv_kernel_ *kernel) {
     fprintf(out, "static_assert(sizeof(%s_arguments_) == %zu, \"the list of parameters" DIFFERS, kernel->name,
             kernel->arguments_size);
-    for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
-         one++) {
-        const char *const part = selvi_parameter_reduces(one) ? "totals" : "arguments";
-        fprintf(out, "static_assert(offsetof(%s_%s_, %s) == %zu", kernel->name, part, one->name, one->offset);
-        if (!one->record)
-            fprintf(out, " && sizeof(((%s_%s_ *)0)->%s) == %zu", kernel->name, part, one->name, one->size);
+    fprintf(out, "static_assert(sizeof(%s_totals_) == %zu, \"the list of reductions" DIFFERS, kernel->name,
+            kernel->totals_size);
+    SELVI_EACH_PARAMETER(one, kernel) {
+        fprintf(out, "static_assert(offsetof(%s_arguments_, %s) == %zu", kernel->name, one->name,
+                one->offset);
+        if (one->access == SELV_ACCESS_VALUE_ || one->access == SELV_ACCESS_CONSTANT_ ||
+            selvi_parameter_has_total(one))
+            fprintf(out, " && sizeof(%s((%s_arguments_ *)0)->%s) == %zu",
+                    selvi_parameter_has_total(one) ? "*" : "", kernel->name, one->name, one->size);
         fprintf(out, ", \"the parameter %s" DIFFERS, one->name);
         if (one->record) check_record(out, one->record);
     }
@@ -132,7 +135,7 @@ static void write_source(FILE *out, const selv_call_ *call) {
     write_constants(out, call);
     fprintf(out, "#include \"%s\"\n", kernel->files()->name);
     check_structs(out, kernel);
-    fprintf(out, "SELV_ENTRY_(%s)\n", kernel->name);
+    fprintf(out, "SELV_ENTRIES_(%s)\n", kernel->name);
 }
 
 selv_status selvi_source_write(const selv_call_ *call, char **source, selv_file_ **files) {

@@ -1,207 +1,205 @@
 /*
  * Launches with reductions. A GPU's blocks, or the host's chunks of the range, each leave partial results,
  * and a second launch folds them. Their number depends on the range alone, so the order is fixed. If the host
- * waits for all results, a GPU's last block folds them instead, in the same order.
+ * waits for the results, a GPU's last block folds them instead, in the same order.
  */
 #include "backend/watchdog.h"
-#include "compute/launch.h"
-#include "fold.h"
+#include "compute/results.h"
+#include "sums.h"
 
 #include <string.h>
 
-enum {
-    MOST_CHUNKS = 128,
-    CHUNK_CELLS = 4096,
-    ALIGNMENT = SELVI_ARGUMENT_ALIGNMENT,
-    MOST_PARAMETERS = SELV_MOST_PARAMETERS_
-};
+enum { MOST_CHUNKS = 128, CHUNK_CELLS = 4096, ALIGNMENT = SELVI_ARGUMENT_ALIGNMENT };
 
 /* From so many tiles on, a block takes two. The blocks finish one after another, which a short kernel
  * notices. */
 enum { FEW_BLOCKS = 512, MOST_BLOCKS = 4096 };
 
-enum { MOST_WORDS = 2 * (MOST_PARAMETERS + 1) };
-_Static_assert(MOST_WORDS <= SELV_TILE_THREADS_, "a block has a thread for each word");
+/* The numbers in all copies of an array of sums, unless a single block or chunk needs more. */
+enum { MOST_COPIED_SUMS = 1 << 24 };
 
-/* The kernel's arguments follow at the next aligned place, and then its boxes. */
-typedef struct chunking {
-    void (*run)(const void *arguments, const selv_box *part);
-    size_t arguments_size, totals_offset, totals_size, box_count;
-    int64_t chunks;
-    char *partials;
-} chunking;
-_Static_assert(sizeof(chunking) <= ALIGNMENT, "the header fits before the arguments");
+typedef struct reduction {
+    selvi_launch *launch;
+    const selvi_results *results;
+    int64_t parts; /* blocks or chunks */
+    /* In pinned memory, or NULL: the totals as selv_finish_ has them, and then the sums for the host. */
+    _Atomic uint64_t *words;
+    size_t word_count;
+} reduction;
 
-static void run_chunks(const void *arguments, const selv_box *chunks) {
-    const chunking *const job = arguments;
-    const char *const given = (const char *)arguments + ALIGNMENT;
-    const selv_box *const boxes = (const void *)(given + job->arguments_size);
-    _Alignas(ALIGNMENT) char own[job->arguments_size];
-    memcpy(own, given, sizeof own);
-    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
-        char *const partial = job->partials + (size_t)chunk * job->totals_size;
-        memcpy(own, &partial, sizeof partial);
-        memcpy(partial, own + job->totals_offset, job->totals_size);
-        for (size_t b = 0; b < job->box_count; b++) {
-            const selv_box part = selvi_box_chunk(&boxes[b], chunk, job->chunks);
-            if (!selvi_box_empty(&part)) job->run(own, &part);
-        }
-    }
+/* On a GPU each thread has its own copy of floating-point sums. */
+static int64_t copies_for_part(const selvi_launch *launch, const selv_parameter_ *sums) {
+    return selvi_launch_has_blocks(launch) && selvi_kind_of(sums->type) == SELVI_REAL
+               ? launch->call->kernel->threads
+               : 1;
 }
 
-static selv_status run_by_chunks(selvi_runner *runner, const selv_kernel_ *kernel, const selvi_launch *launch,
-                                 char *partials, int64_t chunks) {
-    selv_work work = launch->work;
-    const chunking job = {
-        work.run, work.arguments_size, launch->totals_offset, kernel->totals_size, work.box_count, chunks,
-        partials};
-    const size_t boxes = work.box_count * sizeof *work.boxes;
-    char *const all = selvi_aligned(ALIGNMENT, ALIGNMENT + job.arguments_size + boxes);
-    if (!all) return SELV_ERR_MEMORY;
-    memcpy(all, &job, sizeof job);
-    memcpy(all + ALIGNMENT, work.arguments, job.arguments_size);
-    memcpy(all + ALIGNMENT + job.arguments_size, work.boxes, boxes);
-    work.run = run_chunks;
-    work.arguments = all;
-    work.arguments_size = ALIGNMENT + job.arguments_size + boxes;
-    work.grain = 1;
-    const selv_status status = selvi_runner_run(runner, work, selvi_box_line(chunks));
-    free(all);
+static int64_t count_parts(const selvi_launch *launch) {
+    const int64_t tiles = launch->tiles ? launch->tiles : selvi_ceil_div(launch->cells, CHUNK_CELLS);
+    int64_t parts =
+        selvi_launch_has_blocks(launch)
+            ? SELVI_MIN(SELVI_MIN(tiles, SELVI_MAX(selvi_ceil_div(tiles, 2), FEW_BLOCKS)), MOST_BLOCKS)
+            : SELVI_MIN(tiles, MOST_CHUNKS);
+    SELVI_EACH_PARAMETER(one, launch->call->kernel) {
+        if (one->access != SELV_ACCESS_SUMS_) continue;
+        const int64_t count = SELVI_MAX(selvi_sums_in(launch->call->arguments, one)->count_, 1);
+        const int64_t most =
+            SELVI_MIN(MOST_COPIED_SUMS / copies_for_part(launch, one), launch->cells) / count;
+        parts = SELVI_MIN(parts, SELVI_MAX(SELVI_MIN(most, 2 * (int64_t)FEW_BLOCKS), 1));
+    }
+    return parts;
+}
+
+static selv_status make_sums(const reduction *it, const selv_parameter_ *one) {
+    selvi_runner *const runner = &it->launch->runner;
+    selv_sums *const sums = selvi_sums_in(selvi_launch_arguments(it->launch), one);
+    const int64_t copies = it->parts * copies_for_part(it->launch, one);
+    sums->fault_ = runner->context->checks.fault;
+    sums->stride_ = copies_for_part(it->launch, one) > 1 ? copies : 1;
+    sums->copies_ = selvi_runner_scratch(runner, copies * sums->count_, sizeof(selv_number));
+    return sums->copies_ ? selvi_runner_zero(runner, sums->copies_,
+                                             (size_t)(copies * sums->count_) * sizeof(selv_number))
+                         : selvi_runner_refusal(runner);
+}
+
+static selv_status make_partials(const reduction *it) {
+    selvi_launch *const launch = it->launch;
+    selv_head_ *const head = (selv_head_ *)(void *)selvi_launch_arguments(launch);
+    head->partials = selvi_runner_scratch(&launch->runner, it->parts, launch->call->kernel->totals_size);
+    selv_status status = head->partials ? SELV_OK : selvi_runner_refusal(&launch->runner);
+    SELVI_EACH_PARAMETER(one, launch->call->kernel) {
+        if (!status && one->access == SELV_ACCESS_SUMS_) status = make_sums(it, one);
+    }
     return status;
 }
 
-static void set_identities(const selv_kernel_ *kernel, char *totals) {
-    for (const selv_parameter_ *one = kernel->parameters; one < kernel->parameters + kernel->parameter_count;
-         one++) {
-        if (selvi_parameter_reduces(one))
-            selvi_store(totals + one->offset, one->type, selvi_identity((selv_op)one->access, one->type),
-                        selvi_kind_of(one->type));
-    }
-}
-
-/* Pinned memory for the results that the device cannot write. */
-typedef union host_results {
-    selv_number values[MOST_PARAMETERS]; /* from the second launch */
-    _Atomic uint64_t words[MOST_WORDS];  /* from a last block, as selv_finish_ says */
-} host_results;
-
-/* The results with a bit in `waiting` go to `spare`, and are copied from there. */
-static selv_status fold(selvi_runner *runner, const selv_call_ *call, const char *partials, int64_t count,
-                        host_results *spare, uint64_t waiting) {
-    const selv_kernel_ *const kernel = call->kernel;
-    selvi_fold_job job = {.partials = count, .stride = (int64_t)kernel->totals_size};
+static selv_status fold_sums(const reduction *it) {
+    const selv_call_ *const call = it->launch->call;
     selv_status status = SELV_OK;
-    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
-        const selv_parameter_ *const one = &kernel->parameters[p];
-        if (selvi_parameter_reduces(one))
-            job.items[job.count++] = (selvi_fold_item){
-                partials + one->offset, waiting >> p & 1 ? &spare->values[p] : (void *)call->objects[p],
-                one->type, one->result_type, (selv_op)one->access};
-        if (job.count < SELVI_FOLD_ITEMS && p + 1 < kernel->parameter_count) continue;
-        status = selvi_runner_run(runner, selvi_fold_work(&job), selvi_box_line(job.count));
-        job.count = 0;
-    }
-    if (!status && waiting) status = selvi_stream_synchronize(runner->stream);
-    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
-        if (waiting >> p & 1)
-            memcpy((void *)call->objects[p], &spare->values[p],
-                   (size_t)selvi_type_size(kernel->parameters[p].result_type));
+    size_t taken = it->word_count;
+    for (size_t p = 0; !status && p < call->kernel->parameter_count; p++) {
+        const selv_parameter_ *const one = &call->kernel->parameters[p];
+        if (one->access != SELV_ACCESS_SUMS_) continue;
+        const selv_sums *const sums = selvi_sums_in(selvi_launch_arguments(it->launch), one);
+        const bool on_host = it->results->on_host >> p & 1;
+        const selvi_sums_job job = {(const selv_number *)(void *)sums->copies_,
+                                    sums->count_,
+                                    it->parts * copies_for_part(it->launch, one),
+                                    sums->stride_,
+                                    sums->stride_ > 1 ? 1 : sums->count_,
+                                    on_host ? (char *)(it->words + taken) : (char *)call->objects[p],
+                                    on_host ? selvi_widest_type(one->type) : one->type,
+                                    !on_host && selvi_call_accumulates(call)};
+        taken += on_host ? (size_t)job.count : 0;
+        status = selvi_runner_run(&it->launch->runner, selvi_sums_work(&job), selvi_box_line(job.count));
     }
     return status;
 }
 
-static bool all_go_to_host(const selv_kernel_ *kernel, uint64_t waiting) {
-    for (size_t p = 0; p < kernel->parameter_count; p++) {
-        if (selvi_parameter_reduces(&kernel->parameters[p]) && !(waiting >> p & 1)) return false;
+/* The kernel's arguments follow. */
+typedef struct __attribute__((aligned(ALIGNMENT))) host_fold {
+    const selv_kernel_ *kernel;
+    int64_t chunks;
+    uint64_t *words;
+    bool accumulates;
+} host_fold;
+
+static void *result_of(const char *arguments, const selv_parameter_ *one) {
+    void *result = NULL;
+    if (selvi_parameter_has_total(one)) memcpy(&result, arguments + one->offset, sizeof result);
+    return result;
+}
+
+static void fold_chunks(const void *arguments, SELV_UNUSED_ const selv_box *once) {
+    const host_fold *const job = arguments;
+    const selv_kernel_ *const kernel = job->kernel;
+    const char *const given = (const char *)(job + 1), *const partials =
+                                                           ((const selv_head_ *)(job + 1))->partials;
+    _Alignas(ALIGNMENT) char totals[kernel->totals_size], all[kernel->totals_size];
+    memcpy(totals, given + kernel->totals_offset, sizeof totals);
+    memcpy(all, totals, sizeof all);
+    for (size_t n = 0; n < (size_t)job->chunks; n++) kernel->combine(totals, partials + n * sizeof totals);
+    for (size_t n = 0; job->words && 4 * n < sizeof totals; n++) {
+        uint32_t word = 0;
+        memcpy(&word, totals + 4 * n, SELVI_MIN(sizeof totals - 4 * n, 4));
+        job->words[n] = word;
     }
-    return true;
+    SELVI_EACH_PARAMETER(one, kernel) {
+        if (job->accumulates && result_of(given, one)) selvi_total_load(one, all, result_of(given, one));
+    }
+    kernel->combine(all, totals);
+    SELVI_EACH_PARAMETER(one, kernel) {
+        if (result_of(given, one)) selvi_total_store(one, all, result_of(given, one));
+    }
+}
+
+static selv_status run_on_host(const reduction *it) {
+    selvi_launch *const launch = it->launch;
+    const selv_kernel_ *const kernel = launch->call->kernel;
+    const host_fold job = {kernel, it->parts, (uint64_t *)it->words, selvi_call_accumulates(launch->call)};
+    _Alignas(ALIGNMENT) char all[sizeof job + kernel->arguments_size];
+    memcpy(all, &job, sizeof job);
+    memcpy(all + sizeof job, selvi_launch_arguments(launch), kernel->arguments_size);
+    const selv_work fold = {"finishing a reduction", fold_chunks, all, sizeof all, .grain = 1};
+    const selv_status status = it->parts ? selvi_launch_in_chunks(launch, it->parts) : SELV_OK;
+    return status ? status : selvi_runner_run(&launch->runner, fold, selvi_box_line(1));
+}
+
+/* The stream's counter serves only a launch that is waited for, since any other may be in the program's own
+ * graph. */
+static selv_status run_on_gpu(const reduction *it) {
+    selv_stream *const stream = it->launch->runner.stream;
+    selv_work work = it->launch->work;
+    selv_finish_ finish = {NULL, (uint64_t *)it->words, (uint32_t)it->parts,
+                           selvi_call_accumulates(it->launch->call)};
+    selv_status status =
+        it->words && it->parts && stream->own_bit ? selvi_stream_counter(stream, &finish.finished) : SELV_OK;
+    work.gpu_shape_.blocks = (uint32_t)it->parts;
+    work.gpu_shape_.finish = finish;
+    if (!status && it->parts) status = selvi_stream_launch(stream, &work);
+    if (status || finish.finished) return status;
+    work.box_count = 0;
+    work.gpu_shape_.blocks = 1;
+    return selvi_stream_launch(stream, &work);
 }
 
 /* A GPU's runtime takes microseconds to notice the end of a kernel, so the host first polls for a while.
  * Without hints, though, it may not touch managed memory before the runtime has noticed. */
-static selv_status await_results(selv_stream *stream, const host_results *results, size_t words) {
+static selv_status await_totals(const reduction *it) {
     enum { MOST_POLLS = 1 << 17 };
+    selv_stream *const stream = it->launch->runner.stream;
     selvi_device *const device = stream->device;
+    const bool polls = device->can.thread_blocks && device->hints && !it->results->sums;
     size_t written = 0;
-    for (unsigned turn = 0; device->hints && !device->watchdogs.first && turn < MOST_POLLS; turn++) {
-        written += results->words[written] >= SELV_WRITTEN_;
-        if (written == words) return selvi_watchdogs_take_failure(device);
+    for (unsigned turn = 0; polls && !device->watchdogs.first && turn < MOST_POLLS; turn++) {
+        written += it->words[written] >= SELV_WRITTEN_;
+        if (written == it->word_count) return selvi_watchdogs_take_failure(device);
     }
     return selvi_stream_synchronize(stream);
 }
 
-static selv_status launch_and_finish(const selv_call_ *call, selv_work work, host_results *spare) {
-    const selv_kernel_ *const kernel = call->kernel;
-    const size_t words = (kernel->totals_size + 3) / 4;
-    _Alignas(selv_number) char totals[4 * MOST_WORDS];
-    memset(spare, 0, words * sizeof *spare->words);
-    work.gpu_finish_.results = (uint64_t *)spare->words;
-    selv_status status = selvi_stream_counter(call->stream, &work.gpu_finish_.finished);
-    if (!status) status = selvi_stream_launch(call->stream, &work);
-    if (!status) status = await_results(call->stream, spare, words);
-    for (size_t n = 0; n < words; n++) memcpy(totals + 4 * n, &(uint32_t){(uint32_t)spare->words[n]}, 4);
-    for (size_t p = 0; !status && p < kernel->parameter_count; p++) {
-        const selv_parameter_ *const one = &kernel->parameters[p];
-        if (selvi_parameter_reduces(one))
-            selvi_store((void *)call->objects[p], one->result_type,
-                        selvi_load(totals + one->offset, one->type), selvi_kind_of(one->type));
-    }
+static void read_results(const reduction *it) {
+    const size_t size = it->launch->call->kernel->totals_size;
+    for (size_t n = 0; n < it->word_count; n++)
+        memcpy(it->results->totals + 4 * n, &(uint32_t){(uint32_t)it->words[n]}, SELVI_MIN(size - 4 * n, 4));
+    if (it->results->sums)
+        memcpy(it->results->sums, it->words + it->word_count,
+               (size_t)it->results->sum_count * sizeof(selv_number));
+}
+
+selv_status selvi_launch_reducing(selvi_launch *launch, const selvi_results *results) {
+    reduction it = {launch, results, count_parts(launch), NULL, (launch->call->kernel->totals_size + 3) / 4};
+    selv_allocator *const pinned = selvi_context_allocator(launch->runner.context, SELV_SPACE_PINNED);
+    const selvi_request request = {(it.word_count + (size_t)results->sum_count) * sizeof *it.words,
+                                   .options = {.name = "scratch"}};
+    void *block = NULL;
+    selv_status status = make_partials(&it);
+    if (!status && results->on_host) status = selvi_allocator_alloc(pinned, &request, NULL, &block);
+    if (block) it.words = memset(block, 0, it.word_count * sizeof *it.words);
+    if (!status) status = selvi_launch_has_blocks(launch) ? run_on_gpu(&it) : run_on_host(&it);
+    if (!status) status = fold_sums(&it);
+    if (!status && block) status = await_totals(&it);
+    if (!status && block) read_results(&it);
+    if (block) selvi_allocator_free(pinned, block, status ? launch->runner.stream->bit : 0, false);
     return status;
-}
-
-/* Sets a bit for each result that no kernel can write, so that the host has to wait for it. */
-static selv_status find_host_results(const selv_call_ *call, uint64_t *waiting) {
-    selvi_device *const device = &call->stream->context->device;
-    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
-        const selv_parameter_ *const one = &call->kernel->parameters[p];
-        if (!selvi_parameter_reduces(one)) continue;
-        selv_space space = SELV_SPACE_HOST;
-        const bool reached = selvi_pointer_reached(device, call->objects[p], &space);
-        if (call->stream->recording && space == SELV_SPACE_HOST)
-            return selvi_recording_refuse(call->stream,
-                                          "a reduction's result is in ordinary host memory, not in device "
-                                          "memory such as selv_value_address() gives");
-        if (reached) continue;
-        if (space != SELV_SPACE_HOST && selvi_pointer_check_device(device, call->objects[p]))
-            return SELVI_INVALID("%s: %s", one->name, selvi_cause());
-        *waiting |= (uint64_t)1 << p;
-    }
-    return SELV_OK;
-}
-
-static int64_t blocks_for(int64_t tiles) {
-    return SELVI_MIN(SELVI_MIN(tiles, SELVI_MAX(selvi_ceil_div(tiles, 2), FEW_BLOCKS)), MOST_BLOCKS);
-}
-
-selv_status selvi_launch_reducing(const selv_call_ *call, selvi_launch *launch) {
-    selv_work work = launch->work;
-    uint64_t waiting = 0;
-    selv_status status = find_host_results(call, &waiting);
-    if (status) return status;
-    const selv_kernel_ *const kernel = call->kernel;
-    selvi_runner runner = {.context = call->stream->context, .stream = call->stream};
-    const bool blocks = runner.context->device.can.thread_blocks;
-    const int64_t count = blocks ? blocks_for(selvi_ceil_div(launch->cells, SELV_TILE_THREADS_))
-                                 : SELVI_MIN(selvi_ceil_div(launch->cells, CHUNK_CELLS), MOST_CHUNKS);
-    selv_allocator *const pinned = selvi_context_allocator(runner.context, SELV_SPACE_PINNED);
-    void *spare = NULL;
-    char *const partials = selvi_runner_scratch(&runner, count, kernel->totals_size);
-    if (!partials) status = selvi_runner_refusal(&runner);
-    if (!status && waiting)
-        status = selvi_allocator_alloc(
-            pinned, &(selvi_request){sizeof(host_results), .options = {.name = "scratch"}}, NULL, &spare);
-    for (size_t s = 0; !status && s < work.touched_count; s++)
-        status = SELVI_PUSH(&runner.touched, work.touched[s]);
-    set_identities(kernel, (char *)work.arguments + launch->totals_offset);
-    memcpy(call->arguments, &partials, sizeof partials);
-    work.gpu_blocks_ = count;
-    const bool finishes =
-        spare && blocks && count && call->stream->own_bit && all_go_to_host(kernel, waiting);
-    if (!status && count)
-        status = finishes ? launch_and_finish(call, work, spare)
-                 : blocks ? selvi_stream_launch(runner.stream, &work)
-                          : run_by_chunks(&runner, kernel, launch, partials, count);
-    if (!status && !finishes) status = fold(&runner, call, partials, count, spare, waiting);
-    if (spare) selvi_allocator_free(pinned, spare, status ? call->stream->bit : 0, false);
-    return selvi_runner_close(&runner, status);
 }

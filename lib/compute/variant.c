@@ -1,5 +1,7 @@
 #include "compute/variant.h"
 
+#include "compute/cache.h"
+
 #include <string.h>
 
 enum { KEY_ROOM = 512 };
@@ -10,7 +12,7 @@ typedef struct key {
     unsigned char *bytes, capacity[KEY_ROOM];
 } key;
 
-static bool needs_variant(const selv_call_ *call) {
+bool selvi_variant_is_needed(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
     const selvi_device *const device = &call->stream->context->device;
     if (!kernel->files || !device->can.compiler) return false;
@@ -84,8 +86,8 @@ static selv_status find(const selv_call_ *call, void *const **functions) {
 
 selv_status selvi_variant_missing(const selv_call_ *call, bool *missing) {
     void *const *functions = NULL;
-    const selv_status status = needs_variant(call) ? find(call, &functions) : SELV_OK;
-    *missing = needs_variant(call) && !functions;
+    const selv_status status = selvi_variant_is_needed(call) ? find(call, &functions) : SELV_OK;
+    *missing = selvi_variant_is_needed(call) && !functions;
     return status;
 }
 
@@ -140,29 +142,62 @@ static selv_status drop_input(compile_input *old, selv_status status) {
     return status;
 }
 
+static void digest_text(selvi_digest *digest, const char *text) {
+    selvi_digest_add(digest, text, strlen(text));
+}
+
+static selvi_digest digest_of(const selvi_compiler *compiler, const compile_input *all) {
+    selvi_digest digest = {{0}};
+    const char *const texts[] = {selv_version(), compiler->version, all->target, all->source};
+    for (size_t n = 0; n < SELVI_LENGTH(texts); n++) digest_text(&digest, texts[n]);
+    for (const selv_file_ *file = all->files; file->name; file++) {
+        digest_text(&digest, file->name);
+        digest_text(&digest, file->text);
+    }
+    return digest;
+}
+
 selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash) {
     compile_input all = {0};
     const selv_status status = write_input(call, &all);
-    if (!status) *hash = selvi_mix_text(selvi_mix_text(0, all.target), all.source);
-    for (const selv_file_ *file = all.files; !status && file->name; file++)
-        *hash = selvi_mix_text(*hash, file->text);
+    if (!status) *hash = digest_of(call->stream->device->can.compiler, &all).words[1];
     return drop_input(&all, status);
+}
+
+/* A driver may refuse what was compiled for a later one. */
+static bool is_cached(const selv_context *context, selvi_digest digest, selvi_binary *binary) {
+    const selvi_device *const device = &context->device;
+    selvi_binary found = {0};
+    selvi_module module;
+    const bool loads = selvi_cache_read(context->variants.cache, digest, &found) &&
+                       !device->can.compiler->load(device->state, found, &module);
+    if (loads) {
+        device->can.compiler->unload(device->state, module);
+        *binary = found;
+    } else {
+        free(found.bytes);
+    }
+    return loads;
 }
 
 selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary) {
     selv_context *const context = call->stream->context;
+    const selvi_compiler *const compiler = context->device.can.compiler;
     compile_input all = {0};
     char *log = NULL;
     selv_status status = write_input(call, &all);
-    if (!status)
-        status = context->device.can.compiler->compile(all.target, all.source, all.files, binary, &log);
+    if (status) return drop_input(&all, status);
+    const selvi_digest digest = digest_of(compiler, &all);
+    if (is_cached(context, digest, binary)) return drop_input(&all, SELV_OK);
+    status = compiler->compile(all.target, all.source, all.files, binary, &log);
     if (log) selvi_variants_keep_log(context, log);
+    if (!status) selvi_cache_write(context->variants.cache, digest, *binary);
     context->variants.compilations += !status;
     return drop_input(&all, status);
 }
 
 selv_status selvi_variant_get(const selv_call_ *call, void *const **functions) {
-    if (!needs_variant(call)) return SELV_OK;
+    if (!selvi_variant_is_needed(call)) return SELV_OK;
     selv_status status = find(call, functions);
     if (status || *functions) return status;
     selvi_binary binary = {0};

@@ -6,6 +6,9 @@
 
 /* All of these take a call that has been checked. */
 
+/* Whether the call runs a variant, and not an instance that was compiled with the program. */
+bool selvi_variant_is_needed(const selv_call_ *call);
+
 /* Whether the call needs a variant that its context lacks. */
 selv_status selvi_variant_missing(const selv_call_ *call, bool *missing);
 

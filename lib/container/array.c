@@ -21,7 +21,8 @@ static selv_status choose_allocator(selv_context *context, const selv_array_opti
 
 static selv_status read_shape(const selv_array_options *options, selv_array *array) {
     enum { MOST_ALIGNMENT = 256 };
-    const int alignment = array->row_alignment = options->row_alignment ? options->row_alignment : 1;
+    const int alignment = array->row_alignment =
+        options->row_alignment && options->row_alignment != SELV_ALIGN_AUTO ? options->row_alignment : 1;
     if (alignment < 0 || alignment > MOST_ALIGNMENT || alignment & (alignment - 1))
         return SELVI_INVALID("options->row_alignment is %d, not a power of two up to %d", alignment,
                              MOST_ALIGNMENT);
@@ -64,7 +65,8 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
         return SELVI_INVALID("an array with many boxes has to be in the context of its grid");
     selv_status status = like ? selvi_element_copy(&made->element, like)
                               : selvi_element_init(&made->element, options->record, options->components);
-    if (!status) status = selvi_check_range("options->layout", options->layout, SELV_AOSOA);
+    if (!status && options->layout != SELV_LAYOUT_AUTO)
+        status = selvi_check_range("options->layout", options->layout, SELV_AOSOA);
     if (!status) status = selvi_check_range("options->contents", options->contents, SELV_CONTENTS_UNSET);
     if (!status && options->stream) status = selvi_stream_check(options->stream, context, "the array");
     if (!status) status = read_shape(options, made);
@@ -108,7 +110,10 @@ static selv_status allocate(selv_array *array, const selv_array_options *options
 }
 
 selv_status selvi_array_allocate(selv_array *array, const selv_array_options *options, int64_t cells) {
-    const selv_layout layout = options->layout ? options->layout : SELV_SOA;
+    const selv_layout layout = selvi_array_resolve_layout(array, options->layout);
+    if (options->row_alignment ? options->row_alignment == SELV_ALIGN_AUTO
+                               : options->layout == SELV_LAYOUT_AUTO)
+        array->row_alignment = selvi_array_best_alignment(array, layout);
     const bool many = selvi_footprint_has_many_boxes(&array->footprint);
     selv_status status = many ? selvi_boxes_lay_out(array, layout) : SELV_OK;
     if (!status) status = allocate(array, options, layout, cells);
@@ -201,71 +206,6 @@ selv_status selv_array_create(selv_context *context, const selv_array_options *o
     return SELVI_RESULT(status);
 }
 
-void selvi_array_copy_shape(const selv_array *array, selv_array_options *options) {
-    SELVI_EACH_AXIS(a) {
-        options->ghost[a] = array->ghost[a];
-        options->staggered[a] = (int)(array->staggered >> a & 1);
-    }
-}
-
-static selv_array_options options_of_clone(const selv_array *original, const selv_clone_options *given) {
-    const selv_layout inherited =
-        original->storage.layout == SELV_STRIDED ? SELV_SOA : original->storage.layout;
-    selv_array_options options = {.layout = given->layout ? given->layout : inherited,
-                                  .space = given->space,
-                                  .contents = given->contents,
-                                  .policy = given->policy,
-                                  .allocator = given->allocator,
-                                  .stream = given->stream,
-                                  .name = given->name ? given->name : original->name,
-                                  .row_alignment = original->row_alignment};
-    if (!options.allocator && (!options.space || options.space == selvi_array_space(original)))
-        options.allocator = original->allocator;
-    const selv_space space = options.allocator ? options.allocator->info.space : options.space;
-    if (!options.policy && space == SELV_SPACE_MANAGED) options.policy = original->policy;
-    if (options.policy == SELV_POLICY_NONE) options.policy = 0;
-    selvi_array_copy_shape(original, &options);
-    return options;
-}
-
-selv_status selvi_array_create_like(const selv_array *original, const selvi_clone_spec *like,
-                                    selv_array **array) {
-    const selv_array_options options = options_of_clone(original, &like->options);
-    selv_context *const context = options.allocator ? options.allocator->context : original->context;
-    selv_array *made = NULL;
-    selv_status status =
-        selvi_array_describe(context, &options, like->footprint ? like->footprint : &original->footprint,
-                             &original->element, &made);
-    if (!status) made->is_value = original->is_value;
-    if (!status) status = selvi_array_allocate(made, &options, like->cells);
-    return selvi_array_publish(status, made, array);
-}
-
-static selv_status fill_clone(selv_array *clone, const selv_array *original, selv_stream *stream) {
-    if (stream) return selvi_array_copy(clone, original, stream);
-    stream = clone->context->device.utility;
-    selv_status status = selvi_device_synchronize(&original->context->device);
-    if (!status) status = selvi_array_copy(clone, original, stream);
-    return status ? status : selvi_stream_synchronize(stream);
-}
-
-selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
-                             selv_array **clone) {
-    selvi_clone_spec like = {.options = SELVI_OR_DEFAULTS(options)};
-    selv_array *made = NULL;
-    selv_status status = original ? SELVI_GIVEN(clone) : SELVI_GIVEN(original);
-    if (!status) status = selvi_array_check_flat(original);
-    const bool copied = !like.options.contents;
-    if (copied) like.options.contents = SELV_CONTENTS_UNSET;
-    if (!status) status = selvi_array_create_like(original, &like, &made);
-    if (!status && copied) status = fill_clone(made, original, like.options.stream);
-    if (!status) selvi_particles_copy(made, original);
-    /* An array that is only made like the positions may be meant for velocities. */
-    if (!status && !copied && made->particles.role == SELVI_ROLE_POSITIONS)
-        made->particles.role = SELVI_ROLE_UNKNOWN;
-    return SELVI_RESULT(selvi_array_publish(status, made, clone));
-}
-
 selv_status selv_array_retain(selv_array *array) {
     if (array) selvi_refs_take(&array->refs);
     return SELVI_RESULT(SELVI_GIVEN(array));
@@ -284,6 +224,7 @@ static selv_status give_memory_back(const selv_array *array) {
 
 selv_status selv_array_release(selv_array *array) {
     if (!array || !selvi_refs_drop(&array->refs)) return SELV_OK;
+    if (array->ghost_fill) array->ghost_fill->release(array->ghost_fill);
     if (array->view_serial) selvi_array_invalidate_views(array);
     const selv_status status = array->spans ? give_memory_back(array) : SELV_OK;
     selvi_array_free_tables(array);
@@ -327,17 +268,4 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
         ours.staggered[a] = (int)(array->staggered >> a & 1);
     }
     return SELVI_RESULT(SELVI_WRITE(info, &ours));
-}
-
-selv_range selv_array_owned(const selv_array *array) {
-    if (array && array->boxes)
-        return selvi_box_set_range(array->footprint.set, SELVI_OWNED, array->staggered, NULL, NULL);
-    return array ? selv_range_box(array->footprint.axes, array->owned) : (selv_range){0};
-}
-
-selv_range selv_array_stored(const selv_array *array) {
-    if (array && array->boxes)
-        return selvi_box_set_range(array->footprint.set, SELVI_GROWN, array->staggered, array->ghost,
-                                   array->ghost);
-    return array ? selv_range_box(array->footprint.axes, array->stored) : (selv_range){0};
 }

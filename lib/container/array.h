@@ -13,6 +13,11 @@
 /* Where an array's memory comes from. */
 typedef enum selvi_ownership { SELVI_OWN, SELVI_ADOPTED, SELVI_SLICE } selvi_ownership;
 
+/* What a layer above keeps for an array, without holding a reference. */
+typedef struct selvi_array_attachment {
+    void (*release)(struct selvi_array_attachment *attachment); /* when the array is destroyed */
+} selvi_array_attachment;
+
 struct selv_array {
     selv_context *context;
     selv_allocator *allocator; /* of adopted memory, the one that its clones use */
@@ -46,10 +51,11 @@ struct selv_array {
     const selv_array *leaf; /* one of the innermost arrays, if there is any */
     uint64_t generation;    /* counts the changes of its storage and shape */
     selvi_particles particles;
-    const struct selv_jagged *jagged; /* whose flat array it is, or NULL */
-    selvi_access *_Atomic accesses;   /* to it and to its slices */
-    atomic_long pins;                 /* the users that would not survive such a change */
-    _Atomic uint64_t streams;         /* that have been given work on it */
+    selvi_array_attachment *ghost_fill; /* or NULL */
+    const struct selv_jagged *jagged;   /* whose flat array it is, or NULL */
+    selvi_access *_Atomic accesses;     /* to it and to its slices */
+    atomic_long pins;                   /* the users that would not survive such a change */
+    _Atomic uint64_t streams;           /* that have been given work on it */
     selvi_refs refs;
 };
 
@@ -150,6 +156,22 @@ static inline selv_box selvi_array_own_box(const selv_array *array) {
     box.hi[0] = selvi_array_own_length(array);
     return box;
 }
+
+/* Lists the array and its layout in a row of the profile, once. Accepts NULL. */
+void selvi_array_add_to_key(const selv_array *array, selvi_profile_key *key);
+
+/* The layout that a caller's value stands for in this array. */
+selv_layout selvi_array_resolve_layout(const selv_array *array, selv_layout layout);
+
+/* The row alignment that SELV_ALIGN_AUTO stands for, in this layout. */
+int selvi_array_best_alignment(const selv_array *array, selv_layout layout);
+
+/* As selv_array_clone(), for a nested array. */
+selv_status selvi_nested_clone(const selv_array *original, const selv_clone_options *options,
+                               selv_array **clone);
+
+/* The options for an array that is made like another. */
+selv_array_options selvi_options_of_clone(const selv_array *original, const selv_clone_options *given);
 
 /* Whether element numbers need more than 31 bits. */
 static inline bool selvi_array_wide(const selv_array *array) {

@@ -18,7 +18,8 @@ static selv_status start_job(const selvi_runner *runner, selv_range cells, const
                              const selv_array *from, selvi_chunk_job *job, selv_box *range) {
     const bool on_gpu = runner->stream && runner->context->device.can.thread_blocks;
     selvi_chunks chunks = {0};
-    const selv_status status = selvi_range_chunks(&cells, on_gpu ? cells.axes : 0, runner->stream, &chunks);
+    const selv_status status =
+        selvi_range_chunks(&cells, on_gpu ? cells.axes : 0, NULL, runner->stream, &chunks);
     *job = (selvi_chunk_job){chunks.at, on_gpu ? GPU_LANES : 1, .to = to->boxes->views[on_gpu],
                              .from = from->boxes->views[on_gpu]};
     *range = (selv_box){{0}, {job->lanes, chunks.count, 1}};

@@ -16,6 +16,7 @@ enum {
 typedef struct selvi_box_range {
     struct selvi_box_range *next;
     selv_range_rule_ rule;
+    int32_t tile[SELV_MAX_AXES]; /* that the chunks have, or zeros */
     selvi_boxes parts;
     size_t *ends; /* of each box's parts */
     int64_t cells;
@@ -72,12 +73,17 @@ static selv_status list_parts(const selvi_box_set *set, selvi_box_range *range) 
 }
 
 /* The caller holds the lock. */
-static selv_status find_range(selvi_box_set *set, const selv_range_rule_ *rule, selvi_box_range **found) {
+static selv_status find_range(selvi_box_set *set, const selv_range_rule_ *rule, const int32_t *tile,
+                              selvi_box_range **found) {
+    selvi_box_range wanted = {set->ranges, *rule, .cells = 0};
+    if (tile) memcpy(wanted.tile, tile, sizeof wanted.tile);
     for (*found = set->ranges; *found; *found = (*found)->next) {
-        if (memcmp(&(*found)->rule, rule, sizeof *rule) == 0) return SELV_OK;
+        if (memcmp(&(*found)->rule, rule, sizeof *rule) == 0 &&
+            memcmp((*found)->tile, wanted.tile, sizeof wanted.tile) == 0)
+            return SELV_OK;
     }
     if (SELVI_NEW(*found, 1)) return SELV_ERR_MEMORY;
-    **found = (selvi_box_range){set->ranges, *rule, .cells = 0};
+    **found = wanted;
     const selv_status status = list_parts(set, *found);
     if (status)
         destroy_range(*found, set->context);
@@ -103,18 +109,9 @@ static selv_status cut_for_host(const selv_box *part, selv_chunk_ chunk, chunk_l
     return SELV_OK;
 }
 
-static selv_status cut_for_gpu(const selv_box *part, selv_chunk_ chunk, int last, int64_t tiles,
-                               chunk_list *list) {
-    uint32_t bits[SELV_MAX_AXES];
-    int64_t size[SELV_MAX_AXES];
+static selv_status cut_evenly(const selv_box *part, selv_chunk_ chunk, const int32_t size[SELV_MAX_AXES],
+                              chunk_list *list) {
     selv_box piece = *part;
-    selvi_box_tile(part, bits);
-    /* The stack gives the depth, so its tiles are flat. */
-    for (; bits[2] && 1 << bits[1] < part->hi[1] - part->lo[1]; bits[2]--) bits[1]++;
-    SELVI_EACH_AXIS(a) {
-        chunk.bits[a] = (uint8_t)bits[a];
-        size[a] = (a == last ? tiles : 1) << bits[a];
-    }
     for (int carry = 0; carry < SELV_MAX_AXES;) {
         SELVI_EACH_AXIS(a) piece.hi[a] = SELVI_MIN(piece.lo[a] + size[a], part->hi[a]);
         if (add_chunk(list, chunk, &piece)) return SELV_ERR_MEMORY;
@@ -122,6 +119,20 @@ static selv_status cut_for_gpu(const selv_box *part, selv_chunk_ chunk, int last
             piece.lo[carry] = part->lo[carry];
     }
     return SELV_OK;
+}
+
+static selv_status cut_for_gpu(const selv_box *part, selv_chunk_ chunk, int last, int64_t tiles,
+                               chunk_list *list) {
+    uint32_t bits[SELV_MAX_AXES];
+    int32_t size[SELV_MAX_AXES];
+    selvi_box_tile(part, bits);
+    /* The stack gives the depth, so its tiles are flat. */
+    for (; bits[2] && 1 << bits[1] < part->hi[1] - part->lo[1]; bits[2]--) bits[1]++;
+    SELVI_EACH_AXIS(a) {
+        chunk.bits[a] = (uint8_t)bits[a];
+        size[a] = (a == last ? (int32_t)tiles : 1) << bits[a];
+    }
+    return cut_evenly(part, chunk, size, list);
 }
 
 static selv_status cut(const selvi_box_set *set, selvi_box_range *range, int axes) {
@@ -134,8 +145,9 @@ static selv_status cut(const selvi_box_set *set, selvi_box_range *range, int axe
         selv_chunk_ chunk = {.box = (uint32_t)box};
         SELVI_EACH_AXIS(a) chunk.displaced |= (uint8_t)((set->footprints[box].global[a] != 0) << a);
         for (; !status && part < range->ends[box]; part++)
-            status = axes ? cut_for_gpu(&range->parts.at[part], chunk, axes - 1, tiles, &list)
-                          : cut_for_host(&range->parts.at[part], chunk, &list);
+            status = *range->tile ? cut_evenly(&range->parts.at[part], chunk, range->tile, &list)
+                     : axes       ? cut_for_gpu(&range->parts.at[part], chunk, axes - 1, tiles, &list)
+                                  : cut_for_host(&range->parts.at[part], chunk, &list);
     }
     if (!status)
         status =
@@ -162,11 +174,26 @@ static selv_status record(selvi_box_set *set, selvi_recording *recording) {
     return SELV_OK;
 }
 
-selv_status selvi_range_chunks(const selv_range *range, int axes, selv_stream *stream, selvi_chunks *chunks) {
+static selv_status look_up(const selv_range *range, selvi_box_range **found) {
+    pthread_mutex_lock(&range->many_->lock);
+    const selv_status status = find_range(range->many_, &range->rule_, NULL, found);
+    pthread_mutex_unlock(&range->many_->lock);
+    return status;
+}
+
+selv_status selvi_range_cells(const selv_range *range, int64_t *cells) {
+    selvi_box_range *found = NULL;
+    const selv_status status = look_up(range, &found);
+    if (!status) *cells = found->cells;
+    return status;
+}
+
+selv_status selvi_range_chunks(const selv_range *range, int axes, const int32_t *tile, selv_stream *stream,
+                               selvi_chunks *chunks) {
     selvi_box_set *const set = range->many_;
     selvi_box_range *found = NULL;
     pthread_mutex_lock(&set->lock);
-    selv_status status = find_range(set, &range->rule_, &found);
+    selv_status status = find_range(set, &range->rule_, tile, &found);
     if (!status && found->cells && !found->chunks[axes].at) status = cut(set, found, axes);
     if (!status) {
         *chunks = found->chunks[axes];
@@ -178,13 +205,13 @@ selv_status selvi_range_chunks(const selv_range *range, int axes, selv_stream *s
 
 static selv_status range_of_box(const selv_range *range, size_t box, selv_range *part) {
     selvi_box_range *found = NULL;
-    pthread_mutex_lock(&range->many_->lock);
-    const selv_status status = find_range(range->many_, &range->rule_, &found);
-    pthread_mutex_unlock(&range->many_->lock);
+    const selv_status status = look_up(range, &found);
     if (status) return status;
     const size_t first = box ? found->ends[box - 1] : 0, count = found->ends[box] - first;
     *part = count == 1 ? selv_range_box(range->axes, found->parts.at[first])
                        : selv_range_boxes(range->axes, count ? &found->parts.at[first] : NULL, (int)count);
+    part->accumulates_ = range->accumulates_;
+    part->all_ranks_ = range->all_ranks_;
     return SELV_OK;
 }
 

@@ -11,6 +11,8 @@
 typedef struct selvi_footprint {
     int axes;
     int64_t cells[SELV_MAX_AXES], global[SELV_MAX_AXES];
+    int64_t whole[SELV_MAX_AXES];        /* the cells of its grid, or of a slice's parent; else 0 */
+    unsigned periodic;                   /* a bit for each such axis of its grid */
     bool owns_last_point[SELV_MAX_AXES]; /* if the axis is staggered */
     bool on_grid;
     const struct selv_box_set_
@@ -33,8 +35,35 @@ static inline selv_box selvi_footprint_grown(const selvi_footprint *footprint, u
     return selvi_box_grown(box, low, high);
 }
 
-/* The kinds of a selv_range_rule_. For all but the first two, `low` and `high` are a stencil's widths. */
-enum { SELVI_OWNED, SELVI_GROWN, SELVI_CORE, SELVI_RIM, SELVI_WIDE_CORE, SELVI_WIDE_RIM, SELVI_BOUNDARY };
+/* The part of `points` that lies beyond one edge of the whole. `side` is twice the axis, plus 1 for its upper
+ * end. */
+static inline selv_box selvi_footprint_beyond(const selvi_footprint *footprint, unsigned staggered,
+                                              selv_box points, int side) {
+    const int a = side / 2;
+    const int64_t end =
+        (footprint->whole[a] ? footprint->whole[a] - footprint->global[a] : footprint->cells[a]) +
+        (staggered >> a & 1);
+    if (side % 2)
+        points.lo[a] = SELVI_MIN(SELVI_MAX(points.lo[a], end), points.hi[a]);
+    else
+        points.hi[a] =
+            SELVI_MAX(SELVI_MIN(points.hi[a], footprint->whole[a] ? -footprint->global[a] : 0), points.lo[a]);
+    if (footprint->periodic >> a & 1) points.hi[a] = points.lo[a];
+    return points;
+}
+
+/* The kinds of a selv_range_rule_. For a core, a rim and the boundary, `low` and `high` are a stencil's
+ * widths. A side's number is added to the last kind. */
+enum {
+    SELVI_OWNED,
+    SELVI_GROWN,
+    SELVI_CORE,
+    SELVI_RIM,
+    SELVI_WIDE_CORE,
+    SELVI_WIDE_RIM,
+    SELVI_BOUNDARY,
+    SELVI_SIDE
+};
 
 typedef struct selv_box_set_ selvi_box_set;
 
@@ -88,9 +117,13 @@ typedef struct selvi_chunks {
     int64_t count, cells;
 } selvi_chunks;
 
+selv_status selvi_range_cells(const selv_range *range, int64_t *cells);
+
 /* Cuts such a range into chunks, the first time that they are asked for. They are in host memory if `axes` is
  * 0. Otherwise they are on the device, for a GPU's kernel of so many axes. They last as long as the set, and
- * until the work on `stream`, which may be NULL, is done. */
-selv_status selvi_range_chunks(const selv_range *range, int axes, selv_stream *stream, selvi_chunks *chunks);
+ * until the work on `stream`, which may be NULL, is done. With the `tile` of a team kernel, each chunk is one
+ * tile. */
+selv_status selvi_range_chunks(const selv_range *range, int axes, const int32_t *tile, selv_stream *stream,
+                               selvi_chunks *chunks);
 
 #endif

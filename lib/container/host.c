@@ -143,6 +143,29 @@ static selv_status copy_checked(const selv_array *array, selv_member member, con
     return status ? status : selvi_array_copy_for_caller(array, member, &box, values, in, stream);
 }
 
+/* Moves `*values` past what it has written. */
+static selv_status export_inner(const selv_array *array, selv_member member, char **values,
+                                selv_stream *stream) {
+    selv_status status = array->inner ? SELV_OK : copy_checked(array, member, NULL, *values, false, stream);
+    if (!status && !array->inner && *values)
+        *values += (size_t)selvi_box_volume(&array->owned) *
+                   selvi_element_scalars(&array->element, member).member.size;
+    for (size_t i = 0; !status && i < array->inner_count; i++)
+        status = export_inner(array->inner[i], member, values, stream);
+    return status;
+}
+
+static selv_status export(const selv_array *array, selv_member member, const selv_box *given, char *values,
+                          selv_stream *stream) {
+    if (!array || !array->inner) return copy_checked(array, member, given, values, false, stream);
+    selv_box box = array->owned;
+    selv_status status = selvi_stream_check(stream, array->context, "the array");
+    if (!status) status = selvi_array_read_box(array, given, &box);
+    for (int64_t i = box.lo[0]; !status && i < box.hi[0]; i++)
+        status = export_inner(array->inner[i], member, &values, stream);
+    return status;
+}
+
 selv_status selv_array_import(selv_array *array, const selv_box *box, const void *structs,
                               selv_stream *stream) {
     return SELVI_RESULT(copy_checked(array, SELV_WHOLE, box, structs, true, stream));
@@ -150,7 +173,7 @@ selv_status selv_array_import(selv_array *array, const selv_box *box, const void
 
 selv_status selv_array_export(const selv_array *array, const selv_box *box, void *structs,
                               selv_stream *stream) {
-    return SELVI_RESULT(copy_checked(array, SELV_WHOLE, box, structs, false, stream));
+    return SELVI_RESULT(export(array, SELV_WHOLE, box, structs, stream));
 }
 
 selv_status selv_array_import_member(selv_array *array, selv_member member, const selv_box *box,
@@ -160,7 +183,7 @@ selv_status selv_array_import_member(selv_array *array, selv_member member, cons
 
 selv_status selv_array_export_member(const selv_array *array, selv_member member, const selv_box *box,
                                      void *values, selv_stream *stream) {
-    return SELVI_RESULT(copy_checked(array, member, box, values, false, stream));
+    return SELVI_RESULT(export(array, member, box, values, stream));
 }
 
 static selv_status read_index(const selv_array *array, const int64_t *index, selv_box *box) {

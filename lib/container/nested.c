@@ -85,3 +85,34 @@ selv_status selv_array_create_nested(selv_context *context, selv_array *const *i
     *array = made;
     return SELV_OK;
 }
+
+selv_status selv_array_inner(const selv_array *nested, int64_t i, selv_array **inner) {
+    selv_status status = nested ? SELVI_GIVEN(inner) : SELVI_GIVEN(nested);
+    if (!status && !nested->inner) status = SELVI_INVALID("\"%s\" is not a nested array", nested->name);
+    if (!status && (uint64_t)i >= nested->inner_count)
+        status = SELVI_INVALID("i is %" PRId64 ", but \"%s\" has %zu inner arrays", i, nested->name,
+                               nested->inner_count);
+    return SELVI_RESULT(status ? status : selv_array_retain(*inner = nested->inner[i]));
+}
+
+selv_status selvi_nested_clone(const selv_array *original, const selv_clone_options *options,
+                               selv_array **clone) {
+    const selv_array_options like = selvi_options_of_clone(original, options);
+    const selv_array_options outer = {.space = like.space,
+                                      .policy = like.policy,
+                                      .allocator = like.allocator,
+                                      .stream = like.stream,
+                                      .name = like.name};
+    selv_clone_options each = *options;
+    selv_array **const inner = selvi_calloc(original->inner_count, sizeof(selv_array *));
+    selv_status status = inner ? SELV_OK : SELV_ERR_MEMORY;
+    each.name = NULL;
+    for (size_t i = 0; !status && i < original->inner_count; i++)
+        status = selv_array_clone(original->inner[i], &each, &inner[i]);
+    if (!status)
+        status = selv_array_create_nested(like.allocator ? like.allocator->context : original->context, inner,
+                                          original->inner_count, &outer, clone);
+    for (size_t i = 0; inner && i < original->inner_count; i++) selv_array_release(inner[i]);
+    free(inner);
+    return status;
+}

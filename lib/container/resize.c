@@ -61,6 +61,7 @@ static selv_status check_call(const selv_array *array, const selv_stream *stream
 }
 
 selv_status selvi_array_convert(selv_array *array, selv_layout layout, selv_stream *stream) {
+    if (layout == SELV_LAYOUT_AUTO) layout = selvi_array_resolve_layout(array, layout);
     if (layout < SELV_AOS || layout > SELV_AOSOA)
         return SELVI_INVALID("layout is %d, not AoS, SoA or AoSoA", (int)layout);
     if (layout == array->storage.layout) return SELV_OK;
@@ -133,6 +134,7 @@ void selvi_array_set_length(selv_array *array, int64_t length) {
     storage_at(array, length, &array->storage);
     array->storage.width = width;
     array->footprint.cells[last] = length;
+    array->footprint.whole[last] = 0;
     settle(array);
 }
 
@@ -163,6 +165,7 @@ selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_str
         status = check_extent(array, a, extent[a]);
         same_strides &= a == last || extent[a] == footprint.cells[a];
         footprint.cells[a] = extent[a];
+        footprint.whole[a] = 0;
     }
     if (status) return SELVI_RESULT(status);
     return SELVI_RESULT(

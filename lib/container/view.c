@@ -8,6 +8,8 @@ void selvi_view_place(selv_view *view, const selv_array *array, const selvi_stor
         view->stride[a] = storage->stride[a];
         view->extent[a] = footprint->cells[a] + (array->staggered >> a & 1);
         view->global[a] = footprint->global[a];
+        view->whole[a] =
+            footprint->whole[a] ? footprint->whole[a] + (array->staggered >> a & 1) : view->extent[a];
         view->ghost[a] = array->ghost[a];
     }
 }
@@ -17,7 +19,7 @@ void selvi_array_set_view(selv_array *array) {
     selv_view *const view = &array->view;
     view->base = (char *)array->spans->start;
     view->width = storage->width;
-    view->mask = storage->layout == SELV_SOA ? -1 : storage->width - 1;
+    view->mask = selvi_element_single(&array->element) ? -1 : selvi_storage_mask(storage);
     view->record_size = array->element.size;
     view->known = selvi_context_checks(array->context) ? SELV_CHECK_ : 0;
     view->fault = array->context->checks.fault;

@@ -12,6 +12,7 @@ void selvi_allocator_release(selv_allocator *allocator) {
     selv_context *const context = allocator->context;
     if (!allocator->built_in) {
         if (!selvi_refs_drop(&allocator->refs)) return;
+        if (context->profile && allocator->name) selvi_profile_add_pool(allocator);
         selvi_allocator_close(allocator);
         free(allocator);
     }

@@ -50,6 +50,8 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
     if (!status) status = selvi_setting_choice("SELV_CHECK", given.check, &setup->check);
     if (!status)
         status = selvi_setting_choice("SELV_STREAM_ORDERED", given.stream_ordered, &setup->stream_ordered);
+    if (!status) status = selvi_setting_choice("SELV_PROFILE", SELV_AUTO, &setup->profile);
+    if (!status) status = selvi_setting_choice("SELV_CACHE", SELV_AUTO, &setup->cache);
     if (!status) status = selvi_setting_seconds("SELV_CHECK_TIMEOUT", &setup->check_timeout);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
@@ -73,6 +75,19 @@ static selv_status open_allocator(selv_context *context, int index) {
     allocator->lasting = index >= SELVI_DEVICE_MESSAGES;
     allocator->ipc = index == SELVI_PEER_BUFFERS ? &context->ipc : NULL;
     return selvi_allocator_open(&context->allocator_list, &kinds[index], allocator);
+}
+
+/* As the XDG Base Directory Specification has it. A path that is too long leaves none. */
+static void find_cache(char folder[PATH_MAX]) {
+    static const char *const places[][2] = {
+        {"SELV_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/selvage"}, {"HOME", "/.cache/selvage"}};
+    for (size_t n = 0; n < SELVI_LENGTH(places); n++) {
+        size_t length = 0;
+        const char *const start = selvi_setting_span(places[n][0], &length);
+        if (!length || (n && *start != '/')) continue;
+        if (snprintf(folder, PATH_MAX, "%.*s%s", (int)length, start, places[n][1]) >= PATH_MAX) *folder = 0;
+        return;
+    }
 }
 
 static void drop_variants(selv_context *context) {
@@ -106,6 +121,9 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     selvi_ipc_init(&made->ipc, &made->device);
     made->flag_pages.device = &made->device;
     selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), made, &made->device);
+    if (setup->cache != SELV_NO) find_cache(made->variants.cache);
+    if (!status) status = selvi_layouts_read(&made->layouts);
+    if (!status && setup->profile == SELV_YES) status = selvi_profile_create(&made->profile);
     if (!status) status = selvi_stream_create(&made->device, &made->stream);
     if (!status) status = selvi_checks_open(&made->checks, &made->device);
     for (int i = 0; !status && i < SELVI_OWN_ALLOCATORS; i++) status = open_allocator(made, i);
@@ -125,6 +143,8 @@ void selvi_context_release(selv_context *context) {
     selvi_stream_destroy(context->stream);
     selvi_flag_pages_finish(&context->flag_pages);
     drop_variants(context);
+    selvi_layouts_finish(&context->layouts);
+    selvi_profile_destroy(context->profile, &context->device);
     selvi_checks_close(&context->checks, &context->device);
     selvi_device_close(&context->device);
     pthread_mutex_destroy(&context->progress.lock);
@@ -146,7 +166,12 @@ selv_status selv_context_destroy(selv_context *context) {
     if (!context) return SELV_OK;
     selvi_recording_discard(context->stream);
     const selv_status status = SELVI_RESULT(selv_context_synchronize(context));
-    if (context->attachment) context->attachment->detach(context->attachment);
+    if (context->attachment) {
+        context->attachment->detach(context->attachment);
+    } else if (context->profile) {
+        selvi_profile_close(context);
+        selvi_profile_print(context, 1, stderr);
+    }
     selvi_context_release(context);
     return status;
 }

@@ -3,6 +3,8 @@
 #define SELVI_CONTEXT_CONTEXT_H
 
 #include "backend/recording.h"
+#include "context/layouts.h"
+#include "context/profile.h"
 #include "context/progress.h"
 #include "memory/allocator.h"
 #include "memory/flag_pages.h"
@@ -10,6 +12,8 @@
 #include "place/place.h"
 
 #include <selvage/context.h>
+
+#include <limits.h>
 
 enum { SELVI_REASON_SIZE = 256 };
 
@@ -65,6 +69,7 @@ typedef struct selvi_variants {
     selvi_variant *lists[SELVI_VARIANT_LISTS];
     _Atomic int64_t count, compilations;
     char *log;
+    char cache[PATH_MAX]; /* the folder for their binaries, or "" */
 } selvi_variants;
 
 struct selv_context {
@@ -79,6 +84,8 @@ struct selv_context {
     pthread_mutex_t access_lock; /* of its arrays' lists of accesses */
     selvi_variants variants;
     selvi_checks checks;
+    selvi_layouts layouts;
+    selvi_profile *profile; /* NULL unless SELV_PROFILE asks for one */
     selvi_refs refs;
     selv_placement placement;
     char reason[4 * SELVI_REASON_SIZE];
@@ -91,7 +98,7 @@ typedef struct selvi_setup {
     bool backend_named;
     bool implicit;      /* as in selvi_place_request */
     bool keeps_current; /* the program has made a device current, which is not to be changed */
-    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check, stream_ordered;
+    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check, stream_ordered, profile, cache;
     double check_timeout; /* in seconds; 0 for none */
     char backend_reason[SELVI_REASON_SIZE];
     char chooser[SELVI_REASON_SIZE]; /* who chose the device, if not placement */

@@ -59,6 +59,10 @@ static void describe(const selv_fault_ *fault, const char *name) {
         selvi_set_cause("the column %" PRId64 " is outside the row %" PRId64 " of \"%s\", which has %" PRId64,
                         n[0], n[1], name, n[2]);
         break;
+    case SELV_FAULT_SUM_:
+        selvi_set_cause("SELV_ADD_TO() was given the number %" PRId64 ", but there are %" PRId64 " sums",
+                        n[0], n[1]);
+        break;
     case SELV_FAULT_STALE_:
         selvi_set_cause("a view of \"%s\" was used after the array had been resized, converted or released: "
                         "make the view again",

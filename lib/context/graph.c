@@ -56,7 +56,8 @@ selv_status selv_graph_end(selv_stream *stream, selv_graph **graph) {
         return status;
     }
     *made = (selv_graph){selvi_context_retain(stream->context), recording,
-                         .capturable = stream->device->can.graphs && recording->commands.count};
+                         .capturable = stream->device->can.graphs && recording->commands.count &&
+                                       !stream->context->profile};
     *graph = made;
     return SELV_OK;
 }

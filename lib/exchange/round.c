@@ -130,11 +130,32 @@ selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, b
     return status ? status : end(exchange, stream, true, unpacks);
 }
 
-selv_status selvi_exchange_queue(selv_exchange *exchange, selvi_halves halves, selv_stream *stream) {
+static selv_status queue(selv_exchange *exchange, selvi_halves halves, selv_stream *stream) {
     if (halves == SELVI_BEGIN_AND_END) return selvi_exchange_round(exchange, stream, true);
     const selv_status status =
         halves == SELVI_BEGIN ? begin(exchange, stream, false) : end(exchange, stream, false, true);
     if (!status || halves == SELVI_END) selvi_exchange_hold_arrays(exchange, halves == SELVI_BEGIN);
+    return status;
+}
+
+static struct selvi_interval *begin_profile(const selv_exchange *exchange, selvi_halves halves,
+                                            selv_stream *stream) {
+    const selvi_exchange_spec *const spec = &exchange->spec;
+    selvi_profile_key key = {.kind = SELVI_EXCHANGE_ROW};
+    selvi_append(key.name, sizeof key.name, "%s %s",
+                 spec->sources   ? "copy to"
+                 : spec->reverse ? "reverse"
+                                 : "ghosts of",
+                 spec->arrays[0]->name);
+    for (size_t i = 0; i < spec->count; i++) selvi_array_add_to_key(spec->arrays[i], &key);
+    return selvi_profile_begin(stream, &key, halves != SELVI_END);
+}
+
+selv_status selvi_exchange_queue(selv_exchange *exchange, selvi_halves halves, selv_stream *stream) {
+    struct selvi_interval *const interval =
+        exchange->context->profile ? begin_profile(exchange, halves, stream) : NULL;
+    const selv_status status = queue(exchange, halves, stream);
+    if (interval) selvi_profile_end(stream, interval, status);
     return status;
 }
 

@@ -59,13 +59,16 @@ static selv_status list_cells(const selvi_box_set *set, const selv_range_rule_ *
     const selv_grid *const grid = (const selv_grid *)set;
     const selvi_footprint *const box = &set->footprints[index];
     const unsigned staggered = (unsigned)rule->staggered;
-    const selv_box grown = selvi_footprint_grown(box, staggered, rule->low, rule->high);
+    selv_box grown = selvi_footprint_grown(box, staggered, rule->low, rule->high);
+    if (rule->kind >= SELVI_SIDE)
+        grown = selvi_footprint_beyond(box, staggered, grown, rule->kind - SELVI_SIDE);
     const selv_box cells = selvi_footprint_owned(box, 0);
     selv_box core = selvi_core_of(box, rule->low, rule->high);
     if ((rule->kind == SELVI_WIDE_CORE || rule->kind == SELVI_WIDE_RIM) && widen_core(grid, box, rule, &core))
         return SELV_ERR_MEMORY;
-    switch (rule->kind) {
+    switch (SELVI_MIN(rule->kind, SELVI_SIDE)) {
     case SELVI_OWNED: return list_owned(grid, index, staggered, &(selv_box){{0}, {0}}, parts);
+    case SELVI_SIDE:
     case SELVI_GROWN: return selvi_box_empty(&grown) ? SELV_OK : SELVI_PUSH(parts, grown);
     case SELVI_RIM:
     case SELVI_WIDE_RIM: return list_owned(grid, index, staggered, &core, parts);
@@ -120,10 +123,15 @@ selv_status selvi_grid_find_own(selv_grid *grid) {
     own->many_boxes = partition->many_boxes;
     own->count = grid->numbers.count;
     own->list = list_cells;
+    grid->footprint = (selvi_footprint){.axes = own->axes, .on_grid = true};
+    SELVI_EACH_AXIS(a) {
+        grid->footprint.whole[a] = partition->extent[a];
+        grid->footprint.periodic |= (unsigned)(partition->period[a] != 0) << a;
+    }
     for (size_t n = 0; n < own->count; n++) {
         const selv_box box = selvi_partition_box(partition, grid->numbers.at[n]);
         selvi_footprint *const footprint = &own->footprints[n];
-        *footprint = (selvi_footprint){.axes = own->axes, .on_grid = true};
+        *footprint = grid->footprint;
         SELVI_EACH_AXIS(a) {
             footprint->cells[a] = box.hi[a] - box.lo[a];
             footprint->global[a] = box.lo[a];
@@ -131,8 +139,7 @@ selv_status selvi_grid_find_own(selv_grid *grid) {
         }
         own->cells = SELVI_MIN(own->cells + selvi_box_volume(&box), SELVI_MAX_INDEX);
     }
-    grid->footprint =
-        own->many_boxes ? (selvi_footprint){.axes = own->axes, .on_grid = true} : *own->footprints;
+    if (!own->many_boxes) grid->footprint = *own->footprints;
     grid->footprint.set = own;
     grid->hash = selvi_partition_hash(partition);
     hash_own(grid);

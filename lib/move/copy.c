@@ -14,8 +14,7 @@ static bool is_all_of_both(const selvi_storage *to, const selvi_storage *from, s
 
 static selvi_tiling tiling_of(selvi_records records) {
     const selvi_storage *const storage = records.storage;
-    return (selvi_tiling){(char *)records.spans->start, storage->width,
-                          storage->layout == SELV_SOA ? -1 : storage->width - 1};
+    return (selvi_tiling){(char *)records.spans->start, storage->width, selvi_storage_mask(storage)};
 }
 
 static selv_status transpose(selvi_runner *runner, selvi_records to, selvi_records from,

@@ -2,7 +2,7 @@
  * Reduce, scan and sort. The defaults cut the data into chunks whose number depends on its size alone, so
  * their results do not depend on the number of threads.
  */
-#include "fold.h"
+
 #include "move/runner.h"
 #include "steps.h"
 
@@ -40,7 +40,7 @@ typedef struct reduce_job {
     selv_box box;
     selv_op op;
     int64_t chunks;
-    selv_number *partials;
+    selv_number *partials, *result;
 } reduce_job;
 
 static void reduce_chunks(const void *arguments, const selv_box *chunks) {
@@ -57,23 +57,30 @@ static void reduce_chunks(const void *arguments, const selv_box *chunks) {
     }
 }
 
-static selv_status reduce_by_default(selvi_runner *runner, reduce_job job, selv_number *result) {
+static void fold_partials(const void *arguments, SELV_UNUSED_ const selv_box *once) {
+    const reduce_job *const job = arguments;
+    *job->result = job->partials[0];
+    for (int64_t chunk = 1; chunk < job->chunks; chunk++)
+        *job->result =
+            selvi_fold(job->op, selvi_kind_of(job->column.type), *job->result, job->partials[chunk]);
+}
+
+static selv_status reduce_by_default(selvi_runner *runner, reduce_job job) {
     job.chunks = chunks_for(selvi_box_volume(&job.box));
     selv_status status = SELVI_SCRATCH(runner, job.partials, job.chunks);
     if (!status)
         status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_chunks, job),
                                   selvi_box_line(job.chunks));
-    const selv_type type = selvi_widest_type(job.column.type);
-    const selvi_fold_job fold = {
-        job.chunks, sizeof(selv_number), 1, {{(const char *)job.partials, result, type, type, job.op}}};
-    return status ? status : selvi_runner_run(runner, selvi_fold_work(&fold), selvi_box_line(1));
+    return status ? status
+                  : selvi_runner_run(runner, HOST_WORK("finishing a reduction", fold_partials, job),
+                                     selvi_box_line(1));
 }
 
 selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, const int64_t *extent, selv_op op,
                          selv_number *result) {
     if (!ops_of(runner)->reduce)
         return reduce_by_default(
-            runner, (reduce_job){*column, {{0}, {extent[0], extent[1], extent[2]}}, op, 0, NULL}, result);
+            runner, (reduce_job){*column, {{0}, {extent[0], extent[1], extent[2]}}, op, 0, NULL, result});
     WITH_SCRATCH(runner, ops_of(runner)->reduce, column, extent, op, result);
 }
 

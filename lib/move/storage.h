@@ -90,6 +90,11 @@ bool selvi_storage_reserve(selvi_storage *storage, int64_t cells, size_t *bytes)
 /* Whether a move that was planned for `planned` serves `other` too. */
 bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other);
 
+/* As in selv_view. */
+static inline int64_t selvi_storage_mask(const selvi_storage *storage) {
+    return storage->layout == SELV_SOA ? -1 : storage->width - 1;
+}
+
 static inline int64_t selvi_storage_number(const selvi_storage *storage, const int64_t at[]) {
     return storage->origin + at[0] * storage->stride[0] + at[1] * storage->stride[1] +
            at[2] * storage->stride[2];

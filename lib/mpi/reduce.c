@@ -15,13 +15,15 @@ static void combine_results(void *in, void *inout, int *count, SELV_UNUSED_ MPI_
 }
 
 /* Declared not commutative, so that MPI keeps the ranks' order whichever message comes first. */
-static selv_status combine(MPI_Comm comm, selvi_reduce_result *results, size_t count) {
+selv_status selvi_allreduce_struct(MPI_Comm comm, void *structs, size_t size, int count,
+                                   MPI_User_function *combine, int key, const void *attribute) {
     MPI_Datatype type = MPI_DATATYPE_NULL;
     MPI_Op op = MPI_OP_NULL;
-    selv_status status = SELVI_MPI(MPI_Type_contiguous, sizeof *results, MPI_BYTE, &type);
+    selv_status status = SELVI_MPI(MPI_Type_contiguous, (int)size, MPI_BYTE, &type);
     if (!status) status = SELVI_MPI(MPI_Type_commit, &type);
-    if (!status) status = SELVI_MPI(MPI_Op_create, combine_results, 0, &op);
-    if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, results, (int)count, type, op, comm);
+    if (!status && attribute) status = SELVI_MPI(MPI_Type_set_attr, type, key, (void *)attribute);
+    if (!status) status = SELVI_MPI(MPI_Op_create, combine, 0, &op);
+    if (!status) status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, structs, count, type, op, comm);
     if (op != MPI_OP_NULL) MPI_Op_free(&op);
     if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
     return status;
@@ -44,7 +46,9 @@ selv_status selv_array_reduce_mpi(const selv_array *array, const selv_box *box, 
     selvi_fact(&facts, "count", (int64_t)count);
     selvi_fact_hashed(&facts, "the reductions", hash);
     status = selvi_agree(world, status, &facts);
-    if (!status) status = combine(world->comm, results, count);
+    if (!status)
+        status = selvi_allreduce_struct(world->comm, results, sizeof *results, (int)count, combine_results,
+                                        MPI_KEYVAL_INVALID, NULL);
     if (!status) selvi_results_copy_out(results, reductions, count);
     free(results);
     return SELVI_RESULT(status);

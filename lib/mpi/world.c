@@ -5,6 +5,7 @@
 #include "mpi/nccl.h"
 #include "mpi/node.h"
 #include "mpi/probe.h"
+#include "mpi/profile.h"
 
 #include <selvage/mpi.h>
 
@@ -102,6 +103,8 @@ void selvi_tag_return(selvi_world *world, int tag) {
 
 static void detach(selvi_attachment *attachment) {
     selvi_world *const world = (selvi_world *)attachment;
+    selvi_world_end_profile(world);
+    if (world->ghost_fills) world->destroy_ghost_fills(world);
     world->detached = true;
     selvi_departure_start(world->departure, true);
     if (selvi_mpi_running()) MPI_Comm_free(&world->post);
@@ -178,6 +181,7 @@ static selv_status open_everywhere(selvi_world *world, const selv_context_option
     world->checked = setup.check == SELV_YES;
     world->check_timeout = setup.check_timeout;
     selvi_fact_hashed(&facts, "SELV_CHECK", world->checked);
+    selvi_fact_hashed(&facts, "SELV_PROFILE", setup.profile == SELV_YES);
     status = selvi_agree(world, status, &facts);
     return status ? status : open_on_node(world, &setup, &facts, context);
 }
@@ -206,6 +210,7 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
     kept->context = made;
     pthread_mutex_init(&kept->inbox.lock, NULL);
     made->attachment = &kept->attachment;
+    selvi_world_start_profile(kept);
     *context = made;
     return SELV_OK;
 }

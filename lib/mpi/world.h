@@ -4,6 +4,7 @@
 
 #include "context/context.h"
 #include "mpi/agree.h"
+#include "mpi/finalize.h"
 
 /* Every MPI has at least 32768 tags. On `comm` the first few are the library's, and each exchange holds one
  * of the others. */
@@ -15,6 +16,7 @@ enum {
     SELVI_TAG_HANDSHAKE,
     SELVI_TAG_UNMAPPED,
     SELVI_TAG_STALLS,
+    SELVI_TAG_PROFILE,
     SELVI_OWN_TAGS,
     SELVI_TAGS = 32768
 };
@@ -91,6 +93,9 @@ typedef struct selvi_world {
     _Atomic uint8_t retired[SELVI_EXCHANGE_TAGS / 8];
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
     selvi_local_rank *local_ranks; /* in the order of their ranks; they are freed with `comm` */
+    selvi_finalizer profile_finalizer;
+    struct selvi_ghost_fill *ghost_fills; /* the exchanges of selv_array_fill_ghosts() */
+    void (*destroy_ghost_fills)(struct selvi_world *world);
 } selvi_world;
 
 /* Fails for NULL and for a context without MPI. */
@@ -112,6 +117,11 @@ static inline selv_status selvi_agree(selvi_world *world, selv_status status, co
  * calls.
  */
 selv_status selvi_agree_on_deadlock(selvi_world *world, int awaited, const char *what);
+
+/* Combines `count` structs of `size` bytes over the ranks, in place and in the ranks' order. The datatype
+ * that `combine` gets has `attribute` under `key`, unless that is NULL. */
+selv_status selvi_allreduce_struct(MPI_Comm comm, void *structs, size_t size, int count,
+                                   MPI_User_function *combine, int key, const void *attribute);
 
 /* Whether MPI may be given memory of a space as it is, for a rank that is not `staged`. */
 bool selvi_mpi_takes_space(const selvi_world *world, const selvi_device *device, selv_space space);

@@ -5,7 +5,7 @@
 #ifndef SELVI_TRANSPORT_MESSAGES_H
 #define SELVI_TRANSPORT_MESSAGES_H
 
-#include "transport/finalize.h"
+#include "mpi/finalize.h"
 #include "transport/transport.h"
 
 typedef struct selvi_mpi_message {

@@ -14,6 +14,10 @@ SELV_DECLARE_KERNEL(raise_ids, SELV_INOUT(cell, cells), SELV_CONST(int, power), 
 SELV_DECLARE_KERNEL(measure_rows, SELV_JAGGED_IN(cell, rows), SELV_INOUT(selv_i32, longest),
                     SELV_SUM(double, roots), SELV_MIN(double, least));
 
+/* Counts the ids modulo `bins`, finds the least, and adds them all to the total. */
+SELV_DECLARE_KERNEL(survey_teams, SELV_IN(cell, cells), SELV_CONST(int, bins),
+                    SELV_SUMS(int64_t, counts, bins), SELV_MINLOC(least), SELV_SCATTER(double, total));
+
 /* Its file does not compile for the GPU. */
 SELV_DECLARE_TASK(host_only, SELV_OUT(selv_i32, out));
 

@@ -30,6 +30,7 @@ enum {
     SELV_FAULT_UNLISTED_, /* the same */
     SELV_FAULT_ROW_,      /* the row, and the number of rows */
     SELV_FAULT_COLUMN_,   /* the column, the row, and the row's room */
+    SELV_FAULT_SUM_,      /* its number, and the number of sums */
     SELV_FAULT_STALE_,    /* none */
     SELV_FAULT_SENT_,     /* none */
     SELV_FAULT_SHARED_    /* none */
@@ -62,12 +63,13 @@ typedef struct selv_view {
     int64_t origin; /* the number of the element (0, 0, 0) */
     int64_t stride[SELV_MAX_AXES];
     int64_t width, mask; /* W, and the bits of an element's number that count within a tile */
-    int64_t extent[SELV_MAX_AXES], global[SELV_MAX_AXES];
+    int64_t extent[SELV_MAX_AXES], global[SELV_MAX_AXES], whole[SELV_MAX_AXES];
     int32_t ghost[SELV_MAX_AXES];
     int32_t record_size;
     int32_t known;       /* the layout and the flags below, where they are constants; else 0 */
     uint8_t table_shift; /* turns a scalar's offset into its index in the table */
     uint8_t many_boxes;  /* it is a kernel's argument, whose `base` has a view for each box */
+    uint8_t exclusive;   /* it is a scatter view, and no other thread adds to its memory */
     /* For checks: 1 + its place in the fault's `indexing`, or 0; and as in selv_chunk_. */
     uint8_t watched, displaced;
     const selv_place_ *table[2]; /* for the host and for the GPU; else NULL */
@@ -80,9 +82,13 @@ typedef struct selv_view {
 
 enum {
     SELV_LAYOUT_BITS_ = 3,
-    SELV_WIDE_ = 4,               /* element numbers need not fit 32 bits */
-    SELV_IN_TILE_ = 8,            /* the cursor is valid */
-    SELV_CHECK_ = 16,             /* accesses are checked */
+    SELV_WIDE_ = 4,    /* element numbers need not fit 32 bits */
+    SELV_IN_TILE_ = 8, /* the cursor is valid */
+    SELV_CHECK_ = 16,  /* accesses are checked */
+    SELV_WHOLE_TILE_ =
+        32,           /* the run is a tile, all rows start at the same place in a tile, and no array is AoS */
+    SELV_MIXED_ = 64, /* the layout is not known, but is not strided */
+    SELV_UNTILED_ = 128,          /* nor is it AoSoA */
     SELV_VECTOR_BYTES_ = 4096 * 4 /* a struct this large may be a vector record, whose size is the array's */
 };
 
@@ -98,15 +104,6 @@ typedef struct selv_rows_view {
     int64_t *dropped;
     int64_t full;
 } selv_rows_view;
-
-/* The two pointers are never read: their types carry the record and the constants. */
-#define SELV_VIEW_TYPE_(record, known, more) \
-    struct {                                 \
-        selv_view view;                      \
-        more selv_cursor_ cursor_;           \
-        record *type_;                       \
-        char (*known_)[1 + (known)];         \
-    }
 
 /* One element of a view. It points to the view because nvcc reads a copy of a large argument again and again.
  */
@@ -174,11 +171,16 @@ SELV_INLINE selv_spot_ selv_spot_at_(const selv_view *v, const selv_cursor_ *cur
 #define SELV_COLD_ static inline SELV_HOST_DEVICE __attribute__((cold))
 #endif
 
+/* Whether this is the first fault, whose details the caller then fills in. */
+SELV_INLINE int selv_claim_fault_(selv_fault_ *fault, int64_t kind) {
+    return !SELV_ATOMIC_CAS(&fault->kind, (int64_t)SELV_FAULT_NONE_, kind);
+}
+
 /* Keeps the first fault, and gives 0. It takes a copy, so that the caller's view can stay in registers. */
 SELV_COLD_ int selv_note_fault_(const selv_view v, int64_t kind, int64_t first, int64_t second,
                                 int64_t third) {
     selv_fault_ *const fault = v.fault;
-    if (SELV_ATOMIC_CAS(&fault->kind, (int64_t)SELV_FAULT_NONE_, kind)) return 0;
+    if (!selv_claim_fault_(fault, kind)) return 0;
     fault->numbers[0] = first;
     fault->numbers[1] = second;
     fault->numbers[2] = third;
@@ -296,26 +298,58 @@ SELV_INLINE char *selv_in_tile_(const selv_spot_ at, int64_t row, int64_t size) 
     if (selv_at_cursor_(at))
         return base + n * size +
                ((row + at.cursor->first) >> SELV_TILE_BITS_) * (tile_size - SELV_TILE * size);
+    if (at.known & SELV_WHOLE_TILE_) {
+        const int64_t lane = at.i - at.cursor->first;
+        return base + (row + at.cursor->first) * at.record_size +
+               (lane * size + (lane >> SELV_TILE_BITS_) * (tile_size - SELV_TILE * size));
+    }
     return base + (n & -SELV_TILE) * at.record_size + (n & (SELV_TILE - 1)) * size;
 #endif
 }
+
+#ifndef SELV_DEVICE_PASS_
+/* Every term but those with `i` is the same for a whole run. */
+SELV_INLINE char *selv_mixed_address_(const selv_spot_ at, int64_t row, int64_t offset, int64_t size) {
+    const selv_view *const v = at.view;
+    const int64_t lane = v->mask || at.known & SELV_WHOLE_TILE_ ? size : at.record_size;
+    const int64_t gap = v->mask > 0 ? SELV_TILE * (at.record_size - size) : 0;
+    char *const start = v->base + (offset * v->width + row * lane);
+    if (at.known & SELV_UNTILED_) return start + at.i * lane;
+    if (selv_at_cursor_(at)) return start + ((row + at.cursor->first) >> SELV_TILE_BITS_) * gap + at.i * lane;
+    return start + (at.i * lane + (int64_t)((uint64_t)(row + at.i) >> SELV_TILE_BITS_) * gap);
+}
+#endif
 
 SELV_INLINE void *selv_address_(const selv_spot_ at, int64_t offset, int64_t size) {
     const selv_view *const v = at.view;
     if (SELV_CHECKS_(at.known) && !selv_spot_valid_(at, offset, size)) return &v->fault->spare;
     const int layout = at.known & SELV_LAYOUT_BITS_;
-    if (!layout) return selv_any_address_(at, offset, size);
+    if (!layout && !(at.known & SELV_MIXED_)) return selv_any_address_(at, offset, size);
     const int64_t row = at.known & SELV_WIDE_ ? v->origin + at.j * v->stride[1] + at.k * v->stride[2]
                                               : (int32_t)v->origin + (int32_t)at.j * (int32_t)v->stride[1] +
                                                     (int32_t)at.k * (int32_t)v->stride[2];
     if (layout == SELV_SOA) return selv_step_(v->base + offset * v->width + row * size, at.i, size);
     if (layout == SELV_AOS || at.record_size == size)
         return v->base + row * at.record_size + at.i * at.record_size + offset;
+#ifndef SELV_DEVICE_PASS_
+    if (!layout) return selv_mixed_address_(at, row, offset, size);
+#endif
     return selv_in_tile_(at, row, size) + offset * SELV_TILE;
+}
+
+enum { SELV_HAS_TILES_ = 1, SELV_HAS_LOOSE_ROWS_ = 2, SELV_HAS_STRUCTS_ = 4 };
+
+/* Whether the array is AoSoA, with rows that may start at different places in their tiles; or is AoS. */
+SELV_INLINE int selv_tiling_(const selv_view *v) {
+    const int64_t steps =
+        (selv_stored_(v, 1) > 1 ? v->stride[1] : 0) | (selv_stored_(v, 2) > 1 ? v->stride[2] : 0);
+    if (v->mask <= 0) return v->mask ? 0 : SELV_HAS_STRUCTS_;
+    return steps % SELV_TILE ? SELV_HAS_TILES_ | SELV_HAS_LOOSE_ROWS_ : SELV_HAS_TILES_;
 }
 
 /* Shortens a run along axis 0 so that it stays in one tile. */
 SELV_INLINE int64_t selv_run_in_tile_(const selv_view *v, int64_t i, int64_t j, int64_t k, int64_t run) {
+    if (v->mask <= 0) return run;
     const int64_t left =
         SELV_TILE - ((v->origin + i + j * v->stride[1] + k * v->stride[2]) & (SELV_TILE - 1));
     return left < run ? left : run;

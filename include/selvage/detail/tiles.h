@@ -21,12 +21,14 @@ typedef struct selv_tiled_box_ {
     uint32_t bits[3];       /* a tile is 2^bits wide */
 } selv_tiled_box_;
 
-/* For a launch whose last block folds the partial results itself. All NULL for any other launch. */
+/* How the partial results of reductions are folded: by a launch's last block, or by a launch without tiles.
+ */
 typedef struct selv_finish_ {
-    uint32_t *finished; /* counts the blocks, and is 0 between launches */
-    /* In pinned memory. Each word takes four bytes of the results, and SELV_WRITTEN_. One flag behind all the
-     * results would need a fence, which waits for a round trip to the host. */
+    uint32_t *finished; /* counts the blocks, and is 0 between launches; NULL if no last block is to fold */
+    /* In pinned memory, or NULL. Each word takes four bytes of the totals, and SELV_WRITTEN_. One flag behind
+     * all the totals would need a fence, which waits for a round trip to the host. */
     uint64_t *results;
+    uint32_t partials, accumulates;
 } selv_finish_;
 
 #define SELV_WRITTEN_ ((uint64_t)1 << 32)
@@ -35,9 +37,15 @@ typedef struct selv_finish_ {
 typedef struct selv_blocks_ {
     uint32_t boxes, count; /* the latter of tiles, or of chunks */
     uint32_t blocks;       /* `count`, unless the kernel has reductions */
-    uint32_t again;        /* whether an earlier launch has left partial results */
+    uint8_t again;         /* whether an earlier launch has left partial results */
+    uint8_t warps;         /* of 32 threads, in a block; 0 for SELV_TILE_THREADS_ */
+    uint16_t scratch_bytes;
     selv_finish_ finish;
 } selv_blocks_;
+
+static inline uint32_t selv_threads_of_(const selv_blocks_ *launch) {
+    return launch->warps ? 32U * launch->warps : SELV_TILE_THREADS_;
+}
 
 /* A launch over one box. It has a kernel of its own, because a launch slows down once its arguments pass 512
  * bytes. */
@@ -129,99 +137,35 @@ template <int axes> static __device__ __forceinline__ selv_walk_ selv_walk_in_(c
     return walk;
 }
 
+static __device__ __forceinline__ const selv_tiled_box_ &selv_box_with_(const selv_tile_list_ &list,
+                                                                        uint32_t tile) {
+    uint32_t which = 0;
+    while (which + 1 < list.all.boxes && tile >= list.box[which + 1].first_tile) which++;
+    return list.box[which];
+}
+
 template <int axes>
 static __device__ __forceinline__ selv_walk_ selv_walk_of_(const selv_tile_list_ &list, uint32_t tile) {
     if (list.chunks) return selv_walk_in_<axes>(list.chunks[tile]);
+    const selv_tiled_box_ &box = selv_box_with_(list, tile);
     selv_walk_ walk = {};
-    uint32_t which = 0;
-    while (which + 1 < list.all.boxes && tile >= list.box[which + 1].first_tile) which++;
-    walk.count = selv_locate_in_<axes>(list.box[which], tile - list.box[which].first_tile, walk.at);
+    walk.count = selv_locate_in_<axes>(box, tile - box.first_tile, walk.at);
     return walk;
-}
-
-template <class Type> static __device__ __forceinline__ Type selv_fold_(selv_op op, Type a, Type b) {
-    return op == SELV_OP_SUM ? (Type)(a + b) : SELV_REPLACES_(op, Type, a, b) ? b : a;
-}
-
-/* The threads that pass values to each other in registers. Every GPU's warp has at least so many. */
-#define SELV_LANES_ 32
-
-template <class Type> static __device__ __forceinline__ Type selv_from_lane_above_(Type value, uint32_t by) {
-    union {
-        Type value;
-        uint64_t bits;
-    } both = {value};
-#ifdef __HIP__
-    both.bits = __shfl_down((unsigned long long)both.bits, by, SELV_LANES_);
-#else
-    both.bits = __shfl_down_sync(~0U, (unsigned long long)both.bits, by);
-#endif
-    return both.value;
-}
-
-/* Combines the values of a block's threads in a fixed order. It runs once for many tiles. */
-template <class Type>
-static __device__ __forceinline__ void selv_fold_block_(selv_op op, Type value, bool again, Type *result) {
-    __shared__ Type values[SELV_TILE_THREADS_];
-    values[threadIdx.x] = value;
-    __syncthreads();
-    if (threadIdx.x < SELV_LANES_) {
-#pragma unroll
-        for (uint32_t n = SELV_LANES_; n < SELV_TILE_THREADS_; n += SELV_LANES_)
-            value = selv_fold_(op, value, values[threadIdx.x + n]);
-#pragma unroll
-        for (uint32_t half = SELV_LANES_ / 2; half; half /= 2)
-            value = selv_fold_(op, value, selv_from_lane_above_(value, half));
-        if (!threadIdx.x) *result = again ? selv_fold_(op, *result, value) : value;
-    }
-    __syncthreads();
-}
-
-/* Says whether all other blocks have left their partial results. If so, the host sees all that they have
- * written before anything that this block writes next. */
-static __device__ __forceinline__ bool selv_is_last_block_(uint32_t *finished) {
-    __shared__ bool last;
-    if (!threadIdx.x) {
-        __threadfence();
-        last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
-        if (last) __threadfence_system();
-    }
-    __syncthreads();
-    return last;
-}
-
-/* In the order of the library's own kernel for this. The partial results lie `stride` bytes apart. */
-template <class Type>
-static __device__ __forceinline__ void selv_fold_blocks_(selv_op op, Type total, const Type *first,
-                                                         size_t stride, Type *result) {
-    for (uint32_t n = threadIdx.x; n < gridDim.x; n += SELV_TILE_THREADS_)
-        total =
-            selv_fold_(op, total, *(const volatile Type *)(const void *)((const char *)first + n * stride));
-    selv_fold_block_(op, total, false, result);
-}
-
-template <class Totals> union selv_results_of_ {
-    Totals totals;
-    uint32_t words[(sizeof(Totals) + 3) / 4];
-};
-
-template <class Totals>
-static __device__ __forceinline__ void selv_publish_(const selv_results_of_<Totals> &results,
-                                                     volatile uint64_t *to) {
-    if (threadIdx.x < sizeof results.words / 4) to[threadIdx.x] = SELV_WRITTEN_ | results.words[threadIdx.x];
 }
 
 #ifndef SELV_RUN_TIME_
 static inline int selv_start_(const void *kernel, void *stream, const selv_blocks_ *tiles,
                               const void *given) {
     void *arguments[] = {const_cast<selv_blocks_ *>(tiles), const_cast<void *>(given)};
-    const dim3 blocks(tiles->blocks), threads(SELV_TILE_THREADS_);
+    const dim3 blocks(tiles->blocks), threads(selv_threads_of_(tiles));
 #ifdef __HIP__
 #define SELV_GPU_BACKEND_ "hip"
-    return (int)hipLaunchKernel(kernel, blocks, threads, arguments, 0, (hipStream_t)stream);
+    return (int)hipLaunchKernel(kernel, blocks, threads, arguments, tiles->scratch_bytes,
+                                (hipStream_t)stream);
 #else
 #define SELV_GPU_BACKEND_ "cuda"
-    return (int)cudaLaunchKernel(kernel, blocks, threads, arguments, 0, (cudaStream_t)stream);
+    return (int)cudaLaunchKernel(kernel, blocks, threads, arguments, tiles->scratch_bytes,
+                                 (cudaStream_t)stream);
 #endif
 }
 #endif

@@ -1,6 +1,7 @@
-/* A channel may outlive MPI_Finalize(), which allows no receive to be pending. */
-#ifndef SELVI_TRANSPORT_FINALIZE_H
-#define SELVI_TRANSPORT_FINALIZE_H
+/* Work for the start of MPI_Finalize(). A channel may outlive that call, which allows no receive to be
+ * pending. */
+#ifndef SELVI_MPI_FINALIZE_H
+#define SELVI_MPI_FINALIZE_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "transport/finalize.h"
+#include "mpi/finalize.h"
 
 #include "mpi/agree.h"
 

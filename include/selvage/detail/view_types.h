@@ -1,0 +1,106 @@
+/* The typed views that SELV_RECORD() defines. */
+#ifndef SELVAGE_DETAIL_VIEW_TYPES_H
+#define SELVAGE_DETAIL_VIEW_TYPES_H
+
+#include <selvage/detail/address.h>
+#include <selvage/detail/each.h>
+
+/* A plain number stands for its ready-made record. The last two are int32_t and int64_t at run time. */
+#define SELV_RECORD_OF_(type) SELV_SECOND_(SELV_PLAIN_##type, type)
+#define SELV_PLAIN_float ~, selv_f32
+#define SELV_PLAIN_double ~, selv_f64
+#define SELV_PLAIN_int ~, selv_i32
+#define SELV_PLAIN_int32_t ~, selv_i32
+#define SELV_PLAIN_int64_t ~, selv_i64
+#define SELV_PLAIN_selv_int32_ ~, selv_i32
+#define SELV_PLAIN_selv_int64_ ~, selv_i64
+#define SELV_OF_RECORD_(type, suffix) SELV_JOIN_(SELV_RECORD_OF_(type), _, suffix)
+#define SELV_DESCRIPTION_OF_(type) (&SELV_OF_RECORD_(type, record))
+
+/* The two pointers are never read: their types carry the record and the constants. */
+#define SELV_VIEW_MEMBERS_(record, known, more) \
+    selv_view view;                             \
+    more selv_cursor_ cursor_;                  \
+    record *type_;                              \
+    char(*known_)[1 + (known)];
+#define SELV_VIEW_TYPE_(record, known, more)    \
+    struct {                                    \
+        SELV_VIEW_MEMBERS_(record, known, more) \
+    }
+
+/* A writable view and a read-only one, for which the first can be passed. */
+#ifdef __cplusplus
+#define SELV_VIEW_PAIR_(type, writable, constant, more)        \
+    struct constant {                                          \
+        SELV_VIEW_MEMBERS_(const type, 0, more)                \
+    };                                                         \
+    struct writable {                                          \
+        SELV_VIEW_MEMBERS_(type, 0, more)                      \
+        SELV_METHOD_ operator constant() const {               \
+            constant selv_same_;                               \
+            SELV_BYTES_(&selv_same_, this, sizeof selv_same_); \
+            return selv_same_;                                 \
+        }                                                      \
+    };
+/* A compiler that cannot find this name thereby says what is missing. */
+#define SELV_MARK_RECORD_(type)                               \
+    struct type##_needs_a_SELV_RECORD_ {                      \
+        typedef type##_view_ view_;                           \
+        typedef type##_const_view_ const_view_;               \
+        typedef type##_nested_view_ nested_view_;             \
+        typedef type##_jagged_view_ jagged_view_;             \
+        typedef type##_const_jagged_view_ const_jagged_view_; \
+        typedef type##_scatter_view_ scatter_view_;           \
+    };
+#else
+#define SELV_VIEW_PAIR_(type, writable, constant, more) \
+    typedef SELV_VIEW_TYPE_(type, 0, more) writable;    \
+    typedef union __attribute__((transparent_union)) {  \
+        SELV_VIEW_TYPE_(const type, 0, more);           \
+        writable writable_;                             \
+    } constant;
+/* Unlike a typedef, both of these may be named before they are known. */
+#define SELV_MARK_RECORD_(type)                        \
+    extern const char type##_is_described_[1];         \
+    struct type##_views_ {                             \
+        type##_view_ *view_;                           \
+        type##_const_view_ *const_view_;               \
+        type##_nested_view_ *nested_view_;             \
+        type##_jagged_view_ *jagged_view_;             \
+        type##_const_jagged_view_ *const_jagged_view_; \
+        type##_scatter_view_ *scatter_view_;           \
+    };
+#endif
+
+/* A scatter view has no `type_`, so that the plain accessors do not compile. */
+#define SELV_VIEW_TYPES_(type)                                                                  \
+    SELV_VIEW_PAIR_(type, type##_view_, type##_const_view_, )                                   \
+    SELV_VIEW_PAIR_(type, type##_jagged_view_, type##_const_jagged_view_, selv_rows_view rows;) \
+    typedef SELV_VIEW_TYPE_(const type##_view_, 0, ) type##_nested_view_;                       \
+    typedef union {                                                                             \
+        type##_view_ target_;                                                                   \
+        selv_view view;                                                                         \
+    } type##_scatter_view_;                                                                     \
+    SELV_MARK_RECORD_(type)
+
+/* Defines `name` as one of a record's views. In C, a struct without a record gets one error, and then a view
+ * with which the rest of the kernel compiles. */
+#ifdef __cplusplus
+#define SELV_NAME_VIEW_(record, kind, name) typedef record##_needs_a_SELV_RECORD_::kind name;
+#else
+#define SELV_LACKS_RECORD_(record) \
+    __builtin_types_compatible_p(__typeof__(record##_is_described_), const char[2])
+#define SELV_NAME_VIEW_(record, kind, name)                                                                  \
+    extern const char record##_is_described_[];                                                              \
+    static const selv_record record##_record;                                                                \
+    _Static_assert(!SELV_LACKS_RECORD_(record), "a kernel takes an array of " #record                        \
+                                                ", so SELV_RECORD(" #record ", ...) has to come before it"); \
+    struct name {                                                                                            \
+        SELV_VIEW_TYPE_(record, 0, selv_rows_view rows; SELV_VIEW_TYPE_(record, 0, ) target_;) * kind;       \
+    };                                                                                                       \
+    typedef __typeof__(*__builtin_choose_expr(SELV_LACKS_RECORD_(record), (struct name *)0,                  \
+                                              (struct record##_views_ *)0)                                   \
+                            ->kind) name;
+#endif
+
+#endif

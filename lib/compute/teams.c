@@ -1,0 +1,83 @@
+/* Launches of team kernels. On the host, a loop gives the kernel one tile at a time. */
+#include "compute/launch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SCRATCH_ALIGNMENT = 16 };
+
+selv_status selvi_launch_place_scratch(selvi_launch *launch) {
+    char *const arguments = launch->call->arguments;
+    size_t bytes = 0;
+    SELVI_EACH_PARAMETER(one, launch->call->kernel) {
+        if (one->access != SELV_ACCESS_SCRATCH_) continue;
+        selv_scratch_argument_ *const scratch = (selv_scratch_argument_ *)(void *)(arguments + one->offset);
+        if (scratch->count < 0)
+            return SELVI_INVALID("%s has %" PRId64 " elements", one->name, scratch->count);
+        if ((uint64_t)scratch->count > (SELV_MAX_TEAM_SCRATCH - bytes) / one->size)
+            return SELVI_FAIL(SELV_ERR_OVERFLOW,
+                              "the %" PRId64 " elements of %s take a team's scratch memory past %d bytes",
+                              scratch->count, one->name, SELV_MAX_TEAM_SCRATCH);
+        scratch->offset = (int64_t)bytes;
+        bytes += selvi_round_up((size_t)scratch->count * one->size, SCRATCH_ALIGNMENT);
+    }
+    ((selv_head_ *)(void *)arguments)->scratch_bytes = launch->work.gpu_shape_.scratch_bytes =
+        (uint16_t)bytes;
+    return SELV_OK;
+}
+
+static int64_t tiles_along(const selv_box *box, const selv_kernel_ *kernel, int a) {
+    return selvi_ceil_div(box->hi[a] - box->lo[a], kernel->tile[a]);
+}
+
+static int64_t tiles_in(const selv_box *box, const selv_kernel_ *kernel) {
+    return tiles_along(box, kernel, 0) * tiles_along(box, kernel, 1) * tiles_along(box, kernel, 2);
+}
+
+static selv_box tile_of(const selv_box *box, const selv_kernel_ *kernel, int64_t n) {
+    selv_box tile = *box;
+    for (int a = 0; a < kernel->axes; a++) {
+        const int64_t along = a + 1 < kernel->axes ? tiles_along(box, kernel, a) : 0;
+        tile.lo[a] += (along ? n % along : n) * kernel->tile[a];
+        tile.hi[a] = SELVI_MIN(tile.lo[a] + kernel->tile[a], box->hi[a]);
+        if (along) n /= along;
+    }
+    return tile;
+}
+
+/* The kernel's arguments follow, and then the boxes. */
+typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) tile_loop {
+    const selv_kernel_ *kernel;
+    void (*run)(const void *arguments, const selv_box *part);
+} tile_loop;
+
+static selv_box *boxes_of(const tile_loop *loop) {
+    return (selv_box *)(void *)((char *)(loop + 1) + loop->kernel->arguments_size);
+}
+
+static void run_tiles(const void *arguments, const selv_box *range) {
+    const tile_loop *const loop = arguments;
+    const selv_box *box = boxes_of(loop);
+    for (int64_t first = 0; first < range->hi[0]; first += tiles_in(box++, loop->kernel)) {
+        const int64_t end = SELVI_MIN(range->hi[0], first + tiles_in(box, loop->kernel));
+        for (int64_t n = SELVI_MAX(range->lo[0], first); n < end; n++) {
+            const selv_box tile = tile_of(box, loop->kernel, n - first);
+            loop->run(loop + 1, &tile);
+        }
+    }
+}
+
+selv_status selvi_launch_over_tiles(selvi_launch *launch) {
+    selv_work *const work = &launch->work;
+    const tile_loop loop = {launch->call->kernel, work->run};
+    launch->tiles = 0;
+    for (size_t b = 0; b < work->box_count; b++) launch->tiles += tiles_in(&work->boxes[b], loop.kernel);
+    if (selvi_launch_has_blocks(launch) || !launch->tiles) return SELV_OK;
+    if (selvi_launch_wrap(launch, run_tiles, &loop, work->box_count * sizeof *work->boxes))
+        return SELV_ERR_MEMORY;
+    memcpy(boxes_of(work->arguments), work->boxes, work->box_count * sizeof *work->boxes);
+    *(selv_box *)work->boxes = selvi_box_line(launch->tiles);
+    work->box_count = 1;
+    work->grain = 1;
+    return SELV_OK;
+}

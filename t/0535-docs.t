@@ -22,7 +22,7 @@ awk -v folder="$scratch" '
 /^```$/ && kind { close(file); kind = "" }
 kind {
     if (fresh && /^\/\*.*\*\/$/) next
-    if (fresh) defining = /^(#include|typedef|SELV_INLINE|SELV_KERNEL|SELV_GPU_KERNEL)/
+    if (fresh) defining = /^(#include|typedef|SELV_INLINE|(static )?SELV_(TEAM_)?KERNEL|SELV_GPU_KERNEL)/
     fresh = $0 == ""
     if (defining) outside = outside $0 "\n"; else inside = inside $0 "\n"
 }' "$top_srcdir"/docs/*.md

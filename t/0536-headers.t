@@ -18,7 +18,7 @@ awk -v folder="$scratch" '
 }
 file {
     sub(/^ *\* ?/, "")
-    if (fresh) defining = /^(typedef|SELV_KERNEL|SELV_DECLARE|SELV_GPU_KERNEL)/
+    if (fresh) defining = /^(typedef|SELV_INLINE|SELV_KERNEL|SELV_TEAM_KERNEL|SELV_DECLARE|SELV_GPU_KERNEL)/
     fresh = $0 == ""
     if (defining) outside = outside $0 "\n"; else inside = inside $0 "\n"
 }' "$@"

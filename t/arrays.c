@@ -256,7 +256,7 @@ static void arrays_nest(void) {
             "holds point, but the kernel takes cell");
     refused(number_rows(stream, selv_range_1d(1), rows[0]), SELV_ERR_ARGUMENT, "is not a nested array");
     refused(selv_array_zero(outer, stream), SELV_ERR_ARGUMENT, "is nested");
-    refused(selv_array_clone(outer, NULL, &none), SELV_ERR_ARGUMENT, "is nested");
+    refused(selv_array_copy(outer, outer, stream), SELV_ERR_ARGUMENT, "is nested");
     must(selv_array_release(outer));
     must(selv_array_release(rows[3]));
     must(selv_array_create_nested(ctx, rows, 3, NULL, &outer));

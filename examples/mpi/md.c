@@ -52,7 +52,7 @@ static settings read_arguments(int argc, char **argv) {
                                             {"cutoff", required_argument, NULL, 'r'},
                                             FILE_OPTIONS,
                                             STANDARD_OPTIONS};
-    settings given = {.cells = -1, .steps = 250, .layout = SELV_SOA, .full = -1};
+    settings given = {.cells = -1, .steps = 250, .layout = SELV_LAYOUT_AUTO, .full = -1};
     bool dynamic = false;
     for (int option = 0; (option = next_option(argc, argv, options, usage)) != -1;) {
         if (option == 'm') given.melt = true;
@@ -231,7 +231,8 @@ static long start_melt(fluid *md, settings *given) {
                   end = total * (world_rank() + 1) / world_size();
     const double edge = (double)given->cells * spacing_of_cells();
     set_up(md, given,
-           &SELV_ARRAY(.record = &atom_record, .extent = {end - first}, .layout = (selv_layout)given->layout),
+           &SELV_ARRAY(.record = &atom_record, .extent = {end - first}, .name = "atoms",
+                       .layout = (selv_layout)given->layout),
            (double[]){edge, edge, edge});
     if (restart)
         check_collective(selv_file_read_swarm(restart, "atoms", md->swarm, NULL, md->stream));
@@ -292,8 +293,8 @@ static void weigh(const settings *given) {
     MPI_Bcast(read.edges, 3, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     open_context(&md);
     set_up(&md, given,
-           &SELV_ARRAY(.record = &atom_record, .extent = {read.count}, .layout = (selv_layout)given->layout,
-                       .structs = read.atoms),
+           &SELV_ARRAY(.record = &atom_record, .extent = {read.count}, .name = "atoms",
+                       .layout = (selv_layout)given->layout, .structs = read.atoms),
            read.edges);
     free(read.atoms);
     rebuild(&md);

@@ -451,8 +451,7 @@ SELV_API selv_status selv_array_use(const selv_array *array, selv_stream *stream
  * @{
  */
 
-/** Change an array's layout to SELV_AOS, SELV_SOA, SELV_AOSOA or SELV_LAYOUT_AUTO, keeping its values and its
- * padding. */
+/** Change an array's layout, keeping its values and its padding. SELV_LAYOUT_AUTO is accepted too. */
 SELV_API selv_status selv_array_convert(selv_array *array, selv_layout layout, selv_stream *stream);
 
 /**

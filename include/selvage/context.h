@@ -122,7 +122,7 @@ typedef struct selv_context_info {
     int managed;          /**< Whether the back end has managed memory. */
     int managed_hints;    /**< Whether prefetch and advice have an effect. If not, they are skipped. */
     int64_t variants;     /**< How many variants of kernels have been loaded at run time. */
-    int64_t compilations; /**< How many of those this process compiled itself. */
+    int64_t compilations; /**< How many of those this process compiled, and did not find on disk. */
 } selv_context_info;
 
 /**

@@ -13,8 +13,7 @@
 #define SELV_TILE 32
 #define SELV_TILE_BITS_ 5
 
-/** A `row_alignment` that the library chooses, from the device, the layout, the record and the length of the
- * rows. */
+/** A `row_alignment` that the library chooses, to suit the device and the array. */
 #define SELV_ALIGN_AUTO (-2)
 
 /** How the scalars of an array's elements are arranged in memory. */

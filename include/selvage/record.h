@@ -172,8 +172,12 @@ typedef struct selv_part {
 #define SELV_RECORD_(type, bytes, ...)                                                                    \
     SELV_VIEW_TYPES_(type)                                                                                \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
-    SELV_UNUSED_ static const selv_record type##_record = {                                               \
-        #type, (bytes), SELV_ALIGNOF_(type), SELV_COUNT_(__VA_ARGS__), type##_fields_, 1}
+    SELV_UNUSED_ static const selv_record type##_record = {#type,                                         \
+                                                           (bytes),                                       \
+                                                           SELV_ALIGNOF_(type),                           \
+                                                           SELV_COUNT_(__VA_ARGS__),                      \
+                                                           type##_fields_,                                \
+                                                           1} SELV_OFFER_RECORD_(type)
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
     {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
 #define SELV_FIELD_CHECK_(type, scalar, member)                                      \

@@ -47,6 +47,7 @@ typedef struct selv_team {
     int32_t shape[SELV_MAX_AXES]; /**< The extents of a whole tile. */
     int32_t rank, size; /**< This thread's number, and the number of threads. On the host they are 0 and 1. */
     char *scratch_;
+    int whole_; /* the tile is known to have its full shape */
 } selv_team;
 
 /** @name Defining team kernels @{ */
@@ -187,14 +188,16 @@ static __device__ __forceinline__ uint32_t selv_tile_cells_(const selv_team &tea
 }
 
 static __device__ __forceinline__ selv_tile_cell_ selv_tile_cell_at_(const selv_team &team, int axes,
-                                                                     int32_t border, uint32_t n) {
-    selv_tile_cell_ cell = {{0, 0, 0}, true};
+                                                                     int32_t border, uint32_t done) {
+    const uint32_t left = selv_tile_cells_(team, axes, border) - done;
+    selv_tile_cell_ cell = {{0, 0, 0}, left >= (uint32_t)team.size || (uint32_t)team.rank < left};
+    uint32_t n = done + (uint32_t)team.rank;
 #pragma unroll
     for (int a = 0; a < axes; a++) {
         const uint32_t extent = (uint32_t)(team.shape[a] + 2 * border),
                        offset = a + 1 < axes ? n % extent : n;
         cell.at[a] = team.lo[a] + ((int32_t)offset - border);
-        cell.inside &= (int32_t)offset < (int32_t)(team.hi[a] - team.lo[a]) + 2 * border;
+        cell.inside &= team.whole_ || (int32_t)offset < (int32_t)(team.hi[a] - team.lo[a]) + 2 * border;
         n /= extent;
     }
     return cell;
@@ -203,8 +206,7 @@ static __device__ __forceinline__ selv_tile_cell_ selv_tile_cell_at_(const selv_
 #define SELV_TILE_LOOP_(team, axes, border, i, ...)                                                          \
     SELV_THEN_BARRIER_(i)                                                                                    \
     for (uint32_t i##_done_ = 0; i##_done_ < selv_tile_cells_(team, axes, border); i##_done_ += (team).size) \
-        if (const selv_tile_cell_ selv_cell_ =                                                               \
-                selv_tile_cell_at_(team, axes, border, i##_done_ + (team).rank);                             \
+        if (const selv_tile_cell_ selv_cell_ = selv_tile_cell_at_(team, axes, border, i##_done_);            \
             !selv_cell_.inside) {                                                                            \
         } else                                                                                               \
             for (SELV_UNUSED_ int64_t __VA_ARGS__, i##_due_ = 1; i##_due_; i##_due_ = 0)

@@ -50,6 +50,21 @@ static __device__ __forceinline__ void selv_place_team_(selv_team_in_box_ &own, 
     for (int a = 0; a < axes; a++) own.team.hi[a] = (own.team.lo[a] = chunk.lo[a]) + chunk.extent[a];
 }
 
+/* Whole tiles get a copy of the body without tests in its loops, whose loads can then all be in flight at
+ * once. */
+static __device__ __forceinline__ bool selv_is_whole_(const selv_team &team) {
+    return (uint32_t)(team.hi[0] - team.lo[0]) == (uint32_t)team.shape[0] &&
+           (uint32_t)(team.hi[1] - team.lo[1]) == (uint32_t)team.shape[1] &&
+           (uint32_t)(team.hi[2] - team.lo[2]) == (uint32_t)team.shape[2];
+}
+
+static __device__ __forceinline__ selv_team selv_whole_team_(selv_team team) {
+#pragma unroll
+    for (int a = 0; a < SELV_MAX_AXES; a++) team.hi[a] = team.lo[a] + team.shape[a];
+    team.whole_ = 1;
+    return team;
+}
+
 static __device__ __forceinline__ char *selv_block_scratch_() {
     extern __shared__ __attribute__((aligned(16))) char selv_dynamic_memory_[];
     return selv_dynamic_memory_;
@@ -71,20 +86,24 @@ static __device__ __forceinline__ char *selv_block_scratch_() {
                          NULL);                                                                             \
     }
 
-#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                 \
-    selv_team_in_box_ selv_own_ = {{{0, 0, 0},                                          \
-                                    {1, 1, 1},                                          \
-                                    {name##_tile_0_, name##_tile_1_, name##_tile_2_},   \
-                                    (int32_t)threadIdx.x,                               \
-                                    name##_threads_,                                    \
-                                    selv_block_scratch_()},                             \
-                                   0};                                                  \
-    selv_place_team_<selv_axes_>(selv_own_, selv_which_, selv_tile_);                   \
-    name##_arguments_ selv_copy_ = selv_given_;                                         \
-    if (selv_is_list_<selv_kind_of_tiles_>::value) {                                    \
-        SELV_PARTS_(ENTER_BOX_, name, __VA_ARGS__)                                      \
-    }                                                                                   \
-    name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_own_.team); \
+#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                                 \
+    selv_team_in_box_ selv_own_ = {{{0, 0, 0},                                                          \
+                                    {1, 1, 1},                                                          \
+                                    {name##_tile_0_, name##_tile_1_, name##_tile_2_},                   \
+                                    (int32_t)threadIdx.x,                                               \
+                                    name##_threads_,                                                    \
+                                    selv_block_scratch_(),                                              \
+                                    0},                                                                 \
+                                   0};                                                                  \
+    selv_place_team_<selv_axes_>(selv_own_, selv_which_, selv_tile_);                                   \
+    name##_arguments_ selv_copy_ = selv_given_;                                                         \
+    if (selv_is_list_<selv_kind_of_tiles_>::value) {                                                    \
+        SELV_PARTS_(ENTER_BOX_, name, __VA_ARGS__)                                                      \
+    }                                                                                                   \
+    if (const selv_team selv_whole_ = selv_whole_team_(selv_own_.team); selv_is_whole_(selv_own_.team)) \
+        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_whole_);                \
+    else                                                                                                \
+        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_own_.team);             \
     if (name##_reduces_) __syncthreads();
 
 #define SELV_OPERATOR_NUMBER_(Total, combine) \

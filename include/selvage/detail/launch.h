@@ -76,7 +76,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
 /* One declaration, so that a `static` before it applies to both functions. That rules out extern "C", so C++
  * is told their symbols. Other parameters than were declared before would make an overload, whose address
  * cannot be taken. */
-#ifdef __cplusplus
+#if defined(__cplusplus) && !defined(SELV_RUN_TIME_)
 #define SELV_DECLARE_(axes, name, ...)                                  \
     selv_status SELV_LAUNCHER_(axes, name, __VA_ARGS__) __asm__(#name), \
         SELV_CALLER_(name, __VA_ARGS__) __asm__(#name "_call_");        \

@@ -124,7 +124,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_ARRAY_FORMAL_(kernel, access, qualifier, record, type, name) , qualifier selv_array *name
 #define SELV_ARRAY_OBJECT_(name) name
 #define SELV_ARRAY_ROW_(kernel, access, qualifier, record, type, name) \
-    0, &record##_record, 0, SELV_NO_TYPES_, 0
+    0, SELV_FIND_RECORD_(record), 0, SELV_NO_TYPES_, 0
 #define SELV_ARRAY_STORE_ SELV_NOTHING_
 #define SELV_ARRAY_MEMBER_(kernel, access, qualifier, record, type, name) selv_view name;
 #define SELV_ARRAY_TOTAL_ SELV_NOTHING_

@@ -42,9 +42,10 @@
             return selv_same_;                                 \
         }                                                      \
     };
-/* A compiler that cannot find this name thereby says what is missing. */
+/* Unlike a typedef, a struct may be named before it is known. */
 #define SELV_MARK_RECORD_(type)                               \
-    struct type##_needs_a_SELV_RECORD_ {                      \
+    struct type##_views_ {                                    \
+        typedef char described_;                              \
         typedef type##_view_ view_;                           \
         typedef type##_const_view_ const_view_;               \
         typedef type##_nested_view_ nested_view_;             \
@@ -83,23 +84,57 @@
     } type##_scatter_view_;                                                                     \
     SELV_MARK_RECORD_(type)
 
-/* Defines `name` as one of a record's views. In C, a struct without a record gets one error, and then a view
- * with which the rest of the kernel compiles. */
+/* Defines `name` as one of a record's views. A struct without a record gets one error, and then a view with
+ * which the rest of the kernel compiles. */
+#define SELV_NEEDS_RECORD_(record) \
+    "a kernel takes an array of " #record ", so SELV_RECORD(" #record ", ...) has to come before it"
+#define SELV_ANY_VIEW_(record) \
+    SELV_VIEW_TYPE_(record, 0, selv_rows_view rows; SELV_VIEW_TYPE_(record, 0, ) target_;)
 #ifdef __cplusplus
-#define SELV_NAME_VIEW_(record, kind, name) typedef record##_needs_a_SELV_RECORD_::kind name;
+template <class Views, class Record, class = char> struct selv_views_or_any_ {
+    typedef long described_;
+    struct view_ {
+        SELV_VIEW_MEMBERS_(Record, 0, )
+    };
+    struct jagged_view_ {
+        SELV_VIEW_MEMBERS_(Record, 0, selv_rows_view rows;)
+    };
+    struct scatter_view_ {
+        view_ target_;
+    };
+    typedef view_ const_view_, nested_view_;
+    typedef jagged_view_ const_jagged_view_;
+};
+template <class Views, class Record>
+struct selv_views_or_any_<Views, Record, typename Views::described_> : Views {};
+#define SELV_NAME_VIEW_(record, kind, name)                                           \
+    typedef selv_views_or_any_<struct record##_views_, record> name##views_;          \
+    static_assert(sizeof(name##views_::described_) == 1, SELV_NEEDS_RECORD_(record)); \
+    typedef name##views_::kind name;
+template <class Views> constexpr const struct selv_record *selv_record_with_(const Views *) {
+    return nullptr;
+}
+#define SELV_FIND_RECORD_(record) selv_record_with_((const record##_views_ *)0)
+#define SELV_OFFER_RECORD_(type)                                                                \
+    ;                                                                                           \
+    SELV_UNUSED_ static constexpr const selv_record *selv_record_with_(const type##_views_ *) { \
+        return &type##_record;                                                                  \
+    }                                                                                           \
+    static_assert(true, "")
 #else
+#define SELV_FIND_RECORD_(record) (&record##_record)
+#define SELV_OFFER_RECORD_(type)
 #define SELV_LACKS_RECORD_(record) \
     __builtin_types_compatible_p(__typeof__(record##_is_described_), const char[2])
-#define SELV_NAME_VIEW_(record, kind, name)                                                                  \
-    extern const char record##_is_described_[];                                                              \
-    static const selv_record record##_record;                                                                \
-    _Static_assert(!SELV_LACKS_RECORD_(record), "a kernel takes an array of " #record                        \
-                                                ", so SELV_RECORD(" #record ", ...) has to come before it"); \
-    struct name {                                                                                            \
-        SELV_VIEW_TYPE_(record, 0, selv_rows_view rows; SELV_VIEW_TYPE_(record, 0, ) target_;) * kind;       \
-    };                                                                                                       \
-    typedef __typeof__(*__builtin_choose_expr(SELV_LACKS_RECORD_(record), (struct name *)0,                  \
-                                              (struct record##_views_ *)0)                                   \
+#define SELV_NAME_VIEW_(record, kind, name)                                                 \
+    extern const char record##_is_described_[];                                             \
+    static const selv_record record##_record;                                               \
+    _Static_assert(!SELV_LACKS_RECORD_(record), SELV_NEEDS_RECORD_(record));                \
+    struct name {                                                                           \
+        SELV_ANY_VIEW_(record) * kind;                                                      \
+    };                                                                                      \
+    typedef __typeof__(*__builtin_choose_expr(SELV_LACKS_RECORD_(record), (struct name *)0, \
+                                              (struct record##_views_ *)0)                  \
                             ->kind) name;
 #endif
 

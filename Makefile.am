@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(top_srcdir)/include $(MPI_CPPFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir)/include -DSELV_OWN_BUILD_ $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(SIMD_CFLAGS)
 
 EXTRA_DIST = autogen.sh quickstart build-aux/gpu-compile t/support/readme.awk t/support/summary.sh
@@ -21,7 +21,7 @@ COMPILE_KERNELS = $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
 endif
 # The dependency file gets its target from sed, because hipcc takes the NAME.lo of -MT for an archive.
 KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
-	$(COMPILE_KERNELS) -I$(top_srcdir)/include -MMD -MP -MF $@.d $(OBJECT_FLAVOUR) -c -o $@ $< && \
+	$(COMPILE_KERNELS) -I$(top_srcdir)/include -DSELV_OWN_BUILD_ -MMD -MP -MF $@.d $(OBJECT_FLAVOUR) -c -o $@ $< && \
 	sed '1s|^[^:]*:|$@:|' $@.d >$(@:.lo=.d) && rm $@.d
 %.kernel.lo: %.c
 	$(KERNEL_RULE)

@@ -19,14 +19,13 @@ END
     ! $1 -I"$top_srcdir/include" -fsyntax-only "$scratch/kernel.c" >"$output" 2>&1 &&
         [ "$(grep -c 'error: ' "$output")" -le "${4:-1}" ] && grep -m 1 'error: ' "$output" | grep -q "$2"
     result $? "$language gives a short error: $2"
-    
 }
 
 arrays='SELV_IN(cell, u), SELV_OUT(cell, v)'
 w='SELV_ARG(double, w)'
 for language in C C++; do
-    compiler="$CC -std=c11" 
-    [ $language = C ] || compiler="$CXX -x c++ -std=c++17" 
+    compiler="$CC -std=c11"
+    [ $language = C ] || compiler="$CXX -x c++ -std=c++17"
     [ $language = C ] || [ -x t/cxx ] || continue
     mistake "$compiler" 'smooth is not valid: write each parameter with a macro' "SELV_KERNEL_2D(smooth, (i, j), $arrays, double w)"
     mistake "$compiler" 'a comma is missing' "static SELV_KERNEL_2D(smooth, (i, j), $arrays $w)"
@@ -34,7 +33,10 @@ for language in C C++; do
     mistake "$compiler" 'one index for each of its 3 dimensions' "SELV_KERNEL_3D(smooth, (i, j), $arrays, $w)"
     mistake "$compiler" 'put parentheses around' "SELV_KERNEL_2D(smooth, i, j, $arrays, $w)"
     mistake "$compiler" 'has to come before its parameters' "SELV_KERNEL_2D(smooth, $arrays, $w)"
-    mistake "$compiler" 'bare.*SELV_RECORD' "SELV_KERNEL_2D(smooth, (i, j), SELV_IN(bare, u), SELV_OUT(cell, v), $w)" 
+    mistake "$compiler" 'has to come first' "SELV_KERNEL_2D(smooth, (i, j), $arrays, SELV_ARG(w, double))"
+    mistake "$compiler" 'has to come first' "SELV_KERNEL_2D(smooth, (i, j), $arrays, $w, SELV_IN(x, float))"
+    mistake "$compiler" 'without a star' "SELV_KERNEL_2D(smooth, (i, j), $arrays, $w, SELV_IN(double *, x))"
+    mistake "$compiler" 'bare.*SELV_RECORD' "SELV_KERNEL_2D(smooth, (i, j), SELV_IN(bare, u), SELV_OUT(cell, v), $w)"
     mistake "$compiler" 'conflicting types\|overloaded' "SELV_DECLARE_KERNEL(smooth, $arrays, SELV_ARG(float, w)); SELV_KERNEL_2D(smooth, (i, j), $arrays, $w)" 4
     mistake "$compiler" 'read-only\|const' "SELV_KERNEL_2D(smooth, (i, j), SELV_IN(cell, u), SELV_IN(cell, v), $w)"
 done

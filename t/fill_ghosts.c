@@ -148,8 +148,9 @@ static void ranges_have_their_cells(void) {
                           n / 2 && side / 2 ? 4 : side);
         const selv_range wrong[] = {selv_array_grown(visits, 3), selv_array_grown(visits, -1),
                                     selv_array_boundary(visits, 2, 1), selv_array_boundary(visits, 0, 0)};
+        const char *const words[] = {"more than the array has", "fewer than 0", "an axis", "-1 or 1"};
         for (size_t w = 0; w < LENGTH(wrong); w++)
-            refused(visit_3d(stream, wrong[w], visits), SELV_ERR_ARGUMENT, "range");
+            refused(visit_3d(stream, wrong[w], visits), SELV_ERR_ARGUMENT, words[w]);
     }
 }
 

@@ -77,13 +77,14 @@ static selv_layout layout_for(selv_context *context, const char *name, selv_layo
 }
 
 static void the_setting_reaches_only_automatic_arrays(void) {
-    static const char *const spellings[] = {"atoms:aos,a:b:soa,cell:auto,aosoa",
-                                            " AoSoA , Atoms : AOS,\ta:b:soa, cell:auto,atoms:aos,\r"};
+    static const char *const spellings[] = {"atoms:aos,a b:soa,cell:auto,aosoa",
+                                            "atoms:aos;a b:soa;cell:auto;*:aosoa",
+                                            " AoSoA , Atoms : AOS,\ta b:soa, cell:auto,atoms:aos,\r"};
     for (size_t n = 0; n < LENGTH(spellings); n++) {
         selv_context *const context = with_setting(spellings[n]);
         selv_array *array = NULL, *clone = NULL;
         expect(layout_for(context, "atoms", SELV_LAYOUT_AUTO) == SELV_AOS &&
-               layout_for(context, "a:b", SELV_LAYOUT_AUTO) == SELV_SOA);
+               layout_for(context, "a b", SELV_LAYOUT_AUTO) == SELV_SOA);
         expect(layout_for(context, "atoms2", SELV_LAYOUT_AUTO) == SELV_AOSOA &&
                layout_for(context, NULL, SELV_LAYOUT_AUTO) == SELV_SOA);
         expect(layout_for(context, "atoms", SELV_LAYOUT_DEFAULT) == SELV_SOA &&
@@ -104,6 +105,7 @@ static void a_wrong_setting_is_named(void) {
     static const char *const cases[][2] = {{"aso", "\"aso\" in the place of aos"},
                                            {"atoms=aos", "like atoms:aos,lattice:soa"},
                                            {"atoms:", "\"\""},
+                                           {"u:aos v:soa", "\"aos v:soa\""},
                                            {"u:strided", "\"strided\""},
                                            {"aos,soa", "both aos and soa for all"},
                                            {"u:aos,U:soa", "both aos and soa for U"}};

@@ -145,6 +145,17 @@ static void scratch_has_the_size_of_the_launch(void) {
     must(selv_array_release(sums));
 }
 
+static void stray_scratch_is_found(void) {
+    static const int strays[] = {5, 200, -1};
+    for (size_t n = 0; n < LENGTH(strays); n++) {
+        must(poke_scratch(stream, selv_range_1d(3), strays[n]));
+        refused(selv_stream_synchronize(stream), SELV_ERR_BOUNDS,
+                "poke_scratch, a team wrote outside the 5 elements of its scratch memory first");
+    }
+    must(poke_scratch(stream, selv_range_1d(3), 4));
+    must(selv_stream_synchronize(stream));
+}
+
 static int64_t poured[2][LEVELS];
 
 static void check_spread(const selv_array *box, const selv_shape *shape) {
@@ -200,6 +211,8 @@ static void scatters_add_to_what_is_there(void) {
                                            .adopt = &SELV_ADOPTION(.buffers = &buffer, .count = 1)),
                                &counts));
         must(set_levels(stream, selv_array_owned(u), u));
+        refused(pour(stream, selv_array_owned(u), spread, tanks, spread), SELV_ERR_ARGUMENT,
+                "cannot also use its cells as u");
         for (int round = 0; round < 2; round++) must(pour(stream, selv_array_owned(u), u, tanks, spread));
         must(pour_and_count(stream, selv_array_owned(u), u, counts, &cells));
         memset(poured, 0, sizeof poured);
@@ -220,6 +233,8 @@ int main(int argc, char **argv) {
          "teams reduce within themselves and into the kernel's results, with the same tiles everywhere");
     test(scratch_has_the_size_of_the_launch,
          "scratch memory has the size that the launch asks for, up to the limit");
+    test_if(backend_is("strict"), "only on strict", stray_scratch_is_found,
+            "a write outside scratch memory is found");
     test(scatters_add_to_what_is_there,
          "a scatter adds to every type in every layout, and leaves the rest alone");
     return done();

@@ -309,7 +309,8 @@ SELV_API selv_status selv_array_box(selv_array *array, int64_t box, selv_array *
  * A clone of a swarm's array does not join the swarm, but it knows which of its elements are ghost particles.
  *
  * A clone of a nested array holds a clone of each inner array, made with the same options apart from `name`,
- * and is always ready when the call returns.
+ * and is always ready when the call returns. As in any nested array, the device has to be able to access
+ * them.
  */
 SELV_API selv_status selv_array_clone(const selv_array *original, const selv_clone_options *options,
                                       selv_array **clone);

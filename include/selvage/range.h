@@ -55,6 +55,7 @@ typedef struct selv_range {
     selv_range_rule_ rule_;
     int accumulates_;
     const struct selv_all_ranks_ *all_ranks_;
+    const char *refusal_; /* why it has no axes, or NULL */
 } selv_range;
 
 /** A selv_box literal: `&SELV_BOX(.lo = {0, 0}, .hi = {8, 8})`. */
@@ -62,7 +63,7 @@ typedef struct selv_range {
 
 /** Return the range that consists of one box with `axes` axes. */
 static inline selv_range selv_range_box(int axes, selv_box box) {
-    const selv_range range = {axes, 1, NULL, box, NULL, {0, 0, {0}, {0}}, 0, NULL};
+    const selv_range range = {axes, 1, NULL, box, NULL, {0, 0, {0}, {0}}, 0, NULL, NULL};
     return range;
 }
 
@@ -75,7 +76,7 @@ static inline selv_range selv_range_box(int axes, selv_box box) {
  */
 static inline selv_range selv_range_boxes(int axes, const selv_box *boxes, int count) {
     const selv_range range = {
-        axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, NULL, {0, 0, {0}, {0}}, 0, NULL};
+        axes, boxes || count <= 0 ? count : -1, boxes, {{0}, {0}}, NULL, {0, 0, {0}, {0}}, 0, NULL, NULL};
     return range;
 }
 

@@ -29,7 +29,7 @@
 /**
  * An array that the kernel only adds to, with SELV_ADD() and its relatives. The launcher takes a `selv_array
  * *`. The body cannot read the array, and no other parameter or kernel may use the members that it adds to
- * meanwhile.
+ * meanwhile. SELV_GLOBAL() and SELV_EXTENT() work on it.
  *
  * A GPU adds with atomics, so the rounding of a floating-point sum depends on timing. One thread of a CPU
  * adds plainly. Several add to private copies, which are summed afterwards. They use atomics instead if the
@@ -48,13 +48,15 @@
 #define SELV_ADD_WITH_4_(v, i, j, k, amount) SELV_ADD3(v, i, j, k, value, amount)
 
 /** Add to one scalar of the element `i`. It has to be a float, a double, or an integer of 32 or 64 bits. */
-#define SELV_ADD1(v, i, member, amount) SELV_ADD_AT_(v, &SELV_AT1((v).target_, i, member), amount)
+#define SELV_ADD1(v, i, member, amount) SELV_ADD_AT_(v, &SELV_AT1((v).needs_SELV_SCATTER_, i, member), amount)
 /** Add to one scalar of the element (i, j). */
-#define SELV_ADD2(v, i, j, member, amount) SELV_ADD_AT_(v, &SELV_AT2((v).target_, i, j, member), amount)
+#define SELV_ADD2(v, i, j, member, amount) \
+    SELV_ADD_AT_(v, &SELV_AT2((v).needs_SELV_SCATTER_, i, j, member), amount)
 /** Add to one scalar of the element (i, j, k). */
-#define SELV_ADD3(v, i, j, k, member, amount) SELV_ADD_AT_(v, &SELV_AT3((v).target_, i, j, k, member), amount)
+#define SELV_ADD3(v, i, j, k, member, amount) \
+    SELV_ADD_AT_(v, &SELV_AT3((v).needs_SELV_SCATTER_, i, j, k, member), amount)
 #define SELV_ADD_AT_(v, address, amount) \
-    SELV_ATOMIC_(scatter, address)(address, amount, (v).target_.view.exclusive)
+    SELV_ATOMIC_(scatter, address)(address, amount, (v).needs_SELV_SCATTER_.view.exclusive)
 
 /** @} */
 
@@ -84,11 +86,11 @@ typedef struct selv_sums {
 } selv_sums;
 
 /**
- * Add to the sum with the number `n`, counted from 0. For any other `n` nothing is added, and the launch or
- * the next synchronisation fails with SELV_ERR_BOUNDS, on every back end.
+ * Add to the sum with the number `n`, which has to be of an integer type and counts from 0. For any other `n`
+ * nothing is added, and the launch or the next synchronisation fails with SELV_ERR_BOUNDS, on every back end.
  */
-#define SELV_ADD_TO(sums, n, amount)                          \
-    ((sums).real_ ? selv_add_real_(sums, n, (double)(amount)) \
+#define SELV_ADD_TO(sums, n, amount)                                \
+    ((sums).real_ ? selv_add_real_(sums, (n) | 0, (double)(amount)) \
                   : selv_add_integer_(sums, n, (uint64_t)(int64_t)(amount)))
 
 /** @} */

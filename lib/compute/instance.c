@@ -105,7 +105,8 @@ selv_status selvi_launch_choose_instance(selvi_launch *launch) {
     const selv_status status = unify_layouts(launch);
     if (!can_run(launch)) launch->instance = SELV_GENERAL_INSTANCE_;
     if (selvi_context_checks(launch->runner.context)) launch->instance = SELV_CHECKING_INSTANCE_;
-    launch->work.run = kernel->host[launch->instance];
+    launch->part.kernel = kernel;
+    launch->part.run = launch->work.run = kernel->host[launch->instance];
     if (launch->instance < SELV_GPU_INSTANCES_)
         memcpy(launch->work.gpu_, kernel->gpu[launch->instance], sizeof launch->work.gpu_);
     return status;

@@ -36,6 +36,24 @@ static selv_status check_array(const selv_parameter_ *parameter, const selv_arra
         strcmp(array->element.name, parameter->record->name) ? "" : "another ", parameter->record->name);
 }
 
+/* An array of several members may be read in one and added to in another. */
+static selv_status check_scatters(const selv_call_ *call) {
+    const selv_parameter_ *const all = call->kernel->parameters;
+    for (size_t p = 0; p < call->kernel->parameter_count; p++) {
+        const selv_array *const target =
+            all[p].access == SELV_ACCESS_SCATTER_ ? selvi_call_array(call, p) : NULL;
+        for (size_t q = 0;
+             target && selvi_element_single(&target->element) && q < call->kernel->parameter_count; q++) {
+            const selv_array *const other = q == p ? NULL : selvi_call_array(call, q);
+            if (other && (other == target || selvi_arrays_share_cells(other, target)))
+                return SELVI_INVALID(
+                    "the kernel scatters into %s (\"%s\"), so it cannot also use its cells as %s",
+                    all[p].name, target->name, all[q].name);
+        }
+    }
+    return SELV_OK;
+}
+
 selv_status selvi_call_check(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
     if (!call->stream) return SELVI_INVALID("stream is NULL");
@@ -45,7 +63,7 @@ selv_status selvi_call_check(const selv_call_ *call) {
         if (kernel->parameters[p].record)
             status = check_array(&kernel->parameters[p], selvi_call_array(call, p), call->stream->context);
     }
-    return status;
+    return status || !call->kernel->scatters ? status : check_scatters(call);
 }
 
 static selv_status bind(const selv_call_ *call) {
@@ -80,7 +98,9 @@ static selv_status list_spans(selvi_launch *launch) {
 
 static selv_status check_range(const selv_kernel_ *kernel, const selv_range *range) {
     if (range->axes < 1 || range->count < 0 || (range->count > 1 && !range->boxes))
-        return SELVI_INVALID("the range is not valid: was it asked of a NULL or an unfit object?");
+        return SELVI_INVALID("the range is not valid: %s",
+                             !range->axes && range->refusal_ ? range->refusal_
+                                                             : "was it asked of a NULL or an unfit object?");
     if (range->axes > SELVI_MAX(kernel->axes, 1))
         return SELVI_INVALID("the range has %d axes, the kernel %d", range->axes, kernel->axes);
     return SELV_OK;

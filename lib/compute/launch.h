@@ -8,6 +8,17 @@
 
 enum { SELVI_ARGUMENT_ALIGNMENT = 64 };
 
+/* What the loops around a kernel on the host call for each of their parts. */
+typedef struct selvi_part_runner {
+    const selv_kernel_ *kernel;
+    void (*run)(const void *arguments, const selv_box *part);
+    size_t scratch_bytes;
+    selv_fault_ *fault; /* NULL unless the scratch memory has guards */
+} selvi_part_runner;
+
+/* Runs the kernel with its scratch memory. `arguments` is the thread's own copy. */
+void selvi_run_part(const selvi_part_runner *runner, char *arguments, const selv_box *part);
+
 /* A call as a back end runs it. */
 typedef struct selvi_launch {
     const selv_call_ *call;
@@ -15,6 +26,7 @@ typedef struct selvi_launch {
     size_t header;       /* the bytes of those that come before the kernel's own */
     selvi_runner runner; /* has the spans that it touches, and its scratch memory */
     int instance;
+    selvi_part_runner part;
     int64_t cells;
     int64_t tiles; /* of a GPU's blocks, or of teams; 0 if the host runs plain cells */
 } selvi_launch;

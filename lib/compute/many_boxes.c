@@ -9,8 +9,7 @@ enum { THREAD_CELLS = 4096 };
 
 /* The kernel's arguments follow. */
 typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) chunk_loop {
-    const selv_kernel_ *kernel;
-    void (*run)(const void *arguments, const selv_box *part);
+    selvi_part_runner part;
     const selv_chunk_ *chunks;
 } chunk_loop;
 
@@ -52,15 +51,16 @@ static void enter_box(const selv_kernel_ *kernel, const void *given, const selv_
 
 static void run_chunks(const void *arguments, const selv_box *range) {
     const chunk_loop *const loop = arguments;
-    _Alignas(SELVI_ARGUMENT_ALIGNMENT) char own[loop->kernel->arguments_size];
+    _Alignas(SELVI_ARGUMENT_ALIGNMENT) char own[loop->part.kernel->arguments_size];
     memcpy(own, loop + 1, sizeof own);
 
     for (int64_t n = range->lo[0]; n < range->hi[0]; n++) {
         const selv_chunk_ *const chunk = &loop->chunks[n];
         selv_box cells = {{0}, {0}};
         SELVI_EACH_AXIS(a) cells.hi[a] = (cells.lo[a] = chunk->lo[a]) + chunk->extent[a];
-        if (n == range->lo[0] || chunk->box != chunk[-1].box) enter_box(loop->kernel, loop + 1, chunk, own);
-        loop->run(own, &cells);
+        if (n == range->lo[0] || chunk->box != chunk[-1].box)
+            enter_box(loop->part.kernel, loop + 1, chunk, own);
+        selvi_run_part(&loop->part, own, &cells);
     }
 }
 
@@ -90,7 +90,6 @@ selv_status selvi_launch_over_boxes(selvi_launch *launch) {
     work->grain = chunks.cells < THREAD_CELLS && !work->gpu_tile_ ? chunks.count : 1;
     work->gpu_chunks_ = on_gpu ? chunks.at : NULL;
     launch->tiles = on_gpu || work->gpu_tile_ ? chunks.count : 0;
-    return on_gpu
-               ? SELV_OK
-               : selvi_launch_wrap(launch, run_chunks, &(chunk_loop){call->kernel, work->run, chunks.at}, 0);
+    return on_gpu ? SELV_OK
+                  : selvi_launch_wrap(launch, run_chunks, &(chunk_loop){launch->part, chunks.at}, 0);
 }

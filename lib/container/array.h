@@ -157,7 +157,8 @@ static inline selv_box selvi_array_own_box(const selv_array *array) {
     return box;
 }
 
-/* Lists the array and its layout in a row of the profile, once. Accepts NULL. */
+/* Lists the array and its layout in a row of the profile, once, unless all layouts store it alike. Accepts
+ * NULL. */
 void selvi_array_add_to_key(const selv_array *array, selvi_profile_key *key);
 
 /* The layout that a caller's value stands for in this array. */

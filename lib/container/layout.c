@@ -28,7 +28,7 @@ int selvi_array_best_alignment(const selv_array *array, selv_layout layout) {
 void selvi_array_add_to_key(const selv_array *array, selvi_profile_key *key) {
     char entry[sizeof key->layouts] = "", all[sizeof key->layouts + 2] = "";
     if (array && array->inner) array = array->leaf;
-    if (!array) return;
+    if (!array || (selvi_element_single(&array->element) && array->storage.layout != SELV_STRIDED)) return;
     selvi_append(entry, sizeof entry, ",%s:%s,", array->name, selvi_layout_name(array->storage.layout));
     selvi_append(all, sizeof all, ",%s,", key->layouts);
     if (strstr(all, entry)) return;

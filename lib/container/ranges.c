@@ -17,21 +17,27 @@ selv_range selv_array_stored(const selv_array *array) {
 
 selv_range selv_array_grown(const selv_array *array, int layers) {
     int grown[SELV_MAX_AXES];
-    bool fits = array && layers >= 0, grows = !layers;
-    if (!fits) return (selv_range){0};
+    bool fits = layers >= 0, grows = !layers;
+    if (!array) return (selv_range){0};
     SELVI_EACH_AXIS(a) {
         grown[a] = array->ghost[a] ? layers : 0;
         fits &= grown[a] <= array->ghost[a];
         grows |= grown[a] > 0;
     }
-    return fits && grows ? range_of(array, SELVI_GROWN, grown,
-                                    selvi_footprint_grown(&array->footprint, array->staggered, grown, grown))
-                         : (selv_range){0};
+    return fits && grows
+               ? range_of(array, SELVI_GROWN, grown,
+                          selvi_footprint_grown(&array->footprint, array->staggered, grown, grown))
+               : (selv_range){
+                     .refusal_ =
+                         "selv_array_grown() was asked for fewer than 0 layers, or more than the array has"};
 }
 
 selv_range selv_array_boundary(const selv_array *array, int axis, int direction) {
-    if (!array || axis < 0 || axis >= array->footprint.axes || (direction != -1 && direction != 1))
-        return (selv_range){0};
+    if (!array) return (selv_range){0};
+    if (axis < 0 || axis >= array->footprint.axes)
+        return (selv_range){.refusal_ = "selv_array_boundary() was given an axis that the array lacks"};
+    if (direction != -1 && direction != 1)
+        return (selv_range){.refusal_ = "the direction of selv_array_boundary() has to be -1 or 1"};
     const int side = 2 * axis + (direction > 0);
     return range_of(array, SELVI_SIDE + side, array->ghost,
                     selvi_footprint_beyond(&array->footprint, array->staggered, array->stored, side));

@@ -63,6 +63,10 @@ static void describe(const selv_fault_ *fault, const char *name) {
         selvi_set_cause("SELV_ADD_TO() was given the number %" PRId64 ", but there are %" PRId64 " sums",
                         n[0], n[1]);
         break;
+    case SELV_FAULT_SCRATCH_:
+        selvi_set_cause("a team wrote outside the %" PRId64 " elements of its scratch memory %s", n[1],
+                        fault->parameter);
+        break;
     case SELV_FAULT_STALE_:
         selvi_set_cause("a view of \"%s\" was used after the array had been resized, converted or released: "
                         "make the view again",

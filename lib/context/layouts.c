@@ -23,11 +23,13 @@ static selvi_layout_rule *rule_for(const selvi_layouts *layouts, const char *nam
     return NULL;
 }
 
-/* A name may have colons of its own. */
 static selv_status add_rule(selvi_layouts *layouts, char *entry) {
-    char *const colon = strrchr(entry, ':');
+    char *const colon = strchr(entry, ':');
     if (colon) *colon = 0;
-    const char *const word = trimmed(colon ? colon + 1 : entry), *const name = colon ? trimmed(entry) : "";
+    const char *const word = trimmed(colon ? colon + 1 : entry), *const name =
+                                                                     colon && strcmp(trimmed(entry), "*") != 0
+                                                                         ? trimmed(entry)
+                                                                         : "";
     selv_layout layout = SELV_LAYOUT_AUTO;
     while (layout && (layout == SELV_STRIDED || strcasecmp(word, selvi_layout_name(layout)) != 0)) layout--;
     if (!layout)
@@ -51,7 +53,7 @@ selv_status selvi_layouts_read(selvi_layouts *layouts) {
     if (!(layouts->text = selvi_strdup(given)) || SELVI_NEW(layouts->at, strlen(given) / 2 + 1))
         return SELV_ERR_MEMORY;
     selv_status status = SELV_OK;
-    for (char *rest = layouts->text, *entry = NULL; !status && (entry = strsep(&rest, ","));) {
+    for (char *rest = layouts->text, *entry = NULL; !status && (entry = strsep(&rest, ",;"));) {
         if (*trimmed(entry)) status = add_rule(layouts, entry);
     }
     return status;

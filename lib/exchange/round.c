@@ -147,6 +147,8 @@ static struct selvi_interval *begin_profile(const selv_exchange *exchange, selvi
                  : spec->reverse ? "reverse"
                                  : "ghosts of",
                  spec->arrays[0]->name);
+    const size_t others = (spec->sources ? spec->sources : spec->count) - 1;
+    if (others) selvi_append(key.name, sizeof key.name, " and %zu more", others);
     for (size_t i = 0; i < spec->count; i++) selvi_array_add_to_key(spec->arrays[i], &key);
     return selvi_profile_begin(stream, &key, halves != SELVI_END);
 }

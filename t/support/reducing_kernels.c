@@ -6,7 +6,12 @@ SELV_KERNEL_3D(set_levels, (i, j, k), SELV_OUT(double, u)) {
     SELV_AT(u, i, j, k) = (double)level_of(GLOBAL(u));
 }
 
-SELV_KERNEL_3D(extremes, (i, j, k), SELV_IN(double, u), SELV_MINLOC(least), SELV_MAXLOC(most)) {
+SELV_TEAM_KERNEL_1D(poke_scratch, (team), (1), 32, SELV_ARG(const int, n), SELV_SCRATCH(float, first, 5),
+                    SELV_SCRATCH(int, second, 1)) {
+    SELV_TEAM_ONCE(team) first[n] = 1;
+}
+
+SELV_KERNEL_3D(extremes, (i, j, k), SELV_IN(const double, u), SELV_MINLOC(least), SELV_MAXLOC(most)) {
     selv_minloc(least, SELV_AT(u, i, j, k), GLOBAL(u));
     selv_maxloc(most, SELV_AT(u, i, j, k), GLOBAL(u));
 }

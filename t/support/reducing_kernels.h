@@ -55,4 +55,7 @@ SELV_DECLARE_KERNEL(reverse_rows, SELV_INOUT(int32_t, rows), SELV_ARG(int, lengt
                     SELV_SCRATCH(char, odd, 3), SELV_SCRATCH(int64_t, row, length),
                     SELV_SCATTER(int32_t, bits));
 
+/* Writes the element `n` of its first scratch memory. */
+SELV_DECLARE_KERNEL(poke_scratch, SELV_ARG(const int, n));
+
 #endif

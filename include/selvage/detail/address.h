@@ -31,6 +31,7 @@ enum {
     SELV_FAULT_ROW_,      /* the row, and the number of rows */
     SELV_FAULT_COLUMN_,   /* the column, the row, and the row's room */
     SELV_FAULT_SUM_,      /* its number, and the number of sums */
+    SELV_FAULT_SCRATCH_,  /* none, and its elements */
     SELV_FAULT_STALE_,    /* none */
     SELV_FAULT_SENT_,     /* none */
     SELV_FAULT_SHARED_    /* none */
@@ -50,7 +51,8 @@ typedef struct selv_fault_ {
     int64_t kind, numbers[3];
     int64_t lo[SELV_MAX_AXES], hi[SELV_MAX_AXES], record_size; /* of the view */
     uint32_t label;
-    int64_t spare; /* where a wrong access goes instead */
+    const char *parameter; /* the name of scratch memory */
+    int64_t spare;         /* where a wrong access goes instead */
     /* The serial of a view that has gone stale is kept at its remainder, until a later one takes that slot.
      */
     uint32_t stale[SELV_STALE_SLOTS_];

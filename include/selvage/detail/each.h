@@ -2,6 +2,12 @@
 #ifndef SELVAGE_DETAIL_EACH_H
 #define SELVAGE_DETAIL_EACH_H
 
+/* A compiler then leaves these macros out of its account of an error in a kernel, which would fill hundreds
+ * of lines. The other headers of macros do the same. Selvage's own build wants their warnings. */
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 #define SELV_OPEN_(...) __VA_ARGS__
 #define SELV_CALL_(f, ...) f(__VA_ARGS__)
 #define SELV_ONE_(f, x, tuple) SELV_CALL_(f, x, SELV_OPEN_ tuple)

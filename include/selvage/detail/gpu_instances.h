@@ -6,6 +6,10 @@
 #include <selvage/detail/parameters.h>
 #include <selvage/team.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 #define SELV_GPU_INSTANCES_ 4
 
 #ifdef SELV_GPU_COMPILER_

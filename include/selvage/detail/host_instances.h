@@ -6,6 +6,10 @@
 #include <selvage/detail/parameters.h>
 #include <selvage/team.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 /* The three between the first two have the numbers of their layouts. The general instance takes any arrays,
  * and the mixed one any that are not strided. A GPU has only the first four. */
 enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_, SELV_HOST_INSTANCES_ };
@@ -80,18 +84,16 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
     }
 
 /* The box is one tile of the range, and the team is one thread. */
-#define SELV_TEAMS_ROWS_(name, known)                                                               \
-    {                                                                                               \
-        const selv_team selv_team_ = {{selv_cells_.lo[0], selv_cells_.lo[1], selv_cells_.lo[2]},    \
-                                      {selv_cells_.hi[0], selv_cells_.hi[1], selv_cells_.hi[2]},    \
-                                      {name##_tile_0_, name##_tile_1_, name##_tile_2_},             \
-                                      0,                                                            \
-                                      1,                                                            \
-                                      (char *)__builtin_alloca(selv_copy_.selv_scratch_bytes_ + 1), \
-                                      0};                                                           \
-        if (SELV_CHECKS_(known))                                                                    \
-            __builtin_memset(selv_team_.scratch_, 0xff, selv_copy_.selv_scratch_bytes_);            \
-        name##_once_(&selv_copy_, &selv_totals_, (known) | SELV_WIDE_, 0, 0, 0, 0, &selv_team_);    \
+#define SELV_TEAMS_ROWS_(name, known)                                                            \
+    {                                                                                            \
+        const selv_team selv_team_ = {{selv_cells_.lo[0], selv_cells_.lo[1], selv_cells_.lo[2]}, \
+                                      {selv_cells_.hi[0], selv_cells_.hi[1], selv_cells_.hi[2]}, \
+                                      {name##_tile_0_, name##_tile_1_, name##_tile_2_},          \
+                                      0,                                                         \
+                                      1,                                                         \
+                                      selv_copy_.selv_scratch_,                                  \
+                                      0};                                                        \
+        name##_once_(&selv_copy_, &selv_totals_, (known) | SELV_WIDE_, 0, 0, 0, 0, &selv_team_); \
     }
 #define SELV_TEAMS_TILES_(name, known, ...) SELV_TEAMS_ROWS_(name, known)
 

@@ -6,6 +6,10 @@
 #include <selvage/detail/host_instances.h>
 #include <selvage/detail/misuse.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 typedef struct selv_file_ {
     const char *name, *text;
 } selv_file_;
@@ -28,7 +32,7 @@ typedef struct selv_kernel_ {
 /* What the arguments of every kernel start with. */
 typedef struct selv_head_ {
     void *partials; /* a struct of totals for each block or chunk */
-    uint32_t scratch_bytes;
+    char *scratch;  /* of a team on the host */
 } selv_head_;
 
 /* The arguments hold the values, and the call adds the rest. `objects` has an entry for each parameter. */
@@ -103,7 +107,7 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
     } name##_totals_;                                                                                       \
     typedef struct {                                                                                        \
         name##_totals_ *selv_partials_;                                                                     \
-        uint32_t selv_scratch_bytes_;                                                                       \
+        char *selv_scratch_;                                                                                \
         name##_totals_ selv_identity_;                                                                      \
         SELV_PARTS_(MEMBER_, name, __VA_ARGS__)                                                             \
     } name##_arguments_;                                                                                    \

@@ -5,6 +5,10 @@
 
 #include <selvage/detail/parameters.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 #define SELV_FINDS_(...) ~, 1,
 #define SELV_IS_LIST_(x) SELV_SECOND_(SELV_FINDS_ x, 0)
 #define SELV_PASTE_(a, b) SELV_JOIN_(a, b, )
@@ -18,12 +22,33 @@
 #define SELV_FORM_OF_LIST_(x) SELV_IF_(SELV_IS_LIST_(SELV_NOTHING_ x), TWO_, TUPLE_)
 #define SELV_FORM_OF_OTHER_(x) SELV_IF_(SELV_IS_LIST_(x()), NOTHING_, PLAIN_)
 
+/* A tuple of a plain number is SOUND_, has its type and its name SWAPPED_, or is an array with a STAR_. */
+#define SELV_STATE_(kind, access, a, b, type, name)        \
+    SELV_IF_(SELV_IS_NUMBER_(SELV_PLAIN_##name), SWAPPED_, \
+             SELV_IF_(SELV_IS_ARRAY_(kind), SELV_STATE_OF_, SELV_SOUND_)(b))
+#define SELV_IS_NUMBER_(...) SELV_THIRD_(__VA_ARGS__, 1, 0)
+#define SELV_IS_ARRAY_(kind) SELV_SECOND_(SELV_HAS_RECORD_##kind, 0)
+#define SELV_HAS_RECORD_ARRAY_ ~, 1
+#define SELV_HAS_RECORD_SCATTER_ ~, 1
+#define SELV_HAS_RECORD_JAGGED_ ~, 1
+#define SELV_SOUND_(b) SOUND_
+#define SELV_STATE_OF_(record) SELV_IF_(SELV_IS_LIST_(SELV_THIRD_(SELV_CUT_##record, , )()), SOUND_, STAR_)
+#define SELV_CUT_selv_f32 ~, selv_f32,
+#define SELV_CUT_selv_f64 ~, selv_f64,
+#define SELV_CUT_selv_i32 ~, selv_i32,
+#define SELV_CUT_selv_i64 ~, selv_i64,
+#define SELV_THIRD_(...) SELV_THIRD_NOW_(__VA_ARGS__, ~)
+#define SELV_THIRD_NOW_(first, second, third, ...) third
+
 /* Each mistake adds a comma and its name. */
-#define SELV_MISTAKE_IN_(unused, name, x) SELV_PASTE_(SELV_MISTAKE_IN_, SELV_FORM_(x))
-#define SELV_MISTAKE_IN_TUPLE_
-#define SELV_MISTAKE_IN_TWO_ , NO_COMMA_
-#define SELV_MISTAKE_IN_NOTHING_ , EMPTY_
-#define SELV_MISTAKE_IN_PLAIN_ , NO_MACRO_
+#define SELV_MISTAKE_IN_(unused, name, x) SELV_PASTE_(SELV_MISTAKE_IN_, SELV_FORM_(x))(x)
+#define SELV_MISTAKE_IN_TUPLE_(x) SELV_PASTE_(SELV_MISTAKE_IF_, SELV_STATE_ x)
+#define SELV_MISTAKE_IF_SOUND_
+#define SELV_MISTAKE_IF_SWAPPED_ , SWAPPED_
+#define SELV_MISTAKE_IF_STAR_ , STAR_
+#define SELV_MISTAKE_IN_TWO_(x) , NO_COMMA_
+#define SELV_MISTAKE_IN_NOTHING_(x) , EMPTY_
+#define SELV_MISTAKE_IN_PLAIN_(x) , NO_MACRO_
 #define SELV_MISTAKE_IN_INDICES_(count, indices) \
     SELV_IF_(SELV_IS_LIST_(indices), SELV_MISTAKE_IN_COUNT_, SELV_MISTAKE_IN_BARE_)(count, indices)
 #define SELV_MISTAKE_IN_BARE_(count, indices) , BARE_INDICES_
@@ -70,7 +95,11 @@
 
 /* The part of each parameter that can be made out. */
 #define SELV_RECOVER_(part, name, x) SELV_PASTE_(SELV_RECOVER_, SELV_FORM_(x))(part, name, x)
-#define SELV_RECOVER_TUPLE_(part, name, x) SELV_OPEN_PART_(part, name, x)
+#define SELV_RECOVER_TUPLE_(part, name, x) SELV_OPEN_PART_(part, name, SELV_PASTE_(SELV_MEND_, SELV_STATE_ x) x)
+#define SELV_MEND_SOUND_(...) (__VA_ARGS__)
+#define SELV_MEND_STAR_(kind, access, a, b, type, name) (kind, access, a, SELV_SECOND_(SELV_CUT_##b), type, name)
+#define SELV_MEND_SWAPPED_(kind, access, a, b, type, name) \
+    SELV_IF_(SELV_IS_ARRAY_(kind), (kind, access, a, SELV_RECORD_OF_(name), type, b), (kind, access, a, b, name, type))
 #define SELV_RECOVER_TWO_(part, name, x) SELV_RECOVER_BOTH_(part, name, SELV_SPLIT_ x)
 #define SELV_SPLIT_(...) (__VA_ARGS__),
 #define SELV_RECOVER_BOTH_(...) SELV_RECOVER_PAIR_(__VA_ARGS__)
@@ -97,6 +126,12 @@
     SELV_RECOVERED_(name, (SELV_##style##axes##_ indices), SELV_RECOVER_, __VA_ARGS__)
 #define SELV_KERNEL_WITH_NO_MACRO_(style, axes, name, indices, threads, tile, ...)                               \
     SELV_COMPLAIN_(name, write each parameter with a macro such as SELV_ARG for a value or SELV_IN for an array) \
+    SELV_RECOVERED_(name, (SELV_##style##axes##_ indices), SELV_RECOVER_, __VA_ARGS__)
+#define SELV_KERNEL_WITH_SWAPPED_(style, axes, name, indices, threads, tile, ...) \
+    SELV_COMPLAIN_(name, the type of a parameter has to come first)               \
+    SELV_RECOVERED_(name, (SELV_##style##axes##_ indices), SELV_RECOVER_, __VA_ARGS__)
+#define SELV_KERNEL_WITH_STAR_(style, axes, name, indices, threads, tile, ...)      \
+    SELV_COMPLAIN_(name, give the type of the elements of an array without a star) \
     SELV_RECOVERED_(name, (SELV_##style##axes##_ indices), SELV_RECOVER_, __VA_ARGS__)
 #define SELV_KERNEL_WITH_BARE_INDICES_(style, axes, name, indices, threads, tile, ...)   \
     SELV_COMPLAIN_(name, put parentheses around each index list such as (i, j) or (team)) \

@@ -6,6 +6,10 @@
 #include <selvage/scatter.h>
 #include <selvage/view.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 /* The first three reductions have the values of their selv_op. */
 enum {
     SELV_ACCESS_VALUE_,
@@ -97,8 +101,12 @@ template <class T> struct selv_is_pointer_ { static constexpr int value = 0; };
 template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1; };
 #define SELV_PARTIAL_(access, T) decltype(selv_partial_<T, access == SELV_ACCESS_SUM_>::type())
 #define SELV_IS_POINTER_(type) selv_is_pointer_<type>::value
+template <class T> struct selv_unqualified_ { typedef T type; };
+template <class T> struct selv_unqualified_<const T> { typedef T type; };
+#define SELV_UNQUALIFIED_(T) selv_unqualified_<T>::type
 #define SELV_SET_(member)
 #else
+#define SELV_UNQUALIFIED_(T) __typeof__((void)0, *(T *)0)
 #define SELV_PARTIAL_(access, T)                                                                           \
     __typeof__(__builtin_choose_expr(access == SELV_ACCESS_SUM_ && __builtin_types_compatible_p(T, float), \
                                      0.0, (T)0))
@@ -149,7 +157,8 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_SCATTER_TOTAL_ SELV_NOTHING_
 #define SELV_SCATTER_LOAD_(kernel, access, qualifier, record, type, name) \
     SELV_CONSTANTS_(kernel, name, name)                                   \
-    const kernel##_view_of_##name##_ name = {SELV_SET_(target_){SELV_KNOWN_VIEW_(name, name), SELV_CURSOR_}};
+    const kernel##_view_of_##name##_ name = {                             \
+        SELV_SET_(needs_SELV_SCATTER_){SELV_KNOWN_VIEW_(name, name), SELV_CURSOR_}};
 #define SELV_SCATTER_TAKE_ SELV_ARRAY_TAKE_
 #define SELV_SCATTER_SHORTEN_ SELV_ARRAY_SHORTEN_
 #define SELV_SCATTER_TILING_ SELV_ARRAY_TILING_
@@ -181,10 +190,10 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_VALUE_ROW_(kernel, access, a, b, type, name) \
     sizeof(type), NULL, SELV_IS_POINTER_(type), SELV_NO_TYPES_, 0
 #define SELV_VALUE_STORE_(kernel, access, a, b, type, name) selv_arguments_.name = name;
-#define SELV_VALUE_MEMBER_(kernel, access, a, b, type, name) type name;
+#define SELV_VALUE_MEMBER_(kernel, access, a, b, type, name) SELV_UNQUALIFIED_(type) name;
 #define SELV_VALUE_TOTAL_ SELV_NOTHING_
 #define SELV_VALUE_LOAD_(kernel, access, a, b, type, name) \
-    type name = selv_arguments_->name;                     \
+    SELV_UNQUALIFIED_(type) name = selv_arguments_->name;  \
     SELV_FIX_(kernel, name, &name)
 #define SELV_VALUE_TAKE_(kernel, access, a, b, type, name) , SELV_UNUSED_ type name
 #define SELV_VALUE_SHORTEN_ SELV_NOTHING_
@@ -209,7 +218,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_NUMBER_LOAD_(kernel, access, combine, start, type, name) \
     type name##_term_ = 0;                                            \
     type *const name = SELV_WIDENED_(type, name) ? &name##_term_ : (type *)(void *)&selv_totals_->name;
-#define SELV_NUMBER_TAKE_(kernel, access, combine, start, type, name) , SELV_UNUSED_ type *name
+#define SELV_NUMBER_TAKE_(kernel, access, combine, start, type, name) , SELV_UNUSED_ type *const name
 #define SELV_NUMBER_SHORTEN_ SELV_NOTHING_
 #define SELV_NUMBER_TILING_ SELV_NOTHING_
 #define SELV_NUMBER_ENTER_BOX_ SELV_NOTHING_
@@ -263,7 +272,7 @@ template <class T> struct selv_is_pointer_<T *> { static constexpr int value = 1
 #define SELV_SCRATCH_LOAD_(kernel, access, a, number, type, name)                                      \
     SELV_STATIC_ASSERT_(kernel##_has_teams_, "only a team kernel can have the scratch memory " #name); \
     type *const name = (type *)(void *)(selv_team_->scratch_ + selv_arguments_->name.offset);
-#define SELV_SCRATCH_TAKE_ SELV_NUMBER_TAKE_
+#define SELV_SCRATCH_TAKE_(kernel, access, a, number, type, name) , SELV_UNUSED_ type *name
 #define SELV_SCRATCH_SHORTEN_ SELV_NOTHING_
 #define SELV_SCRATCH_TILING_ SELV_NOTHING_
 #define SELV_SCRATCH_ENTER_BOX_ SELV_NOTHING_

@@ -5,8 +5,15 @@
 #include <selvage/detail/address.h>
 #include <selvage/detail/each.h>
 
+#ifndef SELV_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
 /* A plain number stands for its ready-made record. The last two are int32_t and int64_t at run time. */
-#define SELV_RECORD_OF_(type) SELV_SECOND_(SELV_PLAIN_##type, type)
+#define SELV_RECORD_OF_(type) SELV_RECORD_OF_NOW_(SELV_SECOND_(SELV_DROP_##type, type))
+#define SELV_RECORD_OF_NOW_(type) SELV_RECORD_OF_BARE_(type)
+#define SELV_DROP_const ~,
+#define SELV_RECORD_OF_BARE_(type) SELV_SECOND_(SELV_PLAIN_##type, type)
 #define SELV_PLAIN_float ~, selv_f32
 #define SELV_PLAIN_double ~, selv_f64
 #define SELV_PLAIN_int ~, selv_i32
@@ -79,7 +86,7 @@
     SELV_VIEW_PAIR_(type, type##_jagged_view_, type##_const_jagged_view_, selv_rows_view rows;) \
     typedef SELV_VIEW_TYPE_(const type##_view_, 0, ) type##_nested_view_;                       \
     typedef union {                                                                             \
-        type##_view_ target_;                                                                   \
+        type##_view_ needs_SELV_SCATTER_;                                                       \
         selv_view view;                                                                         \
     } type##_scatter_view_;                                                                     \
     SELV_MARK_RECORD_(type)
@@ -89,7 +96,7 @@
 #define SELV_NEEDS_RECORD_(record) \
     "a kernel takes an array of " #record ", so SELV_RECORD(" #record ", ...) has to come before it"
 #define SELV_ANY_VIEW_(record) \
-    SELV_VIEW_TYPE_(record, 0, selv_rows_view rows; SELV_VIEW_TYPE_(record, 0, ) target_;)
+    SELV_VIEW_TYPE_(record, 0, selv_rows_view rows; SELV_VIEW_TYPE_(record, 0, ) needs_SELV_SCATTER_;)
 #ifdef __cplusplus
 template <class Views, class Record, class = char> struct selv_views_or_any_ {
     typedef long described_;
@@ -100,7 +107,7 @@ template <class Views, class Record, class = char> struct selv_views_or_any_ {
         SELV_VIEW_MEMBERS_(Record, 0, selv_rows_view rows;)
     };
     struct scatter_view_ {
-        view_ target_;
+        view_ needs_SELV_SCATTER_;
     };
     typedef view_ const_view_, nested_view_;
     typedef jagged_view_ const_jagged_view_;

@@ -73,8 +73,8 @@
  *
  * @code
  * SELV_INLINE uint32_t either(uint32_t a, uint32_t b) { return a | b; }
- * SELV_KERNEL_1D(flags_seen, (i), SELV_IN(cell, cells), SELV_REDUCE(uint32_t, seen, either, 0)) {
- *     *seen = either(*seen, (uint32_t)SELV_AT1(cells, i, flag));
+ * SELV_KERNEL_1D(flags_seen, (i), SELV_IN(int32_t, flags), SELV_REDUCE(uint32_t, seen, either, 0)) {
+ *     *seen = either(*seen, (uint32_t)SELV_AT(flags, i));
  * }
  * @endcode
  *

@@ -54,8 +54,10 @@ SELV_TEAM_KERNEL_2D(tiled_stencil, (team), (TILE_I, TILE_J), TEAM_THREADS, SELV_
                     SELV_OUT(double, v)) {
     SELV_SHARED double near[TILE_J + 2][TILE_I + 2];
     SELV_TEAM_FOR_2D(team, (i, j), 1) near[j - team.lo[1] + 1][i - team.lo[0] + 1] = SELV_AT(u, i, j);
-    SELV_TEAM_FOR_2D(team, (i, j), 0)
-    SELV_AT(v, i, j) = NINE_POINTS(near, i - team.lo[0] + 1, j - team.lo[1] + 1);
+    SELV_TEAM_FOR_2D(team, (i, j), 0) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the first loop fills it */
+        SELV_AT(v, i, j) = NINE_POINTS(near, i - team.lo[0] + 1, j - team.lo[1] + 1);
+    }
 }
 
 SELV_KERNEL_3D(plain_sum, (i, j, k), SELV_IN(double, u), SELV_SUM(double, sum)) {

@@ -181,7 +181,8 @@ static void the_cache_spares_a_second_start(void) {
     expect(compilations_with_cache("new/a b", 2) == 0);
     for (int how = 0; how < 4; how++) {
         if (!rank) damage(path, how);
-        expect(compilations_with_cache("new/a b", 2) >= 1 && compilations_with_cache("new/a b", 2) == 0);
+        expect(compilations_with_cache("new/a b", 2) >= 1);
+        expect(compilations_with_cache("new/a b", 2) == 0);
     }
     expect(compilations_with_cache("new/a b", 1) >= 1 && find_cached(path) == 2);
     for (int round = 0; round < 2; round++)

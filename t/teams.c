@@ -50,7 +50,7 @@ static void check_corners(const selv_array *box, const selv_shape *shape) {
 
 static void tiles_cover_each_cell_once(void) {
     for (int variant = 0; variant < 8; variant++) {
-        const int64_t most = variant / 4 * 20;
+        const int64_t most = (int64_t)(variant / 4) * 20;
         selv_grid *grid = NULL;
         selv_plan *plan = NULL;
         must(selv_grid_create(ctx, &SELV_GRID(.extent = {NI, NJ, NK}, .max_box = {most, most, most}), &grid));
@@ -190,7 +190,7 @@ static void expect_poured(const selv_array *tanks, const selv_array *counts) {
 /* The targets take private copies, and where they are strided or many boxes, atomics. */
 static void scatters_add_to_what_is_there(void) {
     for (int variant = 0; variant < 6; variant++) {
-        const int64_t most = variant / 3 * 20;
+        const int64_t most = (int64_t)(variant / 3) * 20;
         selv_grid *grid = NULL;
         selv_array *tanks = NULL, *memory = NULL, *counts = NULL;
         int64_t cells = 0, all = 0;

@@ -10,7 +10,8 @@
 #include <strings.h>
 
 const char *selvi_setting_span(const char *name, size_t *length) {
-    const char *start = getenv(name) ? getenv(name) : "";
+    const char *start = getenv(name);
+    if (!start) start = "";
     while (isspace((unsigned char)*start)) start++;
     *length = strlen(start);
     while (*length && isspace((unsigned char)start[*length - 1])) --*length;

@@ -132,7 +132,7 @@ selv_status selvi_array_copy_for_caller(const selv_array *array, selv_member mem
 static selv_status copy_checked(const selv_array *array, selv_member member, const selv_box *given,
                                 const void *values, bool in, selv_stream *stream) {
     selv_status status = selvi_array_check(array, stream, "array");
-    if (status) return status;
+    if (status || !array) return status;
     selv_box box = array->owned;
     status = selvi_element_dense_member(&array->element, &member);
     if (!status) status = selvi_array_read_box(array, given, &box);
@@ -146,12 +146,16 @@ static selv_status copy_checked(const selv_array *array, selv_member member, con
 /* Moves `*values` past what it has written. */
 static selv_status export_inner(const selv_array *array, selv_member member, char **values,
                                 selv_stream *stream) {
-    selv_status status = array->inner ? SELV_OK : copy_checked(array, member, NULL, *values, false, stream);
-    if (!status && !array->inner && *values)
+    selv_status status = SELV_OK;
+    if (array->inner) {
+        for (size_t i = 0; !status && i < array->inner_count; i++)
+            status = export_inner(array->inner[i], member, values, stream);
+        return status;
+    }
+    status = copy_checked(array, member, NULL, *values, false, stream);
+    if (!status && *values)
         *values += (size_t)selvi_box_volume(&array->owned) *
                    selvi_element_scalars(&array->element, member).member.size;
-    for (size_t i = 0; !status && i < array->inner_count; i++)
-        status = export_inner(array->inner[i], member, values, stream);
     return status;
 }
 

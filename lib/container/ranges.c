@@ -44,7 +44,8 @@ selv_range selv_array_boundary(const selv_array *array, int axis, int direction)
 }
 
 static int64_t count_elements(const selv_array *array) {
-    int64_t elements = array->inner ? 0 : selvi_box_volume(&array->owned);
+    if (!array->inner) return selvi_box_volume(&array->owned);
+    int64_t elements = 0;
     for (size_t i = 0; i < array->inner_count; i++) elements += count_elements(array->inner[i]);
     return elements;
 }

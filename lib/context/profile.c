@@ -60,8 +60,10 @@ static bool read_interval(selvi_profile *profile, const selvi_device *device, co
     int over = it->marks == 2;
     if (over && device->can.timer &&
         (device->ops->event_test(device->state, it->events[1], &over) ||
-         (over && device->can.timer->between(device->state, it->events[0], it->events[1], &seconds))))
-        return profile->incomplete = true;
+         (over && device->can.timer->between(device->state, it->events[0], it->events[1], &seconds)))) {
+        profile->incomplete = true;
+        return true;
+    }
     if (over) profile->rows.at[it->row].sum += device->can.timer ? seconds : it->times[1] - it->times[0];
     return over;
 }

@@ -44,7 +44,7 @@ void selvi_profile_destroy(selvi_profile *profile, selvi_device *device);
 /* Time the work that is queued or recorded on the stream between these two. The first may give NULL, which
  * the second accepts. `status` is that of the work. */
 struct selvi_interval *selvi_profile_begin(selv_stream *stream, const selvi_profile_key *key, int64_t calls);
-void selvi_profile_end(selv_stream *stream, struct selvi_interval *interval, selv_status status);
+void selvi_profile_end(selv_stream *stream, struct selvi_interval *it, selv_status status);
 
 /* Notes the peak of an allocator, before it is destroyed. */
 void selvi_profile_add_pool(selv_allocator *allocator);

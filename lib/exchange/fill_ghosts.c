@@ -90,6 +90,7 @@ static selv_status create(selv_array *array, const selv_stream *stream) {
     if (status) return status;
     status = check_call(array, stream);
     status = selvi_agree(world, status ? status : SELVI_NEW(made, 1), &facts);
+    if (!status) status = SELVI_GIVEN(array);
     if (!status) status = destroy_unused(world);
     if (!status) status = create_exchange(array, &made->exchange);
     if (status) {

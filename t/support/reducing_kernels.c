@@ -91,6 +91,7 @@ SELV_TEAM_KERNEL_3D(tiled_corners, (team), (12, 5, 3), 96, SELV_IN(cell, in), SE
     near[k - team.lo[2] + 1][j - team.lo[1] + 1][i - team.lo[0] + 1] = (double)SELV_AT3(in, i, j, k, id);
     SELV_TEAM_FOR_3D(team, (i, j, k), 0) {
         const int64_t x = i - team.lo[0], y = j - team.lo[1], z = k - team.lo[2];
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the first loop fills it */
         SELV_AT3(out, i, j, k, rho) += near[z][y][x] + near[z + 2][y + 2][x + 2];
     }
 }

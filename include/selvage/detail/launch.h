@@ -124,8 +124,8 @@ SELV_API selv_status selv_compile_(const selv_call_ *call);
                                   SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_,       \
                                   SELV_UNUSED_ int64_t selv_i_, SELV_UNUSED_ int64_t selv_j_,               \
                                   SELV_UNUSED_ int64_t selv_k_, SELV_UNUSED_ const selv_team *selv_team_) { \
-        if (axes < 2) selv_j_ = 0;                                                                          \
-        if (axes < 3) selv_k_ = 0;                                                                          \
+        selv_j_ = axes < 2 ? 0 : selv_j_;                                                                   \
+        selv_k_ = axes < 3 ? 0 : selv_k_;                                                                   \
         SELV_PARTS_(LOAD_, name, __VA_ARGS__)                                                               \
         name##_body_(SELV_##style##PLACE_ SELV_EACH_(SELV_PASS_, name, __VA_ARGS__));                       \
         SELV_PARTS_(REDUCE_, SELV_ADD_TERM_, __VA_ARGS__)                                                   \

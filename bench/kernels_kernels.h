@@ -57,7 +57,7 @@ typedef struct raw_call {
     material m;
 } raw_call;
 SELV_EXTERN_C_ void raw_on_cpu(const raw_call *call);
-SELV_EXTERN_C_ void raw_on_gpu(const raw_call *call, void *stream);
+SELV_EXTERN_C_ void raw_on_gpu(const raw_call *call, void *native);
 
 SELV_INLINE int64_t raw_index(selv_layout layout, int64_t width, int64_t i, int64_t member) {
     return layout == SELV_AOS   ? 4 * i + member

@@ -26,10 +26,8 @@ static selvi_layout_rule *rule_for(const selvi_layouts *layouts, const char *nam
 static selv_status add_rule(selvi_layouts *layouts, char *entry) {
     char *const colon = strchr(entry, ':');
     if (colon) *colon = 0;
-    const char *const word = trimmed(colon ? colon + 1 : entry), *const name =
-                                                                     colon && strcmp(trimmed(entry), "*") != 0
-                                                                         ? trimmed(entry)
-                                                                         : "";
+    const char *const word = trimmed(colon ? colon + 1 : entry);
+    const char *const name = colon && strcmp(trimmed(entry), "*") != 0 ? trimmed(entry) : "";
     selv_layout layout = SELV_LAYOUT_AUTO;
     while (layout && (layout == SELV_STRIDED || strcasecmp(word, selvi_layout_name(layout)) != 0)) layout--;
     if (!layout)

@@ -114,22 +114,22 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
     selv_to_->name = combine(selv_to_->name, selv_from_->name);
 
 /* clang-format off */
-#define SELV_HOST_(style, name, ...)                                                                          \
-    static void name##_combine_(void *selv_totals_, const void *selv_more_) {                                 \
-        SELV_UNUSED_ name##_totals_ *const selv_to_ = (name##_totals_ *)selv_totals_;                         \
-        SELV_UNUSED_ const name##_totals_ *const selv_from_ = (const name##_totals_ *)selv_more_;             \
-        SELV_PARTS_(REDUCE_, SELV_COMBINE_, __VA_ARGS__)                                                      \
-    }                                                                                                         \
-    SELV_INSTANCE_(name, general_, , (SELV_##style##ROWS_(name, 0)), __VA_ARGS__)                             \
-    SELV_INSTANCE_(name, checking_, , (SELV_##style##ROWS_(name, SELV_CHECK_)), __VA_ARGS__)                  \
-    SELV_INSTANCE_(name, aos_, SELV_##style##TUNING_,                                           \
-                   (SELV_##style##ROWS_(name, SELV_AOS)), __VA_ARGS__)                                        \
-    SELV_INSTANCE_(name, soa_, SELV_VECTORS_ SELV_##style##TUNING_,                                           \
-                   (SELV_##style##ROWS_(name, SELV_SOA)), __VA_ARGS__)                                        \
-    SELV_INSTANCE_(name, aosoa_, SELV_VECTORS_ SELV_##style##TUNING_,                                         \
-                   (SELV_##style##TILES_(name, SELV_AOSOA, __VA_ARGS__)), __VA_ARGS__)                        \
-    SELV_INSTANCE_(name, mixed_, SELV_VECTORS_ SELV_##style##TUNING_,                                         \
-                   (if (selv_tiled_ & SELV_HAS_TILES_) { SELV_##style##TILES_(name, SELV_MIXED_, __VA_ARGS__) }                \
+#define SELV_HOST_(style, name, ...)                                                                            \
+    static void name##_combine_(void *selv_totals_, const void *selv_more_) {                                   \
+        SELV_UNUSED_ name##_totals_ *const selv_to_ = (name##_totals_ *)selv_totals_;                           \
+        SELV_UNUSED_ const name##_totals_ *const selv_from_ = (const name##_totals_ *)selv_more_;               \
+        SELV_PARTS_(REDUCE_, SELV_COMBINE_, __VA_ARGS__)                                                        \
+    }                                                                                                           \
+    SELV_INSTANCE_(name, general_, , (SELV_##style##ROWS_(name, 0)), __VA_ARGS__)                               \
+    SELV_INSTANCE_(name, checking_, , (SELV_##style##ROWS_(name, SELV_CHECK_)), __VA_ARGS__)                    \
+    SELV_INSTANCE_(name, aos_, SELV_##style##TUNING_,                                                           \
+                   (SELV_##style##ROWS_(name, (int)SELV_AOS)), __VA_ARGS__)                                     \
+    SELV_INSTANCE_(name, soa_, SELV_VECTORS_ SELV_##style##TUNING_,                                             \
+                   (SELV_##style##ROWS_(name, (int)SELV_SOA)), __VA_ARGS__)                                     \
+    SELV_INSTANCE_(name, aosoa_, SELV_VECTORS_ SELV_##style##TUNING_,                                           \
+                   (SELV_##style##TILES_(name, (int)SELV_AOSOA, __VA_ARGS__)), __VA_ARGS__)                     \
+    SELV_INSTANCE_(name, mixed_, SELV_VECTORS_ SELV_##style##TUNING_,                                           \
+                   (if (selv_tiled_ & SELV_HAS_TILES_) { SELV_##style##TILES_(name, SELV_MIXED_, __VA_ARGS__) } \
                     else { SELV_##style##ROWS_(name, SELV_MIXED_ | SELV_UNTILED_) }), __VA_ARGS__)
 /* clang-format on */
 #define SELV_HOST_TABLE_(name) \

@@ -9,12 +9,16 @@
 #include <string.h>
 #include <strings.h>
 
+const char *selvi_trim(const char *text, size_t *length) {
+    while (isspace((unsigned char)*text)) text++;
+    *length = strlen(text);
+    while (*length && isspace((unsigned char)text[*length - 1])) --*length;
+    return text;
+}
+
 const char *selvi_setting_span(const char *name, size_t *length) {
-    const char *start = getenv(name);
-    if (!start) start = "";
-    while (isspace((unsigned char)*start)) start++;
-    *length = strlen(start);
-    while (*length && isspace((unsigned char)start[*length - 1])) --*length;
+    const char *const given = getenv(name);
+    const char *const start = selvi_trim(given ? given : "", length);
     if (*length == strlen("auto") && strncasecmp(start, "auto", *length) == 0) *length = 0;
     return start;
 }

@@ -15,6 +15,9 @@ selvi_setting selvi_setting_text(const char *name);
 /* The same at any length, within the environment. */
 const char *selvi_setting_span(const char *name, size_t *length);
 
+/* The part of a text between the white space at its ends. */
+const char *selvi_trim(const char *text, size_t *length);
+
 /* One of `count` words. */
 selv_status selvi_setting_word(const char *name, const char *const *words, size_t count, int *index);
 

@@ -12,6 +12,7 @@ typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) chunk_loop {
     selvi_part_runner part;
     const selv_chunk_ *chunks;
 } chunk_loop;
+_Static_assert(sizeof(chunk_loop) == SELVI_ARGUMENT_ALIGNMENT, "selvi_launch_wrap() takes so many bytes");
 
 selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *range) {
     const selv_box none = {{0}, {0}};
@@ -53,7 +54,6 @@ static void run_chunks(const void *arguments, const selv_box *range) {
     const chunk_loop *const loop = arguments;
     _Alignas(SELVI_ARGUMENT_ALIGNMENT) char own[loop->part.kernel->arguments_size];
     memcpy(own, loop + 1, sizeof own);
-
     for (int64_t n = range->lo[0]; n < range->hi[0]; n++) {
         const selv_chunk_ *const chunk = &loop->chunks[n];
         selv_box cells = {{0}, {0}};

@@ -83,6 +83,7 @@ static selv_box tile_of(const selv_box *box, const selv_kernel_ *kernel, int64_t
 typedef struct __attribute__((aligned(SELVI_ARGUMENT_ALIGNMENT))) tile_loop {
     selvi_part_runner part;
 } tile_loop;
+_Static_assert(sizeof(tile_loop) == SELVI_ARGUMENT_ALIGNMENT, "selvi_launch_wrap() takes so many bytes");
 
 static selv_box *boxes_of(const tile_loop *loop) {
     return (selv_box *)(void *)((char *)(loop + 1) + loop->part.kernel->arguments_size);

@@ -113,8 +113,8 @@ static void *result_of(const char *arguments, const selv_parameter_ *one) {
 static void fold_chunks(const void *arguments, SELV_UNUSED_ const selv_box *once) {
     const host_fold *const job = arguments;
     const selv_kernel_ *const kernel = job->kernel;
-    const char *const given = (const char *)(job + 1), *const partials =
-                                                           ((const selv_head_ *)(job + 1))->partials;
+    const char *const given = (const char *)(job + 1);
+    const char *const partials = ((const selv_head_ *)(job + 1))->partials;
     _Alignas(ALIGNMENT) char totals[kernel->totals_size], all[kernel->totals_size];
     memcpy(totals, given + kernel->totals_offset, sizeof totals);
     memcpy(all, totals, sizeof all);

@@ -1,6 +1,7 @@
 #include "context/layouts.h"
 
-#include <ctype.h>
+#include "base/settings.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -10,9 +11,9 @@ const char *selvi_layout_name(selv_layout layout) {
 }
 
 static char *trimmed(char *text) {
-    while (isspace((unsigned char)*text)) text++;
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = 0;
+    size_t length = 0;
+    text += selvi_trim(text, &length) - text;
+    text[length] = 0;
     return text;
 }
 

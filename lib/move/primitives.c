@@ -2,7 +2,6 @@
  * Reduce, scan and sort. The defaults cut the data into chunks whose number depends on its size alone, so
  * their results do not depend on the number of threads.
  */
-
 #include "move/runner.h"
 #include "steps.h"
 

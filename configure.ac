@@ -34,6 +34,7 @@ SELV_HDF5
 SELV_GPU
 SELV_PETSC
 SELV_PNG
+SELV_OFFLOAD
 
 AC_DEFINE_UNQUOTED([SELVI_BUILD_SUMMARY],
   ["back ends: $selv_backends\\nGPU code for: ${selv_archs:-none}\\nOpenMP: ${selv_openmp_summary%%:*}\\nhwloc: ${selv_hwloc_summary%%:*}\\nHDF5: ${selv_hdf5_summary%%:*}\\n"],

@@ -1,41 +1,5 @@
 ! Error messages, GPU placement, contexts, streams and allocators. Every procedure is local unless it says otherwise.
 
-    ! Convert a null-terminated C string to a Fortran string.
-    pure function text_of(letters) result(text)
-        character(kind=c_char), intent(in) :: letters(:)
-        character(:), allocatable :: text
-        integer :: n
-        text = ''
-        do n = 1, size(letters)
-            if (letters(n) == c_null_char) exit
-            text = text // letters(n)
-        end do
-    end function
-
-    ! Convert a Fortran string to a C string without trailing blanks. An absent string becomes an empty one.
-    pure function c_text(text)
-        character(*), intent(in), optional :: text
-        character(:, kind=c_char), allocatable :: c_text
-        c_text = c_null_char
-        if (present(text)) c_text = trim(text) // c_null_char
-    end function
-
-    ! An absent option becomes 0, which selects its default in C.
-    pure integer(c_int) function or_zero(number)
-        integer, intent(in), optional :: number
-        or_zero = 0
-        if (present(number)) or_zero = number
-    end function
-
-    ! Nullify a handle that a call has destroyed, and pass on that call's status. SELV_ERR_STATE means that the object
-    ! still exists.
-    integer function forget(handle, status)
-        type(c_ptr), intent(inout) :: handle
-        integer(c_int), intent(in) :: status
-        if (status /= SELV_ERR_STATE) handle = c_null_ptr
-        forget = status
-    end function
-
     ! Describe the calling thread's last failure: the call, the argument and the cause.
     function selv_error_message() result(text)
         character(:), allocatable :: text
@@ -43,6 +7,12 @@
         call c_f_pointer(c_error_message(), letters, [c_strlen(c_error_message())])
         text = text_of(letters)
     end function
+
+    ! If `status` is a failure, print selv_error_message() and end the program on all ranks.
+    subroutine selv_try(status)
+        integer, intent(in) :: status
+        if (status /= SELV_OK) call c_abort(c_null_ptr, 0)
+    end subroutine
 
     subroutine unpack_placement(raw, placement)
         type(raw_placement), intent(in) :: raw
@@ -121,6 +91,13 @@
     type(selv_stream) function selv_context_stream(context) result(stream)
         type(selv_context), intent(in) :: context
         stream%handle = c_context_stream(context%handle)
+    end function
+
+    ! Create another stream. The caller destroys it with selv_stream_destroy.
+    integer function selv_stream_create(context, stream) result(status)
+        type(selv_context), intent(in) :: context
+        type(selv_stream), intent(inout) :: stream
+        status = c_stream_create(context%handle, stream%handle)
     end function
 
     ! Wrap the program's own cudaStream_t or hipStream_t, so that Selvage's work can be queued on it. The caller
@@ -215,7 +192,7 @@
         status = forget(context%handle, c_context_destroy(context%handle))
     end function
 
-    ! Wait for the work of a stream from selv_stream_wrap, and then destroy the wrapper.
+    ! Wait for a stream's work, and then destroy the stream.
     integer function selv_stream_destroy(stream) result(status)
         type(selv_stream), intent(inout) :: stream
         status = forget(stream%handle, c_stream_destroy(stream%handle))

@@ -1,6 +1,14 @@
 ! Halo plans and exchanges. A plan says which ghost cells are filled, and an exchange binds a plan to arrays. Only one
 ! thread at a time may use an exchange.
 
+    ! Fill all the ghost cells of a grid's array that mirror a cell of the grid, in stream order. The library makes a plan
+    ! and an exchange at the first call, and keeps them. Collective.
+    integer function selv_array_fill_ghosts(array, stream) result(status)
+        type(selv_array), intent(in) :: array
+        type(selv_stream), intent(in) :: stream
+        status = c_array_fill_ghosts(array%handle, stream%handle)
+    end function
+
     ! Create a plan that fills `width(a)` ghost layers at both ends of each axis a. It fills faces, edges and corners,
     ! unless `faces_only` is true. Collective. The caller destroys it with selv_plan_destroy.
     integer function selv_plan_create_halo(grid, width, plan, faces_only) result(status)
@@ -8,10 +16,7 @@
         integer, intent(in) :: width(:)
         type(selv_plan), intent(inout) :: plan
         logical, intent(in), optional :: faces_only
-        integer(c_int) :: faces
-        faces = 0
-        if (present(faces_only)) faces = merge(1, 0, faces_only)
-        status = c_plan(grid%handle, size(width), per_axis(size(width), width), faces, plan%handle)
+        status = c_plan(grid%handle, size(width), per_axis(size(width), width), is_on(faces_only), plan%handle)
     end function
 
     ! Create an exchange of `arrays`, which it retains. Collective. The caller destroys it with selv_exchange_destroy.

@@ -101,3 +101,21 @@
         status = c_vtk_write(c_text(path), arrays, size(arrays, kind=c_size_t), corner, cell, &
             merge(1, 0, present(number)), or_zero(number), stream%handle)
     end function
+
+    ! Write a swarm's particles. Its second and later arrays need distinct names.
+    integer function selv_file_write_swarm(file, name, swarm, stream) result(status)
+        type(selv_file), intent(in) :: file
+        character(*), intent(in) :: name
+        type(selv_swarm), intent(in) :: swarm
+        type(selv_stream), intent(in) :: stream
+        status = c_file_write_swarm(file%handle, c_text(name), swarm%handle, c_null_ptr, stream%handle)
+    end function
+
+    ! Replace a swarm's particles with those of the file. Each goes to the rank that owns its position.
+    integer function selv_file_read_swarm(file, name, swarm, stream) result(status)
+        type(selv_file), intent(in) :: file
+        character(*), intent(in) :: name
+        type(selv_swarm), intent(in) :: swarm
+        type(selv_stream), intent(in) :: stream
+        status = c_file_read_swarm(file%handle, c_text(name), swarm%handle, c_null_ptr, stream%handle)
+    end function

@@ -1,23 +1,78 @@
 ! The specific procedures of the generic interfaces, for one type. selvage.F90 includes this file once for each type,
 ! with the names in capitals defined as macros. They are local unless they say otherwise.
 
+    ! The address of an array, or null if it is empty or not contiguous.
+    type(c_ptr) function ADDRESS(values) result(start)
+        SCALAR, target, intent(in) :: values(..)
+        start = c_null_ptr
+        if (is_contiguous(values) .and. size(values, kind=c_int64_t) > 0) start = c_loc(values)
+    end function
+
     ! selv_array_adopt: create an array over this rank's cells of a grid that uses `memory` in place, without copying
     ! it. The caller releases it with selv_array_release.
     !
     ! `memory` must be contiguous, have the TARGET attribute, and outlive the array. It has a dimension for each axis,
-    ! which includes `ghost(a)` ghost layers at each end. It may have one more dimension for the components of a cell.
-    ! That is the last one, or the first if `layout` is SELV_AOS.
-    integer function ADOPT(grid, memory, ghost, array, layout, name) result(status)
+    ! which includes `ghost(a)` ghost layers at each end, and one more point if the axis is `staggered`. It may have one
+    ! more dimension for the components of a cell. That is the last one, or the first if `layout` is SELV_AOS.
+    !
+    ! If directives have mapped `memory`, `space` says which copy is meant: SELV_SPACE_DEVICE or SELV_SPACE_HOST.
+    integer function ADOPT(grid, memory, ghost, array, layout, name, staggered, space) result(status)
         type(selv_grid), intent(in) :: grid
         SCALAR, target, intent(inout) :: memory(..)
         integer, intent(in) :: ghost(:)
         type(selv_array), intent(inout) :: array
-        integer, intent(in), optional :: layout
+        integer, intent(in), optional :: layout, space
         character(*), intent(in), optional :: name
-        type(c_ptr) :: start
-        start = c_null_ptr
-        if (is_contiguous(memory) .and. size(memory, kind=c_int64_t) > 0) start = c_loc(memory)
-        status = adopt(grid, CODE, start, shape(memory, c_int64_t), ghost, array, layout, name)
+        logical, intent(in), optional :: staggered(:)
+        status = adopt(c_null_ptr, grid%handle, ADDRESS(memory), shape(memory, c_int64_t), &
+            array_options(CODE, size(ghost), ghost, staggered, layout, space), array, name)
+    end function
+
+    ! selv_array_adopt with a context in place of the grid, for an array of no grid, such as that of an index plan.
+    integer function ADOPT_ALONE(context, memory, ghost, array, layout, name, staggered, space) result(status)
+        type(selv_context), intent(in) :: context
+        SCALAR, target, intent(inout) :: memory(..)
+        integer, intent(in) :: ghost(:)
+        type(selv_array), intent(inout) :: array
+        integer, intent(in), optional :: layout, space
+        character(*), intent(in), optional :: name
+        logical, intent(in), optional :: staggered(:)
+        status = adopt(context%handle, c_null_ptr, ADDRESS(memory), shape(memory, c_int64_t), &
+            array_options(CODE, size(ghost), ghost, staggered, layout, space), array, name)
+    end function
+
+    ! selv_array_import: copy host values into an array in any layout and space, after the work queued on `stream`, and
+    ! wait. They fill the owned cells or those from `first` to `last`, and all components or the one given.
+    !
+    ! `values` has the shape of those cells, with the components first if there are several: values(q, i, j). It may also
+    ! be one list in that order, or a scalar for a single value.
+    integer function IMPORT_VALUES(array, values, stream, component, first, last) result(status)
+        type(selv_array), intent(in) :: array
+        SCALAR, target, contiguous, intent(in) :: values(..)
+        type(selv_stream), intent(in) :: stream
+        integer, intent(in), optional :: component, first(:), last(:)
+        status = c_transfer(array%handle, part_of(component, first, last), CODE, rank(values), shape(values, c_int64_t), &
+            ADDRESS(values), 1, stream%handle)
+    end function
+
+    ! selv_array_export: copy the other way.
+    integer function EXPORT_VALUES(array, values, stream, component, first, last) result(status)
+        type(selv_array), intent(in) :: array
+        SCALAR, target, contiguous, intent(inout) :: values(..)
+        type(selv_stream), intent(in) :: stream
+        integer, intent(in), optional :: component, first(:), last(:)
+        status = c_transfer(array%handle, part_of(component, first, last), CODE, rank(values), shape(values, c_int64_t), &
+            ADDRESS(values), 0, stream%handle)
+    end function
+
+    ! selv_allreduce: replace contiguous values in device, pinned or managed memory with their sums, minima or maxima
+    ! over all ranks, in stream order. Collective.
+    integer function ALLREDUCE(values, op, stream) result(status)
+        SCALAR, target, intent(inout) :: values(..)
+        integer, intent(in) :: op
+        type(selv_stream), intent(in) :: stream
+        status = c_allreduce(ADDRESS(values), size(values, kind=c_size_t), CODE, op, stream%handle)
+        if (.not. is_contiguous(values)) status = refuse('selv_allreduce', 'the values are not contiguous')
     end function
 
     ! selv_array_pointer: associate `view` with an array's memory. The owned cells have indices from 1, and the ghost
@@ -54,16 +109,14 @@
         view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4)) => flat(::step)
     end function
 
-! selv_file_write_numbers: write a scalar, or all the elements of an array as one list. Collective, and all ranks
+    ! selv_file_write_numbers: write a scalar, or all the elements of an array as one list. Collective, and all ranks
     ! must give the same.
     integer function WRITE_NUMBERS(file, name, values) result(status)
         type(selv_file), intent(in) :: file
         character(*), intent(in) :: name
         SCALAR, target, contiguous, intent(in) :: values(..)
-        type(c_ptr) :: start
-        start = c_null_ptr
-        if (size(values, kind=c_int64_t) > 0) start = c_loc(values)
-        status = c_file_write_numbers(file%handle, c_text(name), CODE, start, size(values, kind=c_int64_t))
+        status = c_file_write_numbers(file%handle, c_text(name), CODE, ADDRESS(values), &
+            size(values, kind=c_int64_t))
     end function
 
     ! selv_file_read_numbers: read them on all ranks, into as many numbers of the same type. Collective.
@@ -71,17 +124,20 @@
         type(selv_file), intent(in) :: file
         character(*), intent(in) :: name
         SCALAR, target, contiguous, intent(inout) :: values(..)
-        type(c_ptr) :: start
-        start = c_null_ptr
-        if (size(values, kind=c_int64_t) > 0) start = c_loc(values)
-        status = c_file_read_numbers(file%handle, c_text(name), CODE, start, size(values, kind=c_int64_t))
+        status = c_file_read_numbers(file%handle, c_text(name), CODE, ADDRESS(values), &
+            size(values, kind=c_int64_t))
     end function
 
-#undef WRITE_NUMBERS
-#undef READ_NUMBERS
 #undef SCALAR
 #undef CODE
+#undef ADDRESS
 #undef ADOPT
+#undef ADOPT_ALONE
+#undef IMPORT_VALUES
+#undef EXPORT_VALUES
+#undef ALLREDUCE
+#undef WRITE_NUMBERS
+#undef READ_NUMBERS
 #undef POINT_1
 #undef POINT_2
 #undef POINT_3

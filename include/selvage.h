@@ -18,11 +18,12 @@
  * places, and that work in teams.
  * - <selvage/scope.h>: ending the program on a failure, and handles that release themselves.
  * - <selvage/graph.h>: recording a stream's work, to launch it many times.
+ * - <selvage/directives.h>: sharing a GPU with OpenMP target and OpenACC.
  * - <selvage/atomic.h>, <selvage/minmax.h> and <selvage/loops.h>: helpers for the bodies
  * of kernels.
  *
  * Include <selvage/complex.h> separately for complex numbers, <selvage/gpu.h> for hand-written CUDA or HIP
- * kernels, <selvage/backend.h> to write a back end, and <selvage/allocator.hpp> for a C++ allocator.
+ * kernels, and <selvage/backend.h> to write a back end. <selvage.hpp> is the interface for C++.
  */
 #ifndef SELVAGE_H
 #define SELVAGE_H
@@ -32,6 +33,7 @@
 #include <selvage/atomic.h>
 #include <selvage/base.h>
 #include <selvage/context.h>
+#include <selvage/directives.h>
 #include <selvage/graph.h>
 #include <selvage/jagged.h>
 #include <selvage/kernel.h>

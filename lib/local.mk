@@ -2,7 +2,7 @@ include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
 	include/selvage/backend.h include/selvage/base.h include/selvage/complex.h include/selvage/context.h \
-	include/selvage/copy.h include/selvage/exchange.h include/selvage/file.h include/selvage/vtk.h \
+	include/selvage/copy.h include/selvage/directives.h include/selvage/exchange.h include/selvage/file.h include/selvage/vtk.h \
 	include/selvage/gpu.h include/selvage/graph.h include/selvage/grid.h include/selvage/indices.h include/selvage/jagged.h \
 	include/selvage/kernel.h include/selvage/layout.h include/selvage/loops.h include/selvage/managed.h \
 	include/selvage/memory.h include/selvage/message.h include/selvage/minmax.h include/selvage/mpi.h include/selvage/place.h \
@@ -30,7 +30,7 @@ lib_libcore_la_SOURCES = \
 	kernels/move.h kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h \
 	kernels/chunks.h kernels/words.h kernels/transpose_host.c \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
-	lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
+	lib/base/cleanup.c lib/base/cleanup.h lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
 	lib/backend/flags.h lib/backend/pending.c lib/backend/pending.h lib/backend/recording.c lib/backend/recording.h \
 	lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h lib/backend/strict.c \
@@ -47,7 +47,7 @@ lib_libcore_la_SOURCES = \
 	lib/context/allocator.c lib/context/blocks.c lib/context/choice.c lib/context/context.c lib/context/context.h \
 	lib/context/faults.c lib/context/graph.c lib/context/progress.c lib/context/progress.h lib/context/stream.c \
 	lib/context/layouts.c lib/context/layouts.h lib/context/profile.c lib/context/profile.h \
-	lib/context/profile_table.c lib/context/tables.c \
+	lib/context/default_pool.c lib/context/directives.c lib/context/directives.h lib/context/profile_table.c lib/context/tables.c \
 	lib/move/combine.c lib/move/copy.c lib/move/copy.h lib/move/entries.c lib/move/entries.h lib/move/host.c \
 	lib/move/line.c lib/move/line.h lib/move/map.c lib/move/mover.c lib/move/mover.h lib/move/nest.c lib/move/nest.h \
 	lib/move/primitives.c lib/move/runner.c lib/move/runner.h lib/move/schedule.c lib/move/storage.c \
@@ -57,12 +57,12 @@ lib_libcore_la_SOURCES = \
 	lib/container/element.h lib/container/host.c lib/container/jagged.c lib/container/jagged.h \
 	lib/container/member.c lib/container/nested.c lib/container/particles.c lib/container/particles.h \
 	lib/container/recorded.c lib/container/resize.c lib/container/rows.c lib/container/slice.c lib/container/use.c \
-	lib/container/clone.c lib/container/layout.c lib/container/ranges.c \
+	lib/container/clone.c lib/container/layout.c lib/container/mapped.c lib/container/mapped.h lib/container/strided.c lib/container/ranges.c \
 	lib/container/value.c lib/container/view.c lib/container/box_algorithms.c lib/container/box_set.c \
 	lib/container/box_set.h lib/container/many_boxes.c lib/container/many_boxes.h \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
-	lib/compute/cache.c lib/compute/cache.h lib/compute/chunks.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
+	lib/compute/cache.c lib/compute/cache.h lib/compute/chunks.c lib/compute/closure.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
 	lib/compute/scatter.h lib/compute/teams.c lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/abort.c lib/mpi/profile.c lib/mpi/profile.h \
 	lib/mpi/all_ranks.c lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
@@ -99,7 +99,7 @@ lib_libcore_la_SOURCES = \
 	lib/io/raw.c lib/io/raw.h lib/io/read_item.c lib/io/staging.c lib/io/staging.h lib/io/swarm.c \
 	lib/io/transfer.c lib/io/transfer.h lib/io/two_phases.c lib/io/two_phases.h lib/io/values.c lib/io/vtk.c \
 	lib/io/vtk.h lib/io/vtk_grids.c lib/io/vtk_swarm.c lib/io/write_item.c \
-	lib/fortran/bridge.c lib/fortran/bridge.h
+	lib/fortran/arrays.c lib/fortran/bridge.c lib/fortran/bridge.h lib/fortran/parts.c lib/fortran/swarms.c
 if WITH_HDF5
 lib_libcore_la_SOURCES += lib/io/hdf5_calls.c lib/io/hdf5_calls.h lib/io/hdf5_read.c lib/io/hdf5_write.c
 else

@@ -2,9 +2,9 @@
 # shellcheck source=t/support/tap.sh
 . "${srcdir:-.}/t/support/tap.sh"
 
-grep -ohE 'SELV_[A-Z0-9_]+ = [0-9]+' "$top_srcdir/fortran/selvage.F90" >"$scratch/constants"
-while read -r constant; do
-    grep -rqE "$constant([^0-9]|\$)" "$top_srcdir/include" || echo "$constant"
+grep -ohE 'SELV_[A-Z0-9_]+ = -?[0-9]+' "$top_srcdir/fortran/selvage.F90" >"$scratch/constants"
+while read -r name _ value; do
+    grep -rqE "$name (= $value([^0-9]|\$)|\\($value\\))" "$top_srcdir/include" || echo "$name"
 done <"$scratch/constants" >"$output"
 [ -s "$scratch/constants" ] && [ ! -s "$output" ]
 result $? "the module's constants are those of the headers"

@@ -115,6 +115,36 @@ static void contexts(void) {
     TRY(selv_event_synchronize(P(kit.event)));
 }
 
+/* What selv_managed_alloc() has given, if anything, is freed again. */
+static selv_status allocate_managed(size_t bytes, size_t alignment, bool has_output) {
+    void *block = NULL;
+    const selv_status status = selv_managed_alloc(bytes, alignment, has_output ? &block : NULL);
+    return status ? status : selv_managed_free(block);
+}
+
+/* They would make the context's own stream blocking. */
+static selv_context *serial_context(void) {
+    must(selv_context_create(&SELV_CONTEXT(.backend = "strict"), &made.context));
+    return made.context;
+}
+
+static void other_languages(void) {
+    TRY(allocate_managed(N(size_t, 100), N(size_t, 512), P(&flag)));
+    refused(selv_managed_free(&flag), SELV_ERR_ARGUMENT, "not a live block");
+    TRY(selv_context_use_openmp(P(serial_context())));
+    TRY(selv_context_use_openacc(P(serial_context())));
+    TRY(selv_stream_wrap_openacc(P(serial_context()), ANY(int, 1), P(&made.stream)));
+    selv_cleanup_end();
+    selv_cleanup_begin();
+    selv_cleanup_end();
+    kit_open(ctx);
+    must(selv_exchange_begin(kit.exchange, kit.stream));
+    refused(selv_exchange_destroy(kit.exchange), SELV_ERR_STATE, "in flight");
+    must(selv_exchange_end(kit.exchange, kit.stream));
+    refused(selv_managed_free(kit.block), SELV_ERR_ARGUMENT, "not a live block");
+    kit_close();
+}
+
 static void run_nothing(const void *arguments, const selv_box *part) {
     (void)arguments, (void)part;
 }
@@ -239,6 +269,7 @@ static void arrays(void) {
     TRY(selv_array_slice(LINE, BOX(2), P(&made.line)));
     TRY(selv_array_retain(made.line = LINE));
     TRY(selv_array_query(LINE, INFO(selv_array_info)));
+    TRY(selv_array_query_member(P(kit.twin), MEMBER(rho), INFO(selv_strided_member)));
     TRY(selv_array_view(LINE, P(&cell_record), P(&view)));
     TRY(selv_array_use(LINE, ON));
     TRY(selv_array_convert(LINE, N(selv_layout, SELV_AOS), ON));
@@ -592,6 +623,8 @@ int main(int argc, char **argv) {
     folder = argv[1];
     sink = fopen("/dev/null", "w");
     test(contexts, "bad arguments for contexts, streams and events are refused");
+    test(other_languages,
+         "so are those for directives and for memory without a context, and a clean-up ends");
     test(back_ends, "so are those for back ends");
     test_if(strstr(selv_build_summary(), "hwloc: yes"), "no hwloc", topologies,
             "so are those for topologies");

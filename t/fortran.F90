@@ -1,15 +1,21 @@
 ! The Fortran module, on a 12 x 6 x 4 periodic grid.
 program fortran
     use, intrinsic :: iso_c_binding
-#ifdef SELV_WITHOUT_MPI_F08
-    use mpi
-#define COMM integer
-#else
+#ifndef SELV_WITHOUT_MPI_F08
     use mpi_f08
-#define COMM type(MPI_Comm)
+#elif !defined(WITHOUT_MPI_MODULE)
+    use mpi
 #endif
     use selvage
     implicit none
+#ifdef WITHOUT_MPI_MODULE
+    include 'mpif.h'
+#endif
+#ifdef SELV_WITHOUT_MPI_F08
+#define COMM integer
+#else
+#define COMM type(MPI_Comm)
+#endif
     integer, parameter :: extent(3) = [12, 6, 4]
     type(selv_context) :: context
     type(selv_stream) :: stream
@@ -44,6 +50,24 @@ program fortran
     call report('arrays, numbers and texts come back from a checkpoint, unless the build has no HDF5 and says so')
     call mistakes()
     call report('mistakes are refused with a message')
+    call transfers()
+    call report('in every layout, values are imported, get their ghosts in one call, and are exported and reduced')
+    call wrong_transfers()
+    call report('values of another shape or type, and a box outside the array, are refused, on all ranks for a reduction')
+    call members()
+    call report('a member is an address and strides, unless the layout is tiled')
+    call boxes()
+    call report('core and rim cover the owned cells once, and the boundary lies beyond the edge, for staggered arrays too')
+    call staggering()
+    call report('adopted staggered arrays get their shared points')
+    call hints()
+    call report('prefetch and advice reach a managed array and a block')
+    call copies()
+    call report('a copy between grids transposes, shifts and adds')
+    call index_plans()
+    call report('plans from lists, owners and ids fill the same ghosts, and lists that do not fit fail on all ranks')
+    call swarms()
+    call report('particles migrate by position and by rank, have ghosts, and come back from a checkpoint')
     call must(selv_plan_destroy(plan))
     call must(selv_grid_destroy(grid))
     call must(selv_context_destroy(context))
@@ -288,4 +312,7 @@ contains
         call refused(selv_array_pointer(array, plane, 1), SELV_ERR_ARGUMENT, 'has 1 axes')
         call must(selv_array_release(array))
     end subroutine
+
+#include "fortran_arrays.inc"
+#include "fortran_plans.inc"
 end program

@@ -16,7 +16,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0488-renewal.t t/0490-sweep.t t/0492-restart.t t/0493-durability.t t/0494-formats.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t t/0509-checkpoints.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0528-profile.t t/0530-readme.t t/0535-docs.t \
-	t/0536-headers.t t/0540-fortran.t t/0550-nodes.t
+	t/0536-headers.t t/0540-fortran.t t/0545-directives.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/headers.h \
 	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
@@ -136,8 +136,21 @@ endif
 
 if WITH_FORTRAN
 check_PROGRAMS += t/fortran
-t_fortran_SOURCES = t/fortran.F90
+t_fortran_SOURCES = t/fortran.F90 t/fortran_arrays.inc t/fortran_plans.inc
+t/fortran.$(OBJEXT): t/fortran_arrays.inc t/fortran_plans.inc
 t_fortran_LDADD = $(FORTRAN_PROGRAM_LIBS)
+endif
+
+check_PROGRAMS += t/directives
+t_directives_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_directives_LDADD = $(INSIDE)
+t_directives_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -export-dynamic
+if WITH_OFFLOAD
+check_PROGRAMS += t/offload-openmp t/offload-openacc
+t_offload_openmp_SOURCES = t/offload.c
+t_offload_openmp_CFLAGS = $(AM_CFLAGS) -fopenmp $(OFFLOAD_FLAGS)
+t_offload_openacc_SOURCES = t/offload.c
+t_offload_openacc_CFLAGS = $(AM_CFLAGS) -fopenacc $(OFFLOAD_FLAGS)
 endif
 
 EXTRA_DIST += t/cxx.cpp

@@ -1,6 +1,6 @@
 /* Fails each host allocation and back-end call of one rank in turn, through creating and using each kind of
  * object. */
-#include "memory/ipc.h"
+#include "context/context.h"
 #include "support/capable.h"
 #include "support/faulty.h"
 #include "support/files.h"
@@ -90,12 +90,23 @@ static const int64_t sizes[] = {3, 0, 9};
 #define ID SELV_MEMBER(cell, id)
 #define ON kit.stream
 
+/* The block comes from the oldest context, which is the trial's. */
+static selv_status allocate_managed(void) {
+    void *block = NULL;
+    const selv_status status = selv_managed_alloc(3 << 20, 0, &block);
+    return status ? status : selv_managed_free(block);
+}
+
 static void memory(void) {
     void *block = NULL;
     SWEEP(LOCAL, selv_context_create(&options, &made.context))
     SWEEP(COLLECTIVE, selv_context_create_mpi(MPI_COMM_WORLD, &options, &made.context))
     SWEEP(LOCAL, selv_stream_create(context, &made.stream))
     SWEEP(LOCAL, selv_event_create(context, &made.event))
+    SWEEP(LOCAL, selv_stream_wrap_openacc(context, 1, &made.stream))
+    selvi_context_unlist(ctx);
+    SWEEP(LOCAL, allocate_managed())
+    selvi_context_list(ctx);
     SWEEP(LOCAL, selv_allocator_create(
                      context, &SELV_ALLOCATOR(.name = "own", .kind = SELV_ALLOCATOR_ARENA, .limit = 999),
                      &made.arena))

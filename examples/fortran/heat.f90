@@ -1,6 +1,6 @@
 ! Heat on a periodic plate. The program keeps its arrays and loops; Selvage fills their ghosts.
 program heat
-    use, intrinsic :: iso_fortran_env, only: error_unit, real64
+    use, intrinsic :: iso_fortran_env, only: real64
     use mpi
     use selvage
     implicit none
@@ -15,23 +15,23 @@ program heat
     integer :: first(2), last(2), i, j, step, now, error
 
     call MPI_Init(error)
-    call check(selv_context_create_mpi(MPI_COMM_WORLD, context))
-    call check(selv_grid_create(context, [side, side], grid, periodic=[.true., .true.]))
-    call check(selv_grid_query(grid, first, last))
+    call selv_try(selv_context_create_mpi(MPI_COMM_WORLD, context))
+    call selv_try(selv_grid_create(context, [side, side], grid, periodic=[.true., .true.]))
+    call selv_try(selv_grid_query(grid, first, last))
     allocate (u(first(1) - 1:last(1) + 1, first(2) - 1:last(2) + 1, 0:1), source=0.0_real64)
     do now = 0, 1
-        call check(selv_array_adopt(grid, u(:, :, now), [1, 1], levels(now)))
+        call selv_try(selv_array_adopt(grid, u(:, :, now), [1, 1], levels(now)))
     end do
-    call check(selv_plan_create_halo(grid, [1, 1], plan, faces_only=.true.))
-    call check(selv_exchange_create(plan, levels(0:0), halo))
+    call selv_try(selv_plan_create_halo(grid, [1, 1], plan, faces_only=.true.))
+    call selv_try(selv_exchange_create(plan, levels(0:0), halo))
 
     do concurrent(j=first(2):last(2), i=first(1):last(1))
         u(i, j, 0) = cos(pi * (i - 1) / 2) * cos(pi * (j - 1) / 2)
     end do
     do step = 0, steps - 1
         now = mod(step, 2)
-        call check(selv_exchange_rebind(halo, levels(now:now)))
-        call check(selv_exchange_run(halo, selv_context_stream(context)))
+        call selv_try(selv_exchange_rebind(halo, levels(now:now)))
+        call selv_try(selv_exchange_run(halo, selv_context_stream(context)))
         do concurrent(j=first(2):last(2), i=first(1):last(1))
             u(i, j, 1 - now) = (1 - 4 * w) * u(i, j, now) &
                 + w * (u(i - 1, j, now) + u(i + 1, j, now) + u(i, j - 1, now) + u(i, j + 1, now))
@@ -39,21 +39,12 @@ program heat
     end do
     if (all(first == 1)) print '(a, f8.6)', 'corner ', u(1, 1, mod(steps, 2))
 
-    call check(selv_exchange_destroy(halo))
-    call check(selv_plan_destroy(plan))
-    call check(selv_array_release(levels(0)))
-    call check(selv_array_release(levels(1)))
-    call check(selv_grid_destroy(grid))
-    call check(selv_context_destroy(context))
+    call selv_try(selv_exchange_destroy(halo))
+    call selv_try(selv_plan_destroy(plan))
+    call selv_try(selv_array_release(levels(0)))
+    call selv_try(selv_array_release(levels(1)))
+    call selv_try(selv_grid_destroy(grid))
+    call selv_try(selv_context_destroy(context))
     deallocate (u)
     call MPI_Finalize(error)
-
-contains
-
-    subroutine check(status)
-        integer, intent(in) :: status
-        if (status == SELV_OK) return
-        write (error_unit, '(a)') selv_error_message()
-        call MPI_Abort(MPI_COMM_WORLD, 1, error)
-    end subroutine
 end program

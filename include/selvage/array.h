@@ -121,7 +121,7 @@ typedef struct selv_array_options {
         layout; /**< SELV_LAYOUT_AUTO leaves it to SELV_LAYOUT and to the library. Default: SELV_SOA. */
     /**
      * The memory space. Default: that of `allocator` or of the adopted memory if either is given, otherwise
-     * device memory.
+     * device memory. For memory that directives have mapped, see <selvage/directives.h>.
      */
     selv_space space;
     selv_contents contents;    /**< Default: zeros. */
@@ -236,6 +236,23 @@ typedef struct selv_shape {
     /** The product of `extent`, or for a nested array the sum of that over its innermost arrays. */
     int64_t elements;
 } selv_shape;
+
+/**
+ * The result of selv_array_query_member(). The scalar q of the cell (i, j) is at the byte
+ * `(i + ghost[0]) * stride[0] + (j + ghost[1]) * stride[1] + q * component_stride` from `data`.
+ */
+typedef struct selv_strided_member {
+    /** The member's first scalar in the lowest ghost cell, borrowed. It is NULL if no cell is stored. */
+    void *data;
+    selv_type type;
+    selv_space space;
+    int axes;
+    int ghost[SELV_AXIS_SLOTS];      /**< The ghost layers at each end of each axis. */
+    int64_t extent[SELV_AXIS_SLOTS]; /**< The stored cells on each axis, including the ghost cells. */
+    int64_t stride[SELV_AXIS_SLOTS]; /**< The bytes from one cell to the next on each axis. */
+    int64_t components;              /**< The scalars of the member in one cell. */
+    int64_t component_stride;        /**< The bytes from one of those to the next. */
+} selv_strided_member;
 
 /** @name Creating and releasing arrays @{ */
 
@@ -353,6 +370,28 @@ SELV_API selv_status selv_array_release(selv_array *array);
 
 /** Describe an array. The call does not wait for any stream. */
 SELV_API selv_status selv_array_query(const selv_array *array, selv_array_info *info);
+
+/**
+ * Describe one member of an array as an address, a shape and strides, for the program's own loops and for
+ * other libraries. The description holds until the array is resized, converted or destroyed. The call waits
+ * for nothing.
+ *
+ * @code
+ * selv_strided_member rho;
+ * if (selv_array_query_member(u, SELV_MEMBER(cell, rho), &rho) == SELV_OK)
+ *     printf("%p, in steps of %d bytes\n", rho.data, (int)rho.stride[0]);
+ * @endcode
+ *
+ * @param member  scalars of one type that follow each other in the struct. It may be SELV_WHOLE.
+ * @retval SELV_ERR_UNAVAILABLE  the layout has no such form: it is AoSoA with more than one scalar in an
+ * element, or the member lies in several adopted buffers
+ * @see selv_array_use(), selv_array_box()
+ */
+SELV_API selv_status selv_array_query_member(const selv_array *array, selv_member member,
+                                             selv_strided_member *info);
+
+/* Fails unless the array holds this record. */
+SELV_API selv_status selv_array_check_record_(const selv_array *array, const selv_record *record);
 
 /**
  * Return the range of an array's owned cells, without its ghost layers.

@@ -431,6 +431,7 @@ SELV_API selv_status selv_exchange_peer_query(const selv_exchange *exchange, siz
  * Collective. One thread per exchange.
  *
  * @retval SELV_ERR_STATE  the exchange is in flight
+ * @see selv_cleanup_begin(), for destroying it on one rank after a failure
  */
 SELV_API selv_status selv_exchange_destroy(selv_exchange *exchange);
 

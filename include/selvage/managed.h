@@ -1,10 +1,10 @@
 /**
  * @file
- * Prefetch and advice for managed memory.
+ * Managed memory: prefetch, advice, and allocation without a context.
  *
- * These calls correspond to cudaMemPrefetchAsync() and cudaMemAdvise(), and are together called hints. Hints
- * act on whole pages. A managed block shares no page with another block, and its advice is withdrawn when it
- * is freed.
+ * The first two correspond to cudaMemPrefetchAsync() and cudaMemAdvise(), and are together called hints.
+ * Hints act on whole pages. A managed block shares no page with another block, and its advice is withdrawn
+ * when it is freed.
  *
  * Some platforms have no hints, which `managed_hints` in selv_context_info tells. There these calls check
  * their arguments and do nothing more.
@@ -46,6 +46,25 @@ typedef struct selv_hints {
     int last_prefetch;      /**< The target of the last prefetch. The pages may not have arrived yet. */
     int active;             /**< Whether the platform has hints. If not, none of the above is set. */
 } selv_hints;
+
+/**
+ * Allocate managed memory without naming a context, as cudaMallocManaged() does. The block is idle when the
+ * call returns. The caller frees it with selv_managed_free().
+ *
+ * It comes from the managed pool of the oldest context that the program has not destroyed, and stays valid
+ * when that is destroyed. If there is none, the library calls selv_device_choose() and uses a context of its
+ * own. A back end without managed memory gives pinned memory.
+ *
+ * @param bytes      the size of the block. If it is 0, `*block` is set to NULL.
+ * @param alignment  a power of two, or 0 for SELV_ALIGNMENT
+ */
+SELV_API selv_status selv_managed_alloc(size_t bytes, size_t alignment, void **block);
+
+/**
+ * Free a block from selv_managed_alloc(), once the work queued so far on all streams of its context has
+ * finished. Any other work on it must have finished already. NULL is accepted.
+ */
+SELV_API selv_status selv_managed_free(void *block);
 
 /**
  * Migrate a range of managed memory to `location`, in stream order. The range must lie within a live managed

@@ -38,6 +38,24 @@ SELV_API __attribute__((noreturn)) void selv_abort_(const char *file, int line);
  */
 #define SELV_SCOPED(type) __attribute__((cleanup(type##_leaves_scope_))) type
 
+/**
+ * Start releasing objects after a failure that the other ranks may not share. Until selv_cleanup_end(), each
+ * call of this thread that destroys or releases an object is local, and cannot hang:
+ *
+ * - An exchange that is in flight can be destroyed. Its neighbours get SELV_ERR_PEER, and its ghosts are
+ *   unspecified.
+ * - A call that waits for a stream gives the neighbours two seconds, counted from this call, to begin the
+ *   rounds that are queued there. Then it breaks their exchanges.
+ * - A context prints its own rank's profile, in place of that of all ranks.
+ *
+ * The handles of <selvage.hpp> do this while an exception unwinds the stack. Local and thread-safe, and the
+ * calls may nest.
+ */
+SELV_API void selv_cleanup_begin(void);
+
+/** End what selv_cleanup_begin() has started on this thread. Local and thread-safe. */
+SELV_API void selv_cleanup_end(void);
+
 #define SELV_SCOPE_OF_(type, destroy)                        \
     static inline void type##_leaves_scope_(type **handle) { \
         destroy(*handle);                                    \

@@ -36,6 +36,9 @@ typedef struct selv_capabilities_ {
     const selvi_flag_ops *flags;    /* or NULL */
     const selvi_graph_ops *graphs;  /* or NULL */
     const char *nccl_library;       /* the file with NCCL's calls for this back end's streams, or NULL */
+    /* The OpenACC function that gives a queue's stream. NULL if the program's directives cannot use the
+     * device. */
+    const char *openacc_stream;
     /* As `event_test`, for all of a stream's work. It is needed with `flags`, or with streams and NCCL. */
     selv_status (*stream_test)(void *state, void *stream, int *complete);
     /* Fails for a vendor's stream that cannot be wrapped. NULL if the back end's streams are not a vendor's.

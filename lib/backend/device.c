@@ -146,6 +146,14 @@ selv_status selvi_stream_destroy(selv_stream *stream) {
     return status;
 }
 
+uint64_t selvi_device_streams(selvi_device *device) {
+    uint64_t all = 0;
+    pthread_mutex_lock(&device->lock);
+    for (const selv_stream *it = device->streams; it; it = it->next) all |= it->bit;
+    pthread_mutex_unlock(&device->lock);
+    return all;
+}
+
 selv_status selvi_stream_drain(selv_stream *stream) {
     selvi_device *const device = stream->device;
     if (!device->ops->synchronize || stream->recording) return SELV_OK;
@@ -186,7 +194,9 @@ selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, s
     const bool waits = stream->bit && device->watchdogs.first && route != SELV_DEVICE_TO_DEVICE &&
                        copy_would_block(device, to, from, bytes);
     const selv_status status = waits ? selvi_stream_drain(stream) : SELV_OK;
-    return status ? status : device->ops->copy(device->state, stream->native, to, from, bytes, route);
+    return status ? status
+                  : selvi_stream_queued(
+                        stream, device->ops->copy(device->state, stream->native, to, from, bytes, route));
 }
 
 typedef struct fill_arguments {
@@ -209,7 +219,9 @@ selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, u
         return status;
     }
     if (stream->recording) return selvi_record_fill(stream->recording, space, to, value, bytes);
-    if (device->ops->fill) return device->ops->fill(device->state, stream->native, to, value, bytes);
+    if (device->ops->fill)
+        return selvi_stream_queued(stream,
+                                   device->ops->fill(device->state, stream->native, to, value, bytes));
     const selv_work work = {.name = "a fill",
                             .run = fill_part,
                             .arguments = &(fill_arguments){to, value},
@@ -224,7 +236,8 @@ selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, u
 
 selv_status selvi_stream_launch(selv_stream *stream, const selv_work *work) {
     if (stream->recording) return selvi_record_work(stream->recording, work, false);
-    return stream->device->ops->launch(stream->device->state, stream->native, work);
+    return selvi_stream_queued(stream,
+                               stream->device->ops->launch(stream->device->state, stream->native, work));
 }
 
 selv_status selvi_stream_call(selv_stream *stream, const char *name,
@@ -243,12 +256,14 @@ selv_status selvi_stream_call(selv_stream *stream, const char *name,
 selv_status selvi_stream_move(selv_stream *stream, const selv_work *work) {
     const selvi_device *const device = stream->device;
     if (stream->recording) return selvi_record_work(stream->recording, work, true);
-    return (device->ops->move ? device->ops->move : device->ops->launch)(device->state, stream->native, work);
+    return selvi_stream_queued(stream, (device->ops->move ? device->ops->move : device->ops->launch)(
+                                           device->state, stream->native, work));
 }
 
 selv_status selvi_stream_wait(selv_stream *stream, const selvi_event *event) {
     if (!event->recorded || !event->native) return SELV_OK;
-    return stream->device->ops->stream_wait(stream->device->state, stream->native, event->native);
+    return selvi_stream_queued(
+        stream, stream->device->ops->stream_wait(stream->device->state, stream->native, event->native));
 }
 
 static selv_status make_counters(selvi_device *device) {

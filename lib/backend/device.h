@@ -21,8 +21,9 @@ struct selv_stream {
     selvi_device *device;
     void *native;
     bool borrowed;
-    uint64_t bit;                      /* 0 on a back end that never has work pending */
-    uint64_t own_bit;                  /* `bit`, unless that is shared */
+    bool blocking;    /* the host waits for each piece of its work, as it does for an OpenMP target region */
+    uint64_t bit;     /* 0 on a back end that never has work pending */
+    uint64_t own_bit; /* `bit`, unless that is shared */
     struct selvi_recording *recording; /* or NULL; it is changed under the device's lock */
     /* Under the device's lock: */
     selv_stream *next;
@@ -68,6 +69,9 @@ void selvi_device_close(selvi_device *device);
 /* As selvi_stream_drain() for each stream. */
 selv_status selvi_device_synchronize(selvi_device *device);
 
+/* The set of all its streams. */
+uint64_t selvi_device_streams(selvi_device *device);
+
 /* Makes the device this thread's current one, for calls of MPI on its memory. The result is for
  * selvi_device_leave(). */
 static inline int selvi_device_enter(const selvi_device *device) {
@@ -106,6 +110,10 @@ selv_status selvi_stream_drain(selv_stream *stream);
 /* Waits for its results. It also fails if it is recording, or if another process has failed some stream's
  * work. */
 selv_status selvi_stream_synchronize(selv_stream *stream);
+/* What follows the queuing of work, whose outcome is `status`. A stream that is being captured has no bit. */
+static inline selv_status selvi_stream_queued(selv_stream *stream, selv_status status) {
+    return stream->blocking && !status && stream->bit ? selvi_stream_drain(stream) : status;
+}
 selv_status selvi_stream_copy(selv_stream *stream, void *to, const void *from, size_t bytes,
                               selv_route route);
 selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, unsigned char value,

@@ -18,6 +18,9 @@ static bool thread_has_device(void **context) {
     *context = NULL;
     return true;
 }
+
+static void make_context_current(SELV_UNUSED_ void *context) {
+}
 #else
 void *selvi_gpu_driver_symbol(const char *name) {
     void *const driver = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -26,10 +29,15 @@ void *selvi_gpu_driver_symbol(const char *name) {
 
 /* The runtime reports device 0 for a thread that chose none, and "restoring" that would build a context on
  * it, for every rank of the node. Only the driver can tell. */
-static int (*get_current_context)(void **context);
+static int (*get_current_context)(void **context), (*set_current_context)(void *context);
 
 static void find_driver(void) {
     *(void **)&get_current_context = selvi_gpu_driver_symbol("cuCtxGetCurrent");
+    *(void **)&set_current_context = selvi_gpu_driver_symbol("cuCtxSetCurrent");
+}
+
+static void make_context_current(void *context) {
+    set_current_context(context);
 }
 
 static bool thread_has_device(void **context) {
@@ -45,8 +53,13 @@ int selvi_gpu_enter(const selvi_gpu *gpu) {
     void *context = NULL;
     const bool has_device = thread_has_device(&context);
     if (context && context == gpu->context) return -1;
-    if (has_device && GPU(GetDevice)(&previous) == GPU(Success) && previous == gpu->index) return -1;
-    (void)GPU(SetDevice)(gpu->index); /* a failure shows in the call that follows */
+    if (has_device && GPU(GetDevice)(&previous) == GPU(Success) && previous == gpu->index && !gpu->borrowed)
+        return -1;
+    /* A failure shows in the call that follows. */
+    if (gpu->borrowed)
+        make_context_current(gpu->context);
+    else
+        (void)GPU(SetDevice)(gpu->index);
     return previous;
 }
 
@@ -107,15 +120,25 @@ static int gpu_current(SELV_UNUSED_ void *user) {
     return device;
 }
 
+/* The driver's context if this thread has one on the device, or else NULL. */
+static void *context_on(int device) {
+    int current = -1;
+    void *context = NULL;
+    return thread_has_device(&context) && context && !GPU(GetDevice)(&current) && current == device ? context
+                                                                                                    : NULL;
+}
+
+/* Setting the device would replace the context of a directive runtime, which its kernels need. */
 static selv_status gpu_select(SELV_UNUSED_ void *user, int device) {
     const int previous = -1;
-    const selv_status status = CALL(SetDevice, device);
+    const selv_status status = context_on(device) ? SELV_OK : CALL(SetDevice, device);
     return status ? status : CALL(Free, NULL);
 }
 
 static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
+    void *const found = context_on(device);
     const int previous = selvi_gpu_enter(&(selvi_gpu){.index = device});
-    gpu_error error = GPU(SetDevice)(device);
+    gpu_error error = found ? GPU(Success) : GPU(SetDevice)(device);
     selvi_gpu *gpu = NULL;
     void *context = NULL;
     if (!error) error = GPU(Free)(NULL);
@@ -123,7 +146,7 @@ static selv_status gpu_open(SELV_UNUSED_ void *user, int device, void **state) {
     selv_status status = selvi_gpu_leave(previous, error, "starting the GPU");
     if (!status) status = SELVI_NEW(gpu, 1);
     if (status) return status;
-    *gpu = (selvi_gpu){.index = device, .context = context};
+    *gpu = (selvi_gpu){.index = device, .context = context, .borrowed = found};
     *state = gpu;
     return SELV_OK;
 }
@@ -367,9 +390,11 @@ static const selvi_capabilities gpu_capabilities = {
 #ifdef SELVI_WITH_HIP
     .mpi_memory = SELVI_ROCM_MEMORY,
     .nccl_library = "librccl.so.1",
+    .openacc_stream = "acc_get_hip_stream",
 #else
     .mpi_memory = SELVI_CUDA_MEMORY,
     .nccl_library = "libnccl.so.2",
+    .openacc_stream = "acc_get_cuda_stream",
 #endif
 };
 

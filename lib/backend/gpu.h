@@ -11,6 +11,7 @@
 typedef struct selvi_gpu {
     int index;
     void *context; /* the driver's, while the device is current; NULL if that is not known */
+    bool borrowed; /* that was current already, and may be another runtime's, such as GNU OpenMP's */
     bool flushes;  /* a stream that waits can also flush the writes of other devices */
 } selvi_gpu;
 

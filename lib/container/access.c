@@ -66,6 +66,7 @@ selv_status selvi_accesses_check(const selvi_access *accesses, size_t count) {
     selv_status status = SELV_OK;
     for (const selvi_access *access = accesses; !status && access < accesses + count; access++) {
         const selv_array *const root = selvi_array_root(access->array);
+        status = selvi_array_check_unmapped(root);
         if (!root->accesses) continue;
         pthread_mutex_lock(&root->context->access_lock);
         for (const selvi_access *other = root->accesses; !status && other; other = other->next) {
@@ -104,8 +105,8 @@ void selvi_accesses_end(selvi_access *accesses, size_t count) {
 
 static selv_status check(const selv_array *array, selv_member member, const selv_box *box, bool writes) {
     const selv_array *const root = selvi_array_root(array);
-    selv_status status = SELV_OK;
-    if (!root->accesses) return SELV_OK;
+    selv_status status = selvi_array_check_unmapped(root);
+    if (!root->accesses) return status;
     member = selvi_element_scalars(&array->element, member).member;
     pthread_mutex_lock(&root->context->access_lock);
     for (const selvi_access *access = root->accesses; !status && access; access = access->next) {

@@ -1,6 +1,6 @@
 /* Arrays over the caller's memory. */
 #include "base/options.h"
-#include "container/array.h"
+#include "container/mapped.h"
 
 #include <inttypes.h>
 
@@ -117,6 +117,7 @@ static selv_status read_buffer(const selv_array *array, selv_buffer given, selv_
     if (!scalars.aligned || bits & (scalars.largest - 1))
         return SELVI_INVALID("data, a stride or the member is not aligned to its scalars");
     status = measure(steps, unit, &span->bytes);
+    if (!status) status = selvi_mapped_follow(array, span);
     return status ? status : check_memory(array, *span);
 }
 
@@ -197,7 +198,9 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
     const selv_adoption given = *options->adopt;
     selv_status status = check_adoption(options);
     if (status) return status;
-    if (!options->space && !options->allocator) take_space_from(array, given.buffers->data);
+    if (!options->allocator &&
+        (!options->space || (options->space == SELV_SPACE_DEVICE && array->context->directives_on_host)))
+        take_space_from(array, given.buffers->data);
     array->ownership = SELVI_ADOPTED;
     *storage = (selvi_storage){.layout = SELV_STRIDED,
                                .record_size = array->element.size,
@@ -210,10 +213,11 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
         status = read_buffer(array, given.buffers[b], given.order, &storage->buffers[b], &array->spans[b]);
         if (status) return SELVI_FAIL(status, "options->adopt->buffers[%zu]: %s", b, selvi_cause());
         const size_t alignment = array->context->device.can.vector_alignment;
-        storage->loose |= alignment && (uintptr_t)given.buffers[b].data % alignment;
+        storage->loose |= alignment && (uintptr_t)array->spans[b].start % alignment;
     }
     status = check_cover(array);
     if (!status) status = check_apart(array);
+    if (!status) status = selvi_mapped_watch(array, options);
     if (status) return status;
     simplify(storage, array->element.runs.at->type);
     array->capacity = selvi_box_volume(&array->stored);

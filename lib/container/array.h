@@ -37,6 +37,8 @@ struct selv_array {
     int64_t capacity;
     unsigned policy;
     selvi_ownership ownership;
+    /* In adopted host memory, unless the program has said that it means the host's copy; otherwise NULL. */
+    const void *mappable_cell;
     selv_array *parent;             /* of a slice; retained and pinned */
     struct selvi_many_boxes *boxes; /* NULL unless it is a many-box array */
     bool is_value;                  /* it is a single value, or a clone of one */
@@ -98,6 +100,9 @@ selv_status selvi_array_adopt(selv_array *array, const selv_array_options *optio
 
 /* For adopted memory: the one that its clones use. */
 void selvi_array_set_allocator(selv_array *array, selv_allocator *allocator);
+
+/* For an array with a `mappable_cell`: fails if the program's directives keep a copy of that on a device. */
+selv_status selvi_array_check_mapping(const selv_array *array);
 
 /* One buffer of adopted memory, or only its first cell if it has gaps, since another may lie in those. */
 selv_span selvi_array_gapless_span(const selv_array *array, size_t slot);
@@ -242,6 +247,12 @@ selv_status selvi_footprint_check_place(const selvi_footprint *one, const char *
 static inline selv_array *selvi_array_root(const selv_array *array) {
     while (array->parent) array = array->parent;
     return (selv_array *)array;
+}
+
+/* selvi_array_check_mapping() for any array. It costs the others nothing. */
+static inline selv_status selvi_array_check_unmapped(const selv_array *array) {
+    const selv_array *const root = selvi_array_root(array);
+    return root->mappable_cell ? selvi_array_check_mapping(root) : SELV_OK;
 }
 
 /* A box of the array's, in the indices of that root, which for one with many boxes are global. */

@@ -34,6 +34,11 @@ selv_status selvi_array_check_record(const selv_array *array, const selv_record 
     return SELVI_INVALID("\"%s\" holds %s, which is not this record", array->name, array->element.name);
 }
 
+selv_status selv_array_check_record_(const selv_array *array, const selv_record *record) {
+    return selvi_name_call("selv::array",
+                           array ? selvi_array_check_record(array, record) : SELVI_GIVEN(array));
+}
+
 selv_status selvi_array_check_same_record(const selv_array *to, const selv_array *from) {
     if (selvi_element_same(&to->element, &from->element)) return SELV_OK;
     return SELVI_INVALID("to holds %s of %d bytes, and from holds %s of %d", to->element.name,
@@ -106,7 +111,8 @@ selv_status selvi_array_check_reached(const selv_array *array, const selv_contex
     if (!array) return SELVI_INVALID("%s is NULL", what);
     if (array->context != context)
         return SELVI_INVALID("%s (\"%s\") is of another context", what, array->name);
-    if (selvi_device_reaches(&context->device, selvi_array_space(array))) return SELV_OK;
+    if (selvi_device_reaches(&context->device, selvi_array_space(array)))
+        return selvi_array_check_unmapped(array);
     return SELVI_INVALID(
         "%s (\"%s\") is in host memory, which %s cannot reach; use device, pinned or managed memory", what,
         array->name, context->device.ops->name);

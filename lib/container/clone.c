@@ -58,6 +58,7 @@ selv_status selv_array_clone(const selv_array *original, const selv_clone_option
     if (!status && original->inner) return SELVI_RESULT(selvi_nested_clone(original, &like.options, clone));
     const bool copied = !like.options.contents;
     if (copied) like.options.contents = SELV_CONTENTS_UNSET;
+    if (!status && copied) status = selvi_array_check_unmapped(original);
     if (!status) status = selvi_array_create_like(original, &like, &made);
     if (!status && copied) status = fill_clone(made, original, like.options.stream);
     if (!status) selvi_particles_copy(made, original);

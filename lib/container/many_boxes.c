@@ -108,6 +108,7 @@ static selv_status join_buffers(selv_array *array) {
         array->storage.layout =
             !all.count || array->storage.layout == box->storage.layout ? box->storage.layout : SELV_STRIDED;
         array->storage.loose |= box->storage.loose;
+        array->mappable_cell = box->mappable_cell;
         array->has_wide_box |= selvi_array_wide(box);
         for (size_t slot = 0; !status && slot < box->storage.slots; slot++)
             status = SELVI_PUSH(&all, ((buffer){selvi_array_gapless_span(box, slot), n}));

@@ -159,11 +159,13 @@ selv_status selv_context_create(const selv_context_options *options, selv_contex
     if (!status) status = selvi_setup_read(options, &setup);
     if (!status) status = selvi_setup_place_alone(&setup);
     if (!status) status = selvi_context_open(&setup, context);
+    if (!status) selvi_context_list(*context);
     return SELVI_RESULT(status);
 }
 
 selv_status selv_context_destroy(selv_context *context) {
     if (!context) return SELV_OK;
+    selvi_context_unlist(context);
     selvi_recording_discard(context->stream);
     const selv_status status = SELVI_RESULT(selv_context_synchronize(context));
     if (context->attachment) {

@@ -87,6 +87,8 @@ struct selv_context {
     selvi_layouts layouts;
     selvi_profile *profile; /* NULL unless SELV_PROFILE asks for one */
     selvi_refs refs;
+    atomic_bool directives_on_host; /* the program has had its OpenMP or OpenACC follow this context there */
+    selv_context *younger;          /* see selvi_context_list() */
     selv_placement placement;
     char reason[4 * SELVI_REASON_SIZE];
 };
@@ -125,6 +127,11 @@ selv_status selvi_setup_place_alone(selvi_setup *setup);
 
 selv_status selvi_context_open(const selvi_setup *setup, selv_context **context);
 void selvi_context_release(selv_context *context);
+
+/* selv_managed_alloc() uses the oldest context that is listed: one that the program has, and has not
+ * destroyed. */
+void selvi_context_list(selv_context *context);
+void selvi_context_unlist(const selv_context *context);
 
 static inline selv_context *selvi_context_retain(selv_context *context) {
     selvi_refs_take(&context->refs);

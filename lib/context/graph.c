@@ -135,7 +135,7 @@ selv_status selv_graph_launch(selv_graph *graph, selv_stream *stream) {
     graph->last = selvi_pending_now(stream->device, stream->bit | unfollowed);
     graph->info.launches += !status;
     graph->info.native_launches += !status && native;
-    return SELVI_RESULT(status);
+    return SELVI_RESULT(!status && stream->blocking ? selvi_stream_synchronize(stream) : status);
 }
 
 selv_status selv_graph_query(const selv_graph *graph, selv_graph_info *info) {

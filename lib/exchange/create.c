@@ -1,6 +1,7 @@
 /* Creating, rebinding and destroying exchanges. */
 #include "exchange/check.h"
 
+#include "base/cleanup.h"
 #include "base/options.h"
 #include "base/settings.h"
 #include "container/many_boxes.h"
@@ -223,10 +224,16 @@ selv_status selv_exchange_create(const selv_plan *plan, selv_array *const *array
     return SELVI_RESULT(selvi_exchange_create(plan, arrays, count, options, status, exchange));
 }
 
+/* A graph that is being recorded has its own reference, and lets go of a round that was begun in it. */
 selv_status selv_exchange_destroy(selv_exchange *exchange) {
-    if (exchange &&
-        (exchange->begun_in || (selvi_channel_in_flight(exchange->comm->channel) && selvi_mpi_running())))
+    if (!exchange) return SELV_OK;
+    const bool in_flight = selvi_channel_in_flight(exchange->comm->channel) && selvi_mpi_running();
+    if ((in_flight || exchange->begun_in) && !selvi_cleaning_up())
         return SELVI_RESULT(selvi_exchange_expect(exchange, false));
+    if (in_flight) {
+        selvi_comm_state_abort(exchange->comm, true);
+        selvi_exchange_hold_arrays(exchange, false);
+    }
     selvi_exchange_release(exchange);
     return SELV_OK;
 }

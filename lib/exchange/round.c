@@ -103,17 +103,18 @@ static selv_status wait_for(selv_exchange *exchange, int direction, selv_stream 
                                                   : selvi_channel_wait(channel_of(exchange), direction));
 }
 
-/* The checks travel through MPI, and the timers want to see the wait. */
-static bool host_waits(const selv_exchange *exchange) {
+/* The checks travel through MPI, and the timers want to see the wait. A blocking stream would wait for the
+ * unpacking before any watchdog looks after it. */
+static bool host_waits(const selv_exchange *exchange, const selv_stream *stream) {
     const selvi_channel *const channel = channel_of(exchange);
     return selvi_channel_needs_host(channel) ||
-           (selvi_channel_is_remote(channel) && (exchange->checker || exchange->timed));
+           (selvi_channel_is_remote(channel) && (exchange->checker || exchange->timed || stream->blocking));
 }
 
 /* The sends are waited for too: an MPI without a progress thread would leave the neighbours waiting for them.
  */
 static selv_status end(selv_exchange *exchange, selv_stream *stream, bool at_once, bool unpacks) {
-    const bool waits = host_waits(exchange);
+    const bool waits = host_waits(exchange, stream);
     selv_status status = stream == exchange->begun_on ? SELV_OK : selvi_stream_wait(stream, &exchange->begun);
     if (!status && exchange->write_check && !at_once)
         status = selvi_write_check_queue(exchange->write_check, true, stream);
@@ -122,7 +123,7 @@ static selv_status end(selv_exchange *exchange, selv_stream *stream, bool at_onc
     if (!status) status = unpack(exchange, stream, unpacks);
     if (!status && waits) status = wait_for(exchange, SELVI_OUT, stream);
     if (!status) selvi_channel_end(channel_of(exchange), stream);
-    return abort_if(exchange, status);
+    return abort_if(exchange, selvi_stream_queued(stream, status));
 }
 
 selv_status selvi_exchange_round(selv_exchange *exchange, selv_stream *stream, bool unpacks) {

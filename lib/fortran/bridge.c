@@ -1,10 +1,20 @@
+/* Contexts, grids, plans and files. */
 #include "fortran/bridge.h"
 
-#include "container/array.h"
 #include "grid/grid.h"
+#include "mpi/world.h"
 
 selv_status selv_fortran_refuse_(const char *call, const char *cause) {
     return selvi_name_call(call, SELVI_INVALID("%s", cause));
+}
+
+selv_status selvi_fortran_fail_everywhere(const selv_context *context, const char *call, selv_status status) {
+    const selvi_failure ours = selvi_failure_of(status);
+    const selvi_facts facts = selvi_facts_of(call);
+    selvi_world *world = NULL;
+    const bool alone = selvi_world_for_collective(context, &world);
+    selvi_failure_raise(&ours);
+    return selvi_name_call(call, alone ? status : selvi_agree(world, status, &facts));
 }
 
 /* Converting a handle is itself an MPI call. */
@@ -51,86 +61,34 @@ selv_status selv_fortran_grid_box_(const selv_grid *grid, int axes, int64_t *fir
     return selvi_name_call("selv_grid_query", status);
 }
 
-static const selv_record *record_of(selv_type type, int components) {
-    switch (type) {
-    case SELV_TYPE_F32: return components ? &selv_f32_vector_record : &selv_f32_record;
-    case SELV_TYPE_F64: return components ? &selv_f64_vector_record : &selv_f64_record;
-    case SELV_TYPE_I32: return components ? &selv_i32_vector_record : &selv_i32_record;
-    case SELV_TYPE_I64: return components ? &selv_i64_vector_record : &selv_i64_record;
-    default: return NULL;
+static selv_range range_of(selv_fortran_range_kind_ kind, const selv_plan *plan, const selv_array *array,
+                           int axis, int direction) {
+    switch (kind) {
+    case SELV_FORTRAN_CORE_: return selv_plan_core(plan);
+    case SELV_FORTRAN_RIM_: return array ? selv_plan_rim_of(plan, array) : selv_plan_rim(plan);
+    case SELV_FORTRAN_BOUNDARY_: return array ? selv_plan_boundary_of(plan, array) : selv_plan_boundary(plan);
+    case SELV_FORTRAN_OWNED_CELLS_: return selv_array_owned(array);
+    default: return selv_array_boundary(array, SELVI_MAX(axis, 0) - 1, direction);
     }
 }
 
-selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid, selv_type type, int components,
-                                int axes, const int64_t *extent, const int *ghost, selv_layout layout,
-                                selv_space space, selv_allocator *allocator, const char *name, void *data,
-                                selv_array **array) {
-    selv_array_options options =
-        SELV_ARRAY(.record = record_of(type, components), .components = components, .axes = axes,
-                   .layout = data ? SELV_LAYOUT_DEFAULT : layout, .space = space, .allocator = allocator,
-                   .name = *name ? name : NULL);
-    if (!options.record)
-        return selv_fortran_refuse_("selv_array_create",
-                                    "the type is none of SELV_TYPE_F32, _F64, _I32 and _I64");
-    selv_buffer buffer = {data,
-                          .scalar_stride = components && layout != SELV_AOS ? selvi_type_size(type) : 0};
-    const selv_adoption adoption = SELV_ADOPTION(.buffers = &buffer, .count = 1);
-    for (int a = 0; a < SELVI_MIN(axes, SELV_AXIS_SLOTS); a++) {
-        options.extent[a] = extent[a];
-        options.ghost[a] = ghost[a];
-        if (data) buffer.scalar_stride *= extent[a] + 2 * (int64_t)ghost[a];
-    }
-    if (data) options.adopt = &adoption;
-    return grid ? selv_grid_array_create(grid, &options, array) : selv_array_create(context, &options, array);
-}
-
-/* Checks that the scalars lie evenly, so that one strided list can be given the pointer's bounds. */
-static selv_status find_scalars(const selv_array *array, selvi_run run, selvi_slot_column *stored) {
-    *stored = selvi_stored_column(&array->storage, 0, run, array->stored.lo);
-    int64_t cells = stored->column.stride[0];
-    bool even = !selvi_column_is_tiled(&stored->column) && array->storage.slots == 1;
-    for (int a = 0; a < array->footprint.axes; a++) {
-        even &= stored->column.stride[a] == cells || selvi_box_empty(&array->stored);
-        cells *= array->stored.hi[a] - array->stored.lo[a];
-    }
-    return even ? SELV_OK
-                : SELVI_INVALID("\"%s\" is tiled or padded, which a pointer cannot describe", array->name);
-}
-
-static selv_status check_pointer(const selv_array *array, selv_type type, int rank, int component) {
-    const selvi_run run = *array->element.runs.at;
-    const int axes = array->footprint.axes;
-    if (array->inner || array->element.runs.count > 1 || run.type != type ||
-        selvi_run_end(run) != array->element.size || run.offset)
-        return SELVI_INVALID("\"%s\" does not consist of the pointer's type", array->name);
-    if (rank == axes + 1 && !component)
-        return array->storage.layout == SELV_AOS || run.count == 1
-                   ? SELV_OK
-                   : SELVI_INVALID("\"%s\" is not AoS, so a pointer reaches one component at a time",
-                                   array->name);
-    if (rank != axes)
-        return SELVI_INVALID("the pointer has the rank %d, but \"%s\" has %d axes", rank, array->name, axes);
-    if (component < (run.count > 1) || component > run.count)
-        return SELVI_INVALID("component is %d, outside 1 to %d", component, run.count);
-    return SELV_OK;
-}
-
-selv_status selv_fortran_pointer_(const selv_array *array, selv_type type, int rank, int component,
-                                  void **data, int64_t *step, int64_t *first, int64_t *last) {
-    selvi_slot_column stored;
-    selv_status status = array ? check_pointer(array, type, rank, component) : SELVI_GIVEN(array);
-    if (!status)
-        status = find_scalars(array, selvi_run_after(*array->element.runs.at, SELVI_MAX(component - 1, 0)),
-                              &stored);
-    if (status) return selvi_name_call("selv_array_pointer", status);
-    const int whole = rank - array->footprint.axes;
-    *data = (char *)array->spans->start + stored.offset + stored.column.first * stored.column.lane;
-    *step = whole ? 1 : stored.column.stride[0] * stored.column.lane / selvi_type_size(type);
-    first[0] = 1;
-    last[0] = array->element.runs.at->count;
-    for (int a = 0; a < array->footprint.axes; a++) {
-        first[whole + a] = array->stored.lo[a] + 1;
-        last[whole + a] = array->stored.hi[a];
+selv_status selv_fortran_range_(const char *call, selv_fortran_range_kind_ kind, const selv_plan *plan,
+                                const selv_array *array, int axis, int direction,
+                                selv_fortran_boxes_ *boxes) {
+    const selv_range range = range_of(kind, plan, array, axis, direction);
+    if (range.refusal_) return selv_fortran_refuse_(call, range.refusal_);
+    if (!range.axes && kind > SELV_FORTRAN_BOUNDARY_)
+        return selv_fortran_refuse_(call, "array has not been created");
+    if (!range.axes)
+        return selv_fortran_refuse_(call, "plan is not a halo plan, or the array is not of its grid");
+    if (range.many_) return selv_fortran_refuse_(call, "the grid has many boxes a rank");
+    *boxes = (selv_fortran_boxes_){.axes = range.axes, .count = range.count};
+    for (int b = 0; b < range.count; b++) {
+        const selv_box *const box = range.boxes ? &range.boxes[b] : &range.box;
+        for (int a = 0; a < range.axes; a++) {
+            boxes->first[b][a] = box->lo[a] + 1;
+            boxes->last[b][a] = box->hi[a];
+        }
     }
     return SELV_OK;
 }

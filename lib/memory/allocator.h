@@ -11,13 +11,21 @@
 
 #include <stdio.h>
 
+/* Is told of the slabs of device and managed memory from which the program gets blocks. It runs under their
+ * allocator's lock. */
+typedef struct selvi_slab_observer {
+    void (*taken)(const selvi_device *device, void *start, size_t bytes);
+    void (*returned)(const selvi_device *device, void *start);
+} selvi_slab_observer;
+
 /* The allocators of one device. */
 typedef struct selvi_allocator_list {
     selvi_device *device;
     bool pooled, oversubscribe, report_leaks;
     pthread_rwlock_t lock; /* of the list; taken before an allocator's own */
     selv_allocator *first;
-    atomic_size_t on_device; /* the device and managed bytes taken from the back end */
+    const selvi_slab_observer *_Atomic observer; /* or NULL */
+    atomic_size_t on_device;                     /* the device and managed bytes taken from the back end */
 } selvi_allocator_list;
 
 /* A freed block that something outside stream order still uses. */
@@ -71,6 +79,9 @@ typedef struct selvi_request {
 /* `allocator_list` comes with its three switches set, and otherwise zeroed. */
 void selvi_allocators_init(selvi_allocator_list *allocator_list, selvi_device *device);
 void selvi_allocators_finish(selvi_allocator_list *allocator_list);
+
+/* Sets the observer, unless there is one, and tells it of the slabs that are held already. */
+void selvi_allocators_observe(selvi_allocator_list *allocator_list, const selvi_slab_observer *observer);
 
 /* `allocator` comes zeroed but for `lasting`, `ipc` and the last three members, and is to be closed even if
  * this fails. Closing waits for the device. */

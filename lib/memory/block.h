@@ -23,7 +23,7 @@ typedef struct selvi_slab {
     selvi_block *first;
     struct selvi_slab *next, *previous;
     struct selvi_slab *next_idle;
-    bool listed_idle;
+    bool listed_idle, observed;
     const char **directory; /* for finding the block around a pointer; NULL until that takes long */
     void **tree,
         *inner; /* the index that it is in, and that of the slabs which other allocators have inside it */

@@ -65,6 +65,7 @@ selv_status selvi_pointer_check_device(selvi_device *device, const void *pointer
 bool selvi_pointer_reached(selvi_device *device, const void *pointer, selv_space *space) {
     const location at = locate(device, pointer);
     if (space) *space = at.space;
+    if (at.space == SELV_SPACE_MANAGED && at.device->ops == device->ops) return true;
     if (on_device(at) ? is_elsewhere(device, at, pointer) : at.device != device) return false;
     /* Host memory counts only where all work is done at once, since its owner expects the call to wait. */
     return at.space == SELV_SPACE_HOST ? !device->ops->synchronize && selvi_device_reaches(device, at.space)

@@ -66,6 +66,26 @@ static selv_status fill_slab(selvi_slab *slab) {
     return status;
 }
 
+static void observe(selvi_slab *slab) {
+    const selv_allocator *const allocator = slab->allocator;
+    const selvi_slab_observer *const observer = allocator->allocator_list->observer;
+    if (!observer || slab->observed || allocator->lasting || !uses_device_memory(allocator)) return;
+    observer->taken(allocator->device, slab->start, slab->size);
+    slab->observed = true;
+}
+
+void selvi_allocators_observe(selvi_allocator_list *allocator_list, const selvi_slab_observer *observer) {
+    const selvi_slab_observer *none = NULL;
+    if (!atomic_compare_exchange_strong(&allocator_list->observer, &none, observer)) return;
+    pthread_rwlock_rdlock(&allocator_list->lock);
+    for (selv_allocator *allocator = allocator_list->first; allocator; allocator = allocator->next) {
+        pthread_mutex_lock(&allocator->lock);
+        for (selvi_slab *slab = allocator->slabs; slab; slab = slab->next) observe(slab);
+        pthread_mutex_unlock(&allocator->lock);
+    }
+    pthread_rwlock_unlock(&allocator_list->lock);
+}
+
 selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_size_class size_class,
                             selvi_block **block) {
     selv_allocator_info *const info = &allocator->info;
@@ -89,6 +109,7 @@ selv_status selvi_slab_take(selv_allocator *allocator, size_t size, selvi_size_c
     info->peak_reserved = SELVI_MAX(info->peak_reserved, info->reserved);
     if (uses_device_memory(allocator)) atomic_fetch_add(&allocator->allocator_list->on_device, size);
     if (allocator->watched) selvi_watch_slab(slab, true);
+    observe(slab);
     *block = slab->first = selvi_node_take(allocator);
     **block =
         (selvi_block){.start = slab->start, .size = size, .slab = slab, .size_class = (uint8_t)size_class};
@@ -107,6 +128,7 @@ void selvi_slab_return(selvi_slab *slab) {
     allocator->info.reserved -= slab->size;
     if (uses_device_memory(allocator)) atomic_fetch_sub(&allocator->allocator_list->on_device, slab->size);
     if (allocator->watched) selvi_watch_slab(slab, false);
+    if (slab->observed) allocator->allocator_list->observer->returned(allocator->device, slab->start);
     selvi_slab_index_remove(slab);
     to_source(allocator, slab->start, slab->size);
     free(slab->directory);

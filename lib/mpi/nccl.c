@@ -1,6 +1,7 @@
 #include "mpi/nccl.h"
 
 #include "backend/watchdog.h"
+#include "base/cleanup.h"
 #include "mpi/nccl_library.h"
 
 typedef struct neighbour {
@@ -61,6 +62,7 @@ static void destroy(selvi_nccl *nccl) {
     selvi_device_synchronize(device_of(nccl));
     selvi_watchdog_stop(&nccl->watchdog, device_of(nccl));
     selvi_stream_destroy(nccl->stream);
+    if (nccl->comm && selvi_cleaning_up()) selvi_nccl_abort(nccl, false); /* NCCL's own end is collective */
     if (nccl->has_aborter) pthread_join(nccl->aborter, NULL);
     if (nccl->comm && !nccl->aborted) nccl->library.destroy(nccl->comm);
     selvi_device_leave(device_of(nccl), previous);
@@ -76,8 +78,11 @@ void selvi_nccl_close(selvi_world *world) {
     }
 }
 
-static selv_status poll(selvi_watchdog *watchdog, SELV_UNUSED_ bool waiting) {
-    return selvi_nccl_check((selvi_nccl *)watchdog, selvi_mpi_callable());
+static selv_status poll(selvi_watchdog *watchdog, bool waiting) {
+    selvi_nccl *const nccl = (selvi_nccl *)watchdog;
+    if (!waiting || !selvi_cleanup_is_overdue()) return selvi_nccl_check(nccl, selvi_mpi_callable());
+    selvi_nccl_abort(nccl, selvi_mpi_callable());
+    return SELVI_FAIL(SELV_ERR_PEER, "a clean-up has given up waiting for NCCL");
 }
 
 void selvi_nccl_watch(selvi_nccl *nccl, selv_stream *stream) {

@@ -1,6 +1,8 @@
 /* The rows go up a binomial tree to rank 0, so that no rank holds more than one table. */
 #include "mpi/profile.h"
 
+#include "base/cleanup.h"
+
 #include <stddef.h>
 
 static void send_rows(const selvi_world *world, int parent) {
@@ -26,8 +28,8 @@ static void report(selvi_world *world) {
     selvi_world *usable = NULL;
     if (world->context->profile->closed) return;
     selvi_profile_close(world->context);
-    const bool together =
-        !selvi_world_for_collective(world->context, &usable) && !selvi_agree(world, SELV_OK, &facts);
+    const bool together = !selvi_cleaning_up() && !selvi_world_for_collective(world->context, &usable) &&
+                          !selvi_agree(world, SELV_OK, &facts);
     int step = 1;
     for (; together && step < world->ranks && !(world->rank & step); step *= 2) {
         if (world->rank + step < world->ranks) receive_rows(world, world->rank + step);

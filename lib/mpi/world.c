@@ -211,6 +211,7 @@ selv_status selv_context_create_mpi(MPI_Comm comm, const selv_context_options *o
     pthread_mutex_init(&kept->inbox.lock, NULL);
     made->attachment = &kept->attachment;
     selvi_world_start_profile(kept);
+    selvi_context_list(made);
     *context = made;
     return SELV_OK;
 }

@@ -58,8 +58,13 @@ static selv_status reduce_on_stream(const reduction *it, selv_stream *stream, se
     if (!status)
         status = selvi_reduction_queue(it->world, it->job.numbers, it->count,
                                        selvi_widens_to_double(&it->job), it->job.op, stream);
+    /* The host may wait for NCCL only once that is being watched. */
+    const bool blocking = stream->blocking;
+    if (blocking) stream->blocking = false;
     if (!status) status = widen(it, true, stream);
-    return pass == SELVI_CAPTURE ? status : selvi_reduction_end(it->world, stream, status);
+    if (pass != SELVI_CAPTURE) status = selvi_reduction_end(it->world, stream, status);
+    if (blocking) stream->blocking = true;
+    return blocking && !status ? selvi_stream_synchronize(stream) : status;
 }
 
 /* `status` is the caller's so far. */

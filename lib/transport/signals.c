@@ -1,5 +1,7 @@
 #include "transport/signals.h"
 
+#include "base/cleanup.h"
+
 enum { FAILED = 1, CLOSED };
 
 static selvi_link_flags *flags_of(const selvi_signal_link *link, int direction) {
@@ -61,9 +63,11 @@ static selv_status poll(selvi_watchdog *watchdog, bool waiting) {
     selvi_signals *const signals = (selvi_signals *)watchdog;
     selv_status status = check_neighbours(signals, signals->queued);
     if (!waiting) signals->stall = (selvi_stall){0};
-    if (!status && waiting)
+    const int late = waiting ? late_rank(signals, signals->queued) : SELVI_NO_RANK;
+    if (!status && late != SELVI_NO_RANK && selvi_cleanup_is_overdue())
         status =
-            selvi_channel_watch_stall(signals->channel, &signals->stall, late_rank(signals, signals->queued));
+            SELVI_FAIL(SELV_ERR_PEER, "a clean-up has given up a round that rank %d had not begun", late);
+    if (!status && waiting) status = selvi_channel_watch_stall(signals->channel, &signals->stall, late);
     if (status) stop(signals, FAILED, 0);
     return status;
 }

@@ -48,6 +48,14 @@ typedef selv_status (*selv_action_)(const selv_call_ *call);
 SELV_API selv_status selv_launch_(const selv_call_ *call);
 SELV_API selv_status selv_compile_(const selv_call_ *call);
 
+/* For a C++ closure among the arguments that is not trivially copyable. */
+typedef struct selv_closure_ops_ {
+    /* Makes a copy on the heap, and puts its bytes in the place of the closure's. NULL if that fails. */
+    const void *(*copy)(void *arguments);
+    void (*destroy)(const void *copy);
+} selv_closure_ops_;
+SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_closure_ops_ *closure);
+
 #ifndef SELV_FILES_
 #define SELV_FILES_ NULL
 #endif

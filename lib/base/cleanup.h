@@ -1,0 +1,12 @@
+/* The state of a thread between selv_cleanup_begin() and selv_cleanup_end(). */
+#ifndef SELVI_BASE_CLEANUP_H
+#define SELVI_BASE_CLEANUP_H
+
+#include <stdbool.h>
+
+bool selvi_cleaning_up(void);
+
+/* Whether it is, and has given the other ranks long enough to catch up. */
+bool selvi_cleanup_is_overdue(void);
+
+#endif

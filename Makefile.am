@@ -11,17 +11,22 @@ CLEANFILES =
 # The programs of the build tree are plain executables, not libtool's scripts, so that any launcher runs them.
 AM_LDFLAGS = -no-install
 PROGRAM_LIBS = libselvage.la $(GPU_LIBS) $(MPI_LIBS) -lm
+# Programs in C++ are linked by CC too, which may be what links MPI.
+CXX_LIBS = -lstdc++
 
 # NAME.kernel.lo is NAME.c, .cpp or .cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.
 KERNEL_OBJECTS =
 if WITH_GPU
 COMPILE_KERNELS = $(SHELL) $(top_srcdir)/build-aux/gpu-compile $(GPU_BACKEND) $(GPUCC) $(GPUCC_FLAGS) $(GPUCC_WARNINGS)
+COMPILE_CXX_KERNELS = $(COMPILE_KERNELS) $(MPI_FOR_CXX)
 else
 COMPILE_KERNELS = $(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
+COMPILE_CXX_KERNELS = $(CXX) $(CPPFLAGS) -std=c++17 $(filter-out %-prototypes,$(WARNING_CFLAGS)) $(SIMD_CFLAGS) \
+	$(CXXFLAGS) $(MPI_FOR_CXX)
 endif
 # The dependency file gets its target from sed, because hipcc takes the NAME.lo of -MT for an archive.
 KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
-	$(COMPILE_KERNELS) -I$(top_srcdir)/include -DSELV_OWN_BUILD_ -MMD -MP -MF $@.d $(OBJECT_FLAVOUR) -c -o $@ $< && \
+	$(if $(filter %.cpp,$<),$(COMPILE_CXX_KERNELS),$(COMPILE_KERNELS)) -I$(top_srcdir)/include -DSELV_OWN_BUILD_ -MMD -MP -MF $@.d $(OBJECT_FLAVOUR) -c -o $@ $< && \
 	sed '1s|^[^:]*:|$@:|' $@.d >$(@:.lo=.d) && rm $@.d
 %.kernel.lo: %.c
 	$(KERNEL_RULE)

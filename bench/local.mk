@@ -92,6 +92,15 @@ KERNELS_KERNELS += bench/kernels_gpu.kernel.lo
 bench_kernels_CPPFLAGS += -DBENCH_WITH_GPU
 endif
 
+EXTRA_DIST += bench/lambdas_kernels.cpp
+if HAVE_CXX
+BENCHMARKS += bench/lambdas
+KERNEL_OBJECTS += bench/lambdas_kernels.kernel.lo
+bench_lambdas_SOURCES = bench/lambdas.c bench/lambdas_kernels.h bench/race.h
+bench_lambdas_LDADD = bench/lambdas_kernels.kernel.lo $(PROGRAM_LIBS) $(CXX_LIBS)
+bench_lambdas_DEPENDENCIES = bench/lambdas_kernels.kernel.lo libselvage.la
+endif
+
 BENCHMARKS += bench/io
 KERNEL_OBJECTS += bench/io_kernels.kernel.lo
 EXTRA_DIST += bench/io_kernels.c

@@ -55,5 +55,15 @@ examples_port_jacobi_SOURCES = examples/port/jacobi.c examples/port/jacobi_kerne
 examples_port_jacobi_LDADD = examples/port/jacobi_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_port_jacobi_DEPENDENCIES = examples/port/jacobi_kernels.kernel.lo libselvage.la
 
+# The Kokkos program is built by examples/outside/CMakeLists.txt.
+EXTRA_DIST += examples/cxx/heat.cpp examples/cxx/kokkos.cpp
+if HAVE_CXX
+EXAMPLES += examples/cxx/heat
+KERNEL_OBJECTS += examples/cxx/heat.kernel.lo
+examples_cxx_heat_SOURCES =
+examples_cxx_heat_LDADD = examples/cxx/heat.kernel.lo $(PROGRAM_LIBS) $(CXX_LIBS)
+examples_cxx_heat_DEPENDENCIES = examples/cxx/heat.kernel.lo libselvage.la
+endif
+
 EXTRA_DIST += examples/outside/CMakeLists.txt examples/outside/Makefile.am examples/outside/configure.ac \
 	examples/outside/ranks.cpp

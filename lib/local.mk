@@ -1,4 +1,4 @@
-include_HEADERS = include/selvage.h
+include_HEADERS = include/selvage.h include/selvage.hpp
 pkginclude_HEADERS = \
 	include/selvage/algorithm.h include/selvage/allocator.hpp include/selvage/array.h include/selvage/atomic.h \
 	include/selvage/backend.h include/selvage/base.h include/selvage/complex.h include/selvage/context.h \
@@ -13,7 +13,14 @@ detail_HEADERS = \
 	include/selvage/detail/address.h include/selvage/detail/each.h include/selvage/detail/launch.h \
 	include/selvage/detail/folds.h include/selvage/detail/gpu_instances.h include/selvage/detail/host_instances.h \
 	include/selvage/detail/literal.h include/selvage/detail/misuse.h include/selvage/detail/view_types.h \
-	include/selvage/detail/parameters.h include/selvage/detail/tiles.h
+	include/selvage/detail/parameters.h include/selvage/detail/tiles.h \
+	include/selvage/detail/loop.hpp include/selvage/detail/loop_parameters.hpp include/selvage/detail/records.hpp \
+	include/selvage/detail/references.hpp
+cxxdir = $(pkgincludedir)/cxx
+cxx_HEADERS = \
+	include/selvage/cxx/adopt.hpp include/selvage/cxx/array.hpp include/selvage/cxx/context.hpp \
+	include/selvage/cxx/exchange.hpp include/selvage/cxx/file.hpp include/selvage/cxx/handle.hpp \
+	include/selvage/cxx/message.hpp include/selvage/cxx/parallel_for.hpp include/selvage/cxx/view.hpp
 
 INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernels $(AM_CPPFLAGS) \
 	$(HWLOC_CPPFLAGS) $(HDF5_CPPFLAGS) $(GPU_CPPFLAGS)

@@ -17,7 +17,7 @@ AC_SUBST([VISIBILITY_CFLAGS])
 AC_SUBST([WARNING_CFLAGS])
 
 AC_LANG_PUSH([C++])
-AC_MSG_CHECKING([whether $CXX compiles C++17, for the test of the C++ header])
+AC_MSG_CHECKING([whether $CXX compiles C++17, for the examples and tests])
 selv_saved_CXXFLAGS=$CXXFLAGS
 CXXFLAGS="$CXXFLAGS -std=c++17"
 AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <optional>])], [selv_cxx=yes], [selv_cxx=no])

@@ -94,7 +94,8 @@ for selv_dir in "$selv_prefix/include" "$selv_prefix"/targets/*/include; do
   AS_IF([test "$selv_dir" != /usr/include && test -f "$selv_dir/$selv_runtime_header"],
     [GPU_CPPFLAGS="-isystem $selv_dir"; break])
 done
-GPUCC_FLAGS="-x cu -std=c++17"
+# The last two are for the lambdas of <selvage.hpp>, and for std::array in them.
+GPUCC_FLAGS="-x cu -std=c++17 --extended-lambda --expt-relaxed-constexpr"
 for selv_arch in $selv_archs; do
   selv_arch=${selv_arch@%:@sm_}
   AS_CASE([$selv_arch], [@<:@0-9@:>@@<:@0-9@:>@*], [],
@@ -108,7 +109,7 @@ AS_IF([test -n "$selv_archs"], [
   selv_archs="every major architecture"
   GPUCC_FLAGS="$GPUCC_FLAGS -arch=all-major"])
 GPUCC_FLAGS="$GPUCC_FLAGS ${NVCCFLAGS--O3}"
-GPUCC_WARNINGS=--compiler-options=-Wall,-Wextra
+GPUCC_WARNINGS=--compiler-options=-Wall,-Wextra,-Wno-missing-field-initializers
 AS_IF([test "$enable_werror" = yes], [GPUCC_WARNINGS="$GPUCC_WARNINGS,-Werror --Werror=all-warnings"])
 AS_IF([test -n "$SIMD_CFLAGS"], [GPUCC_FLAGS="$GPUCC_FLAGS --compiler-options=-fopenmp-simd -DSELV_OPENMP_SIMD"])
 ])

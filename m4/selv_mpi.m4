@@ -29,6 +29,7 @@ selv_mpi_folder=`$CC $CPPFLAGS $MPI_CPPFLAGS -E conftest.c 2>/dev/null | sed -n 
 rm -f conftest.c
 selv_mpi_for_kernels="-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX"
 AS_CASE([$selv_mpi_folder], [''|/usr/include], [], [selv_mpi_for_kernels="-I$selv_mpi_folder $selv_mpi_for_kernels"])
+AC_SUBST([MPI_FOR_CXX], [$selv_mpi_for_kernels])
 AC_SUBST([MPI_WRAPPER])
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])

@@ -11,6 +11,9 @@ for backend in $backends; do
     launch "$backend" 0 bench/kernels --count=262144 --repeats 1 &&
         [ "$(grep -cE '^(value_|table_|two_layouts|deposit|stencil|reduction )' "$output")" -eq 21 ]
     result $? "$backend: so does bench/kernels"
+    [ -x bench/lambdas ] || continue
+    launch "$backend" 0 bench/lambdas --count=16384 --repeats 1 && [ "$(grep -cE '^(stencil|dot|push|relax) ' "$output")" -eq 8 ]
+    result $? "$backend: so does bench/lambdas"
 done
 ! launch cpu 0 bench/layout --count 1000 && grep -q '^usage' "$output"
 result $? "a count that is no multiple of 1024 is refused"

@@ -12,6 +12,7 @@
 #ifdef __NVCC__
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
+#include <thrust/sequence.h>
 #include <thrust/sort.h>
 #endif
 
@@ -32,6 +33,25 @@ static void vectors_reach_kernels() {
     must(selv_stream_synchronize(stream));
     expect(std::accumulate(values.begin(), values.end(), 0) == 999 * 1000 * 1999 / 6);
     expect(info_of(shared_memory()).live == values.capacity() * sizeof(int32_t));
+}
+
+static vector<int32_t> early; // it is filled before there is a context, and outlives them all
+
+static void default_vectors_are_managed() {
+    vector<int32_t> late(1000, 3);
+    selv_pointer_info found = SELV_INIT(selv_pointer_info);
+    must(selv_pointer_query(ctx, late.data(), &found));
+    expect(found.allocator == shared_memory() && late.get_allocator() == early.get_allocator());
+    must(square(stream, selv_range_1d(1000), late.data()));
+    if (ctx_info.managed) must(square(stream, selv_range_1d(3), early.data()));
+    must(selv_stream_synchronize(stream));
+    expect(late[999] == 9 && early[2] == (ctx_info.managed ? 25 : 5));
+    // The kernel must not see the next owner's values.
+    must(square(stream, selv_range_1d(1000), late.data()));
+    late = vector<int32_t>();
+    late.assign(1000, 2);
+    must(selv_stream_synchronize(stream));
+    expect(late[0] == 2);
 }
 
 static void allocators_rebind() {
@@ -92,6 +112,13 @@ static void thrust_runs_on_either_side() {
     expect(thrust::reduce(device, first, first + 2) == 9999);
 }
 
+static void thrust_needs_no_setting_up() {
+    vector<int> values(5000);
+    thrust::sequence(thrust::device, values.data(), values.data() + values.size());
+    expect(values[4999] == 4999 &&
+           thrust::reduce(thrust::device, values.data(), values.data() + 5000) == 4999 * 2500);
+}
+
 static void foreign_pointers_are_classified() {
     void *memory[3] = {};
     const selv_space spaces[] = {SELV_SPACE_DEVICE, SELV_SPACE_PINNED, SELV_SPACE_MANAGED};
@@ -107,14 +134,19 @@ static void foreign_pointers_are_classified() {
 #endif
 
 int main() {
+    early.assign(3, 5);
     start();
     test(vectors_reach_kernels, "a std::vector of shared memory works on the host and in a kernel");
+    test(default_vectors_are_managed,
+         "the default allocator gives managed memory, with or without a context");
     test(allocators_rebind, "the allocator rebinds, compares and aligns");
     test(failure_throws, "a failed allocation throws std::bad_alloc with the message, and loses nothing");
     test(options_and_views_work, "options and views work from C++");
 #ifdef __NVCC__
     test_if(backend_is("cuda"), "needs a GPU", thrust_runs_on_either_side,
             "Thrust sorts and reduces the vector on the device and on the host");
+    test_if(backend_is("cuda"), "needs a GPU", thrust_needs_no_setting_up,
+            "it runs on a vector with the default allocator");
     test_if(backend_is("cuda"), "needs a GPU", foreign_pointers_are_classified,
             "the runtime's own pointers are traced to their space");
 #endif

@@ -5,7 +5,7 @@ AM_T_LOG_DRIVER_FLAGS = --color-tests no
 TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115-caught.t t/0120-place.t t/0125-tools.t t/0127-acceptance.t \
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
-	t/0320-cxx.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0336-layouts.t t/0338-mistakes.t t/0340-ptx.t \
+	t/0320-cxx.t t/0322-cxx-mistakes.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0336-layouts.t t/0338-mistakes.t t/0340-ptx.t \
 	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0414-copies.t t/0416-reductions.t t/0418-fill-ghosts.t \
 	t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
 	t/0424-allreduce.t t/0425-transports.t t/0426-devices.t t/0427-limits.t t/0428-nccl.t \
@@ -153,19 +153,14 @@ t_offload_openacc_SOURCES = t/offload.c
 t_offload_openacc_CFLAGS = $(AM_CFLAGS) -fopenacc $(OFFLOAD_FLAGS)
 endif
 
-EXTRA_DIST += t/cxx.cpp
+EXTRA_DIST += t/cxx.cpp t/cxx_handles.cpp t/cxx_loops.cpp t/support/throws.hpp
 if HAVE_CXX
-check_PROGRAMS += t/cxx
-# By CC, which may be what links MPI.
-t_cxx_LINK = $(LINK)
-if WITH_GPU
-KERNEL_OBJECTS += t/cxx.kernel.lo
+check_PROGRAMS += t/cxx t/cxx_handles t/cxx_loops
+KERNEL_OBJECTS += t/cxx.kernel.lo t/cxx_handles.kernel.lo t/cxx_loops.kernel.lo
 t_cxx_SOURCES =
-t_cxx_LDADD = t/cxx.kernel.lo $(LDADD)
-else
-t_cxx_SOURCES = t/cxx.cpp
-t_cxx_LDADD = $(LDADD) -lstdc++
-t_cxx_CPPFLAGS = $(AM_CPPFLAGS)
-t_cxx_CXXFLAGS = -std=c++17 $(filter-out %-prototypes,$(WARNING_CFLAGS))
-endif
+t_cxx_LDADD = t/cxx.kernel.lo $(LDADD) $(CXX_LIBS)
+t_cxx_handles_SOURCES =
+t_cxx_handles_LDADD = t/cxx_handles.kernel.lo $(LDADD) $(CXX_LIBS)
+t_cxx_loops_SOURCES =
+t_cxx_loops_LDADD = t/cxx_loops.kernel.lo $(LDADD) $(CXX_LIBS)
 endif

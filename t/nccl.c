@@ -103,6 +103,24 @@ static void a_failure_releases_the_streams(void) {
     ring_close(&r);
 }
 
+/* The others are in a call of their own until the first rank is done. */
+static void one_rank_cleans_up_alone(void) {
+    selv_context *context = NULL;
+    must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+    selv_stream *const on = selv_context_stream(context);
+    ring r = ring_open(context, SMALL, ALL_AROUND, true);
+    expect(uses_nccl(&r) && ring_fills(&r, on));
+    if (!rank) must(selv_exchange_run(r.exchange, on));
+    if (rank) MPI_Barrier(MPI_COMM_WORLD);
+    if (rank) expect(run_and_wait(r.exchange, on) || run_and_wait(r.exchange, on));
+    selv_cleanup_begin();
+    ring_close(&r);
+    const selv_status status = selv_context_destroy(context);
+    if (!rank) refused(status, SELV_ERR_PEER, "given up waiting");
+    selv_cleanup_end();
+    if (!rank) MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
     char host[32];
     start_mpi(&argc, &argv);
@@ -124,6 +142,7 @@ int main(int argc, char **argv) {
     test(graphs_are_native, "a native graph holds rounds and reductions");
     test(a_failure_releases_the_streams,
          "a failure releases the neighbours' streams, and a new exchange works");
+    test(one_rank_cleans_up_alone, "a rank gives up its queued round in a clean-up, and the others are told");
     test_if(ranks == 2, "on two ranks", another_order_is_found,
             "SELV_CHECK finds ranks that begin in different orders");
     return done();

@@ -3,8 +3,9 @@
  * A standard C++17 allocator on top of any Selvage allocator.
  *
  * @code
- * selv::allocator<double> managed(selv_context_allocator(ctx, SELV_SPACE_MANAGED), stream);
- * std::vector<double, selv::allocator<double>> values(1000, 1.0, managed);
+ * std::vector<double, selv::allocator<double>> managed(1000);
+ * selv::allocator<double> pinned(selv_context_allocator(ctx, SELV_SPACE_PINNED), stream);
+ * std::vector<double, selv::allocator<double>> values(1000, 1.0, pinned);
  * @endcode
  *
  * A standard container constructs its elements on the host, so give it host, pinned or managed memory. Every
@@ -13,6 +14,7 @@
 #ifndef SELVAGE_ALLOCATOR_HPP
 #define SELVAGE_ALLOCATOR_HPP
 
+#include <selvage/managed.h>
 #include <selvage/memory.h>
 
 #include <cstdio>
@@ -50,6 +52,9 @@ template <class T> class allocator {
     using propagate_on_container_move_assignment = std::true_type;
     using propagate_on_container_swap = std::true_type;
 
+    /** Take managed memory from selv_managed_alloc(). It needs no context, and may outlive any. */
+    allocator() noexcept = default;
+
     /**
      * Wrap a Selvage allocator. Neither handle is owned, and both must outlive every container that uses this
      * allocator.
@@ -59,12 +64,13 @@ template <class T> class allocator {
      *                memory.
      */
     explicit allocator(selv_allocator *source, selv_stream *stream = nullptr) noexcept
-        : source_(source), stream_(stream) {
+        : source_(source), stream_(stream), managed_(false) {
     }
 
     /** Make an allocator for another type, with the same source and stream. */
     template <class U>
-    allocator(const allocator<U> &other) noexcept : allocator(other.source(), other.stream()) {
+    allocator(const allocator<U> &other) noexcept
+        : source_(other.source_), stream_(other.stream_), managed_(other.managed_) {
     }
 
     /** Allocate memory for `count` objects. It is idle, so the host may use it at once. Failure throws. */
@@ -73,17 +79,19 @@ template <class T> class allocator {
         selv_block_options options = SELV_INIT(selv_block_options);
         options.alignment = alignof(T);
         void *block = nullptr;
-        const selv_status status = selv_alloc(source_, count * sizeof(T), &options, nullptr, &block);
+        const selv_status status = managed_
+                                       ? selv_managed_alloc(count * sizeof(T), alignof(T), &block)
+                                       : selv_alloc(source_, count * sizeof(T), &options, nullptr, &block);
         if (status != SELV_OK) throw bad_alloc(status);
         return static_cast<T *>(block);
     }
 
     /** Free memory from allocate(), once the work queued on the allocator's stream so far has finished. */
     void deallocate(T *block, std::size_t /* count */) noexcept {
-        selv_free(source_, block, stream_);
+        managed_ ? selv_managed_free(block) : selv_free(source_, block, stream_);
     }
 
-    /** Return the Selvage allocator, borrowed. */
+    /** Return the Selvage allocator, borrowed, or null for the default one. */
     selv_allocator *source() const noexcept {
         return source_;
     }
@@ -93,8 +101,10 @@ template <class T> class allocator {
     }
 
   private:
-    selv_allocator *source_;
-    selv_stream *stream_;
+    template <class U> friend class allocator;
+    selv_allocator *source_ = nullptr;
+    selv_stream *stream_ = nullptr;
+    bool managed_ = true; /* a source that is null by mistake has to fail */
 };
 
 /** Allocators are equal if they have the same source and stream. They can then free each other's memory. */

@@ -41,9 +41,20 @@ typedef struct selv_complexf {
 } selv_complexf;
 SELV_RECORD(selv_complexf, SELV_F32(re), SELV_F32(im));
 
-/** List a member of type selv_complex, or an array of them, in SELV_RECORD(). */
+#ifdef __cplusplus
+/* A std::complex has the same two parts. */
+#define SELV_TRANSFER_AS_(name)                                                                 \
+    template <class Z, class = decltype(((Z *)0)->imag())>                                      \
+    SELV_INLINE void name##_transfer_(const selv_spot_ at, int64_t base, Z *value, int store) { \
+        name##_transfer_(at, base, static_cast<name *>(static_cast<void *>(value)), store);     \
+    }
+SELV_TRANSFER_AS_(selv_complex)
+SELV_TRANSFER_AS_(selv_complexf)
+#endif
+
+/** List a member of type selv_complex or `std::complex<double>`, or an array of them, in SELV_RECORD(). */
 #define SELV_COMPLEX(member) SELV_STRUCT(selv_complex, member)
-/** List a member of type selv_complexf, or an array of them, in SELV_RECORD(). */
+/** List a member of type selv_complexf or `std::complex<float>`, or an array of them, in SELV_RECORD(). */
 #define SELV_COMPLEXF(member) SELV_STRUCT(selv_complexf, member)
 
 /** Return the complex number with these real and imaginary parts. */

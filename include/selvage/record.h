@@ -131,20 +131,21 @@ typedef struct selv_part {
 #define SELV_PART(...) SELV_LITERAL_(selv_part, __VA_ARGS__)
 
 /**
- * Define the record and the view types of a struct. Use it at file scope only. The record is a static
- * constant whose name is that of the struct followed by `_record`.
+ * Define the record and the view types of a struct. Use it at file scope, or in C++ in the struct's
+ * namespace. The record is a static constant whose name is that of the struct followed by `_record`.
  *
  * Each member is listed with the macro for its type, such as SELV_F64() or SELV_STRUCT(). The member may be a
- * single value, or an array of up to six dimensions. It is a compile error if the macro does not match the
- * member in size, in signedness, or in being floating-point. An enum or a plain `char` may be listed as
- * either signed or unsigned.
+ * single value, or an array of up to six dimensions, which in C++ may be a std::array. It is a compile error
+ * if the macro does not match the member in size, in signedness, or in being floating-point. An enum or a
+ * plain `char` may be listed as either signed or unsigned.
  *
  * @param type  the typedef name of the struct
  * @param ...   from 1 to 64 members
  */
 #define SELV_RECORD(type, ...)         \
     SELV_TRANSFERS_(type, __VA_ARGS__) \
-    SELV_RECORD_(type, sizeof(type), __VA_ARGS__)
+    SELV_RECORD_(type, sizeof(type), __VA_ARGS__) SELV_MEMBERS_(type, __VA_ARGS__)
+#define SELV_MEMBERS_(type, ...) /* <selvage.hpp> replaces this */
 
 /** List a member of type `float`, or an array of them, in SELV_RECORD(). */
 #define SELV_F32(member) (SCALAR_, SELV_TYPE_F32, float, NULL, member)
@@ -297,6 +298,12 @@ SELV_INLINE void selv_transfer_gap_(const selv_spot_ at, int64_t base, char *val
 #ifdef __cplusplus
 template <class T> struct selv_innermost_ { typedef T type; };
 template <class T, size_t n> struct selv_innermost_<T[n]> : selv_innermost_<T> {};
+template <bool dense, class T, class Whole> struct selv_innermost_if_ : selv_innermost_<T> {};
+template <class T, class Whole> struct selv_innermost_if_<false, T, Whole> { typedef Whole type; };
+/* A std::array, which cannot be named here: its header is missing at run time. */
+template <template <class, size_t> class Array, class T, size_t n>
+struct selv_innermost_<Array<T, n>>
+    : selv_innermost_if_<sizeof(Array<T, n>) == n * sizeof(T), T, Array<T, n>> {};
 template <class T> struct selv_kind_ { static constexpr size_t value = 2 * sizeof(T); };
 template <> struct selv_kind_<float> { static constexpr size_t value = 2 * sizeof(float) + 1; };
 template <> struct selv_kind_<double> { static constexpr size_t value = 2 * sizeof(double) + 1; };

@@ -42,8 +42,8 @@ SELV_API __attribute__((noreturn)) void selv_abort_(const char *file, int line);
  * Start releasing objects after a failure that the other ranks may not share. Until selv_cleanup_end(), each
  * call of this thread that destroys or releases an object is local, and cannot hang:
  *
- * - An exchange that is in flight can be destroyed. Its neighbours get SELV_ERR_PEER, and its ghosts are
- *   unspecified.
+ * - An exchange can be destroyed in flight, which leaves its ghosts unspecified. Neighbours that go on with a
+ *   destroyed exchange get SELV_ERR_PEER.
  * - A call that waits for a stream gives the neighbours two seconds, counted from this call, to begin the
  *   rounds that are queued there. Then it breaks their exchanges.
  * - A context prints its own rank's profile, in place of that of all ranks.

@@ -30,7 +30,7 @@ void selvi_device_close(selvi_device *device) {
     for (size_t n = 0; n < SELVI_LENGTH(device->copy_streams); n++)
         selvi_stream_destroy(device->copy_streams[n]);
     if (device->counters) selvi_device_free(device, SELV_SPACE_DEVICE, device->counters, COUNTERS_BYTES);
-    if (device->ops->close) device->ops->close(device->state);
+    if (device->ops->close && !device->state_is_kept) device->ops->close(device->state);
     pthread_mutex_destroy(&device->watchdogs.lock);
     pthread_mutex_destroy(&device->lock);
 }

@@ -46,6 +46,7 @@ struct selvi_device {
     void *state;
     int index;
     bool hints;
+    bool state_is_kept;   /* by somebody who will close it later */
     selv_stream *utility; /* for the library's own brief work, so that it waits for none of the user's */
     selv_stream *_Atomic copy_streams[2];
     pthread_mutex_t lock;

@@ -1,4 +1,5 @@
 /* An exchange's state and its binding to arrays: checking them, changing them, and letting go of them. */
+#include "base/cleanup.h"
 #include "exchange/check.h"
 #include "exchange/write_check.h"
 
@@ -92,8 +93,18 @@ void selvi_exchange_bind(selv_exchange *exchange, selv_array *const *arrays, siz
     spec->count = count;
 }
 
+/* A flag says by itself that its link is closed, but a neighbour that uses MPI would wait in its next round.
+ * The rounds that are queued get their time first. */
+static void tell_neighbours(const selv_exchange *exchange) {
+    const selvi_channel *const channel = exchange->comm->channel;
+    if (channel->state != SELVI_IDLE || !channel->uses_mpi || !selvi_mpi_running()) return;
+    selvi_device_synchronize(&exchange->context->device);
+    selvi_comm_state_abort(exchange->comm, false);
+}
+
 void selvi_exchange_release(selv_exchange *exchange) {
     if (!exchange || !selvi_refs_drop(&exchange->refs)) return;
+    if (exchange->comm && selvi_cleaning_up()) tell_neighbours(exchange);
     selvi_device *const device = &exchange->context->device;
     selvi_exchange_spec *const spec = &exchange->spec;
     if (exchange->comm && selvi_channel_in_flight(exchange->comm->channel))

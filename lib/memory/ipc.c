@@ -6,18 +6,79 @@
 
 enum { COUNTS_BYTES = SELVI_IPC_SLABS * sizeof(atomic_int) };
 
+/* What is left of a context whose slabs other processes still map. */
+typedef struct orphans {
+    struct orphans *next;
+    const selv_backend *ops;
+    void *state;
+    selvi_ipc ipc;
+} orphans;
+
+static pthread_mutex_t orphans_lock = PTHREAD_MUTEX_INITIALIZER;
+static orphans *all_orphans;
+
+static void free_counts(selvi_ipc *ipc) {
+    if (ipc->counts_shared)
+        selvi_host_unshare(NULL, ipc->counts, COUNTS_BYTES, &ipc->counts_key);
+    else
+        free(ipc->counts);
+}
+
+/* Says whether any is left. */
+static bool free_unmapped(selvi_ipc *ipc, const selv_backend *ops, void *state) {
+    bool left = false;
+    for (int slot = 0; slot < SELVI_IPC_SLABS; slot++) {
+        if (!ipc->slabs[slot].orphaned) continue;
+        const selvi_ipc_handle *const handle = &ipc->slabs[slot].handle;
+        ipc->slabs[slot].orphaned = ipc->counts[slot];
+        if (!ipc->slabs[slot].orphaned)
+            ops->unshare(state, (void *)ipc->slabs[slot].start, handle->bytes, &handle->key);
+        left |= ipc->slabs[slot].orphaned;
+    }
+    return left;
+}
+
+static void collect_orphans(void) {
+    pthread_mutex_lock(&orphans_lock);
+    for (orphans **link = &all_orphans; *link;) {
+        orphans *const it = *link;
+        if (free_unmapped(&it->ipc, it->ops, it->state)) {
+            link = &it->next;
+            continue;
+        }
+        *link = it->next;
+        free_counts(&it->ipc);
+        if (it->ops->close) it->ops->close(it->state);
+        free(it);
+    }
+    pthread_mutex_unlock(&orphans_lock);
+}
+
+/* Without memory for this, they are left to the process's exit. */
+static void keep_orphans(selvi_ipc *ipc) {
+    orphans *const it = selvi_calloc(1, sizeof *it);
+    ipc->device->state_is_kept = true;
+    if (!it) return;
+    pthread_mutex_lock(&orphans_lock);
+    *it = (orphans){all_orphans, ipc->device->ops, ipc->device->state, *ipc};
+    all_orphans = it;
+    pthread_mutex_unlock(&orphans_lock);
+}
+
 void selvi_ipc_init(selvi_ipc *ipc, selvi_device *device) {
+    collect_orphans();
     ipc->device = device;
     pthread_mutex_init(&ipc->lock, NULL);
 }
 
 void selvi_ipc_finish(selvi_ipc *ipc) {
     selvi_ipc_unmap_idle(ipc, 0);
-    if (ipc->counts_shared)
-        selvi_host_unshare(NULL, ipc->counts, COUNTS_BYTES, &ipc->counts_key);
-    else
-        free(ipc->counts);
+    collect_orphans();
     pthread_mutex_destroy(&ipc->lock);
+    if (free_unmapped(ipc, ipc->device->ops, ipc->device->state))
+        keep_orphans(ipc);
+    else
+        free_counts(ipc);
 }
 
 /* With NULL, a free slot. SELVI_IPC_SLABS if there is none. */
@@ -63,9 +124,11 @@ void selvi_ipc_free(selvi_ipc *ipc, void *start) {
     pthread_mutex_lock(&ipc->lock);
     const int slot = slot_of(ipc, start);
     const selvi_ipc_handle *const handle = &ipc->slabs[slot].handle;
-    if (!ipc->importers_linger || !ipc->counts[slot])
+    ipc->slabs[slot].orphaned = ipc->importers_linger && ipc->counts[slot];
+    if (!ipc->slabs[slot].orphaned) {
         ipc->device->ops->unshare(ipc->device->state, start, handle->bytes, &handle->key);
-    ipc->slabs[slot].start = NULL;
+        ipc->slabs[slot].start = NULL;
+    }
     pthread_mutex_unlock(&ipc->lock);
 }
 

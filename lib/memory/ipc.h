@@ -41,19 +41,20 @@ typedef struct selvi_ipc {
     uint64_t serial;
     atomic_int *counts;
     bool counts_shared;
-    bool importers_linger; /* there has been no way to wait for them, so slabs that they map are left to the
-                              process's exit */
+    bool importers_linger; /* they have not all said that they have unmapped our slabs */
     selv_share_key counts_key;
     struct {
         const void *start; /* NULL if the slot is free */
         selvi_ipc_handle handle;
-        bool waited_for;
+        bool waited_for, orphaned; /* the latter: it has been given up, but was still mapped */
     } slabs[SELVI_IPC_SLABS];
     selvi_ipc_mapping *mappings;
 } selvi_ipc;
 
 /* `ipc` comes zeroed. */
 void selvi_ipc_init(selvi_ipc *ipc, selvi_device *device);
+/* Slabs that another process still maps outlast this, and the device's state with them. A later call of
+ * either function, for any context, frees them once it can. */
 void selvi_ipc_finish(selvi_ipc *ipc);
 
 /* The owner's side. `start` is that of a slab. */

@@ -62,7 +62,6 @@ static void destroy(selvi_nccl *nccl) {
     selvi_device_synchronize(device_of(nccl));
     selvi_watchdog_stop(&nccl->watchdog, device_of(nccl));
     selvi_stream_destroy(nccl->stream);
-    if (nccl->comm && selvi_cleaning_up()) selvi_nccl_abort(nccl, false); /* NCCL's own end is collective */
     if (nccl->has_aborter) pthread_join(nccl->aborter, NULL);
     if (nccl->comm && !nccl->aborted) nccl->library.destroy(nccl->comm);
     selvi_device_leave(device_of(nccl), previous);
@@ -78,11 +77,14 @@ void selvi_nccl_close(selvi_world *world) {
     }
 }
 
-static selv_status poll(selvi_watchdog *watchdog, bool waiting) {
-    selvi_nccl *const nccl = (selvi_nccl *)watchdog;
+selv_status selvi_nccl_poll(selvi_nccl *nccl, bool waiting) {
     if (!waiting || !selvi_cleanup_is_overdue()) return selvi_nccl_check(nccl, selvi_mpi_callable());
     selvi_nccl_abort(nccl, selvi_mpi_callable());
     return SELVI_FAIL(SELV_ERR_PEER, "a clean-up has given up waiting for NCCL");
+}
+
+static selv_status poll(selvi_watchdog *watchdog, bool waiting) {
+    return selvi_nccl_poll((selvi_nccl *)watchdog, waiting);
 }
 
 void selvi_nccl_watch(selvi_nccl *nccl, selv_stream *stream) {

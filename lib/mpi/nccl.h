@@ -46,6 +46,9 @@ selv_status selvi_nccl_reduce(selvi_nccl *nccl, selv_number *values, size_t coun
 /* Has a watchdog make the next call while the host waits for what has been queued on the stream. */
 void selvi_nccl_watch(selvi_nccl *nccl, selv_stream *stream);
 
+/* selvi_nccl_check() for a watchdog. It also aborts the communicator if a clean-up has waited long enough. */
+selv_status selvi_nccl_poll(selvi_nccl *nccl, bool waiting);
+
 /* Fails, and aborts, if NCCL or a neighbour has reported a failure. It asks MPI only if `asks_mpi` is set. */
 selv_status selvi_nccl_check(selvi_nccl *nccl, bool asks_mpi);
 

@@ -1,7 +1,9 @@
 #include "mpi/node.h"
 
 #include "base/arith.h"
+#include "base/cleanup.h"
 #include "mpi/departure.h"
+#include "mpi/handshake.h"
 
 /* Nodes may have the same name, and containers on one node the same kernel. */
 static uint64_t host_identity(void) {
@@ -61,22 +63,31 @@ selvi_local_rank *selvi_local_rank_of(const selvi_world *world, int rank) {
 }
 
 /* That rank may be in a collective call, which only our departure can end. */
-static void wait_until_unmapped(const selvi_world *world, int rank) {
-    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-    MPI_Status ignored[2];
-    MPI_Isend(NULL, 0, MPI_BYTE, rank, SELVI_TAG_UNMAPPED, world->comm, &requests[0]);
-    if (!world->abandoned) MPI_Irecv(NULL, 0, MPI_BYTE, rank, SELVI_TAG_UNMAPPED, world->comm, &requests[1]);
-    for (int over = 0; !over && MPI_Testall(2, requests, &over, ignored) == MPI_SUCCESS;)
+static bool has_unmapped(const selvi_world *world, int rank, double deadline) {
+    MPI_Message message = MPI_MESSAGE_NULL;
+    int found = 0;
+    while (MPI_Improbe(rank, SELVI_TAG_UNMAPPED, world->comm, &found, &message, MPI_STATUS_IGNORE) ==
+               MPI_SUCCESS &&
+           !found && selvi_seconds() < deadline)
         selvi_departures_poll();
+    return found && MPI_Mrecv(NULL, 0, MPI_BYTE, &message, MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
 
-/* Host memory lasts until its last mapping is closed, so there the ranks need not wait for each other. */
+/* Host memory lasts until its last mapping is closed, so there the ranks need not wait for each other.
+ * Elsewhere a short wait usually lets the slabs be freed at once. */
 void selvi_node_unmap(selvi_world *world) {
-    selvi_ipc_unmap_idle(&world->context->ipc, 0);
+    enum { PATIENCE_SECONDS = 2 };
+    const selvi_local_rank *const first = world->local_ranks, *const end = first + world->node_ranks;
+    selvi_ipc *const ipc = &world->context->ipc;
+    selvi_ipc_unmap_idle(ipc, 0);
     if (world->context->device.ops->flags & SELV_BACKEND_HOST_MEMORY) return;
-    world->context->ipc.importers_linger = !selvi_mpi_running() || world->abandoned;
+    ipc->importers_linger = !selvi_mpi_running();
     if (!selvi_mpi_running()) return;
-    for (const selvi_local_rank *it = world->local_ranks; it < world->local_ranks + world->node_ranks; it++) {
-        if (it->linked) wait_until_unmapped(world, it->rank);
+    const double deadline = world->abandoned || selvi_cleaning_up() ? 0 : selvi_seconds() + PATIENCE_SECONDS;
+    for (const selvi_local_rank *it = first; it < end; it++) {
+        if (it->linked) selvi_send_empty(world->comm, it->rank, SELVI_TAG_UNMAPPED);
     }
+    for (const selvi_local_rank *it = first; it < end; it++)
+        ipc->importers_linger |= it->linked && !has_unmapped(world, it->rank, deadline);
+    if (ipc->importers_linger) selvi_tag_retire(world, SELVI_TAG_UNMAPPED);
 }

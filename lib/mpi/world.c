@@ -1,5 +1,6 @@
 #include "mpi/world.h"
 
+#include "base/cleanup.h"
 #include "base/options.h"
 #include "mpi/departure.h"
 #include "mpi/nccl.h"
@@ -105,6 +106,8 @@ static void detach(selvi_attachment *attachment) {
     selvi_world *const world = (selvi_world *)attachment;
     selvi_world_end_profile(world);
     if (world->ghost_fills) world->destroy_ghost_fills(world);
+    /* The neighbours' streams may be waiting, and NCCL's own end is collective. */
+    if (world->nccl && selvi_cleaning_up()) selvi_nccl_abort(world->nccl, selvi_mpi_running());
     world->detached = true;
     selvi_departure_start(world->departure, true);
     if (selvi_mpi_running()) MPI_Comm_free(&world->post);

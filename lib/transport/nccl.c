@@ -32,7 +32,7 @@ static int suspect(const nccl_connection *it) {
 static selv_status poll(selvi_watchdog *watchdog, bool waiting) {
     nccl_connection *const it =
         (nccl_connection *)(void *)((char *)watchdog - offsetof(nccl_connection, watchdog));
-    selv_status status = selvi_nccl_check(it->nccl, selvi_mpi_callable());
+    selv_status status = selvi_nccl_poll(it->nccl, waiting);
     if (!waiting) it->stall = (selvi_stall){0};
     if (!status && waiting) status = selvi_channel_watch_stall(it->base.channel, &it->stall, suspect(it));
     if (status) selvi_nccl_abort(it->nccl, selvi_mpi_callable());

@@ -43,6 +43,8 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
 #define SELV_TEAMS_TUNING_
 #endif
 #define SELV_CELLS_TUNING_
+#define SELV_CELLS_INLINING_
+#define SELV_TEAMS_INLINING_
 
 #define SELV_LOOP_(name, known, count)                                              \
     for (int64_t selv_i_ = selv_first_; selv_i_ < selv_first_ + (count); selv_i_++) \
@@ -120,15 +122,15 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
         SELV_UNUSED_ const name##_totals_ *const selv_from_ = (const name##_totals_ *)selv_more_;               \
         SELV_PARTS_(REDUCE_, SELV_COMBINE_, __VA_ARGS__)                                                        \
     }                                                                                                           \
-    SELV_INSTANCE_(name, general_, , (SELV_##style##ROWS_(name, 0)), __VA_ARGS__)                               \
+    SELV_INSTANCE_(name, general_, SELV_##style##INLINING_, (SELV_##style##ROWS_(name, 0)), __VA_ARGS__)        \
     SELV_INSTANCE_(name, checking_, , (SELV_##style##ROWS_(name, SELV_CHECK_)), __VA_ARGS__)                    \
-    SELV_INSTANCE_(name, aos_, SELV_##style##TUNING_,                                                           \
+    SELV_INSTANCE_(name, aos_, SELV_##style##INLINING_ SELV_##style##TUNING_,                                   \
                    (SELV_##style##ROWS_(name, (int)SELV_AOS)), __VA_ARGS__)                                     \
-    SELV_INSTANCE_(name, soa_, SELV_VECTORS_ SELV_##style##TUNING_,                                             \
+    SELV_INSTANCE_(name, soa_, SELV_VECTORS_ SELV_##style##INLINING_ SELV_##style##TUNING_,                     \
                    (SELV_##style##ROWS_(name, (int)SELV_SOA)), __VA_ARGS__)                                     \
-    SELV_INSTANCE_(name, aosoa_, SELV_VECTORS_ SELV_##style##TUNING_,                                           \
+    SELV_INSTANCE_(name, aosoa_, SELV_VECTORS_ SELV_##style##INLINING_ SELV_##style##TUNING_,                   \
                    (SELV_##style##TILES_(name, (int)SELV_AOSOA, __VA_ARGS__)), __VA_ARGS__)                     \
-    SELV_INSTANCE_(name, mixed_, SELV_VECTORS_ SELV_##style##TUNING_,                                           \
+    SELV_INSTANCE_(name, mixed_, SELV_VECTORS_ SELV_##style##INLINING_ SELV_##style##TUNING_,                   \
                    (if (selv_tiled_ & SELV_HAS_TILES_) { SELV_##style##TILES_(name, SELV_MIXED_, __VA_ARGS__) } \
                     else { SELV_##style##ROWS_(name, SELV_MIXED_ | SELV_UNTILED_) }), __VA_ARGS__)
 /* clang-format on */

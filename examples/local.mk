@@ -55,7 +55,7 @@ examples_port_jacobi_SOURCES = examples/port/jacobi.c examples/port/jacobi_kerne
 examples_port_jacobi_LDADD = examples/port/jacobi_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_port_jacobi_DEPENDENCIES = examples/port/jacobi_kernels.kernel.lo libselvage.la
 
-# The Kokkos program is built by examples/outside/CMakeLists.txt.
+# The Kokkos program is built by .ci/outside.
 EXTRA_DIST += examples/cxx/heat.cpp examples/cxx/kokkos.cpp
 if HAVE_CXX
 EXAMPLES += examples/cxx/heat

@@ -36,7 +36,7 @@ for layer in $layers; do
 done >"$output"
 nothing "the search finds each layer's includes of its own headers"
 
-includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE "^(lib/($with_mpi)/|include/selvage/(mpi|message)\.h)" >"$output"
+includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE "^(lib/($with_mpi)/|include/selvage/((mpi|message)\.h|cxx/handle\.hpp))" >"$output"
 nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"

@@ -11,29 +11,31 @@ awk -v folder="$scratch" '
     next
 }
 /^```$/ && kind == "fortran" {
-    print "use mpi\nuse selvage\nimplicit none\ninteger :: status, first(2), last(2)\nreal, allocatable, target :: u(:, :)" >file
+    print "use mpi\nuse selvage\nimplicit none\ninteger :: first(2), last(2), i, j, nx, ny\nreal, allocatable, target :: u(:, :)" >file
+    print "integer, allocatable :: firsts(:, :), lasts(:, :)\nreal(8), pointer :: p(:, :)\nreal(8) peak" >file
+    print "type(selv_stream) stream\ntype(selv_swarm) swarm" >file
     print "type(selv_context) context\ntype(selv_grid) grid\ntype(selv_array) array\ntype(selv_plan) plan" >file
     print "type(selv_exchange) halo\n" inside "end" >file
 }
 /^```$/ && kind ~ /^c/ {
     if (outside ~ /SELV_RECORD/) print "#define OWN_RECORDS" >file
-    print "#include \"docs.h\"\n" outside "void fragment(void) {\n" inside "}" >file
+    print "#include \"docs." (kind == "c" ? "h" : "hpp") "\"\n" outside "void fragment(void) {\n" inside "}" >file
 }
 /^```$/ && kind { close(file); kind = "" }
 kind {
     if (fresh && /^\/\*.*\*\/$/) next
-    if (fresh) defining = /^(#include|typedef|SELV_INLINE|(static )?SELV_(TEAM_)?KERNEL|SELV_GPU_KERNEL)/
+    if (fresh) defining = /^(#include|typedef|struct [a-z]* \{|SELV_INLINE|(static )?SELV_(TEAM_)?KERNEL|SELV_GPU_KERNEL)/
     fresh = $0 == ""
     if (defining) outside = outside $0 "\n"; else inside = inside $0 "\n"
 }' "$top_srcdir"/docs/*.md
 
-flags="-c -o $scratch/block.o -Wall -Werror -I$top_srcdir/include -I$top_srcdir/t/fixtures $MPI_CPPFLAGS"
+flags="-c -o $scratch/block.o -Wall -Wno-unknown-pragmas -Werror -I$top_srcdir/include -I$top_srcdir/t/fixtures $MPI_CPPFLAGS"
 for file in "$scratch"/*.md-*; do
     block=${file##*/}
     sentence="the code at line $(echo "${block##*-}" | sed 's/\..*//') of docs/${block%-*} compiles"
     case $file in
     *.c) compile="$CC -std=c11 $flags" ;;
-    *.cpp) compile="$CXX -std=c++17 $flags" needs=t/cxx ;;
+    *.cpp) compile="$CXX -std=c++17 $flags $MPI_FOR_CXX" needs=t/cxx ;;
     *) compile="$FC -I. -c -o $scratch/block.o" needs=t/fortran ;;
     esac
     if [ "${file##*.}" != c ] && [ ! -x "$needs" ]; then

@@ -18,7 +18,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0528-profile.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0545-directives.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
-	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/headers.h \
+	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/docs.hpp t/fixtures/headers.h \
 	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
 	t/support/read_samples.py t/support/reducing_kernels.c t/support/reducing_kernels.h
 

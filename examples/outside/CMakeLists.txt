@@ -16,7 +16,16 @@ add_executable(ranks ranks.cpp)
 target_compile_features(ranks PRIVATE cxx_std_17)
 target_link_libraries(ranks PRIVATE Selvage::selvage)
 
+add_executable(lambdas)
+target_link_libraries(lambdas PRIVATE Selvage::cxx)
+selvage_add_kernels(lambdas ../cxx/heat.cpp)
+
 if(CMAKE_Fortran_COMPILER AND TARGET Selvage::fortran)
   add_executable(heat ../fortran/heat.f90)
   target_link_libraries(heat PRIVATE Selvage::fortran)
+
+  # For a GPU, add the compiler's flags for offloading to CMAKE_Fortran_FLAGS.
+  find_package(OpenMP REQUIRED COMPONENTS Fortran)
+  add_executable(offload ../fortran/offload.F90)
+  target_link_libraries(offload PRIVATE Selvage::fortran OpenMP::OpenMP_Fortran)
 endif()

@@ -54,6 +54,27 @@
         refuse = c_refuse(c_text(caller), c_text(cause))
     end function
 
+    ! Convert an optional SELV_OP_*. Anything else becomes -1, with which a collective call fails on all ranks.
+    pure integer(c_int) function c_op(op)
+        integer, intent(in), optional :: op
+        select case (or_zero(op))
+        case (SELV_OP_REPLACE)
+            c_op = SELV_OP_REPLACE
+        case (SELV_OP_SUM:SELV_OP_MAX)
+            c_op = op - OPS
+        case default
+            c_op = -1
+        end select
+    end function
+
+    ! Name the cause after a call that was given such a -1.
+    subroutine explain_op(caller, op, status)
+        character(*), intent(in) :: caller
+        integer, intent(in), optional :: op
+        integer, intent(inout) :: status
+        if (c_op(op) < 0) status = refuse(caller, 'the operator is none of SELV_OP_SUM, _MIN and _MAX. Those of MPI do not work')
+    end subroutine
+
     ! An absent switch is off.
     pure integer(c_int) function is_on(switch)
         logical, intent(in), optional :: switch

@@ -4,7 +4,7 @@
         integer, intent(in), optional :: axes(:), shift(:), to_ghost(:), from_ghost(:), op
         logical, intent(in), optional :: periodic(:), any_extent
         integer, parameter :: yes = 1, no = 2
-        options = raw_copy(0, in_slots(shift), in_slots(to_ghost), in_slots(from_ghost), 0, or_zero(op), is_on(any_extent))
+        options = raw_copy(0, in_slots(shift), in_slots(to_ghost), in_slots(from_ghost), 0, c_op(op), is_on(any_extent))
         if (present(axes)) options%axes = in_slots(max(axes, 0) - 1)
         if (present(periodic)) options%periodic = in_slots(merge(yes, no, periodic))
     end function
@@ -26,6 +26,7 @@
         logical, intent(in), optional :: periodic(:), any_extent
         status = c_plan_create_copy(to%handle, from%handle, &
             copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent), plan%handle)
+        call explain_op('selv_plan_create_copy', op, status)
     end function
 
     ! Copy an array to one of another grid in one call, after the work queued on `stream`, and wait. The optional
@@ -38,6 +39,7 @@
         logical, intent(in), optional :: periodic(:), any_extent
         status = c_array_redistribute(to%handle, from%handle, &
             copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent), stream%handle)
+        call explain_op('selv_array_redistribute', op, status)
     end function
 
     ! Create an exchange that copies from(n) to to(n) by a copy plan. The caller destroys it with selv_exchange_destroy.

@@ -31,8 +31,9 @@
         type(selv_exchange), intent(inout) :: exchange
         integer, intent(in), optional :: reverse, transport
         type(raw_exchange) :: options
-        options = raw_exchange(c_null_ptr, 0, or_zero(reverse), or_zero(transport))
+        options = raw_exchange(c_null_ptr, 0, c_op(reverse), or_zero(transport))
         status = c_exchange_create(plan%handle, arrays, size(arrays, kind=c_size_t), options, exchange%handle)
+        call explain_op('selv_exchange_create', reverse, status)
     end function
 
     ! Replace the arrays of an exchange with others of the same types, shapes and layouts, such as those of the next

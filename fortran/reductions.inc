@@ -8,24 +8,28 @@
     integer function reduce_to_reals(array, op, results, stream, component, first, last) result(status)
         real(c_double), target, contiguous, intent(inout) :: results(..)
 #include "reducing.inc"
-        status = c_reduce(array%handle, part, op, SELV_TYPE_F64, start, size(results, kind=c_size_t), 0, stream%handle)
+        status = c_reduce(array%handle, part, c_op(op), SELV_TYPE_F64, start, size(results, kind=c_size_t), 0, stream%handle)
+        call explain_op('selv_array_reduce', op, status)
     end function
 
     integer function reduce_to_integers(array, op, results, stream, component, first, last) result(status)
         integer(c_int64_t), target, contiguous, intent(inout) :: results(..)
 #include "reducing.inc"
-        status = c_reduce(array%handle, part, op, SELV_TYPE_I64, start, size(results, kind=c_size_t), 0, stream%handle)
+        status = c_reduce(array%handle, part, c_op(op), SELV_TYPE_I64, start, size(results, kind=c_size_t), 0, stream%handle)
+        call explain_op('selv_array_reduce', op, status)
     end function
 
     ! selv_array_reduce_mpi: over the cells of all ranks, each of which gets the results. Collective.
     integer function reduce_all_to_reals(array, op, results, stream, component, first, last) result(status)
         real(c_double), target, contiguous, intent(inout) :: results(..)
 #include "reducing.inc"
-        status = c_reduce(array%handle, part, op, SELV_TYPE_F64, start, size(results, kind=c_size_t), 1, stream%handle)
+        status = c_reduce(array%handle, part, c_op(op), SELV_TYPE_F64, start, size(results, kind=c_size_t), 1, stream%handle)
+        call explain_op('selv_array_reduce_mpi', op, status)
     end function
 
     integer function reduce_all_to_integers(array, op, results, stream, component, first, last) result(status)
         integer(c_int64_t), target, contiguous, intent(inout) :: results(..)
 #include "reducing.inc"
-        status = c_reduce(array%handle, part, op, SELV_TYPE_I64, start, size(results, kind=c_size_t), 1, stream%handle)
+        status = c_reduce(array%handle, part, c_op(op), SELV_TYPE_I64, start, size(results, kind=c_size_t), 1, stream%handle)
+        call explain_op('selv_array_reduce_mpi', op, status)
     end function

@@ -30,7 +30,9 @@ module selvage
     integer, parameter, public :: SELV_TYPE_F32 = 1, SELV_TYPE_F64 = 2, SELV_TYPE_I32 = 5, SELV_TYPE_I64 = 6
     integer, parameter, public :: SELV_AOS = 1, SELV_SOA = 2, SELV_AOSOA = 3
     integer, parameter, public :: SELV_ORDER_FORTRAN = 0, SELV_ORDER_C = 1
-    integer, parameter, public :: SELV_OP_REPLACE = 0, SELV_OP_SUM = 1, SELV_OP_MIN = 2, SELV_OP_MAX = 3
+    ! MPI's operators may be small integers too, and must not pass for these. So these differ from C's by OPS.
+    integer, parameter :: OPS = 1000
+    integer, parameter, public :: SELV_OP_REPLACE = 0, SELV_OP_SUM = OPS + 1, SELV_OP_MIN = OPS + 2, SELV_OP_MAX = OPS + 3
     integer, parameter, public :: SELV_TRANSPORT_AUTO = 0, SELV_TRANSPORT_SELF = 1, SELV_TRANSPORT_DIRECT = 2, &
         SELV_TRANSPORT_STAGED = 3, SELV_TRANSPORT_PEER = 4, SELV_TRANSPORT_NCCL = 5
     integer, parameter, public :: SELV_LOCALITY_UNKNOWN = 0, SELV_LOCAL = 1, SELV_REMOTE = 2

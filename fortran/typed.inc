@@ -71,7 +71,8 @@
         SCALAR, target, intent(inout) :: values(..)
         integer, intent(in) :: op
         type(selv_stream), intent(in) :: stream
-        status = c_allreduce(ADDRESS(values), size(values, kind=c_size_t), CODE, op, stream%handle)
+        status = c_allreduce(ADDRESS(values), size(values, kind=c_size_t), CODE, c_op(op), stream%handle)
+        call explain_op('selv_allreduce', op, status)
         if (.not. is_contiguous(values)) status = refuse('selv_allreduce', 'the values are not contiguous')
     end function
 

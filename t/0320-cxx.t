@@ -6,6 +6,8 @@ if [ -x t/cxx ]; then
     everywhere 0 t/cxx
     everywhere 2 t/cxx_loops
     everywhere 3 t/cxx_handles "$scratch"
+    launch strict 0 t/cxx_handles
+    result $? "an exception that leaves a loop's body ends the program"
     for backend in $backends; do
         case $backend in strict+aware | worker) continue ;; esac
         SELV_LAYOUT=aosoa launch "$backend" 2 examples/cxx/heat && [ "$(grep -c '^heat 100.000000$' "$output")" -eq 2 ]

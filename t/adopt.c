@@ -150,6 +150,9 @@ static void halos_fill_adopted_ghosts(void) {
         selv_array_options misfit = adopted;
         misfit.extent[1] = trial % 2 ? 0 : misfit.extent[1] + 1;
         refused(selv_grid_array_create(grid, &misfit, &arrays[0]), SELV_ERR_ARGUMENT,
+                "but this rank's cells and their ghosts need");
+        memset(misfit.extent, 0, sizeof misfit.extent);
+        refused(selv_grid_array_create(grid, &misfit, &arrays[0]), SELV_ERR_ARGUMENT,
                 "must state its extents");
         must(selv_grid_array_create(grid, &adopted, &arrays[0]));
         must(selv_array_clone(arrays[0], NULL, &arrays[1]));

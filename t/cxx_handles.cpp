@@ -132,13 +132,18 @@ static void one_rank_unwinds_with_a_round_queued() {
     unwind_alone(SELV_TRANSPORT_PEER, [](field &it) { it.halo.run(it.queue); });
 }
 
-static void one_rank_unwinds_with_a_profile() {
-    FILE *const errors = stderr;
-    stderr = fopen("/dev/null", "w");
-    setenv("SELV_PROFILE", "1", 1);
-    unwind_alone(SELV_TRANSPORT_AUTO, [](field &) {});
-    unsetenv("SELV_PROFILE");
+template <class Body> static std::string errors_of(Body body) {
+    std::array<char, 4096> text{};
+    FILE *const errors = std::exchange(stderr, fmemopen(text.data(), text.size() - 1, "w"));
+    body();
     fclose(std::exchange(stderr, errors));
+    return text.data();
+}
+
+static void one_rank_unwinds_with_a_profile() {
+    setenv("SELV_PROFILE", "1", 1);
+    errors_of([] { unwind_alone(SELV_TRANSPORT_AUTO, [](field &) {}); });
+    unsetenv("SELV_PROFILE");
 }
 
 static size_t open_descriptors() {
@@ -166,15 +171,46 @@ static void an_exchange_in_flight_goes_with_its_scope() {
     field it(SELV_TRANSPORT_AUTO);
     it.halo.begin(it.queue);
     throws(it.halo.reset(), SELV_ERR_STATE, "in flight");
-    it.halo = {};
+    expect(errors_of([&] { it.halo = {}; }).find("in flight") != std::string::npos);
     it.u.convert(SELV_AOS, it.queue);
     expect(it.u.query().references == 1);
+}
+
+static void a_late_failure_is_printed() {
+    const auto overrun = [](selv_context *context) {
+        const selv::array<double> u(context, SELV_ARRAY(.extent = {4}));
+        selv::parallel_for(
+            "overrun", selv_context_stream(context), u.owned(),
+            SELV_LAMBDA(int64_t i, selv::view<double> v) { v(i + 1) = 0; }, u);
+    };
+    expect(errors_of([&] { overrun(selv::context::without_mpi()); }).find("overrun") != std::string::npos);
+    expect(errors_of([&] {
+               SELV_SCOPED(selv_context) *context = selv::context::without_mpi().release();
+               overrun(context);
+           }).find("overrun") != std::string::npos);
+    expect(errors_of([] { selv::context::without_mpi(); }).empty());
+}
+
+// If the exception came out, the context's destructor would wait for a lock that the loop has left held.
+static int throw_in_a_loop() {
+    std::set_terminate([] { _Exit(0); });
+    const selv::context context = selv::context::without_mpi();
+    const selv::array<double> u(context, SELV_ARRAY(.extent = {4}));
+    selv::parallel_for(
+        "throw", context.stream(), u.owned(), SELV_LAMBDA(int64_t) {
+#ifndef SELV_DEVICE_PASS_
+            throw std::runtime_error("in a loop");
+#endif
+        });
+    context.synchronize();
+    return 1;
 }
 
 using managed = std::vector<int, selv::allocator<int>>;
 
 int main(int argc, char **argv) try {
     static managed early(100); // before any context, and destroyed after main()
+    if (argc < 2) return throw_in_a_loop();
     start_mpi(&argc, &argv);
     folder = argv[1];
     test(copies_share_and_moves_empty, "copies of arrays share them, and a move leaves the handle empty");
@@ -191,6 +227,8 @@ int main(int argc, char **argv) try {
          "one rank leaves its scope long before the others, and what they map is freed later");
     test(an_exchange_in_flight_goes_with_its_scope,
          "an exchange in flight cannot be reset, but can be destroyed");
+    test_if(backend_is("strict"), "it checks no bounds", a_late_failure_is_printed,
+            "a failure that only the end of a scope sees is printed");
     const field survivor(SELV_TRANSPORT_AUTO);
     survivor.halo.begin(survivor.queue);
     std::iota(early.begin(), early.end(), 0);

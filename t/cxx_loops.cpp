@@ -246,7 +246,7 @@ static void strided_memory_is_adopted() {
                         cuda::std::mdspan<double, cuda::std::dextents<size_t, 3>>(memory.data(), 5, 2, 2));
 #endif
     throws(selv::adopt_components(grid, span{memory.data(), {5, 2, 2}, {1, 5, 10}}), SELV_ERR_ARGUMENT,
-           "but this rank has");
+           "the shape 5 x 2, but this rank's cells and their ghosts need 3 x 2");
     throws(selv::adopt(ctx, span{memory.data(), {5, 2, 2}, {1, 0, 5}}), SELV_ERR_ARGUMENT, "stride[1]");
 }
 

@@ -297,7 +297,8 @@ contains
         real(c_float), pointer :: floats(:)
         type(selv_array) :: array
         type(selv_grid) :: none
-        call refused(selv_array_adopt(grid, memory, [0, 0, 0], array), SELV_ERR_ARGUMENT, 'but this rank has')
+        call refused(selv_array_adopt(grid, memory, [0, 0, 0], array), SELV_ERR_ARGUMENT, 'adopt: the memory has the shape')
+        call refused(selv_grid_array_create(grid, SELV_TYPE_F64, array, [1]), SELV_ERR_ARGUMENT, 'an entry for each axis')
         call refused(selv_array_adopt(grid, memory(2:, :, :), [0, 0, 0], array), SELV_ERR_ARGUMENT, 'not contiguous')
         call refused(selv_array_adopt(grid, memory, [0], array), SELV_ERR_ARGUMENT, 'a dimension for each')
         call refused(selv_array_adopt(none, memory, [0, 0, 0], array), SELV_ERR_ARGUMENT, 'not been created')

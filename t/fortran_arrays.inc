@@ -54,6 +54,9 @@
         call refused(selv_array_export(array, total, stream, 1, first=n), SELV_ERR_ARGUMENT, 'first and last both')
         call refused(selv_array_reduce(array, SELV_OP_SUM, total, stream), SELV_ERR_ARGUMENT, '1 entries for 2 components')
         call refused(selv_array_reduce(array, SELV_OP_SUM, whole, stream, 1), SELV_ERR_ARGUMENT, 'holds reals')
+        ! These are MPI_MAX and MPI_SUM in Open MPI.
+        call refused(selv_array_reduce_mpi(array, 1, total, stream, 1), SELV_ERR_ARGUMENT, 'Those of MPI')
+        call refused(selv_array_redistribute(array, array, stream, op=3), SELV_ERR_ARGUMENT, 'Those of MPI')
         call refused(selv_array_reduce_mpi(array, SELV_OP_SUM, total, stream, 2 + me), SELV_ERR_ARGUMENT, 'outside 1 to 2')
         call must(selv_array_reduce_mpi(array, SELV_OP_SUM, total, stream, 2))
         call expect(nint(total) == 2 * product(extent))

@@ -31,7 +31,8 @@ SELV_API __attribute__((noreturn)) void selv_abort_(const char *file, int line);
  *
  * It applies to each variable of the declaration, and they are released from the last to the first. Where
  * destroying is collective, all ranks have to leave the scope. The scope may end after MPI_Finalize(), as
- * that of main() does.
+ * that of main() does. A failure, such as that of a kernel that nothing has waited for, is printed to
+ * standard error.
  *
  * @param type  selv_context, selv_stream, selv_event, selv_allocator, selv_array, selv_jagged or selv_graph.
  * With <selvage/mpi.h>, also selv_grid, selv_plan, selv_exchange or selv_swarm.
@@ -56,9 +57,10 @@ SELV_API void selv_cleanup_begin(void);
 /** End what selv_cleanup_begin() has started on this thread. Local and thread-safe. */
 SELV_API void selv_cleanup_end(void);
 
+SELV_API void selv_report_(selv_status status);
 #define SELV_SCOPE_OF_(type, destroy)                        \
     static inline void type##_leaves_scope_(type **handle) { \
-        destroy(*handle);                                    \
+        selv_report_(destroy(*handle));                      \
     }
 #ifndef SELV_RUN_TIME_
 SELV_SCOPE_OF_(selv_context, selv_context_destroy)

@@ -186,3 +186,11 @@ selv_status selvi_boxes_subtract(selvi_boxes *boxes, size_t first, const selv_bo
     }
     return SELV_OK;
 }
+
+const char *selvi_box_describe(const selv_box *box, int axes, char text[SELVI_BOX_TEXT]) {
+    *text = 0;
+    for (int a = 0; a < axes; a++)
+        selvi_append(text, SELVI_BOX_TEXT, "%s[%" PRId64 ", %" PRId64 ")", a ? " x " : "", box->lo[a],
+                     box->hi[a]);
+    return text;
+}

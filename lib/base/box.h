@@ -98,4 +98,9 @@ static inline selv_box selvi_box_line(int64_t length) {
 /* Checks a caller's box, and fills in the axes it lacks. Its volume then fits. */
 selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box);
 
+enum { SELVI_BOX_TEXT = 48 * SELV_MAX_AXES };
+
+/* As "[0, 8) x [4, 6)". */
+const char *selvi_box_describe(const selv_box *box, int axes, char text[SELVI_BOX_TEXT]);
+
 #endif

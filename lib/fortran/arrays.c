@@ -2,6 +2,7 @@
 #include "fortran/bridge.h"
 
 #include "container/array.h"
+#include "grid/grid.h"
 
 static const selv_record *record_of(selv_type type, int components) {
     switch (type) {
@@ -30,11 +31,13 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid,
                    .axes = given->axes, .layout = given->adopts ? SELV_LAYOUT_DEFAULT : given->layout,
                    .space = given->space, .policy = given->policy, .allocator = given->allocator,
                    .name = *name ? name : NULL);
+    const char *const call = given->adopts ? "selv_array_adopt"
+                             : grid        ? "selv_grid_array_create"
+                                           : "selv_array_create";
     if (!options.record)
-        return selv_fortran_refuse_("selv_array_create",
-                                    "the type is none of SELV_TYPE_F32, _F64, _I32 and _I64");
-    if (given->axes < 0)
-        return selv_fortran_refuse_("selv_array_create", "ghost and staggered need an entry for each axis");
+        return selv_fortran_refuse_(call, "the type is none of SELV_TYPE_F32, _F64, _I32 and _I64");
+    if (given->axes < 0 || (grid && given->axes && given->axes != grid->footprint.axes))
+        return selv_fortran_refuse_(call, "ghost and staggered need an entry for each axis");
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         options.extent[a] = given->extent[a];
         options.ghost[a] = given->ghost[a];
@@ -43,7 +46,8 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid,
     const selv_buffer buffer = given->adopts ? buffer_of(given) : (selv_buffer){0};
     const selv_adoption adoption = SELV_ADOPTION(.buffers = &buffer, .count = 1);
     if (given->adopts) options.adopt = &adoption;
-    return grid ? selv_grid_array_create(grid, &options, array) : selv_array_create(context, &options, array);
+    return selvi_name_call(call, grid ? selv_grid_array_create(grid, &options, array)
+                                      : selv_array_create(context, &options, array));
 }
 
 selv_status selv_fortran_resize_(selv_array *array, int axes, const int64_t *extent, selv_stream *stream) {

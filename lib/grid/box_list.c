@@ -4,26 +4,16 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { BOX_TEXT = 48 * SELV_MAX_AXES };
-
-/* As "[0, 8) x [4, 6)". */
-static const char *describe(const selv_box *box, int axes, char text[BOX_TEXT]) {
-    *text = 0;
-    for (int a = 0; a < axes; a++)
-        selvi_append(text, BOX_TEXT, "%s[%" PRId64 ", %" PRId64 ")", a ? " x " : "", box->lo[a], box->hi[a]);
-    return text;
-}
-
 static selv_status read_box(selvi_partition *partition, const selv_box *given, int64_t n) {
     const selv_box domain = selvi_partition_domain(partition);
-    char texts[2][BOX_TEXT];
+    char texts[2][SELVI_BOX_TEXT];
     selv_box box;
     const selv_status status = selvi_box_read(given, partition->axes, &box);
     if (status) return SELVI_FAIL(status, "options->boxes[%" PRId64 "]: %s", n, selvi_cause());
     if (!selvi_box_contains(&domain, &box))
         return SELVI_INVALID("options->boxes[%" PRId64 "], %s, does not lie within the grid, %s", n,
-                             describe(&box, partition->axes, texts[0]),
-                             describe(&domain, partition->axes, texts[1]));
+                             selvi_box_describe(&box, partition->axes, texts[0]),
+                             selvi_box_describe(&domain, partition->axes, texts[1]));
     selvi_box_tree_set(&partition->tree, n, &box);
     return SELV_OK;
 }
@@ -105,11 +95,11 @@ selv_status selvi_partition_take_gathered(selvi_partition *partition, const selv
 
 static selv_status refuse_overlap(const selvi_partition *partition, int32_t one, int32_t other) {
     const selv_box boxes[] = {selvi_partition_box(partition, one), selvi_partition_box(partition, other)};
-    char texts[2][BOX_TEXT];
+    char texts[2][SELVI_BOX_TEXT];
     if (!partition->many_boxes) return SELVI_INVALID("the boxes of ranks %d and %d overlap", one, other);
     return SELVI_INVALID("options->boxes[%d], %s, and options->boxes[%d], %s, overlap", one,
-                         describe(&boxes[0], partition->axes, texts[0]), other,
-                         describe(&boxes[1], partition->axes, texts[1]));
+                         selvi_box_describe(&boxes[0], partition->axes, texts[0]), other,
+                         selvi_box_describe(&boxes[1], partition->axes, texts[1]));
 }
 
 /* Whatever touches a box that has lost a cell at each end overlaps the whole box. */

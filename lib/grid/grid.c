@@ -184,6 +184,20 @@ selv_status selv_grid_own_box(const selv_grid *grid, int64_t box, selv_box_info 
     return SELVI_RESULT(status);
 }
 
+/* The sums wrap around, since the options have not been checked yet. */
+static selv_status refuse_shape(const selvi_footprint *ours, const selv_array_options *options) {
+    char texts[2][SELVI_BOX_TEXT] = {"", ""};
+    for (int a = 0; a < ours->axes; a++) {
+        const uint64_t margin = 2 * (uint64_t)options->ghost[a] + (options->staggered[a] != 0);
+        for (int n = 0; n < 2; n++)
+            selvi_append(texts[n], SELVI_BOX_TEXT, "%s%" PRId64, a ? " x " : "",
+                         (int64_t)((uint64_t)(n ? ours->cells : options->extent)[a] + margin));
+    }
+    return SELVI_INVALID("the memory has the shape %s, but this rank's cells and their ghosts need %s. Check "
+                         "the ghost layers, the order of the dimensions, and how the grid is split",
+                         texts[0], texts[1]);
+}
+
 /* Adopted memory has to state its extents, since nothing else would show that the caller splits the grid in
  * another way. */
 static selv_status check_extents(const selvi_footprint *ours, const selv_array_options *options) {
@@ -196,10 +210,11 @@ static selv_status check_extents(const selvi_footprint *ours, const selv_array_o
                       : SELV_OK;
     for (int a = 0; (stated || options->adopt) && a < SELV_AXIS_SLOTS; a++) {
         const int64_t cells = a < ours->axes ? ours->cells[a] : 0;
-        if (options->extent[a] != cells)
-            return SELVI_INVALID(
-                "options->extent[%d] is %" PRId64 ", but this rank has %" PRId64 " cells of the grid%s", a,
-                options->extent[a], cells, options->adopt ? "; adopted memory must state its extents" : "");
+        if (options->extent[a] == cells) continue;
+        if (stated && options->adopt && a < ours->axes) return refuse_shape(ours, options);
+        return SELVI_INVALID(
+            "options->extent[%d] is %" PRId64 ", but this rank has %" PRId64 " cells of the grid%s", a,
+            options->extent[a], cells, options->adopt ? "; adopted memory must state its extents" : "");
     }
     return SELV_OK;
 }

@@ -102,9 +102,12 @@ static selv_status cut_axis(selvi_partition *partition, int a, const selv_grid_o
 
 static selv_status read_own_box(selvi_partition *partition, const selv_box *given, selv_box *own) {
     const selv_box domain = selvi_partition_domain(partition);
+    char texts[2][SELVI_BOX_TEXT];
     selv_status status = selvi_box_read(given, partition->axes, own);
     if (!status && !selvi_box_contains(&domain, own))
-        status = SELVI_INVALID("options->box does not lie within the grid");
+        status = SELVI_INVALID("options->box, %s, does not lie within the grid, %s",
+                               selvi_box_describe(own, partition->axes, texts[0]),
+                               selvi_box_describe(&domain, partition->axes, texts[1]));
     return status ? status : selvi_box_tree_init(&partition->tree, partition->axes, partition->ranks);
 }
 

@@ -11,9 +11,9 @@ static selv_status build(selv_swarm *swarm, const selvi_world *world, selv_array
     selv_status status = selvi_array_set_check(swarm->context, arrays, count, &swarm->on_host);
     for (size_t i = 0; !status && i < count; i++) {
         if (!selvi_array_takes_any_length(arrays[i]) || arrays[i]->ghost[0])
-            return SELVI_INVALID(
-                "arrays[%zu] (\"%s\") is not an array of one axis, without ghost layers, that can be resized",
-                i, arrays[i]->name);
+            return SELVI_INVALID("arrays[%zu] (\"%s\") is not an array of one axis, without ghost layers, "
+                                 "that can be resized. Slices, adopted arrays and those of a grid cannot",
+                                 i, arrays[i]->name);
         status = selvi_particles_check_no_ghosts(arrays[i], "making a new swarm of");
         selv_array_retain(swarm->arrays[swarm->count++] = arrays[i]);
         arrays[i]->particles.swarms++;

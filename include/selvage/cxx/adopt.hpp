@@ -92,7 +92,8 @@ template <class Home> void read_size(Home *home, size_t size, selv_array_options
         throw error(SELV_ERR_ARGUMENT,
                     "selv::adopt: the memory has " + std::to_string(size) +
                         " values, but this rank's cells and their ghosts have " +
-                        std::to_string(static_cast<long long>(needed < 1e18 ? needed : 1e18)));
+                        std::to_string(static_cast<long long>(needed < 1e18 ? needed : 1e18)) +
+                        ". Check the ghost layers, and give the grid a box if the program splits it itself");
 }
 
 inline const selv_grid *home_of(const selv_grid *grid) {

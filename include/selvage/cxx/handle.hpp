@@ -47,7 +47,9 @@ Result result_of(Call call, Arguments &&...arguments) {
 /* The other ranks need not have the same exception. Without one, only an exchange in flight is refused. */
 template <class Object> void destroy_safely(selv_status (*destroy)(Object *), Object *object) noexcept {
     if (!std::uncaught_exceptions()) {
-        if (destroy(object) != SELV_ERR_STATE || !std::is_same_v<Object, selv_exchange>) return;
+        const selv_status status = destroy(object);
+        selv_report_(status);
+        if (status != SELV_ERR_STATE || !std::is_same_v<Object, selv_exchange>) return;
     }
     selv_cleanup_begin();
     destroy(object);
@@ -59,8 +61,9 @@ template <class Object> void destroy_safely(selv_status (*destroy)(Object *), Ob
 /**
  * What every handle does. It owns one object, can be moved, and is empty by default and after a move.
  *
- * Its destructor never throws, and may run after MPI_Finalize(). While an exception unwinds the
- * stack, it works as between selv_cleanup_begin() and selv_cleanup_end(), so it involves no other rank.
+ * Its destructor prints a failure to standard error instead of throwing, and may run after MPI_Finalize().
+ * While an exception unwinds the stack, it works as between selv_cleanup_begin() and selv_cleanup_end(), so
+ * it involves no other rank.
  */
 template <class Object, selv_status (*destroy)(Object *)> class handle {
   public:

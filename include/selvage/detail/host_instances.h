@@ -99,15 +99,23 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
     }
 #define SELV_TEAMS_TILES_(name, known, ...) SELV_TEAMS_ROWS_(name, known)
 
+/* An exception cannot pass through the library, which would keep its locks. */
+#ifdef __cplusplus
+#define SELV_NOEXCEPT_ noexcept
+#else
+#define SELV_NOEXCEPT_
+#endif
+
 /* The arguments are copied so that the compiler knows that the body's stores leave them alone. */
-#define SELV_INSTANCE_(name, instance, attributes, loops, ...)                                     \
-    attributes static void name##_##instance(const void *selv_given_, const selv_box *selv_box_) { \
-        const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;              \
-        const selv_box selv_cells_ = *selv_box_;                                                   \
-        SELV_UNUSED_ const int selv_tiled_ = 0 SELV_PARTS_(TILING_, name, __VA_ARGS__);            \
-        name##_totals_ selv_totals_ =                                                              \
-            name##_reduces_ ? *selv_copy_.selv_partials_ : selv_copy_.selv_identity_;              \
-        SELV_OPEN_ loops if (name##_reduces_) *selv_copy_.selv_partials_ = selv_totals_;           \
+#define SELV_INSTANCE_(name, instance, attributes, loops, ...)                                   \
+    attributes static void name##_##instance(const void *selv_given_, const selv_box *selv_box_) \
+        SELV_NOEXCEPT_ {                                                                         \
+        const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;            \
+        const selv_box selv_cells_ = *selv_box_;                                                 \
+        SELV_UNUSED_ const int selv_tiled_ = 0 SELV_PARTS_(TILING_, name, __VA_ARGS__);          \
+        name##_totals_ selv_totals_ =                                                            \
+            name##_reduces_ ? *selv_copy_.selv_partials_ : selv_copy_.selv_identity_;            \
+        SELV_OPEN_ loops if (name##_reduces_) *selv_copy_.selv_partials_ = selv_totals_;         \
     }
 
 #define SELV_COMBINE_NUMBER_(Total, combine, type, name) \

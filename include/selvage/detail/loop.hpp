@@ -115,17 +115,18 @@ template <class Slot> static __device__ __forceinline__ void enter_box(Slot &giv
     if constexpr (std::is_same_v<Slot, selv_view>) selv_enter_box_(given, box);
 }
 
-template <class Loop, int layout, class Tiles>
-static __global__
-__launch_bounds__(SELV_TILE_THREADS_) void loop_on_gpu(const SELV_IN_PLACE_ Tiles which,
-                                                       const typename Loop::self_arguments_ given) {
-    Loop::self_block_(which, given, layout);
+/* CUDA takes about 2 ns longer to launch a kernel for each letter of its mangled name. So this is named after
+ * the short `call`, not after its loop. */
+template <class Call, int layout, class Tiles>
+static __global__ __launch_bounds__(SELV_TILE_THREADS_) void run(const SELV_IN_PLACE_ Tiles which,
+                                                                 const typename Call::all given) {
+    Call::type::self_block_(which, given, layout);
 }
 #endif
 
-template <class Body, int axes, class Sequence, class... Parameters> struct loop;
-template <class Body, int axes, size_t... n, class... Parameters>
-struct loop<Body, axes, std::index_sequence<n...>, Parameters...> {
+template <class Call, class Body, int axes, class Sequence, class... Parameters> struct loop;
+template <class Call, class Body, int axes, size_t... n, class... Parameters>
+struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
     struct self_totals_ : leaf<n, typename Parameters::total>... {
         char end;
     };
@@ -152,8 +153,8 @@ struct loop<Body, axes, std::index_sequence<n...>, Parameters...> {
     }
 
     template <class... Loaded>
-    SELV_INLINE __attribute__((flatten)) void call(const Body &body, const selv_cursor_ &at,
-                                                   Loaded &&...loaded) {
+    SELV_INLINE __attribute__((flatten)) void invoke(const Body &body, const selv_cursor_ &at,
+                                                     Loaded &&...loaded) {
         if constexpr (axes == 1) body(at.i, loaded...);
         if constexpr (axes == 2) body(at.i, at.j, loaded...);
         if constexpr (axes == 3) body(at.i, at.j, at.k, loaded...);
@@ -162,7 +163,7 @@ struct loop<Body, axes, std::index_sequence<n...>, Parameters...> {
                                 SELV_UNUSED_ int32_t known, int64_t first, int64_t i, int64_t j, int64_t k,
                                 const selv_team * /* team */) {
         const selv_cursor_ at = {first, i, axes < 2 ? 0 : j, axes < 3 ? 0 : k};
-        call(given->body.get(), at, Parameters::load(slot<n>(*given), part<n>(*totals), known, at)...);
+        invoke(given->body.get(), at, Parameters::load(slot<n>(*given), part<n>(*totals), known, at)...);
     }
 
     template <size_t m, class Parameter>
@@ -193,8 +194,7 @@ struct loop<Body, axes, std::index_sequence<n...>, Parameters...> {
     SELV_BLOCK_(CELLS_, axes, self, SELV_PACK_)
     template <int layout, class Tiles>
     static int self_start_(void *stream, const selv_blocks_ *all, const void *given) {
-        return selv_start_(reinterpret_cast<const void *>(loop_on_gpu<loop, layout, Tiles>), stream, all,
-                           given);
+        return selv_start_(reinterpret_cast<const void *>(run<Call, layout, Tiles>), stream, all, given);
     }
 #endif
 
@@ -256,13 +256,15 @@ struct loop<Body, axes, std::index_sequence<n...>, Parameters...> {
     }
 };
 
-template <class Body, int axes, class Types, size_t... n, class... Arguments>
-selv_status launch_numbered(const char *name, selv_stream *stream, const selv_range &range, const Body &body,
-                            std::index_sequence<n...> numbers, const Arguments &...arguments) {
-    using ours = loop<Body, axes, decltype(numbers),
-                      parameter_for<std::tuple_element_t<axes + n, Types>, Arguments>...>;
-    return ours::launch(name, stream, range, body, arguments...);
-}
+template <class Body, class... Arguments> struct call {
+    template <class... Types, size_t... n, int axes = int{sizeof...(Types)} - int{sizeof...(n)}>
+    static loop<call, Body, axes, std::index_sequence<n...>,
+                parameter_for<std::tuple_element_t<axes + n, std::tuple<Types...>>, Arguments>...>
+    loop_for(type_list<Types...> signature, std::index_sequence<n...> numbers);
+
+    using type = decltype(loop_for(signature_of<Body>{}, std::index_sequence_for<Arguments...>{}));
+    using all = typename type::self_arguments_;
+};
 
 template <class Body, class... Types, class... Arguments>
 selv_status launch(const char *name, selv_stream *stream, const selv_range &range, const Body &body,
@@ -275,8 +277,7 @@ selv_status launch(const char *name, selv_stream *stream, const selv_range &rang
     static_assert(sizeof...(Arguments) <= SELV_MOST_PARAMETERS_, "a loop has at most 64 arguments");
     static_assert(alignof(Body) <= 16, "what a loop's body captures is aligned to at most 16 bytes");
     if constexpr (fits)
-        return launch_numbered<Body, axes, std::tuple<Types...>>(
-            name, stream, range, body, std::index_sequence_for<Arguments...>{}, arguments...);
+        return call<Body, Arguments...>::type::launch(name, stream, range, body, arguments...);
     return SELV_ERR_ARGUMENT;
 }
 

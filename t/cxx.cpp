@@ -133,7 +133,7 @@ static void foreign_pointers_are_classified() {
 }
 #endif
 
-int main() {
+int main() try {
     early.assign(3, 5);
     start();
     test(vectors_reach_kernels, "a std::vector of shared memory works on the host and in a kernel");
@@ -151,4 +151,6 @@ int main() {
             "the runtime's own pointers are traced to their space");
 #endif
     return done();
+} catch (const std::exception &error) {
+    t_bail(__FILE__, __LINE__, error.what());
 }

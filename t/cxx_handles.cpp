@@ -199,7 +199,7 @@ static int throw_in_a_loop() {
     selv::parallel_for(
         "throw", context.stream(), u.owned(), SELV_LAMBDA(int64_t) {
 #ifndef SELV_DEVICE_PASS_
-            throw std::runtime_error("in a loop");
+            std::rethrow_exception(std::make_exception_ptr(std::runtime_error("in a loop")));
 #endif
         });
     context.synchronize();

@@ -260,7 +260,7 @@ static void vectors_are_borrowed_or_kept() {
            plane[2].real() == static_cast<float>(rank));
     throws(selv::adopt(grid, std::move(plane)), SELV_ERR_ARGUMENT,
            "has 10 values, but this rank's cells and their ghosts have 6");
-    expect(plane.size() == 10); // NOLINT(bugprone-use-after-move): a failed adoption gives it back
+    expect(plane.size() == 10); // NOLINT(*-use-after-move,*.Move): a failed adoption gives it back
     const selv::array<double> kept = selv::adopt(ctx, managed(12, 2), SELV_ARRAY(.ghost = {1}));
     add("add", kept, kept.owned(), 1);
     expect(kept.to_vector(stream) == std::vector<double>(10, 3));

@@ -13,7 +13,7 @@ static selv_status read_options(const selv_array *first, const selv_fortran_swar
     memcpy(options->hi, given->hi, sizeof given->hi);
     if (given->corners && (!given->grid || given->corners != given->grid->footprint.axes))
         return SELVI_INVALID("lo and hi both need an entry for each axis of the grid");
-    if (!given->grid) return SELV_OK;
+    if (!given->grid || !first) return SELV_OK; /* selv_swarm_create() refuses the latter */
     if (selvi_fortran_member(first, given->position > 0 ? given->position : -1, &options->position))
         return SELVI_INVALID("the position in arrays(1): %s", selvi_cause());
     options->position.size = (size_t)first->element.size - options->position.offset;

@@ -28,4 +28,6 @@ if(CMAKE_Fortran_COMPILER AND TARGET Selvage::fortran)
   find_package(OpenMP REQUIRED COMPONENTS Fortran)
   add_executable(offload ../fortran/offload.F90)
   target_link_libraries(offload PRIVATE Selvage::fortran OpenMP::OpenMP_Fortran)
+  # The link needs the flag too, for the device's code. CMake would pass only the libraries.
+  target_link_options(offload PRIVATE "SHELL:${OpenMP_Fortran_FLAGS}")
 endif()

@@ -56,7 +56,8 @@ selv_status selv_managed_alloc(size_t bytes, size_t alignment, void **block) {
     selv_status status = SELVI_GIVEN(block);
     if (!status && !bytes) *block = NULL;
     if (status || !bytes) return SELVI_RESULT(status);
-    const selvi_request request = {.bytes = bytes, .options = {BLOCK_NAME, alignment}, .held = true};
+    const selvi_request request = {
+        .bytes = bytes, .options = {.name = BLOCK_NAME, .alignment = alignment}, .held = true};
     status = find_pool(&pool);
     if (!status) status = selvi_allocator_alloc(pool, &request, NULL, block);
     if (status) selvi_allocator_release(pool);

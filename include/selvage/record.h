@@ -376,5 +376,8 @@ SELV_READY_MADE_(selv_f64, double, SELV_F64);
 SELV_READY_MADE_(selv_i32, int32_t, SELV_I32);
 SELV_READY_MADE_(selv_i64, int64_t, SELV_I64);
 
+/* One of those records. NULL if there is none for this type. */
+SELV_API const selv_record *selv_ready_made_record_(selv_type type, int vector);
+
 /** @} */
 #endif

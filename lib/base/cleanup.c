@@ -4,13 +4,11 @@
 
 #include <selvage/scope.h>
 
-enum { PATIENCE_SECONDS = 2 };
-
 static _Thread_local int depth;
 static _Thread_local double deadline;
 
 void selv_cleanup_begin(void) {
-    if (!depth++) deadline = selvi_seconds() + PATIENCE_SECONDS;
+    if (!depth++) deadline = selvi_seconds() + SELVI_PATIENCE_SECONDS;
 }
 
 void selv_cleanup_end(void) {

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* How long a rank that is releasing its objects waits for the others. */
+enum { SELVI_PATIENCE_SECONDS = 2 };
+
 bool selvi_cleaning_up(void);
 
 /* Whether it is, and has given the other ranks long enough to catch up. */

@@ -3,12 +3,21 @@
 
 #include <string.h>
 
+static const selv_record *const number_records[] = {
+    &selv_f32_record,        &selv_f64_record,        &selv_i32_record,        &selv_i64_record,
+    &selv_f32_vector_record, &selv_f64_vector_record, &selv_i32_vector_record, &selv_i64_vector_record};
+
+const selv_record *selv_ready_made_record_(selv_type type, int vector) {
+    for (size_t r = 0; r < SELVI_LENGTH(number_records); r++) {
+        if (number_records[r]->fields->type == type && !number_records[r]->size == !!vector)
+            return number_records[r];
+    }
+    return NULL;
+}
+
 static const selv_record *ready_made_record(const char *name) {
-    static const selv_record *const records[] = {
-        &selv_f32_record,        &selv_f64_record,        &selv_i32_record,        &selv_i64_record,
-        &selv_f32_vector_record, &selv_f64_vector_record, &selv_i32_vector_record, &selv_i64_vector_record};
-    for (size_t r = 0; r < SELVI_LENGTH(records); r++) {
-        if (strcmp(records[r]->name, name) == 0) return records[r];
+    for (size_t r = 0; r < SELVI_LENGTH(number_records); r++) {
+        if (strcmp(number_records[r]->name, name) == 0) return number_records[r];
     }
     return NULL;
 }

@@ -4,16 +4,6 @@
 #include "container/array.h"
 #include "grid/grid.h"
 
-static const selv_record *record_of(selv_type type, int components) {
-    switch (type) {
-    case SELV_TYPE_F32: return components ? &selv_f32_vector_record : &selv_f32_record;
-    case SELV_TYPE_F64: return components ? &selv_f64_vector_record : &selv_f64_record;
-    case SELV_TYPE_I32: return components ? &selv_i32_vector_record : &selv_i32_record;
-    case SELV_TYPE_I64: return components ? &selv_i64_vector_record : &selv_i64_record;
-    default: return NULL;
-    }
-}
-
 static selv_buffer buffer_of(const selv_fortran_array_options_ *given) {
     selv_buffer buffer = {given->memory, .scalar_stride = given->components && given->layout != SELV_AOS
                                                               ? selvi_type_size(given->type)
@@ -27,10 +17,10 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid,
                                 const selv_fortran_array_options_ *given, const char *name,
                                 selv_array **array) {
     selv_array_options options =
-        SELV_ARRAY(.record = record_of(given->type, given->components), .components = given->components,
-                   .axes = given->axes, .layout = given->adopts ? SELV_LAYOUT_DEFAULT : given->layout,
-                   .space = given->space, .policy = given->policy, .allocator = given->allocator,
-                   .name = *name ? name : NULL);
+        SELV_ARRAY(.record = selv_ready_made_record_(given->type, given->components),
+                   .components = given->components, .axes = given->axes,
+                   .layout = given->adopts ? SELV_LAYOUT_DEFAULT : given->layout, .space = given->space,
+                   .policy = given->policy, .allocator = given->allocator, .name = *name ? name : NULL);
     const char *const call = given->adopts ? "selv_array_adopt"
                              : grid        ? "selv_grid_array_create"
                                            : "selv_array_create";

@@ -76,14 +76,14 @@ static bool has_unmapped(const selvi_world *world, int rank, double deadline) {
 /* Host memory lasts until its last mapping is closed, so there the ranks need not wait for each other.
  * Elsewhere a short wait usually lets the slabs be freed at once. */
 void selvi_node_unmap(selvi_world *world) {
-    enum { PATIENCE_SECONDS = 2 };
     const selvi_local_rank *const first = world->local_ranks, *const end = first + world->node_ranks;
     selvi_ipc *const ipc = &world->context->ipc;
     selvi_ipc_unmap_idle(ipc, 0);
     if (world->context->device.ops->flags & SELV_BACKEND_HOST_MEMORY) return;
     ipc->importers_linger = !selvi_mpi_running();
     if (!selvi_mpi_running()) return;
-    const double deadline = world->abandoned || selvi_cleaning_up() ? 0 : selvi_seconds() + PATIENCE_SECONDS;
+    const double deadline =
+        world->abandoned || selvi_cleaning_up() ? 0 : selvi_seconds() + SELVI_PATIENCE_SECONDS;
     for (const selvi_local_rank *it = first; it < end; it++) {
         if (it->linked) selvi_send_empty(world->comm, it->rank, SELVI_TAG_UNMAPPED);
     }

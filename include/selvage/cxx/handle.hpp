@@ -44,12 +44,17 @@ Result result_of(Call call, Arguments &&...arguments) {
     return result;
 }
 
-/* The other ranks need not have the same exception. Without one, only an exchange in flight is refused. */
+/* Only an exchange in flight survives a failed destruction. */
+template <class Object> bool survives(selv_status status) noexcept {
+    return status == SELV_ERR_STATE && std::is_same_v<Object, selv_exchange>;
+}
+
+/* The other ranks need not have the same exception. */
 template <class Object> void destroy_safely(selv_status (*destroy)(Object *), Object *object) noexcept {
     if (!std::uncaught_exceptions()) {
         const selv_status status = destroy(object);
         selv_report_(status);
-        if (status != SELV_ERR_STATE || !std::is_same_v<Object, selv_exchange>) return;
+        if (!survives<Object>(status)) return;
     }
     selv_cleanup_begin();
     destroy(object);
@@ -99,7 +104,7 @@ template <class Object, selv_status (*destroy)(Object *)> class handle {
     /** Destroy the object now, and throw if that fails. An exchange in flight is refused, and stays. */
     void reset() {
         const selv_status status = borrowed_ ? SELV_OK : destroy(object_);
-        if (status != SELV_ERR_STATE || !std::is_same_v<Object, selv_exchange>) object_ = nullptr;
+        if (!detail::survives<Object>(status)) object_ = nullptr;
         check(status);
     }
 

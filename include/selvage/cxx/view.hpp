@@ -19,7 +19,6 @@ namespace selv {
 
 /** The type behind selv::view and selv::scatter_view. */
 template <class T, detail::access how> struct basic_view {
-    using element_type = T;
     selv_view view_;
     selv_cursor_ cursor_;
 

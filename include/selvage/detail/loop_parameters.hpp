@@ -32,7 +32,7 @@ SELV_INLINE selv_view with_known(selv_view view, int32_t known) {
     return view;
 }
 
-template <class Parameter, class Argument, class = void> struct parameter {
+template <class Parameter, class Argument> struct parameter {
     static_assert(
         !sizeof(Argument),
         "a parameter of the loop's body does not fit its argument: a selv::array<T> needs a selv::view<T>, "

@@ -106,17 +106,6 @@ template <class Whole, class T = Whole> selv_field only_field() {
         return {name, SELV_TYPE_RECORD, 0, sizeof(Whole), record_of<T>()};
 }
 
-/* NULL if there is none for this type. */
-inline const selv_record *ready_made_record(selv_type type, bool vector) {
-    switch (type) {
-    case SELV_TYPE_F32: return vector ? &selv_f32_vector_record : &selv_f32_record;
-    case SELV_TYPE_F64: return vector ? &selv_f64_vector_record : &selv_f64_record;
-    case SELV_TYPE_I32: return vector ? &selv_i32_vector_record : &selv_i32_record;
-    case SELV_TYPE_I64: return vector ? &selv_i64_vector_record : &selv_i64_record;
-    default: return nullptr;
-    }
-}
-
 template <class T> constexpr bool has_ready_made_record() {
     if constexpr (is_scalar<T>)
         return type_of<T>() <= SELV_TYPE_F64 || type_of<T>() == SELV_TYPE_I32 ||
@@ -130,9 +119,9 @@ template <class T> const selv_record *record_of() {
         static_assert(
             has_ready_made_record<std::remove_extent_t<T>>(),
             "a number of components that is chosen at run time needs float, double, int32_t or int64_t");
-        return ready_made_record(type_of<std::remove_extent_t<T>>(), true);
+        return selv_ready_made_record_(type_of<std::remove_extent_t<T>>(), true);
     } else if constexpr (has_ready_made_record<T>()) {
-        return ready_made_record(type_of<T>(), false);
+        return selv_ready_made_record_(type_of<T>(), false);
     } else if constexpr (is_scalar<T> || has_entries<T>) {
         static const selv_field field = only_field<T>();
         static const selv_record record = {"numbers", sizeof(T), alignof(T), 1, &field, 0};

@@ -6,6 +6,10 @@ if [ -x t/cxx ]; then
     everywhere 0 t/cxx
     everywhere 2 t/cxx_loops
     everywhere 3 t/cxx_handles "$scratch"
+    launch cpu 3 t/cxx_handles leave scope && [ "$(grep '^Selvage profile' "$output" | cut -d ' ' -f 4)" = 3 ]
+    result $? "under SELV_PROFILE one rank leaves its scope early, and MPI_Finalize prints one table of all"
+    launch cpu 3 t/cxx_handles leave reset && [ "$(grep '^Selvage profile' "$output" | cut -d ' ' -f 4 | sort | xargs)" = '1 2' ]
+    result $? "a rank that alone calls reset() prints its own table, and no rank's rows are lost"
     launch strict 0 t/cxx_handles
     result $? "an exception that leaves a loop's body ends the program"
     for backend in $backends; do

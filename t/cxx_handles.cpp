@@ -167,6 +167,20 @@ static void one_rank_leaves_early() {
     if (backend_is("strict")) expect((rank || left > before) && open_descriptors() == before);
 }
 
+// Its script reads the table. The last rank prints its own rows, since the others do not come to its reset().
+static int leave_early_with_a_profile(int argc, char **argv) {
+    start_mpi(&argc, &argv);
+    setenv("SELV_PROFILE", "1", 1);
+    {
+        selv::context mine(MPI_COMM_WORLD);
+        const selv::array<double> u(mine, SELV_ARRAY(.extent = {4}));
+        if (rank) MPI_Barrier(MPI_COMM_WORLD);
+        if (rank == ranks - 1 && std::string(argv[2]) == "reset") mine.reset();
+    }
+    if (!rank) MPI_Barrier(MPI_COMM_WORLD);
+    return done();
+}
+
 static void an_exchange_in_flight_goes_with_its_scope() {
     field it(SELV_TRANSPORT_AUTO);
     it.halo.begin(it.queue);
@@ -211,6 +225,7 @@ using managed = std::vector<int, selv::allocator<int>>;
 int main(int argc, char **argv) try {
     static managed early(100); // before any context, and destroyed after main()
     if (argc < 2) return throw_in_a_loop();
+    if (argc > 2) return leave_early_with_a_profile(argc, argv);
     start_mpi(&argc, &argv);
     folder = argv[1];
     test(copies_share_and_moves_empty, "copies of arrays share them, and a move leaves the handle empty");

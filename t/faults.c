@@ -131,7 +131,7 @@ static void exchange_afresh(selv_context *in) {
 }
 
 static void leftovers_reach_no_later_exchange(void) {
-    enum { MOST_EXCHANGES = 16376, NEAR = 4 };
+    enum { MOST_EXCHANGES = 16377, NEAR = 4 };
     selv_context *brief = NULL;
     for (int turn = 0; turn < 2; turn++) {
         must(selv_context_destroy(brief));

@@ -3,6 +3,9 @@
 #include "support/sums.h"
 #include "support/transfers.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
 enum { SMALL = 4, LARGE = 128, ROUNDS = 6 };
 
 static selv_status first_use;
@@ -121,6 +124,25 @@ static void one_rank_cleans_up_alone(void) {
     if (!rank) MPI_Barrier(MPI_COMM_WORLD);
 }
 
+__attribute__((weak)) atomic_bool mock_others_stay;
+__attribute__((weak)) atomic_int mock_destroyed;
+
+static void one_rank_leaves_its_scope_early(void) {
+    const int before = mock_destroyed;
+    mock_others_stay = !rank;
+    {
+        SELV_SCOPED(selv_context) *context = NULL;
+        must(selv_context_create_mpi(MPI_COMM_WORLD, NULL, &context));
+        ring r = ring_open(context, SMALL, ALL_AROUND, true);
+        expect(uses_nccl(&r) && ring_fills(&r, selv_context_stream(context)));
+        ring_close(&r);
+        if (rank) MPI_Barrier(MPI_COMM_WORLD);
+    }
+    if (!rank) MPI_Barrier(MPI_COMM_WORLD);
+    mock_others_stay = false;
+    while (backend_is("mocked") && mock_destroyed == before) usleep(1000);
+}
+
 int main(int argc, char **argv) {
     char host[32];
     start_mpi(&argc, &argv);
@@ -143,6 +165,8 @@ int main(int argc, char **argv) {
     test(a_failure_releases_the_streams,
          "a failure releases the neighbours' streams, and a new exchange works");
     test(one_rank_cleans_up_alone, "a rank gives up its queued round in a clean-up, and the others are told");
+    test(one_rank_leaves_its_scope_early,
+         "a rank leaves its scope early, and NCCL ends when the others follow");
     test_if(ranks == 2, "on two ranks", another_order_is_found,
             "SELV_CHECK finds ranks that begin in different orders");
     return done();

@@ -147,6 +147,9 @@ SELV_API selv_status selv_context_create(const selv_context_options *options, se
  */
 SELV_API selv_status selv_context_destroy(selv_context *context);
 
+/* The same at the end of a scope, which the other ranks need not be leaving. */
+SELV_API selv_status selv_context_leave_(selv_context *context);
+
 /** Describe a context. Local and thread-safe. */
 SELV_API selv_status selv_context_query(const selv_context *context, selv_context_info *info);
 

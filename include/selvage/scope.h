@@ -31,7 +31,8 @@ SELV_API __attribute__((noreturn)) void selv_abort_(const char *file, int line);
  *
  * It applies to each variable of the declaration, and they are released from the last to the first. Where
  * destroying is collective, all ranks have to leave the scope. The scope may end after MPI_Finalize(), as
- * that of main() does. A failure, such as that of a kernel that nothing has waited for, is printed to
+ * that of main() does. A context that ends in this way leaves the table of SELV_PROFILE to MPI_Finalize().
+ * A failure, such as that of a kernel that nothing has waited for, is printed to
  * standard error.
  *
  * @param type  selv_context, selv_stream, selv_event, selv_allocator, selv_array, selv_jagged or selv_graph.
@@ -63,7 +64,7 @@ SELV_API void selv_report_(selv_status status);
         selv_report_(destroy(*handle));                      \
     }
 #ifndef SELV_RUN_TIME_
-SELV_SCOPE_OF_(selv_context, selv_context_destroy)
+SELV_SCOPE_OF_(selv_context, selv_context_leave_)
 SELV_SCOPE_OF_(selv_stream, selv_stream_destroy)
 SELV_SCOPE_OF_(selv_event, selv_event_destroy)
 SELV_SCOPE_OF_(selv_allocator, selv_allocator_destroy)

@@ -163,19 +163,27 @@ selv_status selv_context_create(const selv_context_options *options, selv_contex
     return SELVI_RESULT(status);
 }
 
-selv_status selv_context_destroy(selv_context *context) {
+static selv_status destroy(selv_context *context, bool waits) {
     if (!context) return SELV_OK;
     selvi_context_unlist(context);
     selvi_recording_discard(context->stream);
-    const selv_status status = SELVI_RESULT(selv_context_synchronize(context));
+    const selv_status status = selvi_name_call("selv_context_destroy", selv_context_synchronize(context));
     if (context->attachment) {
-        context->attachment->detach(context->attachment);
+        context->attachment->detach(context->attachment, waits);
     } else if (context->profile) {
-        selvi_profile_close(context);
-        selvi_profile_print(context, 1, stderr);
+        selvi_profile_table table = selvi_profile_close(context);
+        selvi_profile_print(&table);
     }
     selvi_context_release(context);
     return status;
+}
+
+selv_status selv_context_leave_(selv_context *context) {
+    return destroy(context, false);
+}
+
+selv_status selv_context_destroy(selv_context *context) {
+    return destroy(context, true);
 }
 
 selv_status selv_context_query(const selv_context *context, selv_context_info *info) {

@@ -29,8 +29,9 @@ enum {
 
 /* What a layer above has attached to a context. It is free()d with the context. */
 typedef struct selvi_attachment {
-    void (*detach)(struct selvi_attachment *attachment); /* when the user destroys the context */
-    void (*close)(struct selvi_attachment *attachment);  /* when the last object of the context is gone */
+    /* When the user destroys the context. Unless it `waits`, the other ranks may be anywhere. */
+    void (*detach)(struct selvi_attachment *attachment, bool waits);
+    void (*close)(struct selvi_attachment *attachment); /* when the last object of the context is gone */
 } selvi_attachment;
 
 /* Lets a fault name its array, which may be gone by the time the fault is seen. */

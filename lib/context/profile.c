@@ -46,13 +46,9 @@ void selvi_profile_destroy(selvi_profile *profile, selvi_device *device) {
 
 /* The caller holds the lock, as for the next three. */
 static selvi_profile_row *row_of(selvi_profile *profile, const selvi_profile_key *key) {
-    SELVI_EACH(row, &profile->rows) {
-        if (memcmp(&row->key, key, sizeof *key) == 0) return row;
-    }
-    if (!SELVI_PUSH(&profile->rows, ((selvi_profile_row){.key = *key})))
-        return &profile->rows.at[profile->rows.count - 1];
-    profile->incomplete = true;
-    return NULL;
+    selvi_profile_row *const row = selvi_profile_row_of(&profile->rows, key);
+    if (!row) profile->incomplete = true;
+    return row;
 }
 
 static bool read_interval(selvi_profile *profile, const selvi_device *device, const interval *it) {
@@ -179,7 +175,7 @@ void selvi_profile_add_pool(selv_allocator *allocator) {
                   (double)info.peak_live);
 }
 
-void selvi_profile_close(selv_context *context) {
+selvi_profile_table selvi_profile_close(selv_context *context) {
     selvi_profile *const profile = context->profile;
     if (selvi_device_synchronize(&context->device)) profile->incomplete = true;
     pthread_rwlock_rdlock(&context->allocator_list.lock);
@@ -190,20 +186,14 @@ void selvi_profile_close(selv_context *context) {
     }
     pthread_mutex_lock(&profile->lock);
     read_intervals(profile, &context->device, true);
+    selvi_profile_table table = {
+        .backend = context->device.ops->name, .ranks = 1, .incomplete = profile->incomplete};
     SELVI_EACH(row, &profile->rows) {
         row->least = row->most = row->sum;
         row->ranks = 1;
+        selvi_profile_merge(&table, row);
     }
     profile->closed = true;
     pthread_mutex_unlock(&profile->lock);
-}
-
-void selvi_profile_merge(selvi_profile *profile, const selvi_profile_row *row) {
-    selvi_profile_row *const ours = row_of(profile, &row->key);
-    if (!ours) return;
-    ours->calls = SELVI_MAX(ours->calls, row->calls);
-    ours->least = ours->ranks ? SELVI_MIN(ours->least, row->least) : row->least;
-    ours->most = SELVI_MAX(ours->most, row->most);
-    ours->sum += row->sum;
-    ours->ranks += row->ranks;
+    return table;
 }

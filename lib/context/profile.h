@@ -6,8 +6,6 @@
 #include "backend/device.h"
 #include "base/host.h"
 
-#include <stdio.h>
-
 typedef enum selvi_profile_kind {
     SELVI_KERNEL_ROW,
     SELVI_EXCHANGE_ROW,
@@ -29,9 +27,19 @@ typedef struct selvi_profile_row {
     double least, sum, most;
 } selvi_profile_row;
 
+typedef SELVI_LIST(selvi_profile_row) selvi_profile_rows;
+
+/* The finished rows of some ranks. It needs no context. */
+typedef struct selvi_profile_table {
+    selvi_profile_rows rows;
+    const char *backend;
+    int ranks;
+    bool incomplete;
+} selvi_profile_table;
+
 typedef struct selvi_profile {
     pthread_mutex_t lock;
-    SELVI_LIST(selvi_profile_row) rows;
+    selvi_profile_rows rows;
     struct selvi_interval *first, **end, *spare; /* the intervals that have not been read yet, oldest first */
     size_t unread;
     atomic_bool incomplete, closed;
@@ -49,12 +57,16 @@ void selvi_profile_end(selv_stream *stream, struct selvi_interval *it, selv_stat
 /* Notes the peak of an allocator, before it is destroyed. */
 void selvi_profile_add_pool(selv_allocator *allocator);
 
-/* Waits for the device, and completes this rank's rows. Later work is not timed. */
-void selvi_profile_close(selv_context *context);
+/* Waits for the device, and gives this rank's rows. Later work is not timed. */
+selvi_profile_table selvi_profile_close(selv_context *context);
 
 /* Takes in another rank's row. */
-void selvi_profile_merge(selvi_profile *profile, const selvi_profile_row *row);
+void selvi_profile_merge(selvi_profile_table *table, const selvi_profile_row *row);
 
-void selvi_profile_print(selv_context *context, int ranks, FILE *file);
+/* The row with this key, which is added if need be. NULL if that fails. */
+selvi_profile_row *selvi_profile_row_of(selvi_profile_rows *rows, const selvi_profile_key *key);
+
+/* Prints it to standard error, and leaves it empty. */
+void selvi_profile_print(selvi_profile_table *table);
 
 #endif

@@ -1,8 +1,27 @@
-/* Prints a profile. */
+/* Merges and prints the rows of a profile. */
 #include "context/context.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+
+selvi_profile_row *selvi_profile_row_of(selvi_profile_rows *rows, const selvi_profile_key *key) {
+    SELVI_EACH(row, rows) {
+        if (memcmp(&row->key, key, sizeof *key) == 0) return row;
+    }
+    return SELVI_PUSH(rows, ((selvi_profile_row){.key = *key})) ? NULL : &rows->at[rows->count - 1];
+}
+
+void selvi_profile_merge(selvi_profile_table *table, const selvi_profile_row *row) {
+    selvi_profile_row *const ours = selvi_profile_row_of(&table->rows, &row->key);
+    table->incomplete |= !ours;
+    if (!ours) return;
+    ours->calls = SELVI_MAX(ours->calls, row->calls);
+    ours->least = ours->ranks ? SELVI_MIN(ours->least, row->least) : row->least;
+    ours->most = SELVI_MAX(ours->most, row->most);
+    ours->sum += row->sum;
+    ours->ranks += row->ranks;
+}
 
 static int by_kind_and_size(const void *a, const void *b) {
     const selvi_profile_row *const one = a, *const other = b;
@@ -39,8 +58,9 @@ static void print_row(const selvi_profile_row *row, int ranks, int width, FILE *
               file);
 }
 
-void selvi_profile_print(selv_context *context, int ranks, FILE *file) {
-    selvi_profile *const profile = context->profile;
+void selvi_profile_print(selvi_profile_table *profile) {
+    FILE *const file = stderr;
+    const int ranks = profile->ranks;
     int width = (int)strlen("exchange");
     if (profile->rows.at)
         qsort(profile->rows.at, profile->rows.count, sizeof *profile->rows.at, by_kind_and_size);
@@ -48,7 +68,7 @@ void selvi_profile_print(selv_context *context, int ranks, FILE *file) {
     fprintf(file,
             "Selvage profile of %d rank%s on %s. Each figure is the mean over the ranks, then their min and "
             "max.\n",
-            ranks, ranks == 1 ? "" : "s", context->device.ops->name);
+            ranks, ranks == 1 ? "" : "s", profile->backend);
     SELVI_EACH(row, &profile->rows) {
         if (row == profile->rows.at || row->key.kind != row[-1].key.kind)
             print_heading(row->key.kind, width, file);
@@ -56,4 +76,6 @@ void selvi_profile_print(selv_context *context, int ranks, FILE *file) {
     }
     if (profile->incomplete) fputs("\nSome work could not be timed.\n", file);
     fflush(file);
+    free(profile->rows.at);
+    *profile = (selvi_profile_table){.backend = profile->backend};
 }

@@ -8,11 +8,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static selvi_finalizer ring = {&ring, &ring, NULL};
 static int keyval = MPI_KEYVAL_INVALID;
 
+static selvi_finalizer *newest(void) {
+    pthread_mutex_lock(&lock);
+    selvi_finalizer *const found = ring.next == &ring ? NULL : ring.next;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 static int run_all(SELV_UNUSED_ MPI_Comm comm, SELV_UNUSED_ int key, SELV_UNUSED_ void *value,
                    SELV_UNUSED_ void *extra) {
-    pthread_mutex_lock(&lock);
-    for (selvi_finalizer *it = ring.next; it != &ring; it = it->next) it->run(it);
-    pthread_mutex_unlock(&lock);
+    for (selvi_finalizer *it = NULL; (it = newest());) {
+        void (*const run)(selvi_finalizer *) = it->run;
+        selvi_finalizer_remove(it);
+        run(it);
+    }
     return MPI_SUCCESS;
 }
 

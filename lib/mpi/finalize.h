@@ -11,7 +11,7 @@ typedef struct selvi_finalizer {
     void (*run)(struct selvi_finalizer *finalizer);
 } selvi_finalizer;
 
-/* Has MPI_Finalize() call `run`, while all of MPI still works. */
+/* Has MPI_Finalize() remove it and call `run`, while all of MPI still works. The newest runs first. */
 selv_status selvi_finalizer_add(selvi_finalizer *finalizer, void (*run)(selvi_finalizer *finalizer));
 
 /* Accepts one that is not listed. */

@@ -63,7 +63,7 @@ static void destroy(selvi_nccl *nccl) {
     selvi_watchdog_stop(&nccl->watchdog, device_of(nccl));
     selvi_stream_destroy(nccl->stream);
     if (nccl->has_aborter) pthread_join(nccl->aborter, NULL);
-    if (nccl->comm && !nccl->aborted) nccl->library.destroy(nccl->comm);
+    if (nccl->comm && !nccl->aborted) selvi_nccl_destroy_comm(&nccl->library, nccl->comm);
     selvi_device_leave(device_of(nccl), previous);
     pthread_mutex_destroy(&nccl->lock);
     free(nccl->neighbours.at);

@@ -32,6 +32,10 @@ typedef struct selvi_nccl_library {
 /* Loads the one for the device's back end. It stays loaded. */
 selv_status selvi_nccl_load(const selvi_device *device, selvi_nccl_library *library);
 
+/* NCCL's own call may wait for the node's other ranks. This one gives them a moment, and then leaves that
+ * call running on a thread of its own. */
+void selvi_nccl_destroy_comm(const selvi_nccl_library *library, selvi_nccl_comm *comm);
+
 selv_status selvi_nccl_status(const selvi_nccl_library *library, int error, const char *call);
 
 #endif

@@ -102,9 +102,9 @@ void selvi_tag_return(selvi_world *world, int tag) {
     close_if_unused(world);
 }
 
-static void detach(selvi_attachment *attachment) {
+static void detach(selvi_attachment *attachment, bool waits) {
     selvi_world *const world = (selvi_world *)attachment;
-    selvi_world_end_profile(world);
+    selvi_world_end_profile(world, waits);
     if (world->ghost_fills) world->destroy_ghost_fills(world);
     /* The neighbours' streams may be waiting, and NCCL's own end is collective. */
     if (world->nccl && selvi_cleaning_up()) selvi_nccl_abort(world->nccl, selvi_mpi_running());

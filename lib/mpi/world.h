@@ -16,7 +16,6 @@ enum {
     SELVI_TAG_HANDSHAKE,
     SELVI_TAG_UNMAPPED,
     SELVI_TAG_STALLS,
-    SELVI_TAG_PROFILE,
     SELVI_OWN_TAGS,
     SELVI_TAGS = 32768
 };
@@ -92,8 +91,8 @@ typedef struct selvi_world {
     uint8_t held[SELVI_EXCHANGE_TAGS / 8];
     _Atomic uint8_t retired[SELVI_EXCHANGE_TAGS / 8];
     uint64_t serial; /* counts the plans and swarms that have been created, and so names them on all ranks */
-    selvi_local_rank *local_ranks; /* in the order of their ranks; they are freed with `comm` */
-    selvi_finalizer profile_finalizer;
+    selvi_local_rank *local_ranks;        /* in the order of their ranks; they are freed with `comm` */
+    struct selvi_report *report;          /* of the profile, or NULL */
     struct selvi_ghost_fill *ghost_fills; /* the exchanges of selv_array_fill_ghosts() */
     void (*destroy_ghost_fills)(struct selvi_world *world);
 } selvi_world;

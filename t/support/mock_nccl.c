@@ -9,6 +9,7 @@
 #include "tap.h"
 
 #include <mpi.h>
+#include <unistd.h>
 
 enum { MOST_PARTS = 16, SEND = -1, RECEIVE = -2 };
 
@@ -95,7 +96,13 @@ int ncclCommInitRank(selvi_nccl_comm **comm, SELV_UNUSED_ int count, SELV_UNUSED
     return MPI_Comm_dup(MPI_COMM_WORLD, &(*comm)->mpi);
 }
 
+/* NCCL's waits for the node's other ranks, for which a test stands in. */
+atomic_bool mock_others_stay;
+atomic_int mock_destroyed;
+
 int ncclCommDestroy(SELV_UNUSED_ selvi_nccl_comm *comm) {
+    while (mock_others_stay) usleep(1000);
+    mock_destroyed++;
     return 0;
 }
 

@@ -51,6 +51,7 @@ template <class Object> bool survives(selv_status status) noexcept {
 
 /* The other ranks need not have the same exception. */
 template <class Object> void destroy_safely(selv_status (*destroy)(Object *), Object *object) noexcept {
+    if constexpr (std::is_same_v<Object, selv_context>) destroy = selv_context_leave_;
     if (!std::uncaught_exceptions()) {
         const selv_status status = destroy(object);
         selv_report_(status);

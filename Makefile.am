@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir)/include -DSELV_OWN_BUILD_ $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(SIMD_CFLAGS)
 
-EXTRA_DIST = autogen.sh quickstart build-aux/gpu-compile t/support/readme.awk t/support/summary.sh
+EXTRA_DIST = autogen.sh quickstart build-aux/embed-sources.awk build-aux/gpu-compile t/support/readme.awk t/support/summary.sh
 EXAMPLES =
 BENCHMARKS =
 CLEANFILES =
@@ -15,6 +15,7 @@ PROGRAM_LIBS = libselvage.la $(GPU_LIBS) $(MPI_LIBS) -lm
 CXX_LIBS = -lstdc++
 
 # NAME.kernel.lo is NAME.c, .cpp or .cu, compiled for the GPU if the build has one. List each in KERNEL_OBJECTS.
+# For OpenCL, a program's NAME.c goes through selvage-embed first.
 KERNEL_OBJECTS =
 if WITH_GPU
 COMPILE_KERNELS = $(SHELL) $(top_srcdir)/build-aux/gpu-compile $(GPU_BACKEND) $(GPUCC) $(GPUCC_FLAGS) $(GPUCC_WARNINGS)
@@ -28,7 +29,14 @@ endif
 KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
 	$(if $(filter %.cpp,$<),$(COMPILE_CXX_KERNELS),$(COMPILE_KERNELS)) -I$(top_srcdir)/include -DSELV_OWN_BUILD_ -MMD -MP -MF $@.d $(OBJECT_FLAVOUR) -c -o $@ $< && \
 	sed '1s|^[^:]*:|$@:|' $@.d >$(@:.lo=.d) && rm $@.d
-%.kernel.lo: %.c
+kernels/%.kernel.lo: kernels/%.c
+	$(KERNEL_RULE)
+if WITH_OPENCL
+KERNEL_SOURCE = .embedded.c
+else
+KERNEL_SOURCE = .c
+endif
+%.kernel.lo: %$(KERNEL_SOURCE)
 	$(KERNEL_RULE)
 %.kernel.lo: %.cpp
 	$(KERNEL_RULE)
@@ -37,6 +45,7 @@ KERNEL_RULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mo
 # Not a plain -include, which Automake would take for its own.
 $(eval -include $$(wildcard */*.kernel.d */*/*.kernel.d */*.embedded.d */*/*.embedded.d))
 CLEANFILES += $(KERNEL_OBJECTS) $(KERNEL_OBJECTS:.lo=.d) $(KERNEL_OBJECTS:.lo=.o) \
+	$(KERNEL_OBJECTS:.kernel.lo=.embedded.c) $(KERNEL_OBJECTS:.kernel.lo=.embedded.d) \
 	$(foreach object,$(KERNEL_OBJECTS),$(dir $(object)).libs/$(notdir $(object:.lo=.o)))
 
 include lib/local.mk

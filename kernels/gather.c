@@ -105,6 +105,7 @@ SELVI_BODY(selvi_gather_work, selvi_gather_job) {
     }
 }
 
+#ifndef SELV_RUN_TIME_
 static void selvi_gather_work_host(const void *arguments, const selv_box *box) {
     const selvi_gather_job *const job = (const selvi_gather_job *)arguments;
     if (selvi_gather_by_fields(job, box->lo[0], box->hi[0])) return;
@@ -112,6 +113,7 @@ static void selvi_gather_work_host(const void *arguments, const selv_box *box) {
         for (int64_t i = box->lo[0]; i < box->hi[0]; i++) selvi_gather_work_body(job, i, j, 0);
     }
 }
+#endif
 
 SELVI_GPU_EACH(selvi_gather_work, selvi_gather_job)
 SELVI_WORK(selvi_gather_work, selvi_gather_job, "a move of listed elements", 1024)

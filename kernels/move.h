@@ -7,7 +7,7 @@
 #ifndef SELVI_KERNELS_MOVE_H
 #define SELVI_KERNELS_MOVE_H
 
-#include "numbers.h"
+#include "kernel.h"
 
 enum {
     SELVI_MOVE_DIMS = 5,    /* three axes, the scalars of a record, and a pair of faces */
@@ -34,22 +34,35 @@ typedef struct __attribute__((aligned(16))) selvi_segment {
     selvi_segment_operand to, from;
 } selvi_segment;
 
-typedef struct selvi_move_arguments {
-    const selvi_segment *segments;
-    const selvi_segment_operand *more;
-    const uint32_t *segment_of_task; /* a copy on a GPU may instead have a segment for each task */
-    uint32_t tasks, task_words;
-    selv_op op;
-    uint32_t bulky; /* too much to stay in a CPU core's caches */
-    uint32_t slots;
-    char *base[SELVI_MOVE_SLOTS]; /* only `slots` of them are present */
-} selvi_move_arguments;
+#define SELVI_MOVE_ARGUMENTS(most_slots)                                                                \
+    struct {                                                                                            \
+        const selvi_segment *segments;                                                                  \
+        const selvi_segment_operand *more;                                                              \
+        const uint32_t *segment_of_task; /* a copy on a GPU may instead have a segment for each task */ \
+        uint32_t tasks, task_words;                                                                     \
+        selv_op op;                                                                                     \
+        uint16_t bulky; /* too much to stay in a CPU core's caches */                                   \
+        uint16_t slots;                                                                                 \
+        char *base[most_slots]; /* only `slots` of them are set */                                      \
+    }
+typedef SELVI_MOVE_ARGUMENTS(SELVI_MOVE_SLOTS) selvi_move_arguments;
+
+/* Kernel arguments cost time by the byte, so a move with few buffers passes a short list. */
+enum { SELVI_MOVE_FEWEST_SLOTS = 4, SELVI_MOVE_FEW_SLOTS = 12 };
+
+/* The bytes of the arguments that a launch passes. */
+SELV_INLINE size_t selvi_move_arguments_size(size_t slots) {
+    const size_t passed = slots <= SELVI_MOVE_FEWEST_SLOTS ? SELVI_MOVE_FEWEST_SLOTS
+                          : slots <= SELVI_MOVE_FEW_SLOTS  ? SELVI_MOVE_FEW_SLOTS
+                                                           : (int)SELVI_MOVE_SLOTS;
+    return offsetof(selvi_move_arguments, base) + passed * sizeof(char *);
+}
 
 /* A sum of integers is taken in the unsigned type `Bits`, where it may wrap. */
 #define SELVI_COMBINE(op, Type, Bits, a, b) \
     ((op) == SELV_OP_SUM ? (Type)((Bits)(a) + (Bits)(b)) : SELV_REPLACES_(op, Type, a, b) ? (b) : (a))
 
-/* Queues the move on a GPU stream, and returns the vendor's error code. */
-SELV_EXTERN_C_ int selvi_move_start(void *stream, const selvi_move_arguments *arguments);
+/* A move as a device runs it. Its launch has no boxes: the shape is complete. */
+SELVI_DECLARE_WORK(selvi_move_on_device, selvi_move_arguments);
 
 #endif

@@ -218,26 +218,19 @@ SELV_INLINE int may_move(const selvi_route_job *job, int64_t i) {
                        ghosts ? job->inner_hi : job->domain.own_hi);
 }
 
-static void selvi_flag_leavers_work_host(const void *arguments, const selv_box *box) {
-    for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {
-        if (may_move((const selvi_route_job *)arguments, i))
-            flag_leaver((const selvi_route_job *)arguments, i);
-    }
-}
-
-#ifdef SELV_GPU_COMPILER_
 enum { IN_FLIGHT = 4, THREADS_OF_A_GPU = 1 << 18 };
 
-static int per_thread(int64_t count) {
+/* The particles of a GPU's thread. */
+SELV_INLINE int per_thread(int64_t count) {
     return count < THREADS_OF_A_GPU               ? 1
            : count / THREADS_OF_A_GPU < IN_FLIGHT ? (int)(count / THREADS_OF_A_GPU)
                                                   : IN_FLIGHT;
 }
 
+#ifdef SELV_BLOCK_CODE_
 /* As may_move() for several particles. It has no branch, so that all loads are under way at once. A particle
  * beyond the end repeats the first, and so does an axis. */
-static __device__ __forceinline__ unsigned look_at_doubles(const selvi_route_job *job, int64_t first, int n,
-                                                           int end) {
+SELV_ON_DEVICE_ unsigned look_at_doubles(const selvi_route_job *job, int64_t first, int n, int end) {
     const int ghosts = job->mode == SELVI_AS_GHOSTS;
     const double *const lo = ghosts ? job->inner_lo : job->domain.own_lo, *const hi =
                                                                               ghosts ? job->inner_hi
@@ -260,8 +253,7 @@ static __device__ __forceinline__ unsigned look_at_doubles(const selvi_route_job
     return moves;
 }
 
-static __device__ __forceinline__ unsigned look_one_by_one(const selvi_route_job *job, int64_t first, int n,
-                                                           int end) {
+SELV_ON_DEVICE_ unsigned look_one_by_one(const selvi_route_job *job, int64_t first, int n, int end) {
     unsigned moves = 0;
 #pragma unroll 1
     for (int k = 0; k < IN_FLIGHT && n + k * SELV_TILE_THREADS_ < end; k++)
@@ -269,43 +261,52 @@ static __device__ __forceinline__ unsigned look_one_by_one(const selvi_route_job
     return moves;
 }
 
+typedef struct candidates {
+    uint16_t listed[IN_FLIGHT * SELV_TILE_THREADS_];
+    unsigned count;
+} candidates;
+
 /* A block first lists its few particles that may move. Otherwise nearly every warp would take the long path,
- * for one or two of its threads. `tiles.count` is the number of particles for each block. */
-static __global__ __launch_bounds__(SELV_TILE_THREADS_,
-                                    4) void flag_on_gpu(const SELV_IN_PLACE_ selv_blocks_ tiles,
-                                                        const SELV_IN_PLACE_ selvi_route_job job) {
-    __shared__ uint16_t listed[IN_FLIGHT * SELV_TILE_THREADS_];
-    __shared__ unsigned count;
-    const int share = (int)tiles.count;
-    const int64_t first = (int64_t)blockIdx.x * share;
-    const int end = job.count - first < share ? (int)(job.count - first) : share;
-    if (!threadIdx.x) count = 0;
+ * for one or two of its threads. */
+SELVI_BLOCK_KERNEL(flag_leavers, selvi_route_job, candidates, (SELV_TILE_THREADS_, 4)) {
+    const int share = per_thread(job->count) * SELV_TILE_THREADS_, own = (int)threadIdx.x;
+    const int64_t first = tiles->box.lo[0] + (int64_t)blockIdx.x * share;
+    const int end = job->count - first < share ? (int)(job->count - first) : share;
+    if (!own) shared->count = 0;
     __syncthreads();
-    if (const int n = (int)threadIdx.x; n < end) {
-        unsigned moves = job.mode != SELVI_BY_RANK && job.column.type == SELV_TYPE_F64
-                             ? look_at_doubles(&job, first, n, end)
-                             : look_one_by_one(&job, first, n, end);
+    if (own < end) {
+        unsigned moves = job->mode != SELVI_BY_RANK && job->column.type == SELV_TYPE_F64
+                             ? look_at_doubles(job, first, own, end)
+                             : look_one_by_one(job, first, own, end);
         for (; moves; moves &= moves - 1) {
-            const int one = n + lowest_bit(moves) * SELV_TILE_THREADS_;
-            if (one < end) listed[atomicAdd(&count, 1U)] = (uint16_t)one;
+            const int one = own + lowest_bit(moves) * SELV_TILE_THREADS_;
+            if (one < end) shared->listed[atomicAdd(&shared->count, 1U)] = (uint16_t)one;
         }
     }
     __syncthreads();
-    for (unsigned n = threadIdx.x; n < count; n += SELV_TILE_THREADS_) flag_leaver(&job, first + listed[n]);
-}
-
-static int selvi_flag_leavers_work_start(void *stream, const selv_blocks_ *given, const void *job) {
-    const int64_t count = ((const selvi_route_job *)job)->count,
-                  share = (int64_t)per_thread(count) * SELV_TILE_THREADS_;
-    selv_blocks_ tiles = {};
-    if (given->again) return 0; /* the first launch of a long range has done it all */
-    tiles.count = (uint32_t)share;
-    tiles.blocks = (uint32_t)((count + share - 1) / share);
-    return selv_start_((const void *)flag_on_gpu, stream, &tiles, job);
+    for (unsigned n = threadIdx.x; n < shared->count; n += SELV_TILE_THREADS_)
+        flag_leaver(job, first + shared->listed[n]);
 }
 #endif
 
-SELVI_WORK(selvi_flag_leavers_work, selvi_route_job, "finding leavers", GRAIN)
+#ifndef SELV_RUN_TIME_
+static void flag_on_host(const void *arguments, const selv_box *box) {
+    for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {
+        if (may_move((const selvi_route_job *)arguments, i))
+            flag_leaver((const selvi_route_job *)arguments, i);
+    }
+}
+
+selv_work selvi_flag_leavers_work(const selvi_route_job *job) {
+    enum { BLOCK = SELV_TILE_THREADS_ };
+    static const int32_t shares[IN_FLIGHT][SELV_MAX_AXES] = {
+        {BLOCK, 1, 1}, {2 * BLOCK, 1, 1}, {3 * BLOCK, 1, 1}, {4 * BLOCK, 1, 1}};
+    selv_work work = selvi_work_of("finding leavers", flag_on_host, job, sizeof *job, GRAIN);
+    work.gpu_tile_ = shares[per_thread(job->count) - 1];
+    SELVI_USE_KERNEL(work, flag_leavers);
+    return work;
+}
+#endif
 
 SELVI_KERNEL(selvi_unwrap_work, selvi_route_job, "restoring positions", GRAIN) {
     if (i % job->wraps.capacity >= job->wraps.counts[i / job->wraps.capacity * SELVI_WRAP_SPACING]) return;

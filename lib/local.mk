@@ -23,7 +23,7 @@ cxx_HEADERS = \
 	include/selvage/cxx/message.hpp include/selvage/cxx/parallel_for.hpp include/selvage/cxx/view.hpp
 
 INTERNAL_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir)/kernels $(AM_CPPFLAGS) \
-	$(HWLOC_CPPFLAGS) $(HDF5_CPPFLAGS) $(GPU_CPPFLAGS)
+	$(HWLOC_CPPFLAGS) $(HDF5_CPPFLAGS) $(OPENCL_CPPFLAGS) $(GPU_CPPFLAGS)
 
 # The objects form a library of their own so that tests can reach the symbols that libselvage hides.
 noinst_LTLIBRARIES = lib/libcore.la
@@ -33,12 +33,11 @@ lib_libcore_la_LIBADD = $(LIBRARY_KERNELS) $(HWLOC_LIBS) $(HDF5_LIBS) $(GPU_LIBS
 lib_libcore_la_LDFLAGS =
 lib_libcore_la_DEPENDENCIES = $(LIBRARY_KERNELS)
 lib_libcore_la_SOURCES = \
-	kernels/allreduce.h kernels/sums.h kernels/gather.h kernels/gather_host.c kernels/kernel.h kernels/map.h \
-	kernels/move.h kernels/numbers.h kernels/route.h kernels/rows.h kernels/steps.h kernels/transpose.h \
-	kernels/chunks.h kernels/words.h kernels/transpose_host.c \
+	$(KERNEL_INCLUDES) kernels/gather_host.c kernels/transpose_host.c \
 	lib/base/arith.h lib/base/box.c lib/base/box.h lib/base/error.c lib/base/error.h lib/base/host.c lib/base/host.h \
 	lib/base/cleanup.c lib/base/cleanup.h lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
+	lib/backend/cache.c lib/backend/cache.h lib/backend/prelude.c lib/backend/prelude.h lib/backend/tiling.c lib/backend/tiling.h \
 	lib/backend/flags.h lib/backend/pending.c lib/backend/pending.h lib/backend/recording.c lib/backend/recording.h \
 	lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h lib/backend/strict.c \
 	lib/backend/strict.h lib/backend/strict_flags.c lib/backend/strict_graphs.c lib/backend/strict_memory.c \
@@ -69,7 +68,7 @@ lib_libcore_la_SOURCES = \
 	lib/container/box_set.h lib/container/many_boxes.c lib/container/many_boxes.h \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
-	lib/compute/cache.c lib/compute/cache.h lib/compute/chunks.c lib/compute/closure.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
+	lib/compute/chunks.c lib/compute/closure.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
 	lib/compute/scatter.h lib/compute/teams.c lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/abort.c lib/mpi/profile.c lib/mpi/profile.h \
 	lib/mpi/all_ranks.c lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
@@ -113,17 +112,34 @@ else
 lib_libcore_la_SOURCES += lib/io/hdf5_absent.c
 endif
 
-EXTRA_DIST += kernels/allreduce.c kernels/sums.c kernels/gather.c kernels/map.c kernels/rows.c kernels/route.c kernels/steps.c \
-	kernels/chunks.c kernels/transpose.c kernels/move.cu kernels/primitives.cu
-LIBRARY_KERNELS = kernels/sums.kernel.lo kernels/gather.kernel.lo kernels/map.kernel.lo kernels/rows.kernel.lo \
-	kernels/allreduce.kernel.lo kernels/chunks.kernel.lo kernels/route.kernel.lo kernels/steps.kernel.lo kernels/transpose.kernel.lo
+KERNEL_INCLUDES = kernels/allreduce.h kernels/chunks.h kernels/gather.h kernels/kernel.h kernels/map.h kernels/move.h \
+	kernels/numbers.h kernels/reduce.h kernels/route.h kernels/rows.h kernels/sort.h kernels/steps.h kernels/sums.h \
+	kernels/transpose.h kernels/words.h
+KERNEL_FILES = kernels/allreduce.c kernels/chunks.c kernels/gather.c kernels/map.c kernels/move.c kernels/reduce.c \
+	kernels/route.c kernels/rows.c kernels/sort.c kernels/steps.c kernels/sums.c kernels/transpose.c
+EXTRA_DIST += $(KERNEL_FILES) kernels/primitives.cu
+LIBRARY_KERNELS = $(KERNEL_FILES:.c=.kernel.lo)
 KERNEL_OBJECTS += $(LIBRARY_KERNELS)
 if WITH_GPU
-LIBRARY_KERNELS += kernels/move.kernel.lo kernels/primitives.kernel.lo
+LIBRARY_KERNELS += kernels/primitives.kernel.lo
 lib_libcore_la_SOURCES += \
 	lib/backend/gpu.c lib/backend/gpu.h lib/backend/gpu_flags.c lib/backend/gpu_graphs.c lib/backend/gpu_hints.c \
 	lib/backend/gpu_launch.c lib/backend/gpu_modules.c lib/backend/gpu_ranges.c lib/backend/gpu_rtc.c kernels/vendor.h kernels/primitives.h
 endif
+
+if WITH_OPENCL
+lib_libcore_la_SOURCES += \
+	lib/backend/opencl.c lib/backend/opencl.h lib/backend/opencl_compiler.c lib/backend/opencl_devices.c \
+	lib/backend/opencl_dialect.c lib/backend/opencl_launch.c lib/backend/opencl_loader.c lib/backend/opencl_memory.c \
+	lib/backend/opencl_source.c lib/backend/opencl_source.h lib/backend/tokens.c lib/backend/tokens.h \
+	kernels/opencl.h kernels/opencl_entry.h
+nodist_lib_libcore_la_SOURCES = kernels/sources.c
+endif
+# OpenCL's own two come first.
+kernels/sources.c: build-aux/embed-sources.awk kernels/opencl.h kernels/opencl_entry.h $(KERNEL_INCLUDES) $(KERNEL_FILES) \
+	$(filter %.h,$(pkginclude_HEADERS) $(detail_HEADERS))
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $^ >$@.new && mv $@.new $@
+CLEANFILES += kernels/sources.c
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =

@@ -22,7 +22,7 @@ AS_IF([test $selv_gpu = no], [
   AS_IF([test -n "$selv_archs"], [AC_MSG_ERROR([--with-gpu-arch needs --with-cuda or --with-hip])])
   KERNEL_COMPILER="$CC -O2 $SIMD_CFLAGS $selv_mpi_for_kernels"
   selv_backends="cpu strict"
-  selv_gpu_summary="none (see --with-cuda and --with-hip)"
+  selv_gpu_summary="none (see --with-cuda, --with-hip and --with-opencl)"
 ], [
   AC_MSG_CHECKING([whether $GPUCC compiles a kernel for $selv_archs])
   AS_IF([SELV_TRY_KERNEL([$GPUCC_FLAGS])], [AC_MSG_RESULT([yes])], [

@@ -25,12 +25,12 @@ static selv_status stand_in_target(void *state, char target[SELVI_TARGET_SIZE]) 
     return SELV_OK;
 }
 
-static selv_status stand_in_compile(const char *target, const char *source, const selv_file_ *files,
-                                    selvi_binary *image, char **log) {
+static selv_status stand_in_compile(void *state, const char *target, const char *source,
+                                    const selv_file_ *files, selvi_binary *image, char **log) {
 #ifdef SELVI_WITH_GPU
-    if (real_compiler) return selvi_gpu_compiler.compile(target, source, files, image, log);
+    if (real_compiler) return selvi_gpu_compiler.compile(state, target, source, files, image, log);
 #endif
-    (void)target, (void)files;
+    (void)state, (void)target, (void)files;
     if (strstr(source, "SELV_ENTRIES_(host_only")) {
         *log = strdup("host_only.c(6): strtol is undefined");
         return SELVI_FAIL(SELV_ERR_COMPILE, "%s", *log);

@@ -21,17 +21,28 @@
 #include <selvage/base.h>
 
 /** Atomically add `value` to `*address`, and give the old value. */
-#define SELV_ATOMIC_ADD(address, value) SELV_ATOMIC_(add, address)(address, value)
+#define SELV_ATOMIC_ADD(address, value) SELV_ATOMIC_(add, address)(address, SELV_OPERAND_(address, value))
 /** Atomically store the smaller of `*address` and `value`, or a NaN if either is one. Give the old value. */
-#define SELV_ATOMIC_MIN(address, value) SELV_ATOMIC_(min, address)(address, value)
+#define SELV_ATOMIC_MIN(address, value) SELV_ATOMIC_(min, address)(address, SELV_OPERAND_(address, value))
 /** Atomically store the larger of `*address` and `value`, or a NaN if either is one. Give the old value. */
-#define SELV_ATOMIC_MAX(address, value) SELV_ATOMIC_(max, address)(address, value)
+#define SELV_ATOMIC_MAX(address, value) SELV_ATOMIC_(max, address)(address, SELV_OPERAND_(address, value))
 /** Atomically store `value` in `*address`, and give the old value. */
-#define SELV_ATOMIC_EXCHANGE(address, value) SELV_ATOMIC_(exchange, address)(address, value)
+#define SELV_ATOMIC_EXCHANGE(address, value) \
+    SELV_ATOMIC_(exchange, address)(address, SELV_OPERAND_(address, value))
 /** Atomically store `value` if `*address` has exactly the bits of `expected`, and give the old value. */
-#define SELV_ATOMIC_CAS(address, expected, value) SELV_ATOMIC_(cas, address)(address, expected, value)
+#define SELV_ATOMIC_CAS(address, expected, value) \
+    SELV_ATOMIC_(cas, address)(address, SELV_OPERAND_(address, expected), SELV_OPERAND_(address, value))
 
-#ifdef __cplusplus
+/* OpenCL has no _Generic over functions, but overloads them, best with exact types. */
+#ifdef SELV_OPENCL_
+#define SELV_ATOMIC_INLINE_ SELV_INLINE SELV_OVERLOADED_
+#define SELV_OPERAND_(address, value) ((__typeof__(*(address) + 0))(value))
+#else
+#define SELV_ATOMIC_INLINE_ SELV_INLINE
+#define SELV_OPERAND_(address, value) value
+#endif
+
+#if defined(__cplusplus) || defined(SELV_OPENCL_)
 #define SELV_ATOMIC_NAME_(verb, suffix) selv_atomic_##verb##_
 #define SELV_ATOMIC_(verb, address) selv_atomic_##verb##_
 #else
@@ -84,20 +95,20 @@
     }
 
 #define SELV_ATOMICS_(suffix, Type, Bits, Sum)                                                          \
-    SELV_INLINE Type SELV_ATOMIC_NAME_(add, suffix)(Type * to, Type value){                             \
-        SELV_FETCH_ADD_(Type, Bits, Sum)} SELV_INLINE Type                                              \
-    SELV_ATOMIC_NAME_(min, suffix)(Type * to, Type value){                                              \
-        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MIN, Type, old, value), value)} SELV_INLINE Type \
-    SELV_ATOMIC_NAME_(max, suffix)(Type * to, Type value){                                              \
-        SELV_RETRY_(Type, Bits, SELV_REPLACES_(SELV_OP_MAX, Type, old, value), value)} SELV_INLINE Type \
-    SELV_ATOMIC_NAME_(exchange, suffix)(Type * to,                                                      \
-                                        Type value){SELV_RETRY_(Type, Bits, 1, value)} SELV_INLINE Type \
+    SELV_ATOMIC_INLINE_ Type SELV_ATOMIC_NAME_(add, suffix)(Type * to, Type value){                     \
+        SELV_FETCH_ADD_(Type, Bits, Sum)} SELV_ATOMIC_INLINE_ Type                                      \
+    SELV_ATOMIC_NAME_(min, suffix)(Type * to, Type value){SELV_RETRY_(                                  \
+        Type, Bits, SELV_REPLACES_(SELV_OP_MIN, Type, old, value), value)} SELV_ATOMIC_INLINE_ Type     \
+    SELV_ATOMIC_NAME_(max, suffix)(Type * to, Type value){SELV_RETRY_(                                  \
+        Type, Bits, SELV_REPLACES_(SELV_OP_MAX, Type, old, value), value)} SELV_ATOMIC_INLINE_ Type     \
+    SELV_ATOMIC_NAME_(exchange, suffix)(Type * to, Type value){                                         \
+        SELV_RETRY_(Type, Bits, 1, value)} SELV_ATOMIC_INLINE_ Type                                     \
     SELV_ATOMIC_NAME_(cas, suffix)(Type * to, Type expected, Type value) {                              \
         Bits bits;                                                                                      \
         SELV_BYTES_(&bits, &expected, sizeof bits);                                                     \
         SELV_RETRY_(Type, Bits, before == bits, value)                                                  \
     }                                                                                                   \
-    SELV_INLINE void SELV_ATOMIC_NAME_(scatter, suffix)(Type * to, Type value, int exclusive) {         \
+    SELV_ATOMIC_INLINE_ void SELV_ATOMIC_NAME_(scatter, suffix)(Type * to, Type value, int exclusive) { \
         if (SELV_HAS_TO_ITSELF_(exclusive))                                                             \
             *to = (Type)((Sum)*to + (Sum)value);                                                        \
         else                                                                                            \
@@ -109,7 +120,9 @@ SELV_ATOMICS_(i, int, unsigned, unsigned)
 SELV_ATOMICS_(u, unsigned, unsigned, unsigned)
 SELV_ATOMICS_(l, long, unsigned long long, unsigned long long)
 SELV_ATOMICS_(ul, unsigned long, unsigned long long, unsigned long long)
+#ifndef SELV_OPENCL_ /* where `long long` is read as `long` */
 SELV_ATOMICS_(ll, long long, unsigned long long, unsigned long long)
 SELV_ATOMICS_(ull, unsigned long long, unsigned long long, unsigned long long)
+#endif
 
 #endif

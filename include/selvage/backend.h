@@ -73,7 +73,8 @@ typedef struct selv_work {
     /* Its threads, its scratch memory and its finish. With reductions it has the blocks too, and work without
      * boxes then only folds. */
     selv_blocks_ gpu_shape_;
-    const int32_t *gpu_tile_; /* of a team kernel, and static; else NULL */
+    const int32_t *gpu_tile_;            /* of a team kernel, and static; else NULL */
+    const struct selv_own_kernel_ *own_; /* where the source of one of the library's kernels is; else NULL */
 } selv_work;
 
 /**
@@ -288,6 +289,7 @@ typedef struct selv_backend {
  */
 SELV_API selv_status selv_backend_register(const selv_backend *backend);
 
+#ifndef SELV_OPENCL_
 /**
  * Record why an operation failed, in the manner of printf(), so that selv_error_message() reports it to the
  * calling thread.
@@ -298,6 +300,7 @@ SELV_API selv_status selv_backend_register(const selv_backend *backend);
  */
 SELV_API selv_status selv_backend_fail(selv_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+#endif
 
 /** Run a kernel over its whole range now, on the host's OpenMP threads, and wait. Local and thread-safe. */
 SELV_API selv_status selv_work_run(const selv_work *work);

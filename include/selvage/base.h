@@ -66,8 +66,19 @@
 #else
 #define SELV_HOST_DEVICE
 #endif
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(SELV_OPENCL_)
 #define SELV_DEVICE_PASS_ 1
+#endif
+/* Code for blocks of threads is written in CUDA's words. For OpenCL, which gets those from the library, it
+ * has to be C. */
+#if defined(SELV_GPU_COMPILER_) || defined(SELV_OPENCL_)
+#define SELV_BLOCK_CODE_ 1
+#define SELV_ON_DEVICE_ static __device__ __forceinline__
+#endif
+
+/* OpenCL has to be told which pointers are to neither a thread's nor a block's own memory. */
+#ifndef SELV_OPENCL_
+#define SELV_IN_GLOBAL_MEMORY_(pointer) (pointer)
 #endif
 
 /** Marks a static inline helper function that kernels may call, on the host and on a GPU. */

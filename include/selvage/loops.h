@@ -54,7 +54,7 @@ typedef struct selv_share_ {
     uint64_t rank, size;
 } selv_share_;
 
-#ifdef SELV_DEVICE_PASS_
+#if defined(SELV_DEVICE_PASS_) && !defined(SELV_OPENCL_)
 template <class At, class Of> static __device__ __forceinline__ selv_share_ selv_flatten_(At at, Of of) {
     return {at.x + (uint64_t)of.x * (at.y + of.y * at.z), (uint64_t)of.x * (of.y * of.z)};
 }

@@ -170,6 +170,9 @@ typedef struct selv_part {
 /** List a member that is a struct `type` with its own record, or an array of them, in SELV_RECORD(). */
 #define SELV_STRUCT(type, member) (STRUCT_, SELV_TYPE_RECORD, type, &type##_record, member)
 
+#ifdef SELV_RUN_TIME_
+#define SELV_RECORD_(type, bytes, ...) SELV_VIEW_TYPES_(type) struct selv_record
+#else
 #define SELV_RECORD_(type, bytes, ...)                                                                    \
     SELV_VIEW_TYPES_(type)                                                                                \
     SELV_UNUSED_ static const selv_field type##_fields_[] = {SELV_EACH_(SELV_FIELD_, type, __VA_ARGS__)}; \
@@ -179,6 +182,7 @@ typedef struct selv_part {
                                                            SELV_COUNT_(__VA_ARGS__),                      \
                                                            type##_fields_,                                \
                                                            1} SELV_OFFER_RECORD_(type)
+#endif
 #define SELV_FIELD_(type, kind, code, scalar, nested, member) \
     {#member, code, offsetof(type, member), sizeof(((type *)0)->member), nested},
 #define SELV_FIELD_CHECK_(type, scalar, member)                                      \
@@ -339,11 +343,15 @@ enum __attribute__((packed)) selv_u16_enum_ { SELV_U16_ENUM_ = INT16_MAX };
 enum selv_i32_enum_ { SELV_I32_ENUM_ = INT32_MIN };
 enum selv_u32_enum_ { SELV_U32_ENUM_ = INT32_MAX };
 /* clang-format off */
+#ifdef SELV_OPENCL_ /* the host has checked it */
+#define SELV_SIGN_(object) 0
+#else
 #define SELV_SIGN_(object)                                                                    \
     _Generic((object),                      long: -1, long long: -1, unsigned long: 1,        \
              unsigned long long: 1, enum selv_i8_enum_: -1, enum selv_i16_enum_: -1,          \
              enum selv_i32_enum_: -1, enum selv_u8_enum_: 1, enum selv_u16_enum_: 1,          \
              enum selv_u32_enum_: 1, default: 0)
+#endif
 /* clang-format on */
 #endif
 

@@ -56,7 +56,8 @@
 #define SELV_ADD3(v, i, j, k, member, amount) \
     SELV_ADD_AT_(v, &SELV_AT3((v).needs_SELV_SCATTER_, i, j, k, member), amount)
 #define SELV_ADD_AT_(v, address, amount) \
-    SELV_ATOMIC_(scatter, address)(address, amount, (v).needs_SELV_SCATTER_.view.exclusive)
+    SELV_ATOMIC_(scatter, address)       \
+    (address, SELV_OPERAND_(address, amount), (v).needs_SELV_SCATTER_.view.exclusive)
 
 /** @} */
 

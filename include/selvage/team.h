@@ -151,13 +151,13 @@ typedef struct selv_team {
 
 /** Give every thread the sum of `variable` over the team. */
 #define SELV_TEAM_SUM(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_SUM_OF_(decltype(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_SUM_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
 /** Give every thread the minimum of `variable` over the team, or a NaN if any thread has one. */
 #define SELV_TEAM_MIN(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_MIN_OF_(decltype(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_MIN_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
 /** Give every thread the maximum of `variable` over the team, or a NaN if any thread has one. */
 #define SELV_TEAM_MAX(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_MAX_OF_(decltype(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_MAX_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
 /** Combine `variable` over the team with a function like that of SELV_REDUCE(). */
 #define SELV_TEAM_REDUCE(team, variable, combine) \
     (0 ? (void)combine(variable, variable) : SELV_TEAM_FOLD_(team, variable, combine(selv_a_, selv_b_)))
@@ -169,17 +169,16 @@ typedef struct selv_team {
 #define SELV_THEN_BARRIER_(name) \
     for (bool name##_open_ = true; name##_open_; name##_open_ = false, __syncthreads())
 #define SELV_TEAM_FOLD_(team, variable, combined) \
-    (void)((variable) = selv_fold_block_(         \
-               variable, [](auto selv_a_, auto selv_b_) { return combined; }, (uint32_t)(team).size))
+    SELV_FOLD_BLOCK_(variable, combined, (team).size, (team).scratch_)
 
 /* The threads go over a whole tile, whose constant shape spares them divisions, and skip what lies outside.
  */
-struct selv_tile_cell_ {
+typedef struct selv_tile_cell_ {
     int64_t at[SELV_MAX_AXES];
     bool inside;
-};
+} selv_tile_cell_;
 
-static __device__ __forceinline__ uint32_t selv_tile_cells_(const selv_team &team, int axes, int32_t border) {
+SELV_ON_DEVICE_ uint32_t selv_tile_cells_(const selv_team team, int axes, int32_t border) {
     uint32_t cells = 1;
 #pragma unroll
     for (int a = 0; a < axes; a++)
@@ -187,8 +186,8 @@ static __device__ __forceinline__ uint32_t selv_tile_cells_(const selv_team &tea
     return cells;
 }
 
-static __device__ __forceinline__ selv_tile_cell_ selv_tile_cell_at_(const selv_team &team, int axes,
-                                                                     int32_t border, uint32_t done) {
+SELV_ON_DEVICE_ selv_tile_cell_ selv_tile_cell_at_(const selv_team team, int axes, int32_t border,
+                                                   uint32_t done) {
     const uint32_t left = selv_tile_cells_(team, axes, border) - done;
     selv_tile_cell_ cell = {{0, 0, 0}, left >= (uint32_t)team.size || (uint32_t)team.rank < left};
     uint32_t n = done + (uint32_t)team.rank;
@@ -206,9 +205,8 @@ static __device__ __forceinline__ selv_tile_cell_ selv_tile_cell_at_(const selv_
 #define SELV_TILE_LOOP_(team, axes, border, i, ...)                                                          \
     SELV_THEN_BARRIER_(i)                                                                                    \
     for (uint32_t i##_done_ = 0; i##_done_ < selv_tile_cells_(team, axes, border); i##_done_ += (team).size) \
-        if (const selv_tile_cell_ selv_cell_ = selv_tile_cell_at_(team, axes, border, i##_done_);            \
-            !selv_cell_.inside) {                                                                            \
-        } else                                                                                               \
+        for (selv_tile_cell_ selv_cell_ = selv_tile_cell_at_(team, axes, border, i##_done_);                 \
+             selv_cell_.inside; selv_cell_.inside = false)                                                   \
             for (SELV_UNUSED_ int64_t __VA_ARGS__, i##_due_ = 1; i##_due_; i##_due_ = 0)
 #define SELV_TILE_LOOP_1_(team, border, i) SELV_TILE_LOOP_(team, 1, border, i, i = selv_cell_.at[0])
 #define SELV_TILE_LOOP_2_(team, border, i, j) \

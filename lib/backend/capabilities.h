@@ -11,7 +11,12 @@
 #include <stdbool.h>
 
 /* The kinds of device memory about which an MPI can be asked. */
-typedef enum selvi_mpi_memory { SELVI_OTHER_MEMORY, SELVI_CUDA_MEMORY, SELVI_ROCM_MEMORY } selvi_mpi_memory;
+typedef enum selvi_mpi_memory {
+    SELVI_OTHER_MEMORY,
+    SELVI_CUDA_MEMORY,
+    SELVI_ROCM_MEMORY,
+    SELVI_OPENCL_MEMORY
+} selvi_mpi_memory;
 
 /* Native graphs. Between `begin` and `end` or `cancel`, a stream keeps its work in place of running it. */
 typedef struct selvi_graph_ops {
@@ -47,6 +52,9 @@ typedef struct selv_capabilities_ {
     /* For selvi_device_enter() and selvi_device_leave(). NULL if threads have no current device. */
     int (*enter)(void *state);
     void (*leave)(int previous);
+    /* Whether kernels and the host can use the same memory. If not, there is no managed memory, and pinned
+     * memory serves only the library's copies. NULL if they always can. */
+    bool (*shares_host_memory)(void *state);
     bool thread_blocks;    /* kernels run as blocks of threads, each of which takes one task and reduces by
                               itself */
     bool device_tables;    /* kernels cannot read host memory, so a view's table needs a copy on the device */

@@ -13,15 +13,15 @@ typedef struct selvi_binary {
 } selvi_binary;
 
 typedef struct selvi_module {
-    void *handle, *functions[SELV_LAUNCHERS_];
+    void *handle, *functions[SELV_LAUNCHERS_]; /* one of the latter may be NULL */
 } selvi_module;
 
 typedef struct selvi_compiler {
     const char *prelude; /* source that defines what this compiler lacks of <stddef.h> and <assert.h> */
     const char *version; /* tells its binaries apart from those of other builds, without loading it */
     selv_status (*target)(void *state, char target[SELVI_TARGET_SIZE]);
-    /* Needs no device. With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
-    selv_status (*compile)(const char *target, const char *source, const selv_file_ *files,
+    /* With SELV_ERR_COMPILE, `*log` is the caller's to free(). */
+    selv_status (*compile)(void *state, const char *target, const char *source, const selv_file_ *files,
                            selvi_binary *binary, char **log);
     selv_status (*load)(void *state, selvi_binary binary, selvi_module *module);
     void (*unload)(void *state, selvi_module module);

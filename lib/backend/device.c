@@ -18,6 +18,8 @@ selv_status selvi_device_open(const selv_backend *backend, int index, selv_conte
     if (status) return status;
     device->ops = backend;
     device->can = selvi_capabilities_of(backend);
+    device->reaches_pinned = !device->can.shares_host_memory || device->can.shares_host_memory(device->state);
+    device->managed = backend->flags & SELV_BACKEND_MANAGED && device->reaches_pinned;
     device->hints = backend->has_hints && backend->has_hints(device->state);
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->watchdogs.lock, NULL);

@@ -45,7 +45,8 @@ struct selvi_device {
     selvi_capabilities can;
     void *state;
     int index;
-    bool hints;
+    bool hints, managed;
+    bool reaches_pinned;
     bool state_is_kept;   /* by somebody who will close it later */
     selv_stream *utility; /* for the library's own brief work, so that it waits for none of the user's */
     selv_stream *_Atomic copy_streams[2];
@@ -91,6 +92,7 @@ void selvi_device_free(selvi_device *device, selv_space space, void *memory, siz
 
 /* Whether the device's kernels can touch a space, and whether the host can. */
 static inline bool selvi_device_reaches(const selvi_device *device, selv_space space) {
+    if (space == SELV_SPACE_PINNED) return device->reaches_pinned;
     return space != SELV_SPACE_HOST || device->ops->flags & SELV_BACKEND_HOST_MEMORY;
 }
 

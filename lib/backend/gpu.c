@@ -254,7 +254,9 @@ static selv_status gpu_fill(void *state, void *stream, void *to, unsigned char v
 
 static selv_status gpu_move(void *state, void *stream, const selv_work *work) {
     const int previous = selvi_gpu_enter(state);
-    return selvi_gpu_leave(previous, (gpu_error)selvi_move_start(stream, work->arguments),
+    const selv_work move = selvi_move_on_device(work->arguments);
+    return selvi_gpu_leave(previous,
+                           (gpu_error)move.gpu_[SELV_FOR_ONE_BOX_](stream, &move.gpu_shape_, move.arguments),
                            "launching a move");
 }
 

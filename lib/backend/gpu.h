@@ -34,7 +34,7 @@ selv_status selvi_gpu_start_loaded(void *function, void *stream, const selv_bloc
                                    const void *arguments);
 
 /* NVRTC or hipRTC; see selvi_compiler. */
-selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
+selv_status selvi_gpu_compile(void *state, const char *target, const char *source, const selv_file_ *files,
                               selvi_binary *binary, char **log);
 
 void selvi_gpu_annotate(void *state, const char *name);

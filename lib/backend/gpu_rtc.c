@@ -144,8 +144,8 @@ static selv_status report_failure(program failed, int error, char **log) {
     return status ? status : SELVI_FAIL(SELV_ERR_COMPILE, "%s\n%s", rtc.explain(error), text.bytes);
 }
 
-selv_status selvi_gpu_compile(const char *target, const char *source, const selv_file_ *files,
-                              selvi_binary *binary, char **log) {
+selv_status selvi_gpu_compile(SELV_UNUSED_ void *state, const char *target, const char *source,
+                              const selv_file_ *files, selvi_binary *binary, char **log) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_library);
     if (!rtc.library)

@@ -14,6 +14,9 @@ static const selv_backend *const built_in[] = {
 #ifdef SELVI_WITH_GPU
     &selvi_gpu_backend,
 #endif
+#ifdef SELVI_WITH_OPENCL
+    &selvi_opencl_backend,
+#endif
     &selvi_cpu_backend, &selvi_strict_backend};
 
 /* Entries never change once counted, so only writers lock. */
@@ -39,7 +42,11 @@ static const selv_backend *named(const char *name) {
 
 /* The configure option that builds a back end, or NULL if there is none. */
 static const char *built_by(const char *name) {
-    return strcasecmp(name, "cuda") == 0 ? "--with-cuda" : strcasecmp(name, "hip") == 0 ? "--with-hip" : NULL;
+    static const char *const options[] = {"--with-cuda", "--with-hip", "--with-opencl"};
+    for (size_t n = 0; n < SELVI_LENGTH(options); n++) {
+        if (strcasecmp(name, options[n] + strlen("--with-")) == 0) return options[n];
+    }
+    return NULL;
 }
 
 selv_status selvi_backend_find(const char *name, const char *what, selv_status unknown,
@@ -60,6 +67,7 @@ selv_status selvi_backend_find(const char *name, const char *what, selv_status u
 
 selv_status selvi_backend_default(const selv_backend **backend, char *reason, size_t size) {
     *backend = &selvi_cpu_backend;
+    *reason = 0;
 #ifdef SELVI_WITH_GPU
     int count = 0;
     if (selvi_gpu_backend.device_count(NULL, &count) == SELV_ERR_DEVICE)
@@ -68,9 +76,17 @@ selv_status selvi_backend_default(const selv_backend **backend, char *reason, si
                           selvi_gpu_backend.name, selvi_cause());
     if (!selvi_backend_count(&selvi_gpu_backend, &count)) *backend = &selvi_gpu_backend;
     snprintf(reason, size, "%s", count ? "a GPU is present" : selvi_cause());
-#else
-    snprintf(reason, size, "this build has no GPU back end");
+    if (count) return SELV_OK;
 #endif
+#ifdef SELVI_WITH_OPENCL
+    if (selvi_opencl_has_gpu()) {
+        *backend = &selvi_opencl_backend;
+        snprintf(reason, size, "a GPU is present that only OpenCL serves");
+        return SELV_OK;
+    }
+    selvi_append(reason, size, "%sopencl has no GPU (%s)", *reason ? "; " : "", selvi_cause());
+#endif
+    if (!*reason) snprintf(reason, size, "this build has no GPU back end");
     return SELV_OK;
 }
 

@@ -47,6 +47,17 @@ void selvi_append(char *text, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
+selv_status selvi_text_open(selvi_text *text) {
+    *text = (selvi_text){0};
+    text->out = open_memstream(&text->chars, &text->length);
+    return text->out ? SELV_OK : SELVI_FAIL(SELV_ERR_MEMORY, "the host is out of memory");
+}
+
+selv_status selvi_text_close(selvi_text *text) {
+    const bool failed = ferror(text->out);
+    return fclose(text->out) || failed ? SELVI_FAIL(SELV_ERR_MEMORY, "the host is out of memory") : SELV_OK;
+}
+
 size_t selvi_page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }

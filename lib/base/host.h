@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define SELVI_LENGTH(array) (sizeof(array) / sizeof(array)[0])
@@ -58,6 +59,16 @@ static inline bool selvi_refs_drop(selvi_refs *refs) {
 
 /* Appends to the string in a buffer of `size` bytes, as far as it fits. */
 void selvi_append(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* A string that is written through `out`. Release `chars` with free(), once it has been closed. */
+typedef struct selvi_text {
+    FILE *out;
+    char *chars;
+    size_t length;
+} selvi_text;
+
+selv_status selvi_text_open(selvi_text *text);
+selv_status selvi_text_close(selvi_text *text);
 
 size_t selvi_page_size(void);
 

@@ -184,6 +184,7 @@ static selv_status queue_checked_work(selvi_launch *launch, const selvi_results 
     selv_status status = checks ? selvi_fault_take(context) : SELV_OK;
     if (!status && checks && launch->work.box_count) status = selvi_check_pointers(call);
     if (!status) status = queue_work(launch, results);
+    if (!status && call->kernel->checked) status = selvi_fault_fetch(call->stream);
     if (!status && call->kernel->checked && !call->stream->recording)
         status = selvi_stream_synchronize(call->stream);
     else if (!status && checks)

@@ -24,6 +24,7 @@ typedef struct reduction {
     int64_t parts; /* blocks or chunks */
     /* In pinned memory, or NULL: the totals as selv_finish_ has them, and then the sums for the host. */
     _Atomic uint64_t *words;
+    uint64_t *written; /* by kernels: the same, or scratch memory that is then copied there */
     size_t word_count;
 } reduction;
 
@@ -54,7 +55,7 @@ static selv_status make_sums(const reduction *it, const selv_parameter_ *one) {
     selvi_runner *const runner = &it->launch->runner;
     selv_sums *const sums = selvi_sums_in(selvi_launch_arguments(it->launch), one);
     const int64_t copies = it->parts * copies_for_part(it->launch, one);
-    sums->fault_ = runner->context->checks.fault;
+    sums->fault_ = runner->context->checks.device_fault;
     sums->stride_ = copies_for_part(it->launch, one) > 1 ? copies : 1;
     sums->copies_ = selvi_runner_scratch(runner, copies * sums->count_, sizeof(selv_number));
     return sums->copies_ ? selvi_runner_zero(runner, sums->copies_,
@@ -87,7 +88,7 @@ static selv_status fold_sums(const reduction *it) {
                                     it->parts * copies_for_part(it->launch, one),
                                     sums->stride_,
                                     sums->stride_ > 1 ? 1 : sums->count_,
-                                    on_host ? (char *)(it->words + taken) : (char *)call->objects[p],
+                                    on_host ? (char *)(it->written + taken) : (char *)call->objects[p],
                                     on_host ? selvi_widest_type(one->type) : one->type,
                                     !on_host && selvi_call_accumulates(call)};
         taken += on_host ? (size_t)job.count : 0;
@@ -136,7 +137,7 @@ static void fold_chunks(const void *arguments, SELV_UNUSED_ const selv_box *once
 static selv_status run_on_host(const reduction *it) {
     selvi_launch *const launch = it->launch;
     const selv_kernel_ *const kernel = launch->call->kernel;
-    const host_fold job = {kernel, it->parts, (uint64_t *)it->words, selvi_call_accumulates(launch->call)};
+    const host_fold job = {kernel, it->parts, it->written, selvi_call_accumulates(launch->call)};
     _Alignas(ALIGNMENT) char all[sizeof job + kernel->arguments_size];
     memcpy(all, &job, sizeof job);
     memcpy(all + sizeof job, selvi_launch_arguments(launch), kernel->arguments_size);
@@ -150,8 +151,7 @@ static selv_status run_on_host(const reduction *it) {
 static selv_status run_on_gpu(const reduction *it) {
     selv_stream *const stream = it->launch->runner.stream;
     selv_work work = it->launch->work;
-    selv_finish_ finish = {NULL, (uint64_t *)it->words, (uint32_t)it->parts,
-                           selvi_call_accumulates(it->launch->call)};
+    selv_finish_ finish = {NULL, it->written, (uint32_t)it->parts, selvi_call_accumulates(it->launch->call)};
     selv_status status =
         it->words && it->parts && stream->own_bit ? selvi_stream_counter(stream, &finish.finished) : SELV_OK;
     work.gpu_shape_.blocks = (uint32_t)it->parts;
@@ -188,18 +188,25 @@ static void read_results(const reduction *it) {
 }
 
 selv_status selvi_launch_reducing(selvi_launch *launch, const selvi_results *results) {
-    reduction it = {launch, results, count_parts(launch), NULL, (launch->call->kernel->totals_size + 3) / 4};
-    selv_allocator *const pinned = selvi_context_allocator(launch->runner.context, SELV_SPACE_PINNED);
+    reduction it = {launch, results, count_parts(launch),
+                    NULL,   NULL,    (launch->call->kernel->totals_size + 3) / 4};
+    selv_stream *const stream = launch->runner.stream;
+    selv_allocator *const pinned = selvi_context_staging(launch->runner.context);
     const selvi_request request = {(it.word_count + (size_t)results->sum_count) * sizeof *it.words,
                                    .options = {.name = "scratch"}};
     void *block = NULL;
     selv_status status = make_partials(&it);
     if (!status && results->on_host) status = selvi_allocator_alloc(pinned, &request, NULL, &block);
-    if (block) it.words = memset(block, 0, it.word_count * sizeof *it.words);
+    if (block) it.words = memset(it.written = block, 0, it.word_count * sizeof *it.words);
+    if (block && !stream->device->reaches_pinned)
+        status = SELVI_SCRATCH(&launch->runner, it.written, (int64_t)(request.bytes / sizeof *it.written));
     if (!status) status = selvi_launch_has_blocks(launch) ? run_on_gpu(&it) : run_on_host(&it);
     if (!status) status = fold_sums(&it);
+    if (!status && results->can_fault) status = selvi_fault_fetch(stream);
+    if (!status && it.written != block)
+        status = selvi_stream_copy(stream, block, it.written, request.bytes, SELV_DEVICE_TO_HOST);
     if (!status && block) status = await_totals(&it);
     if (!status && block) read_results(&it);
-    if (block) selvi_allocator_free(pinned, block, status ? launch->runner.stream->bit : 0, false);
+    if (block) selvi_allocator_free(pinned, block, status ? stream->bit : 0, false);
     return status;
 }

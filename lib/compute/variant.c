@@ -1,6 +1,6 @@
 #include "compute/variant.h"
 
-#include "compute/cache.h"
+#include "backend/cache.h"
 
 #include <string.h>
 
@@ -92,30 +92,32 @@ selv_status selvi_variant_missing(const selv_call_ *call, bool *missing) {
 }
 
 /* Of two threads that have compiled the same, the later drops its module. */
-selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary) {
+static selv_status keep(const selv_call_ *call, selvi_module module) {
     selv_context *const context = call->stream->context;
-    const selvi_device *const device = &context->device;
     key wanted;
-    if (make_key(call, &wanted)) return SELV_ERR_MEMORY;
-    selvi_variant *made = selvi_calloc(1, sizeof *made + wanted.size);
-    const selv_status status =
-        made ? device->can.compiler->load(device->state, binary, &made->module) : SELV_ERR_MEMORY;
-    if (!status) {
+    selvi_variant *made = make_key(call, &wanted) ? NULL : selvi_calloc(1, sizeof *made + wanted.size);
+    const selv_status status = made ? SELV_OK : SELV_ERR_MEMORY;
+    pthread_mutex_lock(&context->variants.lock);
+    selvi_variant **const link = made ? link_of(&context->variants, &wanted) : NULL;
+    if (link && !*link) {
+        made->module = module;
         memcpy(made->key, wanted.bytes, made->key_size = wanted.size);
-        pthread_mutex_lock(&context->variants.lock);
-        selvi_variant **const link = link_of(&context->variants, &wanted);
-        if (*link) {
-            device->can.compiler->unload(device->state, made->module);
-        } else {
-            *link = made;
-            made = NULL;
-            context->variants.count++;
-        }
-        pthread_mutex_unlock(&context->variants.lock);
+        *link = made;
+        context->variants.count++;
+    } else {
+        context->device.can.compiler->unload(context->device.state, module);
+        free(made);
     }
-    free(made);
+    pthread_mutex_unlock(&context->variants.lock);
     drop_key(&wanted);
     return status;
+}
+
+selv_status selvi_variant_load(const selv_call_ *call, selvi_binary binary) {
+    const selvi_device *const device = call->stream->device;
+    selvi_module module = {0};
+    const selv_status status = device->can.compiler->load(device->state, binary, &module);
+    return status ? status : keep(call, module);
 }
 
 void selvi_variants_keep_log(selv_context *context, char *log) {
@@ -125,75 +127,33 @@ void selvi_variants_keep_log(selv_context *context, char *log) {
     pthread_mutex_unlock(&context->variants.lock);
 }
 
-typedef struct compile_input {
-    char target[SELVI_TARGET_SIZE], *source;
-    selv_file_ *files;
-} compile_input;
-
-static selv_status write_input(const selv_call_ *call, compile_input *made) {
-    const selvi_device *const device = &call->stream->context->device;
-    const selv_status status = device->can.compiler->target(device->state, made->target);
-    return status ? status : selvi_source_write(call, &made->source, &made->files);
-}
-
-static selv_status drop_input(compile_input *old, selv_status status) {
-    free(old->source);
-    free(old->files);
-    return status;
-}
-
-static void digest_text(selvi_digest *digest, const char *text) {
-    selvi_digest_add(digest, text, strlen(text));
-}
-
-static selvi_digest digest_of(const selvi_compiler *compiler, const compile_input *all) {
-    selvi_digest digest = {{0}};
-    const char *const texts[] = {selv_version(), compiler->version, all->target, all->source};
-    for (size_t n = 0; n < SELVI_LENGTH(texts); n++) digest_text(&digest, texts[n]);
-    for (const selv_file_ *file = all->files; file->name; file++) {
-        digest_text(&digest, file->name);
-        digest_text(&digest, file->text);
-    }
-    return digest;
+static selvi_build build_for(const selv_context *context) {
+    return (selvi_build){context->device.can.compiler, context->device.state,
+                         .folder = context->variants.cache};
 }
 
 selv_status selvi_variant_fingerprint(const selv_call_ *call, uint64_t *hash) {
-    compile_input all = {0};
-    const selv_status status = write_input(call, &all);
-    if (!status) *hash = digest_of(call->stream->device->can.compiler, &all).words[1];
-    return drop_input(&all, status);
-}
-
-/* A driver may refuse what was compiled for a later one. */
-static bool is_cached(const selv_context *context, selvi_digest digest, selvi_binary *binary) {
-    const selvi_device *const device = &context->device;
-    selvi_binary found = {0};
-    selvi_module module;
-    const bool loads = selvi_cache_read(context->variants.cache, digest, &found) &&
-                       !device->can.compiler->load(device->state, found, &module);
-    if (loads) {
-        device->can.compiler->unload(device->state, module);
-        *binary = found;
-    } else {
-        free(found.bytes);
-    }
-    return loads;
+    selvi_build build = build_for(call->stream->context);
+    selvi_digest digest = {{0}};
+    selv_status status = selvi_source_write(call, &build.source);
+    if (!status) status = selvi_build_digest(&build, &digest);
+    if (!status) *hash = digest.words[1];
+    selvi_build_free(&build);
+    return status;
 }
 
 selv_status selvi_variant_compile(const selv_call_ *call, selvi_binary *binary) {
     selv_context *const context = call->stream->context;
-    const selvi_compiler *const compiler = context->device.can.compiler;
-    compile_input all = {0};
-    char *log = NULL;
-    selv_status status = write_input(call, &all);
-    if (status) return drop_input(&all, status);
-    const selvi_digest digest = digest_of(compiler, &all);
-    if (is_cached(context, digest, binary)) return drop_input(&all, SELV_OK);
-    status = compiler->compile(all.target, all.source, all.files, binary, &log);
-    if (log) selvi_variants_keep_log(context, log);
-    if (!status) selvi_cache_write(context->variants.cache, digest, *binary);
-    context->variants.compilations += !status;
-    return drop_input(&all, status);
+    selvi_build build = build_for(context);
+    selvi_module module = {0};
+    selv_status status = selvi_source_write(call, &build.source);
+    if (!status) status = selvi_build_run(&build, &module);
+    if (!status) status = keep(call, module);
+    if (build.log) selvi_variants_keep_log(context, build.log);
+    context->variants.compilations += build.compiled;
+    *binary = build.binary;
+    selvi_source_free(&build.source);
+    return status;
 }
 
 selv_status selvi_variant_get(const selv_call_ *call, void *const **functions) {
@@ -202,7 +162,6 @@ selv_status selvi_variant_get(const selv_call_ *call, void *const **functions) {
     if (status || *functions) return status;
     selvi_binary binary = {0};
     status = selvi_variant_compile(call, &binary);
-    if (!status) status = selvi_variant_load(call, binary);
     free(binary.bytes);
     return status ? status : find(call, functions);
 }

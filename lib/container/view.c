@@ -22,7 +22,8 @@ void selvi_array_set_view(selv_array *array) {
     view->mask = selvi_element_single(&array->element) ? -1 : selvi_storage_mask(storage);
     view->record_size = array->element.size;
     view->known = selvi_context_checks(array->context) ? SELV_CHECK_ : 0;
-    view->fault = array->context->checks.fault;
+    const selvi_checks *const checks = &array->context->checks;
+    view->fault = selvi_array_space(array) == SELV_SPACE_DEVICE ? checks->device_fault : checks->fault;
     view->label = array->label.number;
     view->word_sizes = storage->layout == SELV_AOS ? NULL : array->word_sizes;
     selvi_view_place(view, array, storage, &array->footprint);

@@ -1,5 +1,6 @@
 #include "context/context.h"
 
+#include "backend/cache.h"
 #include "backend/registry.h"
 #include "backend/threads.h"
 #include "base/options.h"
@@ -51,7 +52,7 @@ selv_status selvi_setup_read(const selv_context_options *options, selvi_setup *s
     if (!status)
         status = selvi_setting_choice("SELV_STREAM_ORDERED", given.stream_ordered, &setup->stream_ordered);
     if (!status) status = selvi_setting_choice("SELV_PROFILE", SELV_AUTO, &setup->profile);
-    if (!status) status = selvi_setting_choice("SELV_CACHE", SELV_AUTO, &setup->cache);
+    if (!status) status = selvi_setting_choice("SELV_CACHE", SELV_AUTO, &(selv_choice){SELV_AUTO});
     if (!status) status = selvi_setting_seconds("SELV_CHECK_TIMEOUT", &setup->check_timeout);
     if (!status) status = choose_backend(given.backend, setup);
     if (!status) status = selvi_backend_count(setup->backend, &setup->devices);
@@ -75,19 +76,6 @@ static selv_status open_allocator(selv_context *context, int index) {
     allocator->lasting = index >= SELVI_DEVICE_MESSAGES;
     allocator->ipc = index == SELVI_PEER_BUFFERS ? &context->ipc : NULL;
     return selvi_allocator_open(&context->allocator_list, &kinds[index], allocator);
-}
-
-/* As the XDG Base Directory Specification has it. A path that is too long leaves none. */
-static void find_cache(char folder[PATH_MAX]) {
-    static const char *const places[][2] = {
-        {"SELV_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/selvage"}, {"HOME", "/.cache/selvage"}};
-    for (size_t n = 0; n < SELVI_LENGTH(places); n++) {
-        size_t length = 0;
-        const char *const start = selvi_setting_span(places[n][0], &length);
-        if (!length || (n && *start != '/')) continue;
-        if (snprintf(folder, PATH_MAX, "%.*s%s", (int)length, start, places[n][1]) >= PATH_MAX) *folder = 0;
-        return;
-    }
 }
 
 static void drop_variants(selv_context *context) {
@@ -121,7 +109,7 @@ selv_status selvi_context_open(const selvi_setup *setup, selv_context **context)
     selvi_ipc_init(&made->ipc, &made->device);
     made->flag_pages.device = &made->device;
     selv_status status = selvi_device_open(setup->backend, SELVI_MAX(setup->device, 0), made, &made->device);
-    if (setup->cache != SELV_NO) find_cache(made->variants.cache);
+    selvi_cache_find(made->variants.cache);
     if (!status) status = selvi_layouts_read(&made->layouts);
     if (!status && setup->profile == SELV_YES) status = selvi_profile_create(&made->profile);
     if (!status) status = selvi_stream_create(&made->device, &made->stream);
@@ -194,7 +182,7 @@ selv_status selv_context_query(const selv_context *context, selv_context_info *i
                                     .device = device->index,
                                     .threads = selvi_threads(),
                                     .host_memory = selvi_host_reaches(device, SELV_SPACE_DEVICE),
-                                    .managed = !!(device->ops->flags & SELV_BACKEND_MANAGED),
+                                    .managed = device->managed,
                                     .managed_hints = device->hints,
                                     .variants = context->variants.count,
                                     .compilations = context->variants.compilations};

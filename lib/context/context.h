@@ -44,6 +44,10 @@ typedef struct selvi_label {
 /* What the checks of views need. */
 typedef struct selvi_checks {
     selv_fault_ *fault;
+    /* The same, unless kernels reach no host memory. Then the `kind` of their own note is copied to
+     * `fetched`. */
+    selv_fault_ *device_fault;
+    int64_t *fetched;
     const char *_Atomic kernel; /* that left the fault, if that is known */
     /* Launches are numbered on a checking back end, so that a fault can be tied to the arrays that it may
      * have corrupted. */
@@ -101,7 +105,7 @@ typedef struct selvi_setup {
     bool backend_named;
     bool implicit;      /* as in selvi_place_request */
     bool keeps_current; /* the program has made a device current, which is not to be changed */
-    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check, stream_ordered, profile, cache;
+    selv_choice gpu_aware_mpi, pool, oversubscribe, report_leaks, bind, check, stream_ordered, profile;
     double check_timeout; /* in seconds; 0 for none */
     char backend_reason[SELVI_REASON_SIZE];
     char chooser[SELVI_REASON_SIZE]; /* who chose the device, if not placement */
@@ -143,6 +147,12 @@ static inline selv_allocator *selvi_context_allocator(selv_context *context, sel
     return &context->allocators[(space ? space : SELV_SPACE_DEVICE) - 1];
 }
 
+/* Pinned memory for the library's own use. Kernels may touch it only if the device reaches that space. */
+static inline selv_allocator *selvi_context_staging(selv_context *context) {
+    return context->device.reaches_pinned ? selvi_context_allocator(context, SELV_SPACE_PINNED)
+                                          : &context->allocators[SELVI_PINNED_MESSAGES];
+}
+
 /* `checks` comes zeroed. */
 selv_status selvi_checks_open(selvi_checks *checks, selvi_device *device);
 void selvi_checks_close(selvi_checks *checks, selvi_device *device);
@@ -157,8 +167,12 @@ static inline bool selvi_context_checks(const selv_context *context) {
 }
 
 static inline bool selvi_fault_noted(const selv_context *context) {
-    return __atomic_load_n(&context->checks.fault->kind, __ATOMIC_RELAXED);
+    return __atomic_load_n(&context->checks.fault->kind, __ATOMIC_RELAXED) ||
+           __atomic_load_n(context->checks.fetched, __ATOMIC_RELAXED);
 }
+
+/* After a kernel that may leave a fault: queues what makes that known to the host. */
+selv_status selvi_fault_fetch(selv_stream *stream);
 
 void selvi_label_add(selv_context *context, selvi_label *label, const char *name);
 void selvi_label_remove(selv_context *context, selvi_label *label);

@@ -85,12 +85,32 @@ static void describe(const selv_fault_ *fault, const char *name) {
     }
 }
 
+selv_status selvi_fault_fetch(selv_stream *stream) {
+    const selvi_checks *const checks = &stream->context->checks;
+    if (checks->device_fault == checks->fault) return SELV_OK;
+    return selvi_stream_copy(stream, checks->fetched, &checks->device_fault->kind, sizeof *checks->fetched,
+                             SELV_DEVICE_TO_HOST);
+}
+
+/* The device is idle. */
+static selv_status move_to_host(selvi_checks *checks, selv_stream *utility) {
+    selv_status status = selvi_stream_copy(utility, checks->fault, checks->device_fault,
+                                           offsetof(selv_fault_, spare), SELV_DEVICE_TO_HOST);
+    if (!status)
+        status = selvi_stream_fill(utility, SELV_SPACE_DEVICE, checks->device_fault, 0,
+                                   sizeof checks->fault->kind);
+    *checks->fetched = 0;
+    return status ? status : selvi_stream_drain(utility);
+}
+
 selv_status selvi_fault_take(selv_context *context) {
     selvi_checks *const checks = &context->checks;
     if (context->device.watchdogs.failed || !selvi_fault_noted(context))
         return selvi_watchdogs_take_failure(&context->device);
     /* The work that is writing the rest of the note may be another stream's. */
-    const selv_status status = selvi_device_synchronize(&context->device);
+    selv_status status = selvi_device_synchronize(&context->device);
+    if (!status && *checks->fetched && !checks->fault->kind)
+        status = move_to_host(checks, context->device.utility);
     if (status) return status;
     pthread_mutex_lock(&checks->lock);
     const bool noted = selvi_fault_noted(context);
@@ -122,20 +142,28 @@ selv_status selvi_checks_keep_table(selvi_checks *checks, const uint8_t *table, 
 }
 
 selv_status selvi_checks_open(selvi_checks *checks, selvi_device *device) {
-    _Static_assert(sizeof(selv_fault_) <= 4096, "the note fits the smallest page");
+    _Static_assert(sizeof(selv_fault_) + sizeof *checks->fetched <= 4096, "the note fits the smallest page");
     void *memory = NULL;
-    const selv_status status = selvi_device_allocate(device, SELV_SPACE_PINNED, selvi_page_size(), &memory);
+    selv_status status = selvi_device_allocate(device, SELV_SPACE_PINNED, selvi_page_size(), &memory);
     if (status) return status;
     pthread_mutex_init(&checks->lock, NULL);
     checks->labels.next = checks->labels.previous = &checks->labels;
-    checks->fault = memset(memory, 0, sizeof *checks->fault);
-    return SELV_OK;
+    checks->fault = checks->device_fault = memset(memory, 0, selvi_page_size());
+    checks->fetched = (int64_t *)(checks->fault + 1);
+    if (device->reaches_pinned ||
+        (status = selvi_device_allocate(device, SELV_SPACE_DEVICE, selvi_page_size(), &memory)))
+        return status;
+    checks->device_fault = memory;
+    status = selvi_stream_fill(device->utility, SELV_SPACE_DEVICE, memory, 0, selvi_page_size());
+    return status ? status : selvi_stream_drain(device->utility);
 }
 
 void selvi_checks_close(selvi_checks *checks, selvi_device *device) {
     if (!checks->fault) return;
     SELVI_EACH(table, &checks->tables) free((void *)table->start);
     free(checks->tables.at);
+    if (checks->device_fault != checks->fault)
+        selvi_device_free(device, SELV_SPACE_DEVICE, checks->device_fault, selvi_page_size());
     selvi_device_free(device, SELV_SPACE_PINNED, checks->fault, selvi_page_size());
     pthread_mutex_destroy(&checks->lock);
 }

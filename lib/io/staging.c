@@ -25,11 +25,16 @@ int64_t selvi_staging_size(const selvi_io_members *members) {
     return SELVI_MAX(bytes, selvi_members_widest(members));
 }
 
+static selv_allocator *pool_of(const selvi_staging *staging, selv_space space) {
+    selv_context *const context = staging->stream->context;
+    return space == SELV_SPACE_PINNED ? selvi_context_staging(context)
+                                      : selvi_context_allocator(context, space);
+}
+
 static selv_status allocate(const selvi_staging *staging, selv_space space, char **buffer) {
     const selvi_request request = {.bytes = (size_t)staging->bytes, .options = {.name = "buffers of files"}};
     void *block = NULL;
-    const selv_status status = selvi_allocator_alloc(selvi_context_allocator(staging->stream->context, space),
-                                                     &request, NULL, &block);
+    const selv_status status = selvi_allocator_alloc(pool_of(staging, space), &request, NULL, &block);
     *buffer = block;
     return status;
 }
@@ -45,9 +50,7 @@ selv_status selvi_staging_open(selvi_staging *staging, const selvi_io_members *m
 }
 
 static void release(const selvi_staging *staging, selv_space space, const char *buffer) {
-    const selv_stream *const stream = staging->stream;
-    if (buffer)
-        selvi_allocator_free(selvi_context_allocator(stream->context, space), buffer, stream->bit, false);
+    if (buffer) selvi_allocator_free(pool_of(staging, space), buffer, staging->stream->bit, false);
 }
 
 void selvi_staging_close(selvi_staging *staging) {

@@ -35,6 +35,13 @@ static selv_status check_managed_fits(const selv_allocator *allocator, size_t si
 static selv_status from_source(const selv_allocator *allocator, size_t size, void **start) {
     const selv_memory_source *const source = &allocator->source;
     if (allocator->ipc) return selvi_ipc_allocate(allocator->ipc, size, start);
+    const selv_space space = allocator->info.space;
+    if ((space == SELV_SPACE_PINNED || space == SELV_SPACE_MANAGED) && !allocator->device->reaches_pinned &&
+        !allocator->lasting)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
+                          "this %s device has no %s memory, because it shares none with the host; use device "
+                          "memory and copies",
+                          allocator->device->ops->name, space == SELV_SPACE_PINNED ? "pinned" : "managed");
     if (!source->allocate)
         return selvi_device_allocate(allocator->device, allocator->info.space, size, start);
     *start = source->allocate(source->user, size, allocator->granule);

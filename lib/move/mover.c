@@ -225,12 +225,12 @@ selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_spa
     arguments.task_words = move->task_words;
     arguments.op = move->op;
     arguments.bulky = move->bulky;
-    arguments.slots = (uint32_t)count;
+    arguments.slots = (uint16_t)count;
     for (size_t slot = 0; slot < count; slot++) arguments.base[slot] = (char *)buffers[slot].start;
     const selv_work work = {.name = "a move",
                             .run = selvi_move_on_host,
                             .arguments = &arguments,
-                            .arguments_size = offsetof(selvi_move_arguments, base) + count * sizeof(char *),
+                            .arguments_size = selvi_move_arguments_size(count),
                             .boxes = &(selv_box){{0}, {move->tasks, 1, 1}},
                             .box_count = 1,
                             .grain = THREAD_WORDS / move->task_words,

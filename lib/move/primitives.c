@@ -2,15 +2,28 @@
  * Reduce, scan and sort. The defaults cut the data into chunks whose number depends on its size alone, so
  * their results do not depend on the number of threads.
  */
-#include "move/runner.h"
+#include "move/copy.h"
+#include "reduce.h"
+#include "sort.h"
 #include "steps.h"
 
-#include <string.h>
+/* A CPU's threads take a few long chunks. A GPU's take many short ones, so their sort has fewer digits to
+ * count. */
+typedef struct chunking {
+    int64_t most, cells;
+    int digit_bits;
+} chunking;
 
-enum { MOST_CHUNKS = 64, CHUNK_CELLS = 8192, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+static bool has_blocks(const selvi_runner *runner) {
+    return runner->stream && runner->stream->device->can.thread_blocks;
+}
 
-static int64_t chunks_for(int64_t count) {
-    return SELVI_MIN(count / CHUNK_CELLS + 1, MOST_CHUNKS);
+static chunking chunking_of(const selvi_runner *runner) {
+    return has_blocks(runner) ? (chunking){1 << 17, 64, 4} : (chunking){64, 8192, 8};
+}
+
+static int64_t chunks_for(const selvi_runner *runner, int64_t count) {
+    return SELVI_MIN(count / chunking_of(runner).cells + 1, chunking_of(runner).most);
 }
 
 /* The table of the back end, if the runner works on it. */
@@ -30,56 +43,29 @@ static const selv_backend *ops_of(const selvi_runner *runner) {
                ? status                                                                              \
                : operation((runner)->stream->device->state, (runner)->stream->native, __VA_ARGS__, &scratch)
 
-#define HOST_WORK(title, function, job) \
-    ((selv_work){                       \
-        .name = (title), .run = (function), .arguments = &(job), .arguments_size = sizeof(job), .grain = 1})
-
-typedef struct reduce_job {
-    selv_column column;
-    selv_box box;
-    selv_op op;
-    int64_t chunks;
-    selv_number *partials, *result;
-} reduce_job;
-
-static void reduce_chunks(const void *arguments, const selv_box *chunks) {
-    const reduce_job job = *(const reduce_job *)arguments;
-    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
-        const selv_box box = selvi_box_chunk(&job.box, chunk, job.chunks);
-        selv_number total = selvi_identity(job.op, job.column.type);
-        for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
-            for (int64_t j = box.lo[1]; j < box.hi[1]; j++)
-                for (int64_t i = box.lo[0]; i < box.hi[0]; i++)
-                    total = selvi_fold(job.op, selvi_kind_of(job.column.type), total,
-                                       selvi_load(selv_column_at(&job.column, i, j, k), job.column.type));
-        job.partials[chunk] = total;
-    }
-}
-
-static void fold_partials(const void *arguments, SELV_UNUSED_ const selv_box *once) {
-    const reduce_job *const job = arguments;
-    *job->result = job->partials[0];
-    for (int64_t chunk = 1; chunk < job->chunks; chunk++)
-        *job->result =
-            selvi_fold(job->op, selvi_kind_of(job->column.type), *job->result, job->partials[chunk]);
-}
-
-static selv_status reduce_by_default(selvi_runner *runner, reduce_job job) {
-    job.chunks = chunks_for(selvi_box_volume(&job.box));
-    selv_status status = SELVI_SCRATCH(runner, job.partials, job.chunks);
-    if (!status)
-        status = selvi_runner_run(runner, HOST_WORK("a reduction", reduce_chunks, job),
-                                  selvi_box_line(job.chunks));
-    return status ? status
-                  : selvi_runner_run(runner, HOST_WORK("finishing a reduction", fold_partials, job),
-                                     selvi_box_line(1));
+/* A GPU's threads take turns, so that their loads coalesce. */
+static selv_status reduce_by_default(selvi_runner *runner, const selv_column *column, const int64_t *extent,
+                                     selv_op op, selv_number *result) {
+    const int64_t cells = extent[0] * extent[1] * extent[2], chunks = chunks_for(runner, cells);
+    const int64_t share = selvi_ceil_div(cells, chunks);
+    selvi_reduce_job job = {*column,
+                            {extent[0], extent[1], extent[2]},
+                            share,
+                            has_blocks(runner) ? 1 : share,
+                            has_blocks(runner) ? chunks : 1,
+                            op,
+                            result};
+    selv_status status = chunks > 1 ? SELVI_SCRATCH(runner, job.partials, chunks) : SELV_OK;
+    if (!status) status = selvi_runner_run(runner, selvi_reduce_work(&job), selvi_box_line(chunks));
+    const selv_column partials = selvi_list_column(job.partials, selvi_widest_type(column->type));
+    return status || chunks == 1
+               ? status
+               : reduce_by_default(runner, &partials, (const int64_t[]){chunks, 1, 1}, op, result);
 }
 
 selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, const int64_t *extent, selv_op op,
                          selv_number *result) {
-    if (!ops_of(runner)->reduce)
-        return reduce_by_default(
-            runner, (reduce_job){*column, {{0}, {extent[0], extent[1], extent[2]}}, op, 0, NULL, result});
+    if (!ops_of(runner)->reduce) return reduce_by_default(runner, column, extent, op, result);
     WITH_SCRATCH(runner, ops_of(runner)->reduce, column, extent, op, result);
 }
 
@@ -102,48 +88,17 @@ selv_status selvi_scan(selvi_runner *runner, selv_number *values, int64_t count,
     WITH_SCRATCH(runner, ops_of(runner)->scan, &values->u64, count);
 }
 
-/* One pass of a radix sort. `places` is indexed by digit and then by chunk. */
-typedef struct sort_job {
-    selv_pairs to, from;
-    int64_t count, chunks;
-    int shift;
-    selv_number *places;
-} sort_job;
-
-static inline __attribute__((always_inline)) void visit_shares(const sort_job job, const selv_box *chunks,
-                                                               bool place) {
-    const selv_box all = selvi_box_line(job.count);
-    for (int64_t chunk = chunks->lo[0]; chunk < chunks->hi[0]; chunk++) {
-        const selv_box part = selvi_box_chunk(&all, chunk, job.chunks);
-        int64_t next[DIGITS] = {0};
-        for (int d = 0; place && d < DIGITS; d++) next[d] = job.places[d * job.chunks + chunk].i64;
-        for (int64_t n = part.lo[0]; !selvi_box_empty(&part) && n < part.hi[0]; n++) {
-            const int64_t at = next[job.from.keys[n] >> job.shift & (DIGITS - 1)]++;
-            if (!place) continue;
-            job.to.keys[at] = job.from.keys[n];
-            job.to.values[at] = job.from.values[n];
-        }
-        for (int d = 0; !place && d < DIGITS; d++) job.places[d * job.chunks + chunk].i64 = next[d];
-    }
-}
-
-static void count_digits(const void *job, const selv_box *chunks) {
-    visit_shares(*(const sort_job *)job, chunks, false);
-}
-
-static void place_pairs(const void *job, const selv_box *chunks) {
-    visit_shares(*(const sort_job *)job, chunks, true);
-}
-
 static selv_status sort_by_default(selvi_runner *runner, selv_pairs *pairs, selv_pairs spare, int64_t count,
                                    int bits) {
-    sort_job job = {spare, *pairs, count, chunks_for(count), 0, NULL};
-    const selv_box chunks = selvi_box_line(job.chunks);
-    selv_status status = SELVI_SCRATCH(runner, job.places, DIGITS * job.chunks);
-    for (; !status && job.shift < bits; job.shift += DIGIT_BITS) {
-        status = selvi_runner_run(runner, HOST_WORK("a sort", count_digits, job), chunks);
-        if (!status) status = selvi_scan(runner, job.places, DIGITS * job.chunks, SELVI_SIGNED);
-        if (!status) status = selvi_runner_run(runner, HOST_WORK("a sort", place_pairs, job), chunks);
+    const int digit_bits = chunking_of(runner).digit_bits;
+    const selv_box chunks = selvi_box_line(chunks_for(runner, count));
+    selvi_sort_job job = {spare, *pairs,          count, chunks.hi[0], selvi_ceil_div(count, chunks.hi[0]),
+                          0,     1 << digit_bits, NULL};
+    selv_status status = SELVI_SCRATCH(runner, job.places, job.digits * job.chunks);
+    for (; !status && job.shift < bits; job.shift += digit_bits) {
+        status = selvi_runner_run(runner, selvi_count_digits_work(&job), chunks);
+        if (!status) status = selvi_scan(runner, job.places, job.digits * job.chunks, SELVI_SIGNED);
+        if (!status) status = selvi_runner_run(runner, selvi_place_pairs_work(&job), chunks);
         *pairs = job.to;
         job.to = job.from;
         job.from = *pairs;

@@ -7,6 +7,9 @@
 static selvi_answer ask(const selv_backend *backend, selv_choice override) {
     if (backend->flags & SELV_BACKEND_HOST_MEMORY)
         return (selvi_answer){true, "the back end's memory is host memory"};
+    /* MPI would send a copy that the driver keeps on the host, so no setting overrides this. */
+    if (selvi_capabilities_of(backend).mpi_memory == SELVI_OPENCL_MEMORY)
+        return (selvi_answer){false, "MPI cannot reach the memory of an OpenCL device"};
     return override ? selvi_answer_of(override == SELV_YES, "SELV_GPU_AWARE_MPI or its option")
                     : selvi_ask_mpi(selvi_capabilities_of(backend).mpi_memory);
 }

@@ -17,6 +17,7 @@ static selv_status compile(const selv_call_ *call, offer *made, selvi_binary *bi
     selvi_variants *const variants = &call->stream->context->variants;
     made->status = selvi_variant_compile(call, binary);
     if (made->status == SELV_ERR_COMPILE) {
+        free(binary->bytes);
         pthread_mutex_lock(&variants->lock);
         *binary = (selvi_binary){variants->log ? strdup(variants->log) : NULL, 0};
         pthread_mutex_unlock(&variants->lock);
@@ -44,7 +45,8 @@ static selv_status share(const selv_call_ *call, selvi_world *world, int maker, 
         selvi_variants_keep_log(call->stream->context, binary.bytes);
         return made;
     }
-    if (!status && missing && fingerprint == given.fingerprint) status = selvi_variant_load(call, binary);
+    if (!status && missing && world->rank != maker && fingerprint == given.fingerprint)
+        status = selvi_variant_load(call, binary);
     free(binary.bytes);
     void *const *functions = NULL;
     return status ? status : selvi_variant_get(call, &functions);

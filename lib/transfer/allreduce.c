@@ -11,7 +11,8 @@ enum { MOST_VALUES = 1 << 24 };
 typedef struct reduction {
     selvi_command base;
     selvi_world *world;
-    selvi_widen_job job; /* its numbers are scratch memory */
+    selvi_widen_job job;  /* its numbers are scratch memory */
+    selv_number *on_host; /* the same, or their copy if kernels reach no host memory */
     size_t count;
     bool on_stream; /* or else the host waits, and calls MPI */
 } reduction;
@@ -33,7 +34,12 @@ static selv_status widen(const reduction *it, bool back, selv_stream *stream) {
     return selvi_runner_run(&runner, selvi_widen_work(&job), selvi_box_line((int64_t)it->count));
 }
 
-/* The numbers are in pinned memory. */
+static selv_status copy_numbers(const reduction *it, bool back, selv_stream *stream) {
+    const size_t bytes = it->on_host == it->job.numbers ? 0 : it->count * sizeof *it->on_host;
+    return back ? selvi_stream_copy(stream, it->job.numbers, it->on_host, bytes, SELV_HOST_TO_DEVICE)
+                : selvi_stream_copy(stream, it->on_host, it->job.numbers, bytes, SELV_DEVICE_TO_HOST);
+}
+
 static selv_status reduce_on_host(const reduction *it, selv_stream *stream, selv_status status) {
     const selvi_facts facts = facts_of(it);
     MPI_Op op = it->job.op == SELV_OP_SUM ? MPI_SUM : it->job.op == SELV_OP_MIN ? MPI_MIN : MPI_MAX;
@@ -41,10 +47,12 @@ static selv_status reduce_on_host(const reduction *it, selv_stream *stream, selv
                         : it->job.op == SELV_OP_SUM      ? MPI_UINT64_T
                                                          : MPI_INT64_T;
     if (!status) status = widen(it, false, stream);
+    if (!status) status = copy_numbers(it, false, stream);
     status = selvi_agree(it->world, status ? status : selvi_stream_synchronize(stream), &facts);
     if (!status)
-        status = SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, it->job.numbers, (int)it->count, type, op,
-                           it->world->comm);
+        status =
+            SELVI_MPI(MPI_Allreduce, MPI_IN_PLACE, it->on_host, (int)it->count, type, op, it->world->comm);
+    if (!status) status = copy_numbers(it, true, stream);
     return status ? status : widen(it, true, stream);
 }
 
@@ -113,7 +121,7 @@ static selv_status record(const reduction *it, selvi_recording *recording) {
         world ? (reduction *)selvi_recording_add_command(recording, sizeof *it, run) : NULL;
     if (!command) return SELV_ERR_MEMORY;
     ((recorded_world *)world)->needs_host |= !it->on_stream;
-    *command = (reduction){command->base, it->world, it->job, it->count, it->on_stream};
+    *command = (reduction){command->base, it->world, it->job, it->on_host, it->count, it->on_stream};
     return SELV_OK;
 }
 
@@ -143,17 +151,21 @@ selv_status selv_allreduce(void *values, size_t count, selv_type type, selv_op o
         stream ? selvi_world_for_collective(stream->context, &it.world) : SELVI_GIVEN(stream);
     if (!status) status = selvi_reduction_choose(it.world, &it.on_stream);
     if (status) return SELVI_RESULT(status);
-    selv_allocator *const pool =
-        selvi_context_allocator(stream->context, it.on_stream ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED);
+    selv_allocator *const device_pool = selvi_context_allocator(stream->context, SELV_SPACE_DEVICE);
+    selv_allocator *const host_pool = selvi_context_staging(stream->context);
     const selvi_request scratch = {SELVI_MAX(count, 1) * sizeof(selv_number), .options = {.name = "scratch"}};
-    void *numbers = NULL;
+    void *on_device = NULL, *on_host = NULL;
     status = check_arguments(&it, stream);
-    if (!status) status = selvi_allocator_alloc(pool, &scratch, stream, &numbers);
-    it.job.numbers = numbers;
+    if (!status && (it.on_stream || !stream->device->reaches_pinned))
+        status = selvi_allocator_alloc(device_pool, &scratch, stream, &on_device);
+    if (!status && !it.on_stream) status = selvi_allocator_alloc(host_pool, &scratch, stream, &on_host);
+    it.job.numbers = on_device ? on_device : on_host;
+    it.on_host = on_host;
     if (!stream->recording)
         status = reduce(&it, stream, SELVI_REPLAY, status);
     else if (!status)
         status = record(&it, stream->recording);
-    if (numbers) selvi_stream_free(stream, pool, numbers, false);
+    if (on_device) selvi_stream_free(stream, device_pool, on_device, false);
+    if (on_host) selvi_stream_free(stream, host_pool, on_host, false);
     return SELVI_RESULT(status);
 }

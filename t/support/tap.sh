@@ -14,6 +14,8 @@ export SELV_STRICT_DEVICES=4 SELV_CACHE=no
 # The tests start up to 8 ranks, on any machine and as any user.
 export OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+# PoCL would take every core for each rank, and compile a kernel again for each shape of its launches.
+export POCL_CPU_MAX_CU_COUNT=1 POCL_WORK_GROUP_SPECIALIZATION=0
 # Open MPI otherwise waits a second or two after each program that is meant to fail.
 export OMPI_MCA_odls_base_sigkill_timeout=0
 
@@ -61,6 +63,8 @@ fi
 launch() (
     export SELV_BACKEND="${1%+aware}"
     [ "$1" = "$SELV_BACKEND" ] || export SELV_GPU_AWARE_MPI=yes
+    # OpenCL compiles every kernel at run time, so the tests share a cache.
+    [ "$1" != opencl ] || export SELV_CACHE=yes SELV_CACHE_DIR="$PWD/t/cache"
     export SELV_TEST_RANKS="$2"
     launcher="$MPIEXEC -n $2"
     [ "$2" -gt 0 ] || launcher=

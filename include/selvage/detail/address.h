@@ -118,6 +118,7 @@ typedef struct selv_spot_ {
 
 /* The same view, with its `known` and its record's size put in for the compiler to fold. */
 SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) {
+    v.base = SELV_IN_GLOBAL_MEMORY_(v.base);
     v.known = constants[0];
     v.record_size = constants[1];
     return v;
@@ -127,14 +128,14 @@ SELV_INLINE selv_view selv_view_of_box_(const selv_view *v, uint32_t box) {
     return ((const selv_view *)(const void *)v->base)[box];
 }
 
-#ifdef SELV_GPU_COMPILER_
+#ifdef SELV_BLOCK_CODE_
 /* nvcc cannot tell that a pointer which it has loaded is to global memory, and would use slower accesses. */
-static __device__ __forceinline__ void selv_enter_box_(selv_view &v, uint32_t box) {
-    if (v.many_boxes) v = selv_view_of_box_(&v, box);
+SELV_ON_DEVICE_ void selv_enter_box_(selv_view *v, uint32_t box) {
+    if (v->many_boxes) *v = selv_view_of_box_(v, box);
 #if defined(__CUDA_ARCH__) && !defined(__clang__)
     size_t global;
-    asm("cvta.to.global.u64 %0, %1;" : "=l"(global) : "l"(v.base));
-    v.base = static_cast<char *>(__cvta_global_to_generic(global));
+    asm("cvta.to.global.u64 %0, %1;" : "=l"(global) : "l"(v->base));
+    v->base = static_cast<char *>(__cvta_global_to_generic(global));
 #endif
 }
 #endif

@@ -57,6 +57,12 @@ static __device__ __forceinline__ Type selv_fold_block_(Type value, Combine comb
     return value;
 }
 
+/* Replaces a variable by the fold of all threads' values. `combined` is an expression in selv_a_ and selv_b_.
+ * The block's scratch memory is for OpenCL, which has its own form of this. */
+#define SELV_FOLD_BLOCK_(variable, combined, threads, scratch) \
+    (void)((variable) = selv_fold_block_(                      \
+               variable, [=](auto selv_a_, auto selv_b_) { return combined; }, (uint32_t)(threads)))
+
 template <class Type, class Combine>
 static __device__ __forceinline__ void selv_leave_partial_(Type value, Combine combine, uint32_t threads,
                                                            bool again, Type *partial) {

@@ -12,151 +12,175 @@
 
 #define SELV_GPU_INSTANCES_ 4
 
-#ifdef SELV_GPU_COMPILER_
-template <class Tiles> struct selv_is_list_ { static constexpr bool value = false; };
-template <> struct selv_is_list_<selv_tile_list_> { static constexpr bool value = true; };
-
-struct selv_team_in_box_ {
+#ifdef SELV_BLOCK_CODE_
+typedef struct selv_team_in_box_ {
     selv_team team;
     uint32_t box;
-};
+} selv_team_in_box_;
 
-template <int axes>
-static __device__ __forceinline__ void selv_place_team_(selv_team &team, const selv_tiled_box_ &box,
-                                                        uint32_t tile) {
+SELV_ON_DEVICE_ void selv_place_team_in_(int axes, selv_team *team, const selv_tiled_box_ *box,
+                                         uint32_t tile) {
 #pragma unroll
-    for (int a = 0; a < axes; a++) {
-        const uint32_t outer = a + 1 == axes ? 0 : selv_divide_(tile, box.tiles[a % 2]);
-        const uint32_t offset = (tile - outer * box.tiles[a % 2].value) * (uint32_t)team.shape[a];
-        const uint32_t left = box.extent[a] - offset;
-        team.lo[a] = box.lo[a] + offset;
-        team.hi[a] = team.lo[a] + (left < (uint32_t)team.shape[a] ? left : (uint32_t)team.shape[a]);
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        if (a >= axes) continue;
+        const uint32_t outer = a + 1 == axes ? 0 : selv_divide_(tile, box->tiles[a % 2]);
+        const uint32_t offset = (tile - outer * box->tiles[a % 2].value) * (uint32_t)team->shape[a];
+        const uint32_t left = box->extent[a] - offset;
+        team->lo[a] = box->lo[a] + offset;
+        team->hi[a] = team->lo[a] + (left < (uint32_t)team->shape[a] ? left : (uint32_t)team->shape[a]);
         tile = outer;
     }
 }
 
-template <int axes>
-static __device__ __forceinline__ void selv_place_team_(selv_team_in_box_ &own, const selv_tiles_ &tiles,
-                                                        uint32_t tile) {
-    selv_place_team_<axes>(own.team, tiles.box, tile);
-}
-
-template <int axes>
-static __device__ __forceinline__ void selv_place_team_(selv_team_in_box_ &own, const selv_tile_list_ &list,
-                                                        uint32_t tile) {
-    if (!list.chunks) {
-        const selv_tiled_box_ &box = selv_box_with_(list, tile);
-        return selv_place_team_<axes>(own.team, box, tile - box.first_tile);
+SELV_ON_DEVICE_ void selv_place_team_(int axes, selv_team_in_box_ *own, const selv_blocks_ *all, bool is_list,
+                                      uint32_t tile) {
+    if (!selv_chunks_of_(all, is_list)) {
+        const selv_tiled_box_ *const box = selv_box_with_(all, is_list, &tile);
+        selv_place_team_in_(axes, &own->team, box, tile);
+        return;
     }
-    const selv_chunk_ chunk = list.chunks[tile];
-    own.box = chunk.box;
+    const selv_chunk_ chunk = selv_chunks_of_(all, is_list)[tile];
+    own->box = chunk.box;
 #pragma unroll
-    for (int a = 0; a < axes; a++) own.team.hi[a] = (own.team.lo[a] = chunk.lo[a]) + chunk.extent[a];
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        if (a < axes) own->team.hi[a] = (own->team.lo[a] = chunk.lo[a]) + chunk.extent[a];
+    }
 }
 
 /* Whole tiles get a copy of the body without tests in its loops, whose loads can then all be in flight at
- * once. */
-static __device__ __forceinline__ bool selv_is_whole_(const selv_team &team) {
-    return (uint32_t)(team.hi[0] - team.lo[0]) == (uint32_t)team.shape[0] &&
-           (uint32_t)(team.hi[1] - team.lo[1]) == (uint32_t)team.shape[1] &&
-           (uint32_t)(team.hi[2] - team.lo[2]) == (uint32_t)team.shape[2];
+ * once. OpenCL's compilers for CPUs take too long over barriers in branches. */
+SELV_ON_DEVICE_ bool selv_is_whole_(SELV_UNUSED_ const selv_team *team) {
+#ifdef SELV_OPENCL_
+    return false;
+#else
+    return (uint32_t)(team->hi[0] - team->lo[0]) == (uint32_t)team->shape[0] &&
+           (uint32_t)(team->hi[1] - team->lo[1]) == (uint32_t)team->shape[1] &&
+           (uint32_t)(team->hi[2] - team->lo[2]) == (uint32_t)team->shape[2];
+#endif
 }
 
-static __device__ __forceinline__ selv_team selv_whole_team_(selv_team team) {
+SELV_ON_DEVICE_ selv_team selv_whole_team_(selv_team team) {
 #pragma unroll
     for (int a = 0; a < SELV_MAX_AXES; a++) team.hi[a] = team.lo[a] + team.shape[a];
     team.whole_ = 1;
     return team;
 }
 
-static __device__ __forceinline__ char *selv_block_scratch_() {
-    extern __shared__ __attribute__((aligned(16))) char selv_dynamic_memory_[];
-    return selv_dynamic_memory_;
-}
+#define SELV_COPY_ARGUMENTS_(name, ...)            \
+    name##_arguments_ selv_copy_ = *selv_given_;   \
+    if (selv_is_list_) {                           \
+        SELV_PARTS_(ENTER_BOX_, name, __VA_ARGS__) \
+    }
 
 /* What a block does for one tile or chunk. */
 #define SELV_CELLS_OF_BLOCK_(name, ...)                                                                     \
-    selv_walk_ selv_own_ = selv_walk_of_<selv_axes_>(selv_which_, selv_tile_);                              \
+    selv_walk_ selv_own_ = selv_walk_of_(selv_axes_, selv_all_, selv_is_list_, selv_tile_);                 \
     int64_t *const selv_at_ = selv_own_.at;                                                                 \
-    if (!selv_is_list_<selv_kind_of_tiles_>::value && selv_own_.count)                                      \
-        name##_once_(&selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], selv_at_[2],    \
+    if (!selv_is_list_ && selv_own_.count)                                                                  \
+        name##_once_(selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], selv_at_[2],     \
                      NULL);                                                                                 \
-    if (selv_is_list_<selv_kind_of_tiles_>::value) {                                                        \
-        name##_arguments_ selv_copy_ = selv_given_;                                                         \
-        SELV_PARTS_(ENTER_BOX_, name, __VA_ARGS__)                                                          \
+    if (selv_is_list_) {                                                                                    \
+        SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)                                                             \
         _Pragma("unroll 1") for (; selv_own_.count;                                                         \
                                  selv_own_.count--, selv_at_[selv_axes_ - 1] += selv_own_.step)             \
             name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], selv_at_[2], \
                          NULL);                                                                             \
     }
 
-#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                                 \
-    selv_team_in_box_ selv_own_ = {{{0, 0, 0},                                                          \
-                                    {1, 1, 1},                                                          \
-                                    {name##_tile_0_, name##_tile_1_, name##_tile_2_},                   \
-                                    (int32_t)threadIdx.x,                                               \
-                                    name##_threads_,                                                    \
-                                    selv_block_scratch_(),                                              \
-                                    0},                                                                 \
-                                   0};                                                                  \
-    selv_place_team_<selv_axes_>(selv_own_, selv_which_, selv_tile_);                                   \
-    name##_arguments_ selv_copy_ = selv_given_;                                                         \
-    if (selv_is_list_<selv_kind_of_tiles_>::value) {                                                    \
-        SELV_PARTS_(ENTER_BOX_, name, __VA_ARGS__)                                                      \
-    }                                                                                                   \
-    if (const selv_team selv_whole_ = selv_whole_team_(selv_own_.team); selv_is_whole_(selv_own_.team)) \
-        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_whole_);                \
-    else                                                                                                \
-        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_own_.team);             \
+#define SELV_PLACE_TEAM_(name, ...)                                                   \
+    selv_team_in_box_ selv_own_ = {{{0, 0, 0},                                        \
+                                    {1, 1, 1},                                        \
+                                    {name##_tile_0_, name##_tile_1_, name##_tile_2_}, \
+                                    (int32_t)threadIdx.x,                             \
+                                    name##_threads_,                                  \
+                                    selv_scratch_,                                    \
+                                    0},                                               \
+                                   0};                                                \
+    selv_place_team_(selv_axes_, &selv_own_, selv_all_, selv_is_list_, selv_tile_);   \
+    SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)
+
+#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                     \
+    SELV_PLACE_TEAM_(name, __VA_ARGS__)                                                     \
+    const selv_team selv_whole_ = selv_whole_team_(selv_own_.team);                         \
+    if (selv_is_whole_(&selv_own_.team))                                                    \
+        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_whole_);    \
+    else                                                                                    \
+        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_own_.team); \
     if (name##_reduces_) __syncthreads();
+
+#define SELV_BEGIN_BLOCK_(axes, name)                                                         \
+    typedef name##_totals_ selv_all_totals_;                                                  \
+    SELV_UNUSED_ const int selv_axes_ = axes > 1 ? axes : 1, selv_threads_ = name##_threads_; \
+    selv_all_totals_ selv_totals_ = selv_given_->selv_identity_;
+
+/* A block has one tile or chunk. With reductions there are fewer blocks, which stride over them. */
+#define SELV_BLOCK_(style, axes, name, ...)                                                       \
+    SELV_ON_DEVICE_ void name##_block_(const selv_blocks_ *selv_all_, const bool selv_is_list_,   \
+                                       const name##_arguments_ *selv_given_, int32_t selv_known_, \
+                                       SELV_UNUSED_ char *selv_scratch_) {                        \
+        SELV_BEGIN_BLOCK_(axes, name)                                                             \
+        for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_->count; \
+             selv_tile_ += gridDim.x) {                                                           \
+            SELV_##style##OF_BLOCK_(name, __VA_ARGS__) if (!name##_reduces_) return;              \
+        }                                                                                         \
+        SELV_END_BLOCK_(__VA_ARGS__)                                                              \
+    }
+#endif
+
+#ifdef SELV_GPU_COMPILER_
+SELV_ON_DEVICE_ char *selv_block_scratch_() {
+    extern __shared__ __attribute__((aligned(16))) char selv_dynamic_memory_[];
+    return selv_dynamic_memory_;
+}
 
 #define SELV_OPERATOR_NUMBER_(Total, combine) \
     [](Total selv_a_, Total selv_b_) { return combine(Total, selv_a_, selv_b_); }
 #define SELV_OPERATOR_CUSTOM_(Total, combine) \
     [](Total selv_a_, Total selv_b_) -> Total { return combine(selv_a_, selv_b_); }
-#define SELV_LEAVE_PARTIAL_(name, combine)                                          \
-    selv_leave_partial_(selv_totals_.name, combine, selv_threads_, selv_all_.again, \
-                        &selv_given_.selv_partials_[blockIdx.x].name);
+#define SELV_LEAVE_PARTIAL_(name, combine)                                           \
+    selv_leave_partial_(selv_totals_.name, combine, selv_threads_, selv_all_->again, \
+                        &selv_given_->selv_partials_[blockIdx.x].name);
 #define SELV_LEAVE_PARTIAL_NUMBER_(Total, combine, type, name) \
     SELV_LEAVE_PARTIAL_(name, SELV_OPERATOR_NUMBER_(Total, combine))
 #define SELV_LEAVE_PARTIAL_CUSTOM_(Total, combine, type, name) \
     SELV_LEAVE_PARTIAL_(name, SELV_OPERATOR_CUSTOM_(Total, combine))
-#define SELV_FINISH_(name, combine)                                                              \
-    selv_finish_total_(selv_given_.selv_identity_.name, combine, selv_threads_, selv_all_,       \
-                       &selv_given_.selv_partials_->name, sizeof selv_totals_, selv_given_.name, \
+#define SELV_FINISH_(name, combine)                                                                \
+    selv_finish_total_(selv_given_->selv_identity_.name, combine, selv_threads_, *selv_all_,       \
+                       &selv_given_->selv_partials_->name, sizeof selv_totals_, selv_given_->name, \
                        (char *)selv_words_ + offsetof(selv_all_totals_, name));
 #define SELV_FINISH_NUMBER_(Total, combine, type, name) \
     SELV_FINISH_(name, SELV_OPERATOR_NUMBER_(Total, combine))
 #define SELV_FINISH_CUSTOM_(Total, combine, type, name) \
     SELV_FINISH_(name, SELV_OPERATOR_CUSTOM_(Total, combine))
 
-/* A block has one tile or chunk. With reductions there are fewer blocks, which stride over them. */
-#define SELV_BLOCK_(style, axes, name, ...)                                                                  \
-    template <class selv_kind_of_tiles_>                                                                     \
-    static __device__ __forceinline__ void name##_block_(                                                    \
-        const selv_kind_of_tiles_ &selv_which_, const name##_arguments_ &selv_given_, int32_t selv_known_) { \
-        typedef name##_totals_ selv_all_totals_;                                                             \
-        constexpr int selv_axes_ = axes > 1 ? axes : 1, selv_threads_ = name##_threads_;                     \
-        const selv_blocks_ &selv_all_ = selv_which_.all;                                                     \
-        selv_all_totals_ selv_totals_ = selv_given_.selv_identity_;                                          \
-        for (uint32_t selv_tile_ = blockIdx.x; !name##_reduces_ || selv_tile_ < selv_all_.count;             \
-             selv_tile_ += gridDim.x) {                                                                      \
-            SELV_##style##OF_BLOCK_(name, __VA_ARGS__) if (!name##_reduces_) return;                         \
-        }                                                                                                    \
-        if (selv_all_.count) {                                                                               \
-            SELV_PARTS_(REDUCE_, SELV_LEAVE_PARTIAL_, __VA_ARGS__)                                           \
-            if (!selv_all_.finish.finished || !selv_is_last_block_(selv_all_.finish.finished)) return;       \
-        }                                                                                                    \
-        __shared__ __attribute__((aligned(16))) uint32_t selv_words_[(sizeof selv_totals_ + 3) / 4];         \
-        SELV_PARTS_(REDUCE_, SELV_FINISH_, __VA_ARGS__)                                                      \
-        selv_publish_(selv_words_, sizeof selv_words_ / 4, selv_threads_, selv_all_.finish.results);         \
+#define SELV_END_BLOCK_(...)                                                                         \
+    if (selv_all_->count) {                                                                          \
+        SELV_PARTS_(REDUCE_, SELV_LEAVE_PARTIAL_, __VA_ARGS__)                                       \
+        if (!selv_all_->finish.finished || !selv_is_last_block_(selv_all_->finish.finished)) return; \
+    }                                                                                                \
+    __shared__ __attribute__((aligned(16))) uint32_t selv_words_[(sizeof selv_totals_ + 3) / 4];     \
+    SELV_PARTS_(REDUCE_, SELV_FINISH_, __VA_ARGS__)                                                  \
+    selv_publish_(selv_words_, sizeof selv_words_ / 4, selv_threads_, selv_all_->finish.results);
+
+#define SELV_RUN_BLOCK_(name, layout)                                                                    \
+    name##_block_(&selv_which_.all, sizeof selv_which_ == sizeof(selv_tile_list_), &selv_given_, layout, \
+                  name##_has_teams_ ? selv_block_scratch_() : NULL)
+
+/* The library appends this to what it compiles at run time. */
+#define SELV_ENTRIES_(name) \
+    SELV_ENTRY_FOR_(name, selv_entry, selv_tiles_) SELV_ENTRY_FOR_(name, selv_list_entry, selv_tile_list_)
+#define SELV_ENTRY_FOR_(name, entry, tiles)                                            \
+    extern "C" __global__ __launch_bounds__(name##_threads_) void entry(               \
+        const SELV_IN_PLACE_ tiles selv_which_, const name##_arguments_ selv_given_) { \
+        SELV_RUN_BLOCK_(name, 0);                                                      \
     }
+
 #define SELV_GPU_(style, axes, name, ...)                                                                  \
     SELV_BLOCK_(style, axes, name, __VA_ARGS__)                                                            \
     template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
     static __global__ __launch_bounds__(name##_threads_) void name##_gpu_(                                 \
         const SELV_IN_PLACE_ selv_kind_of_tiles_ selv_which_, const name##_arguments_ selv_given_) {       \
-        name##_block_(selv_which_, selv_given_, selv_layout_);                                             \
+        SELV_RUN_BLOCK_(name, selv_layout_);                                                               \
     }                                                                                                      \
     template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
     static int name##_start_(void *selv_stream_, const selv_blocks_ *selv_all_, const void *selv_given_) { \
@@ -178,14 +202,5 @@ static __device__ __forceinline__ char *selv_block_scratch_() {
 #else
 #define SELV_COMPILED_FOR_ NULL
 #endif
-
-/* The library appends this to what it compiles at run time. */
-#define SELV_ENTRIES_(name) \
-    SELV_ENTRY_FOR_(name, selv_entry, selv_tiles_) SELV_ENTRY_FOR_(name, selv_list_entry, selv_tile_list_)
-#define SELV_ENTRY_FOR_(name, entry, tiles)                                            \
-    extern "C" __global__ __launch_bounds__(name##_threads_) void entry(               \
-        const SELV_IN_PLACE_ tiles selv_which_, const name##_arguments_ selv_given_) { \
-        name##_block_(selv_which_, selv_given_, 0);                                    \
-    }
 
 #endif

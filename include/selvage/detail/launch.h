@@ -104,7 +104,8 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
 #define SELV_TILE_SHAPE_(name, ni, nj, nk, ...) \
     name##_tile_0_ = (ni), name##_tile_1_ = (nj), name##_tile_2_ = (nk)
 #define SELV_ADD_TERM_NUMBER_(Total, combine, type, name) \
-    if (SELV_WIDENED_(type, name)) selv_totals_->name = (Total)(selv_totals_->name + (Total)name##_term_);
+    if (SELV_WIDENED_(type, name))                        \
+        selv_own_totals_->name = (Total)(selv_own_totals_->name + (Total)name##_term_);
 #define SELV_ADD_TERM_CUSTOM_ SELV_NOTHING_
 
 /* The types, and the function that runs the body once. */
@@ -128,7 +129,7 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
     };                                                                                                      \
     SELV_##style##CHECK_(axes, name, tile) SELV_BODY_(style, axes, name, indices, __VA_ARGS__);             \
     SELV_INLINE void name##_once_(SELV_UNUSED_ const name##_arguments_ *selv_arguments_,                    \
-                                  SELV_UNUSED_ name##_totals_ *selv_totals_,                                \
+                                  SELV_UNUSED_ name##_totals_ *selv_own_totals_,                            \
                                   SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_,       \
                                   SELV_UNUSED_ int64_t selv_i_, SELV_UNUSED_ int64_t selv_j_,               \
                                   SELV_UNUSED_ int64_t selv_k_, SELV_UNUSED_ const selv_team *selv_team_) { \

@@ -16,8 +16,8 @@
 #define SELV_PACK_ENTER_BOX_(...) (enter_box(slot<n>(selv_copy_), selv_own_.box), ...);
 #define SELV_PACK_REDUCE_(use, ...) use##PACK_
 #define SELV_COMBINE_PACK_ (combine<n, Parameters>(*selv_to_, *selv_from_), ...);
-#define SELV_LEAVE_PARTIAL_PACK_ (leave_partial<n, Parameters>(selv_totals_, selv_given_, selv_all_), ...);
-#define SELV_FINISH_PACK_ (finish<n, Parameters>(selv_totals_, selv_given_, selv_all_, selv_words_), ...);
+#define SELV_LEAVE_PARTIAL_PACK_ (leave_partial<n, Parameters>(selv_totals_, *selv_given_, *selv_all_), ...);
+#define SELV_FINISH_PACK_ (finish<n, Parameters>(selv_totals_, *selv_given_, *selv_all_, selv_words_), ...);
 
 /* The layouts fold only if the body is inlined into each instance. */
 #define SELV_LAMBDA_ROWS_ SELV_CELLS_ROWS_
@@ -112,7 +112,7 @@ inline const char *parameter_name(size_t n) {
 
 #ifdef SELV_GPU_COMPILER_
 template <class Slot> static __device__ __forceinline__ void enter_box(Slot &given, uint32_t box) {
-    if constexpr (std::is_same_v<Slot, selv_view>) selv_enter_box_(given, box);
+    if constexpr (std::is_same_v<Slot, selv_view>) selv_enter_box_(&given, box);
 }
 
 /* CUDA takes about 2 ns longer to launch a kernel for each letter of its mangled name. So this is named after
@@ -120,7 +120,7 @@ template <class Slot> static __device__ __forceinline__ void enter_box(Slot &giv
 template <class Call, int layout, class Tiles>
 static __global__ __launch_bounds__(SELV_TILE_THREADS_) void run(const SELV_IN_PLACE_ Tiles which,
                                                                  const typename Call::all given) {
-    Call::type::self_block_(which, given, layout);
+    Call::type::self_block_(&which.all, std::is_same_v<Tiles, selv_tile_list_>, &given, layout, nullptr);
 }
 #endif
 

@@ -114,9 +114,9 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_SET_(member) .member =
 #endif
 
-/* At run time the library defines this template, which puts in the constants of the argument at an offset. */
+/* At run time the library defines this function, which puts in the constants of the argument at an offset. */
 #ifdef SELV_RUN_TIME_
-#define SELV_FIX_(kernel, name, to) selv_fix_<offsetof(kernel##_arguments_, name)>(to);
+#define SELV_FIX_(kernel, name, to) selv_fix_(offsetof(kernel##_arguments_, name), to);
 #else
 #define SELV_FIX_(kernel, name, to)
 #endif
@@ -145,7 +145,7 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
     selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
 #define SELV_ARRAY_TILING_(kernel, access, qualifier, record, type, name) | selv_tiling_(&selv_copy_.name)
 #define SELV_ARRAY_ENTER_BOX_(kernel, access, qualifier, record, type, name) \
-    selv_enter_box_(selv_copy_.name, selv_own_.box);
+    selv_enter_box_(&selv_copy_.name, selv_own_.box);
 #define SELV_ARRAY_REDUCE_ SELV_NOTHING_
 
 #define SELV_SCATTER_TYPES_ SELV_ARRAY_TYPES_
@@ -214,10 +214,10 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_NUMBER_STORE_ SELV_NOTHING_
 #define SELV_NUMBER_MEMBER_(kernel, access, combine, start, type, name) type *name;
 #define SELV_NUMBER_TOTAL_(kernel, access, combine, start, type, name) SELV_PARTIAL_(access, type) name;
-#define SELV_WIDENED_(type, name) (sizeof selv_totals_->name > sizeof(type))
+#define SELV_WIDENED_(type, name) (sizeof selv_own_totals_->name > sizeof(type))
 #define SELV_NUMBER_LOAD_(kernel, access, combine, start, type, name) \
     type name##_term_ = 0;                                            \
-    type *const name = SELV_WIDENED_(type, name) ? &name##_term_ : (type *)(void *)&selv_totals_->name;
+    type *const name = SELV_WIDENED_(type, name) ? &name##_term_ : (type *)(void *)&selv_own_totals_->name;
 #define SELV_NUMBER_TAKE_(kernel, access, combine, start, type, name) , SELV_UNUSED_ type *const name
 #define SELV_NUMBER_SHORTEN_ SELV_NOTHING_
 #define SELV_NUMBER_TILING_ SELV_NOTHING_
@@ -236,7 +236,8 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
     selv_arguments_.selv_identity_.name = (start);
 #define SELV_CUSTOM_MEMBER_ SELV_NUMBER_MEMBER_
 #define SELV_CUSTOM_TOTAL_(kernel, access, combine, start, type, name) type name;
-#define SELV_CUSTOM_LOAD_(kernel, access, combine, start, type, name) type *const name = &selv_totals_->name;
+#define SELV_CUSTOM_LOAD_(kernel, access, combine, start, type, name) \
+    type *const name = &selv_own_totals_->name;
 #define SELV_CUSTOM_TAKE_ SELV_NUMBER_TAKE_
 #define SELV_CUSTOM_SHORTEN_ SELV_NOTHING_
 #define SELV_CUSTOM_TILING_ SELV_NOTHING_

@@ -2,7 +2,7 @@
 #ifndef SELVAGE_DETAIL_TILES_H
 #define SELVAGE_DETAIL_TILES_H
 
-#include <selvage/base.h>
+#include <selvage/range.h>
 
 #define SELV_TILE_THREAD_BITS_ 8
 #define SELV_TILE_THREADS_ (1 << SELV_TILE_THREAD_BITS_)
@@ -77,7 +77,7 @@ enum { SELV_FOR_ONE_BOX_, SELV_FOR_LIST_, SELV_LAUNCHERS_ };
  * hold its own static copy of the vendor's runtime, which alone knows that kernel. */
 typedef int (*selv_gpu_launcher_)(void *stream, const selv_blocks_ *tiles, const void *arguments);
 
-#ifdef SELV_GPU_COMPILER_
+#ifdef SELV_BLOCK_CODE_
 /* Without this nvcc copies an argument that is indexed at run time to each thread's local memory. */
 #if defined(__CUDACC__) && !defined(__HIP__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
 #define SELV_IN_PLACE_ __grid_constant__
@@ -85,49 +85,42 @@ typedef int (*selv_gpu_launcher_)(void *stream, const selv_blocks_ *tiles, const
 #define SELV_IN_PLACE_
 #endif
 
-static __device__ __forceinline__ uint32_t selv_divide_(uint32_t n, const selv_divisor_ by) {
+SELV_ON_DEVICE_ uint32_t selv_divide_(uint32_t n, const selv_divisor_ by) {
     return (__umulhi(n, by.magic) + n) >> by.shift;
 }
 
-template <int axes>
-static __device__ __forceinline__ bool selv_locate_in_(const selv_tiled_box_ &box, uint32_t tile,
-                                                       int64_t at[3]) {
+SELV_ON_DEVICE_ bool selv_locate_in_(int axes, const selv_tiled_box_ *box, uint32_t tile, int64_t at[3]) {
     uint32_t thread = threadIdx.x;
     bool inside = true;
     at[1] = at[2] = 0;
 #pragma unroll
-    for (int a = 0; a < axes; a++) {
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        if (a >= axes) continue;
         const bool last = a + 1 == axes;
-        const uint32_t bits = axes == 1 ? SELV_TILE_THREAD_BITS_ : box.bits[a];
-        const uint32_t outer = last ? 0 : selv_divide_(tile, box.tiles[a % 2]);
-        const uint32_t own = last ? tile : tile - outer * box.tiles[a % 2].value;
+        const uint32_t bits = axes == 1 ? SELV_TILE_THREAD_BITS_ : box->bits[a];
+        const uint32_t outer = last ? 0 : selv_divide_(tile, box->tiles[a % 2]);
+        const uint32_t own = last ? tile : tile - outer * box->tiles[a % 2].value;
         const uint32_t offset = (own << bits) + (last ? thread : thread & ((1U << bits) - 1));
         thread >>= bits;
         tile = outer;
-        inside &= offset < box.extent[a];
-        at[a] = box.lo[a] + offset;
+        inside &= offset < box->extent[a];
+        at[a] = box->lo[a] + offset;
     }
     return inside;
 }
 
 /* A thread's indices: `count` of them from `at`, which lie `step` apart on the last axis. */
-struct selv_walk_ {
+typedef struct selv_walk_ {
     int64_t at[3];
     uint32_t count, step, box;
-};
+} selv_walk_;
 
-template <int axes>
-static __device__ __forceinline__ selv_walk_ selv_walk_of_(const selv_tiles_ &tiles, uint32_t tile) {
-    selv_walk_ walk = {};
-    walk.count = selv_locate_in_<axes>(tiles.box, tile, walk.at);
-    return walk;
-}
-
-template <int axes> static __device__ __forceinline__ selv_walk_ selv_walk_in_(const selv_chunk_ chunk) {
+SELV_ON_DEVICE_ selv_walk_ selv_walk_in_(int axes, const selv_chunk_ chunk) {
     selv_walk_ walk = {{0, 0, 0}, 1, 1U << chunk.bits[axes - 1], chunk.box};
     uint32_t thread = threadIdx.x;
 #pragma unroll
-    for (int a = 0; a < axes; a++) {
+    for (int a = 0; a < SELV_MAX_AXES; a++) {
+        if (a >= axes) continue;
         const uint32_t offset = thread & ((1U << chunk.bits[a]) - 1);
         thread >>= chunk.bits[a];
         walk.at[a] = chunk.lo[a] + (int32_t)offset;
@@ -137,19 +130,26 @@ template <int axes> static __device__ __forceinline__ selv_walk_ selv_walk_in_(c
     return walk;
 }
 
-static __device__ __forceinline__ const selv_tiled_box_ &selv_box_with_(const selv_tile_list_ &list,
-                                                                        uint32_t tile) {
-    uint32_t which = 0;
-    while (which + 1 < list.all.boxes && tile >= list.box[which + 1].first_tile) which++;
-    return list.box[which];
+/* In these, `all` starts a selv_tile_list_ if `is_list` is set, and otherwise a selv_tiles_. */
+SELV_ON_DEVICE_ const selv_chunk_ *selv_chunks_of_(const selv_blocks_ *all, bool is_list) {
+    return is_list ? ((const selv_tile_list_ *)all)->chunks : NULL;
 }
 
-template <int axes>
-static __device__ __forceinline__ selv_walk_ selv_walk_of_(const selv_tile_list_ &list, uint32_t tile) {
-    if (list.chunks) return selv_walk_in_<axes>(list.chunks[tile]);
-    const selv_tiled_box_ &box = selv_box_with_(list, tile);
-    selv_walk_ walk = {};
-    walk.count = selv_locate_in_<axes>(box, tile - box.first_tile, walk.at);
+/* The box that has a tile, which it renumbers from the box's first. */
+SELV_ON_DEVICE_ const selv_tiled_box_ *selv_box_with_(const selv_blocks_ *all, bool is_list, uint32_t *tile) {
+    const selv_tile_list_ *const list = (const selv_tile_list_ *)all;
+    uint32_t which = 0;
+    if (!is_list) return &((const selv_tiles_ *)all)->box;
+    while (which + 1 < all->boxes && *tile >= list->box[which + 1].first_tile) which++;
+    *tile -= list->box[which].first_tile;
+    return &list->box[which];
+}
+
+SELV_ON_DEVICE_ selv_walk_ selv_walk_of_(int axes, const selv_blocks_ *all, bool is_list, uint32_t tile) {
+    if (selv_chunks_of_(all, is_list)) return selv_walk_in_(axes, selv_chunks_of_(all, is_list)[tile]);
+    const selv_tiled_box_ *const box = selv_box_with_(all, is_list, &tile);
+    selv_walk_ walk = {{0, 0, 0}, 0, 0, 0};
+    walk.count = selv_locate_in_(axes, box, tile, walk.at);
     return walk;
 }
 

@@ -128,6 +128,8 @@ template <class Views> constexpr const struct selv_record *selv_record_with_(con
         return &type##_record;                                                                  \
     }                                                                                           \
     static_assert(true, "")
+#elif defined(SELV_OPENCL_)
+#define SELV_NAME_VIEW_(record, kind, name) typedef record##_##kind name;
 #else
 #define SELV_FIND_RECORD_(record) (&record##_record)
 #define SELV_OFFER_RECORD_(type)

@@ -40,6 +40,8 @@ includes '<(selvage/)?mpi\.h>' lib kernels include | grep -vE "^(lib/($with_mpi)
 nothing "only lib/mpi and the layers above it see MPI"
 includes '(<cuda|<hip|"vendor\.h)' lib | grep -v '^lib/backend/gpu' >"$output"
 nothing "only the GPU back end sees vendor headers"
+includes '(<CL/|"backend/opencl)' lib kernels include | grep -v '^lib/backend/opencl' >"$output"
+nothing "only the OpenCL back end sees OpenCL"
 includes '(<hdf5|"io/hdf5)' lib include | grep -v '^lib/io/hdf5' >"$output"
 nothing "only lib/io/hdf5_* see HDF5"
 includes '"(\.\./)*(lib/|kernels/|[a-z]+/[a-z_]+\.h)' examples bench tools | grep -v 'common.h' >"$output"

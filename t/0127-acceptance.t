@@ -19,7 +19,9 @@ has() {
 figures='latency [0-9.]* us, bandwidth [0-9.]* GB/s$'
 for backend in $backends; do
     [ "$backend" != worker ] || continue
-    passes "$backend" 2 '\(ok\|note\)  *placement' "ok  *peer within nodes: $figures" "ok  *staged within nodes: $figures" \
+    peer="ok  *peer within nodes: $figures"
+    [ "$backend" != opencl ] || peer='unused  *peer within nodes: '
+    passes "$backend" 2 '\(ok\|note\)  *placement' "$peer" "ok  *staged within nodes: $figures" \
         'unused  *transports between nodes' '\(ok\|unused\)  *direct within nodes'
     result $? "$backend: selvage-info --check passes, with figures for each transport"
 done

@@ -3,8 +3,6 @@
 . "${srcdir:-.}/t/support/tap.sh"
 
 if [ -x t/cxx ]; then
-    everywhere 0 t/cxx
-    everywhere 2 t/cxx_loops
     everywhere 3 t/cxx_handles "$scratch"
     launch cpu 3 t/cxx_handles leave scope && [ "$(grep '^Selvage profile' "$output" | cut -d ' ' -f 4)" = 3 ]
     result $? "under SELV_PROFILE one rank leaves its scope early, and MPI_Finalize prints one table of all"
@@ -13,6 +11,13 @@ if [ -x t/cxx ]; then
     launch strict 0 t/cxx_handles
     result $? "an exception that leaves a loop's body ends the program"
     for backend in $backends; do
+        if [ "$backend" = opencl ]; then
+            ! launch opencl 0 examples/cxx/heat && grep -q 'diffuse: the kernel has no source for opencl' "$output"
+            result $? "opencl: a lambda is refused, with the cause"
+        fi
+        unless_opencl "kernels and lambdas in C++" "OpenCL compiles only C" || continue
+        [ "$backend" = strict+aware ] || program "$backend" 0 t/cxx
+        program "$backend" 2 t/cxx_loops
         case $backend in strict+aware | worker) continue ;; esac
         SELV_LAYOUT=aosoa launch "$backend" 2 examples/cxx/heat && [ "$(grep -c '^heat 100.000000$' "$output")" -eq 2 ]
         result $? "$backend on 2: the example keeps its heat"

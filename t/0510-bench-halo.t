@@ -8,7 +8,7 @@ for backend in $backends; do
     for ranks in 1 2; do
         case $backend:$ranks in
         cpu:*) methods='selvage datatypes packed' ;;
-        strict*) methods=selvage ;;
+        strict* | opencl:*) methods=selvage ;;
         *:1) methods='selvage fused source-to-ghosts selvage-buffered pack-unpack' ;;
         *) methods='selvage ipc fused-staged' ;;
         esac
@@ -20,6 +20,7 @@ for backend in $backends; do
         result $status "$backend on $ranks: bench/halo verifies $methods"
     done
     case $backend in strict*) continue ;; esac
+    unless_opencl "the other cases of bench/halo" "they are too large for a runtime on the CPU" || continue
     launch "$backend" 2 bench/halo --tsv --case small --queued --repeats 1 &&
         [ "$(grep -cE '^small	selvage(-graph)?(-host)?	[0-9.]+$' "$output")" -eq 4 ]
     result $? "$backend on 2: bench/halo verifies queued exchanges, and a graph of them"

@@ -5,6 +5,7 @@
 # The benchmark stops if a kernel through a view and its raw twin disagree, or a conversion is wrong.
 for backend in $backends; do
     case $backend in strict* | worker) continue ;; esac
+    unless_opencl "the benchmarks of layouts, kernels and lambdas" "their raw twins are for CUDA, HIP and the host" || continue
     launch "$backend" 0 bench/layout --count=65536 --repeats 1 &&
         [ "$(grep -cE '^(drift|ionise|stencil|sum_rows|convert_|blur)' "$output")" -eq 26 ]
     result $? "$backend: bench/layout verifies and times all its pairs"

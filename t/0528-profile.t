@@ -11,7 +11,7 @@ row() {
 export SELV_PROFILE=1 SELV_LAYOUT=lattice:aosoa,latice:aos
 for backend in $backends; do
     instance=aosoa
-    case $backend in strict*) instance=checking ;; worker) continue ;; esac
+    case $backend in strict*) instance=checking ;; opencl) instance=run-time ;; worker) continue ;; esac
     # Two steps come before the five, and each has a launch for the core and one for the rim.
     for graph in '' --graph; do
         launch "$backend" 3 examples/mpi/lbm --size 24 --steps 5 $graph && [ "$(grep -c '^Selvage profile' "$output")" -eq 1 ] &&

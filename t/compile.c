@@ -85,7 +85,7 @@ static void the_host_compiles_nothing(void) {
 
 static void variants_are_kept_by_value(void) {
     selv_array *const array = line_of((form){SELV_AOSOA, SELV_SPACE_DEVICE}, 1, 1000),
-                      *const other = line_of((form){SELV_AOSOA, SELV_SPACE_PINNED}, 1, 77);
+                      *const other = line_of((form){SELV_AOSOA, pinned_or(SELV_SPACE_DEVICE)}, 1, 77);
     const int64_t before = counts().compilations;
     expect_raised(array, 2, 0.5, 3);
     expect_raised(other, 2, 0.5, -8);
@@ -225,6 +225,7 @@ static void records_are_compared(void) {
 int main(int argc, char **argv) {
     static selvi_compiler stand_in = {
         "", "1", stand_in_target, stand_in_compile, stand_in_load, stand_in_unload};
+    setenv("SELV_CACHE", "no", 1);
     start_mpi(&argc, &argv);
     const bool gpu = ctx->device.can.compiler;
     test_if(!gpu, "this is a GPU", the_host_compiles_nothing,

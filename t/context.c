@@ -10,7 +10,7 @@ static void devices_are_listed(void) {
     if (selv_stream_native(stream)) expect(strlen(info.pci_id) >= 12 && info.memory > 1 << 28);
     refused(selv_device_query(ctx_info.backend, count, &info), SELV_ERR_ARGUMENT,
             "selv_device_query: device is");
-    refused(selv_device_count("opencl", &count), SELV_ERR_ARGUMENT, "the choices are");
+    refused(selv_device_count("abacus", &count), SELV_ERR_ARGUMENT, "the choices are");
     expect(!selv_backend_name(-1) && !selv_backend_name(99));
 }
 
@@ -86,12 +86,14 @@ static void settings_take_the_usual_spellings(void) {
 }
 
 static void missing_gpus_are_clear(void) {
-    static const char *const names[] = {"cuda", "hip"};
+    static const char *const names[] = {"cuda", "hip", "opencl"};
     bool any = false;
     for (size_t n = 0; n < LENGTH(names); n++) {
         int count = 0;
         const bool built = selv_device_count(names[n], &count) == SELV_OK;
-        any |= count > 0;
+        selv_device_info first = SELV_INIT(selv_device_info);
+        if (count) must(selv_device_query(names[n], 0, &first));
+        any |= *first.pci_id;
         if (!count)
             refused(create_with("SELV_BACKEND", names[n], NULL, NULL), SELV_ERR_UNAVAILABLE,
                     built ? "has no device on this node" : "configured without --with-");

@@ -32,10 +32,6 @@ static bool stages_by_default(void) {
     return next_transport(SELV_TRANSPORT_AUTO) == SELV_TRANSPORT_STAGED;
 }
 
-static bool has_peer(void) {
-    return !backend_is("worker");
-}
-
 static void particles_and_rows_take_each_transport(void) {
     EACH_TRANSPORT(transport) {
         const bool peer = !transport && has_peer(),

@@ -54,7 +54,7 @@ static selv_transport transport_by_mpi(const selv_context *context) {
 }
 
 static selv_transport transport_by_default(const selv_context *context) {
-    return backend_is("worker") ? transport_by_mpi(context) : SELV_TRANSPORT_PEER;
+    return has_peer() ? SELV_TRANSPORT_PEER : transport_by_mpi(context);
 }
 
 static void check_transports(const scenario *s, const selv_exchange *exchange, selv_transport within,

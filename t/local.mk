@@ -12,7 +12,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
 	t/0435-check.t t/0440-adopt.t t/0442-unlisted.t t/0444-nans.t \
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
-	t/0460-compile.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
+	t/0460-compile.t t/0465-opencl.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
 	t/0488-renewal.t t/0490-sweep.t t/0492-restart.t t/0493-durability.t t/0494-formats.t t/0495-arguments.t t/0497-soak.t \
 	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t t/0509-checkpoints.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0528-profile.t t/0530-readme.t t/0535-docs.t \
@@ -127,6 +127,21 @@ t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
 t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+
+EXTRA_DIST += t/support/dialect.c
+EMBEDDED_OBJECTS += t/support/dialect.embedded.lo
+if WITH_OPENCL
+check_PROGRAMS += t/opencl_devices t/opencl_source
+t_opencl_source_SOURCES = t/opencl_source.c t/support/dialect.h
+t_opencl_source_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_opencl_source_LDADD = t/support/dialect.embedded.lo $(INSIDE)
+t_opencl_source_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
+t_opencl_devices_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_opencl_devices_LDADD = t/support/dialect.embedded.lo t/support/checked.kernel.lo t/support/reducing_kernels.kernel.lo $(INSIDE)
+t_opencl_devices_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -Wl,--wrap=selvi_opencl_load
+endif
+clean-local:
+	rm -rf t/cache
 
 if WITH_PNG
 check_PROGRAMS += t/decode-png

@@ -167,7 +167,7 @@ int main(int argc, char **argv) {
     test(a_rewind_respects_requests, "an arena rewinds above a block that a request uses, but not over it");
     test(one_table_covers_the_ranks, "one call prints the least, mean and most over the ranks");
     test(messages_have_their_own_slabs, "message buffers have an allocator of their own");
-    test_if(!backend_is("worker"), "the back end shares no memory", peer_buffers_are_reported_and_trimmed,
+    test_if(has_peer(), "the back end shares no memory", peer_buffers_are_reported_and_trimmed,
             "the buffers of peer show in the report, and a trim returns them once they are idle");
     test_if(backend_is("strict"), "needs a device that may be filled", an_exchange_trims_first,
             "an exchange trims the pools before it says that its buffers do not fit");

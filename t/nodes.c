@@ -9,10 +9,10 @@ static void halos_mix_transports(void) {
     for (size_t n = 0; n < 3; n++) {
         selv_peer_info peer = SELV_INIT(selv_peer_info);
         must(selv_exchange_peer_query(r.exchange, n, &peer));
-        expect(peer.transport == (peer.rank == rank           ? SELV_TRANSPORT_SELF
-                                  : peer.rank / 2 == rank / 2 ? SELV_TRANSPORT_PEER
-                                  : info.gpu_aware            ? SELV_TRANSPORT_DIRECT
-                                                              : SELV_TRANSPORT_STAGED));
+        expect(peer.transport == (peer.rank == rank                         ? SELV_TRANSPORT_SELF
+                                  : peer.rank / 2 == rank / 2 && has_peer() ? SELV_TRANSPORT_PEER
+                                  : info.gpu_aware                          ? SELV_TRANSPORT_DIRECT
+                                                                            : SELV_TRANSPORT_STAGED));
     }
     ring_close(&r);
 }

@@ -184,7 +184,7 @@ int main(int argc, char **argv) {
     test(sums_do_not_depend_on_timing,
          "a reverse sum has the same bits whatever the timing and the transport");
     test(the_communicator_is_private, "the program's own messages do not meet the library's");
-    if (!backend_is("worker")) run_for_one_transport();
+    if (has_peer()) run_for_one_transport();
     ring_options.transport = mpi.gpu_aware ? SELV_TRANSPORT_DIRECT : SELV_TRANSPORT_STAGED;
     run_for_one_transport();
     return done();

@@ -136,7 +136,7 @@ static void tuning_keeps_the_fastest(void) {
     must(selv_exchange_tune(r.exchange, stream));
     const selv_peer_info peer = peer_of(r.exchange, (rank + 1) % ranks);
     const char *const names[] = {"peer", "direct", "staged"};
-    const bool usable[] = {!backend_is("worker"), mpi.gpu_aware, !ctx_info.host_memory};
+    const bool usable[] = {has_peer(), mpi.gpu_aware, !ctx_info.host_memory};
     double least = 1e99, chosen = -1;
     for (size_t n = 0; n < LENGTH(names); n++) {
         const char *const entry = strstr(peer.reason, names[n]);

@@ -166,6 +166,10 @@ static void check_transports(job *it, bool within) {
     for (size_t n = 0; largest > 1 && n < sizeof transports / sizeof *transports; n++) {
         const selv_transport transport = transports[n];
         const char *obstacle = NULL;
+        char setting[32];
+        if (transport == SELV_TRANSPORT_PEER && strcmp(it->info.backend, "opencl") == 0 &&
+            !is_set("SELV_TRANSPORT", setting))
+            obstacle = "OpenCL maps no memory between processes";
         if (transport == SELV_TRANSPORT_DIRECT)
             obstacle = !it->mpi.gpu_aware ? it->mpi.gpu_aware_reason
                        : !maps            ? "MPI would need the mappings that have failed"

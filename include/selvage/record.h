@@ -170,8 +170,8 @@ typedef struct selv_part {
 /** List a member that is a struct `type` with its own record, or an array of them, in SELV_RECORD(). */
 #define SELV_STRUCT(type, member) (STRUCT_, SELV_TYPE_RECORD, type, &type##_record, member)
 
-#ifdef SELV_RUN_TIME_
-#define SELV_RECORD_(type, bytes, ...) SELV_VIEW_TYPES_(type) struct selv_record
+#ifdef SELV_OPENCL_ /* where a string is no `const char *` */
+#define SELV_RECORD_(type, bytes, ...) SELV_VIEW_TYPES_(type) extern const selv_record type##_record
 #else
 #define SELV_RECORD_(type, bytes, ...)                                                                    \
     SELV_VIEW_TYPES_(type)                                                                                \

@@ -178,36 +178,45 @@ typedef struct selv_tile_cell_ {
     bool inside;
 } selv_tile_cell_;
 
-SELV_ON_DEVICE_ uint32_t selv_tile_cells_(const selv_team team, int axes, int32_t border) {
+SELV_ON_DEVICE_ uint32_t selv_tile_cells_(const selv_team *team, int axes, int32_t border) {
     uint32_t cells = 1;
 #pragma unroll
     for (int a = 0; a < axes; a++)
-        cells *= team.shape[a] + 2 * border > 0 ? (uint32_t)(team.shape[a] + 2 * border) : 0;
+        cells *= team->shape[a] + 2 * border > 0 ? (uint32_t)(team->shape[a] + 2 * border) : 0;
     return cells;
 }
 
-SELV_ON_DEVICE_ selv_tile_cell_ selv_tile_cell_at_(const selv_team team, int axes, int32_t border,
+SELV_ON_DEVICE_ selv_tile_cell_ selv_tile_cell_at_(const selv_team *team, int axes, int32_t border,
                                                    uint32_t done) {
     const uint32_t left = selv_tile_cells_(team, axes, border) - done;
-    selv_tile_cell_ cell = {{0, 0, 0}, left >= (uint32_t)team.size || (uint32_t)team.rank < left};
-    uint32_t n = done + (uint32_t)team.rank;
+    selv_tile_cell_ cell = {{0, 0, 0}, left >= (uint32_t)team->size || (uint32_t)team->rank < left};
+    uint32_t n = done + (uint32_t)team->rank;
 #pragma unroll
     for (int a = 0; a < axes; a++) {
-        const uint32_t extent = (uint32_t)(team.shape[a] + 2 * border),
+        const uint32_t extent = (uint32_t)(team->shape[a] + 2 * border),
                        offset = a + 1 < axes ? n % extent : n;
-        cell.at[a] = team.lo[a] + ((int32_t)offset - border);
-        cell.inside &= team.whole_ || (int32_t)offset < (int32_t)(team.hi[a] - team.lo[a]) + 2 * border;
+        cell.at[a] = team->lo[a] + ((int32_t)offset - border);
+        cell.inside &= team->whole_ || (int32_t)offset < (int32_t)(team->hi[a] - team->lo[a]) + 2 * border;
         n /= extent;
     }
     return cell;
 }
 
-#define SELV_TILE_LOOP_(team, axes, border, i, ...)                                                          \
-    SELV_THEN_BARRIER_(i)                                                                                    \
-    for (uint32_t i##_done_ = 0; i##_done_ < selv_tile_cells_(team, axes, border); i##_done_ += (team).size) \
-        for (selv_tile_cell_ selv_cell_ = selv_tile_cell_at_(team, axes, border, i##_done_);                 \
-             selv_cell_.inside; selv_cell_.inside = false)                                                   \
-            for (SELV_UNUSED_ int64_t __VA_ARGS__, i##_due_ = 1; i##_due_; i##_due_ = 0)
+#ifdef __cplusplus
+#define SELV_IF_INSIDE_(cell)                                            \
+    if (const selv_tile_cell_ selv_cell_ = (cell); !selv_cell_.inside) { \
+    } else
+#else
+#define SELV_IF_INSIDE_(cell) \
+    for (selv_tile_cell_ selv_cell_ = (cell); selv_cell_.inside; selv_cell_.inside = false)
+#endif
+
+#define SELV_TILE_LOOP_(team, axes, border, i, ...)                                   \
+    SELV_THEN_BARRIER_(i)                                                             \
+    for (uint32_t i##_done_ = 0; i##_done_ < selv_tile_cells_(&(team), axes, border); \
+         i##_done_ += (team).size)                                                    \
+        SELV_IF_INSIDE_(selv_tile_cell_at_(&(team), axes, border, i##_done_))         \
+    for (SELV_UNUSED_ int64_t __VA_ARGS__, i##_due_ = 1; i##_due_; i##_due_ = 0)
 #define SELV_TILE_LOOP_1_(team, border, i) SELV_TILE_LOOP_(team, 1, border, i, i = selv_cell_.at[0])
 #define SELV_TILE_LOOP_2_(team, border, i, j) \
     SELV_TILE_LOOP_(team, 2, border, i, i = selv_cell_.at[0], j = selv_cell_.at[1])

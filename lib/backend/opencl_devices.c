@@ -41,10 +41,14 @@ static void describe(cl_device_id device, selv_device_info *info) {
     unsigned char uuid[16];
     snprintf(info->name, sizeof info->name, "%.255s", text_of(device, CL_DEVICE_NAME, text));
     info->memory = long_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-    if (!selvi_cl.GetDeviceInfo(device, QUERY_PCI_ADDRESS, sizeof address, address, NULL))
+    const char *const extensions = text_of(device, CL_DEVICE_EXTENSIONS, text);
+    if (strstr(extensions, "cl_khr_pci_bus_info") &&
+        !selvi_cl.GetDeviceInfo(device, QUERY_PCI_ADDRESS, sizeof address, address, NULL))
         snprintf(info->pci_id, sizeof info->pci_id, "%04x:%02x:%02x.%x", address[0] & 0xffffff,
                  address[1] & 0xff, address[2] & 0xff, address[3] & 0xf);
-    if (selvi_cl.GetDeviceInfo(device, QUERY_UUID, sizeof uuid, uuid, NULL)) return;
+    if (!*info->pci_id || !strstr(extensions, "cl_khr_device_uuid") ||
+        selvi_cl.GetDeviceInfo(device, QUERY_UUID, sizeof uuid, uuid, NULL))
+        return;
     for (size_t n = 0; n < sizeof uuid; n++) selvi_append(info->uuid, sizeof info->uuid, "%02x", uuid[n]);
 }
 

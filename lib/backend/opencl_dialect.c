@@ -68,7 +68,7 @@ static void narrow_long_long(selvi_token *it) {
          (it[1].kind && selvi_token_is(it + 2, "long") &&
           (selvi_token_is(it + 1, "unsigned") || selvi_token_is(it + 1, "int")))))
         it->replacement = "";
-    if (it->kind != SELVI_NUMBER || it->length < 3) return;
+    if (it->kind != SELVI_NUMBER || it->length < 3 || it->replacement) return;
     const char *const end = it->start + it->length, *const last = end - 1 - ((end[-1] | 0x20) == 'u');
     if ((*last | 0x20) != 'l' || last[-1] != *last) return;
     it->length = (int)(last - it->start);
@@ -108,6 +108,23 @@ static bool opens_struct(const selvi_token *brace) {
     return selvi_token_is(word, "struct") || selvi_token_is(word, "union");
 }
 
+/* A word in capitals may be a macro for SELV_INLINE, or one that defines a kernel. */
+static bool may_mark_device_code(const selvi_token *it) {
+    return (*it->start >= 'A' && *it->start <= 'Z') || *it->start == '_' || selvi_token_is(it, "inline");
+}
+
+/* Leaves out a function that is only for the host. `name` is followed by its parameters and its body. */
+static void drop_host_function(selvi_token *name, const selvi_token *end) {
+    selvi_token *first = name + 1;
+    while (!first[-1].directive && (first[-1].kind == SELVI_NAME || is_one_of(first - 1, "*"))) {
+        if (may_mark_device_code(--first)) return;
+    }
+    if (first >= name || (!first[-1].directive && is_one_of(first - 1, ")"))) return;
+    for (selvi_token *it = first; it <= end; it++) {
+        if (!it->directive) it->replacement = "";
+    }
+}
+
 /* See SELV_TEAM_ENTRY_ in kernels/opencl.h. */
 static void make_entry(selvi_token *it, const selvi_token *kernel) {
     static const char *const macros[][2] = {{"SELV_TEAM_KERNEL_1D", "SELV_TEAM_ENTRY_1D"},
@@ -135,6 +152,11 @@ void selvi_opencl_mend(selvi_token *tokens, const selvi_token *kernel) {
             turn_arrays_into_pointers(it);
         if (kernel) make_entry(it, kernel);
         if (it->directive || it < end_of_code) continue;
+        selvi_token *const closing =
+            it->kind == SELVI_NAME && is_one_of(it + 1, "(") ? selvi_token_closing(it + 1) : NULL;
+        const selvi_token *const end =
+            closing && closing->kind && is_one_of(closing + 1, "{") ? selvi_token_closing(closing + 1) : NULL;
+        if (end && end->kind) drop_host_function(it, end);
         if (is_one_of(it, "{") && !opens_struct(it)) end_of_code = selvi_token_closing(it);
         drop_parameters(it);
     }

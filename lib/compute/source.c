@@ -24,11 +24,6 @@ static void check_record(FILE *out, const selv_record *record) {
                 "SELV_KIND_(*(selv_one_ *)0) == %zu, \"%s.%s" DIFFERS "}\n",
                 object, record->name, field->name, field->offset, object, field->size, kind_of(field),
                 record->name, field->name);
-        fprintf(out,
-                "static_assert(offsetof(%s, %s) == %zu && sizeof(%s) == %zu && SELV_KIND_(%s) == %zu, "
-                "\"%s.%s" DIFFERS,
-                record->name, field->name, field->offset, object, field->size, object, kind_of(field),
-                record->name, field->name);
         if (field->record) check_record(out, field->record);
     }
 }

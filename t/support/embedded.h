@@ -23,7 +23,7 @@ SELV_DECLARE_TASK(host_only, SELV_OUT(selv_i32, out));
 
 /* A struct of one size, whose members the two compilers see in different orders. */
 typedef struct {
-#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__) || defined(__OPENCL_C_VERSION__)
     double second, first;
 #else
     double first, second;

@@ -33,7 +33,7 @@ static void reduce(void *values, size_t count, size_t size, selv_type type, selv
             }                                                                                               \
         }                                                                                                   \
         reduce(values, 3, sizeof *values, code, op,                                                         \
-               op == SELV_OP_MIN ? SELV_SPACE_PINNED : SELV_SPACE_DEVICE);                                  \
+               op == SELV_OP_MIN ? pinned_or(SELV_SPACE_DEVICE) : SELV_SPACE_DEVICE);                       \
         for (int n = 0; n < 3; n++) expect(values[n] == wanted[n]);                                         \
     }
 

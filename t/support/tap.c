@@ -88,6 +88,14 @@ int done(void) {
     return 0;
 }
 
+selv_space pinned_or(selv_space otherwise) {
+    return backend_is("opencl") && !ctx_info.managed ? otherwise : SELV_SPACE_PINNED;
+}
+
+bool has_peer(void) {
+    return !backend_is("worker") && !backend_is("opencl");
+}
+
 bool backend_is(const char *name) {
     return strcmp(ctx_info.backend, name) == 0;
 }

@@ -44,6 +44,10 @@ void start(void);
 extern int threading;
 void start_mpi(int *argc, char ***argv);
 bool backend_is(const char *name);
+/* Whether ranks can map each other's memory. */
+bool has_peer(void);
+/* Pinned memory, or `otherwise` on an OpenCL device that has none. */
+selv_space pinned_or(selv_space otherwise);
 /* The neighbours in a ring of all ranks. */
 int rank_above(void);
 int rank_below(void);

@@ -40,6 +40,13 @@ skip() {
     echo "ok $count - $1 # SKIP $2"
 }
 
+# unless_opencl WHAT WHY: skips WHAT, and fails, if $backend is opencl.
+unless_opencl() {
+    [ "$backend" = opencl ] || return 0
+    skip "opencl: $1" "$2"
+    return 1
+}
+
 finish() {
     echo "1..$count"
 }

@@ -1,0 +1,112 @@
+/* The translation of C into OpenCL C. */
+#include "backend/opencl.h"
+#include "context/context.h"
+#include "support/dialect.h"
+#include "support/tap.h"
+
+double defined_elsewhere(void) {
+    return 0;
+}
+
+static void answer(selv_context *context, double answers[ANSWERS]) {
+    SELV_SCOPED(selv_array) *array = NULL;
+    selv_stream *const on = selv_context_stream(context);
+    must(selv_array_create(context, &SELV_ARRAY(.record = &selv_f64_record, .extent = {ANSWERS}), &array));
+    must(step(on, array, 0x9e3779b97f4a7c15U, (callbacks){.count = 6}));
+    must(selv_array_export(array, NULL, answers, on));
+}
+
+static void c_means_what_it_does_on_the_host(void) {
+    SELV_SCOPED(selv_context) *host = NULL;
+    double got[ANSWERS], wanted[ANSWERS];
+    must(selv_context_create(&SELV_CONTEXT(.backend = "cpu"), &host));
+    answer(ctx, got);
+    answer(host, wanted);
+    for (int n = 0; n < ANSWERS; n++) {
+        if (!expect(got[n] == wanted[n])) printf("# answer %d is %a, not %a\n", n, got[n], wanted[n]);
+    }
+    expect(wanted[8] == -1 && *only_for_the_host());
+}
+
+static void long_arguments_arrive(void) {
+    static long_list list;
+    double sum = 0;
+    for (int n = 0; n < LONG_LIST; n++) list.at[n] = n;
+    must(add_list(stream, selv_range_1d(LONG_LIST), list, &sum));
+    expect(sum == LONG_LIST * (LONG_LIST - 1) / 2.0);
+}
+
+/* There are more teams than a launch with reductions has blocks. */
+static void a_team_shares_and_returns(void) {
+    int64_t odd = 0;
+    float teams = 0;
+    must(count_odd(stream, selv_range_1d(30000), &odd, &teams));
+    expect(odd == 10000 && teams == 3000);
+}
+
+static void what_cannot_work_is_named(void) {
+    SELV_SCOPED(selv_array) *value = NULL;
+    char log[8000] = "";
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_f64_record), &value));
+    refused(shares_in_a_helper(stream, selv_range_1d(1), value), SELV_ERR_COMPILE,
+            "SELV_SHARED_has_to_be_in_the_body");
+    refused(calls_another_file(stream, value), SELV_ERR_COMPILE, "calls_another_file: it does not build for");
+    must(selv_context_compile_log(ctx, log, sizeof log));
+    expect(strstr(log, "defined_elsewhere"));
+}
+
+SELV_TASK(not_embedded, SELV_ARG(int, unused)) {
+}
+
+static void a_kernel_needs_its_source(void) {
+    refused(not_embedded(stream, 0), SELV_ERR_UNAVAILABLE, "through selvage-embed");
+}
+
+/* Whether the text compiles, or else has `words` in its log. */
+static bool compiles(const char *text, const char *words) {
+    const selv_file_ files[] = {
+        {"main.c", text},
+        {"guarded.h",
+         "/* A */\n#ifndef G\n#define G\n#include \"guarded.h\"\nstruct g { int n; };\n#endif\n"},
+        {"once.h", "#pragma once\nstruct o { int n; };"},
+        {"items.h", "#ifndef ITEM\n#define ITEM(n)\n#endif\nITEM(2) // #include \"once.h\"\n#undef ITEM"},
+        {NULL, NULL}};
+    selvi_binary binary = {0};
+    char *log = NULL;
+    const selv_status status = selvi_opencl_compiler.compile(
+        ctx->device.state, "", "#include \"main.c\"\n__kernel void selv_entry(__global int *n) { *n = 1; }",
+        files, &binary, &log);
+    const bool as_wanted = words ? status == SELV_ERR_COMPILE && strstr(log, words) : !status;
+    if (!as_wanted) printf("# %s\n", selv_error_message());
+    free(binary.bytes);
+    free(log);
+    return as_wanted;
+}
+
+static void includes_are_followed_as_by_a_compiler(void) {
+    expect(compiles("#if 0\n#include \"guarded.h\"\n#include <once.h>\n#error it's not here\n#else\n#include "
+                    "<once.h>\n#endif\n"
+                    "#include \"guarded.h\" /* two\nlines */\n#include \"once.h\"\n # include \"guarded.h\"\n"
+                    "enum { SUM = 0\n#define ITEM(n) + n\n#include \"items.h\"\n#define ITEM(n) + 10 * "
+                    "n\n#include \"items.h\"\n};\n"
+                    "static_assert(SUM == 22 && sizeof(struct g) == sizeof(struct o) && sizeof \"1LL long "
+                    "long\" == 14, \"\");\n",
+                    NULL));
+    expect(compiles(
+        "#line 10 \"a b.c\"\n#include \"guarded.h\"\n\n#include \"once.h\" /*\n*/\nint wrong = missing;\n",
+        "a b.c:14"));
+}
+
+int main(void) {
+    start();
+    test(c_means_what_it_does_on_the_host,
+         "long long, OpenCL's reserved names, array parameters and mathematics are C's");
+    test(long_arguments_arrive, "arguments beyond a device's limit arrive");
+    test(a_team_shares_and_returns, "a team kernel with shared memory and reductions may return early");
+    test(what_cannot_work_is_named,
+         "shared memory in a helper, and a function of another file, are named in the log");
+    test(a_kernel_needs_its_source, "a kernel that was not embedded is refused");
+    test(includes_are_followed_as_by_a_compiler,
+         "guards, conditions and repeated includes work, and the log has the file's lines");
+    return done();
+}

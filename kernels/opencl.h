@@ -46,6 +46,14 @@ SELV_INDEX_(selv_blocks_in_launch_, get_num_groups)
 #define blockIdx selv_block_()
 #define gridDim selv_blocks_in_launch_()
 
+/* NVIDIA's compiler knows some of these names, and lets nobody define them. */
+#define __syncthreads selv_barrier_
+#define __umulhi selv_high_product_
+#define __clz selv_leading_zeros_
+#define __ffs selv_first_set_bit_
+#define atomicCAS selv_compare_and_swap_
+#define atomicAdd selv_fetch_and_add_
+
 SELV_BUILT_IN_ void __syncthreads(void) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }

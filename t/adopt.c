@@ -31,7 +31,7 @@ static void members_stay_where_they_are(void) {
     double r[40][3];
     int32_t id[40];
     for (int n = 0; n < 40; n++) r[n][0] = n, r[n][1] = -n, r[n][2] = 2 * n, id[n] = 100 - n;
-    for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_DEVICE; space++) {
+    for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_DEVICE; space = usable(space + 1)) {
         const selv_buffer buffers[] = {{.data = block_of(space, sizeof id), .member = SELV_MEMBER(atom, id)},
                                        {.data = block_of(space, sizeof r), .member = SELV_MEMBER(atom, r)}};
         selv_array *atoms = NULL, *clone = NULL;

@@ -105,8 +105,8 @@ static void clones_cross_spaces_and_layouts(void) {
     for (int hop = 0; hop < 60; hop++) {
         selv_array *next = NULL;
         const selv_clone_options to =
-            SELV_CLONE(.layout = (selv_layout)draw(&seed, 0, 3), .space = (selv_space)draw(&seed, 0, last),
-                       .stream = hop % 3 ? stream : NULL);
+            SELV_CLONE(.layout = (selv_layout)draw(&seed, 0, 3),
+                       .space = usable((selv_space)draw(&seed, 0, last)), .stream = hop % 3 ? stream : NULL);
         must(selv_array_clone(array, &to, &next));
         must(selv_array_release(array));
         array = next;
@@ -184,7 +184,7 @@ static void ranges_visit_once(void) {
 }
 
 static void indices_are_64_bit(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
+    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
     const int64_t first = ((int64_t)1 << 40) - 150;
     int64_t *seen = NULL;
     must(selv_alloc(pinned, 300 * sizeof *seen, NULL, NULL, (void **)&seen));

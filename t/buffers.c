@@ -222,7 +222,7 @@ static void rows_go_to_all(void) {
 }
 
 static void an_open_buffer_holds_its_array(void) {
-    selv_array *const array = line_of((form){SELV_AOS, SELV_SPACE_PINNED}, 1, NI);
+    selv_array *const array = line_of((form){SELV_AOS, pinned_or(SELV_SPACE_HOST)}, 1, NI);
     selv_mpi_buffer buffer = open_buffer(array, SELV_WHOLE, NULL, SELV_MPI_ANY_CALL), never_opened = {0};
     refused(selv_array_resize(array, (int64_t[]){999}, stream), SELV_ERR_STATE, "an open MPI buffer");
     refused(selv_array_convert(array, SELV_SOA, stream), SELV_ERR_STATE, "an open MPI buffer");
@@ -238,7 +238,7 @@ static void an_open_buffer_holds_its_array(void) {
 }
 
 static void a_send_buffer_is_not_copied_back(void) {
-    selv_array *const array = line_of((form){SELV_AOS, SELV_SPACE_PINNED}, 1, NI);
+    selv_array *const array = line_of((form){SELV_AOS, pinned_or(SELV_SPACE_HOST)}, 1, NI);
     selv_mpi_buffer buffer = open_buffer(array, ID, NULL, SELV_MPI_SEND);
     *(int64_t *)buffer.data = 99;
     const selv_status status = selv_mpi_buffer_close(&buffer, stream);

@@ -94,7 +94,8 @@ static void one_element_is_reached(void) {
 }
 
 static void values_are_set_and_got(void) {
-    for (selv_space space = SELV_SPACE_PINNED; space <= SELV_SPACE_DEVICE + !!ctx_info.managed; space++) {
+    for (selv_space space = usable(SELV_SPACE_PINNED); space <= SELV_SPACE_DEVICE + !!ctx_info.managed;
+         space++) {
         selv_array *value = NULL, *line = line_of((form){SELV_AOS, space}, 1, 2);
         cell c = cell_of(3);
         must(selv_value_create(ctx, &SELV_ARRAY(.record = &cell_record, .space = space, .fill = &c), &value));

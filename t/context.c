@@ -104,7 +104,7 @@ static void missing_gpus_are_clear(void) {
 }
 
 static void events_order_streams(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
+    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
     selv_stream *other = NULL;
     selv_event *written = NULL;
     int32_t *words = NULL;

@@ -41,7 +41,7 @@ static void every_object_has_a_handle() {
     selv::context context(MPI_COMM_WORLD);
     const selv::stream queue(context);
     const selv::event event(context);
-    const selv::memory_resource pool(context, SELV_ALLOCATOR(.space = SELV_SPACE_PINNED));
+    const selv::memory_resource pool(context, SELV_ALLOCATOR(.space = pinned_or(SELV_SPACE_HOST)));
     const selv::grid grid(context, SELV_GRID(.extent = {2 * int64_t{ranks}}, .periodic = {1}));
     const selv::array<double> x(context, SELV_ARRAY(.extent = {1}, .allocator = pool)), u(grid), v(grid);
     const selv::swarm swarm(context, {x}, SELV_SWARM(.grid = grid));

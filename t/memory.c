@@ -31,8 +31,8 @@ static selv_space last_space(void) {
 }
 
 static void any_two_spaces_copy(void) {
-    for (selv_space a = SELV_SPACE_HOST; a <= last_space(); a++) {
-        for (selv_space b = SELV_SPACE_HOST; b <= last_space(); b++) {
+    for (selv_space a = SELV_SPACE_HOST; a <= last_space(); a = usable(a + 1)) {
+        for (selv_space b = SELV_SPACE_HOST; b <= last_space(); b = usable(b + 1)) {
             selv_allocator *const first = selv_context_allocator(ctx, a), *const second =
                                                                               selv_context_allocator(ctx, b);
             char *const from = get(first, 5000, NULL), *to = NULL;
@@ -69,7 +69,7 @@ static void blocks_are_aligned(void) {
 }
 
 static void realloc_keeps_the_contents(void) {
-    for (selv_space space = SELV_SPACE_HOST; space <= last_space(); space++) {
+    for (selv_space space = SELV_SPACE_HOST; space <= last_space(); space = usable(space + 1)) {
         selv_allocator *const pool = make(SELV_ALLOCATOR(.space = space, .limit = 8 * MiB));
         selv_pointer_info info = SELV_INIT(selv_pointer_info);
         uint64_t seed = space;
@@ -97,7 +97,7 @@ static void realloc_keeps_the_contents(void) {
 
 static void pointers_are_traced(void) {
     selv_pointer_info info = SELV_INIT(selv_pointer_info);
-    for (selv_space space = SELV_SPACE_HOST; space <= last_space(); space++) {
+    for (selv_space space = SELV_SPACE_HOST; space <= last_space(); space = usable(space + 1)) {
         selv_allocator *const pool = selv_context_allocator(ctx, space);
         char *const first = get(pool, 1000, NULL), *const block = get(pool, 1000, "second");
         must(selv_pointer_query(ctx, block + 999, &info));

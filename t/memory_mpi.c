@@ -9,7 +9,7 @@ static void a_block_waits_for_its_request(void) {
     selv_allocator *pool = NULL;
     MPI_Request request = MPI_REQUEST_NULL;
     char *sent = NULL, *second = NULL, *third = NULL;
-    must(selv_allocator_create(ctx, &SELV_ALLOCATOR(.space = SELV_SPACE_PINNED), &pool));
+    must(selv_allocator_create(ctx, &SELV_ALLOCATOR(.space = pinned_or(SELV_SPACE_HOST)), &pool));
     must(selv_alloc(pool, BYTES, NULL, NULL, (void **)&sent));
     memset(sent, 1 + rank, BYTES);
     MPI_Issend(sent, BYTES, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &request);

@@ -76,7 +76,7 @@ static void aliases_are_noticed(void) {
 
 static void structs_may_be_the_arrays_own(void) {
     for (int in = 0; in < 2; in++) {
-        selv_array *const line = line_of((form){SELV_AOS, SELV_SPACE_PINNED}, 1, COUNT);
+        selv_array *const line = line_of((form){SELV_AOS, pinned_or(SELV_SPACE_HOST)}, 1, COUNT);
         cell *const own = about(line).data;
         must(in ? selv_array_import(line, &(selv_box){{SHIFT}, {SHIFT + PART}}, own, stream)
                 : selv_array_export(line, &(selv_box){{0}, {PART}}, own + SHIFT, stream));

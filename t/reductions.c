@@ -91,7 +91,7 @@ static outcome fetched(const outcome *from) {
 static void core_and_rim_add_up(void) {
     for (int64_t most = 0; most <= 16; most += 16) {
         open_field(most);
-        for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_DEVICE; space++) {
+        for (selv_space space = SELV_SPACE_HOST; space <= SELV_SPACE_DEVICE; space = usable(space + 1)) {
             const selv_range rim = selv_range_accumulate(selv_plan_rim(plan));
             outcome *const results = outcome_in(space);
             reduce(selv_plan_core(plan), results);

@@ -59,7 +59,8 @@ static void a_line_has_ends(void) {
 
 static void overlapping_slices_send_the_old_values(void) {
     enum { PART = 3000, SHIFT = 5 };
-    selv_array *const line = line_of((form){SELV_AOS, SELV_SPACE_PINNED}, first_of(rank), PART + SHIFT);
+    selv_array *const line =
+        line_of((form){SELV_AOS, pinned_or(SELV_SPACE_HOST)}, first_of(rank), PART + SHIFT);
     selv_array *out = NULL, *in = NULL;
     must(selv_array_slice(line, &(selv_box){{SHIFT}, {SHIFT + PART}}, &out));
     must(selv_array_slice(line, &(selv_box){{0}, {PART}}, &in));

@@ -22,7 +22,7 @@ static selv_array *on_grid(const selv_grid *grid, const selv_record *record, sel
 /* Calls `check` for the stored cells of each box, as a pinned array. */
 static void each_box(const selv_array *array, void (*check)(const selv_array *box, const selv_shape *shape)) {
     selv_array *near = NULL, *box = NULL;
-    must(selv_array_clone(array, &SELV_CLONE(.space = SELV_SPACE_PINNED), &near));
+    must(selv_array_clone(array, &SELV_CLONE(.space = pinned_or(SELV_SPACE_HOST)), &near));
     for (int64_t b = 0; b < about(near).own_boxes; b++) {
         selv_shape shape;
         must(selv_array_box(near, b, &box));

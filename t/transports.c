@@ -69,7 +69,7 @@ static void long_messages_are_staged_in_parts(void) {
 
 /* On strict, work runs only when something waits for it. */
 static void a_deferred_begin_waits_for_nothing(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
+    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
     int32_t *flag = NULL;
     must(selv_alloc(pinned, sizeof *flag, NULL, NULL, (void **)&flag));
     for (int deferred = 0; deferred < 2; deferred++) {
@@ -112,8 +112,8 @@ static void host_arrays_are_exchanged_by_the_host(void) {
     ring r = ring_open(ctx, 8, ALL_AROUND, true);
     selv_array *twin = NULL;
     selv_exchange *exchange = NULL;
-    must(selv_array_clone(r.field, &SELV_CLONE(.space = rank == 1 ? SELV_SPACE_PINNED : SELV_SPACE_HOST),
-                          &twin));
+    must(selv_array_clone(
+        r.field, &SELV_CLONE(.space = rank == 1 ? pinned_or(SELV_SPACE_HOST) : SELV_SPACE_HOST), &twin));
     must(selv_exchange_create(r.plan, &twin, 1, NULL, &exchange));
     ring_stamp(&r, 1, stream);
     must(selv_array_copy(twin, r.field, stream));
@@ -136,12 +136,12 @@ static void tuning_keeps_the_fastest(void) {
     must(selv_exchange_tune(r.exchange, stream));
     const selv_peer_info peer = peer_of(r.exchange, (rank + 1) % ranks);
     const char *const names[] = {"peer", "direct", "staged"};
-    const bool usable[] = {has_peer(), mpi.gpu_aware, !ctx_info.host_memory};
+    const bool possible[] = {has_peer(), mpi.gpu_aware, !ctx_info.host_memory};
     double least = 1e99, chosen = -1;
     for (size_t n = 0; n < LENGTH(names); n++) {
         const char *const entry = strstr(peer.reason, names[n]);
         const double time = entry ? strtod(entry + strlen(names[n]), NULL) : 1e99;
-        expect(!entry == !usable[n]);
+        expect(!entry == !possible[n]);
         least = time < least ? time : least;
         if (strcmp(names[n], selv_transport_name(peer.transport)) == 0) chosen = time;
     }

@@ -326,14 +326,14 @@ SELV_SIGNS_(long long);
 #define SELV_SIGN_(object) selv_sign_<SELV_INNERMOST_(object)>::value
 #define SELV_ALIGNOF_ alignof
 #else
-/* The type class 5 is a pointer's, to which an array decays. */
+/* The type class 5 is a pointer's, to which an array decays, and 8 a floating-point number's. */
 #define SELV_ELEMENT_(x) (*__builtin_choose_expr(__builtin_classify_type(x) == 5, x, &(x)))
 #define SELV_NAME_ELEMENT_(name, x) typedef __typeof__(SELV_ELEMENT_(SELV_ELEMENT_(x))) name;
 #define SELV_NAME_INNERMOST_(object)                      \
     SELV_NAME_ELEMENT_(selv_outer_, object)               \
     SELV_NAME_ELEMENT_(selv_inner_of_, *(selv_outer_ *)0) \
     SELV_NAME_ELEMENT_(selv_one_, *(selv_inner_of_ *)0)
-#define SELV_KIND_(x) (2 * sizeof(x) + _Generic((x), float : 1, double : 1, default : 0))
+#define SELV_KIND_(x) (2 * sizeof(x) + (__builtin_classify_type(x) == 8))
 #define SELV_ALIGNOF_ _Alignof
 /* An integer type is compatible with each enum that it underlies, but no enum is compatible with another. */
 enum __attribute__((packed)) selv_i8_enum_ { SELV_I8_ENUM_ = INT8_MIN };

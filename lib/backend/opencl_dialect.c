@@ -84,9 +84,10 @@ static void turn_arrays_into_pointers(selvi_token *function) {
         if (depth != 1 || it->kind != SELVI_NAME || !is_one_of(it + 1, "[")) continue;
         selvi_token *const end = selvi_token_closing(it + 1);
         if (!end->kind) return;
-        it->prefix = "(*";
+        const bool has_rows = is_one_of(end + 1, "[");
+        it->prefix = has_rows ? "__generic (*" : "*";
         while (++it < end) it->replacement = "";
-        end->replacement = ")";
+        end->replacement = has_rows ? ")" : "";
     }
 }
 

@@ -53,7 +53,7 @@ void selvi_array_invalidate_views(selv_array *array) {
     const uint32_t serial = atomic_exchange(&array->view_serial, 0);
     if (!serial) return;
     selvi_pending_follow(device, selvi_pending_now(device, array->streams), NULL);
-    array->context->checks.fault->stale[serial % SELV_STALE_SLOTS_] = serial;
+    selvi_fault_mark_stale(array->context, serial);
 }
 
 selv_status selvi_array_take_fault(const selv_array *array) {

@@ -174,6 +174,9 @@ static inline bool selvi_fault_noted(const selv_context *context) {
 /* After a kernel that may leave a fault: queues what makes that known to the host. */
 selv_status selvi_fault_fetch(selv_stream *stream);
 
+/* Has the checks refuse the views with this serial. A failure costs only that. */
+void selvi_fault_mark_stale(selv_context *context, uint32_t serial);
+
 void selvi_label_add(selv_context *context, selvi_label *label, const char *name);
 void selvi_label_remove(selv_context *context, selvi_label *label);
 

@@ -92,6 +92,16 @@ selv_status selvi_fault_fetch(selv_stream *stream) {
                              SELV_DEVICE_TO_HOST);
 }
 
+void selvi_fault_mark_stale(selv_context *context, uint32_t serial) {
+    const selvi_checks *const checks = &context->checks;
+    const uint32_t slot = serial % SELV_STALE_SLOTS_;
+    checks->fault->stale[slot] = serial;
+    if (checks->device_fault != checks->fault &&
+        !selvi_stream_copy(context->device.utility, &checks->device_fault->stale[slot],
+                           &checks->fault->stale[slot], sizeof serial, SELV_HOST_TO_DEVICE))
+        selvi_stream_drain(context->device.utility);
+}
+
 /* The device is idle. */
 static selv_status move_to_host(selvi_checks *checks, selv_stream *utility) {
     selv_status status = selvi_stream_copy(utility, checks->fault, checks->device_fault,

@@ -6,12 +6,12 @@ static selv_space last_space(void) {
 
 form next_form(form now) {
     if (now.layout < SELV_AOSOA) return (form){now.layout + 1, now.space};
-    return (form){SELV_AOS, now.space < last_space() ? now.space + 1 : SELV_SPACE_DEFAULT};
+    return (form){SELV_AOS, now.space < last_space() ? usable(now.space + 1) : SELV_SPACE_DEFAULT};
 }
 
 form random_form(uint64_t *seed) {
     const selv_layout layout = (selv_layout)draw(seed, SELV_AOS, SELV_AOSOA);
-    return (form){layout, (selv_space)draw(seed, SELV_SPACE_HOST, last_space())};
+    return (form){layout, usable((selv_space)draw(seed, SELV_SPACE_HOST, last_space()))};
 }
 
 cell cell_of(int64_t number) {

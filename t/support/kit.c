@@ -26,7 +26,8 @@ void kit_open(selv_context *context) {
     kit = (objects){context, .message = SELV_INIT(selv_message)};
     must(selv_stream_create(context, &kit.stream));
     must(selv_event_create(context, &kit.event));
-    must(selv_allocator_create(context, &SELV_ALLOCATOR(.space = SELV_SPACE_PINNED), &kit.allocator));
+    must(
+        selv_allocator_create(context, &SELV_ALLOCATOR(.space = pinned_or(SELV_SPACE_HOST)), &kit.allocator));
     must(selv_allocator_create(context, &SELV_ALLOCATOR(.kind = SELV_ALLOCATOR_ARENA, .limit = KIT_BLOCK),
                                &kit.arena));
     must(selv_alloc(kit.allocator, KIT_BLOCK, NULL, NULL, &kit.block));

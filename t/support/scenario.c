@@ -49,7 +49,7 @@ static void draw_subject(uint64_t *seed, const scenario *s, subject *one) {
     one->record_size = record.size = (record.size + widest - 1) / widest * widest;
     selv_array_options options =
         SELV_ARRAY(.record = &record, .layout = (selv_layout)draw(&own, SELV_AOS, SELV_AOSOA),
-                   .space = draw(&own, 0, 9) ? SELV_SPACE_DEVICE : SELV_SPACE_PINNED);
+                   .space = draw(&own, 0, 9) ? SELV_SPACE_DEVICE : pinned_or(SELV_SPACE_DEVICE));
     bool has_width = false;
     for (int a = 0; a < s->on.axes; a++) {
         options.ghost[a] = (s->low[a] > s->high[a] ? s->low[a] : s->high[a]) + (int)draw(&own, 0, 1);

@@ -92,6 +92,10 @@ selv_space pinned_or(selv_space otherwise) {
     return backend_is("opencl") && !ctx_info.managed ? otherwise : SELV_SPACE_PINNED;
 }
 
+selv_space usable(selv_space space) {
+    return space == SELV_SPACE_PINNED ? pinned_or(SELV_SPACE_DEVICE) : space;
+}
+
 bool has_peer(void) {
     return !backend_is("worker") && !backend_is("opencl");
 }

@@ -48,6 +48,8 @@ bool backend_is(const char *name);
 bool has_peer(void);
 /* Pinned memory, or `otherwise` on an OpenCL device that has none. */
 selv_space pinned_or(selv_space otherwise);
+/* The space, or on such a device its own memory in the place of pinned. */
+selv_space usable(selv_space space);
 /* The neighbours in a ring of all ranks. */
 int rank_above(void);
 int rank_below(void);

@@ -92,7 +92,9 @@ relay() {
         *) echo "# ${line#\# }" ;;
         esac
     done <"$output"
-    if [ "$2" -ne 0 ] || ! grep -q '^done$' "$output"; then
+    if [ "$2" -ne 0 ] && grep -q '^# rank [0-9]*, [^ ]*: [a-z_]*: this opencl device has no [a-z]* memory' "$output"; then
+        skip "$1: the rest of the program" "it needs pinned or managed memory, which this device lacks"
+    elif [ "$2" -ne 0 ] || ! grep -q '^done$' "$output"; then
         count=$((count + 1))
         echo "not ok $count - $1: the program ran to its end (exit status $2)"
     fi

@@ -26,7 +26,8 @@
 #define alignas _Alignas
 #define alignof _Alignof
 #define offsetof(type, member) __builtin_offsetof(type, member)
-#define assert(condition) ((void)0)
+#define assert(condition) \
+    ((condition) ? 0 : printf("%s:%d: the assertion %s has failed\n", __FILE__, __LINE__, #condition))
 
 typedef struct selv_index_ {
     uint x;

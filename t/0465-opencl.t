@@ -11,6 +11,9 @@ fi
 program opencl 0 t/opencl_source
 SELV_GPU_AWARE_MPI=yes program opencl 2 t/opencl_devices coarse
 
+launch cpu 0 tools/selvage-info && grep -A 1 '^The opencl devices' "$output" | grep -q '^ *0  .* GiB'
+result $? "selvage-info lists the devices, also where another back end is in use"
+
 # chooses ROLE DEFAULT NAMED: what a context gets by default, and when it asks for opencl.
 chooses() {
     launch opencl 0 t/opencl_devices "$1" &&

@@ -13,6 +13,7 @@ for backend in $backends; do
     case $backend in
     worker | strict+aware) continue ;;
     strict) runs=aosoa:3 ;;
+    opencl) runs='aos:1 soa:3' ;;
     *) runs='aos:1 soa:2 aosoa:4 aos:7' ;;
     esac
     for run in $runs; do

@@ -43,6 +43,7 @@ for backend in $backends; do
     worker) runs= ;;
     strict+aware) runs=aos:half:3 ;;
     cpu) runs='soa:half:1 aos:full:2 aosoa:half:3 soa:full:4 aosoa:half:8' ;;
+    opencl) runs='soa:full:1 aosoa:half:3' ;;
     strict) runs='soa:half:1 aosoa:full:4' ;;
     *) runs='soa:full:1 aos:half:1 aosoa:full:1 soa:full:2 aosoa:half:2' ;;
     esac

@@ -38,4 +38,12 @@ if [ "$GPU_BACKEND" != no ]; then
         result $? "$backend: so built, it keeps its heat"
     done
 fi
+if echo "$backends" | grep -qw opencl; then
+    # shellcheck disable=SC2086 # CC may have options
+    tools/selvage-embed -I"$top_srcdir/include" -o "$scratch/embedded.c" "$scratch/heat.c" >"$output" 2>&1 &&
+        ./libtool --tag=CC --mode=link $CC -no-install -I"$top_srcdir/include" $MPI_CPPFLAGS "$scratch/embedded.c" libselvage.la \
+            $MPI_LIBS $LINK_FLAGS -o "$scratch/embedded" >"$output" 2>&1 &&
+        launch opencl 2 "$scratch/embedded" && [ "$(grep -c '^heat 100.000000$' "$output")" -eq 2 ]
+    result $? "opencl on 2: the whole file can be embedded, with its main()"
+fi
 finish

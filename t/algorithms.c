@@ -271,11 +271,10 @@ static void an_alias_is_permuted_safely(void) {
 static void a_failed_sort_changes_nothing(void) {
     enum { COUNT = 100000 };
     selv_allocator *const pool = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
-    selv_array *const array = line_of((form){SELV_SOA, pinned_or(SELV_SPACE_HOST)}, 1, COUNT), *order = NULL;
+    selv_array *const array = line_of((form){SELV_SOA, SELV_SPACE_PINNED}, 1, COUNT), *order = NULL;
     selv_reduction most = {.op = SELV_OP_MAX};
     must(selv_array_create(
-        ctx, &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .space = pinned_or(SELV_SPACE_HOST)),
-        &order));
+        ctx, &SELV_ARRAY(.record = &selv_i64_record, .extent = {COUNT}, .space = SELV_SPACE_PINNED), &order));
     must(selv_allocator_trim(pool, 0));
     must(selv_allocator_set_limit(pool, 8 << 20));
     refused(selv_array_sort(array, SELV_MEMBER(cell, flag), order, stream), SELV_ERR_MEMORY, "limit");
@@ -323,7 +322,7 @@ int main(void) {
     test(odd_keys_have_their_place, "the two zeros sort as equal, and NaNs last");
     test(permutes_or_refuses, "a permutation gathers, in place too, and a bad index changes nothing");
     test(an_alias_is_permuted_safely, "a permutation notices that adopted memory is its target's");
-    test_if(pinned_or(SELV_SPACE_DEFAULT), "it needs pinned memory", a_failed_sort_changes_nothing,
+    test_if(has_pinned(), "it needs pinned memory", a_failed_sort_changes_nothing,
             "a sort that runs out of memory leaves the array and the order alone");
     test(compacts_in_order, "compaction keeps the flagged elements in order");
     return done();

@@ -623,7 +623,7 @@ int main(int argc, char **argv) {
     folder = argv[1];
     sink = fopen("/dev/null", "w");
     test(contexts, "bad arguments for contexts, streams and events are refused");
-    test_if(pinned_or(SELV_SPACE_DEFAULT), "it needs managed memory", other_languages,
+    test_if(has_pinned(), "it needs managed memory", other_languages,
             "so are those for directives and for memory without a context, and a clean-up ends");
     test(back_ends, "so are those for back ends");
     test_if(strstr(selv_build_summary(), "hwloc: yes"), "no hwloc", topologies,

@@ -184,7 +184,7 @@ static void ranges_visit_once(void) {
 }
 
 static void indices_are_64_bit(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
+    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
     const int64_t first = ((int64_t)1 << 40) - 150;
     int64_t *seen = NULL;
     must(selv_alloc(pinned, 300 * sizeof *seen, NULL, NULL, (void **)&seen));
@@ -366,7 +366,8 @@ int main(void) {
     test(copies_take_the_common_ghosts, "a copy takes the ghosts that both arrays have");
     test(vectors_have_any_length, "a record of 19 doubles, described at run time, is read by index");
     test(ranges_visit_once, "a range of many boxes visits each of its indices once");
-    test(indices_are_64_bit, "indices beyond 32 bits reach the kernel");
+    test_if(has_pinned(), "it needs pinned memory", indices_are_64_bit,
+            "indices beyond 32 bits reach the kernel");
     test_if(has_room_for_huge_arrays(), "needs a CPU or a GPU with 16 GB", huge_arrays_work,
             "an array of more than 2^32 elements works");
     test(empty_arrays_work, "empty arrays work");

@@ -104,7 +104,7 @@ static void missing_gpus_are_clear(void) {
 }
 
 static void events_order_streams(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
+    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
     selv_stream *other = NULL;
     selv_event *written = NULL;
     int32_t *words = NULL;
@@ -189,7 +189,8 @@ int main(void) {
          "settings take blanks, auto, and the usual units of a size or a time");
     test(missing_gpus_are_clear,
          "the default falls back to the CPU, and asking for a missing GPU is an error");
-    test(events_order_streams, "events order one stream after another, and the host after both");
+    test_if(has_pinned(), "it needs pinned memory", events_order_streams,
+            "events order one stream after another, and the host after both");
     test(native_streams_wrap, "a native stream can be unwrapped and wrapped");
     test(objects_outlive_their_context,
          "a context, its allocator, stream and array are released in any order");

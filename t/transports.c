@@ -69,7 +69,7 @@ static void long_messages_are_staged_in_parts(void) {
 
 /* On strict, work runs only when something waits for it. */
 static void a_deferred_begin_waits_for_nothing(void) {
-    selv_allocator *const pinned = selv_context_allocator(ctx, pinned_or(SELV_SPACE_HOST));
+    selv_allocator *const pinned = selv_context_allocator(ctx, SELV_SPACE_PINNED);
     int32_t *flag = NULL;
     must(selv_alloc(pinned, sizeof *flag, NULL, NULL, (void **)&flag));
     for (int deferred = 0; deferred < 2; deferred++) {

@@ -71,6 +71,21 @@ static void print_rows(const report *all) {
     }
 }
 
+/* If there is none, asking for the first says why. */
+static void print_devices(const char *backend) {
+    selv_device_info device = SELV_INIT(selv_device_info);
+    int count = 0;
+    if (selv_device_count(backend, &count)) return;
+    printf("\nThe %s devices of rank 0:\n", backend);
+    for (int d = 0; d < count || !d; d++) {
+        if (selv_device_query(backend, d, &device))
+            printf("      %s\n", strchr(selv_error_message(), ' ') + 1);
+        else
+            printf("%4d  %s, %.1f GiB  %s %s\n", d, device.name, (double)device.memory / (1 << 30),
+                   device.pci_id, device.uuid);
+    }
+}
+
 static void print_text(const report *all) {
     printf("Selvage %s\n%s\nMPI: %s\n", selv_version(), selv_build_summary(), all->library);
     printf("takes device memory: %s\n  because %s\ntakes managed memory: %s\n",
@@ -78,12 +93,8 @@ static void print_text(const report *all) {
            all->takes_managed < 0 ? "there is none"
            : all->takes_managed   ? "yes"
                                   : "no");
-    printf("\nThe %s devices of rank 0:\n", all->context.backend);
-    for (int d = 0; d < all->devices; d++) {
-        const selv_device_info device = device_of(all, d);
-        printf("%4d  %s, %.1f GiB  %s %s\n", d, device.name, (double)device.memory / (1 << 30), device.pci_id,
-               device.uuid);
-    }
+    print_devices(all->context.backend);
+    if (strcmp(all->context.backend, "opencl") != 0) print_devices("opencl");
     print_rows(all);
 }
 

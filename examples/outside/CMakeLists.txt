@@ -12,6 +12,11 @@ add_executable(jacobi ../port/jacobi.c)
 target_link_libraries(jacobi PRIVATE Selvage::selvage m)
 selvage_add_kernels(jacobi ../port/jacobi_kernels.c)
 
+# The same, with kernels that are compiled at run time. This one runs on OpenCL too.
+add_executable(embedded ../port/jacobi.c)
+target_link_libraries(embedded PRIVATE Selvage::selvage m)
+selvage_embed_kernels(embedded ../port/jacobi_kernels.c)
+
 add_executable(ranks ranks.cpp)
 target_compile_features(ranks PRIVATE cxx_std_17)
 target_link_libraries(ranks PRIVATE Selvage::selvage)

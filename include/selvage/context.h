@@ -2,10 +2,10 @@
  * @file
  * Devices, contexts, streams and events.
  *
- * A back end is what runs Selvage's work: `cuda` or `hip` for a GPU, `cpu` for OpenMP threads, or `strict`, a
- * simulated GPU that finds a program's mistakes. A context selects one back end and one of its devices, and
- * holds the streams and memory pools on that device. Every other object belongs to a context, and a process
- * may have several.
+ * A back end is what runs Selvage's work: `cuda`, `hip` or `opencl` for a GPU, `cpu` for OpenMP threads, or
+ * `strict`, a simulated GPU that finds a program's mistakes. A context selects one back end and one of its
+ * devices, and holds the streams and memory pools on that device. Every other object belongs to a context,
+ * and a process may have several.
  *
  * Calls leave the calling thread's current GPU as they found it. There are three exceptions, because a
  * GPU-aware MPI needs the rank's GPU to be current. selv_device_choose() selects it. So does

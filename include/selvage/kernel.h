@@ -31,7 +31,7 @@
  * - With a C or C++ compiler, for the back ends that run on the host.
  * - With `nvcc -x cu` or `hipcc -x hip`, for the GPU as well.
  * - With a C compiler after `selvage-embed`, which stores the source in the program. The kernels are then
- *   compiled for the GPU at run time.
+ *   compiled for the GPU at run time. OpenCL can run only these.
  *
  * The body must therefore be valid both as C and as C++, and any function that it calls must be marked
  * SELV_INLINE.
@@ -143,7 +143,8 @@
 
 /**
  * @name Compiling at run time
- * On a GPU, a kernel in a file from `selvage-embed` is compiled by NVRTC or hipRTC at its first launch.
+ * On a GPU, a kernel in a file from `selvage-embed` is compiled by NVRTC, hipRTC or the OpenCL driver at its
+ * first launch.
  * @{
  */
 

@@ -79,7 +79,10 @@ typedef struct selv_team {
  * @{
  */
 
-/** Put this before a variable or an array of constant size in the body, to share it within the team. */
+/**
+ * Put this before a variable or an array of constant size in the body, to share it within the team. For
+ * OpenCL it has to stand in the body's outermost braces.
+ */
 #ifdef SELV_DEVICE_PASS_
 #define SELV_SHARED __shared__
 #else

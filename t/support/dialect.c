@@ -1,5 +1,6 @@
 #include "dialect.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ SELV_TASK(step, SELV_OUT(double, answers), SELV_ARG(uint64_t, seed), SELV_ARG(ca
     const int global = told.count, local = 2, half = 3, kernel = -4, private = 5;
     const unsigned long long next = seed * 6364136223846793005ULL + 1LLU;
     long long int wide = -1;
+    assert(seed % 2);
     SELV_AT(answers, 0) = (double)(seed * 6364136223846793005ull >> 40);
     SELV_AT(answers, 1) = (double)(next >> 33) + (double)sizeof wide + (double)sizeof 1LL;
     SELV_AT(answers, 2) = global + local + half + kernel + private;

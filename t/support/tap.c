@@ -88,8 +88,12 @@ int done(void) {
     return 0;
 }
 
+bool has_pinned(void) {
+    return !backend_is("opencl") || ctx_info.managed;
+}
+
 selv_space pinned_or(selv_space otherwise) {
-    return backend_is("opencl") && !ctx_info.managed ? otherwise : SELV_SPACE_PINNED;
+    return has_pinned() ? SELV_SPACE_PINNED : otherwise;
 }
 
 selv_space usable(selv_space space) {

@@ -46,7 +46,8 @@ void start_mpi(int *argc, char ***argv);
 bool backend_is(const char *name);
 /* Whether ranks can map each other's memory. */
 bool has_peer(void);
-/* Pinned memory, or `otherwise` on an OpenCL device that has none. */
+/* An OpenCL device may have no pinned memory. The second then gives `otherwise`. */
+bool has_pinned(void);
 selv_space pinned_or(selv_space otherwise);
 /* The space, or on such a device its own memory in the place of pinned. */
 selv_space usable(selv_space space);

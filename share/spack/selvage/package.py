@@ -27,6 +27,7 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
     variant("fortran", default=True, description="Build the Fortran module")
     variant("hdf5", default=True, description="Write checkpoints and files for ParaView")
     variant("hwloc", default=True, description="Place ranks near their GPUs")
+    variant("opencl", default=False, description="Build the OpenCL back end")
     variant("openmp", default=True, description="Use threads on the CPU")
 
     depends_on("c", type="build")
@@ -36,6 +37,7 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
     depends_on("mpi@3:")
     depends_on("hdf5@1.10.7:", when="+hdf5")
     depends_on("hwloc@2.1:", when="+hwloc")
+    depends_on("opencl-c-headers", type="build", when="+opencl")
     depends_on("cuda@12:", when="+cuda")
     depends_on("rocprim", when="+rocm")
 
@@ -50,6 +52,8 @@ class Selvage(AutotoolsPackage, CudaPackage, ROCmPackage):
         args += self.with_or_without("hwloc", activation_value="prefix")
         if spec.satisfies("+fortran"):
             args.append(f"FC={spec['mpi'].mpifc}")
+        if spec.satisfies("+opencl"):
+            args.append(f"--with-opencl={spec['opencl-c-headers'].prefix}")
         if spec.satisfies("+cuda"):
             args.append(f"--with-cuda={spec['cuda'].prefix}")
             args += self.gpu_arch("cuda_arch")

@@ -34,7 +34,7 @@ static selv_status stream_create(void *state, void **stream) {
         selvi_cl.CreateCommandQueueWithProperties(it->context, it->device, properties, &error);
     if (error) return selvi_opencl_status(error, "clCreateCommandQueueWithProperties");
     pthread_mutex_lock(&it->lock);
-    const selv_status status = SELVI_PUSH(&it->queues, queue);
+    const selv_status status = SELVI_PUSH(&it->queues, (void *)queue);
     pthread_mutex_unlock(&it->lock);
     if (status) selvi_cl.ReleaseCommandQueue(queue);
     if (!status) *stream = queue;

@@ -26,8 +26,9 @@
     X(EnqueueMapBuffer)                                                                                      \
     X(EnqueueUnmapMemObject)                                                                                 \
     X(EnqueueSVMMemcpy)                                                                                      \
-    X(EnqueueSVMMemFill) X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(WaitForEvents)         \
-        X(GetEventInfo) X(GetEventProfilingInfo) X(RetainEvent) X(ReleaseEvent) X(CreateProgramWithSource)   \
+    X(EnqueueSVMMemFill)                                                                                     \
+    X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(WaitForEvents) X(GetEventInfo)              \
+        X(GetEventProfilingInfo) X(RetainEvent) X(ReleaseEvent) X(CreateProgramWithSource)                   \
             X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo) X(GetProgramBuildInfo)              \
                 X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) \
                     X(SetKernelExecInfo) X(EnqueueNDRangeKernel)
@@ -74,8 +75,8 @@ typedef struct selvi_opencl {
     cl_context context;       /* NULL until it is opened */
     cl_command_queue mapper;  /* maps and unmaps buffers */
     SELVI_LIST(selvi_opencl_own) own;
-    pthread_mutex_t lock; /* guards what follows, events, and the arguments of kernels */
-    SELVI_LIST(cl_command_queue) queues;
+    pthread_mutex_t lock;           /* guards what follows, events, and the arguments of kernels */
+    SELVI_LIST(void *) queues;      /* as the table's operations get them */
     SELVI_LIST(void *) allocations; /* of shared virtual memory, as the driver has returned them */
     SELVI_LIST(selvi_opencl_mapping) mappings;
     uint64_t changes; /* of `allocations` */

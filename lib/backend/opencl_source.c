@@ -135,7 +135,7 @@ static selv_status write_text(FILE *out, const char *text, const selv_file_ *fil
     while (files[all.count].name) all.count++;
     selv_status status = SELVI_NEW(all.seen, all.count);
     if (!status) status = selvi_tokens_read(text, &tokens);
-    for (const selvi_token *it = status ? NULL : tokens + 1; it && it->kind; it++) {
+    for (const selvi_token *it = tokens; !status && (++it)->kind;) {
         if (selvi_token_is(it, "SELV_ENTRIES_")) all.kernel = it + 2;
     }
     fputs("\n#line 1 \"selvage.cl\"\n", out);

@@ -78,7 +78,7 @@ bool selvi_token_is(const selvi_token *token, const char *text) {
 }
 
 selvi_token *selvi_token_closing(selvi_token *opening) {
-    const char open = *opening->start, close = open == '(' ? ')' : open == '[' ? ']' : '}';
+    const char open = *opening->start, close = strchr("()[]{}", open)[1];
     selvi_token *it = opening;
     for (int depth = 0; it->kind; it++) {
         if (it->kind == SELVI_MARK && !(depth += (*it->start == open) - (*it->start == close))) break;

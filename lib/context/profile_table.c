@@ -58,24 +58,23 @@ static void print_row(const selvi_profile_row *row, int ranks, int width, FILE *
               file);
 }
 
-void selvi_profile_print(selvi_profile_table *profile) {
+void selvi_profile_print(selvi_profile_table *table) {
     FILE *const file = stderr;
-    const int ranks = profile->ranks;
+    const int ranks = table->ranks;
     int width = (int)strlen("exchange");
-    if (profile->rows.at)
-        qsort(profile->rows.at, profile->rows.count, sizeof *profile->rows.at, by_kind_and_size);
-    SELVI_EACH(row, &profile->rows) width = SELVI_MAX(width, (int)strlen(row->key.name));
+    if (table->rows.at) qsort(table->rows.at, table->rows.count, sizeof *table->rows.at, by_kind_and_size);
+    SELVI_EACH(row, &table->rows) width = SELVI_MAX(width, (int)strlen(row->key.name));
     fprintf(file,
             "Selvage profile of %d rank%s on %s. Each figure is the mean over the ranks, then their min and "
             "max.\n",
-            ranks, ranks == 1 ? "" : "s", profile->backend);
-    SELVI_EACH(row, &profile->rows) {
-        if (row == profile->rows.at || row->key.kind != row[-1].key.kind)
+            ranks, ranks == 1 ? "" : "s", table->backend);
+    SELVI_EACH(row, &table->rows) {
+        if (row == table->rows.at || row->key.kind != row[-1].key.kind)
             print_heading(row->key.kind, width, file);
         print_row(row, ranks, width, file);
     }
-    if (profile->incomplete) fputs("\nSome work could not be timed.\n", file);
+    if (table->incomplete) fputs("\nSome work could not be timed.\n", file);
     fflush(file);
-    free(profile->rows.at);
-    *profile = (selvi_profile_table){.backend = profile->backend};
+    free(table->rows.at);
+    *table = (selvi_profile_table){.backend = table->backend};
 }

@@ -24,7 +24,7 @@ SELV_TASK(step, SELV_OUT(double, answers), SELV_ARG(uint64_t, seed), SELV_ARG(ca
     long long int wide = -1;
     assert(seed % 2);
     SELV_AT(answers, 0) = (double)(seed * 6364136223846793005ull >> 40);
-    SELV_AT(answers, 1) = (double)(next >> 33) + (double)sizeof wide + (double)sizeof 1LL;
+    SELV_AT(answers, 1) = (double)(next >> 33) + (double)sizeof wide + (double)sizeof(seed + 1LL);
     SELV_AT(answers, 2) = global + local + half + kernel + private;
     SELV_AT(answers, 3) = clamp(7, global);
     SELV_AT(answers, 4) = dot(weights[0], weights);

@@ -38,6 +38,7 @@ lib_libcore_la_SOURCES = \
 	lib/base/cleanup.c lib/base/cleanup.h lib/base/options.c lib/base/options.h lib/base/settings.c lib/base/settings.h \
 	lib/backend/capabilities.h lib/backend/compiler.h lib/backend/cpu.c lib/backend/device.c lib/backend/device.h \
 	lib/backend/cache.c lib/backend/cache.h lib/backend/prelude.c lib/backend/prelude.h lib/backend/tiling.c lib/backend/tiling.h \
+	lib/backend/declarations.c lib/backend/declarations.h lib/backend/tokens.c lib/backend/tokens.h \
 	lib/backend/flags.h lib/backend/pending.c lib/backend/pending.h lib/backend/recording.c lib/backend/recording.h \
 	lib/backend/registry.c lib/backend/registry.h lib/backend/shared.c lib/backend/shared.h lib/backend/strict.c \
 	lib/backend/strict.h lib/backend/strict_flags.c lib/backend/strict_graphs.c lib/backend/strict_memory.c \
@@ -131,7 +132,7 @@ if WITH_OPENCL
 lib_libcore_la_SOURCES += \
 	lib/backend/opencl.c lib/backend/opencl.h lib/backend/opencl_compiler.c lib/backend/opencl_devices.c \
 	lib/backend/opencl_dialect.c lib/backend/opencl_launch.c lib/backend/opencl_loader.c lib/backend/opencl_memory.c \
-	lib/backend/opencl_source.c lib/backend/opencl_source.h lib/backend/tokens.c lib/backend/tokens.h \
+	lib/backend/opencl_source.c lib/backend/opencl_source.h \
 	kernels/opencl.h kernels/opencl_entry.h
 nodist_lib_libcore_la_SOURCES = kernels/sources.c
 endif

@@ -40,6 +40,10 @@ for option in -MF --dependency-file=; do
         "$scratch/a b/kernels.c" && cmp "$scratch/embedded.c" "$scratch/first.c" && cmp "$scratch/rule" "$scratch/again" && rm "$scratch/again"
     result $? "the long options and ${option}FILE give the same files"
 done
+touch -d '1 minute ago' "$scratch/first.c"
+$CC -fsyntax-only -I"$top_srcdir/include" -I"$scratch/other" "$scratch/first.c" >"$output" 2>&1
+grep -q 'run selvage-embed again' "$output"
+result $? "the compiler warns of an output that is older than its source"
 rm -r "$scratch/other"
 for backend in $backends; do
     [ "$backend" != worker ] || continue

@@ -9,6 +9,8 @@ if ! echo "$backends" | grep -qw opencl; then
 fi
 
 program opencl 0 t/opencl_source
+[ "$(grep -c '^# printed -1   8% ll$' "$output")" -eq 2 ]
+result $? "a kernel prints what the host does"
 SELV_GPU_AWARE_MPI=yes program opencl 2 t/opencl_devices coarse
 
 launch cpu 0 tools/selvage-info && grep -A 1 '^The opencl devices' "$output" | grep -q '^ *0  .* GiB'

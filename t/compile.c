@@ -214,6 +214,12 @@ static void an_error_gives_the_log(void) {
     must(selv_array_release(value));
 }
 
+static void the_hosts_variables_are_refused(void) {
+    SELV_SCOPED(selv_array) *value = NULL;
+    must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_i32_record), &value));
+    refused(read_global(stream, value), SELV_ERR_COMPILE, "setting");
+}
+
 static void records_are_compared(void) {
     selv_array *value = NULL;
     must(selv_value_create(ctx, &SELV_ARRAY(.record = &two_faced_record), &value));
@@ -242,6 +248,8 @@ int main(int argc, char **argv) {
     test(an_error_gives_the_log, "a compile error gives every rank the log, with the file's own lines");
     test_if(gpu || real_compiler, "needs the vendor's compiler", records_are_compared,
             "a record that differs on the device is refused");
+    test_if(gpu || real_compiler, "needs the vendor's compiler", the_hosts_variables_are_refused,
+            "a kernel that reads a variable of the host's is refused");
     compiler = ctx->device.can.compiler;
     scratch = argv[1];
     test(teams_and_scatters_work, "teams, scatters and arrays of sums work in such a kernel");

@@ -122,10 +122,11 @@ t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
 t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 t_sweep_LDADD = t/support/reducing_kernels.kernel.lo $(INSIDE)
 t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS) -Wl,--wrap=selvi_ipc_is_unmapped
-EMBEDDED_OBJECTS += t/support/embedded.embedded.lo t/support/host_only.embedded.lo
+EXTRA_DIST += t/support/global.c
+EMBEDDED_OBJECTS += t/support/global.embedded.lo t/support/embedded.embedded.lo t/support/host_only.embedded.lo
 t_compile_SOURCES = t/compile.c t/support/embedded.h
 t_compile_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-t_compile_LDADD = t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
+t_compile_LDADD = t/support/global.embedded.lo t/support/embedded.embedded.lo t/support/host_only.embedded.lo $(INSIDE)
 t_compile_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 
 EXTRA_DIST += t/support/dialect.c

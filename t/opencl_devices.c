@@ -153,10 +153,6 @@ static void results_reach_the_host(void) {
     reduce_in_a_graph();
 }
 
-double defined_elsewhere(void) {
-    return 0;
-}
-
 static selv_status live_once(double *sum) {
     static const long_list list = {{1, 2, 4}};
     selv_context *context = NULL;

@@ -4,10 +4,6 @@
 #include "support/dialect.h"
 #include "support/tap.h"
 
-double defined_elsewhere(void) {
-    return 0;
-}
-
 static void answer(selv_context *context, double answers[ANSWERS]) {
     SELV_SCOPED(selv_array) *array = NULL;
     selv_stream *const on = selv_context_stream(context);
@@ -50,9 +46,9 @@ static void what_cannot_work_is_named(void) {
     must(selv_value_create(ctx, &SELV_ARRAY(.record = &selv_f64_record), &value));
     refused(shares_in_a_helper(stream, selv_range_1d(1), value), SELV_ERR_COMPILE,
             "SELV_SHARED_has_to_be_in_the_body");
-    refused(calls_another_file(stream, value), SELV_ERR_COMPILE, "calls_another_file: it does not build for");
+
     must(selv_context_compile_log(ctx, log, sizeof log));
-    expect(strstr(log, "defined_elsewhere"));
+    expect(strstr(log, "SELV_SHARED"));
 }
 
 SELV_TASK(not_embedded, SELV_ARG(int, unused)) {
@@ -92,9 +88,29 @@ static void includes_are_followed_as_by_a_compiler(void) {
                     "static_assert(SUM == 22 && sizeof(struct g) == sizeof(struct o) && sizeof \"1LL long "
                     "long\" == 14, \"\");\n",
                     NULL));
-    expect(compiles(
-        "#line 10 \"a b.c\"\n#include \"guarded.h\"\n\n#include \"once.h\" /*\n*/\nint wrong = missing;\n",
-        "a b.c:14"));
+    expect(compiles("#line 10 \"a b.c\"\n#include \"guarded.h\"\n\n#include \"once.h\" /*\n*/\nconst int "
+                    "wrong = missing;\n",
+                    "a b.c:14"));
+}
+
+static void the_hosts_declarations_are_left_out(void) {
+    static const char *const variables[] = {"extern double a;", "static const char *a = \"x\";",
+                                            "int b[2] = {1, 2}, *c, a = 3;", "static struct { int n; } a;",
+                                            "#ifdef __cplusplus\nextern \"C\" {\n#endif\nREAL a[4];"};
+    char text[256];
+    for (size_t n = 0; n < LENGTH(variables); n++) {
+        snprintf(text, sizeof text, "%s\nstatic inline int use(void) { return &a != 0; }", variables[n]);
+        expect(compiles(text, "pass it as an argument"));
+    }
+    expect(compiles("double elsewhere(void);\nstatic inline double use(void) { return elsewhere(); }",
+                    "marked SELV_INLINE"));
+    expect(compiles("struct s;\nstruct s { int n; };\nenum { A };\ntypedef struct __attribute__((packed)) { "
+                    "int n; } p, q;\n"
+                    "static const double w[] = {1, 2}, z = 3;\ndouble const k = 2;\nint say(MPI_Comm, const "
+                    "char *, ...);\n"
+                    "int say(MPI_Comm comm, const char *s, ...) {\n#ifdef A\nreturn 1LL;\n#endif\n}\n"
+                    "static inline double use(struct s s, q t) { return w[A] + z + k + s.n + t.n; }",
+                    NULL));
 }
 
 int main(void) {
@@ -103,8 +119,9 @@ int main(void) {
          "long long, OpenCL's reserved names, array parameters and mathematics are C's");
     test(long_arguments_arrive, "arguments beyond a device's limit arrive");
     test(a_team_shares_and_returns, "a team kernel with shared memory and reductions may return early");
-    test(what_cannot_work_is_named,
-         "shared memory in a helper, and a function of another file, are named in the log");
+    test(what_cannot_work_is_named, "shared memory in a helper is named in the log");
+    test(the_hosts_declarations_are_left_out,
+         "the host's functions and variables are left out, and using one is an error");
     test(a_kernel_needs_its_source, "a kernel that was not embedded is refused");
     test(includes_are_followed_as_by_a_compiler,
          "guards, conditions and repeated includes work, and the log has the file's lines");

@@ -175,6 +175,13 @@ static void write_program(FILE *out) {
     fputs("    {NULL, NULL}};\n\nSELV_UNUSED_ static const selv_file_ *selv_embedded_(void) {\n    return "
           "selv_files_;\n}\n",
           out);
+    for (int n = 0; n < job.file_count; n++) {
+        if (!strpbrk(job.files[n].real_path, "\"\n"))
+            fprintf(
+                out,
+                "#pragma GCC dependency \"%s\" \"run selvage-embed again, or a GPU runs the old kernels\"\n",
+                job.files[n].real_path);
+    }
 }
 
 static void write_target(FILE *out, const char *path) {

@@ -31,6 +31,7 @@
 #ifndef SELVAGE_TEAM_H
 #define SELVAGE_TEAM_H
 
+#include <selvage/detail/address.h>
 #include <selvage/detail/each.h>
 #include <selvage/detail/folds.h>
 #include <selvage/range.h>
@@ -154,13 +155,13 @@ typedef struct selv_team {
 
 /** Give every thread the sum of `variable` over the team. */
 #define SELV_TEAM_SUM(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_SUM_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_SUM_OF_(SELV_TYPEOF_(selv_a_), selv_a_, selv_b_))
 /** Give every thread the minimum of `variable` over the team, or a NaN if any thread has one. */
 #define SELV_TEAM_MIN(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_MIN_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_MIN_OF_(SELV_TYPEOF_(selv_a_), selv_a_, selv_b_))
 /** Give every thread the maximum of `variable` over the team, or a NaN if any thread has one. */
 #define SELV_TEAM_MAX(team, variable) \
-    SELV_TEAM_FOLD_(team, variable, SELV_MAX_OF_(__typeof__(selv_a_), selv_a_, selv_b_))
+    SELV_TEAM_FOLD_(team, variable, SELV_MAX_OF_(SELV_TYPEOF_(selv_a_), selv_a_, selv_b_))
 /** Combine `variable` over the team with a function like that of SELV_REDUCE(). */
 #define SELV_TEAM_REDUCE(team, variable, combine) \
     (0 ? (void)combine(variable, variable) : SELV_TEAM_FOLD_(team, variable, combine(selv_a_, selv_b_)))

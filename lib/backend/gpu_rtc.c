@@ -1,4 +1,5 @@
 /* NVRTC or hipRTC, whose calls are alike. It is loaded on first use, so that other programs do without it. */
+#include "backend/declarations.h"
 #include "backend/gpu.h"
 #include "base/host.h"
 
@@ -86,6 +87,7 @@ static void open_library(void) {
 
 #ifdef SELVI_WITH_HIP
 static const char *const options[] = {"-std=c++17", "-O3", "-w"};
+static const char host_variable[] = ""; /* hipRTC refuses its use in any case */
 
 static const getter *choose_target(const char *target, char *option, size_t size) {
     snprintf(option, size, "--gpu-architecture=%s", target);
@@ -93,8 +95,10 @@ static const getter *choose_target(const char *target, char *option, size_t size
 }
 #else
 /* The second lets declarations for the host stand in a kernel's headers; the third leaves only errors in the
- * log. */
-static const char *const options[] = {"-std=c++17", "-default-device", "-w"};
+ * log. The second would also give the device a copy of each variable, so the last makes the use of one an
+ * error. */
+static const char *const options[] = {"-std=c++17", "-default-device", "-w", "--diag-error=1444"};
+static const char host_variable[] = "[[deprecated(\"" SELVI_MUTABLE_VARIABLE "\")]] ";
 
 /* For a card that is newer than the toolkit, the driver finishes the compilation. */
 static const getter *choose_target(const char *target, char *option, size_t size) {
@@ -122,17 +126,37 @@ static selv_status fetch(const getter *what, program from, selvi_binary *to) {
     return status || !to->size ? status : rtc_status(what->get(from, to->bytes));
 }
 
+/* The caller frees `*marked`, even if this fails. */
+static selv_status mark_variables(const char *text, char **marked) {
+    selvi_token *tokens = NULL;
+    selvi_text copy;
+    selv_status status = selvi_tokens_read(text, &tokens);
+    if (!status && !(status = selvi_text_open(&copy))) {
+        for (selvi_declaration it = {.last = tokens}; selvi_declaration_next(&it);) {
+            if (selvi_is_mutable(&it)) it.first->prefix = host_variable;
+        }
+        const selvi_token *it = tokens;
+        do selvi_token_write(copy.out, ++it);
+        while (it->kind);
+        status = selvi_text_close(&copy);
+        *marked = copy.chars;
+    }
+    free(tokens);
+    return status;
+}
+
 static selv_status create(const char *source, const selv_file_ *files, program *made) {
     size_t count = 0;
     while (files[count].name) count++;
-    const char **const texts = selvi_calloc(2 * count, sizeof(const char *));
-    if (!texts) return SELV_ERR_MEMORY;
-    for (size_t n = 0; n < count; n++) {
-        texts[n] = files[n].text;
-        texts[count + n] = files[n].name;
+    char **const texts = selvi_calloc(2 * count, sizeof(char *));
+    selv_status status = texts ? SELV_OK : SELV_ERR_MEMORY;
+    for (size_t n = 0; !status && n < count; n++) {
+        status = mark_variables(files[n].text, &texts[n]);
+        texts[count + n] = (char *)files[n].name;
     }
-    const selv_status status =
-        rtc_status(rtc.create(made, source, "selvage.cu", (int)count, texts, texts + count));
+    const char *const *const all = (const char *const *)texts;
+    if (!status) status = rtc_status(rtc.create(made, source, "selvage.cu", (int)count, all, all + count));
+    for (size_t n = 0; texts && n < count; n++) free(texts[n]);
     free(texts);
     return status;
 }

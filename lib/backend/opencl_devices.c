@@ -136,7 +136,8 @@ static void find_devices(void) {
     }
     if (!*absence.cause)
         snprintf(absence.cause, sizeof absence.cause, "%s",
-                 count ? "no driver has one" : "the loader finds no driver");
+                 count ? "no driver has one"
+                       : "the loader finds no driver in /etc/OpenCL/vendors or OCL_ICD_VENDORS");
 }
 
 selv_status selvi_opencl_count(SELV_UNUSED_ void *user, int *count) {

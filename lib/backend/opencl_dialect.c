@@ -1,4 +1,5 @@
 /* Where OpenCL C differs from C. */
+#include "backend/declarations.h"
 #include "backend/opencl_source.h"
 
 #include <string.h>
@@ -8,7 +9,8 @@ static const char reserved[] =
     "global local constant private generic kernel read_only write_only read_write pipe half vec_step "
     "all any barrier clamp clz cross ctz degrees distance dot fract hadd length mad mix normalize popcount "
     "prefetch "
-    "radians rotate select shuffle sign smoothstep step upsample";
+    "radians rotate rsqrt select shuffle sign smoothstep step upsample "
+    "double2 double3 double4 float2 float3 float4 int2 int3 int4 long2 long3 long4 uint2 uint3 uint4";
 
 /* C converts the arguments of these to double, or with an f behind the name to float. OpenCL overloads them.
  */
@@ -33,7 +35,11 @@ static const char lacking[] =
     "#define llround lround\n#define llroundf lroundf\n#define llrint lrint\n#define llrintf lrintf\n"
     "SELV_BUILT_IN_ long labs(long n) { return n < 0 ? -n : n; }\n#define llabs labs\n"
     "#undef abs\n#define abs(n) ((int)labs((int)(n)))\n"
-    "#define LLONG_MAX LONG_MAX\n#define LLONG_MIN LONG_MIN\n#define ULLONG_MAX ULONG_MAX\n";
+    "#undef nan\n#define nan(text) ((double)NAN)\n#define nanf(text) NAN\n"
+    "#define SELV_HOST_VARIABLE_ __attribute__((unavailable(\"" SELVI_MUTABLE_VARIABLE "\")))\n"
+    "#define SELV_HOST_FUNCTION_ extern __attribute__((unavailable(\"a kernel can call a function only if it "
+    "is "
+    "marked SELV_INLINE, and defined in the kernel's file or its headers\"))) const int\n";
 
 #define EACH_WORD(word, length, text)                                     \
     for (const char *word = (text); ((length) = (int)strcspn(word, " ")); \
@@ -49,26 +55,28 @@ void selvi_opencl_write_names(FILE *out) {
         EACH_WORD(name, length, mathematics[n].names)
         fprintf(out,
                 "SELV_AS_IN_C_(double, selv_%2$.*1$s_, %2$.*1$s) SELV_AS_IN_C_(float, %2$.*1$sf, %2$.*1$s)\n"
-                "#undef %2$.*1$s\n#define %2$.*1$s(...) selv_%2$.*1$s_(__VA_ARGS__)\n",
+                "#undef %2$.*1$s\n#define %2$.*1$s selv_%2$.*1$s_\n",
                 length, name);
     }
     fputs(lacking, out);
+    EACH_WORD(name, length, "clz ctz ffs parity popcount")
+    fprintf(out, "#define __builtin_%2$.*1$sll __builtin_%2$.*1$sl\n", length, name);
     EACH_WORD(name, length, reserved)
     fprintf(out, "#undef %2$.*1$s\n#define %2$.*1$s selv_own_%2$.*1$s\n", length, name);
 }
 
-static bool is_one_of(const selvi_token *it, const char *marks) {
-    return it->kind == SELVI_MARK && strchr(marks, *it->start);
-}
-
-/* `long long` has 128 bits there, so that a product with 1ULL would not wrap around. */
+/* `long long` has 128 bits there, so that a product with 1ULL would not wrap around. A suffix may also be
+ * pasted on. `long double` becomes `double`, as under CUDA. */
 static void narrow_long_long(selvi_token *it) {
     if (selvi_token_is(it, "long") &&
         (selvi_token_is(it + 1, "long") ||
          (it[1].kind && selvi_token_is(it + 2, "long") &&
           (selvi_token_is(it + 1, "unsigned") || selvi_token_is(it + 1, "int")))))
         it->replacement = "";
-    if (it->kind != SELVI_NUMBER || it->length < 3 || it->replacement) return;
+    if (selvi_token_is(it, "long") && selvi_token_is(it + 1, "double")) it->replacement = "";
+    if (selvi_token_is_one_of(it - 1, "#") && selvi_token_is(it, "LL")) it->replacement = "L";
+    if (selvi_token_is_one_of(it - 1, "#") && selvi_token_is(it, "ULL")) it->replacement = "UL";
+    if (it->kind != SELVI_NUMBER || it->length < 3) return;
     const char *const end = it->start + it->length, *const last = end - 1 - ((end[-1] | 0x20) == 'u');
     if ((*last | 0x20) != 'l' || last[-1] != *last) return;
     it->length = (int)(last - it->start);
@@ -78,13 +86,14 @@ static void narrow_long_long(selvi_token *it) {
 /* A parameter such as `double u[3]` would accept only a thread's own memory. */
 static void turn_arrays_into_pointers(selvi_token *function) {
     int depth = 0;
-    for (selvi_token *it = function + 1;
-         it->kind && !is_one_of(it, "{;") && !(it->first && (it->directive || function->directive)); it++) {
-        depth += is_one_of(it, "(") - is_one_of(it, ")");
-        if (depth != 1 || it->kind != SELVI_NAME || !is_one_of(it + 1, "[")) continue;
+    for (selvi_token *it = function + 1; it->kind && !selvi_token_is_one_of(it, "{;") &&
+                                         !(it->first && (it->directive || function->directive));
+         it++) {
+        depth += selvi_token_is_one_of(it, "(") - selvi_token_is_one_of(it, ")");
+        if (depth != 1 || it->kind != SELVI_NAME || !selvi_token_is_one_of(it + 1, "[")) continue;
         selvi_token *const end = selvi_token_closing(it + 1);
         if (!end->kind) return;
-        const bool has_rows = is_one_of(end + 1, "[");
+        const bool has_rows = selvi_token_is_one_of(end + 1, "[");
         it->prefix = has_rows ? "__generic (*" : "*";
         while (++it < end) it->replacement = "";
         end->replacement = has_rows ? ")" : "";
@@ -94,35 +103,55 @@ static void turn_arrays_into_pointers(selvi_token *function) {
 /* There are no pointers to functions, but the host's declarations may have them. `(*f)(int)` becomes `(*f)`.
  */
 static void drop_parameters(selvi_token *it) {
-    if (!is_one_of(it, "(") || !is_one_of(it + 1, "*")) return;
+    if (!selvi_token_is_one_of(it, "(") || !selvi_token_is_one_of(it + 1, "*")) return;
     selvi_token *const name_end = selvi_token_closing(it);
-    if (!name_end->kind || !is_one_of(name_end + 1, "(")) return;
+    if (!name_end->kind || !selvi_token_is_one_of(name_end + 1, "(")) return;
     const selvi_token *const end = selvi_token_closing(name_end + 1);
     for (selvi_token *one = name_end + 1; end->kind && one <= end; one++) one->replacement = "";
 }
 
-static bool opens_struct(const selvi_token *brace) {
-    const selvi_token *const word =
-        brace[-1].kind == SELVI_NAME && brace[-2].kind == SELVI_NAME && !selvi_token_is(brace - 1, "struct")
-            ? brace - 2
-            : brace - 1;
-    return selvi_token_is(word, "struct") || selvi_token_is(word, "union");
-}
-
-/* A word in capitals may be a macro for SELV_INLINE, or one that defines a kernel. */
-static bool may_mark_device_code(const selvi_token *it) {
-    return (*it->start >= 'A' && *it->start <= 'Z') || *it->start == '_' || selvi_token_is(it, "inline");
-}
-
-/* Leaves out a function that is only for the host. `name` is followed by its parameters and its body. */
-static void drop_host_function(selvi_token *name, const selvi_token *end) {
-    selvi_token *first = name + 1;
-    while (!first[-1].directive && (first[-1].kind == SELVI_NAME || is_one_of(first - 1, "*"))) {
-        if (may_mark_device_code(--first)) return;
+static void drop(const selvi_declaration *declaration) {
+    for (selvi_token *it = declaration->first; it <= declaration->last; it++) {
+        if (!it->directive)
+            *it = (selvi_token){it->kind, it->start, it->length + it->skipped,
+                                it->line, it->first, .replacement = ""};
     }
-    if (first >= name || (!first[-1].directive && is_one_of(first - 1, ")"))) return;
-    for (selvi_token *it = first; it <= end; it++) {
-        if (!it->directive) it->replacement = "";
+}
+
+/* Puts a name back, in a declaration whose use is an error. */
+static void forbid(selvi_token *name, const char *prefix) {
+    name->prefix = prefix;
+    name->replacement = NULL;
+    name[1].prefix = ";";
+}
+
+static bool has_mark(const selvi_token *first, const selvi_token *end, const char *marks) {
+    while (first < end && (first->directive || !selvi_token_is_one_of(first, marks))) first++;
+    return first < end;
+}
+
+/* A string would not convert to the pointer. */
+static bool points_to_strings(const selvi_declaration *it) {
+    const selvi_token *at = it->head_end;
+    while (at < it->last && (at->directive || *at->start != '"')) at++;
+    return at < it->last && selvi_next_variable(it, NULL) && has_mark(it->first, it->head_end, "*");
+}
+
+/* Leaves out what is only for the host, which need not be valid here. A struct's definition has to stay. */
+static void mend_declaration(const selvi_declaration *it) {
+    selvi_token *name = selvi_host_function(it);
+    const bool mutable = selvi_is_mutable(it);
+    if (name) {
+        drop(it);
+        if (!selvi_token_is(name, "main")) forbid(name, "SELV_HOST_FUNCTION_ ");
+    } else if (mutable && has_mark(it->first, it->head_end, "{")) {
+        it->first->prefix = "SELV_HOST_VARIABLE_ ";
+    } else if (mutable || points_to_strings(it)) {
+        drop(it);
+        while ((name = selvi_next_variable(it, name))) forbid(name, "extern SELV_HOST_VARIABLE_ const int ");
+    }
+    for (selvi_token *at = it->first; at < it->head_end; at++) {
+        if (!at->directive) drop_parameters(at);
     }
 }
 
@@ -133,12 +162,12 @@ static void make_entry(selvi_token *it, const selvi_token *kernel) {
                                             {"SELV_TEAM_KERNEL_3D", "SELV_TEAM_ENTRY_3D"}};
     size_t n = 0;
     while (n < SELVI_LENGTH(macros) && !selvi_token_is(it, macros[n][0])) n++;
-    if (n == SELVI_LENGTH(macros) || !is_one_of(it + 1, "(") || it[2].length != kernel->length ||
+    if (n == SELVI_LENGTH(macros) || !selvi_token_is_one_of(it + 1, "(") || it[2].length != kernel->length ||
         memcmp(it[2].start, kernel->start, (size_t)kernel->length) != 0)
         return;
     selvi_token *const head_end = selvi_token_closing(it + 1);
     selvi_token *const body_end =
-        head_end->kind && is_one_of(head_end + 1, "{") ? selvi_token_closing(head_end + 1) : NULL;
+        head_end->kind && selvi_token_is_one_of(head_end + 1, "{") ? selvi_token_closing(head_end + 1) : NULL;
     if (!body_end || !body_end->kind) return;
     it->replacement = macros[n][1];
     head_end[1].replacement = "";
@@ -146,19 +175,13 @@ static void make_entry(selvi_token *it, const selvi_token *kernel) {
 }
 
 void selvi_opencl_mend(selvi_token *tokens, const selvi_token *kernel) {
-    const selvi_token *end_of_code = tokens; /* of the latest function or initialiser */
     for (selvi_token *it = tokens + 1; it->kind; it++) {
         narrow_long_long(it);
-        if (selvi_token_is(it, "SELV_INLINE") || selvi_token_is(it, "SELV_ON_DEVICE_"))
+        if (selvi_token_is(it, "register")) it->replacement = "";
+        if (selvi_token_is(it, "SELV_INLINE") || selvi_token_is(it, "SELV_ON_DEVICE_") ||
+            selvi_token_is(it, "inline"))
             turn_arrays_into_pointers(it);
         if (kernel) make_entry(it, kernel);
-        if (it->directive || it < end_of_code) continue;
-        selvi_token *const closing =
-            it->kind == SELVI_NAME && is_one_of(it + 1, "(") ? selvi_token_closing(it + 1) : NULL;
-        const selvi_token *const end =
-            closing && closing->kind && is_one_of(closing + 1, "{") ? selvi_token_closing(closing + 1) : NULL;
-        if (end && end->kind) drop_host_function(it, end);
-        if (is_one_of(it, "{") && !opens_struct(it)) end_of_code = selvi_token_closing(it);
-        drop_parameters(it);
     }
+    for (selvi_declaration it = {.last = tokens}; selvi_declaration_next(&it);) mend_declaration(&it);
 }

@@ -80,14 +80,24 @@ static size_t included_by(const joining *all, const selvi_token *it) {
     return n;
 }
 
+/* printf() knows neither %lld nor %zu. */
+static void write_format(FILE *out, const selvi_token *it) {
+    bool converts = false;
+    for (const char *at = it->start; at < it->start + it->length; at++) {
+        if (!converts || *at != 'l' || at[1] != 'l') fputc(converts && strchr("zjt", *at) ? 'l' : *at, out);
+        converts = converts ? strchr("-+ #.0123456789lzjt", *at) != NULL : *at == '%';
+    }
+}
+
 static void write_token(FILE *out, const selvi_token *it) {
-    const char *const gap = it[-1].start + it[-1].length + it[-1].skipped;
-    fwrite(gap, 1, (size_t)(it->start - gap), out);
-    if (it->prefix) fputs(it->prefix, out);
-    if (it->replacement)
-        fputs(it->replacement, out);
-    else
-        fwrite(it->start, 1, (size_t)it->length, out);
+    const selvi_token *before = it;
+    while (before->kind == SELVI_LITERAL && *before->start == '"') before--;
+    const bool is_format =
+        before != it && !it->replacement && before->kind && selvi_token_is(before - 1, "printf");
+    selvi_token copy[] = {it[-1], *it};
+    if (is_format) copy[1].replacement = "";
+    selvi_token_write(out, &copy[1]);
+    if (is_format) write_format(out, it);
 }
 
 static selv_status write_file(joining *all, size_t number);

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
-/* These compilers have no C library. Its mathematics is built in, so its headers can be empty. */
-static const char *const standard_headers[] = {"assert.h", "float.h",    "inttypes.h", "limits.h",
-                                               "math.h",   "stdalign.h", "stdbool.h",  "stddef.h",
-                                               "stdint.h", "stdio.h",    "stdlib.h",   "string.h"};
+/* These compilers have no C library. Its mathematics is built in, and the rest is for the host's code, so its
+ * headers can be empty. */
+static const char *const standard_headers[] = {
+    "assert.h",   "float.h",    "inttypes.h",  "limits.h", "math.h",   "stdalign.h", "stdbool.h",
+    "stddef.h",   "stdint.h",   "stdio.h",     "stdlib.h", "string.h", "ctype.h",    "errno.h",
+    "fcntl.h",    "getopt.h",   "mpi.h",       "omp.h",    "signal.h", "stdarg.h",   "strings.h",
+    "sys/stat.h", "sys/time.h", "sys/types.h", "time.h",   "unistd.h"};
 
 /* The types are macros, because some versions of hipRTC have typedefs of these names that differ from the
  * host's. */
@@ -19,6 +22,10 @@ static const char prelude[] =
     "#define uint8_t selv_uint8_\n#define uint16_t selv_uint16_\n#define uint32_t selv_uint32_\n#define "
     "uint64_t selv_uint64_\n"
     "#define intptr_t selv_int64_\n#define uintptr_t selv_uint64_\n#define ptrdiff_t selv_int64_\n"
+    "#define SELV_SIZED_(bits, fast) typedef int##bits##_t int_least##bits##_t; typedef uint##bits##_t "
+    "uint_least##bits##_t; "
+    "typedef int##fast##_t int_fast##bits##_t; typedef uint##fast##_t uint_fast##bits##_t;\n"
+    "SELV_SIZED_(8, 8) SELV_SIZED_(16, 64) SELV_SIZED_(32, 64) SELV_SIZED_(64, 64)\n"
     "typedef struct selv_file_stream_ FILE;\n";
 
 static const char *const standard_macros[][2] = {{"NULL", "nullptr"},
@@ -40,6 +47,19 @@ static const char *const standard_macros[][2] = {{"NULL", "nullptr"},
                                                  {"LONG_MAX", "INT64_MAX"},
                                                  {"LONG_MIN", "INT64_MIN"},
                                                  {"SIZE_MAX", "UINT64_MAX"},
+                                                 {"ULONG_MAX", "UINT64_MAX"},
+                                                 {"UINTPTR_MAX", "UINT64_MAX"},
+                                                 {"INTPTR_MAX", "INT64_MAX"},
+                                                 {"INTPTR_MIN", "INT64_MIN"},
+                                                 {"PTRDIFF_MAX", "INT64_MAX"},
+                                                 {"LLONG_MAX", "INT64_MAX"},
+                                                 {"LLONG_MIN", "INT64_MIN"},
+                                                 {"ULLONG_MAX", "UINT64_MAX"},
+                                                 {"FLT_MANT_DIG", "24"},
+                                                 {"DBL_MANT_DIG", "53"},
+                                                 {"PRId64", "\"ld\""},
+                                                 {"PRIu64", "\"lu\""},
+                                                 {"PRIx64", "\"lx\""},
                                                  {"CHAR_BIT", "8"},
                                                  {"INT64_C(n)", "n##L"},
                                                  {"UINT64_C(n)", "n##UL"},

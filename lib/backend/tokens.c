@@ -77,6 +77,20 @@ bool selvi_token_is(const selvi_token *token, const char *text) {
            !text[token->length];
 }
 
+bool selvi_token_is_one_of(const selvi_token *token, const char *marks) {
+    return token->kind == SELVI_MARK && strchr(marks, *token->start);
+}
+
+void selvi_token_write(FILE *out, const selvi_token *token) {
+    const char *const gap = token[-1].start + token[-1].length + token[-1].skipped;
+    fwrite(gap, 1, (size_t)(token->start - gap), out);
+    if (token->prefix) fputs(token->prefix, out);
+    if (token->replacement)
+        fputs(token->replacement, out);
+    else
+        fwrite(token->start, 1, (size_t)token->length, out);
+}
+
 selvi_token *selvi_token_closing(selvi_token *opening) {
     const char open = *opening->start, close = strchr("()[]{}", open)[1];
     selvi_token *it = opening;

@@ -29,6 +29,11 @@ selv_status selvi_tokens_read(const char *text, selvi_token **tokens);
 
 bool selvi_token_is(const selvi_token *token, const char *text);
 
+bool selvi_token_is_one_of(const selvi_token *token, const char *marks);
+
+/* Writes what lies before the token, and then the token as the translation has marked it. */
+void selvi_token_write(FILE *out, const selvi_token *token);
+
 /* The bracket that closes one, or the last SELVI_END. */
 selvi_token *selvi_token_closing(selvi_token *opening);
 

@@ -2,12 +2,25 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 static const double weights[2][2] = {{1, 2}, {3, 4}};
 
+static const char *const places[] = {"home", "none"};
+static time_t first_call, *latest = &first_call;
+static struct counts { int calls; } counted = {0};
+
+typedef struct {
+    double x, y, z;
+} double3;
+
+#define WIDE(n) n##ULL
+
 const char *only_for_the_host(void) {
-    return getenv("HOME") ? "home" : "none";
+    if (!counted.calls++) time(latest);
+    return places[!getenv("HOME")];
 }
 
 SELV_INLINE double clamp(double x, double length) {
@@ -21,7 +34,7 @@ SELV_INLINE double dot(const double a[2], const double rows[][2]) {
 SELV_TASK(step, SELV_OUT(double, answers), SELV_ARG(uint64_t, seed), SELV_ARG(callbacks, told)) {
     const int global = told.count, local = 2, half = 3, kernel = -4, private = 5;
     const unsigned long long next = seed * 6364136223846793005ULL + 1LLU;
-    long long int wide = -1;
+    const long long int wide = -1;
     assert(seed % 2);
     SELV_AT(answers, 0) = (double)(seed * 6364136223846793005ull >> 40);
     SELV_AT(answers, 1) = (double)(next >> 33) + (double)sizeof wide + (double)sizeof(seed + 1LL);
@@ -34,6 +47,11 @@ SELV_TASK(step, SELV_OUT(double, answers), SELV_ARG(uint64_t, seed), SELV_ARG(ca
     SELV_AT(answers, 8) = abs(kernel) - private;
     SELV_AT(answers, 9) = (double)lround(-2.5) + (double)llabs(wide) + fmax(kernel, 0.5);
     SELV_ATOMIC_ADD(&SELV_AT(answers, 10), 1);
+    register const double3 sizes = {__builtin_clzll(next >> 9), (double)(seed * WIDE(3) >> 60),
+                                    sizeof(uint_fast32_t)};
+    const struct counts same = {UINTPTR_MAX == UINT64_MAX};
+    SELV_AT(answers, 11) = sizes.x + 100 * sizes.y + 1e4 * sizes.z + 1e6 * same.calls;
+    printf("# printed %lld %3zu%% ll\n", wide, sizeof wide);
 }
 
 SELV_KERNEL_1D(add_list, (i), SELV_ARG(long_list, list), SELV_SUM(double, sum)) {
@@ -62,8 +80,4 @@ SELV_INLINE double from_the_first(selv_team team) {
 SELV_TEAM_KERNEL_1D(shares_in_a_helper, (team), (1), 32, SELV_OUT(double, out)) {
     const double value = from_the_first(team);
     SELV_TEAM_ONCE(team) SELV_AT(out, 0) = value;
-}
-
-SELV_TASK(calls_another_file, SELV_OUT(double, out)) {
-    SELV_AT(out, 0) = defined_elsewhere();
 }

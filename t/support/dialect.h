@@ -19,9 +19,7 @@ SELV_DECLARE_TASK(step, SELV_OUT(double, answers), SELV_ARG(uint64_t, seed), SEL
 SELV_DECLARE_KERNEL(add_list, SELV_ARG(long_list, list), SELV_SUM(double, sum));
 SELV_DECLARE_KERNEL(count_odd, SELV_SUM(int64_t, odd), SELV_SUM(float, teams));
 SELV_DECLARE_KERNEL(shares_in_a_helper, SELV_OUT(double, out));
-SELV_DECLARE_TASK(calls_another_file, SELV_OUT(double, out));
 
-double defined_elsewhere(void);
 const char *only_for_the_host(void);
 
 #endif

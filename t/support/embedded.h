@@ -20,6 +20,7 @@ SELV_DECLARE_KERNEL(survey_teams, SELV_IN(cell, cells), SELV_CONST(int, bins),
 
 /* Its file does not compile for the GPU. */
 SELV_DECLARE_TASK(host_only, SELV_OUT(selv_i32, out));
+SELV_DECLARE_TASK(read_global, SELV_OUT(selv_i32, out));
 
 /* A struct of one size, whose members the two compilers see in different orders. */
 typedef struct {

@@ -31,10 +31,10 @@
     X(EnqueueBarrierWithWaitList)                                                                        \
     X(WaitForEvents)                                                                                     \
     X(GetEventInfo)                                                                                      \
-    X(GetEventProfilingInfo) X(RetainEvent) X(ReleaseEvent) X(CreateProgramWithSource)                   \
-        X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo) X(GetProgramBuildInfo)              \
-            X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) \
-                X(SetKernelExecInfo) X(EnqueueNDRangeKernel)
+    X(GetEventProfilingInfo)                                                                             \
+    X(RetainEvent) X(ReleaseEvent) X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) \
+        X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel)      \
+            X(GetKernelWorkGroupInfo) X(SetKernelArg) X(SetKernelExecInfo) X(EnqueueNDRangeKernel)
 
 /* The loader's functions. They are set once a device has been found. */
 #define SELVI_OPENCL_POINTER(name) __typeof__(cl##name) *name;

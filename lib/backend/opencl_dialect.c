@@ -142,8 +142,10 @@ static void mend_declaration(const selvi_declaration *it) {
     selvi_token *name = selvi_host_function(it);
     const bool mutable = selvi_is_mutable(it);
     if (name) {
+        /* Another definition may follow a declaration that a macro has kept. */
+        const bool is_first = selvi_token_is(it->first, "static") || selvi_token_is(it->last, ";");
         drop(it);
-        if (!selvi_token_is(name, "main")) forbid(name, "SELV_HOST_FUNCTION_ ");
+        if (is_first) forbid(name, "SELV_HOST_FUNCTION_ ");
     } else if (mutable && has_mark(it->first, it->head_end, "{")) {
         it->first->prefix = "SELV_HOST_VARIABLE_ ";
     } else if (mutable || points_to_strings(it)) {

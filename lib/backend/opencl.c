@@ -2,6 +2,7 @@
 #include "backend/opencl.h"
 
 #include "backend/registry.h"
+#include "base/arith.h"
 #include "base/settings.h"
 
 /* A driver may hold work back until it is flushed. */
@@ -9,13 +10,22 @@ static selv_status submit(selv_status status, cl_command_queue queue) {
     return status ? status : SELVI_CL(Flush, queue);
 }
 
+/* NVIDIA's driver never finishes a fill of more than 2 GiB. */
+enum { LONGEST_FILL = 1 << 30 };
+
 static selv_status copy(SELV_UNUSED_ void *state, void *stream, void *to, const void *from, size_t bytes,
                         SELV_UNUSED_ selv_route route) {
     return submit(SELVI_CL(EnqueueSVMMemcpy, stream, CL_FALSE, to, from, bytes, 0, NULL, NULL), stream);
 }
 
 static selv_status fill(SELV_UNUSED_ void *state, void *stream, void *to, unsigned char value, size_t bytes) {
-    return submit(SELVI_CL(EnqueueSVMMemFill, stream, to, &value, 1, bytes, 0, NULL, NULL), stream);
+    const uint64_t pattern = value * UINT64_C(0x0101010101010101);
+    const size_t word = ((uintptr_t)to | bytes) % sizeof pattern ? 1 : sizeof pattern;
+    selv_status status = SELV_OK;
+    for (size_t done = 0; !status && done < bytes; done += LONGEST_FILL)
+        status = SELVI_CL(EnqueueSVMMemFill, stream, (char *)to + done, &pattern, word,
+                          SELVI_MIN(bytes - done, (size_t)LONGEST_FILL), 0, NULL, NULL);
+    return submit(status, stream);
 }
 
 static selv_status synchronize(SELV_UNUSED_ void *state, void *stream) {

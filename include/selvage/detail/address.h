@@ -116,6 +116,40 @@ typedef struct selv_spot_ {
     int64_t i, j, k;
 } selv_spot_;
 
+/* NVIDIA's OpenCL compiler splits a view that is copied whole into bytes, and runs out of registers. */
+#ifdef SELV_OPENCL_
+#define SELV_THREE_(array) \
+    { (array)[0], (array)[1], (array)[2] }
+SELV_INLINE selv_view selv_view_by_members_(const selv_view *v) {
+    static_assert(sizeof *v == 200, "a new member of selv_view has to be copied here");
+    const selv_view copy = {v->base,
+                            v->origin,
+                            SELV_THREE_(v->stride),
+                            v->width,
+                            v->mask,
+                            SELV_THREE_(v->extent),
+                            SELV_THREE_(v->global),
+                            SELV_THREE_(v->whole),
+                            SELV_THREE_(v->ghost),
+                            v->record_size,
+                            v->known,
+                            v->table_shift,
+                            v->many_boxes,
+                            v->exclusive,
+                            v->watched,
+                            v->displaced,
+                            {v->table[0], v->table[1]},
+                            v->fault,
+                            v->label,
+                            v->serial,
+                            v->word_sizes};
+    return copy;
+}
+#define SELV_COPY_OF_VIEW_(view) selv_view_by_members_(&(view))
+#else
+#define SELV_COPY_OF_VIEW_(view) (view)
+#endif
+
 /* The same view, with its `known` and its record's size put in for the compiler to fold. */
 SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) {
     v.base = SELV_IN_GLOBAL_MEMORY_(v.base);
@@ -125,7 +159,7 @@ SELV_INLINE selv_view selv_view_known_(selv_view v, const int32_t constants[2]) 
 }
 
 SELV_INLINE selv_view selv_view_of_box_(const selv_view *v, uint32_t box) {
-    return ((const selv_view *)(const void *)v->base)[box];
+    return SELV_COPY_OF_VIEW_(((const selv_view *)(const void *)v->base)[box]);
 }
 
 #ifdef SELV_BLOCK_CODE_

@@ -124,7 +124,7 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
     int32_t name##_constants_[] = {selv_known_, selv_arguments_->view.record_size}; \
     SELV_FIX_(kernel, name, name##_constants_)
 #define SELV_KNOWN_VIEW_(name, given) \
-    SELV_SET_(view) selv_view_known_(selv_arguments_->given, name##_constants_)
+    SELV_SET_(view) selv_view_known_(SELV_COPY_OF_VIEW_(selv_arguments_->given), name##_constants_)
 #define SELV_CURSOR_ SELV_SET_(cursor_){selv_first_, selv_i_, selv_j_, selv_k_}, NULL, NULL
 
 #define SELV_ARRAY_TYPES_(kernel, access, qualifier, record, type, name) \

@@ -115,8 +115,18 @@ typedef struct selv_walk_ {
     uint32_t count, step, box;
 } selv_walk_;
 
+/* An initialiser with many zeros makes NVIDIA's OpenCL compiler keep the struct in memory. */
+SELV_ON_DEVICE_ selv_walk_ selv_walk_from_zero_(uint32_t count, uint32_t step, uint32_t box) {
+    selv_walk_ walk;
+    walk.at[0] = walk.at[1] = walk.at[2] = 0;
+    walk.count = count;
+    walk.step = step;
+    walk.box = box;
+    return walk;
+}
+
 SELV_ON_DEVICE_ selv_walk_ selv_walk_in_(int axes, const selv_chunk_ chunk) {
-    selv_walk_ walk = {{0, 0, 0}, 1, 1U << chunk.bits[axes - 1], chunk.box};
+    selv_walk_ walk = selv_walk_from_zero_(1, 1U << chunk.bits[axes - 1], chunk.box);
     uint32_t thread = threadIdx.x;
 #pragma unroll
     for (int a = 0; a < SELV_MAX_AXES; a++) {
@@ -148,7 +158,7 @@ SELV_ON_DEVICE_ const selv_tiled_box_ *selv_box_with_(const selv_blocks_ *all, b
 SELV_ON_DEVICE_ selv_walk_ selv_walk_of_(int axes, const selv_blocks_ *all, bool is_list, uint32_t tile) {
     if (selv_chunks_of_(all, is_list)) return selv_walk_in_(axes, selv_chunks_of_(all, is_list)[tile]);
     const selv_tiled_box_ *const box = selv_box_with_(all, is_list, &tile);
-    selv_walk_ walk = {{0, 0, 0}, 0, 0, 0};
+    selv_walk_ walk = selv_walk_from_zero_(0, 0, 0);
     walk.count = selv_locate_in_(axes, box, tile, walk.at);
     return walk;
 }

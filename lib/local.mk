@@ -131,7 +131,8 @@ endif
 if WITH_OPENCL
 lib_libcore_la_SOURCES += \
 	lib/backend/opencl.c lib/backend/opencl.h lib/backend/opencl_compiler.c lib/backend/opencl_devices.c \
-	lib/backend/opencl_dialect.c lib/backend/opencl_launch.c lib/backend/opencl_loader.c lib/backend/opencl_memory.c \
+	lib/backend/opencl_dialect.c lib/backend/opencl_launch.c lib/backend/opencl_loader.c lib/backend/opencl_log.c \
+	lib/backend/opencl_memory.c \
 	lib/backend/opencl_source.c lib/backend/opencl_source.h \
 	kernels/opencl.h kernels/opencl_entry.h
 nodist_lib_libcore_la_SOURCES = kernels/sources.c

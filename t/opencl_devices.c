@@ -32,7 +32,7 @@ static cl_int describe(cl_device_id device, cl_device_info query, size_t size, v
         *(cl_ulong *)value = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     if ((query == CL_DEVICE_DOUBLE_FP_CONFIG || query == CL_DEVICE_EXTENSIONS) && plays("weak"))
         memset(value, 0, size);
-    if (query == CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT && plays("specific")) memset(value, 0, size);
+    if (query == CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT) *(cl_bool *)value = !plays("specific");
     return error;
 }
 

@@ -1,4 +1,5 @@
 /* The translation of C into OpenCL C. */
+#include "backend/opencl_source.h"
 #include "backend/opencl.h"
 #include "context/context.h"
 #include "support/dialect.h"
@@ -93,6 +94,16 @@ static void includes_are_followed_as_by_a_compiler(void) {
                     "a b.c:14"));
 }
 
+static void a_log_gets_the_files_lines(void) {
+    selvi_text log;
+    must(selvi_text_open(&log));
+    selvi_opencl_write_log(log.out, "<kernel>:1:2: a\n<kernel>:4:9: b\nat <kernel>:6:1\nc.c:4:1: d",
+                           "one\n#line 10 \"a b.c\"\nten\neleven\n#line 3\nthree\n");
+    must(selvi_text_close(&log));
+    expect(strcmp(log.chars, "<kernel>:1:2: a\na b.c:11:9: b\nat a b.c:3:1\nc.c:4:1: d") == 0);
+    free(log.chars);
+}
+
 static void the_hosts_declarations_are_left_out(void) {
     static const char *const variables[] = {"extern double a;", "static const char *a = \"x\";",
                                             "int b[2] = {1, 2}, *c, a = 3;", "static struct { int n; } a;",
@@ -125,5 +136,6 @@ int main(void) {
     test(a_kernel_needs_its_source, "a kernel that was not embedded is refused");
     test(includes_are_followed_as_by_a_compiler,
          "guards, conditions and repeated includes work, and the log has the file's lines");
+    test(a_log_gets_the_files_lines, "so has the log of a driver that ignores #line");
     return done();
 }

@@ -33,7 +33,8 @@
     X(GetEventInfo)                                                                                         \
     X(GetEventProfilingInfo)                                                                                \
     X(RetainEvent)                                                                                          \
-    X(ReleaseEvent) X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo) \
+    X(ReleaseEvent)                                                                                         \
+    X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo)                 \
         X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) \
             X(SetKernelArg) X(SetKernelExecInfo) X(EnqueueNDRangeKernel)
 

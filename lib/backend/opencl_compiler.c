@@ -26,13 +26,23 @@ static selv_status target_of(void *state, char target[SELVI_TARGET_SIZE]) {
     return SELV_OK;
 }
 
-static selv_status report_failure(const selvi_opencl *it, cl_program program, char **log) {
+static selv_status report_failure(const selvi_opencl *it, cl_program program, const char *source,
+                                  char **log) {
     size_t size = 0;
+    char *raw = NULL;
+    selvi_text text = {0};
     selv_status status =
         SELVI_CL(GetProgramBuildInfo, program, it->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    if (!status) status = SELVI_NEW(*log, size + 1);
+    if (!status) status = SELVI_NEW(raw, size + 1);
     if (!status)
-        status = SELVI_CL(GetProgramBuildInfo, program, it->device, CL_PROGRAM_BUILD_LOG, size, *log, NULL);
+        status = SELVI_CL(GetProgramBuildInfo, program, it->device, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
+    if (!status) status = selvi_text_open(&text);
+    if (!status) {
+        selvi_opencl_write_log(text.out, raw, source);
+        status = selvi_text_close(&text);
+        *log = text.chars;
+    }
+    free(raw);
     return status ? status
                   : SELVI_FAIL(SELV_ERR_COMPILE, "it does not build for \"%s\"\n%s", it->info.name, *log);
 }
@@ -44,7 +54,7 @@ selv_status selvi_opencl_build(const selvi_opencl *device, const char *source, c
     if (error) return selvi_opencl_status(error, "clCreateProgramWithSource");
     error = selvi_cl.BuildProgram(*program, 1, &device->device, device->options, NULL, NULL);
     const selv_status status = error == CL_BUILD_PROGRAM_FAILURE
-                                   ? report_failure(device, *program, log)
+                                   ? report_failure(device, *program, source, log)
                                    : selvi_opencl_status(error, "clBuildProgram");
     if (status) selvi_cl.ReleaseProgram(*program);
     return status;

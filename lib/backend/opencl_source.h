@@ -10,6 +10,9 @@
  */
 selv_status selvi_opencl_translate(FILE *out, const char *source, const selv_file_ *files);
 
+/* Writes a driver's log of such a text, with each line number as that of the file it has come from. */
+void selvi_opencl_write_log(FILE *out, const char *log, const char *text);
+
 /* Marks the tokens that OpenCL would misread or refuse. `kernel` is the name of the one that is wanted, or
  * NULL. */
 void selvi_opencl_mend(selvi_token *tokens, const selvi_token *kernel);

@@ -491,8 +491,13 @@ static void graphs_and_reductions(void) {
     TRY(selv_graph_launch(P(a_graph()), ON));
     TRY(selv_graph_query(P(a_graph()), INFO(selv_graph_info)));
     TRY(selv_graph_destroy(NULL));
-    TRY(selv_allreduce(P((char *)kit.block), N(size_t, 2), N(selv_type, SELV_TYPE_U8),
-                       N(selv_op, SELV_OP_MAX), ON));
+    char *values = NULL;
+    selv_allocator *const device = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
+    must(selv_alloc(device, KIT_BLOCK, NULL, NULL, (void **)&values));
+    must(selv_fill(values, 0, KIT_BLOCK, stream));
+    must(selv_stream_synchronize(stream));
+    TRY(selv_allreduce(P(values), N(size_t, 2), N(selv_type, SELV_TYPE_U8), N(selv_op, SELV_OP_MAX), ON));
+    must(selv_free(device, values, stream));
 }
 
 static void exchanges_and_swarms(void) {

@@ -76,6 +76,16 @@ FAILING(EnqueueSVMMemFill, cl_int, CL_OUT_OF_RESOURCES,
          cl_event *e),
         q, t, p, z, s, n, w, e)
 
+/* This driver reads `relay` as soon as a copy from it is queued. */
+static int64_t relay;
+
+static cl_int copy(cl_command_queue queue, cl_bool blocks, void *to, const void *from, size_t bytes,
+                   cl_uint count, const cl_event *after, cl_event *event) {
+    static int64_t staged;
+    if (from == &relay) staged = relay, from = &staged;
+    return failing_EnqueueSVMMemcpy(queue, blocks, to, from, bytes, count, after, event);
+}
+
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                     void (*notify)(cl_program, void *), void *user) {
     return real.BuildProgram(program, count, devices, plays("old") ? "-cl-std=CL1.2" : options, notify, user);
@@ -90,12 +100,12 @@ selv_status __wrap_selvi_opencl_load(void) {
     selvi_cl.GetDeviceIDs = list_devices;
     selvi_cl.GetDeviceInfo = describe;
     selvi_cl.BuildProgram = build;
+    selvi_cl.EnqueueSVMMemcpy = copy;
     selvi_cl.SetKernelArg = set_argument;
 #define REPLACE(name) selvi_cl.name = failing_##name
     REPLACE(SVMAlloc), REPLACE(CreateBuffer), REPLACE(CreateCommandQueueWithProperties),
         REPLACE(CreateKernel);
-    REPLACE(SetKernelExecInfo), REPLACE(EnqueueNDRangeKernel), REPLACE(EnqueueSVMMemcpy),
-        REPLACE(EnqueueSVMMemFill);
+    REPLACE(SetKernelExecInfo), REPLACE(EnqueueNDRangeKernel), REPLACE(EnqueueSVMMemFill);
     return status;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -153,6 +163,20 @@ static void results_reach_the_host(void) {
     reduce_in_a_graph();
 }
 
+static void copies_keep_their_order(void) {
+    enum { SLOW = 1 << 24 };
+    selv_allocator *const device = selv_context_allocator(ctx, SELV_SPACE_DEVICE);
+    int64_t *words = NULL, arrived = 0;
+    must(selv_alloc(device, SLOW, NULL, stream, (void **)&words));
+    must(selv_fill(words, 0xff, SLOW, stream));
+    must(selv_copy(&relay, words, sizeof relay, stream));
+    must(selv_copy(words + 1, &relay, sizeof relay, stream));
+    must(selv_copy(&arrived, words + 1, sizeof relay, stream));
+    must(selv_stream_synchronize(stream));
+    expect(arrived == -1);
+    must(selv_free(device, words, stream));
+}
+
 static selv_status live_once(double *sum) {
     static const long_list list = {{1, 2, 4}};
     selv_context *context = NULL;
@@ -205,6 +229,7 @@ int main(int argc, char **argv) {
     test(shared_spaces_are_refused, "without fine-grained memory, pinned and managed memory are refused");
     test(faults_reach_the_host, "a wrong access is still reported, once");
     test(results_reach_the_host, "so are the results of reductions");
+    test(copies_keep_their_order, "a copy from host memory sees what the copy before it has put there");
     test(messages_are_staged, "messages are staged, whatever SELV_GPU_AWARE_MPI says");
     test(each_call_may_fail, "a failure of any call of the driver's is an error, and leaks nothing");
     return done();

@@ -10,13 +10,20 @@ static selv_status submit(selv_status status, cl_command_queue queue) {
     return status ? status : SELVI_CL(Flush, queue);
 }
 
+/* NVIDIA's driver does not keep the queue's order between copies that share ordinary host memory. So a copy
+ * into such memory runs alone, as it does under CUDA. */
+static selv_status copy(void *state, void *stream, void *to, const void *from, size_t bytes,
+                        selv_route route) {
+    selvi_opencl *const it = state;
+    const bool alone = !it->fine_grained && (route == SELV_HOST_TO_HOST || route == SELV_DEVICE_TO_HOST) &&
+                       !selvi_opencl_is_mapped(it, to);
+    const selv_status status = alone ? SELVI_CL(Finish, stream) : SELV_OK;
+    return submit(status ? status : SELVI_CL(EnqueueSVMMemcpy, stream, alone, to, from, bytes, 0, NULL, NULL),
+                  stream);
+}
+
 /* NVIDIA's driver never finishes a fill of more than 2 GiB. */
 enum { LONGEST_FILL = 1 << 30 };
-
-static selv_status copy(SELV_UNUSED_ void *state, void *stream, void *to, const void *from, size_t bytes,
-                        SELV_UNUSED_ selv_route route) {
-    return submit(SELVI_CL(EnqueueSVMMemcpy, stream, CL_FALSE, to, from, bytes, 0, NULL, NULL), stream);
-}
 
 static selv_status fill(SELV_UNUSED_ void *state, void *stream, void *to, unsigned char value, size_t bytes) {
     const uint64_t pattern = value * UINT64_C(0x0101010101010101);

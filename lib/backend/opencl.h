@@ -9,34 +9,35 @@
 #include <CL/cl.h>
 #include <pthread.h>
 
-#define SELVI_EACH_OPENCL_CALL(X)                                                                           \
-    X(GetPlatformIDs)                                                                                       \
-    X(GetDeviceIDs)                                                                                         \
-    X(GetDeviceInfo)                                                                                        \
-    X(CreateContext)                                                                                        \
-    X(ReleaseContext)                                                                                       \
-    X(CreateCommandQueueWithProperties)                                                                     \
-    X(ReleaseCommandQueue)                                                                                  \
-    X(Flush)                                                                                                \
-    X(Finish)                                                                                               \
-    X(SVMAlloc)                                                                                             \
-    X(SVMFree)                                                                                              \
-    X(CreateBuffer)                                                                                         \
-    X(ReleaseMemObject)                                                                                     \
-    X(EnqueueMapBuffer)                                                                                     \
-    X(EnqueueUnmapMemObject)                                                                                \
-    X(EnqueueSVMMemcpy)                                                                                     \
-    X(EnqueueSVMMemFill)                                                                                    \
-    X(EnqueueMarkerWithWaitList)                                                                            \
-    X(EnqueueBarrierWithWaitList)                                                                           \
-    X(WaitForEvents)                                                                                        \
-    X(GetEventInfo)                                                                                         \
-    X(GetEventProfilingInfo)                                                                                \
-    X(RetainEvent)                                                                                          \
-    X(ReleaseEvent)                                                                                         \
-    X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo)                 \
-        X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) \
-            X(SetKernelArg) X(SetKernelExecInfo) X(EnqueueNDRangeKernel)
+#define SELVI_EACH_OPENCL_CALL(X)                                                                         \
+    X(GetPlatformIDs)                                                                                     \
+    X(GetDeviceIDs)                                                                                       \
+    X(GetDeviceInfo)                                                                                      \
+    X(CreateContext)                                                                                      \
+    X(ReleaseContext)                                                                                     \
+    X(CreateCommandQueueWithProperties)                                                                   \
+    X(ReleaseCommandQueue)                                                                                \
+    X(Flush)                                                                                              \
+    X(Finish)                                                                                             \
+    X(SVMAlloc)                                                                                           \
+    X(SVMFree)                                                                                            \
+    X(CreateBuffer)                                                                                       \
+    X(ReleaseMemObject)                                                                                   \
+    X(EnqueueMapBuffer)                                                                                   \
+    X(EnqueueUnmapMemObject)                                                                              \
+    X(EnqueueSVMMemcpy)                                                                                   \
+    X(EnqueueSVMMemFill)                                                                                  \
+    X(EnqueueMarkerWithWaitList)                                                                          \
+    X(EnqueueBarrierWithWaitList)                                                                         \
+    X(WaitForEvents)                                                                                      \
+    X(GetEventInfo)                                                                                       \
+    X(GetEventProfilingInfo)                                                                              \
+    X(RetainEvent)                                                                                        \
+    X(ReleaseEvent)                                                                                       \
+    X(CreateProgramWithSource)                                                                            \
+    X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) \
+        X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(SetKernelExecInfo)   \
+            X(EnqueueNDRangeKernel)
 
 /* The loader's functions. They are set once a device has been found. */
 #define SELVI_OPENCL_POINTER(name) __typeof__(cl##name) *name;
@@ -66,6 +67,7 @@ typedef struct selvi_opencl_own {
 /* Pinned memory on a device that shares none with the host. */
 typedef struct selvi_opencl_mapping {
     void *memory;
+    size_t bytes;
     cl_mem buffer;
 } selvi_opencl_mapping;
 
@@ -97,6 +99,7 @@ selv_status selvi_opencl_open(void *user, int device, void **state);
 /* Memory. */
 selv_status selvi_opencl_allocate(void *state, selv_space space, size_t bytes, void **memory);
 void selvi_opencl_free(void *state, selv_space space, void *memory, size_t bytes);
+bool selvi_opencl_is_mapped(selvi_opencl *it, const void *memory);
 selv_status selvi_opencl_memory_query(void *state, size_t *free_bytes, size_t *total_bytes);
 
 /* Kernels. */

@@ -72,10 +72,6 @@ static selv_status enqueue(const selvi_tiler *tiler, int launcher, const selv_bl
     selvi_opencl_kernel *const kernel = tiler->work->gpu_functions_[launcher];
     const size_t threads = selv_threads_of_(tiles), all = threads * tiles->blocks;
     cl_mem buffer = NULL;
-    if (threads > kernel->most_threads)
-        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
-                          "the kernel has %zu threads in a team, but \"%s\" can run only %zu of them",
-                          threads, it->info.name, kernel->most_threads);
     pthread_mutex_lock(&it->lock);
     selv_status status =
         SELVI_CL(SetKernelArg, kernel->kernel, 0,
@@ -87,6 +83,11 @@ static selv_status enqueue(const selvi_tiler *tiler, int launcher, const selv_bl
                           NULL, NULL);
     pthread_mutex_unlock(&it->lock);
     if (buffer) selvi_cl.ReleaseMemObject(buffer);
+    /* NVIDIA's driver runs more threads than it reports, so only a refusal counts. */
+    if (status == SELV_ERR_DEVICE && threads > kernel->most_threads)
+        return SELVI_FAIL(SELV_ERR_UNAVAILABLE,
+                          "the kernel has %zu threads in a team, but \"%s\" promises only %zu: %s", threads,
+                          it->info.name, kernel->most_threads, selvi_cause());
     return status;
 }
 

@@ -11,7 +11,7 @@ static selv_status map_buffer(selvi_opencl *it, size_t bytes, void **memory) {
     cl_command_queue queue = it->mapper;
     cl_int error = 0;
     selvi_opencl_mapping made = {
-        NULL, selvi_cl.CreateBuffer(it->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &error)};
+        NULL, bytes, selvi_cl.CreateBuffer(it->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &error)};
     if (error) return selvi_opencl_status(error, "clCreateBuffer");
     made.memory = selvi_cl.EnqueueMapBuffer(queue, made.buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
                                             0, NULL, NULL, &error);
@@ -104,6 +104,14 @@ void selvi_opencl_free(void *state, selv_space space, void *memory, size_t bytes
     give(it, space, memory);
     if (space == SELV_SPACE_DEVICE) it->allocated -= bytes;
     pthread_mutex_unlock(&it->lock);
+}
+
+bool selvi_opencl_is_mapped(selvi_opencl *it, const void *memory) {
+    bool found = false;
+    pthread_mutex_lock(&it->lock);
+    SELVI_EACH(one, &it->mappings) found |= (uintptr_t)memory - (uintptr_t)one->memory < one->bytes;
+    pthread_mutex_unlock(&it->lock);
+    return found;
 }
 
 /* OpenCL does not say what other processes hold. */

@@ -9,35 +9,17 @@
 #include <CL/cl.h>
 #include <pthread.h>
 
-#define SELVI_EACH_OPENCL_CALL(X)                                                                         \
-    X(GetPlatformIDs)                                                                                     \
-    X(GetDeviceIDs)                                                                                       \
-    X(GetDeviceInfo)                                                                                      \
-    X(CreateContext)                                                                                      \
-    X(ReleaseContext)                                                                                     \
-    X(CreateCommandQueueWithProperties)                                                                   \
-    X(ReleaseCommandQueue)                                                                                \
-    X(Flush)                                                                                              \
-    X(Finish)                                                                                             \
-    X(SVMAlloc)                                                                                           \
-    X(SVMFree)                                                                                            \
-    X(CreateBuffer)                                                                                       \
-    X(ReleaseMemObject)                                                                                   \
-    X(EnqueueMapBuffer)                                                                                   \
-    X(EnqueueUnmapMemObject)                                                                              \
-    X(EnqueueSVMMemcpy)                                                                                   \
-    X(EnqueueSVMMemFill)                                                                                  \
-    X(EnqueueMarkerWithWaitList)                                                                          \
-    X(EnqueueBarrierWithWaitList)                                                                         \
-    X(WaitForEvents)                                                                                      \
-    X(GetEventInfo)                                                                                       \
-    X(GetEventProfilingInfo)                                                                              \
-    X(RetainEvent)                                                                                        \
-    X(ReleaseEvent)                                                                                       \
-    X(CreateProgramWithSource)                                                                            \
+/* clang-format off */
+#define SELVI_EACH_OPENCL_CALL(X) \
+    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(ReleaseContext) \
+    X(CreateCommandQueueWithProperties) X(ReleaseCommandQueue) X(Flush) X(Finish) X(SVMAlloc) X(SVMFree) \
+    X(CreateBuffer) X(ReleaseMemObject) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) X(EnqueueSVMMemcpy) \
+    X(EnqueueSVMMemFill) X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(WaitForEvents) \
+    X(GetEventInfo) X(GetEventProfilingInfo) X(RetainEvent) X(ReleaseEvent) X(CreateProgramWithSource) \
     X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) \
-        X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(SetKernelExecInfo)   \
-            X(EnqueueNDRangeKernel)
+    X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(SetKernelExecInfo) \
+    X(EnqueueNDRangeKernel)
+/* clang-format on */
 
 /* The loader's functions. They are set once a device has been found. */
 #define SELVI_OPENCL_POINTER(name) __typeof__(cl##name) *name;

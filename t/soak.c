@@ -2,6 +2,7 @@
 #include "support/kit.h"
 #include "support/ring.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 enum { EXCHANGES = 100000, CYCLES = 1000, SLACK = 1 << 20 };
@@ -64,6 +65,7 @@ int MPI_Request_free(MPI_Request *request) {
 static long resident_bytes(void) {
     long pages = 0;
     char line[128] = "";
+    malloc_trim(0);
     FILE *const file = fopen("/proc/self/statm", "r");
     if (file && fgets(line, sizeof line, file) && !getenv("ASAN_OPTIONS"))
         pages = strtol(strchr(line, ' '), NULL, 10);

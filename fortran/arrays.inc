@@ -84,7 +84,9 @@
             status = refuse('selv_array_adopt', 'the grid or the context has not been created')
         else if (.not. c_associated(start) .and. all(sizes > 0)) then
             status = refuse('selv_array_adopt', 'the memory is not contiguous')
-        else if (axes < 1 .or. axes > SLOTS .or. extra < 0 .or. extra > 1) then
+        else if (axes > SLOTS) then
+            status = refuse('selv_array_adopt', TOO_MANY_AXES)
+        else if (axes < 1 .or. extra < 0 .or. extra > 1) then
             status = refuse('selv_array_adopt', 'the memory needs a dimension for each entry of ghost, and at most one more. ' &
                 // 'staggered needs an entry for each of ghost')
         else if (options%layout < 0 .or. options%layout > SELV_SOA) then

@@ -100,11 +100,12 @@
             type(raw_part), intent(in) :: part
             integer(c_int), value :: advice, location
         end function
-        integer(c_int) function c_plan(grid, axes, width, faces_only, plan) bind(c, name="selv_fortran_plan_")
+        integer(c_int) function c_plan(grid, axes, width, faces_only, offsets, offset_axes, offset_count, plan) &
+                bind(c, name="selv_fortran_plan_")
             import
             type(c_ptr), value :: grid
-            integer(c_int), value :: axes, faces_only
-            integer(c_int), intent(in) :: width(*)
+            integer(c_int), value :: axes, faces_only, offset_axes, offset_count
+            integer(c_int), intent(in) :: width(*), offsets(*)
             type(c_ptr), intent(inout) :: plan
         end function
         integer(c_int) function c_range(caller, which, plan, array, axis, direction, boxes) &

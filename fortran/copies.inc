@@ -1,5 +1,6 @@
 ! Copies from the arrays of one grid to those of another. Every procedure is collective unless it says otherwise.
 
+    ! If a list is too long, `op` becomes one with which the call fails on all ranks.
     type(raw_copy) function copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent) result(options)
         integer, intent(in), optional :: axes(:), shift(:), to_ghost(:), from_ghost(:), op
         logical, intent(in), optional :: periodic(:), any_extent
@@ -7,7 +8,19 @@
         options = raw_copy(0, in_slots(shift), in_slots(to_ghost), in_slots(from_ghost), 0, c_op(op), is_on(any_extent))
         if (present(axes)) options%axes = in_slots(max(axes, 0) - 1)
         if (present(periodic)) options%periodic = in_slots(merge(yes, no, periodic))
+        if (max(length_of(axes, 0), length_of(shift, 0), length_of(to_ghost, 0), length_of(from_ghost, 0), &
+            length_of(periodic, 0)) > SLOTS) options%op = -SLOTS
     end function
+
+    ! Name the cause after a call with such options.
+    subroutine explain_copy(caller, options, op, status)
+        character(*), intent(in) :: caller
+        type(raw_copy), intent(in) :: options
+        integer, intent(in), optional :: op
+        integer, intent(inout) :: status
+        if (options%op == -SLOTS) status = refuse(caller, TOO_MANY_AXES)
+        call explain_op(caller, op, status)
+    end subroutine
 
     ! Create a plan that copies cells from the grid `from` to the grid `to`. The caller destroys it with
     ! selv_plan_destroy. Each list has an entry for each axis.
@@ -24,9 +37,10 @@
         type(selv_plan), intent(inout) :: plan
         integer, intent(in), optional :: axes(:), shift(:), to_ghost(:), from_ghost(:), op
         logical, intent(in), optional :: periodic(:), any_extent
-        status = c_plan_create_copy(to%handle, from%handle, &
-            copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent), plan%handle)
-        call explain_op('selv_plan_create_copy', op, status)
+        type(raw_copy) :: options
+        options = copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent)
+        status = c_plan_create_copy(to%handle, from%handle, options, plan%handle)
+        call explain_copy('selv_plan_create_copy', options, op, status)
     end function
 
     ! Copy an array to one of another grid in one call, after the work queued on `stream`, and wait. The optional
@@ -37,9 +51,10 @@
         type(selv_stream), intent(in) :: stream
         integer, intent(in), optional :: axes(:), shift(:), to_ghost(:), from_ghost(:), op
         logical, intent(in), optional :: periodic(:), any_extent
-        status = c_array_redistribute(to%handle, from%handle, &
-            copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent), stream%handle)
-        call explain_op('selv_array_redistribute', op, status)
+        type(raw_copy) :: options
+        options = copy_options(axes, shift, to_ghost, from_ghost, periodic, op, any_extent)
+        status = c_array_redistribute(to%handle, from%handle, options, stream%handle)
+        call explain_copy('selv_array_redistribute', options, op, status)
     end function
 
     ! Create an exchange that copies from(n) to to(n) by a copy plan. The caller destroys it with selv_exchange_destroy.

@@ -10,13 +10,25 @@
     end function
 
     ! Create a plan that fills `width(a)` ghost layers at both ends of each axis a. It fills faces, edges and corners,
-    ! unless `faces_only` is true. Collective. The caller destroys it with selv_plan_destroy.
-    integer function selv_plan_create_halo(grid, width, plan, faces_only) result(status)
+    ! unless `faces_only` is true or `offsets` is given. That lists the regions to fill: offsets(a, n) is -1, 0 or 1 if the
+    ! region n lies below, level with or above the rank's cells on the axis a. Collective. The caller destroys the plan
+    ! with selv_plan_destroy.
+    integer function selv_plan_create_halo(grid, width, plan, faces_only, offsets) result(status)
         type(selv_grid), intent(in) :: grid
         integer, intent(in) :: width(:)
         type(selv_plan), intent(inout) :: plan
         logical, intent(in), optional :: faces_only
-        status = c_plan(grid%handle, size(width), per_axis(size(width), width), is_on(faces_only), plan%handle)
+        integer, intent(in), optional :: offsets(:, :)
+        integer(c_int), allocatable :: padded(:, :)
+        integer :: sizes(2), n
+        sizes = [-1, 0]
+        if (present(offsets)) sizes = shape(offsets)
+        allocate (padded(SLOTS, sizes(2)))
+        do n = 1, sizes(2)
+            padded(:, n) = in_slots(offsets(:, n))
+        end do
+        status = c_plan(grid%handle, size(width), per_axis(size(width), width), is_on(faces_only), padded, sizes(1), &
+            sizes(2), plan%handle)
     end function
 
     ! Create an exchange of `arrays`, which it retains. Collective. The caller destroys it with selv_exchange_destroy.

@@ -36,7 +36,7 @@
         type(selv_file), intent(in) :: file
         character(*), intent(in) :: name
         integer(c_int64_t), allocatable, intent(inout) :: extent(:)
-        integer(c_int64_t) :: found(3)
+        integer(c_int64_t) :: found(SLOTS)
         integer(c_int) :: axes
         status = c_file_find(file%handle, c_text(name), axes, found)
         if (status == SELV_OK) extent = found(:axes)
@@ -75,7 +75,7 @@
         character(*), intent(in) :: name
         character(:), allocatable, intent(inout) :: text
         character(:, kind=c_char), allocatable :: letters
-        integer(c_int64_t) :: found(3)
+        integer(c_int64_t) :: found(SLOTS)
         integer(c_int) :: axes
         if (c_file_find(file%handle, c_text(name), axes, found) /= SELV_OK) found = 0
         allocate (character(found(1) + 1, kind=c_char) :: letters)

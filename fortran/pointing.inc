@@ -4,7 +4,7 @@
         integer, intent(in), optional :: component
         SCALAR, pointer :: flat(:)
         type(c_ptr) :: start
-        integer(c_int64_t) :: step, first(4), last(4)
+        integer(c_int64_t) :: step, first(SLOTS + 1), last(SLOTS + 1)
         start = c_null_ptr
         status = c_pointer(array%handle, CODE, rank(view), or_zero(component), start, step, first, last)
         if (status /= SELV_OK) return

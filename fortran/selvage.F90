@@ -46,6 +46,7 @@ module selvage
 
     ! The length of a list with an entry for each axis in a C struct, and the ranges of lib/fortran/bridge.h.
     integer, parameter :: SLOTS = 6
+    character(*), parameter :: TOO_MANY_AXES = 'a list has more than 6 entries, but Selvage takes 1 to 6 axes'
     integer, parameter :: CORE = 0, RIM = 1, BOUNDARY = 2, OWNED_CELLS = 3, BEYOND_EDGE = 4
 
     ! The handles of Selvage's objects. The component `handle` is the C pointer, so C code can work on the same objects.
@@ -142,12 +143,12 @@ module selvage
         module procedure adopt_alone_f32, adopt_alone_f64, adopt_alone_i32, adopt_alone_i64
     end interface
 
-    ! Associate a Fortran pointer of rank 1 to 4 with an array's memory. See typed.inc.
+    ! Associate a Fortran pointer of rank 1 to 7 with an array's memory. See typed.inc.
     interface selv_array_pointer
-        module procedure point_f32_1, point_f32_2, point_f32_3, point_f32_4
-        module procedure point_f64_1, point_f64_2, point_f64_3, point_f64_4
-        module procedure point_i32_1, point_i32_2, point_i32_3, point_i32_4
-        module procedure point_i64_1, point_i64_2, point_i64_3, point_i64_4
+        module procedure point_f32_1, point_f32_2, point_f32_3, point_f32_4, point_f32_5, point_f32_6, point_f32_7
+        module procedure point_f64_1, point_f64_2, point_f64_3, point_f64_4, point_f64_5, point_f64_6, point_f64_7
+        module procedure point_i32_1, point_i32_2, point_i32_3, point_i32_4, point_i32_5, point_i32_6, point_i32_7
+        module procedure point_i64_1, point_i64_2, point_i64_3, point_i64_4, point_i64_5, point_i64_6, point_i64_7
     end interface
 
     ! Copy between an array and host values of those types. See typed.inc.
@@ -216,6 +217,9 @@ contains
 #define POINT_2 point_f32_2
 #define POINT_3 point_f32_3
 #define POINT_4 point_f32_4
+#define POINT_5 point_f32_5
+#define POINT_6 point_f32_6
+#define POINT_7 point_f32_7
 #include "typed.inc"
 
 #define SCALAR real(c_double)
@@ -232,6 +236,9 @@ contains
 #define POINT_2 point_f64_2
 #define POINT_3 point_f64_3
 #define POINT_4 point_f64_4
+#define POINT_5 point_f64_5
+#define POINT_6 point_f64_6
+#define POINT_7 point_f64_7
 #include "typed.inc"
 
 #define SCALAR integer(c_int32_t)
@@ -248,6 +255,9 @@ contains
 #define POINT_2 point_i32_2
 #define POINT_3 point_i32_3
 #define POINT_4 point_i32_4
+#define POINT_5 point_i32_5
+#define POINT_6 point_i32_6
+#define POINT_7 point_i32_7
 #include "typed.inc"
 
 #define SCALAR integer(c_int64_t)
@@ -264,5 +274,8 @@ contains
 #define POINT_2 point_i64_2
 #define POINT_3 point_i64_3
 #define POINT_4 point_i64_4
+#define POINT_5 point_i64_5
+#define POINT_6 point_i64_6
+#define POINT_7 point_i64_7
 #include "typed.inc"
 end module

@@ -110,6 +110,30 @@
         view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4)) => flat(::step)
     end function
 
+    ! selv_array_pointer for a pointer of rank 5.
+    integer function POINT_5(array, view, component) result(status)
+        SCALAR, pointer, intent(inout) :: view(:, :, :, :, :)
+#include "pointing.inc"
+        view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4), &
+            first(5):last(5)) => flat(::step)
+    end function
+
+    ! selv_array_pointer for a pointer of rank 6.
+    integer function POINT_6(array, view, component) result(status)
+        SCALAR, pointer, intent(inout) :: view(:, :, :, :, :, :)
+#include "pointing.inc"
+        view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4), &
+            first(5):last(5), first(6):last(6)) => flat(::step)
+    end function
+
+    ! selv_array_pointer for a pointer of rank 7.
+    integer function POINT_7(array, view, component) result(status)
+        SCALAR, pointer, intent(inout) :: view(:, :, :, :, :, :, :)
+#include "pointing.inc"
+        view(first(1):last(1), first(2):last(2), first(3):last(3), first(4):last(4), &
+            first(5):last(5), first(6):last(6), first(7):last(7)) => flat(::step)
+    end function
+
     ! selv_file_write_numbers: write a scalar, or all the elements of an array as one list. Collective, and all ranks
     ! must give the same.
     integer function WRITE_NUMBERS(file, name, values) result(status)
@@ -143,3 +167,6 @@
 #undef POINT_2
 #undef POINT_3
 #undef POINT_4
+#undef POINT_5
+#undef POINT_6
+#undef POINT_7

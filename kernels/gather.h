@@ -12,10 +12,16 @@
 
 enum { SELVI_GATHER_FIELDS = 32 };
 
-/* `count` words of each element, which are the column's scalar and those that follow it. The column's stride
- * is 1. */
+/* A selv_column of one axis with the stride 1. */
+typedef struct selvi_line_column {
+    char *base;
+    int64_t first, lane, tile, step;
+    selv_type type;
+} selvi_line_column;
+
+/* `count` words of each element, which are the column's scalar and those that follow it. */
 typedef struct selvi_gather_field {
-    selv_column column;
+    selvi_line_column column;
     int32_t at; /* within an entry of a message */
     int16_t count;
     uint8_t word; /* its bytes; more than the type's if plain copies have been widened */
@@ -34,7 +40,7 @@ SELV_INLINE int64_t selvi_index_at(selvi_indices indices, int64_t i) {
 
 /* A periodic image of this rank's particles, and the box in which another rank wants it. */
 typedef struct selvi_periodic_image {
-    double shift[SELV_MAX_AXES], lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    double shift[SELV_MAX_SPATIAL_AXES], lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
     int64_t alike; /* those that follow with the same rank and shift, which must not get a second copy */
 } selvi_periodic_image;
 

@@ -21,7 +21,7 @@ static inline __attribute__((always_inline)) void copy_field(const selvi_gather_
                                                              int64_t words, char *entry, int64_t first,
                                                              int64_t count) {
     const selvi_indices elements = packs ? job->move.from : job->move.to;
-    const selv_column column = field->column;
+    const selvi_line_column column = field->column;
     const int64_t size = job->size;
     switch (field->word) {
     case 1: COPY_FIELD(1) break;

@@ -47,10 +47,10 @@ typedef struct selv_own_kernel_ {
 
 /* The kernel that runs `name_body` with a thread for each index. */
 #ifdef SELV_BLOCK_CODE_
-#define SELVI_GPU_EACH(name, Job)                                                                   \
-    SELVI_BLOCK_KERNEL(name, Job, char, (SELV_TILE_THREADS_)) {                                     \
-        int64_t at[3];                                                                              \
-        if (selv_locate_in_(3, &tiles->box, blockIdx.x, at)) name##_body(job, at[0], at[1], at[2]); \
+#define SELVI_GPU_EACH(name, Job)                                                                         \
+    SELVI_BLOCK_KERNEL(name, Job, char, (SELV_TILE_THREADS_)) {                                           \
+        int64_t at[3];                                                                                    \
+        if (selv_locate_in_(3, &tiles->box.tiled, blockIdx.x, at)) name##_body(job, at[0], at[1], at[2]); \
     }
 #else
 #define SELVI_GPU_EACH(name, Job)

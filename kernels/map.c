@@ -1,5 +1,6 @@
 #include "map.h"
 
+#include "planes.h"
 #include "words.h"
 
 SELV_INLINE void copy_field(const selvi_map_field *field, char *to, const char *from) {
@@ -23,11 +24,12 @@ SELV_INLINE void fill_field(const selvi_map_field *field, char *to, const uint64
 }
 
 SELVI_KERNEL(selvi_map_work, selvi_map_job, "a map", 2048) {
+    const selvi_plane plane = selvi_plane_at(job->extent, k);
     for (int32_t f = 0; f < job->count; f++) {
         const selvi_map_field *const field = &job->fields[f];
-        char *const to = selv_column_at(&field->to, i, j, k);
+        char *const to = selvi_column_in(&field->to, i, j, plane);
         if (field->from.base)
-            copy_field(field, to, selv_column_at(&field->from, i, j, k));
+            copy_field(field, to, selvi_column_in(&field->from, i, j, plane));
         else
             fill_field(field, to, &job->values[field->from.first]);
     }

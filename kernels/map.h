@@ -14,6 +14,7 @@ typedef struct selvi_map_field {
 } selvi_map_field;
 
 typedef struct selvi_map_job {
+    int64_t extent[SELV_MAX_AXES]; /* of the box, whose planes the range has */
     int32_t count;
     selvi_map_field fields[SELVI_MAP_FIELDS];
     uint64_t values[SELVI_MAP_VALUES];

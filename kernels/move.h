@@ -10,7 +10,7 @@
 #include "kernel.h"
 
 enum {
-    SELVI_MOVE_DIMS = 5,    /* three axes, the scalars of a record, and a pair of faces */
+    SELVI_MOVE_DIMS = 5,    /* enough for three axes, the scalars of a record, and a pair of faces */
     SELVI_MOVE_SLOTS = 195, /* the buffers of one move */
     SELVI_MOVE_THREADS = 128,
     SELVI_MOVE_DEPTH = 4 /* the words that a thread has in flight, in a move that fills the device */

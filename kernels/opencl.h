@@ -173,15 +173,15 @@ SELV_BUILT_IN_ void selv_publish_(const void *totals, uint bytes, ulong *to) {
 }
 
 /* A struct with pointers may not be a kernel's parameter, so it is passed as words, or if it is too long in a
- * buffer. This opens the kernel's body. */
+ * buffer. `Passed` starts with the `Arguments`. This opens the kernel's body. */
 #define SELV_WORDS_(bytes, Type)                                        \
     struct __attribute__((aligned((bytes) > 8 ? _Alignof(Type) : 8))) { \
         unsigned long at[(bytes) / 8];                                  \
     }
-#define SELV_OPENCL_ENTRY_(entry, Tiles, Arguments, attributes)                                              \
-    enum { entry##_by_value_ = SELV_FITS_(sizeof(Arguments), SELV_MOST_ARGUMENT_BYTES_) };                   \
+#define SELV_OPENCL_ENTRY_(entry, Tiles, Passed, Arguments, attributes)                                      \
+    enum { entry##_by_value_ = SELV_FITS_(sizeof(Passed), SELV_MOST_ARGUMENT_BYTES_) };                      \
     typedef SELV_WORDS_(sizeof(Tiles), Tiles) entry##_tiles_;                                                \
-    typedef SELV_WORDS_(entry##_by_value_ ? sizeof(Arguments) : 8, Arguments) entry##_words_;                \
+    typedef SELV_WORDS_(entry##_by_value_ ? sizeof(Passed) : 8, Passed) entry##_words_;                      \
     __kernel attributes void entry(const entry##_tiles_ selv_tiles_given_, const entry##_words_ selv_words_, \
                                    __global const char *selv_buffer_, __local ulong2 *selv_local_) {         \
         const selv_blocks_ *const selv_all_ = (const selv_blocks_ *)&selv_tiles_given_;                      \
@@ -190,14 +190,14 @@ SELV_BUILT_IN_ void selv_publish_(const void *totals, uint bytes, ulong *to) {
         char *const selv_scratch_ = (char *)selv_local_ + SELV_FOLD_BYTES_;
 
 #define SELVI_OWN_ENTRY(name)                                                                \
-    SELV_OPENCL_ENTRY_(selv_entry, selv_tiles_, name##_job, )                                \
+    SELV_OPENCL_ENTRY_(selv_entry, selv_tiles_, name##_job, name##_job, )                    \
     __local name##_shared selv_shared_;                                                      \
     name##_block((const selv_tiles_ *)selv_all_, selv_given_, &selv_shared_, selv_scratch_); \
     }
 
-#define SELV_ENTRY_FOR_(name, entry, Tiles, is_list)                  \
-    SELV_OPENCL_ENTRY_(entry, Tiles, name##_arguments_, )             \
-    name##_block_(selv_all_, is_list, selv_given_, 0, selv_scratch_); \
+#define SELV_ENTRY_FOR_(name, entry, Tiles, is_list)                                 \
+    SELV_OPENCL_ENTRY_(entry, Tiles, SELV_GPU_ARGUMENTS_(name), name##_arguments_, ) \
+    name##_block_(selv_all_, is_list, selv_given_, 0, selv_scratch_);                \
     }
 
 /*
@@ -233,32 +233,34 @@ void SELV_SHARED_has_to_be_in_the_body_of_the_team_kernel_itself(void);
 #define SELV_TEAM_ENTRY_1D(...) SELV_TEAM_ENTRY_(1, __VA_ARGS__)
 #define SELV_TEAM_ENTRY_2D(...) SELV_TEAM_ENTRY_(2, __VA_ARGS__)
 #define SELV_TEAM_ENTRY_3D(...) SELV_TEAM_ENTRY_(3, __VA_ARGS__)
-#define SELV_TEAM_ENTRY_(axes, name, indices, tile, threads, ...)                                          \
-    void name##_takes_static_(void);                                                                       \
-    SELV_COMMON_(TEAMS_, axes, name, indices, threads, tile, __VA_ARGS__)                                  \
-    SELV_OPENCL_ENTRY_(selv_list_entry, selv_tile_list_, name##_arguments_, SELV_BOUNDS_(name##_threads_)) \
-    const bool selv_is_list_ = true;                                                                       \
-    const int selv_known_ = 0;                                                                             \
-    const long selv_first_ = 0, selv_i_ = 0, selv_j_ = 0, selv_k_ = 0;                                     \
-    unsigned selv_tile_ = blockIdx.x;                                                                      \
-    SELV_BEGIN_BLOCK_(axes, name)                                                                          \
-    name##_totals_ *const selv_own_totals_ = &selv_totals_;                                                \
-    selv_next_tile_:                                                                                       \
-    if (name##_reduces_ && selv_tile_ >= selv_all_->count) {                                               \
-        SELV_END_BLOCK_(__VA_ARGS__) return;                                                               \
-    }                                                                                                      \
-    SELV_PLACE_TEAM_(name, __VA_ARGS__)                                                                    \
-    const name##_arguments_ *const selv_arguments_ = &selv_copy_;                                          \
-    const selv_team SELV_OPEN_ indices = selv_own_.team, *const selv_team_ = &SELV_OPEN_ indices;          \
-    SELV_PARTS_(LOAD_, name, __VA_ARGS__)                                                                  \
-    if (0) {                                                                                               \
-    selv_end_of_body_:                                                                                     \
-        if (!name##_reduces_) return;                                                                      \
-        SELV_PARTS_(REDUCE_, SELV_ADD_TERM_, __VA_ARGS__)                                                  \
-        __syncthreads();                                                                                   \
-        selv_tile_ += gridDim.x;                                                                           \
-        goto selv_next_tile_;                                                                              \
-    }                                                                                                      \
+#define SELV_TEAM_ENTRY_(axes, name, indices, tile, threads, ...)                                      \
+    void name##_takes_static_(void);                                                                   \
+    SELV_COMMON_(TEAMS_, axes, name, indices, threads, tile, __VA_ARGS__)                              \
+    SELV_OPENCL_ENTRY_(selv_list_entry, selv_tile_list_, SELV_GPU_ARGUMENTS_(name), name##_arguments_, \
+                       SELV_BOUNDS_(name##_threads_))                                                  \
+    const bool selv_is_list_ = true;                                                                   \
+    const int selv_known_ = 0;                                                                         \
+    const long selv_first_ = 0, selv_i_ = 0, selv_j_ = 0, selv_k_ = 0, selv_l_ = 0, selv_m_ = 0,       \
+               selv_n_ = 0;                                                                            \
+    unsigned selv_tile_ = blockIdx.x;                                                                  \
+    SELV_BEGIN_BLOCK_(axes, name)                                                                      \
+    name##_totals_ *const selv_own_totals_ = &selv_totals_;                                            \
+    selv_next_tile_:                                                                                   \
+    if (name##_reduces_ && selv_tile_ >= selv_all_->count) {                                           \
+        SELV_END_BLOCK_(__VA_ARGS__) return;                                                           \
+    }                                                                                                  \
+    SELV_PLACE_TEAM_(name, __VA_ARGS__)                                                                \
+    const name##_arguments_ *const selv_arguments_ = &selv_copy_;                                      \
+    const selv_team SELV_OPEN_ indices = selv_own_.team, *const selv_team_ = &SELV_OPEN_ indices;      \
+    SELV_PARTS_(LOAD_, name, __VA_ARGS__)                                                              \
+    if (0) {                                                                                           \
+    selv_end_of_body_:                                                                                 \
+        if (!name##_reduces_) return;                                                                  \
+        SELV_PARTS_(REDUCE_, SELV_ADD_TERM_, __VA_ARGS__)                                              \
+        __syncthreads();                                                                               \
+        selv_tile_ += gridDim.x;                                                                       \
+        goto selv_next_tile_;                                                                          \
+    }                                                                                                  \
     SELV_RESTORE_("SELV_ENTRIES_") SELV_RESTORE_("return") SELV_RESTORE_("__shared__")
 #define SELV_END_TEAM_ENTRY_ \
     goto selv_end_of_body_;  \

@@ -22,19 +22,21 @@ SELV_INLINE int lowest_bit(uint32_t bits) {
 #endif
 }
 
-SELV_INLINE void load_position(const selv_column *column, int axes, int64_t i, double x[SELV_MAX_AXES]) {
+SELV_INLINE void load_position(const selv_column *column, int axes, int64_t i,
+                               double x[SELV_MAX_SPATIAL_AXES]) {
     const char *const at = selv_column_at(column, i, 0, 0);
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         const void *const one = at + (a < axes ? a : 0) * column->step;
         x[a] = column->type == SELV_TYPE_F32 ? *(const float *)one : *(const double *)one;
     }
 }
 
-SELV_INLINE int is_between(int axes, const double *lo, const double x[SELV_MAX_AXES], const double *hi) {
+SELV_INLINE int is_between(int axes, const double *lo, const double x[SELV_MAX_SPATIAL_AXES],
+                           const double *hi) {
     int between = 1;
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) between &= a >= axes || (x[a] >= lo[a] && x[a] < hi[a]);
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) between &= a >= axes || (x[a] >= lo[a] && x[a] < hi[a]);
     return between;
 }
 
@@ -62,7 +64,7 @@ SELV_INLINE double wrapped(const selvi_domain *domain, int a, double x, selv_typ
 }
 
 /* -1 if no box has the position. */
-SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_MAX_AXES]) {
+SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_MAX_SPATIAL_AXES]) {
     const selvi_domain_node *const tree = (const selvi_domain_node *)(const void *)domain->table;
     for (int32_t n = 0; n < tree->end;) {
         const int inside = is_between(domain->axes, tree[n].lo, x, tree[n].hi);
@@ -72,13 +74,13 @@ SELV_INLINE int64_t search_tree(const selvi_domain *domain, const double x[SELV_
     return -1;
 }
 
-SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX_AXES]) {
+SELV_INLINE int64_t owner_of(const selvi_route_job *job, const double x[SELV_MAX_SPATIAL_AXES]) {
     const selvi_domain *const domain = &job->domain;
     const double *table = domain->table;
     int64_t place = 0, places = 1;
     if (!domain->parts[0]) return search_tree(domain, x);
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         int part = 0;
         for (int end = domain->parts[a]; end - part > 1;) {
             const int middle = part + (end - part) / 2;
@@ -103,9 +105,9 @@ SELV_INLINE void store_coordinate(const selv_column *column, int64_t i, int a, d
 }
 
 SELV_INLINE void wrap_position(const selv_column *column, const selvi_domain *domain, int64_t i,
-                               const double x[SELV_MAX_AXES]) {
+                               const double x[SELV_MAX_SPATIAL_AXES]) {
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         const double inside = a < domain->axes ? wrapped(domain, a, x[a], column->type) : x[a];
         if (inside != x[a]) store_coordinate(column, i, a, inside);
     }
@@ -124,12 +126,12 @@ SELV_INLINE void wrap_in_place(const selvi_route_job *job, int64_t i) {
     wrap_position(&job->column, &job->domain, i, entry.x);
 }
 
-SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MAX_AXES]) {
+SELV_INLINE int64_t key_by_position(const selvi_route_job *job, double x[SELV_MAX_SPATIAL_AXES]) {
     const selvi_domain *const domain = &job->domain;
     int finite = 1, outside = 0, wraps = 0;
     if (is_between(domain->axes, domain->own_lo, x, domain->own_hi)) return STAYS;
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         if (a >= domain->axes) continue;
         finite &= fabs(x[a]) < INFINITY;
         const double inside = wrapped(domain, a, x[a], job->column.type);
@@ -158,7 +160,7 @@ SELV_INLINE void list_leaver(const selvi_route_job *job, int64_t place, int64_t 
     if (job->holes) job->holes[place] = i;
 }
 
-SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV_MAX_AXES], int64_t i,
+SELV_INLINE int64_t visit_images(const selvi_route_job *job, const double x[SELV_MAX_SPATIAL_AXES], int64_t i,
                                  int64_t place) {
     int64_t found = 0;
     for (int64_t m = 0; m < job->image_count; m++) {
@@ -177,7 +179,7 @@ SELV_INLINE int64_t visit(const selvi_route_job *job, int64_t i, int64_t place) 
     if (job->mode == SELVI_BY_RANK) {
         key = key_by_rank(job, i);
     } else {
-        double x[SELV_MAX_AXES];
+        double x[SELV_MAX_SPATIAL_AXES];
         load_position(&job->column, job->domain.axes, i, x);
         if (job->mode == SELVI_AS_GHOSTS && is_between(job->domain.axes, job->inner_lo, x, job->inner_hi))
             return 0;
@@ -211,7 +213,7 @@ SELV_INLINE void flag_leaver(const selvi_route_job *job, int64_t i) {
 /* Most particles need no more than this look. */
 SELV_INLINE int may_move(const selvi_route_job *job, int64_t i) {
     const int ghosts = job->mode == SELVI_AS_GHOSTS;
-    double x[SELV_MAX_AXES];
+    double x[SELV_MAX_SPATIAL_AXES];
     if (job->mode == SELVI_BY_RANK) return key_by_rank(job, i) != STAYS;
     load_position(&job->column, job->domain.axes, i, x);
     return !is_between(job->domain.axes, ghosts ? job->inner_lo : job->domain.own_lo, x,
@@ -236,7 +238,7 @@ SELV_ON_DEVICE_ unsigned look_at_doubles(const selvi_route_job *job, int64_t fir
                                                                               ghosts ? job->inner_hi
                                                                                      : job->domain.own_hi;
     selv_column column = job->column;
-    double x[IN_FLIGHT][SELV_MAX_AXES];
+    double x[IN_FLIGHT][SELV_MAX_SPATIAL_AXES];
     unsigned moves = 0;
     column.type = SELV_TYPE_F64;
     SELV_UNROLL
@@ -244,7 +246,7 @@ SELV_ON_DEVICE_ unsigned look_at_doubles(const selvi_route_job *job, int64_t fir
         load_position(&column, job->domain.axes,
                       first + (n + k * SELV_TILE_THREADS_ < end ? n + k * SELV_TILE_THREADS_ : n), x[k]);
     SELV_UNROLL
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         const double low = lo[a < job->domain.axes ? a : 0], high = hi[a < job->domain.axes ? a : 0];
         SELV_UNROLL
         for (int k = 0; k < IN_FLIGHT; k++)
@@ -270,7 +272,7 @@ typedef struct candidates {
  * for one or two of its threads. */
 SELVI_BLOCK_KERNEL(flag_leavers, selvi_route_job, candidates, (SELV_TILE_THREADS_, 4)) {
     const int share = per_thread(job->count) * SELV_TILE_THREADS_, own = (int)threadIdx.x;
-    const int64_t first = tiles->box.lo[0] + (int64_t)blockIdx.x * share;
+    const int64_t first = tiles->box.tiled.lo[0] + (int64_t)blockIdx.x * share;
     const int end = job->count - first < share ? (int)(job->count - first) : share;
     if (!own) shared->count = 0;
     __syncthreads();
@@ -299,7 +301,7 @@ static void flag_on_host(const void *arguments, const selv_box *box) {
 
 selv_work selvi_flag_leavers_work(const selvi_route_job *job) {
     enum { BLOCK = SELV_TILE_THREADS_ };
-    static const int32_t shares[IN_FLIGHT][SELV_MAX_AXES] = {
+    static const int32_t shares[IN_FLIGHT][SELV_MAX_SPATIAL_AXES] = {
         {BLOCK, 1, 1}, {2 * BLOCK, 1, 1}, {3 * BLOCK, 1, 1}, {4 * BLOCK, 1, 1}};
     selv_work work = selvi_work_of("finding leavers", flag_on_host, job, sizeof *job, GRAIN);
     work.gpu_tile_ = shares[per_thread(job->count) - 1];
@@ -332,7 +334,7 @@ SELVI_KERNEL(selvi_count_keys_work, selvi_route_job, "counting leavers", GRAIN) 
 }
 
 SELVI_KERNEL(selvi_owners_work, selvi_route_job, "finding owners", GRAIN) {
-    double x[SELV_MAX_AXES];
+    double x[SELV_MAX_SPATIAL_AXES];
     load_position(&job->column, job->domain.axes, i, x);
     const int64_t key = key_by_position(job, x);
     note_flaw(job, i, key);
@@ -352,13 +354,13 @@ SELVI_KERNEL(selvi_places_work, selvi_places_job, "placing arrivals", GRAIN) {
 }
 
 SELVI_KERNEL(selvi_wrap_work, selvi_wrap_job, "wrapping positions", GRAIN) {
-    double x[SELV_MAX_AXES];
+    double x[SELV_MAX_SPATIAL_AXES];
     load_position(&job->column, job->domain.axes, job->index[i], x);
     wrap_position(&job->column, &job->domain, job->index[i], x);
 }
 
 SELVI_KERNEL(selvi_wrap_all_work, selvi_wrap_job, "wrapping positions", GRAIN) {
-    double x[SELV_MAX_AXES];
+    double x[SELV_MAX_SPATIAL_AXES];
     load_position(&job->column, job->domain.axes, i, x);
     wrap_position(&job->column, &job->domain, i, x);
 }

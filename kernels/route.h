@@ -12,23 +12,23 @@ enum { SELVI_ROUTE_WORD = 32 };
 /* A node of the tree of a grid's boxes, which its descendants follow. A search that misses it goes on at
  * `end`. Only a leaf has a rank. */
 typedef struct selvi_domain_node {
-    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    double lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
     int32_t end, rank;
 } selvi_domain_node;
 
 /* The box that a grid's cells divide. Each rank's part includes its lower edges and not its upper ones. */
 typedef struct selvi_domain {
-    int axes, periodic[SELV_MAX_AXES], drop_outside;
-    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
-    double least[SELV_MAX_AXES]; /* the lowest coordinate that the positions' type has */
-    double most[SELV_MAX_AXES];  /* the double below `hi` */
-    double wall_lo[SELV_MAX_AXES],
-        wall_hi[SELV_MAX_AXES]; /* the farthest coordinates that still count as inside */
-    double own_lo[SELV_MAX_AXES],
-        own_hi[SELV_MAX_AXES]; /* this rank's part, or with many boxes a large piece of it */
+    int axes, periodic[SELV_MAX_SPATIAL_AXES], drop_outside;
+    double lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
+    double least[SELV_MAX_SPATIAL_AXES]; /* the lowest coordinate that the positions' type has */
+    double most[SELV_MAX_SPATIAL_AXES];  /* the double below `hi` */
+    double wall_lo[SELV_MAX_SPATIAL_AXES],
+        wall_hi[SELV_MAX_SPATIAL_AXES]; /* the farthest coordinates that still count as inside */
+    double own_lo[SELV_MAX_SPATIAL_AXES],
+        own_hi[SELV_MAX_SPATIAL_AXES]; /* this rank's part, or with many boxes a large piece of it */
     /* The lower edges of the parts of each axis in turn, and if `mapped` the rank at each place. With no
      * parts, a selvi_domain_node for each node of the tree. */
-    int parts[SELV_MAX_AXES], mapped;
+    int parts[SELV_MAX_SPATIAL_AXES], mapped;
     const double *table;
 } selvi_domain;
 
@@ -66,7 +66,7 @@ typedef struct selvi_route_counts {
 /* A position as it was before it was wrapped in place. */
 typedef struct selvi_wrap_entry {
     int64_t index;
-    double x[SELV_MAX_AXES];
+    double x[SELV_MAX_SPATIAL_AXES];
 } selvi_wrap_entry;
 
 /* One counter for all threads would take longer than the whole pass. So the words take turns among many
@@ -93,8 +93,8 @@ typedef struct selvi_route_job {
     selvi_domain domain;
     const selvi_periodic_image *images;
     int64_t image_count;
-    double inner_lo[SELV_MAX_AXES],
-        inner_hi[SELV_MAX_AXES]; /* no particle between these is in a periodic image */
+    double inner_lo[SELV_MAX_SPATIAL_AXES],
+        inner_hi[SELV_MAX_SPATIAL_AXES]; /* no particle between these is in a periodic image */
     int64_t count, capacity, range_capacity;
     /* These three come zeroed. The first two have an entry for each word, and `places` one more. */
     uint32_t *flags;

@@ -76,8 +76,8 @@ typedef struct selvi_cells_job {
     selv_column column;
     int64_t count;
     int axes; /* 0 if the column holds the cell itself */
-    int64_t cells[SELV_MAX_AXES];
-    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    int64_t cells[SELV_MAX_SPATIAL_AXES];
+    double lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
     selv_pairs pairs;
     int64_t *bad;
 } selvi_cells_job;

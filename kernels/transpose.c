@@ -112,14 +112,15 @@ SELV_ON_DEVICE_ void move_batch(bool from_structs, bool to_structs, const selvi_
 }
 
 /* The first block has the last batch, which is the slowest if it is incomplete. */
-#define KERNEL(name, from_structs, to_structs, Shared)                                                   \
-    SELVI_BLOCK_KERNEL(name, selvi_transpose_job, Shared, (SELV_TILE_THREADS_)) {                        \
-        const int64_t last = (job->cells - 1) >> job->batch_bits, block = tiles->box.lo[0] + blockIdx.x; \
-        const int64_t first = (block ? block - 1 : last) << job->batch_bits;                             \
-        if (job->cells - first < (int64_t)1 << job->batch_bits)                                          \
-            copy_last_batch(job, first);                                                                 \
-        else                                                                                             \
-            move_batch(from_structs, to_structs, job, first, (char *)shared);                            \
+#define KERNEL(name, from_structs, to_structs, Shared)                            \
+    SELVI_BLOCK_KERNEL(name, selvi_transpose_job, Shared, (SELV_TILE_THREADS_)) { \
+        const int64_t last = (job->cells - 1) >> job->batch_bits,                 \
+                      block = tiles->box.tiled.lo[0] + blockIdx.x;                \
+        const int64_t first = (block ? block - 1 : last) << job->batch_bits;      \
+        if (job->cells - first < (int64_t)1 << job->batch_bits)                   \
+            copy_last_batch(job, first);                                          \
+        else                                                                      \
+            move_batch(from_structs, to_structs, job, first, (char *)shared);     \
     }
 KERNEL(from_aos, true, false, batch)
 KERNEL(to_aos, false, true, batch)

@@ -70,7 +70,7 @@ lib_libcore_la_SOURCES = \
 	lib/compute/bin.c lib/compute/checked.c lib/compute/handwritten.c lib/compute/launch.c lib/compute/launch.h \
 	lib/compute/members.c lib/compute/order.c lib/compute/reduce.h lib/compute/source.c lib/compute/totals.c \
 	lib/compute/chunks.c lib/compute/closure.c lib/compute/instance.c lib/compute/results.c lib/compute/results.h lib/compute/scatter.c \
-	lib/compute/scatter.h lib/compute/teams.c lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
+	lib/compute/scatter.h lib/compute/teams.c lib/compute/line.c lib/compute/many_boxes.c lib/compute/variant.c lib/compute/variant.h \
 	lib/mpi/abort.c lib/mpi/profile.c lib/mpi/profile.h \
 	lib/mpi/all_ranks.c lib/mpi/agree.c lib/mpi/agree.h lib/mpi/aware.c lib/mpi/buffer.c lib/mpi/compile.c lib/mpi/departure.c \
 	lib/mpi/departure.h lib/mpi/handshake.c lib/mpi/handshake.h lib/mpi/memory.c lib/mpi/message.c lib/mpi/nccl.c \
@@ -82,7 +82,7 @@ lib_libcore_la_SOURCES = \
 	lib/grid/neighbours.c lib/grid/partition.c lib/grid/partition.h lib/grid/box_list.c lib/grid/cover.c lib/grid/cover.h lib/grid/curve.c \
 	lib/grid/curve.h lib/grid/own_boxes.c \
 	lib/plan/directory.c lib/plan/halo.c lib/plan/index.c lib/plan/index.h lib/plan/plan.c lib/plan/plan.h \
-	lib/plan/copy.c lib/plan/pairs.c lib/plan/pairs.h lib/plan/ranges.c lib/plan/regions.c \
+	lib/plan/copy.c lib/plan/pairs.c lib/plan/pairs.h lib/plan/ranges.c lib/plan/regions.c lib/plan/sides.c lib/plan/sides.h \
 	lib/transport/alltoallv.c lib/transport/alltoallv.h lib/transport/buffer.c lib/transport/buffer.h \
 	lib/transport/channel.c lib/transport/channel.h lib/transport/choice.c lib/transport/choice.h \
 	lib/transport/direct.c lib/mpi/finalize.c lib/mpi/finalize.h lib/transport/layout.c \
@@ -115,7 +115,7 @@ endif
 
 KERNEL_INCLUDES = kernels/allreduce.h kernels/chunks.h kernels/gather.h kernels/kernel.h kernels/map.h kernels/move.h \
 	kernels/numbers.h kernels/reduce.h kernels/route.h kernels/rows.h kernels/sort.h kernels/steps.h kernels/sums.h \
-	kernels/transpose.h kernels/words.h
+	kernels/transpose.h kernels/planes.h kernels/words.h
 KERNEL_FILES = kernels/allreduce.c kernels/chunks.c kernels/gather.c kernels/map.c kernels/move.c kernels/reduce.c \
 	kernels/route.c kernels/rows.c kernels/sort.c kernels/steps.c kernels/sums.c kernels/transpose.c
 EXTRA_DIST += $(KERNEL_FILES) kernels/primitives.cu

@@ -29,7 +29,7 @@ static bool has_labels(selv_array *array, int layers, int salt, int outer_salt) 
         cell *const cells = export_box(array, box, stream);
         must(selv_grid_own_box(grid, box, &info));
         for (size_t n = 0; n < cells_of(&stored); n++) {
-            int64_t at[3];
+            int64_t at[AXES];
             bool inner = true;
             index_of(&stored, n, at);
             for (int a = 0; a < 3; a++) {
@@ -218,9 +218,9 @@ static cell particle_of(const random_grid *on, int64_t id) {
 }
 
 static int box_of(const random_grid *on, const cell *particle) {
-    return box_with(on,
-                    (int64_t[]){(int64_t)particle->u[0], (int64_t)particle->u[1], (int64_t)particle->u[2]},
-                    (int[]){0, 0, 0}, NULL);
+    return box_with(
+        on, (int64_t[AXES]){(int64_t)particle->u[0], (int64_t)particle->u[1], (int64_t)particle->u[2]},
+        (int[AXES]){0}, NULL);
 }
 
 static bool is_near_us(const random_grid *on, const double x[3], double distance) {
@@ -236,10 +236,10 @@ static bool is_near_us(const random_grid *on, const double x[3], double distance
 
 /* Itself and its periodic images. */
 static int copies_wanted(const random_grid *on, const cell *particle, double distance) {
-    const selv_box shifts = {{-2, -2, -2}, {3, 3, 3}};
+    const selv_box shifts = {{-2, -2, -2}, {3, 3, 3, 1, 1, 1}};
     int count = 0;
     for (size_t n = 0; box_of(on, particle) >= 0 && n < cells_of(&shifts); n++) {
-        int64_t shift[3];
+        int64_t shift[AXES];
         double x[3];
         bool exists = true;
         index_of(&shifts, n, shift);

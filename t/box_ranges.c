@@ -1,4 +1,5 @@
 /* Grids of many boxes: how they are dealt out, their ranges, and launches over them. */
+#include "support/axes_kernels.h"
 #include "support/box_kernels.h"
 #include "support/cells.h"
 #include "support/random_grid.h"
@@ -92,23 +93,23 @@ static void bad_boxes_are_named(void) {
 typedef struct trial {
     random_grid on;
     selv_halo_options halo;
-    int staggered[3];
+    int staggered[AXES];
     selv_array *visits;
 } trial;
 
 /* The box that owns a point of the box `number`, by its local indices; or -1. */
-static int owner_at(const trial *it, int number, const int64_t local[3], const int staggered[3]) {
-    int64_t place[3];
-    for (int a = 0; a < 3; a++) place[a] = it->on.boxes[number].cells.lo[a] + local[a];
+static int owner_at(const trial *it, int number, const int64_t local[AXES], const int staggered[AXES]) {
+    int64_t place[AXES];
+    for (int a = 0; a < AXES; a++) place[a] = it->on.boxes[number].cells.lo[a] + local[a];
     return box_with(&it->on, place, staggered, NULL);
 }
 
 typedef enum part { OWNED, STORED, CORE, BOUNDARY } part;
 
-static bool belongs_to(const trial *it, part which, int number, const int64_t at[3]) {
+static bool belongs_to(const trial *it, part which, int number, const int64_t at[AXES]) {
     const selv_box *const cells = &it->on.boxes[number].cells;
     bool core = true, reached = true;
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < AXES; a++) {
         const int64_t count = cells->hi[a] - cells->lo[a];
         core &= at[a] >= it->halo.low[a] && at[a] < count - it->halo.high[a];
         reached &= at[a] >= -it->halo.low[a] && at[a] < count + it->staggered[a] + it->halo.high[a];
@@ -118,32 +119,39 @@ static bool belongs_to(const trial *it, part which, int number, const int64_t at
                            : which == STORED || (reached && owner_at(it, number, at, it->staggered) < 0);
 }
 
-static bool reads_only_this_rank(const trial *it, int number, const int64_t at[3]) {
+static bool reads_only_this_rank(const trial *it, int number, const int64_t at[AXES]) {
     selv_box stencil = {{0}, {0}};
     bool ours = true;
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < AXES; a++) {
         stencil.lo[a] = at[a] - it->halo.low[a];
         stencil.hi[a] = at[a] + it->halo.high[a] + 1;
     }
     for (size_t n = 0; ours && n < cells_of(&stencil); n++) {
-        int64_t read[3];
+        int64_t read[AXES];
         index_of(&stencil, n, read);
-        const int box = owner_at(it, number, read, (int[]){0, 0, 0});
+        const int box = owner_at(it, number, read, (int[AXES]){0});
         ours = box >= 0 && it->on.boxes[box].owner == rank;
     }
     return ours;
 }
 
+static selv_status visit(selv_stream *on, selv_range range, selv_array *visits) {
+    return (range.axes == 6   ? visit_6d
+            : range.axes == 5 ? visit_5d
+            : range.axes == 4 ? visit_4d
+                              : visit_3d)(on, range, visits);
+}
+
 /* The ranges have visited that part once, and nothing else. A wide core may have more. */
 static void expect_visits(const trial *it, part which, selv_range one, selv_range other) {
     must(selv_array_zero(it->visits, stream));
-    must(visit_3d(stream, one, it->visits));
-    if (other.axes) must(visit_3d(stream, other, it->visits));
+    must(visit(stream, one, it->visits));
+    if (other.axes) must(visit(stream, other, it->visits));
     for (int box = 0; box < it->on.own_count; box++) {
         const selv_box stored = stored_in(it->visits, box);
         int32_t *const visits = export_box(it->visits, box, stream);
         for (size_t n = 0; n < cells_of(&stored); n++) {
-            int64_t at[3];
+            int64_t at[AXES];
             index_of(&stored, n, at);
             const bool wanted = belongs_to(it, which, it->on.own[box], at);
             expect(visits[n] == wanted || (which == CORE && it->halo.wide_core && visits[n] == 1 &&
@@ -156,15 +164,15 @@ static void expect_visits(const trial *it, part which, selv_range one, selv_rang
 static void ranges_have_their_cells(void) {
     for (uint64_t number = 0; number < 40; number++) {
         uint64_t seed = number;
-        trial it = {random_shape(&seed), .halo = SELV_HALO(.wide_core = number % 3 == 0)};
+        trial it = {shape_of_trial(&seed, number), .halo = SELV_HALO(.wide_core = number % 3 == 0)};
         selv_array_options options =
             SELV_ARRAY(.record = &selv_i32_record, .row_alignment = number % 4 ? 0 : 8);
         selv_plan *plan = NULL;
         random_division(&seed, &it.on, ctx, MPI_COMM_WORLD);
         for (int a = 0; a < it.on.axes; a++) {
-            it.halo.low[a] = (int)draw(&seed, 0, 2);
-            it.halo.high[a] = (int)draw(&seed, 0, 2);
-            options.ghost[a] = 2;
+            const int most = options.ghost[a] = it.on.axes > 3 ? 1 : 2;
+            it.halo.low[a] = (int)draw(&seed, 0, most);
+            it.halo.high[a] = (int)draw(&seed, 0, most);
             options.staggered[a] = it.staggered[a] = !draw(&seed, 0, 3);
         }
         must(selv_grid_array_create(it.on.grid, &options, &it.visits));
@@ -172,9 +180,9 @@ static void ranges_have_their_cells(void) {
         expect_visits(&it, OWNED, selv_array_owned(it.visits), (selv_range){0});
         expect_visits(&it, STORED, selv_array_stored(it.visits), (selv_range){0});
         expect_visits(&it, OWNED, selv_plan_core(plan), selv_plan_rim_of(plan, it.visits));
-        if (it.on.many_boxes) expect_visits(&it, CORE, selv_plan_core(plan), (selv_range){0});
-        if (it.on.many_boxes)
-            expect_visits(&it, BOUNDARY, selv_plan_boundary_of(plan, it.visits), (selv_range){0});
+        if (it.on.many_boxes || !it.halo.wide_core)
+            expect_visits(&it, CORE, selv_plan_core(plan), (selv_range){0});
+        expect_visits(&it, BOUNDARY, selv_plan_boundary_of(plan, it.visits), (selv_range){0});
         must(selv_array_release(it.visits) | selv_plan_destroy(plan) | selv_grid_destroy(it.on.grid));
     }
 }
@@ -250,7 +258,8 @@ static void the_core_of_a_rank_alone_is_everything(void) {
     must(selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1}, .wide_core = 1), &plan));
     must(selv_range_of_box(selv_plan_rim(plan), 1, &rim));
     must(selv_range_of_box(selv_plan_core(plan), 1, &core));
-    expect(ranks > 1 ? core.box.hi[0] - core.box.lo[0] > 2 : !rim.count && cells_of(&core.box) == 24);
+    const int64_t width = core.box.hi[0] - core.box.lo[0], height = core.box.hi[1] - core.box.lo[1];
+    expect(ranks > 1 ? width > 2 : !rim.count && width * height == 24);
     refused(selv_range_of_box(selv_plan_rim(plan), 4, &rim), SELV_ERR_ARGUMENT, "this rank has 4 boxes");
     must(selv_plan_destroy(plan) | selv_grid_destroy(grid));
 }

@@ -6,7 +6,7 @@
 enum { MOST_BOXES = 300, SIDE = 40 };
 
 static selv_box random_box(uint64_t *seed, int axes, int64_t longest) {
-    selv_box box = {{0}, {1, 1, 1}};
+    selv_box box = selvi_box_line(1);
     for (int a = 0; a < axes; a++) {
         const int64_t length = draw(seed, 0, longest);
         box.hi[a] = length + (box.lo[a] = draw(seed, 0, SIDE - length));
@@ -24,7 +24,7 @@ static void random_boxes_are_found(void) {
     static selv_box boxes[MOST_BOXES];
     uint64_t seed = 1;
     for (int count = 0; count < MOST_BOXES; count += 1 + count / 8) {
-        const int axes = 1 + count % 3;
+        const int axes = 1 + count % SELV_MAX_AXES;
         selvi_box_tree tree = {0};
         must(selvi_box_tree_init(&tree, axes, count));
         for (int n = 0; n < count; n++) {
@@ -54,7 +54,8 @@ static void nodes_are_compact(void) {
     for (int64_t n = 0; n < COUNT; n++) {
         const int64_t place = n * 7919 % COUNT, i = place % EDGE, j = place / EDGE % EDGE,
                       k = place / EDGE / EDGE;
-        selvi_box_tree_set(&tree, n, &(selv_box){{3 * i, 3 * j, 3 * k}, {3 * i + 3, 3 * j + 3, 3 * k + 3}});
+        selvi_box_tree_set(&tree, n,
+                           &(selv_box){{3 * i, 3 * j, 3 * k}, {3 * i + 3, 3 * j + 3, 3 * k + 3, 1, 1, 1}});
     }
     must(selvi_box_tree_build(&tree));
     for (int level = 1; level <= tree.top; level++) {
@@ -72,16 +73,17 @@ static void the_curve_visits_each_place_once(void) {
     uint64_t seed = 2;
     int at[SELV_MAX_AXES];
     for (int trial = 0; trial < 50; trial++) {
-        const int parts[] = {(int)draw(&seed, 1, 11), (int)draw(&seed, 1, 11), (int)draw(&seed, 1, 11)};
-        for (int32_t n = 0; n < parts[0] * parts[1] * parts[2]; n++) {
+        int parts[SELV_MAX_AXES], places = 1;
+        SELVI_EACH_AXIS(a) places *= parts[a] = (int)draw(&seed, 1, trial % 2 ? 4 : a < 3 ? 11 : 1);
+        for (int32_t n = 0; n < places; n++) {
             selvi_curve_coords(parts, n, at);
             SELVI_EACH_AXIS(a) expect(at[a] >= 0 && at[a] < parts[a]);
             expect(selvi_curve_number(parts, at) == n);
         }
     }
     for (int32_t n = 0; n < 512; n++) {
-        selvi_curve_coords((int[]){8, 8, 8}, n, at);
-        SELVI_EACH_AXIS(a) expect(at[a] / 4 == (n >> (6 + a) & 1));
+        selvi_curve_coords((int[]){8, 8, 8, 1, 1, 1}, n, at);
+        SELVI_EACH_SPATIAL_AXIS(a) expect(at[a] / 4 == (n >> (6 + a) & 1));
     }
 }
 
@@ -89,12 +91,12 @@ static void neighbours_coalesce(void) {
     selvi_boxes boxes = {0};
     for (int64_t n = 0; n < 13; n++) {
         const int64_t place = n * 5 % 13, i = place % 2, j = place / 2 % 3, k = place / 6;
-        must(SELVI_PUSH(&boxes, ((selv_box){{i, 2 * j, 3 * k}, {i + 1, 2 * j + 2, 3 * k + 3}})));
+        must(SELVI_PUSH(&boxes, ((selv_box){{i, 2 * j, 3 * k}, {i + 1, 2 * j + 2, 3 * k + 3, 1, 1, 1}})));
     }
     selvi_boxes_coalesce(&boxes);
     expect(boxes.count == 2 && selvi_box_volume(&boxes.at[0]) + selvi_box_volume(&boxes.at[1]) == 78);
-    expect(selvi_box_contains(&boxes.at[0], &(selv_box){{0}, {2, 6, 6}}) ||
-           selvi_box_contains(&boxes.at[1], &(selv_box){{0}, {2, 6, 6}}));
+    const selv_box most = selvi_box_block(2, 6, 6);
+    expect(selvi_box_contains(&boxes.at[0], &most) || selvi_box_contains(&boxes.at[1], &most));
     free(boxes.at);
 }
 

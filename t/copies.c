@@ -15,34 +15,34 @@ SELV_RECORD(element, SELV_F64(z), SELV_I16(n));
 typedef struct problem {
     random_grid on[2];
     selv_array *arrays[2];
-    int axis[3], staggered[2][3];
-    int64_t period[3];
+    int axis[AXES], staggered[2][AXES];
+    int64_t period[AXES];
     selv_copy_options options;
     bool only_z;
 } problem;
 
 static int met_transposed, met_gaps, met_ghosts, met_sums;
 
-static void draw_options(uint64_t *seed, problem *it) {
+static void draw_options(uint64_t *seed, uint64_t trial, problem *it) {
     random_grid *const to = &it->on[TO], *const from = &it->on[FROM];
     selv_copy_options *const options = &it->options;
-    *from = random_shape(seed);
-    *to = (random_grid){.axes = from->axes, .extent = {1, 1, 1}};
+    *from = shape_of_trial(seed, trial);
+    *to = (random_grid){.axes = from->axes, .extent = {1, 1, 1, 1, 1, 1}};
     *options =
         SELV_COPY(.op = draw(seed, 0, 2) ? SELV_OP_REPLACE : (selv_op)draw(seed, SELV_OP_SUM, SELV_OP_MAX),
                   .any_extent = !draw(seed, 0, 3));
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < AXES; a++) {
         const int other = a < to->axes ? (int)draw(seed, 0, a) : a;
         it->axis[a] = it->axis[other];
         it->axis[other] = a;
     }
     for (int a = 0; a < to->axes; a++) {
         const int own = options->axes[a] = it->axis[a];
-        to->extent[a] = options->any_extent ? draw(seed, 1, 12) : from->extent[own];
+        to->extent[a] = options->any_extent ? draw(seed, 1, to->axes > 3 ? 3 : 12) : from->extent[own];
         to->periodic[a] = !draw(seed, 0, 2);
-        options->shift[a] = draw(seed, 0, 1) ? 0 : draw(seed, -12, 12);
-        options->to_ghost[a] = (int)draw(seed, 0, 2);
-        options->from_ghost[a] = options->op ? (int)draw(seed, 0, 1) : 0;
+        options->shift[a] = draw(seed, 0, 1) ? 0 : draw(seed, -12, 12) / (to->axes > 3 ? 10 : 1);
+        options->to_ghost[a] = draw_layers(seed, to, to->axes > 3 ? 1 : 2);
+        options->from_ghost[a] = options->op ? draw_layers(seed, to, 1) : 0;
         options->periodic[a] = draw(seed, 0, 1) ? SELV_AUTO : (selv_choice)draw(seed, SELV_YES, SELV_NO);
         const bool usually = from->periodic[own] || (to->periodic[a] && to->extent[a] == from->extent[own]);
         it->period[a] =
@@ -58,17 +58,16 @@ static void draw_array(uint64_t *seed, problem *it, int side) {
         SELV_ARRAY(.record = &element_record, .layout = (selv_layout)draw(&own, SELV_AOS, SELV_AOSOA));
     random_division(seed, &it->on[side], ctx, MPI_COMM_WORLD);
     for (int a = 0; a < it->on[side].axes; a++) {
-        options.ghost[a] =
-            (side == TO ? it->options.to_ghost : it->options.from_ghost)[a] + (int)draw(&own, 0, 1);
+        options.ghost[a] = (side == TO ? it->options.to_ghost : it->options.from_ghost)[a] +
+                           draw_layers(&own, &it->on[side], 1);
         options.staggered[a] = it->staggered[side][a];
     }
     must(selv_grid_array_create(it->on[side].grid, &options, &it->arrays[side]));
 }
 
-static element value_of(int side, int box, const int64_t local[3]) {
-    const uint64_t mixed =
-        hash(hash(hash(hash((uint64_t)side, (uint64_t)box), (uint64_t)local[0]), (uint64_t)local[1]),
-             (uint64_t)local[2]);
+static element value_of(int side, int box, const int64_t local[AXES]) {
+    uint64_t mixed = hash((uint64_t)side, (uint64_t)box);
+    for (int a = 0; a < AXES; a++) mixed = hash(mixed, (uint64_t)local[a]);
     return (element){{(double)(mixed % 1001), (double)(mixed % 997)}, (int16_t)(mixed % 101)};
 }
 
@@ -77,7 +76,7 @@ static element *values_of(const problem *it, int side, int box) {
     const selv_box stored = stored_in(it->arrays[side], box);
     element *const values = t_calloc(cells_of(&stored), sizeof *values);
     for (size_t n = 0; n < cells_of(&stored); n++) {
-        int64_t index[3];
+        int64_t index[AXES];
         index_of(&stored, n, index);
         values[n] = value_of(side, it->on[side].own[box], index);
     }
@@ -103,21 +102,20 @@ static int sources_of(const problem *it, const selv_box *box, int a, int64_t pla
     return count;
 }
 
-static void receive(const problem *it, const int64_t place[3], element *value) {
-    const int *const ghost = it->options.from_ghost;
+static void receive(const problem *it, const int64_t place[AXES], element *value) {
+    const bool with_ghosts = memcmp(it->options.from_ghost, (int[AXES]){0}, sizeof(int[AXES])) != 0;
     random_grid repeated = it->on[FROM];
-    for (int a = 0; a < 3; a++) repeated.periodic[it->axis[a]] |= it->period[a] != 0;
+    for (int a = 0; a < AXES; a++) repeated.periodic[it->axis[a]] |= it->period[a] != 0;
     for (int box = 0; box < it->on[FROM].count; box++) {
-        int64_t found[3][16];
+        int64_t found[AXES][16];
         selv_box all = {{0}, {0}};
-        for (int a = 0; a < 3; a++)
+        for (int a = 0; a < AXES; a++)
             all.hi[a] = sources_of(it, &it->on[FROM].boxes[box].cells, a, place[a], found[a]);
         for (size_t n = 0; n < cells_of(&all); n++) {
-            int64_t which[3], local[3];
+            int64_t which[AXES], local[AXES];
             index_of(&all, n, which);
-            for (int a = 0; a < 3; a++) local[it->axis[a]] = found[a][which[a]];
-            if (!(ghost[0] | ghost[1] | ghost[2]) && !box_owns(&repeated, box, local, it->staggered[FROM]))
-                continue;
+            for (int a = 0; a < AXES; a++) local[it->axis[a]] = found[a][which[a]];
+            if (!with_ghosts && !box_owns(&repeated, box, local, it->staggered[FROM])) continue;
             const element next = value_of(FROM, box, local);
             for (int c = 0; c < 2; c++) value->z[c] = combined(it->options.op, value->z[c], next.z[c]);
             if (!it->only_z) value->n = (int16_t)combined(it->options.op, value->n, next.n);
@@ -131,10 +129,10 @@ static bool holds_the_answer(const problem *it, int box) {
     element *const wanted = values_of(it, TO, box), *const got = export_box(it->arrays[TO], box, stream);
     bool right = true;
     for (size_t n = 0; n < cells_of(&stored); n++) {
-        int64_t place[3];
+        int64_t place[AXES];
         bool written = true;
         index_of(&stored, n, place);
-        for (int a = 0; a < 3; a++) {
+        for (int a = 0; a < AXES; a++) {
             const int ghost = it->options.to_ghost[a];
             place[a] += cells->lo[a];
             written &=
@@ -149,7 +147,7 @@ static bool holds_the_answer(const problem *it, int box) {
 }
 
 static void run_by_exchange(problem *it, uint64_t seed) {
-    const selv_pick pick = {0, SELV_MEMBER(element, z), 0};
+    const selv_pick pick = {0, .member = SELV_MEMBER(element, z)};
     selv_plan *plan = NULL;
     selv_exchange *exchange = NULL;
     selv_array *spare[2] = {NULL, NULL};
@@ -179,7 +177,7 @@ static void run_by_exchange(problem *it, uint64_t seed) {
 static void play(uint64_t trial) {
     problem it = {0};
     uint64_t seed = hash(trial, (uint64_t)ranks);
-    draw_options(&seed, &it);
+    draw_options(&seed, trial, &it);
     for (int side = 0; side < 2; side++) {
         draw_array(&seed, &it, side);
         for (int box = 0; box < it.on[side].own_count; box++) {
@@ -196,7 +194,7 @@ static void play(uint64_t trial) {
         if (!expect(holds_the_answer(&it, box))) fprintf(stderr, "# trial %d, box %d\n", (int)trial, box);
     }
     met_transposed += it.axis[0] && it.on[FROM].extent[0] > 8;
-    met_gaps += box_with(&it.on[FROM], (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}, NULL) < 0;
+    met_gaps += box_with(&it.on[FROM], (int64_t[AXES]){0}, (int[AXES]){0}, NULL) < 0;
     met_ghosts += it.options.from_ghost[0];
     met_sums += it.options.op == SELV_OP_SUM;
     for (int side = 0; side < 2; side++) {
@@ -224,7 +222,7 @@ static selv_array *field_on(selv_grid_options options, selv_array_options like) 
  * copy is recorded. */
 static void transpositions_come_back(void) {
     const int64_t nx = selv_stream_native(stream) ? 97 : 37, ny = nx - 16, nz = nx - 18;
-    const selv_box whole = {{0}, {nx, ny, nz}};
+    const selv_box whole = {{0}, {nx, ny, nz, 1, 1, 1}};
     for (selv_layout layout = SELV_AOS; layout <= SELV_AOSOA; layout++) {
         const selv_array_options like = SELV_ARRAY(.record = &cell_record, .layout = layout);
         selv_array *const x = field_on(SELV_GRID(.extent = {nx, ny, nz}, .ranks = {1}), like),
@@ -244,7 +242,7 @@ static void transpositions_come_back(void) {
         must(selv_graph_launch(graph, stream));
         cell *const got = rank == ranks - 1 ? export_box(all, 0, stream) : NULL;
         for (size_t n = 0; got && n < cells_of(&whole); n++) {
-            int64_t at[3];
+            int64_t at[AXES];
             index_of(&whole, n, at);
             const int64_t id = 1 + label_of(at[0], at[1], at[2]);
             expect(got[n].id == id && got[n].u[2] == (double)(id + 2) &&

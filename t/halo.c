@@ -19,15 +19,28 @@ typedef enum feature {
     FEATURES
 } feature;
 
-static int met[FEATURES], transports[SELV_TRANSPORT_PEER + 1], group, trials = 24;
+/* These have to come up with each number of axes. */
+enum { WITH_CORNERS, WITH_EMPTY_RANK, WITH_REVERSE_SUM, WITH_OFFSETS, WITH_MANY_BOXES, CASES };
+static int met_with_axes[AXES][CASES];
+
+static int met[FEATURES], transports[SELV_TRANSPORT_PEER + 1], group, trials = 30;
 
 static void note_features(const scenario *s) {
     selv_grid_info grid = SELV_INIT(selv_grid_info);
     must(selv_grid_query(s->on.grid, &grid));
+    int *const with = met_with_axes[s->on.axes - 1];
+    bool has_corner = s->all_sides;
+    for (int a = 0; a < s->on.axes; a++) {
+        has_corner &= s->low[a] && (s->on.periodic[a] || grid.box.lo[a] > 0);
+        with[WITH_EMPTY_RANK] += !grid.many_boxes && grid.box.hi[a] == grid.box.lo[a];
+    }
+    with[WITH_CORNERS] += has_corner;
+    with[WITH_REVERSE_SUM] += s->reverse == SELV_OP_SUM;
+    with[WITH_OFFSETS] += s->listed;
+    with[WITH_MANY_BOXES] += grid.own_boxes > 1;
     for (int a = 0; a < s->on.axes; a++) {
         const int64_t cells = grid.box.hi[a] - grid.box.lo[a];
-        const bool ring =
-            !grid.many_boxes && s->on.periodic[a] && s->low[a] && s->high[a] && s->sides == ~(selv_sides)0;
+        const bool ring = !grid.many_boxes && s->on.periodic[a] && s->low[a] && s->high[a] && s->all_sides;
         met[EMPTY_RANK] += ring && !cells;
         met[ALONE_ON_A_RING] += ring && grid.ranks[a] == 1;
         met[PAIR_ON_A_RING] += ring && grid.ranks[a] == 2;
@@ -37,7 +50,7 @@ static void note_features(const scenario *s) {
     }
     met[SEVERAL_BOXES] += grid.own_boxes > 1;
     met[NO_BOX] += !grid.own_boxes;
-    met[UNCOVERED_CELL] += box_with(&s->on, (int64_t[]){0, 0, 0}, (int[]){0, 0, 0}, NULL) < 0;
+    met[UNCOVERED_CELL] += box_with(&s->on, (int64_t[AXES]){0}, (int[AXES]){0}, NULL) < 0;
     met[PICKED] += s->pick_count > 0;
     met[REVERSED] += s->reverse != SELV_OP_REPLACE;
     met[MANY_ARRAYS] += s->count == MOST_ARRAYS;
@@ -111,11 +124,12 @@ static bool play_round(scenario *s, selv_exchange *exchange, uint64_t round, sel
     return right;
 }
 
-static void play(uint64_t seed, selv_context *context, MPI_Comm comm, selv_stream *streams[2]) {
+static void play(uint64_t seed, uint64_t trial, selv_context *context, MPI_Comm comm,
+                 selv_stream *streams[2]) {
     scenario s;
     selv_array *arrays[MOST_ARRAYS];
     selv_exchange *exchange = NULL;
-    scenario_draw(&s, seed, context, comm);
+    scenario_draw(&s, seed, trial, context, comm);
     note_features(&s);
     const selv_transport forced = seed % 5 > 1 ? SELV_TRANSPORT_AUTO
                                   : seed % 5   ? transport_by_mpi(context)
@@ -146,7 +160,8 @@ static void every_cell_is_right(void) {
     must(selv_context_create_mpi(comm, NULL, &context));
     for (int n = 0; n < 2; n++) must(selv_stream_create(context, &streams[n]));
     for (int trial = 0; trial < trials; trial++)
-        play((uint64_t)trial + 1000 * (uint64_t)(10 * group + rank / group), context, comm, streams);
+        play((uint64_t)trial + 1000 * (uint64_t)(10 * group + rank / group), (uint64_t)trial, context, comm,
+             streams);
     for (int n = 0; n < 2; n++) must(selv_stream_destroy(streams[n]));
     expect(!has_live_blocks(context));
     must(selv_context_destroy(context));
@@ -156,6 +171,11 @@ static void every_cell_is_right(void) {
 static void the_hard_cases_came_up(void) {
     MPI_Allreduce(MPI_IN_PLACE, met, FEATURES, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     for (int f = 0; f < FEATURES; f++) expect(met[f] > 0);
+    MPI_Allreduce(MPI_IN_PLACE, met_with_axes, AXES * CASES, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    for (int n = 0; n < AXES * CASES; n++) {
+        if (!expect(met_with_axes[n / CASES][n % CASES] > 0))
+            fprintf(stderr, "# case %d, %d axes\n", n % CASES, 1 + n / CASES);
+    }
     expect(transports[SELV_TRANSPORT_SELF] && transports[SELV_TRANSPORT_STAGED] &&
            transports[transport_by_mpi(ctx)] && transports[SELV_TRANSPORT_PEER]);
 }
@@ -170,6 +190,7 @@ int main(int argc, char **argv) {
         test(every_cell_is_right, sentence);
     }
     test(the_hard_cases_came_up,
-         "empty ranks, rings of one and two, wide ghosts, many boxes, gaps and each transport came up");
+         "rings of one and two, wide ghosts, gaps and each transport came up, and for 1 to 6 axes corners, "
+         "empty ranks, reverse sums, offsets and many boxes");
     return done();
 }

@@ -6,7 +6,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0200-memory.t t/0205-slabs.t t/0210-managed.t t/0220-backend.t t/0230-checkers.t \
 	t/0300-mover.t t/0310-arrays.t t/0312-containers.t t/0313-overlaps.t t/0314-algorithms.t t/0316-bins.t \
 	t/0320-cxx.t t/0322-cxx-mistakes.t t/0325-signedness.t t/0330-kernels.t t/0332-complex.t t/0335-stale-views.t t/0336-layouts.t t/0338-mistakes.t t/0340-ptx.t \
-	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0414-copies.t t/0416-reductions.t t/0418-fill-ghosts.t \
+	t/0400-grids.t t/0410-halo.t t/0412-many-boxes.t t/0413-axes.t t/0414-copies.t t/0416-reductions.t t/0418-fill-ghosts.t \
 	t/0420-protocol.t t/0421-ordered.t t/0422-threads.t t/0423-graphs.t \
 	t/0424-allreduce.t t/0425-transports.t t/0426-devices.t t/0427-limits.t t/0428-nccl.t \
 	t/0430-misuse.t t/0432-belonging.t t/0433-accesses.t \
@@ -19,7 +19,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0536-headers.t t/0540-fortran.t t/0545-directives.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/docs.hpp t/fixtures/headers.h \
-	t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
+	t/support/axes_kernels.c t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
 	t/support/read_samples.py t/support/reducing_kernels.c t/support/reducing_kernels.h
 
 # Builds the test programs without running them.
@@ -63,9 +63,12 @@ t_stale_views_LDADD = t/support/checked.kernel.lo $(LDADD)
 t_loops_SOURCES = t/loops.c t/support/handwritten.h
 t_loops_LDADD = t/support/handwritten.kernel.lo $(LDADD)
 check_PROGRAMS += t/box_arrays t/box_ranges t/complex t/copies t/file_refusals t/samples
-KERNEL_OBJECTS += t/support/box_kernels.kernel.lo
+KERNEL_OBJECTS += t/support/box_kernels.kernel.lo t/support/axes_kernels.kernel.lo
+check_PROGRAMS += t/axes
+t_axes_SOURCES = t/axes.c t/support/axes_kernels.h
+t_axes_LDADD = t/support/axes_kernels.kernel.lo $(LDADD)
 t_box_ranges_SOURCES = t/box_ranges.c t/support/box_kernels.h
-t_box_ranges_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
+t_box_ranges_LDADD = t/support/axes_kernels.kernel.lo t/support/box_kernels.kernel.lo $(LDADD)
 t_complex_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
 check_PROGRAMS += t/fill_ghosts t/layouts t/reductions t/teams
 t_layouts_LDADD = t/support/reducing_kernels.kernel.lo $(LDADD)

@@ -5,19 +5,19 @@
 
 enum { SCALARS = 5, SIDE = 12, BYTES = 2 * 4 * SCALARS * SIDE * SIDE * SIDE };
 
-static size_t word_of(const selvi_slot_column *site, const int64_t step[3], int scalar) {
-    const int64_t n = site->column.first + step[0] * site->column.stride[0] +
-                      step[1] * site->column.stride[1] + step[2] * site->column.stride[2];
+static size_t word_of(const selvi_slot_column *site, const int64_t step[SELV_MAX_AXES], int scalar) {
+    int64_t n = site->column.first;
+    SELVI_EACH_AXIS(a) n += step[a] * site->column.stride[a];
     const int64_t element = n / SELV_TILE * site->column.tile + n % SELV_TILE * site->column.lane;
     return (size_t)(site->offset + scalar * site->column.step + element) / 4;
 }
 
 static void move_plainly(const selvi_piece *piece, selv_op op, int32_t *to, const int32_t *from) {
     const selv_box *const box = &piece->box;
-    const int64_t row = box->hi[0] - box->lo[0], rows = box->hi[1] - box->lo[1];
+    const selv_box from_zero = selvi_box_from_zero(box);
     for (int64_t n = 0; n < selvi_box_volume(box) * piece->run.count; n++) {
-        const int64_t cell = n / piece->run.count,
-                      step[] = {cell % row, cell / row % rows, cell / row / rows};
+        const selv_box cell = selvi_box_piece(&from_zero, n / piece->run.count, 1);
+        const int64_t *const step = cell.lo;
         int32_t *const a = &to[word_of(&piece->to, step, (int)(n % piece->run.count))];
         const int32_t b = from[word_of(&piece->from, step, (int)(n % piece->run.count))];
         *a = op == SELV_OP_SUM   ? *a + b
@@ -27,9 +27,11 @@ static void move_plainly(const selvi_piece *piece, selv_op op, int32_t *to, cons
     }
 }
 
-/* Without an operator the pieces keep to their own thirds of axis 0, and two of them can often pair. */
+/* Without an operator the pieces keep to their own thirds of axis 0, and two of them can often pair. With six
+ * axes, a nest has more loops than a segment. */
 static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
-    const selv_box all = {{0}, {SIDE, SIDE, SIDE}};
+    const bool deep = !draw(seed, 0, 3);
+    const selv_box all = deep ? (selv_box){{0}, {6, 3, 3, 3, 3, 3}} : selvi_box_block(SIDE, SIDE, SIDE);
     const int first = (int)draw(seed, 0, SCALARS - 1);
     const selvi_run run = {SELV_TYPE_I32, 4 * first, (int32_t)draw(seed, 1, SCALARS - first)};
     selvi_storage to, from;
@@ -38,14 +40,15 @@ static void draw_pieces(uint64_t *seed, selv_op op, selvi_pieces *pieces) {
     selvi_storage_init(&to, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, 1, &all, &bytes);
     selvi_storage_init(&from, (selv_layout)draw(seed, 1, 3), 4L * SCALARS, 1, &all, &bytes);
     for (int p = 0; p < (op ? 6 : 3); p++) {
-        int64_t source[3];
+        int64_t source[SELV_MAX_AXES];
         const bool alike = p && draw(seed, 0, 1);
         SELVI_EACH_AXIS(a) {
-            const int64_t room = op || a ? SIDE : SIDE / 3,
-                          length = alike ? box.hi[a] - box.lo[a] : draw(seed, 1, room);
-            if (!alike || !a) box.lo[a] = draw(seed, 0, room - length) + (room == SIDE ? 0 : p * room);
+            const int64_t room = op || a ? all.hi[a] : all.hi[a] / 3, length = alike  ? box.hi[a] - box.lo[a]
+                                                                               : deep ? 2
+                                                                                      : draw(seed, 1, room);
+            if (!alike || !a) box.lo[a] = draw(seed, 0, room - length) + (room == all.hi[a] ? 0 : p * room);
             box.hi[a] = box.lo[a] + length;
-            source[a] = draw(seed, 0, SIDE - length);
+            source[a] = draw(seed, 0, all.hi[a] - length);
         }
         must(SELVI_PUSH(pieces, ((selvi_piece){run, box, selvi_stored_column(&to, 0, run, box.lo),
                                                selvi_stored_column(&from, 1, run, source), .group = 0})));
@@ -88,9 +91,10 @@ static void the_host_takes_tasks_in_any_parts(void) {
         selvi_move move;
         for (size_t w = 0; w < BYTES / 2; w++) words[w % 2][w / 2] = (int32_t)draw(&seed, -9999, 9999);
         draw_pieces(&seed, op, &pieces);
-        if (trial % 3 == 0) { /* whole planes, which merge into long rows */
+        if (trial % 3 == 0 &&
+            pieces.at->to.column.stride[1] == SIDE) { /* whole planes, which merge into long rows */
             pieces.count = 1;
-            pieces.at->box = (selv_box){{0}, {SIDE, SIDE, SIDE - 2}};
+            pieces.at->box = selvi_box_block(SIDE, SIDE, SIDE - 2);
             pieces.at->to.column.first = draw(&seed, 0, 2L * SIDE * SIDE);
             pieces.at->from.column.first = draw(&seed, 0, 2L * SIDE * SIDE);
         }
@@ -116,17 +120,17 @@ static void the_host_takes_tasks_in_any_parts(void) {
 }
 
 static void faces_are_paired(void) {
-    const selv_box all = {{-2, 0, 0}, {66, 64, 64}}, low = {{-2, 0, 0}, {0, 64, 60}},
-                   high = {{64, 0, 0}, {66, 64, 60}};
+    const selv_box all = {{-2, 0, 0}, {66, 64, 64, 1, 1, 1}}, low = {{-2, 0, 0}, {0, 64, 60, 1, 1, 1}},
+                   high = {{64, 0, 0}, {66, 64, 60, 1, 1, 1}};
     const selvi_run run = {SELV_TYPE_F64, 0, 1};
     selvi_storage storage;
     selvi_move move;
     size_t bytes = 0;
     selvi_storage_init(&storage, SELV_SOA, 8, 1, &all, &bytes);
     selvi_piece faces[] = {{run, low, selvi_stored_column(&storage, 0, run, low.lo),
-                            selvi_stored_column(&storage, 0, run, (int64_t[]){62, 0, 0}), .group = 0},
+                            selvi_stored_column(&storage, 0, run, (int64_t[SELV_MAX_AXES]){62}), .group = 0},
                            {run, high, selvi_stored_column(&storage, 0, run, high.lo),
-                            selvi_stored_column(&storage, 0, run, (int64_t[]){0, 0, 0}), .group = 0}};
+                            selvi_stored_column(&storage, 0, run, (int64_t[SELV_MAX_AXES]){0}), .group = 0}};
     must(selvi_move_plan(&(selvi_pieces){faces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, NULL, &move));
     const selvi_segment *const segment = (const void *)move.table;
     expect(move.more_at == sizeof *segment && segment->size == 16 && segment->count[0].value == 2 &&

@@ -22,13 +22,13 @@ static void draw_limits(uint64_t *seed) {
     selvi_io_limit = draw(seed, 0, 3) ? (selvi_io_limits){batch, batch, window, run, batch} : usual;
 }
 
-static selv_array *array_on(uint64_t *seed, const random_grid *on, const int staggered[3]) {
+static selv_array *array_on(uint64_t *seed, const random_grid *on, const int staggered[AXES]) {
     const form as = random_form(seed);
     selv_array_options options = SELV_ARRAY(.record = &cell_record, .layout = as.layout, .space = as.space);
     selv_array *array = NULL;
     options.row_alignment = draw(seed, 0, 3) ? 0 : 8;
-    for (int a = 0; a < 3 && a < on->axes; a++) {
-        options.ghost[a] = (int)draw(seed, 0, 1);
+    for (int a = 0; a < AXES && a < on->axes; a++) {
+        options.ghost[a] = draw_layers(seed, on, 1);
         options.staggered[a] = staggered[a];
     }
     must(selv_grid_array_create(on->grid, &options, &array));
@@ -42,7 +42,8 @@ static size_t cells_covered(const random_grid *on) {
 }
 
 static bool covers_all(const random_grid *on) {
-    return (int64_t)cells_covered(on) == on->extent[0] * on->extent[1] * on->extent[2];
+    const selv_box domain = domain_of(on);
+    return cells_covered(on) == cells_of(&domain);
 }
 
 /* The stored boxes, in reverse and each cut in two. */
@@ -61,14 +62,15 @@ static random_grid recut(uint64_t *seed, selv_file *file, const random_grid *old
         halves[0].hi[a] = halves[1].lo[a] = draw(seed, stored[n].lo[a], stored[n].hi[a]);
         options.box_count += 2;
     }
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < AXES; a++) {
         options.extent[a] = item.extent[a];
         options.periodic[a] = old->periodic[a];
     }
     return chosen_division(&options, few.context);
 }
 
-static void write_numbered(uint64_t *seed, const char *name, const random_grid *on, const int staggered[3]) {
+static void write_numbered(uint64_t *seed, const char *name, const random_grid *on,
+                           const int staggered[AXES]) {
     selv_array *const array = array_on(seed, on, staggered);
     selv_file *file = NULL;
     number_points(on, array, 1, draw(seed, 0, 9));
@@ -87,7 +89,7 @@ static bool are_same_files(const char *one, const char *other) {
     return same;
 }
 
-static void read_numbered(uint64_t seed, const random_grid *old, const int staggered[3]) {
+static void read_numbered(uint64_t seed, const random_grid *old, const int staggered[AXES]) {
     selv_file *file = NULL;
     random_grid on = *old;
     must(selv_file_open(few.context, path_of("grid.h5"), &file));
@@ -114,8 +116,8 @@ static void grid_arrays(void) {
     int with_gaps = 0;
     for (uint64_t trial = 0; trial < 60; trial++) {
         uint64_t seed = hash(trial, 17);
-        random_grid on = random_shape(&seed);
-        int staggered[3] = {0};
+        random_grid on = shape_of_trial(&seed, trial);
+        int staggered[AXES] = {0};
         for (int a = 0; a < on.axes; a++) staggered[a] = !draw(&seed, 0, 2);
         random_division(&seed, &on, ctx, MPI_COMM_WORLD);
         with_gaps += !covers_all(&on);
@@ -131,7 +133,7 @@ static void grid_arrays(void) {
 static void level_turns_periodic(void) {
     selv_grid_options options =
         SELV_GRID(.extent = {6, 4}, .boxes = &(selv_box){{1, 1}, {4, 3}}, .box_count = 1);
-    const int staggered[3] = {1};
+    const int staggered[AXES] = {1};
     uint64_t seed = 1;
     const random_grid walled = chosen_division(&options, ctx);
     options.periodic[0] = 1;
@@ -375,7 +377,7 @@ static void dropped_appends(void) {
     int64_t dropped = 0;
     must(selv_jagged_create(ctx, &SELV_ROWS(.count = 2, .each = 1, .empty = 1),
                             &SELV_ARRAY(.record = &cell_record), &rows));
-    must(selvi_array_copy_host(rows->rows.append_counts, SELV_WHOLE, &(selv_box){{0}, {3, 1, 1}},
+    must(selvi_array_copy_host(rows->rows.append_counts, SELV_WHOLE, &(selv_box){{0}, {3, 1, 1, 1, 1, 1}},
                                (int64_t[]){4, 5, 0}, true, stream));
     selv_file *file = created("dropped.h5");
     must(selv_file_write_jagged(file, "rows", rows, PARTITIONED, stream));
@@ -403,9 +405,9 @@ static cell particle_of(int64_t id, const random_grid *on, bool wrapped) {
 }
 
 static int owner_of(const random_grid *on, const cell *particle) {
-    int64_t place[3] = {0};
+    int64_t place[AXES] = {0};
     for (int a = 0; a < on->axes; a++) place[a] = (int64_t)floor(particle->u[a]);
-    const int box = box_with(on, place, (int[3]){0}, NULL);
+    const int box = box_with(on, place, (int[AXES]){0}, NULL);
     return box < 0 ? -1 : on->boxes[box].owner;
 }
 

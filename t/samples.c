@@ -38,7 +38,7 @@ static void visit(const random_grid *on, selv_array *array) {
         const selv_box stored = stored_in(array, box);
         site *const sites = export_box(array, box, stream);
         for (size_t n = 0; n < cells_of(&stored); n++) {
-            int64_t at[3];
+            int64_t at[AXES];
             index_of(&stored, n, at);
             if (!box_owns(on, on->own[box], at, info.staggered)) continue;
             for (int a = 0; a < 3; a++) at[a] += on->boxes[on->own[box]].cells.lo[a];

@@ -61,7 +61,8 @@ typedef struct selv_work {
     void (*run)(const void *arguments, const selv_box *part);
     const void *arguments; /**< The kernel's arguments, to be passed to `run`. */
     size_t arguments_size; /**< Their size in bytes. */
-    const selv_box *boxes; /**< The range. Each box has three axes, and none is empty. */
+    const selv_box
+        *boxes; /**< The range. Each box has three axes, even for a kernel with more, and none is empty. */
     size_t box_count;
     int64_t grain;            /**< The fewest indices that are worth a thread of their own. */
     const selv_span *touched; /**< The containers and buffers that the kernel is known to use. */
@@ -73,6 +74,7 @@ typedef struct selv_work {
     /* Its threads, its scratch memory and its finish. With reductions it has the blocks too, and work without
      * boxes then only folds. */
     selv_blocks_ gpu_shape_;
+    int gpu_axes_;                       /* of a GPU's kernel whose boxes have more than three; else 0 */
     const int32_t *gpu_tile_;            /* of a team kernel, and static; else NULL */
     const struct selv_own_kernel_ *own_; /* where the source of one of the library's kernels is; else NULL */
 } selv_work;
@@ -238,7 +240,8 @@ typedef struct selv_backend {
 
     /**
      * Compute the sum, minimum or maximum of a column into `result`, which is in device memory, in stream
-     * order. `extent` has the box's size on each of three axes. Default: the library's own kernels.
+     * order. `extent` has the box's size on each of three axes. The library reduces arrays with more axes
+     * itself. Default: the library's own kernels.
      */
     selv_status (*reduce)(void *state, void *stream, const selv_column *column, const int64_t *extent,
                           selv_op op, selv_number *result, selv_scratch *scratch);

@@ -67,6 +67,9 @@ SELV_API selv_status selv_array_fill_ghosts(selv_array *array, selv_stream *stre
 /**
  * A set of the ghost regions around a rank's box. In three dimensions there are 26 regions: 6 faces, 12 edges
  * and 8 corners. Combine sets with `|`. In an option, 0 stands for all regions.
+ *
+ * With more than three axes, such a set can name only faces, or be 0. For some of the edges and corners, give
+ * the option `offsets` instead.
  */
 typedef uint64_t selv_sides;
 
@@ -75,18 +78,33 @@ typedef uint64_t selv_sides;
  * axis. `SELV_SIDE(-1, 0, 0)` is thus the lower face on axis 0, and `SELV_SIDE(1, 1, 1)` is a corner.
  */
 #define SELV_SIDE(di, dj, dk) ((selv_sides)1 << (13 + (di) + 3 * (dj) + 9 * (dk)))
-/** The lower and the upper face on one axis, without edges and corners. */
-#define SELV_SIDES_AXIS(axis)                                    \
-    (SELV_SIDE(-((axis) == 0), -((axis) == 1), -((axis) == 2)) | \
-     SELV_SIDE((axis) == 0, (axis) == 1, (axis) == 2))
+/** The lower and the upper face on any one axis, without edges and corners. */
+#define SELV_SIDES_AXIS(axis)                                                  \
+    ((axis) >= 3 ? (selv_sides)3 << (21 + 2 * (axis))                          \
+                 : SELV_SIDE(-((axis) == 0), -((axis) == 1), -((axis) == 2)) | \
+                       SELV_SIDE((axis) == 0, (axis) == 1, (axis) == 2))
 
-/** All faces, without edges and corners. That is enough for a star-shaped stencil. */
-#define SELV_SIDES_FACES (SELV_SIDES_AXIS(0) | SELV_SIDES_AXIS(1) | SELV_SIDES_AXIS(2))
-/** The lower (`direction` -1) or upper (1) face on one axis, together with its edges and corners. */
+/** The faces on all axes, without edges and corners. That is enough for a star-shaped stencil. */
+#define SELV_SIDES_FACES                                                                 \
+    (SELV_SIDES_AXIS(0) | SELV_SIDES_AXIS(1) | SELV_SIDES_AXIS(2) | SELV_SIDES_AXIS(3) | \
+     SELV_SIDES_AXIS(4) | SELV_SIDES_AXIS(5))
+/** The lower (`direction` -1) or upper (1) face on one of three axes, together with its edges and corners. */
 #define SELV_SIDES_TOWARD(axis, direction)                           \
     ((axis) == 0   ? (selv_sides)0111111111 << (1 + (direction))     \
      : (axis) == 1 ? (selv_sides)0007007007 << (3 + 3 * (direction)) \
                    : (selv_sides)0000000777 << (9 + 9 * (direction)))
+
+/**
+ * One ghost region on any number of axes. Each entry is -1, 0 or 1, as in SELV_SIDE(), and those that are
+ * left out are 0.
+ *
+ * @code
+ * static const selv_offset forward[] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+ * selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1, 1}, .offsets = forward, .offset_count = 4),
+ * &plan);
+ * @endcode
+ */
+typedef int selv_offset[SELV_AXIS_SLOTS];
 
 /**
  * Options for selv_plan_create_halo(). For each axis set either `width`, or `low` and `high`. A width may
@@ -104,6 +122,9 @@ typedef struct selv_halo_options {
      * With many boxes, the core extends to each end of a box whose ghosts all come from this rank.
      */
     int wide_core;
+    /** The ghost regions to fill, as a list in any order. It cannot be combined with `sides`. */
+    const selv_offset *offsets;
+    size_t offset_count; /**< The number of `offsets`. */
 } selv_halo_options;
 
 /** A selv_halo_options literal: `&SELV_HALO(.width = {1, 1, 1})`. */
@@ -213,6 +234,8 @@ typedef struct selv_pick {
      * plan.
      */
     selv_sides sides;
+    const selv_offset *offsets; /**< The same as a list, in the place of `sides`. */
+    size_t offset_count;        /**< The number of `offsets`. */
 } selv_pick;
 
 /** Options for selv_exchange_create(). */

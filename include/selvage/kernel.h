@@ -71,6 +71,24 @@
 #define SELV_KERNEL_3D(name, indices, ...) \
     SELV_KERNEL_(CELLS_, 3, 3, name, indices, SELV_TILE_THREADS_, (0, 0, 0), __VA_ARGS__)
 
+/**
+ * Define a kernel with four indices, such as `(x, y, z, t)`, and its launcher. The arguments are those of
+ * SELV_KERNEL_1D(). Its range has to have four axes.
+ */
+#define SELV_KERNEL_4D(name, indices, ...) \
+    SELV_KERNEL_(CELLS_, 4, 4, name, indices, SELV_TILE_THREADS_, (0, 0, 0), __VA_ARGS__)
+
+/** Define a kernel with five indices, for a range of five axes. See SELV_KERNEL_1D(). */
+#define SELV_KERNEL_5D(name, indices, ...) \
+    SELV_KERNEL_(CELLS_, 5, 5, name, indices, SELV_TILE_THREADS_, (0, 0, 0), __VA_ARGS__)
+
+/** Define a kernel with six indices, for a range of six axes. See SELV_KERNEL_1D(). */
+#define SELV_KERNEL_6D(name, indices, ...) \
+    SELV_KERNEL_(CELLS_, 6, 6, name, indices, SELV_TILE_THREADS_, (0, 0, 0), __VA_ARGS__)
+
+/** A compile-time error that names the limit of six axes. */
+#define SELV_KERNEL_7D(name, indices, ...) SELV_KERNEL_WITH_SEVEN_AXES_(name, indices, __VA_ARGS__)
+
 /** Define a kernel whose body runs just once, in stream order. Its launcher takes no range. */
 #define SELV_TASK(name, ...) SELV_KERNEL_(CELLS_, 0, 1, name, (), SELV_TILE_THREADS_, (0, 0, 0), __VA_ARGS__)
 

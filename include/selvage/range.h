@@ -16,13 +16,22 @@
 #include <selvage/base.h>
 
 /** The most axes that an array, a grid or a range can have. */
-#define SELV_MAX_AXES 3
+#define SELV_MAX_AXES 6
+
+/** The most axes of a particle's position, of bins, of a team's tile, and of a file for ParaView. */
+#define SELV_MAX_SPATIAL_AXES 3
 
 /**
- * The length of every struct member that has an entry for each axis. The entries from SELV_MAX_AXES on are
- * reserved, and must be left zero.
+ * The length of every struct member that has an entry for each axis. In options, leave the entries for the
+ * axes that an object lacks at zero. In results, a missing axis among the first three has one cell, and the
+ * entries for any later ones are zero.
  */
-#define SELV_AXIS_SLOTS 6
+#define SELV_AXIS_SLOTS SELV_MAX_AXES
+
+/* Kernels of up to so many axes are cut into tiles, and pay nothing for the upper axes. With more axes, every
+ * index fits 32 bits. */
+#define SELV_LOWER_AXES_ 3
+#define SELV_UPPER_AXES_ (SELV_MAX_AXES - SELV_LOWER_AXES_)
 
 /**
  * The indices with `lo[a] <= index < hi[a]` on each axis a. A call reads only the entries for the axes that
@@ -96,6 +105,25 @@ static inline selv_range selv_range_2d(int64_t ni, int64_t nj) {
 static inline selv_range selv_range_3d(int64_t ni, int64_t nj, int64_t nk) {
     const selv_box box = {{0}, {ni, nj, nk}};
     return selv_range_box(3, box);
+}
+
+/** Return the range of four axes with these extents, whose indices start at 0. */
+static inline selv_range selv_range_4d(int64_t ni, int64_t nj, int64_t nk, int64_t nl) {
+    const selv_box box = {{0}, {ni, nj, nk, nl}};
+    return selv_range_box(4, box);
+}
+
+/** Return the range of five axes with these extents, whose indices start at 0. */
+static inline selv_range selv_range_5d(int64_t ni, int64_t nj, int64_t nk, int64_t nl, int64_t nm) {
+    const selv_box box = {{0}, {ni, nj, nk, nl, nm}};
+    return selv_range_box(5, box);
+}
+
+/** Return the range of six axes with these extents, whose indices start at 0. */
+static inline selv_range selv_range_6d(int64_t ni, int64_t nj, int64_t nk, int64_t nl, int64_t nm,
+                                       int64_t nn) {
+    const selv_box box = {{0}, {ni, nj, nk, nl, nm, nn}};
+    return selv_range_box(6, box);
 }
 
 #endif

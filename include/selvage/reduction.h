@@ -105,47 +105,73 @@
 /** A minimum or a maximum, and where it lies. */
 typedef struct selv_extremum {
     double value;
-    int64_t at[SELV_MAX_AXES]; /**< The indices that the body gave. For an empty range they are INT64_MAX. */
+    int64_t at[3]; /**< The indices that the body gave. For an empty range they are INT64_MAX. */
 } selv_extremum;
 
+/** The same with six indices, for arrays of more than three axes. */
+typedef struct selv_extremum6 {
+    double value;
+    int64_t at[SELV_MAX_AXES];
+} selv_extremum6;
+
 /** A minimum with its place. The launcher takes a `selv_extremum *`, and the body calls selv_minloc(). */
-#define SELV_MINLOC(name) SELV_REDUCE(selv_extremum, name, selv_lesser_, selv_no_extremum_(__builtin_inf()))
+#define SELV_MINLOC(name) SELV_EXTREME_(selv_extremum, name, lesser_, __builtin_inf())
 /** A maximum with its place. The launcher takes a `selv_extremum *`, and the body calls selv_maxloc(). */
-#define SELV_MAXLOC(name) SELV_REDUCE(selv_extremum, name, selv_greater_, selv_no_extremum_(-__builtin_inf()))
+#define SELV_MAXLOC(name) SELV_EXTREME_(selv_extremum, name, greater_, -__builtin_inf())
+/** A minimum with six indices. The launcher takes a `selv_extremum6 *`, and the body calls selv_minloc6(). */
+#define SELV_MINLOC6(name) SELV_EXTREME_(selv_extremum6, name, lesser_, __builtin_inf())
+/** A maximum with six indices. The launcher takes a `selv_extremum6 *`, and the body calls selv_maxloc6(). */
+#define SELV_MAXLOC6(name) SELV_EXTREME_(selv_extremum6, name, greater_, -__builtin_inf())
+#define SELV_EXTREME_(Type, name, choice, start) SELV_REDUCE(Type, name, Type##_##choice, Type##_none_(start))
 
-SELV_INLINE selv_extremum selv_no_extremum_(double value) {
-    const selv_extremum none = {value, {INT64_MAX, INT64_MAX, INT64_MAX}};
-    return none;
-}
-
-SELV_INLINE selv_extremum selv_extreme_(selv_op op, selv_extremum a, selv_extremum b) {
-    if (SELV_REPLACES_(op, double, b.value, a.value)) return a;
-    if (SELV_REPLACES_(op, double, a.value, b.value)) return b;
-    return (b.at[2] != a.at[2]   ? b.at[2] < a.at[2]
-            : b.at[1] != a.at[1] ? b.at[1] < a.at[1]
-                                 : b.at[0] < a.at[0])
-               ? b
-               : a;
-}
-
-SELV_INLINE selv_extremum selv_lesser_(selv_extremum a, selv_extremum b) {
-    return selv_extreme_(SELV_OP_MIN, a, b);
-}
-
-SELV_INLINE selv_extremum selv_greater_(selv_extremum a, selv_extremum b) {
-    return selv_extreme_(SELV_OP_MAX, a, b);
-}
+/* `b_is_lower` compares the places of `a` and `b`. */
+#define SELV_DEFINE_EXTREMES_(Type, b_is_lower, ...)                \
+    SELV_INLINE Type Type##_none_(double value) {                   \
+        const Type none = {value, {__VA_ARGS__}};                   \
+        return none;                                                \
+    }                                                               \
+    SELV_INLINE Type Type##_choose_(selv_op op, Type a, Type b) {   \
+        if (SELV_REPLACES_(op, double, b.value, a.value)) return a; \
+        if (SELV_REPLACES_(op, double, a.value, b.value)) return b; \
+        return (b_is_lower) ? b : a;                                \
+    }                                                               \
+    SELV_INLINE Type Type##_lesser_(Type a, Type b) {               \
+        return Type##_choose_(SELV_OP_MIN, a, b);                   \
+    }                                                               \
+    SELV_INLINE Type Type##_greater_(Type a, Type b) {              \
+        return Type##_choose_(SELV_OP_MAX, a, b);                   \
+    }
+#define SELV_BY_AXIS_(axis, otherwise) (b.at[axis] != a.at[axis] ? b.at[axis] < a.at[axis] : (otherwise))
+#define SELV_BY_LOWER_AXES_ SELV_BY_AXIS_(2, SELV_BY_AXIS_(1, b.at[0] < a.at[0]))
+SELV_DEFINE_EXTREMES_(selv_extremum, SELV_BY_LOWER_AXES_, INT64_MAX, INT64_MAX, INT64_MAX)
+SELV_DEFINE_EXTREMES_(selv_extremum6,
+                      SELV_BY_AXIS_(5, SELV_BY_AXIS_(4, SELV_BY_AXIS_(3, SELV_BY_LOWER_AXES_))), INT64_MAX,
+                      INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX)
 
 /** Offer a value and its place to a SELV_MINLOC() parameter. Give 0 for the indices that are not needed. */
 SELV_INLINE void selv_minloc(selv_extremum *least, double value, int64_t i, int64_t j, int64_t k) {
     const selv_extremum offer = {value, {i, j, k}};
-    *least = selv_lesser_(*least, offer);
+    *least = selv_extremum_lesser_(*least, offer);
 }
 
 /** Offer a value and its place to a SELV_MAXLOC() parameter. Give 0 for the indices that are not needed. */
 SELV_INLINE void selv_maxloc(selv_extremum *most, double value, int64_t i, int64_t j, int64_t k) {
     const selv_extremum offer = {value, {i, j, k}};
-    *most = selv_greater_(*most, offer);
+    *most = selv_extremum_greater_(*most, offer);
+}
+
+/** Offer a value and its place to a SELV_MINLOC6() parameter. Give 0 for the indices that are not needed. */
+SELV_INLINE void selv_minloc6(selv_extremum6 *least, double value, int64_t i, int64_t j, int64_t k, int64_t l,
+                              int64_t m, int64_t n) {
+    const selv_extremum6 offer = {value, {i, j, k, l, m, n}};
+    *least = selv_extremum6_lesser_(*least, offer);
+}
+
+/** Offer a value and its place to a SELV_MAXLOC6() parameter. Give 0 for the indices that are not needed. */
+SELV_INLINE void selv_maxloc6(selv_extremum6 *most, double value, int64_t i, int64_t j, int64_t k, int64_t l,
+                              int64_t m, int64_t n) {
+    const selv_extremum6 offer = {value, {i, j, k, l, m, n}};
+    *most = selv_extremum6_greater_(*most, offer);
 }
 
 /** @} */

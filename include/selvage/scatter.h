@@ -41,11 +41,15 @@
 /** The type of such a parameter in the body, for helper functions. */
 #define SELV_SCATTER_VIEW(record) SELV_OF_RECORD_(record, scatter_view_)
 
-/** Add to a plain number. One to three indices come before the amount: `SELV_ADD(density, i, j, weight)`. */
+/** Add to a plain number. One to six indices come before the amount: `SELV_ADD(density, i, j, weight)`. */
 #define SELV_ADD(v, ...) SELV_JOIN_(SELV_ADD_WITH_, SELV_COUNT_(__VA_ARGS__), _)(v, __VA_ARGS__)
 #define SELV_ADD_WITH_2_(v, i, amount) SELV_ADD1(v, i, value, amount)
 #define SELV_ADD_WITH_3_(v, i, j, amount) SELV_ADD2(v, i, j, value, amount)
 #define SELV_ADD_WITH_4_(v, i, j, k, amount) SELV_ADD3(v, i, j, k, value, amount)
+#define SELV_ADD_WITH_5_(v, i, j, k, l, amount) SELV_ADD4(v, i, j, k, l, value, amount)
+#define SELV_ADD_WITH_6_(v, i, j, k, l, m, amount) SELV_ADD5(v, i, j, k, l, m, value, amount)
+#define SELV_ADD_WITH_7_(v, i, j, k, l, m, n, amount) SELV_ADD6(v, i, j, k, l, m, n, value, amount)
+#define SELV_ADD_WITH_8_(v, ...) SELV_AT7((v).needs_SELV_SCATTER_, __VA_ARGS__)
 
 /** Add to one scalar of the element `i`. It has to be a float, a double, or an integer of 32 or 64 bits. */
 #define SELV_ADD1(v, i, member, amount) SELV_ADD_AT_(v, &SELV_AT1((v).needs_SELV_SCATTER_, i, member), amount)
@@ -55,9 +59,18 @@
 /** Add to one scalar of the element (i, j, k). */
 #define SELV_ADD3(v, i, j, k, member, amount) \
     SELV_ADD_AT_(v, &SELV_AT3((v).needs_SELV_SCATTER_, i, j, k, member), amount)
+/** Add to one scalar of an element of an array of four axes. */
+#define SELV_ADD4(v, i, j, k, l, member, amount) \
+    SELV_ADD_AT_(v, &SELV_AT4((v).needs_SELV_SCATTER_, i, j, k, l, member), amount)
+/** Add to one scalar of an element of an array of five axes. */
+#define SELV_ADD5(v, i, j, k, l, m, member, amount) \
+    SELV_ADD_AT_(v, &SELV_AT5((v).needs_SELV_SCATTER_, i, j, k, l, m, member), amount)
+/** Add to one scalar of an element of an array of six axes. */
+#define SELV_ADD6(v, i, j, k, l, m, n, member, amount) \
+    SELV_ADD_AT_(v, &SELV_AT6((v).needs_SELV_SCATTER_, i, j, k, l, m, n, member), amount)
 #define SELV_ADD_AT_(v, address, amount) \
     SELV_ATOMIC_(scatter, address)       \
-    (address, SELV_OPERAND_(address, amount), (v).needs_SELV_SCATTER_.view.exclusive)
+    (address, SELV_OPERAND_(address, amount), (v).needs_SELV_SCATTER_.view.map.exclusive)
 
 /** @} */
 

@@ -44,8 +44,8 @@
 /** A team, as the body of its kernel sees it. It may be passed to SELV_INLINE functions. */
 typedef struct selv_team {
     /** The tile has the indices from `lo[a]` to `hi[a] - 1` on each axis a. */
-    int64_t lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
-    int32_t shape[SELV_MAX_AXES]; /**< The extents of a whole tile. */
+    int64_t lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
+    int32_t shape[SELV_MAX_SPATIAL_AXES]; /**< The extents of a whole tile. */
     int32_t rank, size; /**< This thread's number, and the number of threads. On the host they are 0 and 1. */
     char *scratch_;
     int whole_; /* the tile is known to have its full shape */
@@ -178,7 +178,7 @@ typedef struct selv_team {
 /* The threads go over a whole tile, whose constant shape spares them divisions, and skip what lies outside.
  */
 typedef struct selv_tile_cell_ {
-    int64_t at[SELV_MAX_AXES];
+    int64_t at[SELV_MAX_SPATIAL_AXES];
     bool inside;
 } selv_tile_cell_;
 

@@ -14,9 +14,10 @@
  * A view holds no reference to its array, and may be copied freely. It becomes stale, and must be made again,
  * when the array is resized, converted or destroyed.
  *
- * Accesses can be checked in two ways. A check finds an index outside the array, and an accessor with fewer
- * indices than the array has axes. The wrong access is redirected to spare memory, and is reported as
- * SELV_ERR_BOUNDS with a message that names the array and the index.
+ * Accesses can be checked in two ways. A check finds an index outside the array, an accessor with fewer
+ * indices than the array has axes, and one of four or more indices with too many. The wrong access is
+ * redirected to spare memory, and is reported as SELV_ERR_BOUNDS with a message that names the array and the
+ * index.
  *
  * - The `strict` back end always checks, and needs no compiler flag. The error comes from the first launch or
  *   synchronisation after the access has run.
@@ -71,21 +72,29 @@
  * `member` must name a single scalar of a listed member, such as `rho`, `u[2]` or `corner[1].x`. Do not step
  * a pointer from one scalar to the next, because they are adjacent only in the AoS layout.
  */
-#define SELV_AT1(v, i, member) SELV_AT_(v, 1, i, 0, 0, member)
+#define SELV_AT1(v, i, member) SELV_AT_(v, SELV_SPOT1_(v, i), member)
 /** One scalar of the element (i, j), as an lvalue. `member` names it as in SELV_AT1(). */
-#define SELV_AT2(v, i, j, member) SELV_AT_(v, 2, i, j, 0, member)
+#define SELV_AT2(v, i, j, member) SELV_AT_(v, SELV_SPOT2_(v, i, j), member)
 /** One scalar of the element (i, j, k), as an lvalue: `SELV_AT3(v, i, j + 1, k, u[2]) = 0;` */
-#define SELV_AT3(v, i, j, k, member) SELV_AT_(v, 3, i, j, k, member)
+#define SELV_AT3(v, i, j, k, member) SELV_AT_(v, SELV_SPOT3_(v, i, j, k), member)
+/** One scalar of an element of an array of four axes, as an lvalue. */
+#define SELV_AT4(v, i, j, k, l, member) SELV_AT_(v, SELV_SPOT4_(v, i, j, k, l), member)
+/** One scalar of an element of an array of five axes, as an lvalue. */
+#define SELV_AT5(v, i, j, k, l, m, member) SELV_AT_(v, SELV_SPOT5_(v, i, j, k, l, m), member)
+/** One scalar of an element of an array of six axes, as an lvalue. */
+#define SELV_AT6(v, i, j, k, l, m, n, member) SELV_AT_(v, SELV_SPOT6_(v, i, j, k, l, m, n), member)
+/** A compile-time error that names the limit of six axes. */
+#define SELV_AT7(v, ...) \
+    _Pragma("GCC error \"an accessor takes at most 6 indices\"") SELV_AT6(v, 0, 0, 0, 0, 0, 0, value)
 /* The multiplication by 1 compiles only for a scalar. An array or a struct is not contiguous outside AoS. */
-#define SELV_AT_(v, axes, i, j, k, member)                     \
-    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_(         \
-        SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), \
+#define SELV_AT_(v, spot, member)                      \
+    (*(SELV_TYPEOF_(&(v).type_->member))selv_address_( \
+        spot, SELV_OFFSET_(v, member),                 \
         (int64_t)(sizeof((v).type_->member) + 0 * sizeof((v).type_->member * 1))))
-#define SELV_OFFSET_(v, member) ((const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.base)
-#define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.base)
+#define SELV_OFFSET_(v, member) ((const char *)&SELV_FIRST_(v)->member - (const char *)(v).view.map.base)
+#define SELV_FIRST_(v) ((SELV_TYPEOF_((v).type_))(void *)(v).view.map.base)
 
-/** An element of an array of plain numbers, as an lvalue, with one to three indices: `SELV_AT(u, i, j) = 0;`
- */
+/** An element of an array of plain numbers, as an lvalue, with one to six indices: `SELV_AT(u, i, j) = 0;` */
 #define SELV_AT(v, ...) SELV_JOIN_(SELV_AT, SELV_COUNT_(__VA_ARGS__), )(v, __VA_ARGS__, value)
 
 /** One scalar of a single value from selv_value_create(), as an lvalue. */
@@ -103,47 +112,77 @@
  * }
  * @endcode
  */
-#define SELV_LOAD1(record, v, i) SELV_LOAD_(record, v, 1, i, 0, 0)
+#define SELV_LOAD1(record, v, i) SELV_LOAD_(record, v, SELV_SPOT1_(v, i))
 /** Read the whole element (i, j) as a struct of the type `record`. */
-#define SELV_LOAD2(record, v, i, j) SELV_LOAD_(record, v, 2, i, j, 0)
+#define SELV_LOAD2(record, v, i, j) SELV_LOAD_(record, v, SELV_SPOT2_(v, i, j))
 /** Read the whole element (i, j, k) as a struct of the type `record`. */
-#define SELV_LOAD3(record, v, i, j, k) SELV_LOAD_(record, v, 3, i, j, k)
-#define SELV_LOAD_(record, v, axes, i, j, k) \
-    record##_load_(SELV_SPOT_(v, axes, i, j, k), 0, (SELV_TYPEOF_((v).type_))0)
+#define SELV_LOAD3(record, v, i, j, k) SELV_LOAD_(record, v, SELV_SPOT3_(v, i, j, k))
+/** Read a whole element of an array of four axes. */
+#define SELV_LOAD4(record, v, i, j, k, l) SELV_LOAD_(record, v, SELV_SPOT4_(v, i, j, k, l))
+/** Read a whole element of an array of five axes. */
+#define SELV_LOAD5(record, v, i, j, k, l, m) SELV_LOAD_(record, v, SELV_SPOT5_(v, i, j, k, l, m))
+/** Read a whole element of an array of six axes. */
+#define SELV_LOAD6(record, v, i, j, k, l, m, n) SELV_LOAD_(record, v, SELV_SPOT6_(v, i, j, k, l, m, n))
+#define SELV_LOAD_(record, v, spot) record##_load_(spot, 0, (SELV_TYPEOF_((v).type_))0)
 
 /** Write the struct `value`, of the type `record`, to the element `i` of an array of one axis. */
-#define SELV_STORE1(record, v, i, value) SELV_STORE_(record, v, 1, i, 0, 0, value)
+#define SELV_STORE1(record, v, i, value) SELV_STORE_(record, v, SELV_SPOT1_(v, i), value)
 /** Write the struct `value`, of the type `record`, to the element (i, j). */
-#define SELV_STORE2(record, v, i, j, value) SELV_STORE_(record, v, 2, i, j, 0, value)
+#define SELV_STORE2(record, v, i, j, value) SELV_STORE_(record, v, SELV_SPOT2_(v, i, j), value)
 /** Write the struct `value`, of the type `record`, to the element (i, j, k). */
-#define SELV_STORE3(record, v, i, j, k, value) SELV_STORE_(record, v, 3, i, j, k, value)
-#define SELV_STORE_(record, v, axes, i, j, k, value) \
-    record##_store_(SELV_SPOT_(v, axes, i, j, k), 0, (SELV_TYPEOF_((v).type_))0, value)
+#define SELV_STORE3(record, v, i, j, k, value) SELV_STORE_(record, v, SELV_SPOT3_(v, i, j, k), value)
+/** Write the struct `value` to an element of an array of four axes. */
+#define SELV_STORE4(record, v, i, j, k, l, value) SELV_STORE_(record, v, SELV_SPOT4_(v, i, j, k, l), value)
+/** Write the struct `value` to an element of an array of five axes. */
+#define SELV_STORE5(record, v, i, j, k, l, m, value) \
+    SELV_STORE_(record, v, SELV_SPOT5_(v, i, j, k, l, m), value)
+/** Write the struct `value` to an element of an array of six axes. */
+#define SELV_STORE6(record, v, i, j, k, l, m, n, value) \
+    SELV_STORE_(record, v, SELV_SPOT6_(v, i, j, k, l, m, n), value)
+#define SELV_STORE_(record, v, spot, value) record##_store_(spot, 0, (SELV_TYPEOF_((v).type_))0, value)
 
 /**
  * Read one member of the element `i` that is itself a struct with a record, such as a selv_complex. `record`
  * is the name of that struct, and `member` names a single one, such as `z` or `u[mu][1][2]`.
  */
-#define SELV_LOAD_MEMBER1(record, v, i, member) SELV_LOAD_MEMBER_(record, v, 1, i, 0, 0, member)
+#define SELV_LOAD_MEMBER1(record, v, i, member) SELV_LOAD_MEMBER_(record, v, SELV_SPOT1_(v, i), member)
 /** Read such a member of the element (i, j). */
-#define SELV_LOAD_MEMBER2(record, v, i, j, member) SELV_LOAD_MEMBER_(record, v, 2, i, j, 0, member)
+#define SELV_LOAD_MEMBER2(record, v, i, j, member) SELV_LOAD_MEMBER_(record, v, SELV_SPOT2_(v, i, j), member)
 /** Read such a member of the element (i, j, k). */
-#define SELV_LOAD_MEMBER3(record, v, i, j, k, member) SELV_LOAD_MEMBER_(record, v, 3, i, j, k, member)
-#define SELV_LOAD_MEMBER_(record, v, axes, i, j, k, member) \
-    record##_load_(SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), (SELV_TYPEOF_(&(v).type_->member))0)
+#define SELV_LOAD_MEMBER3(record, v, i, j, k, member) \
+    SELV_LOAD_MEMBER_(record, v, SELV_SPOT3_(v, i, j, k), member)
+/** Read such a member of an element of an array of four axes. */
+#define SELV_LOAD_MEMBER4(record, v, i, j, k, l, member) \
+    SELV_LOAD_MEMBER_(record, v, SELV_SPOT4_(v, i, j, k, l), member)
+/** Read such a member of an element of an array of five axes. */
+#define SELV_LOAD_MEMBER5(record, v, i, j, k, l, m, member) \
+    SELV_LOAD_MEMBER_(record, v, SELV_SPOT5_(v, i, j, k, l, m), member)
+/** Read such a member of an element of an array of six axes. */
+#define SELV_LOAD_MEMBER6(record, v, i, j, k, l, m, n, member) \
+    SELV_LOAD_MEMBER_(record, v, SELV_SPOT6_(v, i, j, k, l, m, n), member)
+#define SELV_LOAD_MEMBER_(record, v, spot, member) \
+    record##_load_(spot, SELV_OFFSET_(v, member), (SELV_TYPEOF_(&(v).type_->member))0)
 
 /** Write the struct `value`, of the type `record`, to such a member of the element `i`. */
 #define SELV_STORE_MEMBER1(record, v, i, member, value) \
-    SELV_STORE_MEMBER_(record, v, 1, i, 0, 0, member, value)
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT1_(v, i), member, value)
 /** Write it to such a member of the element (i, j). */
 #define SELV_STORE_MEMBER2(record, v, i, j, member, value) \
-    SELV_STORE_MEMBER_(record, v, 2, i, j, 0, member, value)
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT2_(v, i, j), member, value)
 /** Write it to such a member of the element (i, j, k). */
 #define SELV_STORE_MEMBER3(record, v, i, j, k, member, value) \
-    SELV_STORE_MEMBER_(record, v, 3, i, j, k, member, value)
-#define SELV_STORE_MEMBER_(record, v, axes, i, j, k, member, value)        \
-    record##_store_(SELV_SPOT_(v, axes, i, j, k), SELV_OFFSET_(v, member), \
-                    (SELV_TYPEOF_(&(v).type_->member))0, value)
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT3_(v, i, j, k), member, value)
+/** Write it to such a member of an element of an array of four axes. */
+#define SELV_STORE_MEMBER4(record, v, i, j, k, l, member, value) \
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT4_(v, i, j, k, l), member, value)
+/** Write it to such a member of an element of an array of five axes. */
+#define SELV_STORE_MEMBER5(record, v, i, j, k, l, m, member, value) \
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT5_(v, i, j, k, l, m), member, value)
+/** Write it to such a member of an element of an array of six axes. */
+#define SELV_STORE_MEMBER6(record, v, i, j, k, l, m, n, member, value) \
+    SELV_STORE_MEMBER_(record, v, SELV_SPOT6_(v, i, j, k, l, m, n), member, value)
+#define SELV_STORE_MEMBER_(record, v, spot, member, value) \
+    record##_store_(spot, SELV_OFFSET_(v, member), (SELV_TYPEOF_(&(v).type_->member))0, value)
 
 /** @} */
 
@@ -163,7 +202,7 @@
 
 /** The view of the inner array `i`, where that is itself nested. It is a SELV_NESTED_VIEW(), like `v`. */
 #define SELV_INNER_NESTED(v, i) \
-    (((const SELV_TYPEOF_(v) *)(const void *)(v).view.base)[selv_inner_(&(v).view, i)])
+    (((const SELV_TYPEOF_(v) *)(const void *)(v).view.map.base)[selv_inner_(&(v).view, i)])
 
 /** The type of a view of a nested array whose innermost arrays hold the struct `record`. */
 #define SELV_NESTED_VIEW(record) SELV_OF_RECORD_(record, nested_view_)
@@ -173,22 +212,22 @@
 /** @name The shape of an array @{ */
 
 /** The number of cells on an axis, without the ghost cells. */
-#define SELV_EXTENT(v, axis) ((v).view.extent[axis] + 0)
+#define SELV_EXTENT(v, axis) selv_extent_(&(v).view.map, (int64_t)(axis))
 
 /**
  * The index in the whole grid that corresponds to the local index `i` on an axis. It is not wrapped, so for a
  * ghost cell beyond a periodic edge it lies outside the grid.
  */
-#define SELV_GLOBAL(v, axis, i) ((v).view.global[axis] + (i))
+#define SELV_GLOBAL(v, axis, i) (selv_global_(&(v).view.map, (int64_t)(axis)) + (i))
 
 /**
  * The number of cells of the whole grid on an axis, with the extra point if the array is staggered there. For
  * an array of no grid it equals SELV_EXTENT(), and a slice has that of its parent.
  */
-#define SELV_GLOBAL_EXTENT(v, axis) ((v).view.whole[axis] + 0)
+#define SELV_GLOBAL_EXTENT(v, axis) selv_whole_extent_(&(v).view.map, (int64_t)(axis))
 
 /** The number of scalars in an element of a vector record, such as selv_f64_vector. */
-#define SELV_COMPONENTS(v) ((v).view.record_size / (int32_t)sizeof((v).type_->at[0]))
+#define SELV_COMPONENTS(v) ((v).view.map.record_size / (int32_t)sizeof((v).type_->at[0]))
 
 /** @} */
 

@@ -228,7 +228,7 @@ selv_status selvi_stream_fill(selv_stream *stream, selv_space space, void *to, u
                             .run = fill_part,
                             .arguments = &(fill_arguments){to, value},
                             .arguments_size = sizeof(fill_arguments),
-                            .boxes = &(selv_box){{0}, {(int64_t)bytes, 1, 1}},
+                            .boxes = &(selv_box){{0}, {(int64_t)bytes, 1, 1, 1, 1, 1}},
                             .box_count = 1,
                             .grain = FILL_GRAIN,
                             .touched = &(selv_span){to, bytes},
@@ -249,7 +249,7 @@ selv_status selvi_stream_call(selv_stream *stream, const char *name,
                             .run = function,
                             .arguments = arguments,
                             .arguments_size = size,
-                            .boxes = &(selv_box){{0}, {1, 1, 1}},
+                            .boxes = &(selv_box){{0}, {1, 1, 1, 1, 1, 1}},
                             .box_count = 1,
                             .grain = 1};
     return selvi_stream_launch(stream, &work);

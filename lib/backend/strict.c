@@ -43,7 +43,7 @@ static selv_status strict_copy(void *state, void *stream, void *to, const void *
                             .run = copy_now,
                             .arguments = ends,
                             .arguments_size = sizeof ends,
-                            .boxes = &(selv_box){{0}, {1, 1, 1}},
+                            .boxes = &(selv_box){{0}, {1, 1, 1, 1, 1, 1}},
                             .box_count = 1,
                             .grain = 1,
                             .touched = ends,

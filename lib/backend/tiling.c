@@ -35,36 +35,67 @@ static selv_status add_chunks(batch *launch, int64_t count) {
     return status;
 }
 
-static selv_status add_box(batch *launch, const selv_box *box) {
-    const int32_t *const team = launch->work->gpu_tile_;
-    selv_tiled_box_ tiled;
-    selvi_box_tile(box, tiled.bits);
-    int64_t tiles[3], size[3];
-    int longest = 0;
-    SELVI_EACH_AXIS(a) {
-        tiled.lo[a] = box->lo[a];
-        tiled.extent[a] = (uint32_t)(box->hi[a] - box->lo[a]);
-        size[a] = team ? team[a] : (int64_t)1 << tiled.bits[a];
+/* How a box is cut into tiles. If those are too many for one launch, it is halved at `middle` on `axis`. */
+typedef struct cut_box {
+    selv_launched_box_ box;
+    int64_t blocks, middle;
+    int axis;
+} cut_box;
+
+static void cut_into_tiles(const selv_box *box, const int32_t *team, cut_box *cut) {
+    selv_tiled_box_ *const tiled = &cut->box.tiled;
+    int64_t tiles[SELV_LOWER_AXES_], size[SELV_LOWER_AXES_];
+    selvi_box_tile(box, tiled->bits);
+    for (int a = 0; a < SELV_LOWER_AXES_; a++) {
+        tiled->lo[a] = box->lo[a];
+        tiled->extent[a] = (uint32_t)(box->hi[a] - box->lo[a]);
+        size[a] = team ? team[a] : (int64_t)1 << tiled->bits[a];
         tiles[a] = (team ? (box->hi[a] - box->lo[a] - 1) / size[a]
-                         : (box->hi[a] - box->lo[a] - 1) >> tiled.bits[a]) +
+                         : (box->hi[a] - box->lo[a] - 1) >> tiled->bits[a]) +
                    1;
-        if (tiles[a] > tiles[longest]) longest = a;
+        if (tiles[a] > tiles[cut->axis]) cut->axis = a;
     }
-    const int64_t blocks = tiles[0] * tiles[1] * tiles[2];
-    if (blocks > launch->most_blocks) {
+    for (int a = 0; a < 2; a++) tiled->tiles[a] = selvi_divisor((uint32_t)tiles[a]);
+    cut->blocks = tiles[0] * tiles[1] * tiles[2];
+    cut->middle = box->lo[cut->axis] + tiles[cut->axis] / 2 * size[cut->axis];
+}
+
+static void cut_into_stretches(const selv_box *box, cut_box *cut) {
+    selv_flat_box_ *const flat = &cut->box.flat;
+    const int64_t cells = selvi_box_volume(box);
+    SELVI_EACH_AXIS(a) {
+        flat->lo[a] = (int32_t)box->lo[a];
+        if (box->hi[a] - box->lo[a] > 1) cut->axis = a;
+        if (a + 1 == SELV_MAX_AXES) break;
+        const selv_divisor_ extent = selvi_divisor((uint32_t)(box->hi[a] - box->lo[a]));
+        flat->extent[a] = extent.value;
+        flat->magic[a] = extent.magic;
+        flat->shift[a] = (uint8_t)extent.shift;
+    }
+    flat->cells = (uint32_t)cells;
+    cut->blocks = selvi_ceil_div(cells, SELV_TILE_THREADS_);
+    cut->middle = box->lo[cut->axis] + (box->hi[cut->axis] - box->lo[cut->axis]) / 2;
+}
+
+static selv_status add_box(batch *launch, const selv_box *box) {
+    cut_box cut = {.axis = 0};
+    if (launch->work->gpu_axes_)
+        cut_into_stretches(box, &cut);
+    else
+        cut_into_tiles(box, launch->work->gpu_tile_, &cut);
+    if (cut.blocks > launch->most_blocks) {
         selv_box low = *box, high = *box;
-        low.hi[longest] = high.lo[longest] = box->lo[longest] + tiles[longest] / 2 * size[longest];
+        low.hi[cut.axis] = high.lo[cut.axis] = cut.middle;
         const selv_status status = add_box(launch, &low);
         return status ? status : add_box(launch, &high);
     }
     selv_blocks_ *const all = &launch->list.all;
     const bool full = !launch->tiler->has[SELV_FOR_LIST_] || all->boxes == SELV_TILED_BOXES_ ||
-                      all->count + blocks > launch->most_blocks;
+                      all->count + cut.blocks > launch->most_blocks;
     const selv_status status = full ? flush(launch, false) : SELV_OK;
-    tiled.first_tile = all->count;
-    for (int a = 0; a < 2; a++) tiled.tiles[a] = selvi_divisor((uint32_t)tiles[a]);
-    launch->list.box[all->boxes++] = tiled;
-    all->count += (uint32_t)blocks;
+    cut.box.tiled.first_tile = all->count;
+    launch->list.box[all->boxes++] = cut.box;
+    all->count += (uint32_t)cut.blocks;
     return status;
 }
 
@@ -74,10 +105,11 @@ selv_status selvi_tiler_run(const selvi_tiler *tiler) {
     launch.tiler = tiler;
     launch.work = work;
     uint32_t widest = selv_threads_of_(&work->gpu_shape_);
-    SELVI_EACH_AXIS(a) widest = work->gpu_tile_ ? SELVI_MAX(widest, (uint32_t)work->gpu_tile_[a]) : widest;
+    SELVI_EACH_SPATIAL_AXIS(a)
+    widest = work->gpu_tile_ ? SELVI_MAX(widest, (uint32_t)work->gpu_tile_[a]) : widest;
     launch.most_blocks = ((int64_t)1 << 31) >> selvi_ceil_log2(widest);
     launch.list.all = work->gpu_shape_;
-    launch.list.box[0] = (selv_tiled_box_){0};
+    launch.list.box[0] = (selv_launched_box_){{0}};
     launch.list.chunks = NULL;
     selv_status status = SELV_OK;
     for (size_t b = 0; b < work->box_count && !status; b++)

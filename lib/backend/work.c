@@ -11,9 +11,19 @@
 #endif
 
 #ifdef _OPENMP
+/* A back end may have made the box itself, with only its three axes. */
+static selv_box box_of(const selv_work *work, size_t b) {
+    selv_box box = selvi_box_line(1);
+    for (int a = 0; a < SELV_LOWER_AXES_; a++) {
+        box.lo[a] = work->boxes[b].lo[a];
+        box.hi[a] = work->boxes[b].hi[a];
+    }
+    return box;
+}
+
 static void run_chunk(const selv_work *work, int thread, int threads) {
     for (size_t b = 0; b < work->box_count; b++) {
-        const selv_box part = selvi_box_chunk(&work->boxes[b], thread, threads);
+        const selv_box box = box_of(work, b), part = selvi_box_chunk(&box, thread, threads);
         if (!selvi_box_empty(&part)) work->run(work->arguments, &part);
     }
 }
@@ -21,7 +31,10 @@ static void run_chunk(const selv_work *work, int thread, int threads) {
 static bool run_on_threads(const selv_work *work) {
     const int most = selvi_threads();
     double volume = 0;
-    for (size_t b = 0; b < work->box_count; b++) volume += (double)selvi_box_volume(&work->boxes[b]);
+    for (size_t b = 0; most > 1 && b < work->box_count; b++) {
+        const selv_box box = box_of(work, b);
+        volume += (double)selvi_box_volume(&box);
+    }
     if (most == 1 || volume < 2 * (double)work->grain) return false;
         /* The team keeps one size, since a change of size makes some runtimes end and start threads. */
 #pragma omp parallel num_threads(most)

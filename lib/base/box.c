@@ -5,8 +5,10 @@
 #include <inttypes.h>
 
 int64_t selvi_box_volume(const selv_box *box) {
+    int64_t volume = 1;
     if (selvi_box_empty(box)) return 0;
-    return (box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]);
+    SELVI_EACH_AXIS(a) volume *= box->hi[a] - box->lo[a];
+    return volume;
 }
 
 selv_box selvi_box_overlap(const selv_box *a, const selv_box *b) {
@@ -48,16 +50,34 @@ int selvi_box_shell(const selv_box *outer, const selv_box *inner, selv_box shell
     return count;
 }
 
+selv_status selvi_check_axes(const char *what, int axes) {
+    if (axes >= 0 && axes <= SELV_MAX_AXES) return SELV_OK;
+    return SELVI_INVALID("%s has %d axes, but Selvage takes 1 to %d", what, axes, SELV_MAX_AXES);
+}
+
+selv_status selvi_check_short_axis(const char *what, int axes, int axis, int64_t cells) {
+    if (axes <= SELV_LOWER_AXES_ || cells <= SELVI_MAX_SHORT_INDEX) return SELV_OK;
+    return SELVI_FAIL(SELV_ERR_OVERFLOW,
+                      "%s has %" PRId64 " cells on axis %d, but with more than 3 axes the limit is 2^30",
+                      what, cells, axis);
+}
+
 selv_status selvi_box_read(const selv_box *given, int axes, selv_box *box) {
-    selv_box read = {{0}, {1, 1, 1}};
+    const int64_t most = axes > SELV_LOWER_AXES_ ? SELVI_MAX_SHORT_INDEX : SELVI_MAX_INDEX;
+    selv_box read = selvi_box_line(1);
     int64_t volume = 1;
     for (int a = 0; a < axes; a++) {
         const int64_t lo = read.lo[a] = given->lo[a], hi = read.hi[a] = given->hi[a];
         if (hi < lo)
             return SELVI_INVALID("the box runs backwards on axis %d, from %" PRId64 " to %" PRId64, a, lo,
                                  hi);
-        if (lo < -SELVI_MAX_INDEX || hi > SELVI_MAX_INDEX || !selvi_scale(&volume, hi - lo))
-            return SELVI_FAIL(SELV_ERR_OVERFLOW, "the box is too large on axis %d", a);
+        if (lo < -most || hi > most)
+            return SELVI_FAIL(SELV_ERR_OVERFLOW,
+                              "the box is too large on axis %d, where its indices pass 2^%u", a,
+                              selvi_floor_log2((uint64_t)most));
+        if (!selvi_scale(&volume, hi - lo))
+            return SELVI_FAIL(SELV_ERR_OVERFLOW, "the box is too large on axis %d, where its cells pass 2^63",
+                              a);
     }
     *box = read;
     return SELV_OK;
@@ -99,10 +119,10 @@ selv_box selvi_box_piece(const selv_box *box, int64_t first, int64_t most) {
 }
 
 /* Hands the bits out to the axes that can use them, so that a thin box too fills its warps. */
-void selvi_box_tile(const selv_box *box, uint32_t bits[SELV_MAX_AXES]) {
+void selvi_box_tile(const selv_box *box, uint32_t bits[SELV_LOWER_AXES_]) {
     enum { ROW_BITS = 6 }; /* rows this long coalesce fully; the other threads go to neighbouring rows */
-    uint32_t room[SELV_MAX_AXES], left = SELV_TILE_THREAD_BITS_;
-    SELVI_EACH_AXIS(a) room[a] = selvi_ceil_log2((uint64_t)(box->hi[a] - box->lo[a]));
+    uint32_t room[SELV_LOWER_AXES_], left = SELV_TILE_THREAD_BITS_;
+    for (int a = 0; a < SELV_LOWER_AXES_; a++) room[a] = selvi_ceil_log2((uint64_t)(box->hi[a] - box->lo[a]));
     left -= bits[0] = SELVI_MIN(room[0], ROW_BITS);
     bits[1] = bits[2] = 0;
     for (int turn = 0; left && (bits[1] < room[1] || bits[2] < room[2]); turn++) {
@@ -185,6 +205,13 @@ selv_status selvi_boxes_subtract(selvi_boxes *boxes, size_t first, const selv_bo
         }
     }
     return SELV_OK;
+}
+
+const char *selvi_extents_describe(const int64_t *extent, int axes, char text[SELVI_BOX_TEXT]) {
+    *text = 0;
+    for (int a = 0; a < axes; a++)
+        selvi_append(text, SELVI_BOX_TEXT, "%s%" PRId64, a ? " x " : "", extent[a]);
+    return text;
 }
 
 const char *selvi_box_describe(const selv_box *box, int axes, char text[SELVI_BOX_TEXT]) {

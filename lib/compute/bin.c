@@ -9,8 +9,11 @@
 #include <math.h>
 
 static selv_status read_cells(const selv_bin_options *options, selvi_cells_job *job, int64_t *total) {
-    while (job->axes < SELV_MAX_AXES && options->cells[job->axes]) job->axes++;
+    while (job->axes < SELV_MAX_SPATIAL_AXES && options->cells[job->axes]) job->axes++;
     *total = 1;
+    if (job->axes == SELV_MAX_SPATIAL_AXES && options->cells[job->axes])
+        return SELVI_INVALID("options->cells[%d] is set, but bins have at most %d axes", job->axes,
+                             job->axes);
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         if (a < job->axes ? options->cells[a] < 0 : options->cells[a] || !a)
             return SELVI_INVALID("options->cells[%d] is %" PRId64, a, options->cells[a]);

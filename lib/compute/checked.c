@@ -58,8 +58,8 @@ static void judge_indexing(const signature *it) {
     for (size_t p = 0; p < SELV_MOST_PARAMETERS_; p++) {
         if (!it->shared[p]) continue;
         if (fault->indexing[p].twice & ~fault->indexing[p].differed)
-            selv_note_fault_((selv_view){.fault = fault, .label = it->shared[p]}, SELV_FAULT_SHARED_, 0, 0,
-                             0);
+            selv_note_fault_(((selv_view){.checks = {.fault = fault, .label = it->shared[p]}}),
+                             SELV_FAULT_SHARED_, 0, 0, 0);
         fault->indexing[p] = (selv_indexing_){0, 0, 0};
     }
 }

@@ -28,7 +28,7 @@ static void enter_group(const chunking *job, int64_t group, char *own) {
     for (size_t p = 0; job->kernel->scatters && p < job->kernel->parameter_count; p++) {
         const selvi_copies copies = copies_of(job)[p];
         if (copies.first && group)
-            selvi_view_in(own, &job->kernel->parameters[p])->base =
+            selvi_map_in(own, &job->kernel->parameters[p])->base =
                 memset(copies.first + (size_t)(group - 1) * copies.bytes, 0, copies.bytes);
     }
 }

@@ -58,7 +58,7 @@ static bool is_worth_copying(const selvi_launch *launch, size_t p, const selv_ar
 
 static selv_status copy_table(selvi_launch *launch, size_t p, selv_layout layout) {
     const selv_array *const table = selvi_call_array(launch->call, p);
-    selv_view *const view = selvi_view_in(launch->call->arguments, &launch->call->kernel->parameters[p]);
+    selv_view_map_ *const view = selvi_map_in(launch->call->arguments, &launch->call->kernel->parameters[p]);
     selvi_storage storage;
     selv_span span = {NULL, 0};
     selvi_storage_init(&storage, layout, table->element.size, table->row_alignment, &table->stored,

@@ -73,7 +73,8 @@ static selv_status bind(const selv_call_ *call) {
         const selv_array *const array = selvi_call_array(call, p);
         if (!array) continue;
         char *const argument = (char *)call->arguments + parameter->offset;
-        memcpy(argument, &array->view, sizeof(selv_view));
+        *selvi_map_in(call->arguments, parameter) = array->view.map;
+        *selvi_checks_in(call->arguments, parameter) = array->view.checks;
         if (is_jagged(parameter))
             ((selv_jagged_argument_ *)(void *)argument)->rows =
                 selvi_rows_view(&((const selv_jagged *)call->objects[p])->rows);
@@ -101,7 +102,9 @@ static selv_status check_range(const selv_kernel_ *kernel, const selv_range *ran
         return SELVI_INVALID("the range is not valid: %s",
                              !range->axes && range->refusal_ ? range->refusal_
                                                              : "was it asked of a NULL or an unfit object?");
-    if (range->axes > SELVI_MAX(kernel->axes, 1))
+    if (range->axes > SELV_MAX_AXES) return selvi_check_axes("the range", range->axes);
+    if (range->axes > SELVI_MAX(kernel->axes, 1) ||
+        (kernel->axes > SELV_LOWER_AXES_ && range->axes < kernel->axes))
         return SELVI_INVALID("the range has %d axes, the kernel %d", range->axes, kernel->axes);
     return SELV_OK;
 }
@@ -137,13 +140,15 @@ selv_status selvi_launch_wrap(selvi_launch *launch, void (*run)(const void *, co
 
 static selvi_launch launch_of(const selv_call_ *call) {
     const selv_kernel_ *const kernel = call->kernel;
+    const bool on_gpu = call->stream->device->can.thread_blocks;
     return (selvi_launch){call,
                           {.name = kernel->name,
                            .arguments = call->arguments,
-                           .arguments_size = kernel->arguments_size,
+                           .arguments_size = on_gpu ? kernel->gpu_arguments_size : kernel->arguments_size,
                            .grain = THREAD_CELLS,
                            .gpu_backend_ = kernel->gpu_backend,
                            .gpu_shape_ = {.warps = (uint8_t)(kernel->threads / SELV_LANES_)},
+                           .gpu_axes_ = kernel->axes > SELV_LOWER_AXES_ ? kernel->axes : 0,
                            .gpu_tile_ = selvi_kernel_has_teams(kernel) ? kernel->tile : NULL},
                           .runner = {call->stream->context, call->stream, .refusal = SELV_OK}};
 }
@@ -160,7 +165,10 @@ static selv_status cover(selvi_launch *launch, const selv_range *range) {
     if (!status) status = selvi_launch_choose_instance(launch);
     if (status) return status;
     if (range->many_) return selvi_launch_over_boxes(launch);
-    if (selvi_launch_has_blocks(launch)) launch->tiles = selvi_ceil_div(launch->cells, SELV_TILE_THREADS_);
+    if (selvi_launch_has_blocks(launch))
+        launch->tiles = selvi_ceil_div(launch->cells, SELV_TILE_THREADS_);
+    else if (work->gpu_axes_)
+        return selvi_launch_over_line(launch);
     return teams ? selvi_launch_over_tiles(launch) : SELV_OK;
 }
 

@@ -50,8 +50,13 @@ selv_status selvi_launch_wrap(selvi_launch *launch, void (*run)(const void *, co
     for (const selv_parameter_ *one = (kernel)->parameters; \
          one < (kernel)->parameters + (kernel)->parameter_count; one++)
 
-static inline selv_view *selvi_view_in(const void *arguments, const selv_parameter_ *parameter) {
-    return (selv_view *)(void *)((char *)arguments + parameter->offset);
+/* The two parts of an array's view. */
+static inline selv_view_map_ *selvi_map_in(const void *arguments, const selv_parameter_ *parameter) {
+    return (selv_view_map_ *)(void *)((char *)arguments + parameter->offset);
+}
+
+static inline selv_view_checks_ *selvi_checks_in(const void *arguments, const selv_parameter_ *parameter) {
+    return (selv_view_checks_ *)(void *)((char *)arguments + parameter->checks_offset);
 }
 
 /* Whether it has a partial result among the kernel's totals. */
@@ -84,6 +89,9 @@ selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *ran
 
 /* Makes the launch run over the call's range of many boxes. It has room for one box. */
 selv_status selvi_launch_over_boxes(selvi_launch *launch);
+
+/* Makes the launch of a kernel of more than three axes on the host run over one line of all its cells. */
+selv_status selvi_launch_over_line(selvi_launch *launch);
 
 /* Lays out the scratch memory of a team kernel. */
 selv_status selvi_launch_place_scratch(selvi_launch *launch);

@@ -42,11 +42,13 @@ selv_status selvi_call_check_boxes(const selv_call_ *call, const selv_range *ran
 static void enter_box(const selv_kernel_ *kernel, const void *given, const selv_chunk_ *chunk, void *own) {
     SELVI_EACH_PARAMETER(one, kernel) {
         if (!one->record) continue;
-        const selv_view *const all = selvi_view_in(given, one);
-        selv_view *const view = selvi_view_in(own, one);
-        if (all->many_boxes) *view = selv_view_of_box_(all, chunk->box);
-        view->displaced = chunk->displaced;
-        view->exclusive = all->exclusive;
+        const selv_view_map_ *const all = selvi_map_in(given, one);
+        if (all->many_boxes) {
+            *selvi_map_in(own, one) = selv_view_of_box_(all, chunk->box)->map;
+            *selvi_checks_in(own, one) = selv_view_of_box_(all, chunk->box)->checks;
+        }
+        selvi_checks_in(own, one)->displaced = chunk->displaced;
+        selvi_map_in(own, one)->exclusive = all->exclusive;
     }
 }
 
@@ -57,7 +59,8 @@ static void run_chunks(const void *arguments, const selv_box *range) {
     for (int64_t n = range->lo[0]; n < range->hi[0]; n++) {
         const selv_chunk_ *const chunk = &loop->chunks[n];
         selv_box cells = {{0}, {0}};
-        SELVI_EACH_AXIS(a) cells.hi[a] = (cells.lo[a] = chunk->lo[a]) + chunk->extent[a];
+        SELVI_EACH_AXIS(a)
+            cells.hi[a] = (cells.lo[a] = selv_chunk_lo_(chunk, a)) + selv_chunk_extent_(chunk, a);
         if (n == range->lo[0] || chunk->box != chunk[-1].box)
             enter_box(loop->part.kernel, loop + 1, chunk, own);
         selvi_run_part(&loop->part, own, &cells);
@@ -69,10 +72,11 @@ static void point_to_boxes(const selv_call_ *call, bool on_gpu) {
         const selv_parameter_ *const parameter = &call->kernel->parameters[p];
         const selv_array *const array = selvi_call_array(call, p);
         if (!array) continue;
-        selv_view *const view = selvi_view_in(call->arguments, parameter);
-        view->many_boxes = array->boxes != NULL;
-        if (array->boxes) view->base = (char *)array->boxes->views[on_gpu];
-        if (selvi_call_watches_indexing(call, p)) view->watched = (uint8_t)(1 + p);
+        selv_view_map_ *const map = selvi_map_in(call->arguments, parameter);
+        map->many_boxes = array->boxes != NULL;
+        if (array->boxes) map->base = (char *)array->boxes->views[on_gpu];
+        if (selvi_call_watches_indexing(call, p))
+            selvi_checks_in(call->arguments, parameter)->watched = (uint8_t)(1 + p);
     }
 }
 

@@ -92,7 +92,6 @@ static selv_status read_reductions(const selv_array *array, const selv_reduction
 
 static selv_status reduce_box(const selv_array *array, const selv_box *box, selvi_reduce_result *results,
                               size_t count, selv_stream *stream) {
-    const int64_t extent[] = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]};
     selv_number *theirs = NULL, *ours = NULL;
     selvi_runner runner;
     selv_status status = selvi_array_runner(array, stream, &runner);
@@ -105,7 +104,7 @@ static selv_status reduce_box(const selv_array *array, const selv_box *box, selv
         }
         const selv_column column =
             selvi_records_column(selvi_array_records(array), results[r].scalar, box->lo);
-        status = selvi_reduce(&runner, &column, extent, results[r].op, &theirs[r]);
+        status = selvi_reduce(&runner, &column, *box, results[r].op, &theirs[r]);
     }
     if (!status) status = selvi_runner_copy(&runner, ours, theirs, count * sizeof *ours);
     for (size_t r = 0; !status && r < count; r++) results[r].value = ours[r];

@@ -137,7 +137,7 @@ static selv_status read_indices(selvi_runner *runner, selv_column order, int64_t
         return selvi_runner_refusal(runner);
     const selv_column list = selvi_list_column(*index, SELV_TYPE_U64);
     selv_status status = selvi_map_column(runner, list, order, count);
-    if (!status) status = selvi_reduce(runner, &list, (int64_t[]){count, 1, 1}, SELV_OP_MAX, theirs);
+    if (!status) status = selvi_reduce(runner, &list, selvi_box_line(count), SELV_OP_MAX, theirs);
     if (!status) status = selvi_runner_copy(runner, &most, theirs, sizeof most);
     *largest = most.i64;
     if (status || most.u64 < (uint64_t)end) return status;

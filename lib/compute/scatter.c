@@ -1,5 +1,7 @@
 #include "compute/scatter.h"
 
+#include "planes.h"
+
 /* Zeroing and adding so many bytes of a copy costs about as much as the atomics of one index. */
 enum { BYTES_FOR_AN_INDEX = 128, SMALL_COPY = 32 << 10, GRAIN = 8192 };
 
@@ -12,13 +14,14 @@ selv_status selvi_copies_create(selvi_launch *launch, size_t parameter, int64_t 
         (bytes <= SMALL_COPY || (int64_t)(bytes / BYTES_FOR_AN_INDEX) <= launch->cells / threads);
     *copies =
         (selvi_copies){copied ? selvi_runner_scratch(&launch->runner, threads - 1, bytes) : NULL, bytes};
-    selvi_view_in(selvi_launch_arguments(launch), &launch->call->kernel->parameters[parameter])->exclusive =
+    selvi_map_in(selvi_launch_arguments(launch), &launch->call->kernel->parameters[parameter])->exclusive =
         threads == 1 || copied;
     return copied && !copies->first ? selvi_runner_refusal(&launch->runner) : SELV_OK;
 }
 
 typedef struct addition {
-    selv_column column; /* from the cell (0, 0, 0) of the range */
+    selv_column column; /* from the first stored cell */
+    selv_box stored;    /* from the index 0 */
     int32_t scalars;
     const char *base; /* of the array */
     selvi_copies copies;
@@ -28,7 +31,7 @@ typedef struct addition {
 /* What no thread has added to is left alone, since another kernel or an exchange may be using it. */
 #define ADD_ROW(Type)                                                       \
     for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {                     \
-        char *const to = selv_column_at(&column, i, j, k);                  \
+        char *const to = selvi_column_in(&column, i, j, plane);             \
         const char *from = job->copies.first + (to - job->base);            \
         Type sum = 0;                                                       \
         for (int64_t n = 0; n < job->count; n++, from += job->copies.bytes) \
@@ -37,7 +40,7 @@ typedef struct addition {
     }
 
 static void add_row(const addition *job, const selv_column column, const selv_box *box, int64_t j,
-                    int64_t k) {
+                    selvi_plane plane) {
     if (column.type == SELV_TYPE_F64) {
         ADD_ROW(double)
     } else if (column.type == SELV_TYPE_F32) {
@@ -52,10 +55,11 @@ static void add_row(const addition *job, const selv_column column, const selv_bo
 static void add_copies(const void *arguments, const selv_box *box) {
     const addition job = *(const addition *)arguments;
     for (int64_t k = box->lo[2]; k < box->hi[2]; k++) {
+        const selvi_plane plane = selvi_plane_at(job.stored.hi, k);
         for (int64_t j = box->lo[1]; j < box->hi[1]; j++) {
             selv_column column = job.column;
             for (int32_t n = 0; n < job.scalars; n++, column.base += column.step)
-                add_row(&job, column, box, j, k);
+                add_row(&job, column, box, j, plane);
         }
     }
 }
@@ -66,11 +70,14 @@ selv_status selvi_copies_add(selvi_launch *launch, size_t parameter, int64_t thr
     SELVI_EACH(run, &array->element.runs) {
         if (status || !copies.first || selvi_type_size(run->type) < (int)sizeof(uint32_t)) continue;
         const addition job = {selvi_records_column(selvi_array_records(array), *run, array->stored.lo),
-                              run->count, array->view.base, copies, threads - 1};
+                              selvi_box_from_zero(&array->stored),
+                              run->count,
+                              array->view.map.base,
+                              copies,
+                              threads - 1};
         const selv_work work = {"adding the copies of a scatter", add_copies, &job, sizeof job,
                                 .grain = GRAIN};
-        status =
-            selvi_runner_run(&launch->runner, work, selvi_box_moved(array->stored, array->stored.lo, -1));
+        status = selvi_runner_run(&launch->runner, work, selvi_box_of_planes(job.stored.hi));
     }
     return status;
 }

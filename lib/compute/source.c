@@ -34,8 +34,10 @@ static void check_structs(FILE *out, const selv_kernel_ *kernel) {
             "SELV_UNUSED_ SELV_INLINE void selv_check_structs_(void) {\ntypedef SELV_JOIN_(%s, _arguments_, "
             ") selv_all_;\n",
             kernel->name);
-    fprintf(out, "static_assert(sizeof(selv_all_) == %zu, \"the list of parameters" DIFFERS,
-            kernel->arguments_size);
+    fprintf(out,
+            "static_assert(sizeof(SELV_JOIN_(%s, _checked_arguments_, )) == %zu, \"the list of "
+            "parameters" DIFFERS,
+            kernel->name, kernel->arguments_size);
     fprintf(out, "static_assert(sizeof(SELV_JOIN_(%s, _totals_, )) == %zu, \"the list of reductions" DIFFERS,
             kernel->name, kernel->totals_size);
     SELVI_EACH_PARAMETER(one, kernel) {

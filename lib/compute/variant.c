@@ -40,7 +40,7 @@ static selv_status make_key(const selv_call_ *call, key *made) {
     const uintptr_t address = (uintptr_t)kernel;
     made->size = 0;
     made->bytes =
-        kernel->arguments_size <= KEY_ROOM ? made->capacity : selvi_calloc(kernel->arguments_size, 1);
+        kernel->gpu_arguments_size <= KEY_ROOM ? made->capacity : selvi_calloc(kernel->gpu_arguments_size, 1);
     if (!made->bytes) return SELV_ERR_MEMORY;
     append(made, &address, sizeof address);
     for (size_t p = 0; p < kernel->parameter_count; p++) {

@@ -165,7 +165,9 @@ static void simplify(selvi_storage *storage, selv_type type) {
     const int64_t lane = only->scalar_stride ? selvi_type_size(type) : storage->record_size;
     if (storage->slots > 1 || only->offset || only->end != storage->record_size || only->stride[0] != lane)
         return;
-    if (only->stride[1] % lane || only->stride[2] % lane) return;
+    SELVI_EACH_AXIS(a) {
+        if (only->stride[a] % lane) return;
+    }
     storage->layout = only->scalar_stride ? SELV_SOA : SELV_AOS;
     storage->width = only->scalar_stride ? only->scalar_stride / lane : 1;
     storage->origin = only->origin / lane;

@@ -36,7 +36,18 @@ static selv_status read_shape(const selv_array_options *options, selv_array *arr
         array->staggered |= (unsigned)(options->staggered[a] != 0) << a;
     }
     selvi_array_set_boxes(array);
-    return SELV_OK;
+    return selvi_array_check_axes(array, array->footprint.cells);
+}
+
+selv_status selvi_array_check_axes(const selv_array *array, const int64_t *cells) {
+    const selvi_footprint *const footprint = &array->footprint;
+    const bool many = selvi_footprint_has_many_boxes(footprint);
+    selv_status status = SELV_OK;
+    for (int a = 0; !status && a < footprint->axes; a++)
+        status = selvi_check_short_axis("with its ghost layers, the array", footprint->axes, a,
+                                        (many ? footprint->whole : cells)[a] + (array->staggered >> a & 1) +
+                                            2 * (int64_t)array->ghost[a]);
+    return status;
 }
 
 void selvi_array_set_boxes(selv_array *array) {
@@ -78,6 +89,15 @@ selv_status selvi_array_describe(selv_context *context, const selv_array_options
     return selvi_array_list_words(made);
 }
 
+static selv_status refuse_size(const selv_array *array) {
+    char text[SELVI_BOX_TEXT];
+    return SELVI_FAIL(
+        SELV_ERR_OVERFLOW,
+        "%s elements of %d bytes are too many; the limits are 2^56 elements and 2^63 bytes",
+        selvi_extents_describe(selvi_box_from_zero(&array->stored).hi, array->footprint.axes, text),
+        array->element.size);
+}
+
 /* Even an empty array gets a block, so that its address is a real one. */
 static selv_status allocate(selv_array *array, const selv_array_options *options, selv_layout layout,
                             int64_t cells) {
@@ -85,10 +105,7 @@ static selv_status allocate(selv_array *array, const selv_array_options *options
     size_t bytes = 0;
     if (!selvi_storage_init(storage, layout, array->element.size, array->row_alignment, &array->stored,
                             &bytes))
-        return SELVI_FAIL(
-            SELV_ERR_OVERFLOW, "%" PRId64 " x %" PRId64 " x %" PRId64 " elements of %d bytes are too many",
-            array->stored.hi[0] - array->stored.lo[0], array->stored.hi[1] - array->stored.lo[1],
-            array->stored.hi[2] - array->stored.lo[2], array->element.size);
+        return refuse_size(array);
     array->capacity = SELVI_MAX(cells, storage->end);
     if (!selvi_storage_reserve(storage, array->capacity, &bytes))
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "%" PRId64 " elements of %d bytes are too many", cells,
@@ -179,14 +196,14 @@ selv_status selvi_array_create(selv_context *context, const selv_array_options *
 }
 
 static selv_status read_footprint(const selv_array_options *options, selvi_footprint *footprint) {
-    *footprint = (selvi_footprint){.axes = SELVI_MAX(options->axes, 1), .cells = {1, 1, 1}};
+    *footprint = (selvi_footprint){.axes = SELVI_MAX(options->axes, 1), .cells = {1, 1, 1, 1, 1, 1}};
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         const int64_t extent = options->extent[a];
         if (extent < 0 || extent > SELVI_MAX_INDEX)
             return SELVI_FAIL(extent < 0 ? SELV_ERR_ARGUMENT : SELV_ERR_OVERFLOW,
                               "options->extent[%d] is %" PRId64, a, extent);
-        if (extent && a >= (options->axes ? options->axes : SELV_MAX_AXES))
-            return SELVI_INVALID("options->extent[%d] is set, on an axis that the array cannot have", a);
+        if (extent && options->axes && a >= options->axes)
+            return SELVI_INVALID("options->extent[%d] is set, but options->axes is %d", a, options->axes);
         if (extent) footprint->axes = SELVI_MAX(footprint->axes, a + 1);
     }
     for (int a = 0; a < footprint->axes; a++) {
@@ -200,7 +217,7 @@ selv_status selv_array_create(selv_context *context, const selv_array_options *o
     selv_array_options given = SELVI_OR_DEFAULTS(options);
     selvi_footprint footprint;
     selv_status status = SELVI_GIVEN(context);
-    if (!status) status = selvi_check_range("options->axes", given.axes, SELV_MAX_AXES);
+    if (!status) status = selvi_check_axes("the array", given.axes);
     if (!status) status = read_footprint(&given, &footprint);
     if (!status) status = selvi_array_create(context, &given, &footprint, array);
     return SELVI_RESULT(status);
@@ -253,7 +270,7 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .space = selvi_array_space(array),
                             .policy = array->policy,
                             .record_size = (size_t)array->element.size,
-                            .data = array->view.base,
+                            .data = array->view.map.base,
                             .bytes = array->spans->bytes,
                             .capacity = array->capacity,
                             .row_alignment = array->row_alignment,
@@ -261,9 +278,9 @@ selv_status selv_array_query(const selv_array *array, selv_array_info *info) {
                             .references = array->refs,
                             .many_boxes = array->boxes != NULL,
                             .own_boxes = array->boxes ? (int64_t)array->footprint.set->count : 1};
-    SELVI_EACH_AXIS(a) {
-        ours.extent[a] = array->boxes ? 0 : array->view.extent[a];
-        ours.global[a] = array->view.global[a];
+    for (int a = 0; a < selvi_reported_axes(ours.axes); a++) {
+        ours.extent[a] = array->boxes ? 0 : selv_extent_(&array->view.map, a);
+        ours.global[a] = selv_global_(&array->view.map, a);
         ours.ghost[a] = array->ghost[a];
         ours.staggered[a] = (int)(array->staggered >> a & 1);
     }

@@ -62,7 +62,7 @@ struct selv_array {
 };
 
 static inline selvi_footprint selvi_footprint_line(int64_t cells) {
-    return (selvi_footprint){.axes = 1, .cells = {cells, 1, 1}, .owns_last_point = {true}};
+    return (selvi_footprint){.axes = 1, .cells = {cells, 1, 1, 1, 1, 1}, .owns_last_point = {true}};
 }
 
 static inline bool selvi_footprint_has_many_boxes(const selvi_footprint *footprint) {
@@ -87,6 +87,9 @@ selv_status selvi_array_create_like(const selv_array *original, const selvi_clon
 selv_status selvi_array_describe(selv_context *context, const selv_array_options *options,
                                  const selvi_footprint *footprint, const selvi_element *like,
                                  selv_array **array);
+
+/* Fails if so many cells on each of its axes are more than an array with that many axes can have. */
+selv_status selvi_array_check_axes(const selv_array *array, const int64_t *cells);
 
 /* Sets the ghost layers and the staggering. */
 void selvi_array_copy_shape(const selv_array *array, selv_array_options *options);
@@ -181,9 +184,7 @@ selv_array_options selvi_options_of_clone(const selv_array *original, const selv
 
 /* Whether element numbers need more than 31 bits. */
 static inline bool selvi_array_wide(const selv_array *array) {
-    const int64_t *const end = array->stored.hi;
-    return array->has_wide_box ||
-           selvi_storage_number(&array->storage, (int64_t[]){end[0], end[1] - 1, end[2] - 1}) > INT32_MAX;
+    return array->has_wide_box || selvi_storage_end_of(&array->storage, &array->stored) > INT32_MAX;
 }
 
 static inline selv_array *selvi_array_pin(selv_array *array) {
@@ -308,7 +309,7 @@ selv_status selvi_numbers_copy(selvi_runner *runner, const void *words, int64_t 
 
 /* NULL for NULL. */
 static inline int64_t *selvi_numbers(const selv_array *array) {
-    return array ? (int64_t *)(void *)array->view.base : NULL;
+    return array ? (int64_t *)(void *)array->view.map.base : NULL;
 }
 
 /* selv_array_copy() for arrays that are known to match. */

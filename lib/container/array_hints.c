@@ -17,10 +17,9 @@ static selv_status add_span(spans *list, const char *start, const char *end) {
 
 static selv_status list_box(const selv_array *array, selv_member member, const selv_box *box, spans *list) {
     const selvi_storage *const storage = &array->storage;
-    const char *const base = array->view.base;
+    const char *const base = array->view.map.base;
     const int64_t first = selvi_storage_number(storage, box->lo);
-    const int64_t end =
-        selvi_storage_number(storage, (int64_t[]){box->hi[0], box->hi[1] - 1, box->hi[2] - 1});
+    const int64_t end = selvi_storage_end_of(storage, box);
     if (storage->layout != SELV_SOA) {
         const int64_t tile = storage->width * storage->record_size;
         return add_span(list, base + first / storage->width * tile,

@@ -22,7 +22,7 @@ static selv_status start_job(const selvi_runner *runner, selv_range cells, const
         selvi_range_chunks(&cells, on_gpu ? cells.axes : 0, NULL, runner->stream, &chunks);
     *job = (selvi_chunk_job){chunks.at, on_gpu ? GPU_LANES : 1, .to = to->boxes->views[on_gpu],
                              .from = from->boxes->views[on_gpu]};
-    *range = (selv_box){{0}, {job->lanes, chunks.count, 1}};
+    *range = selvi_box_block(job->lanes, chunks.count, 1);
     return status;
 }
 
@@ -55,11 +55,11 @@ selv_status selvi_boxes_reduce(selvi_runner *runner, const selv_array *array, se
     selvi_chunk_job job;
     selv_box range;
     selv_status status = start_job(runner, selv_array_owned(array), array, array, &job, &range);
-    const int64_t extent[] = {selvi_box_volume(&range), 1, 1};
+    const int64_t count = selvi_box_volume(&range);
     job.fields[0] = (selvi_chunk_field){.from = scalar.offset, .from_type = scalar.type};
     job.op = op;
-    if (!status) status = SELVI_SCRATCH(runner, job.partials, extent[0]);
+    if (!status) status = SELVI_SCRATCH(runner, job.partials, count);
     if (!status) status = selvi_runner_run(runner, selvi_reduce_chunks_work(&job), range);
     const selv_column partials = selvi_list_column(job.partials, selvi_widest_type(scalar.type));
-    return status ? status : selvi_reduce(runner, &partials, extent, op, result);
+    return status ? status : selvi_reduce(runner, &partials, selvi_box_line(count), op, result);
 }

@@ -16,7 +16,7 @@ enum {
 typedef struct selvi_box_range {
     struct selvi_box_range *next;
     selv_range_rule_ rule;
-    int32_t tile[SELV_MAX_AXES]; /* that the chunks have, or zeros */
+    int32_t tile[SELV_MAX_SPATIAL_AXES]; /* that the chunks have, or zeros */
     selvi_boxes parts;
     size_t *ends; /* of each box's parts */
     int64_t cells;
@@ -93,29 +93,36 @@ static selv_status find_range(selvi_box_set *set, const selv_range_rule_ *rule, 
 }
 
 static selv_status add_chunk(chunk_list *list, selv_chunk_ chunk, const selv_box *cells) {
-    SELVI_EACH_AXIS(a) {
+    for (int a = 0; a < SELV_LOWER_AXES_; a++) {
+        const int upper = SELV_LOWER_AXES_ + a;
         chunk.lo[a] = (int32_t)cells->lo[a];
         chunk.extent[a] = (uint32_t)(cells->hi[a] - cells->lo[a]);
+        chunk.upper_lo[a] = (int32_t)cells->lo[upper];
+        chunk.upper_extent[a] = (uint32_t)(cells->hi[upper] - cells->lo[upper]);
     }
+    chunk.cells = (uint32_t)selvi_box_volume(cells);
     return SELVI_PUSH(list, chunk);
 }
 
-static selv_status cut_for_host(const selv_box *part, selv_chunk_ chunk, chunk_list *list) {
+static selv_status cut_into_stretches(const selv_box *part, selv_chunk_ chunk, int64_t cells,
+                                      chunk_list *list) {
     for (int64_t done = 0; done < selvi_box_volume(part);) {
-        const selv_box piece = selvi_box_piece(part, done, HOST_CHUNK);
+        const selv_box piece = selvi_box_piece(part, done, cells);
         if (add_chunk(list, chunk, &piece)) return SELV_ERR_MEMORY;
         done += selvi_box_volume(&piece);
     }
     return SELV_OK;
 }
 
-static selv_status cut_evenly(const selv_box *part, selv_chunk_ chunk, const int32_t size[SELV_MAX_AXES],
+static selv_status cut_evenly(const selv_box *part, selv_chunk_ chunk, const int32_t size[SELV_LOWER_AXES_],
                               chunk_list *list) {
     selv_box piece = *part;
-    for (int carry = 0; carry < SELV_MAX_AXES;) {
-        SELVI_EACH_AXIS(a) piece.hi[a] = SELVI_MIN(piece.lo[a] + size[a], part->hi[a]);
+    for (int carry = 0; carry < SELV_LOWER_AXES_;) {
+        for (int a = 0; a < SELV_LOWER_AXES_; a++)
+            piece.hi[a] = SELVI_MIN(piece.lo[a] + size[a], part->hi[a]);
         if (add_chunk(list, chunk, &piece)) return SELV_ERR_MEMORY;
-        for (carry = 0; carry < SELV_MAX_AXES && (piece.lo[carry] += size[carry]) >= part->hi[carry]; carry++)
+        for (carry = 0; carry < SELV_LOWER_AXES_ && (piece.lo[carry] += size[carry]) >= part->hi[carry];
+             carry++)
             piece.lo[carry] = part->lo[carry];
     }
     return SELV_OK;
@@ -123,12 +130,14 @@ static selv_status cut_evenly(const selv_box *part, selv_chunk_ chunk, const int
 
 static selv_status cut_for_gpu(const selv_box *part, selv_chunk_ chunk, int last, int64_t tiles,
                                chunk_list *list) {
-    uint32_t bits[SELV_MAX_AXES];
-    int32_t size[SELV_MAX_AXES];
+    uint32_t bits[SELV_LOWER_AXES_];
+    int32_t size[SELV_LOWER_AXES_];
+    if (last >= SELV_LOWER_AXES_)
+        return cut_into_stretches(part, chunk, (int64_t)MOST_TILES * SELV_TILE_THREADS_, list);
     selvi_box_tile(part, bits);
     /* The stack gives the depth, so its tiles are flat. */
     for (; bits[2] && 1 << bits[1] < part->hi[1] - part->lo[1]; bits[2]--) bits[1]++;
-    SELVI_EACH_AXIS(a) {
+    for (int a = 0; a < SELV_LOWER_AXES_; a++) {
         chunk.bits[a] = (uint8_t)bits[a];
         size[a] = (a == last ? (int32_t)tiles : 1) << bits[a];
     }
@@ -147,7 +156,7 @@ static selv_status cut(const selvi_box_set *set, selvi_box_range *range, int axe
         for (; !status && part < range->ends[box]; part++)
             status = *range->tile ? cut_evenly(&range->parts.at[part], chunk, range->tile, &list)
                      : axes       ? cut_for_gpu(&range->parts.at[part], chunk, axes - 1, tiles, &list)
-                                  : cut_for_host(&range->parts.at[part], chunk, &list);
+                                  : cut_into_stretches(&range->parts.at[part], chunk, HOST_CHUNK, &list);
     }
     if (!status)
         status =
@@ -208,7 +217,7 @@ static selv_status range_of_box(const selv_range *range, size_t box, selv_range 
     const selv_status status = look_up(range, &found);
     if (status) return status;
     const size_t first = box ? found->ends[box - 1] : 0, count = found->ends[box] - first;
-    *part = count == 1 ? selv_range_box(range->axes, found->parts.at[first])
+    *part = count == 1 ? selv_range_box(range->axes, selvi_box_reported(found->parts.at[first], range->axes))
                        : selv_range_boxes(range->axes, count ? &found->parts.at[first] : NULL, (int)count);
     part->accumulates_ = range->accumulates_;
     part->all_ranks_ = range->all_ranks_;

@@ -49,9 +49,9 @@ selv_status selvi_array_check_same_extents(const selv_array *to, const selv_arra
     if (to->boxes && from->boxes && to->staggered != from->staggered)
         return SELVI_INVALID("to and from are staggered on different axes");
     for (int a = 0; !to->boxes && !from->boxes && a < SELV_MAX_AXES; a++) {
-        if (to->view.extent[a] != from->view.extent[a])
+        if (selv_extent_(&to->view.map, a) != selv_extent_(&from->view.map, a))
             return SELVI_INVALID("on axis %d, to has the extent %" PRId64 " and from has %" PRId64, a,
-                                 to->view.extent[a], from->view.extent[a]);
+                                 selv_extent_(&to->view.map, a), selv_extent_(&from->view.map, a));
     }
     return selvi_footprint_check_place(&to->footprint, "to", &from->footprint, "from");
 }

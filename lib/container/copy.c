@@ -78,7 +78,7 @@ selv_status selvi_array_copy(selv_array *to, const selv_array *from, selv_stream
     selvi_array_touch(to, stream);
     selvi_array_touch(from, stream);
     if (shared_bytes(to, from))
-        return selvi_copy(stream, to->view.base, from->view.base, shared_bytes(to, from));
+        return selvi_copy(stream, to->view.map.base, from->view.map.base, shared_bytes(to, from));
     const selv_space source = selvi_array_space(from), target = selvi_array_space(to);
     const bool device =
         selvi_device_reaches(stream->device, source) && selvi_device_reaches(stream->device, target);
@@ -119,7 +119,7 @@ selv_status selv_array_zero(selv_array *array, selv_stream *stream) {
     if (status) return SELVI_RESULT(status);
     selvi_array_touch(array, stream);
     if (array->ownership == SELVI_OWN)
-        return SELVI_RESULT(selvi_stream_fill(stream, selvi_array_space(array), array->view.base, 0,
+        return SELVI_RESULT(selvi_stream_fill(stream, selvi_array_space(array), array->view.map.base, 0,
                                               shared_bytes(array, array)));
     selvi_runner runner;
     status = selvi_array_runner(array, stream, &runner);

@@ -11,9 +11,8 @@ enum { SCRATCH_BYTES = 64 << 20 };
 static selvi_storage dense(const selvi_element *element, selv_member member, const selv_box *box,
                            selvi_buffer *buffer) {
     selvi_storage storage;
-    selv_box from_zero = {{0}, {0}};
+    const selv_box from_zero = selvi_box_from_zero(box);
     size_t bytes = 0;
-    SELVI_EACH_AXIS(a) from_zero.hi[a] = box->hi[a] - box->lo[a];
     selvi_storage_init(&storage, SELV_AOS, element->size, 1, &from_zero, &bytes);
     storage.origin = -selvi_storage_number(&storage, box->lo);
     if (member.size == (size_t)element->size) return storage;
@@ -41,14 +40,13 @@ char *selvi_array_structs(const selv_array *array, const selv_box *box) {
     if (storage->buffers || (storage->layout != SELV_AOS && !selvi_element_single(&array->element)))
         return NULL;
     const int64_t first = selvi_storage_number(storage, box->lo);
-    const int64_t end =
-        selvi_storage_number(storage, (int64_t[]){box->hi[0], box->hi[1] - 1, box->hi[2] - 1});
+    const int64_t end = selvi_storage_end_of(storage, box);
     int64_t stride = 1;
     SELVI_EACH_AXIS(a) {
         if (box->hi[a] - box->lo[a] > 1 && storage->stride[a] != stride) return NULL;
         stride *= box->hi[a] - box->lo[a];
     }
-    return end - first == stride ? array->view.base + first * storage->record_size : NULL;
+    return end - first == stride ? array->view.map.base + first * storage->record_size : NULL;
 }
 
 /* Converts on the device, so that only plain copies cross the bus. */

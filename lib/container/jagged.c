@@ -182,8 +182,8 @@ selv_status selv_jagged_use(const selv_jagged *jagged, selv_stream *stream) {
 
 static selv_status read_numbers(const selv_array *array, int64_t first, int64_t count, int64_t *numbers,
                                 selv_stream *stream) {
-    return selvi_array_copy_host(array, SELV_WHOLE, &(selv_box){{first}, {first + count, 1, 1}}, numbers,
-                                 false, stream);
+    const selv_box cells = selvi_box_stretch(first, first + count);
+    return selvi_array_copy_host(array, SELV_WHOLE, &cells, numbers, false, stream);
 }
 
 selv_status selvi_rows_read(const selvi_rows *rows, int64_t first, int64_t count, int64_t *offsets,

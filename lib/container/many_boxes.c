@@ -44,7 +44,7 @@ selv_status selvi_boxes_make_views(selv_array *array) {
         selvi_box_memory *const memory = &array->boxes->of[n];
         if (!memory->adopted) memory->storage.width = array->storage.width;
         views[n] = memory->adopted ? memory->adopted->view : array->view;
-        views[n].label = array->label.number;
+        views[n].checks.label = array->label.number;
         selvi_view_place(&views[n], array, &memory->storage, &set->footprints[n]);
     }
     for (int side = 0; !status && side <= for_gpu; side++) {

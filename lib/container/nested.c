@@ -55,10 +55,10 @@ static selv_status hold(selv_array *outer, selv_array *const *inner, size_t coun
         views[i].view = inner[i]->view;
     }
     if (!status)
-        views[count].view = (selv_view){.base = outer->view.base + count * sizeof *views,
-                                        .known = outer->view.known,
-                                        .fault = outer->view.fault};
-    if (!status) status = selvi_copy(stream, outer->view.base, views, outer->spans->bytes);
+        views[count].view = (selv_view){
+            {.base = outer->view.map.base + count * sizeof *views, .known = outer->view.map.known},
+            {.fault = outer->view.checks.fault, .axes = SELV_MAX_AXES}};
+    if (!status) status = selvi_copy(stream, outer->view.map.base, views, outer->spans->bytes);
     if (!status) status = selvi_stream_synchronize(stream);
     free(views);
     return status;

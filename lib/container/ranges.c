@@ -3,8 +3,9 @@
 #include "container/array.h"
 
 static selv_range range_of(const selv_array *array, int kind, const int grown[SELV_MAX_AXES], selv_box box) {
-    return array->boxes ? selvi_box_set_range(array->footprint.set, kind, array->staggered, grown, grown)
-                        : selv_range_box(array->footprint.axes, box);
+    return array->boxes
+               ? selvi_box_set_range(array->footprint.set, kind, array->staggered, grown, grown)
+               : selv_range_box(array->footprint.axes, selvi_box_reported(box, array->footprint.axes));
 }
 
 selv_range selv_array_owned(const selv_array *array) {
@@ -54,10 +55,10 @@ selv_status selv_array_owned_shape(const selv_array *array, selv_shape *shape) {
     const selv_status status = array ? selvi_array_check_one_box(array) : SELVI_GIVEN(array);
     if (status) return SELVI_RESULT(status);
     selv_shape ours = {.axes = array->footprint.axes, .elements = count_elements(array)};
-    SELVI_EACH_AXIS(a) {
+    for (int a = 0; a < selvi_reported_axes(ours.axes); a++) {
         ours.extent[a] = array->owned.hi[a];
-        ours.global[a] = array->view.global[a];
-        ours.global_extent[a] = array->view.whole[a];
+        ours.global[a] = selv_global_(&array->view.map, a);
+        ours.global_extent[a] = selv_whole_extent_(&array->view.map, a);
     }
     return SELVI_RESULT(SELVI_WRITE(shape, &ours));
 }

@@ -167,6 +167,7 @@ selv_status selv_array_resize(selv_array *array, const int64_t *extent, selv_str
         footprint.cells[a] = extent[a];
         footprint.whole[a] = 0;
     }
+    if (!status) status = selvi_array_check_axes(array, extent);
     if (status) return SELVI_RESULT(status);
     return SELVI_RESULT(
         same_strides

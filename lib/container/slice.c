@@ -35,7 +35,7 @@ selv_status selv_array_slice(selv_array *parent, const selv_box *box, selv_array
     SELVI_EACH_AXIS(a) {
         footprint.cells[a] = SELVI_MAX(part.hi[a] - part.lo[a], 0);
         footprint.global[a] = parent->footprint.global[a] + part.lo[a];
-        footprint.whole[a] = parent->view.whole[a];
+        footprint.whole[a] = selv_whole_extent_(&parent->view.map, a);
     }
     const selv_array_options options = {.allocator = parent->allocator, .name = parent->name};
     selv_array *made = NULL;

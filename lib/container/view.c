@@ -3,29 +3,39 @@
 
 void selvi_view_place(selv_view *view, const selv_array *array, const selvi_storage *storage,
                       const selvi_footprint *footprint) {
-    view->origin = storage->origin;
+    selv_view_map_ *const map = &view->map;
+    map->origin = storage->origin;
+    view->checks.axes = (uint8_t)footprint->axes;
     SELVI_EACH_AXIS(a) {
-        view->stride[a] = storage->stride[a];
-        view->extent[a] = footprint->cells[a] + (array->staggered >> a & 1);
-        view->global[a] = footprint->global[a];
-        view->whole[a] =
-            footprint->whole[a] ? footprint->whole[a] + (array->staggered >> a & 1) : view->extent[a];
-        view->ghost[a] = array->ghost[a];
+        const int64_t extent = footprint->cells[a] + (array->staggered >> a & 1),
+                      whole =
+                          footprint->whole[a] ? footprint->whole[a] + (array->staggered >> a & 1) : extent;
+        if (a) map->stride_from_1[a - 1] = extent == 1 && !array->ghost[a] ? 0 : storage->stride[a];
+        view->checks.ghost[a] = array->ghost[a];
+        if (a < SELV_LOWER_AXES_) {
+            map->extent[a] = extent;
+            map->global[a] = footprint->global[a];
+            map->whole[a] = whole;
+        } else {
+            map->upper_extent[a - SELV_LOWER_AXES_] = (int32_t)extent;
+            map->upper_global[a - SELV_LOWER_AXES_] = (int32_t)footprint->global[a];
+            map->upper_whole[a - SELV_LOWER_AXES_] = (int32_t)whole;
+        }
     }
 }
 
 void selvi_array_set_view(selv_array *array) {
     const selvi_storage *const storage = &array->storage;
     selv_view *const view = &array->view;
-    view->base = (char *)array->spans->start;
-    view->width = storage->width;
-    view->mask = selvi_element_single(&array->element) ? -1 : selvi_storage_mask(storage);
-    view->record_size = array->element.size;
-    view->known = selvi_context_checks(array->context) ? SELV_CHECK_ : 0;
+    view->map.base = (char *)array->spans->start;
+    view->map.width = storage->width;
+    view->map.mask = selvi_element_single(&array->element) ? -1 : selvi_storage_mask(storage);
+    view->map.record_size = array->element.size;
+    view->map.known = selvi_context_checks(array->context) ? SELV_CHECK_ : 0;
     const selvi_checks *const checks = &array->context->checks;
-    view->fault = selvi_array_space(array) == SELV_SPACE_DEVICE ? checks->device_fault : checks->fault;
-    view->label = array->label.number;
-    view->word_sizes = storage->layout == SELV_AOS ? NULL : array->word_sizes;
+    view->checks.fault = selvi_array_space(array) == SELV_SPACE_DEVICE ? checks->device_fault : checks->fault;
+    view->checks.label = array->label.number;
+    view->checks.word_sizes = storage->layout == SELV_AOS ? NULL : array->word_sizes;
     selvi_view_place(view, array, storage, &array->footprint);
 }
 
@@ -69,7 +79,7 @@ static void fill_table(const selv_array *array, selv_place_ *table) {
         for (selvi_run rest = *run; rest.count; rest = selvi_run_after(rest, 1)) {
             if (!selvi_storage_holds(&array->storage, rest)) continue;
             const selv_column column = selvi_records_column(selvi_array_records(array), rest, first_cell);
-            selv_place_ *const place = &table[rest.offset >> array->view.table_shift];
+            selv_place_ *const place = &table[rest.offset >> array->view.map.table_shift];
             place->base = column.base + column.first * column.lane;
             SELVI_EACH_AXIS(a) place->stride[a] = column.stride[a] * column.lane;
         }
@@ -81,15 +91,15 @@ selv_status selvi_array_make_tables(selv_array *array) {
     if (!array->storage.buffers) return SELV_OK;
     int smallest = sizeof(uint64_t);
     SELVI_EACH(run, &array->element.all_runs) smallest = SELVI_MIN(smallest, selvi_type_size(run->type));
-    array->view.table_shift = (uint8_t)__builtin_ctz((unsigned)smallest);
-    const size_t count = (size_t)(array->element.size >> array->view.table_shift);
+    array->view.map.table_shift = (uint8_t)__builtin_ctz((unsigned)smallest);
+    const size_t count = (size_t)(array->element.size >> array->view.map.table_shift);
     selv_status status = SELVI_NEW(places, count);
     if (!status) fill_table(array, places);
     for (int side = 0; !status && side <= array->context->device.can.device_tables; side++) {
         const void *table = NULL;
         status = selvi_table_create(array->context, side, places, count * sizeof *places, "tables of views",
                                     &table);
-        array->view.table[side] = table;
+        array->view.map.table[side] = table;
     }
     free(places);
     return status;
@@ -97,7 +107,7 @@ selv_status selvi_array_make_tables(selv_array *array) {
 
 void selvi_array_free_tables(selv_array *array) {
     for (int side = 0; side < 2; side++)
-        selvi_table_free(array->context, side, array->view.table[side], array->streams);
+        selvi_table_free(array->context, side, array->view.map.table[side], array->streams);
 }
 
 static selv_status check_constants(const selv_array *array, size_t known) {
@@ -128,7 +138,7 @@ selv_status selvi_array_view(const selv_array *array, const selv_record *record,
     if (!status && known) status = check_constants(array, known);
     if (status) return status;
     *view = array->view;
-    if (checked) view->serial = serial_of(array);
+    if (checked) view->checks.serial = serial_of(array);
     return SELV_OK;
 }
 

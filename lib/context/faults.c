@@ -1,5 +1,6 @@
 /* Reports the mistakes that checked views and the `strict` back end have noted. */
 #include "backend/watchdog.h"
+#include "base/box.h"
 #include "context/context.h"
 
 #include <inttypes.h>
@@ -28,19 +29,30 @@ static const char *name_of(const selvi_checks *checks, uint32_t number) {
     return "(released)";
 }
 
-#define TRIPLE "(%" PRId64 ", %" PRId64 ", %" PRId64 ")"
+/* As "(1, 0, 2)", with `plus` added to each index. */
+static const char *describe_index(const selv_fault_ *fault, const int64_t *index, int64_t plus,
+                                  char text[SELVI_BOX_TEXT]) {
+    *text = 0;
+    for (int a = 0; a < selvi_reported_axes((int)fault->axes); a++)
+        selvi_append(text, SELVI_BOX_TEXT, "%s%" PRId64, a ? ", " : "(", index[a] + plus);
+    selvi_append(text, SELVI_BOX_TEXT, ")");
+    return text;
+}
 
 static void describe(const selv_fault_ *fault, const char *name) {
-    const int64_t *const n = fault->numbers, *const lo = fault->lo, *const hi = fault->hi;
+    const int64_t *const n = fault->numbers;
+    char texts[3][SELVI_BOX_TEXT];
     switch (fault->kind) {
     case SELV_FAULT_INDEX_:
-        selvi_set_cause("the index " TRIPLE " is outside \"%s\", whose first cell is " TRIPLE
-                        " and last " TRIPLE,
-                        n[0], n[1], n[2], name, lo[0], lo[1], lo[2], hi[0] - 1, hi[1] - 1, hi[2] - 1);
+        selvi_set_cause("the index %s is outside \"%s\", whose first cell is %s and last %s",
+                        describe_index(fault, n, 0, texts[0]), name,
+                        describe_index(fault, fault->lo, 0, texts[1]),
+                        describe_index(fault, fault->hi, -1, texts[2]));
         break;
     case SELV_FAULT_AXES_:
-        selvi_set_cause("an accessor with %s, such as SELV_AT%d, was used on \"%s\", which has %d axes",
-                        n[0] == 1 ? "1 index" : "2 indices", (int)n[0], name, hi[2] - lo[2] > 1 ? 3 : 2);
+        selvi_set_cause("an accessor with %d %s, such as SELV_AT%d, was used on \"%s\", which has %d %s",
+                        (int)n[0], n[0] == 1 ? "index" : "indices", (int)n[0], name, (int)fault->axes,
+                        fault->axes == 1 ? "axis" : "axes");
         break;
     case SELV_FAULT_MEMBER_:
         selvi_set_cause("the scalar at byte %" PRId64 " is outside the %" PRId64

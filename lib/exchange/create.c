@@ -87,7 +87,7 @@ static selv_status check_has_width(const selv_plan *plan, selv_array *const *arr
     const selv_array *with_ghosts = NULL;
     for (size_t i = 0; selvi_plan_is_halo(plan) && !plan->has_width && i < count; i++) {
         if (arrays[i]->staggered) return SELV_OK;
-        if (arrays[i]->ghost[0] || arrays[i]->ghost[1] || arrays[i]->ghost[2]) with_ghosts = arrays[i];
+        SELVI_EACH_AXIS(a) with_ghosts = arrays[i]->ghost[a] ? arrays[i] : with_ghosts;
     }
     if (!with_ghosts) return SELV_OK;
     return SELVI_INVALID("the plan has no width, so it would fill none of the ghosts of \"%s\"; give "
@@ -116,7 +116,7 @@ static void state_facts(const selvi_exchange_spec *spec, selvi_facts *facts) {
         shifted = selvi_mix(shifted, spec->shifted[i]);
     }
     SELVI_EACH(item, &spec->items) {
-        picks = selvi_mix(selvi_mix(picks, item->array), (int64_t)item->sides);
+        picks = selvi_sides_mix(selvi_mix(picks, item->array), &item->sides);
         picks = selvi_mix(selvi_mix(picks, item->run.offset), item->run.count);
     }
     selvi_fact_hashed(facts, "the plan", spec->plan->hash);
@@ -143,7 +143,7 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
         status = selvi_items_pick(spec->arrays, spec->count - spec->sources, &given, spec->op, &spec->items);
     if (status) return status;
     for (size_t p = 0; !selvi_plan_is_halo(spec->plan) && p < given.pick_count; p++) {
-        if (given.picks[p].sides)
+        if (given.picks[p].sides || given.picks[p].offsets)
             return SELVI_INVALID("options->picks[%zu] names sides, which %s plan lacks", p,
                                  spec->sources ? "a copy" : "an index");
     }

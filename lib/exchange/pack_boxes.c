@@ -3,6 +3,8 @@
 #include "container/many_boxes.h"
 #include "exchange/packer.h"
 
+#include <limits.h>
+
 typedef struct box_packer {
     selvi_packer base;
     selvi_pieces pieces[SELVI_STEPS]; /* until they are planned, the slot of a packed column is the number of
@@ -45,7 +47,9 @@ static int destination_of(const piece_lister *job) {
 static uint32_t row_of_boxes(const selv_plan *plan, const selvi_region *region, int side) {
     const selv_grid *const grid = plan->source && side == SELVI_CELLS ? plan->source : plan->grid;
     const selv_box box = selvi_grid_own_box(grid, region->index[side]);
-    return (uint32_t)(box.lo[1] + grid->partition.extent[1] * box.lo[2]);
+    int64_t row = 0;
+    for (int a = grid->own.axes - 1; a > 0; a--) row = row * grid->partition.extent[a] + box.lo[a];
+    return (uint32_t)row;
 }
 
 /* It lacks its columns. `ours` is a side that lies on this rank. */
@@ -93,7 +97,7 @@ static selv_status list_packed(piece_lister *job, const selvi_item *item, const 
 static selv_status list_message(piece_lister *job, selvi_link *link, int direction) {
     const int ours = direction == SELVI_IN ? destination_of(job) : !destination_of(job);
     const bool local = link->unbuffered;
-    unsigned listed = SELVI_STAGGERINGS;
+    unsigned listed = UINT_MAX;
     selv_status status = SELV_OK;
     job->bytes = 0;
     SELVI_EACH(item, &job->spec->items) {
@@ -102,7 +106,7 @@ static selv_status list_message(piece_lister *job, selvi_link *link, int directi
             status = selvi_plan_regions(job->spec->plan, staggered, link->rank, ours, &job->regions);
         listed = staggered;
         SELVI_EACH(region, &job->regions) {
-            if (status || !(region->side & item->sides)) continue;
+            if (status || !selvi_sides_have(&item->sides, region->side)) continue;
             status = local ? list_local(job, item, region) : list_packed(job, item, region, ours);
         }
     }

@@ -11,7 +11,7 @@
 typedef struct selvi_item {
     uint32_t array;
     selvi_run run;
-    selv_sides sides;
+    selvi_sides sides;
 } selvi_item;
 
 typedef SELVI_LIST(selvi_item) selvi_items;

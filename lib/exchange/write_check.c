@@ -1,6 +1,7 @@
 #include "exchange/write_check.h"
 
 #include "container/many_boxes.h"
+#include "planes.h"
 
 #include <string.h>
 
@@ -10,7 +11,7 @@ typedef struct sent_part {
     selvi_run run;
     selv_box box;
     const int64_t *index;
-    selv_column column; /* in the array that is bound now */
+    selv_column column; /* in the array that is bound now, from the index 0 of the box's first row */
 } sent_part;
 
 typedef struct checksum_job {
@@ -50,7 +51,7 @@ static selv_status list_boxes(const selvi_exchange_spec *spec, const selvi_item 
             status =
                 selvi_plan_regions(plan, spec->arrays[item->array]->staggered, *peer, SELVI_CELLS, &regions);
         SELVI_EACH(region, &regions) {
-            if (!status && region->side & item->sides)
+            if (!status && selvi_sides_have(&item->sides, region->side))
                 status = add_parts(
                     spec, item,
                     (sent_part){.of_box = region->index[SELVI_CELLS], .box = region->box[SELVI_CELLS]},
@@ -64,7 +65,7 @@ static selv_status list_boxes(const selvi_exchange_spec *spec, const selvi_item 
 static selv_status list_indices(const selvi_exchange_spec *spec, const selvi_item *item, sent_parts *parts) {
     const selvi_index_list *const sent = &spec->plan->lists.of[SELVI_CELLS];
     const int64_t first = sent->index ? 0 : sent->first;
-    const sent_part part = {.box = {{first}, {first + selvi_ranges_total(&sent->ranges), 1, 1}},
+    const sent_part part = {.box = selvi_box_stretch(first, first + selvi_ranges_total(&sent->ranges)),
                             .index = selvi_numbers(sent->index)};
     return add_parts(spec, item, part, parts);
 }
@@ -105,18 +106,20 @@ void selvi_write_check_destroy(selvi_write_check *check) {
 }
 
 static uint64_t checksum_of(const sent_part *part, uint64_t sum) {
-    const selv_box *const box = &part->box;
+    const selv_box *const box = &part->box, cells = selvi_box_from_zero(box);
     const size_t size = (size_t)selvi_type_size(part->run.type);
-    for (int64_t k = box->lo[2]; k < box->hi[2]; k++)
-        for (int64_t j = box->lo[1]; j < box->hi[1]; j++)
+    for (int64_t k = 0; k < selvi_box_of_planes(cells.hi).hi[2]; k++) {
+        const selvi_plane plane = selvi_plane_at(cells.hi, k);
+        for (int64_t j = 0; j < cells.hi[1]; j++)
             for (int64_t i = box->lo[0]; i < box->hi[0]; i++) {
                 const char *const first =
-                    selv_column_at(&part->column, part->index ? part->index[i] : i, j, k);
+                    selvi_column_in(&part->column, part->index ? part->index[i] : i, j, plane);
                 for (int32_t s = 0; s < part->run.count; s++) {
                     int64_t bits = 0;
                     sum = selvi_mix(sum, *(int64_t *)memcpy(&bits, first + s * part->column.step, size));
                 }
             }
+    }
     return sum;
 }
 
@@ -127,21 +130,22 @@ static void take_checksums(const void *arguments, SELV_UNUSED_ const selv_box *r
         sums[part->array] = checksum_of(part, sums[part->array]);
     for (size_t i = 0; i < job->arrays; i++) {
         if (job->compare && job->sums[i] != sums[i])
-            selv_note_fault_((selv_view){.fault = job->fault, .label = job->labels[i]}, SELV_FAULT_SENT_, 0,
-                             0, 0);
+            selv_note_fault_(((selv_view){.checks = {.fault = job->fault, .label = job->labels[i]}}),
+                             SELV_FAULT_SENT_, 0, 0, 0);
         job->sums[i] = sums[i];
     }
 }
 
 selv_status selvi_write_check_queue(selvi_write_check *check, bool compare, selv_stream *stream) {
-    static const int64_t origin[SELV_MAX_AXES] = {0};
     const selvi_exchange_spec *const spec = check->spec;
     checksum_job *const job = check->job;
     job->compare = compare;
     for (sent_part *part = job->parts; part < job->parts + job->count; part++) {
         const selv_array *const array = spec->arrays[part->array];
         job->labels[part->array] = array->label.number;
-        part->column = selvi_records_column(selvi_box_records(array, part->of_box), part->run, origin);
+        selv_box row = part->box;
+        row.lo[0] = 0;
+        part->column = selvi_records_column(selvi_box_records(array, part->of_box), part->run, row.lo);
     }
     selvi_array_touch(check->sums, stream);
     selvi_array_touch(spec->plan->lists.of[SELVI_CELLS].index, stream);

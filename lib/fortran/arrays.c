@@ -28,6 +28,7 @@ selv_status selv_fortran_array_(selv_context *context, const selv_grid *grid,
         return selv_fortran_refuse_(call, "the type is none of SELV_TYPE_F32, _F64, _I32 and _I64");
     if (given->axes < 0 || (grid && given->axes && given->axes != grid->footprint.axes))
         return selv_fortran_refuse_(call, "ghost and staggered need an entry for each axis");
+    if (selvi_check_axes("the array", given->axes)) return selvi_name_call(call, SELV_ERR_ARGUMENT);
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         options.extent[a] = given->extent[a];
         options.ghost[a] = given->ghost[a];

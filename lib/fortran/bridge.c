@@ -34,7 +34,10 @@ selv_status selv_fortran_grid_(selv_context *context, const MPI_Fint *cart, int 
                                const int64_t *last, selv_order cart_order, selv_grid **grid) {
     selv_box box = {{0}, {0}};
     selv_grid_options options = SELV_GRID(.box = first ? &box : NULL, .cart_order = cart_order);
-    for (int a = 0; a < SELVI_MIN(axes, SELV_AXIS_SLOTS); a++) {
+    if (selvi_check_axes("the grid", axes))
+        return selvi_fortran_fail_everywhere(context, cart ? "selv_grid_create_cart" : "selv_grid_create",
+                                             SELV_ERR_ARGUMENT);
+    for (int a = 0; a < axes; a++) {
         options.extent[a] = extent[a];
         options.periodic[a] = periodic[a];
         options.ranks[a] = ranks[a];
@@ -94,9 +97,21 @@ selv_status selv_fortran_range_(const char *call, selv_fortran_range_kind_ kind,
 }
 
 selv_status selv_fortran_plan_(const selv_grid *grid, int axes, const int *width, int faces_only,
+                               const selv_offset *offsets, int offset_axes, int offset_count,
                                selv_plan **plan) {
-    selv_halo_options options = SELV_HALO(.sides = faces_only ? SELV_SIDES_FACES : 0);
-    for (int a = 0; a < SELVI_MIN(axes, SELV_AXIS_SLOTS); a++) options.width[a] = width[a];
+    selv_halo_options options =
+        SELV_HALO(.sides = faces_only ? SELV_SIDES_FACES : 0, .offsets = offset_count ? offsets : NULL,
+                  .offset_count = (size_t)offset_count);
+    selv_status status = selvi_check_axes("width", axes);
+    if (!status && grid && (offset_axes >= 0 || grid->footprint.axes > SELV_LOWER_AXES_))
+        status = check_axes(grid, axes);
+    if (!status && offset_axes >= 0 && (offset_axes != axes || !offset_count || faces_only))
+        status = SELVI_INVALID(
+            "offsets needs the shape (%d, n) for n > 0 regions, and cannot go with faces_only", axes);
+    if (status)
+        return selvi_fortran_fail_everywhere(grid ? grid->own.context : NULL, "selv_plan_create_halo",
+                                             status);
+    for (int a = 0; a < axes; a++) options.width[a] = width[a];
     return selv_plan_create_halo(grid, &options, plan);
 }
 
@@ -111,7 +126,7 @@ selv_status selv_fortran_find_(const selv_file *file, const char *name, int *axe
 selv_status selv_fortran_vtk_(const char *path, selv_array *const *arrays, size_t count, const double *origin,
                               const double *spacing, int numbered, int number, selv_stream *stream) {
     selv_vtk_options options = SELV_VTK(.numbered = numbered, .number = number);
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         options.origin[a] = origin[a];
         options.spacing[a] = spacing[a];
     }

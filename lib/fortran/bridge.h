@@ -100,11 +100,14 @@ SELV_API selv_status selv_fortran_migrate_to_(selv_swarm *swarm, const selv_arra
 SELV_API selv_status selv_fortran_pointer_(const selv_array *array, selv_type type, int rank, int component,
                                            void **data, int64_t *step, int64_t *first, int64_t *last);
 
+/* The program has given `offset_axes` entries of each offset, or no offsets if that is -1. */
 SELV_API selv_status selv_fortran_plan_(const selv_grid *grid, int axes, const int *width, int faces_only,
+                                        const selv_offset *offsets, int offset_axes, int offset_count,
                                         selv_plan **plan);
 
-/* These two have lists of three entries. */
+/* `extent` has room for six entries. */
 SELV_API selv_status selv_fortran_find_(const selv_file *file, const char *name, int *axes, int64_t *extent);
+/* The lists have three entries. */
 SELV_API selv_status selv_fortran_vtk_(const char *path, selv_array *const *arrays, size_t count,
                                        const double *origin, const double *spacing, int numbered, int number,
                                        selv_stream *stream);

@@ -45,7 +45,7 @@ static selv_status check_shape(const selv_array *array, const selv_part *part, i
     for (int a = 0; a < axes; a++) count *= wanted[1 + a] = SELVI_MAX(box->hi[a] - box->lo[a], 0);
     const int skipped = *wanted == 1 && rank != axes + 1;
     bool fits = rank == axes + 1 - skipped;
-    char text[128] = "";
+    char text[SELVI_BOX_TEXT] = "";
     for (int d = skipped; d <= axes; d++) {
         fits = fits && sizes[d - skipped] == wanted[d];
         selvi_append(text, sizeof text, "%s%" PRId64, *text ? ", " : "", wanted[d]);

@@ -18,7 +18,8 @@ static selv_status read_shape(MPI_Comm cart, const selvi_world *world, selv_grid
     MPI_Comm_size(cart, &size);
     if (size != world->ranks) return refuse_processes();
     MPI_Cartdim_get(cart, &axes);
-    if (axes < 1 || axes > SELV_MAX_AXES || !options->extent[axes - 1] || options->extent[axes])
+    if (axes < 1 || axes > SELV_MAX_AXES || !options->extent[axes - 1] ||
+        (axes < SELV_MAX_AXES && options->extent[axes]))
         return SELVI_INVALID("cart has %d dimensions, and options->extent must give as many, from 1 to %d",
                              axes, SELV_MAX_AXES);
     if (options->box) return SELVI_INVALID("options->box cannot go with a Cartesian communicator");

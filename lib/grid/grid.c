@@ -145,9 +145,9 @@ selv_status selv_grid_query(const selv_grid *grid, selv_grid_info *info) {
                            .many_boxes = partition->many_boxes,
                            .box_count = partition->count,
                            .own_boxes = (int64_t)grid->own.count};
-    if (!ours.many_boxes) ours.box = selvi_grid_own_box(grid, 0);
+    if (!ours.many_boxes) ours.box = selvi_box_reported(selvi_grid_own_box(grid, 0), ours.axes);
     if (ours.cartesian) selvi_partition_coords(partition, grid->rank, ours.coords);
-    SELVI_EACH_AXIS(a) {
+    for (int a = 0; a < selvi_reported_axes(ours.axes); a++) {
         ours.extent[a] = partition->extent[a];
         ours.periodic[a] = partition->period[a] != 0;
         ours.ranks[a] = ours.cartesian ? partition->parts[a] : 0;
@@ -161,13 +161,13 @@ selv_status selv_grid_box(const selv_grid *grid, int rank, selv_box *box) {
         status = SELVI_INVALID(
             "a rank has many boxes of this grid; ask selv_grid_own_box() or selv_grid_numbered_box()");
     if (!status) status = selvi_check_range("rank", rank, grid->partition.ranks - 1);
-    if (!status) *box = selvi_partition_box(&grid->partition, rank);
+    if (!status) *box = selvi_box_reported(selvi_partition_box(&grid->partition, rank), grid->own.axes);
     return SELVI_RESULT(status);
 }
 
 static selv_box_info box_info(const selv_grid *grid, int32_t number) {
     return (selv_box_info){number, selvi_partition_owner(&grid->partition, number),
-                           selvi_partition_box(&grid->partition, number)};
+                           selvi_box_reported(selvi_partition_box(&grid->partition, number), grid->own.axes)};
 }
 
 selv_status selv_grid_numbered_box(const selv_grid *grid, int64_t number, selv_box_info *info) {

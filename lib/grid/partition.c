@@ -19,6 +19,8 @@ static selv_status read_axes(selvi_partition *partition, const selv_grid_options
             return SELVI_INVALID("options->extent[%d] is %" PRId64, a, options->extent[a]);
         if (!selvi_scale(&cells, options->extent[a]) || cells > SELVI_MAX_INDEX)
             return SELVI_FAIL(SELV_ERR_OVERFLOW, "the grid has more than 2^56 cells");
+        if (selvi_check_short_axis("the grid", partition->axes, a, options->extent[a]))
+            return SELV_ERR_OVERFLOW;
         if (options->ranks[a] < 0) return SELVI_INVALID("options->ranks[%d] is %d", a, options->ranks[a]);
         if (options->splits[a] && !options->ranks[a])
             return SELVI_INVALID("options->splits[%d] needs options->ranks[%d]", a, a);
@@ -59,20 +61,29 @@ static int next_choice(int ranks, int given, int previous) {
     return previous == ranks ? 0 : next_divisor(ranks, previous);
 }
 
-static selv_status choose_parts(selvi_partition *partition) {
-    const int ranks = partition->ranks, *const given = partition->parts;
-    int best[SELV_MAX_AXES] = {0};
-    for (int p0 = 0; (p0 = next_choice(ranks, given[0], p0));) {
-        for (int p1 = 0; (p1 = next_choice(ranks / p0, given[1], p1));) {
-            const int parts[] = {p0, p1, ranks / p0 / p1};
-            if ((!given[2] || given[2] == parts[2]) &&
-                (!best[0] || cost_of(partition, parts) < cost_of(partition, best)))
-                memcpy(best, parts, sizeof best);
-        }
+/* Tries each way to share `ranks` among the axes from `a` on. */
+static void try_parts(const selvi_partition *partition, int a, int ranks, int parts[SELV_MAX_AXES],
+                      int best[SELV_MAX_AXES]) {
+    const int given = partition->parts[a];
+    if (a + 1 < partition->axes) {
+        for (parts[a] = 0; (parts[a] = next_choice(ranks, given, parts[a]));)
+            try_parts(partition, a + 1, ranks / parts[a], parts, best);
+        return;
     }
+    parts[a] = ranks;
+    if ((!given || given == ranks) && (!best[0] || cost_of(partition, parts) < cost_of(partition, best)))
+        memcpy(best, parts, SELV_MAX_AXES * sizeof *best);
+}
+
+static selv_status choose_parts(selvi_partition *partition) {
+    int parts[SELV_MAX_AXES], best[SELV_MAX_AXES] = {0};
+    int64_t given[SELV_MAX_AXES];
+    char text[SELVI_BOX_TEXT];
+    SELVI_EACH_AXIS(a) given[a] = parts[a] = partition->parts[a];
+    try_parts(partition, 0, partition->ranks, parts, best);
     if (!best[0])
-        return SELVI_INVALID("options->ranks is %d x %d x %d, which %d ranks cannot fill", given[0], given[1],
-                             given[2], ranks);
+        return SELVI_INVALID("options->ranks is %s, which %d ranks cannot fill",
+                             selvi_extents_describe(given, partition->axes, text), partition->ranks);
     memcpy(partition->parts, best, sizeof best);
     return SELV_OK;
 }

@@ -34,8 +34,9 @@ static void describe_group(selvi_hdf5_calls *calls, hid_t group, selvi_object *o
     object->axes = read_attribute(calls, group, "extent", H5T_NATIVE_INT64, SELV_MAX_AXES, object->extent);
     read_attribute(calls, group, "staggered", H5T_NATIVE_INT64, SELV_MAX_AXES, object->staggered);
     read_attribute(calls, group, "dropped", H5T_NATIVE_INT64, 1, &object->dropped);
-    read_attribute(calls, group, "lo", H5T_NATIVE_DOUBLE, SELV_MAX_AXES, object->lo);
-    object->corner_axes = read_attribute(calls, group, "hi", H5T_NATIVE_DOUBLE, SELV_MAX_AXES, object->hi);
+    read_attribute(calls, group, "lo", H5T_NATIVE_DOUBLE, SELV_MAX_SPATIAL_AXES, object->lo);
+    object->corner_axes =
+        read_attribute(calls, group, "hi", H5T_NATIVE_DOUBLE, SELV_MAX_SPATIAL_AXES, object->hi);
 }
 
 static selvi_shape shape_of(hid_t type, hid_t space) {

@@ -114,9 +114,10 @@ selv_status selv_file_read_boxes(selv_file *file, const char *name, selv_box *bo
     status = selvi_item_agree(&item, status);
     if (!status && has_gaps(&item)) {
         status = read_boxes(&item, SELV_OK, ".boxes", &read);
-        if (!status && count) memcpy(boxes, read.at, read.count * sizeof *boxes);
+        for (size_t n = 0; !status && n < read.count; n++)
+            boxes[n] = selvi_box_reported(read.at[n], item.stored->axes);
     } else if (!status) {
-        *boxes = selvi_box_line(1);
+        *boxes = selvi_box_reported(selvi_box_line(1), item.stored->axes);
         memcpy(boxes->hi, item.stored->extent, (size_t)item.stored->axes * sizeof(int64_t));
     }
     free(read.at);

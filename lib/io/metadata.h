@@ -58,7 +58,7 @@ typedef struct selvi_object {
     int axes;
     int64_t extent[SELV_MAX_AXES], staggered[SELV_MAX_AXES], dropped;
     int corner_axes; /* 0 unless it is a swarm that had a grid */
-    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    double lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
     /* Of a dataset. Its type is 0 if Selvage has no such type. */
     selvi_shape shape;
     bool is_contiguous, has_checksum, has_both_checksums;

@@ -16,7 +16,7 @@ typedef struct coordinate {
 typedef struct reader {
     const selvi_item *item;
     selv_swarm *swarm;
-    coordinate coordinates[SELV_MAX_AXES];
+    coordinate coordinates[SELV_MAX_SPATIAL_AXES];
     selvi_owner_search search;
     selvi_staging staging;
     int64_t first, end, most, rounds; /* this rank's share, and its batches */
@@ -82,7 +82,7 @@ static selv_status open_reader(reader *it, selv_stream *stream) {
     if (status) return status;
     const size_t most = (size_t)it->most;
     it->requests = selvi_calloc(2 * ranks, sizeof(MPI_Request));
-    return !it->requests || SELVI_NEW(it->positions, most * SELV_MAX_AXES * sizeof(double)) ||
+    return !it->requests || SELVI_NEW(it->positions, most * SELV_MAX_SPATIAL_AXES * sizeof(double)) ||
                    SELVI_NEW(it->values, most * (size_t)widest) ||
                    SELVI_NEW(it->sorted, most * (size_t)widest) || SELVI_NEW(it->places, most) ||
                    SELVI_NEW(it->sends, ranks) || SELVI_NEW(it->receives, ranks) ||

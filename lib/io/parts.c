@@ -8,7 +8,7 @@ static int64_t extent_of(const selv_box *box, int axis) {
     return box->hi[axis] - box->lo[axis];
 }
 
-static uint64_t index_in(const int64_t shape[SELV_MAX_AXES], const int64_t at[SELV_MAX_AXES]) {
+uint64_t selvi_index_in(const int64_t shape[SELV_MAX_AXES], const int64_t at[SELV_MAX_AXES]) {
     uint64_t index = 0;
     for (int a = SELV_MAX_AXES - 1; a >= 0; a--) index = index * (uint64_t)shape[a] + (uint64_t)at[a];
     return index;
@@ -19,7 +19,7 @@ static uint64_t index_in(const int64_t shape[SELV_MAX_AXES], const int64_t at[SE
 static selv_status add_part(selvi_cell_map *map, size_t box, const int64_t origin[SELV_MAX_AXES],
                             const selv_box *cells, const selv_box *stored, int64_t start) {
     selvi_io_part part = {
-        box, selvi_box_moved(*cells, origin, -1), {.start = start}, index_in(map->shape, cells->lo)};
+        box, selvi_box_moved(*cells, origin, -1), {.start = start}, selvi_index_in(map->shape, cells->lo)};
     if (selvi_box_empty(cells)) return SELV_OK;
     SELVI_EACH_AXIS(a) {
         part.place.extent[a] = extent_of(cells, a);
@@ -185,7 +185,7 @@ static selvi_io_part piece_of(const selvi_cell_map *map, const selvi_io_part *pa
         piece.place.extent[a] = extent_of(&piece.cells, a);
         skipped[a] = piece.cells.lo[a] - part->cells.lo[a];
     }
-    piece.index += index_in(map->shape, skipped);
+    piece.index += selvi_index_in(map->shape, skipped);
     return piece;
 }
 

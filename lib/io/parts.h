@@ -31,6 +31,9 @@ typedef struct selvi_cell_map {
     selvi_io_parts parts;
 } selvi_cell_map;
 
+/* The number of a cell in a shape, modulo 2^64. */
+uint64_t selvi_index_in(const int64_t shape[SELV_MAX_AXES], const int64_t at[SELV_MAX_AXES]);
+
 /* The points of the whole grid of an array, as a map without parts. */
 selvi_cell_map selvi_cell_map_of_grid(const selv_array *array);
 

@@ -156,6 +156,6 @@ selv_status selvi_staging_copy(const selvi_staging *staging, const selvi_io_memb
 
 selv_status selvi_staging_copy_line(const selvi_staging *staging, const selvi_io_member *member,
                                     int64_t first, int64_t count, bool unpacking) {
-    const selvi_io_part part = {.cells = {{first}, {first + count, 1, 1}}};
+    const selvi_io_part part = {.cells = selvi_box_stretch(first, first + count)};
     return count ? selvi_staging_copy(staging, member, &part, 1, unpacking) : SELV_OK;
 }

@@ -2,6 +2,8 @@
  * parts through the staging buffer in any number of batches, and no rank waits for one that waits. */
 #include "io/two_phases.h"
 
+#include "planes.h"
+
 enum { PART_WORDS = sizeof(selvi_window_part) / sizeof(int64_t) };
 
 void selvi_transfer_sum(const selvi_transfer *transfer, const selvi_io_part *parts, size_t count,
@@ -11,10 +13,12 @@ void selvi_transfer_sum(const selvi_transfer *transfer, const selvi_io_part *par
     for (const selvi_io_part *part = parts; part < parts + count; part++) {
         const int64_t *const extent = part->place.extent;
         const int64_t rows = extent[0] == shape[0] ? extent[1] : 1; /* that follow each other in the shape */
-        for (int64_t k = 0; k < extent[2]; k++) {
+        for (int64_t k = 0; k < selvi_box_of_planes(extent).hi[2]; k++) {
+            const selvi_plane plane = selvi_plane_at(extent, k);
             for (int64_t j = 0; j < extent[1]; j += rows) {
-                const uint64_t row = (uint64_t)k * (uint64_t)shape[1] + (uint64_t)j;
-                selvi_dataset_sum(dataset, part->index + row * (uint64_t)shape[0], values, rows * extent[0]);
+                const int64_t row[] = {0, j, plane.k, plane.l, plane.m, plane.n};
+                selvi_dataset_sum(dataset, part->index + selvi_index_in(shape, row), values,
+                                  rows * extent[0]);
                 values += rows * extent[0] * selvi_dataset_cell_bytes(dataset);
             }
         }
@@ -29,25 +33,33 @@ static int64_t round_of(const selvi_two_phases *phases, const selvi_hyperslab *p
     return place->start / phases->window % phases->rounds;
 }
 
+/* The caller frees the type unless it is null, even if this fails. */
+static selv_status describe_slab(const selvi_hyperslab *place, int64_t cell_bytes, MPI_Datatype *type) {
+    selv_status status = SELVI_MPI(MPI_Type_contiguous, (int)(place->extent[0] * cell_bytes), MPI_BYTE, type);
+    for (int a = 1; !status && a < SELV_MAX_AXES; a++) {
+        if (place->extent[a] == 1) continue;
+        MPI_Datatype inner = *type;
+        *type = MPI_DATATYPE_NULL;
+        status = SELVI_MPI(MPI_Type_create_hvector, (int)place->extent[a], 1, place->stride[a] * cell_bytes,
+                           inner, type);
+        MPI_Type_free(&inner);
+    }
+    return status;
+}
+
 /* The window's cells of one part, as they lie among the others. */
 static selv_status post_window_part(const selvi_transfer *transfer, const selvi_window_part *part,
                                     int64_t cell_bytes, MPI_Request *request) {
     const selvi_hyperslab *const place = &part->place;
     char *const start = transfer->phases.values + place->start % transfer->phases.window * cell_bytes;
-    MPI_Datatype plane = MPI_DATATYPE_NULL, box = MPI_DATATYPE_NULL;
-    selv_status status =
-        SELVI_MPI(MPI_Type_create_hvector, (int)place->extent[1], (int)(place->extent[0] * cell_bytes),
-                  place->stride[1] * cell_bytes, MPI_BYTE, &plane);
-    if (!status)
-        status = SELVI_MPI(MPI_Type_create_hvector, (int)place->extent[2], 1, place->stride[2] * cell_bytes,
-                           plane, &box);
+    MPI_Datatype box = MPI_DATATYPE_NULL;
+    selv_status status = describe_slab(place, cell_bytes, &box);
     if (!status) status = SELVI_MPI(MPI_Type_commit, &box);
     if (!status)
         status = transfer->reading ? SELVI_MPI(MPI_Isend, start, 1, box, (int)part->rank, SELVI_TAG_ALLTOALLV,
                                                transfer->world->comm, request)
                                    : SELVI_MPI(MPI_Irecv, start, 1, box, (int)part->rank, SELVI_TAG_ALLTOALLV,
                                                transfer->world->comm, request);
-    if (plane != MPI_DATATYPE_NULL) MPI_Type_free(&plane);
     if (box != MPI_DATATYPE_NULL) MPI_Type_free(&box);
     return status;
 }

@@ -9,7 +9,7 @@
 
 static selv_status read_geometry(selv_vtk_options *options, selvi_facts *facts) {
     uint64_t hash = 0;
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         if (!isfinite(options->origin[a]) || !isfinite(options->spacing[a]) || options->spacing[a] < 0)
             return SELVI_INVALID("on axis %d, options->origin is %g and options->spacing is %g; both have to "
                                  "be finite, and the spacing positive",

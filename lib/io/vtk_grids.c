@@ -28,11 +28,14 @@ static selv_status check_array(const selv_array *array, const selv_array *first,
     if (!array) return SELVI_INVALID("arrays[%zu] is NULL", index);
     if (!selvi_grid_of(array))
         return SELVI_INVALID("arrays[%zu] (\"%s\") belongs to no grid", index, array->name);
+    if (array->footprint.axes > SELV_MAX_SPATIAL_AXES)
+        return SELVI_INVALID("arrays[%zu] (\"%s\") has %d axes, but VTK takes at most %d", index, array->name,
+                             array->footprint.axes, SELV_MAX_SPATIAL_AXES);
     if (array->footprint.axes != first->footprint.axes || array->staggered != first->staggered)
         return SELVI_INVALID(
             "arrays[%zu] (\"%s\") differs from arrays[0] in its %s; write it to another file", index,
             array->name, array->staggered != first->staggered ? "staggering" : "number of axes");
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         if (partition_of(array)->extent[a] >= INT32_MAX)
             return SELVI_FAIL(SELV_ERR_OVERFLOW, "VTK takes fewer than 2^31 - 1 cells on an axis");
     }
@@ -61,7 +64,7 @@ static selv_status follow(const level *coarse, level *fine) {
     const int64_t ratio = partition_of(fine->first)->extent[0] / partition_of(coarse->first)->extent[0];
     bool same = coarse->fields.count == fine->fields.count;
     fine->refinement = coarse->refinement * ratio;
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
 
         if (a < coarse->first->footprint.axes &&
             partition_of(fine->first)->extent[a] != ratio * partition_of(coarse->first)->extent[a])
@@ -151,7 +154,7 @@ static selv_status write_image(selvi_vtk *vtk, const level *only) {
     const selvi_cell_map map = selvi_cell_map_of_grid(only->first);
     int64_t extent[CORNERS] = {0};
     double origin[3];
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         extent[2 * a + 1] = a < map.axes ? map.shape[a] : 0;
         origin[a] =
             vtk->options.origin[a] - (only->first->staggered >> a & 1 ? vtk->options.spacing[a] / 2 : 0);
@@ -175,7 +178,7 @@ static selv_status write_boxes(selvi_vtk *vtk, const char *group, const level *o
     if (vtk->world->rank) return SELV_OK;
     if (SELVI_NEW(corners, boxes->count)) return SELV_ERR_MEMORY;
     for (size_t n = 0; n < boxes->count; n++) {
-        SELVI_EACH_AXIS(a) {
+        SELVI_EACH_SPATIAL_AXIS(a) {
             const int64_t start = coarsest->lo[a] * one->refinement;
             corners[n][a][0] = (int32_t)(boxes->at[n].lo[a] - start);
             corners[n][a][1] =
@@ -193,7 +196,7 @@ static selv_status describe_level(selvi_vtk *vtk, const char *group, const level
     static const char *const empty[] = {"PointData", "FieldData"};
     char path[SELVI_NAME_SIZE];
     double spacing[3];
-    SELVI_EACH_AXIS(a) spacing[a] = vtk->options.spacing[a] / (double)one->refinement;
+    SELVI_EACH_SPATIAL_AXIS(a) spacing[a] = vtk->options.spacing[a] / (double)one->refinement;
     selv_status status = selvi_output_group(&vtk->output, group);
     for (size_t e = 0; !status && e < SELVI_LENGTH(empty); e++) {
         snprintf(path, sizeof path, "%.64s/%s", group, empty[e]);
@@ -223,7 +226,8 @@ static selv_status write_levels(selvi_vtk *vtk, const levels *all) {
     size_t count = all->count;
     double origin[3];
     while (count > 1 && is_empty(&all->at[count - 1])) count--;
-    SELVI_EACH_AXIS(a) origin[a] = vtk->options.origin[a] + (double)coarsest.lo[a] * vtk->options.spacing[a];
+    SELVI_EACH_SPATIAL_AXIS(a)
+    origin[a] = vtk->options.origin[a] + (double)coarsest.lo[a] * vtk->options.spacing[a];
     selv_status status =
         selvi_agree(vtk->world, set_vector(vtk, SELVI_VTK_ROOT, "Origin", origin), &vtk->facts);
     for (size_t n = 0; !status && n < count; n++) {

@@ -51,7 +51,8 @@ static selv_status cover(selvi_nests *plan, const selv_box *box, const piece_ref
 }
 
 selv_status selvi_nests_add_combined(selvi_nests *plan, const selvi_pieces *pieces) {
-    static const selv_box everywhere = {{INT64_MIN, INT64_MIN, INT64_MIN}, {INT64_MAX, INT64_MAX, INT64_MAX}};
+    selv_box everywhere;
+    SELVI_EACH_AXIS(a) everywhere.lo[a] = -(everywhere.hi[a] = INT64_MAX);
     piece_ref *const sorted = selvi_calloc(pieces->count, sizeof(piece_ref));
     if (!sorted) return SELV_ERR_MEMORY;
     for (size_t p = 0; p < pieces->count; p++) sorted[p] = &pieces->at[p];

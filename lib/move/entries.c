@@ -5,19 +5,18 @@
 /* The run lies in one buffer of a storage that has one axis. */
 static selvi_entry_field field_of(const selvi_storage *storage, uint32_t slot, selvi_run run) {
     selvi_slot_column stored = selvi_stored_column(storage, slot, run, (int64_t[SELV_MAX_AXES]){0});
-    selv_column *const column = &stored.column;
+    const selv_column *const it = &stored.column;
     const int word = selvi_type_size(run.type);
-    if (!selvi_column_is_tiled(column)) {
-        stored.offset += column->first * column->lane;
-        *column = (selv_column){.stride = {1},
-                                .lane = column->lane * column->stride[0],
-                                .tile = SELV_TILE * column->lane * column->stride[0],
-                                .step = column->step,
-                                .type = run.type};
+    selvi_line_column column = {NULL,    it->first, it->lane, it->tile, run.count == 1 ? word : it->step,
+                                run.type};
+    if (!selvi_column_is_tiled(it)) {
+        stored.offset += it->first * it->lane;
+        column.first = 0;
+        column.lane *= it->stride[0];
+        column.tile = SELV_TILE * column.lane;
     }
-    if (run.count == 1) column->step = word;
     return (selvi_entry_field){
-        {*column, 0, (int16_t)run.count, (uint8_t)word, -1}, stored.slot, stored.offset};
+        {column, 0, (int16_t)run.count, (uint8_t)word, -1}, stored.slot, stored.offset};
 }
 
 static selvi_gather_field bind_field(const selvi_entry_field *it, const selv_span *slots) {
@@ -59,10 +58,10 @@ selv_status selvi_entries_add(selvi_entry_layout *layout, const selvi_storage *s
 bool selvi_entries_lie_in_place(const selvi_entry_layout *layout, uint32_t *slot, int64_t *offset) {
     const selvi_entry_field *const first = layout->fields.at;
     SELVI_EACH(it, &layout->fields) {
-        const selv_column *const column = &it->field.column;
+        const selvi_line_column *const column = &it->field.column;
         if (it->slot != first->slot || it->offset - it->field.at != first->offset ||
             column->step != it->field.word || column->lane != selvi_entries_size(layout) ||
-            selvi_column_is_tiled(column))
+            column->tile != SELV_TILE * column->lane)
             return false;
     }
     if (!first) return false;
@@ -78,7 +77,7 @@ static bool is_plain(const selvi_gather_field *field, const selvi_gather *move) 
 
 /* Neighbouring members of a struct are copied as one, even if their types differ. */
 static bool join(selvi_gather_field *last, const selvi_gather_field *next, const selvi_gather *move) {
-    const selv_column *const one = &last->column, *const other = &next->column;
+    const selvi_line_column *const one = &last->column, *const other = &next->column;
     const int bytes = last->count * last->word;
     if (!is_plain(last, move) || !is_plain(next, move) || last->word != next->word ||
         one->base + bytes != other->base || last->at + bytes != next->at || one->first != other->first ||
@@ -89,7 +88,7 @@ static bool join(selvi_gather_field *last, const selvi_gather_field *next, const
 }
 
 static void widen(selvi_gather_field *field, int64_t size) {
-    selv_column *const column = &field->column;
+    selvi_line_column *const column = &field->column;
     const int64_t bytes = (int64_t)field->count * field->word;
     const int64_t bits = bytes | (int64_t)(uintptr_t)column->base | column->lane | column->tile | field->at |
                          size | SELVI_WIDEST_WORD;
@@ -104,7 +103,7 @@ static selv_status launch(selvi_runner *runner, selvi_gather_job *job, int64_t f
     }
     job->end = end;
     const selv_status status =
-        selvi_runner_run(runner, selvi_gather_work(job), (selv_box){{first}, {end, 1, 1}});
+        selvi_runner_run(runner, selvi_gather_work(job), selvi_box_stretch(first, end));
     job->count = 0;
     return status;
 }
@@ -143,7 +142,7 @@ static selv_status gather_structs(selvi_runner *runner, selvi_gather_job *job, s
     add_side(job, from, (selvi_run){SELV_TYPE_U8, 0, 1});
     add_side(job, to, (selvi_run){SELV_TYPE_U8, 0, 1});
     job->fields->word = (uint8_t)word;
-    return selvi_runner_run(runner, selvi_gather_work(job), (selv_box){{0}, {size / word, count, 1}});
+    return selvi_runner_run(runner, selvi_gather_work(job), selvi_box_block(size / word, count, 1));
 }
 
 static bool has_own_structs(const selvi_storage *storage) {

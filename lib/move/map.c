@@ -6,19 +6,21 @@
 
 typedef struct mapping {
     selvi_runner *runner;
-    selv_box range;
     selvi_map_job job;
     int32_t values;
     selv_status status;
 } mapping;
 
-static selv_box from_zero(const selv_box *box) {
-    return (selv_box){{0}, {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]}};
+static mapping mapping_of(selvi_runner *runner, const selv_box *box) {
+    mapping map = {.runner = runner};
+    SELVI_EACH_AXIS(a) map.job.extent[a] = box->hi[a] - box->lo[a];
+    return map;
 }
 
 static selv_status flush(mapping *map) {
     if (!map->status && map->job.count)
-        map->status = selvi_runner_run(map->runner, selvi_map_work(&map->job), map->range);
+        map->status =
+            selvi_runner_run(map->runner, selvi_map_work(&map->job), selvi_box_of_planes(map->job.extent));
     map->job.count = map->values = 0;
     return map->status;
 }
@@ -58,7 +60,7 @@ static int32_t add_fill(mapping *map, selvi_records to, selvi_run run, const int
 
 selv_status selvi_map_fill(selvi_runner *runner, selvi_records to, selvi_scalars scalars, const selv_box *box,
                            const void *value) {
-    mapping map = {.runner = runner, .range = from_zero(box)};
+    mapping map = mapping_of(runner, box);
     for (size_t r = 0; r < scalars.count && !selvi_box_empty(box); r++) {
         for (selvi_run rest = selvi_run_within(scalars.runs[r], scalars.member); rest.count;) {
             const char *const own =
@@ -96,12 +98,13 @@ static selv_status pair_up(mapping *map, selvi_records to, selvi_scalars to_scal
 
 selv_status selvi_map_convert(selvi_runner *runner, selvi_records to, selvi_scalars to_scalars,
                               selvi_records from, selvi_scalars from_scalars, const selv_box *box) {
-    mapping map = {.runner = runner, .range = from_zero(box)};
+    mapping map = mapping_of(runner, box);
     return selvi_box_empty(box) ? SELV_OK : pair_up(&map, to, to_scalars, from, from_scalars, box->lo);
 }
 
 selv_status selvi_map_column(selvi_runner *runner, selv_column to, selv_column from, int64_t count) {
-    mapping map = {.runner = runner, .range = selvi_box_line(count)};
+    const selv_box line = selvi_box_line(count);
+    mapping map = mapping_of(runner, &line);
     *next_field(&map) = (selvi_map_field){to, from, 1, to.type == from.type ? selvi_type_size(to.type) : 0};
     return flush(&map);
 }

@@ -97,17 +97,40 @@ static selv_status add_nest(builder *table, selvi_nest nest, selvi_nest_operand 
     return status;
 }
 
+/* A segment has fewer loops than a nest can. Each turn of the shortest outer loop then gets its own. */
+static selv_status add_deep_nest(builder *table, selvi_nest nest, selvi_nest_operand *operands) {
+    enum { INNER_LOOPS = 3 };
+    int d = INNER_LOOPS, loops = SELVI_NEST_DIMS;
+    while (loops > SELVI_MOVE_DIMS && nest.count[loops - 1] == 1) loops--;
+    if (loops == SELVI_MOVE_DIMS) return add_nest(table, nest, operands);
+    for (int next = d; next < loops; next++) d = nest.count[next] <= nest.count[d] ? next : d;
+    for (; d + 1 < loops; d++) selvi_nest_swap(&nest, operands, d + 1);
+    const int64_t turns = nest.count[d];
+    selvi_nest_operand *const turn = selvi_duplicate(operands, nest.operands, sizeof *turn);
+    selv_status status = turn ? SELV_OK : SELV_ERR_MEMORY;
+    nest.count[d] = 1;
+    for (int64_t n = 0; !status && n < turns; n++) {
+        for (size_t t = 0; t < nest.operands; t++) {
+            turn[t] = operands[t];
+            turn[t].start += n * operands[t].stride[d];
+        }
+        status = add_deep_nest(table, nest, turn);
+    }
+    free(turn);
+    return status;
+}
+
 /* The turns of the loop that do not fill a tile make a nest of their own. */
 static selv_status add_tiled_nest(builder *table, selvi_nest nest, const selvi_nest_operand *operands) {
     const int d = selvi_nest_loop_to_tile(&nest, operands);
     selvi_nest_operand whole[] = {operands[0], operands[1]}, rest[] = {operands[0], operands[1]};
-    if (d < 0) return add_nest(table, nest, whole);
+    if (d < 0) return add_deep_nest(table, nest, whole);
     selvi_nest last = nest;
     nest.count[d] -= last.count[d] %= SELVI_NEST_TILE;
     for (int t = 0; t < 2; t++) rest[t].start += nest.count[d] * rest[t].stride[d];
     selvi_nest_tile(&nest, whole, d);
-    const selv_status status = add_nest(table, nest, whole);
-    return status || !last.count[d] ? status : add_nest(table, last, rest);
+    const selv_status status = add_deep_nest(table, nest, whole);
+    return status || !last.count[d] ? status : add_deep_nest(table, last, rest);
 }
 
 static bool lies_alike(const selvi_segment_operand *a, const selvi_segment_operand *b) {
@@ -145,7 +168,7 @@ static selv_status build_table(const selvi_pieces *pieces, selv_op op, builder *
         selvi_nest_operand *const operands = &plan.operands.at[plan.nests.at[n].first_operand];
         selvi_nest_simplify(&plan.nests.at[n], operands, op == SELV_OP_REPLACE);
         status = plan.nests.at[n].transposes ? add_tiled_nest(table, plan.nests.at[n], operands)
-                                             : add_nest(table, plan.nests.at[n], operands);
+                                             : add_deep_nest(table, plan.nests.at[n], operands);
     }
     for (size_t n = table->segments.count; op == SELV_OP_REPLACE && n > 1; n--) {
         selvi_segment *const it = &table->segments.at[n - 2];
@@ -231,7 +254,7 @@ selv_status selvi_move_run(selvi_move *move, selv_stream *stream, const selv_spa
                             .run = selvi_move_on_host,
                             .arguments = &arguments,
                             .arguments_size = selvi_move_arguments_size(count),
-                            .boxes = &(selv_box){{0}, {move->tasks, 1, 1}},
+                            .boxes = &(selv_box){{0}, {move->tasks, 1, 1, 1, 1, 1}},
                             .box_count = 1,
                             .grain = THREAD_WORDS / move->task_words,
                             .touched = buffers,

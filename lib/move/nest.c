@@ -52,7 +52,7 @@ selv_status selvi_nests_add(selvi_nests *plan, const selv_box *box, const selvi_
 
 /* Two nests can pair if they are alike in everything but where they start. */
 typedef struct face {
-    int64_t key[2 + SELVI_MOVE_DIMS + 2 * (3 + SELVI_MOVE_DIMS)];
+    int64_t key[2 + SELVI_NEST_DIMS + 2 * (3 + SELVI_NEST_DIMS)];
     int64_t start;
     selvi_nest *nest;
 } face;
@@ -60,12 +60,12 @@ typedef struct face {
 static face face_of(selvi_nest *nest, const selvi_nest_operand *operands) {
     face made = {.key = {nest->type, (int64_t)nest->lead}, .start = operands[nest->lead].start, .nest = nest};
     int64_t *key = made.key + 2;
-    for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = nest->count[d];
+    for (int d = 0; d < SELVI_NEST_DIMS; d++) *key++ = nest->count[d];
     for (const selvi_nest_operand *operand = operands; operand < operands + 2; operand++) {
         *key++ = operand->slot;
         *key++ = operand->offset;
         *key++ = operand->gap;
-        for (int d = 0; d < SELVI_MOVE_DIMS; d++) *key++ = operand->stride[d];
+        for (int d = 0; d < SELVI_NEST_DIMS; d++) *key++ = operand->stride[d];
     }
     return made;
 }
@@ -111,7 +111,7 @@ static void swap(int64_t *pair) {
     pair[1] = first;
 }
 
-static void swap_with_inner(selvi_nest *nest, selvi_nest_operand *operands, int d) {
+void selvi_nest_swap(selvi_nest *nest, selvi_nest_operand *operands, int d) {
     swap(&nest->count[d - 1]);
     for (size_t t = 0; t < nest->operands; t++) swap(&operands[t].stride[d - 1]);
 }
@@ -122,14 +122,14 @@ static int64_t rank_of(const selvi_nest *nest, const selvi_nest_operand *operand
 }
 
 static void order_loops(selvi_nest *nest, selvi_nest_operand *operands) {
-    for (int next = 1; next < SELVI_MOVE_DIMS; next++) {
+    for (int next = 1; next < SELVI_NEST_DIMS; next++) {
         for (int d = next; d > 0 && rank_of(nest, operands, d) < rank_of(nest, operands, d - 1); d--)
-            swap_with_inner(nest, operands, d);
+            selvi_nest_swap(nest, operands, d);
     }
 }
 
 static bool merge_one(selvi_nest *nest, const selvi_nest_operand *operands) {
-    for (int d = 0; d + 1 < SELVI_MOVE_DIMS && nest->count[d + 1] > 1; d++) {
+    for (int d = 0; d + 1 < SELVI_NEST_DIMS && nest->count[d + 1] > 1; d++) {
         bool continues = true;
         for (size_t t = 0; t < nest->operands; t++)
             continues &= operands[t].stride[d + 1] == operands[t].stride[d] * nest->count[d];
@@ -146,14 +146,14 @@ static bool widen_once(selvi_nest *nest, selvi_nest_operand *operands) {
     for (size_t t = 0; t < nest->operands; t++) {
         if (operands[t].stride[0] != 1 || operands[t].loose) return false;
         odd |= operands[t].start | (operands[t].gap != 0);
-        for (int d = 1; d < SELVI_MOVE_DIMS && nest->count[d] > 1; d++) odd |= operands[t].stride[d];
+        for (int d = 1; d < SELVI_NEST_DIMS && nest->count[d] > 1; d++) odd |= operands[t].stride[d];
     }
     if (odd & 1 || nest->size == WIDEST_WORD) return false;
     nest->size *= 2;
     nest->count[0] /= 2;
     for (size_t t = 0; t < nest->operands; t++) {
         operands[t].start /= 2;
-        for (int d = 1; d < SELVI_MOVE_DIMS; d++) operands[t].stride[d] /= 2;
+        for (int d = 1; d < SELVI_NEST_DIMS; d++) operands[t].stride[d] /= 2;
     }
     return true;
 }
@@ -166,7 +166,7 @@ void selvi_nest_simplify(selvi_nest *nest, selvi_nest_operand *operands, bool wi
 /* Among the loops after `d`. */
 static int fastest_for(const selvi_nest *nest, const selvi_nest_operand *operand, int d) {
     int fastest = d;
-    for (int next = d + 1; next < SELVI_MOVE_DIMS && nest->count[next] > 1; next++) {
+    for (int next = d + 1; next < SELVI_NEST_DIMS && nest->count[next] > 1; next++) {
         if (llabs(operand->stride[next]) < llabs(operand->stride[fastest])) fastest = next;
     }
     return fastest;
@@ -174,18 +174,18 @@ static int fastest_for(const selvi_nest *nest, const selvi_nest_operand *operand
 
 /* The scalars of a struct come before it. */
 int selvi_nest_loop_to_tile(const selvi_nest *nest, const selvi_nest_operand *operands) {
-    for (int d = 0; d < 2 && nest->count[SELVI_MOVE_DIMS - 1] == 1; d++) {
+    for (int d = 0; d < 2 && nest->count[SELVI_NEST_DIMS - 1] == 1; d++) {
         if (nest->count[d] > SELVI_NEST_TILE && fastest_for(nest, &operands[!nest->lead], d) != d) return d;
     }
     return -1;
 }
 
 void selvi_nest_tile(selvi_nest *nest, selvi_nest_operand *operands, int d) {
-    const int across = fastest_for(nest, &operands[!nest->lead], d), tiles = SELVI_MOVE_DIMS - 1;
+    const int across = fastest_for(nest, &operands[!nest->lead], d), tiles = SELVI_NEST_DIMS - 1;
     nest->count[tiles] = nest->count[d] / SELVI_NEST_TILE;
     nest->count[d] = SELVI_NEST_TILE;
     for (size_t t = 0; t < nest->operands; t++)
         operands[t].stride[tiles] = operands[t].stride[d] * SELVI_NEST_TILE;
-    for (int at = across; at > d + 1; at--) swap_with_inner(nest, operands, at);
-    for (int at = tiles; at > d + 2; at--) swap_with_inner(nest, operands, at);
+    for (int at = across; at > d + 1; at--) selvi_nest_swap(nest, operands, at);
+    for (int at = tiles; at > d + 2; at--) selvi_nest_swap(nest, operands, at);
 }

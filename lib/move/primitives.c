@@ -44,29 +44,26 @@ static const selv_backend *ops_of(const selvi_runner *runner) {
                : operation((runner)->stream->device->state, (runner)->stream->native, __VA_ARGS__, &scratch)
 
 /* A GPU's threads take turns, so that their loads coalesce. */
-static selv_status reduce_by_default(selvi_runner *runner, const selv_column *column, const int64_t *extent,
+static selv_status reduce_by_default(selvi_runner *runner, const selv_column *column, selv_box box,
                                      selv_op op, selv_number *result) {
-    const int64_t cells = extent[0] * extent[1] * extent[2], chunks = chunks_for(runner, cells);
+    const int64_t cells = selvi_box_volume(&box), chunks = chunks_for(runner, cells);
     const int64_t share = selvi_ceil_div(cells, chunks);
-    selvi_reduce_job job = {*column,
-                            {extent[0], extent[1], extent[2]},
-                            share,
-                            has_blocks(runner) ? 1 : share,
-                            has_blocks(runner) ? chunks : 1,
-                            op,
-                            result};
+    selvi_reduce_job job = {
+        *column, {0}, share, has_blocks(runner) ? 1 : share, has_blocks(runner) ? chunks : 1, op, result};
+    SELVI_EACH_AXIS(a) job.extent[a] = box.hi[a];
     selv_status status = chunks > 1 ? SELVI_SCRATCH(runner, job.partials, chunks) : SELV_OK;
     if (!status) status = selvi_runner_run(runner, selvi_reduce_work(&job), selvi_box_line(chunks));
     const selv_column partials = selvi_list_column(job.partials, selvi_widest_type(column->type));
-    return status || chunks == 1
-               ? status
-               : reduce_by_default(runner, &partials, (const int64_t[]){chunks, 1, 1}, op, result);
+    return status || chunks == 1 ? status
+                                 : reduce_by_default(runner, &partials, selvi_box_line(chunks), op, result);
 }
 
-selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, const int64_t *extent, selv_op op,
+selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, selv_box box, selv_op op,
                          selv_number *result) {
-    if (!ops_of(runner)->reduce) return reduce_by_default(runner, column, extent, op, result);
-    WITH_SCRATCH(runner, ops_of(runner)->reduce, column, extent, op, result);
+    box = selvi_box_from_zero(&box);
+    if (!ops_of(runner)->reduce || selvi_box_of_planes(box.hi).hi[2] != box.hi[2])
+        return reduce_by_default(runner, column, box, op, result);
+    WITH_SCRATCH(runner, ops_of(runner)->reduce, column, box.hi, op, result);
 }
 
 static selv_status scan_by_chunks(selvi_runner *runner, selvi_chunks_job job) {

@@ -45,7 +45,7 @@ static inline selv_status selvi_runner_zero(selvi_runner *runner, void *to, size
 selv_status selvi_runner_copy(selvi_runner *runner, void *to, const void *from, size_t bytes);
 
 /* These three use the back end's own if it has one. The result of the first is in the runner's memory. */
-selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, const int64_t *extent, selv_op op,
+selv_status selvi_reduce(selvi_runner *runner, const selv_column *column, selv_box box, selv_op op,
                          selv_number *result);
 /* Exclusive, in place. */
 selv_status selvi_scan(selvi_runner *runner, selv_number *values, int64_t count, selvi_kind kind);

@@ -84,13 +84,12 @@ selvi_slot_column selvi_stored_column(const selvi_storage *storage, uint32_t slo
                                       const int64_t at[]) {
     if (storage->buffers) return strided_column(storage, slot, run, at);
     const int64_t size = selvi_type_size(run.type);
-    const selv_column column = {.first = selvi_storage_number(storage, at),
-                                .stride = {storage->stride[0], storage->stride[1], storage->stride[2]},
-                                .lane = storage->layout == SELV_AOS ? storage->record_size : size,
-                                .tile =
-                                    SELV_TILE * (storage->layout == SELV_SOA ? size : storage->record_size),
-                                .step = size * storage->width,
-                                .type = run.type};
+    selv_column column = {.first = selvi_storage_number(storage, at),
+                          .lane = storage->layout == SELV_AOS ? storage->record_size : size,
+                          .tile = SELV_TILE * (storage->layout == SELV_SOA ? size : storage->record_size),
+                          .step = size * storage->width,
+                          .type = run.type};
+    memcpy(column.stride, storage->stride, sizeof column.stride);
     return (selvi_slot_column){column, slot, .loose = storage->loose, .offset = run.offset * storage->width};
 }
 
@@ -102,13 +101,15 @@ static int64_t padded_size(int64_t bytes) {
 }
 
 selvi_slot_column selvi_packed_column(uint32_t slot, selvi_run run, const selv_box *box, int64_t *end) {
-    const int64_t size = selvi_type_size(run.type), row = box->hi[0] - box->lo[0];
+    const int64_t size = selvi_type_size(run.type);
     const int64_t offset = (int64_t)selvi_round_up((size_t)*end, (size_t)size);
-    const selv_column column = {.stride = {1, row, row * (box->hi[1] - box->lo[1])},
-                                .lane = size,
-                                .tile = SELV_TILE * size,
-                                .step = padded_size(size * selvi_box_volume(box)),
-                                .type = run.type};
+    selv_column column = {.stride = {1},
+                          .lane = size,
+                          .tile = SELV_TILE * size,
+                          .step = padded_size(size * selvi_box_volume(box)),
+                          .type = run.type};
+    for (int a = 1; a < SELV_MAX_AXES; a++)
+        column.stride[a] = column.stride[a - 1] * (box->hi[a - 1] - box->lo[a - 1]);
     *end = offset + run.count * column.step;
     return (selvi_slot_column){column, slot, .packed = true, .offset = offset};
 }

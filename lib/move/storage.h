@@ -91,13 +91,21 @@ bool selvi_storage_reserve(selvi_storage *storage, int64_t cells, size_t *bytes)
 bool selvi_storage_fits(const selvi_storage *planned, const selvi_storage *other);
 
 /* As in selv_view. */
-static inline int64_t selvi_storage_mask(const selvi_storage *storage) {
-    return storage->layout == SELV_SOA ? -1 : storage->width - 1;
+static inline int32_t selvi_storage_mask(const selvi_storage *storage) {
+    return storage->layout == SELV_SOA ? -1 : (int32_t)storage->width - 1;
 }
 
 static inline int64_t selvi_storage_number(const selvi_storage *storage, const int64_t at[]) {
-    return storage->origin + at[0] * storage->stride[0] + at[1] * storage->stride[1] +
-           at[2] * storage->stride[2];
+    int64_t number = storage->origin;
+    SELVI_EACH_AXIS(a) number += at[a] * storage->stride[a];
+    return number;
+}
+
+/* The number after that of the last cell of a box. */
+static inline int64_t selvi_storage_end_of(const selvi_storage *storage, const selv_box *box) {
+    int64_t last[SELV_MAX_AXES];
+    SELVI_EACH_AXIS(a) last[a] = box->hi[a] - (a > 0);
+    return selvi_storage_number(storage, last);
 }
 
 /* The run lies in one buffer, and the storage's first has the slot `slot`. */

@@ -13,6 +13,11 @@
 enum { NO_AXIS = -1, HASHED = -2, PREMISE = -3 };
 
 void selvi_fact_on_axis(selvi_facts *facts, const char *name, int axis, int64_t value) {
+    if (facts->count == SELVI_MOST_FACTS) {
+        value = (int64_t)selvi_mix(selvi_mix(0, facts->of[--facts->count].value), value);
+        name = "the call's other arguments";
+        axis = HASHED;
+    }
     facts->of[facts->count].name = name;
     facts->of[facts->count].axis = axis;
     facts->of[facts->count++].value = value;

@@ -7,7 +7,8 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-enum { SELVI_MOST_FACTS = 16 };
+/* Enough for a grid of six axes. Any further facts are compared too, as one hash. */
+enum { SELVI_MOST_FACTS = 24 };
 
 /* What must be the same on all ranks. The first fact of every call is the call's own name. */
 typedef struct selvi_facts {

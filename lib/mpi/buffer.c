@@ -138,7 +138,7 @@ static selv_status begin_access(buffer_state *it) {
 static selv_status fill(buffer_state *it, const selvi_world *world, selv_stream *stream,
                         selv_mpi_buffer *buffer) {
     const selv_array *const array = it->array;
-    const char *const own = selvi_box_empty(&it->box)                        ? array->view.base
+    const char *const own = selvi_box_empty(&it->box)                        ? array->view.map.base
                             : mpi_takes(it, world, selvi_array_space(array)) ? find_in_place(it)
                                                                              : NULL;
     const bool in_place = own || selvi_box_empty(&it->box);

@@ -35,7 +35,7 @@ static selvi_pattern over_box(selvi_pattern cell, const int64_t stride[], int64_
 static selvi_pattern by_cells(const selv_array *array, selv_member member, const selv_box *box) {
     const selvi_storage *const storage = &array->storage;
     const char *const start =
-        array->view.base + selvi_storage_number(storage, box->lo) * storage->record_size + member.offset;
+        array->view.map.base + selvi_storage_number(storage, box->lo) * storage->record_size + member.offset;
     return over_box(of_bytes(start, selvi_element_member_type(&array->element, member), (int64_t)member.size),
                     storage->stride, storage->record_size, box);
 }
@@ -50,12 +50,14 @@ static selvi_pattern in_tiles(const selv_column *column, const selv_box *box) {
     selvi_pattern made = {.status = SELVI_NEW(lengths, most) || SELVI_NEW(offsets, most) ? SELV_ERR_MEMORY
                                                                                          : SELV_OK};
     const char *const start = selv_column_at(column, 0, 0, 0);
+    const selv_box from_zero = selvi_box_from_zero(box);
     for (int64_t row = 0; !made.status && row < rows; row++) {
-        const int64_t j = row % (box->hi[1] - box->lo[1]), k = row / (box->hi[1] - box->lo[1]);
-        const int64_t first = column->first + j * column->stride[1] + k * column->stride[2];
+        const selv_box cells = selvi_box_piece(&from_zero, row * length, length);
+        selv_column own = *column;
+        SELVI_EACH_AXIS(a) own.first += cells.lo[a] * column->stride[a];
         for (int64_t i = 0; i < length; i += lengths[count++]) {
-            lengths[count] = (int)SELVI_MIN(SELV_TILE - (first + i) % SELV_TILE, length - i);
-            offsets[count] = selv_column_at(column, i, j, k) - start;
+            lengths[count] = (int)SELVI_MIN(SELV_TILE - (own.first + i) % SELV_TILE, length - i);
+            offsets[count] = selv_column_at(&own, i, 0, 0) - start;
         }
     }
     if (!made.status) made = selvi_pattern_list(start, column->type, lengths, offsets, count);
@@ -91,17 +93,17 @@ static selvi_pattern whole_storage(const selv_array *array) {
     const selv_type type = selvi_element_member_type(&array->element, selvi_array_bytes(array).member);
     const int64_t width = array->storage.width;
     selvi_storage tight = array->storage;
-    if (lies_as_structs(array)) return of_bytes(array->view.base, type, tight.end * tight.record_size);
+    if (lies_as_structs(array)) return of_bytes(array->view.map.base, type, tight.end * tight.record_size);
     size_t bytes = 0;
     selvi_storage_reserve(&tight, tight.end, &bytes);
-    if (tight.width == width) return of_bytes(array->view.base, type, (int64_t)bytes);
+    if (tight.width == width) return of_bytes(array->view.map.base, type, (int64_t)bytes);
     patterns list;
     if (start_list(array, &list)) return (selvi_pattern){.status = SELV_ERR_MEMORY};
     SELVI_EACH(run, &array->element.all_runs) {
         const int64_t size = selvi_type_size(run->type);
-        add(&list,
-            selvi_pattern_repeat(of_bytes(array->view.base + run->offset * width, type, size * tight.width),
-                                 run->count, size * width));
+        add(&list, selvi_pattern_repeat(
+                       of_bytes(array->view.map.base + run->offset * width, type, size * tight.width),
+                       run->count, size * width));
     }
     return finish_list(&list);
 }
@@ -132,10 +134,10 @@ static selv_status describe(const selv_array *array, const selv_part *part, selv
     status = selvi_array_read_box(array, given.box, &box);
     if (status) return status;
     if (selvi_box_empty(&box))
-        return deliver(
-            array,
-            selvi_pattern_of(array->view.base, selvi_element_member_type(&array->element, given.member), 0),
-            1, message);
+        return deliver(array,
+                       selvi_pattern_of(array->view.map.base,
+                                        selvi_element_member_type(&array->element, given.member), 0),
+                       1, message);
     if (!part && array->ownership == SELVI_OWN) return deliver(array, whole_storage(array), 1, message);
     return deliver(array, (lies_as_structs(array) ? by_cells : by_scalars)(array, given.member, &box), 1,
                    message);

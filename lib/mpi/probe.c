@@ -18,7 +18,7 @@ selv_status selvi_probe_write(selv_context *context, selv_span mapped, selvi_pro
     const selvi_probe made = new_probe(mapped.bytes);
     const selvi_map_field field = {
         {.base = (char *)mapped.start, .step = 1}, {.step = 1}, made.count, .word = 1};
-    selvi_map_job job = {1, .fields = {field}};
+    selvi_map_job job = {{1, 1, 1, 1, 1, 1}, 1, .fields = {field}};
     for (int n = 0; n < made.count; n++) job.values[n] = made.bytes[n];
     selvi_runner runner = {context, context->device.utility, .touched = {&mapped, 1, 0}};
     selv_status status = selvi_runner_run(&runner, selvi_map_work(&job), selvi_box_line(1));

@@ -11,8 +11,8 @@ static double edge_of(const selv_swarm *swarm, int a, int64_t cell) {
     return cell == swarm->grid->partition.extent[a] ? hi : fmin(lo + (hi - lo) * (double)cell / extent, hi);
 }
 
-void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_AXES],
-                          double hi[SELV_MAX_AXES]) {
+void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_SPATIAL_AXES],
+                          double hi[SELV_MAX_SPATIAL_AXES]) {
     for (int a = 0; a < swarm->domain.axes; a++) {
         lo[a] = edge_of(swarm, a, box->lo[a]);
         hi[a] = edge_of(swarm, a, box->hi[a]);
@@ -44,7 +44,8 @@ static void write_leaf(const selv_swarm *swarm, int32_t number, selvi_domain_nod
     const selv_box box = selvi_partition_box(&swarm->grid->partition, number);
     node->rank = selvi_partition_owner(&swarm->grid->partition, number);
     selvi_domain_corners(swarm, &box, node->lo, node->hi);
-    for (int a = 0; selvi_box_empty(&box) && a < SELV_MAX_AXES; a++) node->hi[a] = -(node->lo[a] = INFINITY);
+    for (int a = 0; selvi_box_empty(&box) && a < SELV_MAX_SPATIAL_AXES; a++)
+        node->hi[a] = -(node->lo[a] = INFINITY);
 }
 
 /* Writes a binary tree over some of the grid's leaves, from the node `at` on. */
@@ -61,7 +62,7 @@ static void write_nodes(const selv_swarm *swarm, int64_t first, int64_t end, sel
     write_nodes(swarm, first, middle, nodes, at + 1);
     write_nodes(swarm, middle, end, nodes, node[1].end);
     node->rank = -1;
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         node->lo[a] = SELVI_MIN(node[1].lo[a], nodes[node[1].end].lo[a]);
         node->hi[a] = SELVI_MAX(node[1].hi[a], nodes[node[1].end].hi[a]);
     }
@@ -70,13 +71,13 @@ static void write_nodes(const selv_swarm *swarm, int64_t first, int64_t end, sel
 static void write_lattice(const selv_swarm *swarm, double *table) {
     const selvi_partition *const partition = &swarm->grid->partition;
     int coords[SELV_MAX_AXES] = {0};
-    SELVI_EACH_AXIS(a) {
+    SELVI_EACH_SPATIAL_AXIS(a) {
         for (int part = 0; part < partition->parts[a]; part++)
             *table++ = edge_of(swarm, a, partition->cuts[a][part]);
     }
     for (int64_t place = 0; swarm->domain.mapped && place < partition->count; place++) {
         *table++ = selvi_partition_owner(partition, selvi_partition_number(partition, coords));
-        for (int a = 0; a < SELV_MAX_AXES && ++coords[a] == partition->parts[a]; a++) coords[a] = 0;
+        for (int a = 0; a < SELV_MAX_SPATIAL_AXES && ++coords[a] == partition->parts[a]; a++) coords[a] = 0;
     }
 }
 
@@ -84,7 +85,7 @@ static void write_lattice(const selv_swarm *swarm, double *table) {
 static int64_t table_words(const selv_swarm *swarm) {
     const selvi_partition *const partition = &swarm->grid->partition;
     int64_t words = swarm->domain.mapped ? partition->count : 0;
-    SELVI_EACH_AXIS(a) words += partition->parts[a];
+    SELVI_EACH_SPATIAL_AXIS(a) words += partition->parts[a];
     return selvi_partition_is_list(partition) ? SELVI_MAX(2 * partition->count - 1, 1) *
                                                     (int64_t)(sizeof(selvi_domain_node) / sizeof(double))
                                               : words;
@@ -125,8 +126,8 @@ static selv_status find_own_part(selv_swarm *swarm) {
     return SELV_OK;
 }
 
-static uint64_t hash_of(const double corner[SELV_MAX_AXES], uint64_t hash) {
-    SELVI_EACH_AXIS(a) hash = selvi_mix(hash, (selv_number){.f64 = corner[a] + 0.0}.i64);
+static uint64_t hash_of(const double corner[SELV_MAX_SPATIAL_AXES], uint64_t hash) {
+    SELVI_EACH_SPATIAL_AXIS(a) hash = selvi_mix(hash, (selv_number){.f64 = corner[a] + 0.0}.i64);
     return hash;
 }
 
@@ -135,6 +136,9 @@ selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *optio
         return SELVI_INVALID("options->grid is of another context");
     const selvi_partition *const partition = &options->grid->partition;
     selvi_domain *const domain = &swarm->domain;
+    if (partition->axes > SELV_MAX_SPATIAL_AXES)
+        return SELVI_INVALID("options->grid has %d axes, but a particle's position has at most %d",
+                             partition->axes, SELV_MAX_SPATIAL_AXES);
     if (partition->tree.count[0] > INT32_MAX / 2)
         return SELVI_FAIL(SELV_ERR_OVERFLOW, "options->grid lists 2^30 boxes or more");
     swarm->grid = selvi_grid_retain(options->grid);

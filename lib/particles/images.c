@@ -16,7 +16,7 @@ static selv_status too_far(const selvi_image_search *search) {
 static double shifts_to(const selv_swarm *swarm, int a, const selvi_periodic_image *box, double *count) {
     const selvi_domain *const domain = &swarm->domain;
     const double period = domain->hi[a] - domain->lo[a], slack = 1e-9;
-    double lo[SELV_MAX_AXES], hi[SELV_MAX_AXES];
+    double lo[SELV_MAX_SPATIAL_AXES], hi[SELV_MAX_SPATIAL_AXES];
     selvi_domain_corners(swarm, &swarm->hull, lo, hi);
     const double least = ceil((box->lo[a] - hi[a]) / period - slack),
                  most = floor((box->hi[a] - lo[a]) / period + slack);
@@ -27,7 +27,7 @@ static double shifts_to(const selv_swarm *swarm, int a, const selvi_periodic_ima
 static selv_status add_images(selvi_image_search *search, int rank, const selv_box *box) {
     const selvi_domain *const domain = &search->swarm->domain;
     selvi_periodic_image image = {{0}, {0}, {0}, 0};
-    double first[SELV_MAX_AXES] = {0}, count[SELV_MAX_AXES] = {1, 1, 1};
+    double first[SELV_MAX_SPATIAL_AXES] = {0}, count[SELV_MAX_SPATIAL_AXES] = {1, 1, 1};
     selvi_domain_corners(search->swarm, box, image.lo, image.hi);
     for (int a = 0; a < domain->axes; a++) {
         if (image.lo[a] == image.hi[a]) return SELV_OK;
@@ -53,14 +53,15 @@ static selv_status add_images(selvi_image_search *search, int rank, const selv_b
 static int by_shift(const void *left, const void *right) {
     const selvi_periodic_image *const a = left, *const b = right;
     int order = 0;
-    for (int x = SELV_MAX_AXES - 1; !order && x >= 0; x--) order = SELVI_ORDER(a->shift[x], b->shift[x]);
+    for (int x = SELV_MAX_SPATIAL_AXES - 1; !order && x >= 0; x--)
+        order = SELVI_ORDER(a->shift[x], b->shift[x]);
     return order;
 }
 
 static int by_shift_then_place(const void *left, const void *right) {
     const selvi_periodic_image *const a = left, *const b = right;
     int order = by_shift(a, b);
-    for (int x = 0; !order && x < SELV_MAX_AXES; x++) order = SELVI_ORDER(a->lo[x], b->lo[x]);
+    for (int x = 0; !order && x < SELV_MAX_SPATIAL_AXES; x++) order = SELVI_ORDER(a->lo[x], b->lo[x]);
     return order;
 }
 

@@ -35,8 +35,8 @@ struct selv_swarm {
 selv_status selvi_domain_init(selv_swarm *swarm, const selv_swarm_options *options, selvi_facts *facts);
 
 /* The corners of a box of cells. */
-void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_AXES],
-                          double hi[SELV_MAX_AXES]);
+void selvi_domain_corners(const selv_swarm *swarm, const selv_box *box, double lo[SELV_MAX_SPATIAL_AXES],
+                          double hi[SELV_MAX_SPATIAL_AXES]);
 
 /* The caller sets the first two members, zeroes the rest, and frees the lists. */
 typedef struct selvi_image_search {

@@ -44,27 +44,32 @@ static selv_status list_intervals(const selv_plan *plan, int a, bool staggered, 
     return SELV_OK;
 }
 
-static selv_status add_region(const selv_plan *plan, const interval *const along[], selvi_region region,
-                              bool same, selvi_regions *regions) {
+static selv_status add_region(const selv_plan *plan, const interval *const along[], int axes,
+                              selvi_region region, bool same, selvi_regions *regions) {
     bool shifted = false;
-    region.side = SELV_SIDE(along[0]->direction, along[1]->direction, along[2]->direction);
-    SELVI_EACH_AXIS(a) {
+    int direction[SELV_MAX_AXES] = {0};
+    for (int a = 0; a < axes; a++) {
+        direction[a] = along[a]->direction;
         shifted |= along[a]->shifted;
         region.box[SELVI_GHOSTS].lo[a] = along[a]->ghost;
         region.box[SELVI_GHOSTS].hi[a] = along[a]->ghost + along[a]->length;
         region.box[SELVI_CELLS].lo[a] = along[a]->cell;
         region.box[SELVI_CELLS].hi[a] = along[a]->cell + along[a]->length;
     }
-    return region.side & plan->sides && (shifted || !same) ? SELVI_PUSH(regions, region) : SELV_OK;
+    region.side = selvi_side_toward(direction);
+    return selvi_sides_have(&plan->sides, region.side) && (shifted || !same) ? SELVI_PUSH(regions, region)
+                                                                             : SELV_OK;
 }
 
-/* A region is one interval of each axis. */
+/* A region is one interval of each axis. An axis that the grid lacks has one cell, as the boxes have it
+ * already, unless an array is staggered there. */
 static selv_status intersect(const selv_plan *plan, unsigned staggered, const selvi_region *boxes,
                              const selv_box *points, bool same, selvi_regions *regions) {
+    const int axes = SELVI_MAX(plan->grid->own.axes, (int)selvi_ceil_log2(staggered + 1));
     intervals all = {0};
     size_t first[SELV_MAX_AXES + 1] = {0}, count = 1; /* of each axis's part of the list; and of regions */
     selv_status status = SELV_OK;
-    for (int a = 0; !status && a < SELV_MAX_AXES; a++) {
+    for (int a = 0; !status && a < axes; a++) {
         status = list_intervals(plan, a, staggered >> a & 1, boxes, points, &all);
         first[a + 1] = all.count;
         count *= all.count - first[a];
@@ -72,11 +77,11 @@ static selv_status intersect(const selv_plan *plan, unsigned staggered, const se
     for (size_t n = 0; !status && all.at && n < count; n++) {
         const interval *along[SELV_MAX_AXES];
         size_t rest = n;
-        SELVI_EACH_AXIS(a) {
+        for (int a = 0; a < axes; a++) {
             along[a] = &all.at[first[a] + rest % (first[a + 1] - first[a])];
             rest /= first[a + 1] - first[a];
         }
-        status = add_region(plan, along, *boxes, same, regions);
+        status = add_region(plan, along, axes, *boxes, same, regions);
     }
     free(all.at);
     return status;
@@ -104,12 +109,13 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
             return SELVI_INVALID("options has a width on axis %d, which the grid lacks", a);
         plan->has_width |= width || low || high;
     }
-    const selv_status status = selvi_sides_read(&options->sides, "options->sides");
-    plan->sides = options->sides;
+    const selv_status status =
+        selvi_sides_read((selvi_given_sides){options->sides, options->offsets, options->offset_count}, axes,
+                         "options->", &plan->sides);
     plan->wide_core = options->wide_core;
-    SELVI_EACH_AXIS(a) {
-        if (plan->sides & SELV_SIDES_TOWARD(a, -1)) plan->low[a] = options->width[a] + options->low[a];
-        if (plan->sides & SELV_SIDES_TOWARD(a, 1)) plan->high[a] = options->width[a] + options->high[a];
+    for (int a = 0; !status && a < axes; a++) {
+        if (selvi_sides_reach(&plan->sides, a, -1)) plan->low[a] = options->width[a] + options->low[a];
+        if (selvi_sides_reach(&plan->sides, a, 1)) plan->high[a] = options->width[a] + options->high[a];
     }
     return status;
 }
@@ -119,11 +125,11 @@ static selv_status build(const selv_grid *grid, const selv_halo_options *options
     selv_halo_options given = SELVI_OR_DEFAULTS(options);
     plan->grid = selvi_grid_retain(grid);
     selv_status status = read_widths(&given, grid->partition.axes, plan);
+    if (!status && !grid->own.many_boxes) status = selvi_plan_lay_out_ranges(plan);
     if (status) return status;
-    if (!grid->own.many_boxes) selvi_plan_lay_out_ranges(plan);
     selvi_fact_hashed(facts, "the grid", grid->hash);
-    selvi_fact_hashed(facts, "the sides", plan->sides);
-    plan->hash = selvi_mix(grid->hash, (int64_t)plan->sides);
+    selvi_fact_hashed(facts, "the sides", selvi_sides_mix(0, &plan->sides));
+    plan->hash = selvi_sides_mix(grid->hash, &plan->sides);
     SELVI_EACH_AXIS(a) {
         selvi_fact_on_axis(facts, "the low width", a, plan->low[a]);
         selvi_fact_on_axis(facts, "the high width", a, plan->high[a]);

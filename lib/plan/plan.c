@@ -1,11 +1,5 @@
 #include "plan/plan.h"
 
-selv_status selvi_sides_read(selv_sides *sides, const char *what) {
-    if (*sides & ~SELVI_ALL_SIDES) return SELVI_INVALID("%s has a bit that is no side", what);
-    *sides = (*sides ? *sides : SELVI_ALL_SIDES) | SELVI_CENTRE;
-    return SELV_OK;
-}
-
 selv_status selvi_plan_new(selv_context *context, selv_plan **plan) {
     if (SELVI_NEW(*plan, 1)) return SELV_ERR_MEMORY;
     (*plan)->context = selvi_context_retain(context);
@@ -40,6 +34,7 @@ selv_status selv_plan_destroy(selv_plan *plan) {
     selvi_context_release(plan->context);
     for (int side = 0; side < 2; side++) free(plan->pairs[side].at);
     free(plan->near.at);
+    free(plan->ranges);
     free(plan);
     return SELV_OK;
 }
@@ -68,6 +63,8 @@ selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *arra
     if (!plan->grid) return check_listed(&plan->lists, array, what);
     const selvi_footprint *const ours = &(source && plan->source ? plan->source : plan->grid)->footprint;
     const char *const grid = !plan->source ? "" : source ? "source's " : "target's ";
+    if (!selvi_axes_fit(&array->footprint, ours))
+        return SELVI_INVALID("%s has %d axes, the %sgrid %d", what, array->footprint.axes, grid, ours->axes);
     SELVI_EACH_AXIS(a) {
         const int needed = source ? plan->copy.from_ghost[a] : SELVI_MAX(plan->low[a], plan->high[a]);
         if (!array->boxes && !ours->set->many_boxes && array->footprint.cells[a] != ours->cells[a])
@@ -87,8 +84,7 @@ static selvi_access access_of_lists(const selvi_lists *lists, selvi_access acces
     access.cells = selvi_box_line(SELVI_MAX(cells->end, ghosts->end));
     access.scattered = reverse && ghosts->index;
     if (!ghosts->index)
-        access.spared =
-            (selv_box){{reverse ? 0 : cells->end}, {ghosts->end ? ghosts->first : cells->end, 1, 1}};
+        access.spared = selvi_box_stretch(reverse ? 0 : cells->end, ghosts->end ? ghosts->first : cells->end);
     return access;
 }
 
@@ -103,7 +99,7 @@ selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, s
     access.cells = kind == SELVI_COPY_SOURCE ? selvi_footprint_grown(box, array->staggered, read, read)
                    : plan->source || array->boxes
                        ? selvi_footprint_grown(box, array->staggered, plan->low, plan->high)
-                       : plan->filled[array->staggered];
+                       : plan->ranges[array->staggered].filled;
     access.spared = selvi_footprint_owned(box, array->staggered);
     for (int a = 0; kind != SELVI_REVERSE_EXCHANGE && a < SELV_MAX_AXES; a++) {
         access.spared.lo[a] =

@@ -5,24 +5,25 @@
 
 #include "plan/index.h"
 #include "plan/pairs.h"
+#include "plan/sides.h"
 
 #include <selvage/copy.h>
-
-#define SELVI_ALL_SIDES (((selv_sides)1 << 27) - 1)
-/* The shared points of a staggered array lie level with the cells, and are always wanted. */
-#define SELVI_CENTRE SELV_SIDE(0, 0, 0)
-
-enum { SELVI_STAGGERINGS = 1 << SELV_MAX_AXES };
 
 typedef struct selvi_shell {
     int count;
     selv_box boxes[SELVI_SHELL_BOXES];
 } selvi_shell;
 
+/* The ranges of a halo plan of one box that depend on an array's staggering. */
+typedef struct selvi_halo_ranges {
+    selv_box filled; /* the owned cells, and the ghosts around them that lie in the grid */
+    selvi_shell rim, boundary;
+} selvi_halo_ranges;
+
 /* Ghosts of one box, and the cells of another that they mirror. The pairs are by SELVI_CELLS and
  * SELVI_GHOSTS. */
 typedef struct selvi_region {
-    selv_sides side;
+    selvi_side side;
     uint32_t index[2]; /* of the box among this rank's, if it is one of those */
     selv_box box[2];   /* each in the local indices of its box */
 } selvi_region;
@@ -56,11 +57,10 @@ struct selv_plan {
     selv_grid *source; /* NULL unless it copies from that grid */
     selvi_copy_rule copy;
     /* The rest is for a halo, and from `core` on for one box. */
-    selv_sides sides;
+    selvi_sides sides;
     bool wide_core, has_width;
     selv_box core;
-    selv_box filled[SELVI_STAGGERINGS]; /* the owned cells, and the ghosts around them that lie in the grid */
-    selvi_shell rim[SELVI_STAGGERINGS], boundary[SELVI_STAGGERINGS];
+    selvi_halo_ranges *ranges; /* for each staggering of an array that fits the plan */
 };
 
 /* An empty index plan. */
@@ -84,7 +84,7 @@ static inline bool selvi_plan_is_halo(const selv_plan *plan) {
 selv_status selvi_plan_find_pairs(selv_plan *plan, const selvi_pair_search searches[2]);
 
 /* For a halo of one box. */
-void selvi_plan_lay_out_ranges(selv_plan *plan);
+selv_status selvi_plan_lay_out_ranges(selv_plan *plan);
 
 /* Replaces the list by the regions between this rank and another, of which this one has the side `ours`. Both
  * ranks get the same list. `staggered` is that of the ghosts' array. */
@@ -106,7 +106,9 @@ selv_status selvi_plan_check_array(const selv_plan *plan, const selv_array *arra
 /* The cells of an array that an exchange of the plan uses while it is in flight. The members are left out. */
 selvi_access selvi_plan_access(const selv_plan *plan, const selv_array *array, selvi_access_kind kind);
 
-/* Fails for bits that name no side. Turns 0 into all sides. */
-selv_status selvi_sides_read(selv_sides *sides, const char *what);
+/* Up to three axes, an array may have more or fewer than the grid, if those have one cell. */
+static inline bool selvi_axes_fit(const selvi_footprint *array, const selvi_footprint *grid) {
+    return selvi_reported_axes(array->axes) == selvi_reported_axes(grid->axes);
+}
 
 #endif

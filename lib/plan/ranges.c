@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+static void cut_shell(const selv_box *outer, const selv_box *inner, int axes, selvi_shell *shell) {
+    shell->count = selvi_box_shell(outer, inner, shell->boxes);
+    for (int n = 0; n < shell->count; n++) shell->boxes[n] = selvi_box_reported(shell->boxes[n], axes);
+}
+
 static void lay_out(selv_plan *plan, unsigned staggered) {
     const selvi_footprint *const ours = &plan->grid->footprint;
     const selvi_partition *const partition = &plan->grid->partition;
@@ -14,13 +19,16 @@ static void lay_out(selv_plan *plan, unsigned staggered) {
         inside.lo[a] = -ours->global[a];
         inside.hi[a] = partition->extent[a] + (staggered >> a & 1) - ours->global[a];
     }
-    plan->filled[staggered] = selvi_box_overlap(&reached, &inside);
-    plan->rim[staggered].count = selvi_box_shell(&owned, &plan->core, plan->rim[staggered].boxes);
-    plan->boundary[staggered].count = selvi_box_shell(&reached, &inside, plan->boundary[staggered].boxes);
+    selvi_halo_ranges *const ranges = &plan->ranges[staggered];
+    ranges->filled = selvi_box_overlap(&reached, &inside);
+    cut_shell(&owned, &plan->core, ours->axes, &ranges->rim);
+    cut_shell(&reached, &inside, ours->axes, &ranges->boundary);
 }
 
-void selvi_plan_lay_out_ranges(selv_plan *plan) {
+selv_status selvi_plan_lay_out_ranges(selv_plan *plan) {
     const selvi_footprint *const ours = &plan->grid->footprint;
+    const unsigned staggerings = 1U << selvi_reported_axes(ours->axes);
+    if (SELVI_NEW(plan->ranges, staggerings)) return SELV_ERR_MEMORY;
     plan->core = selvi_core_of(ours, plan->low, plan->high);
     SELVI_EACH_AXIS(a) {
         const int64_t period = plan->grid->partition.period[a];
@@ -28,7 +36,8 @@ void selvi_plan_lay_out_ranges(selv_plan *plan) {
         plan->core.lo[a] = 0;
         plan->core.hi[a] = period;
     }
-    for (unsigned staggered = 0; staggered < SELVI_STAGGERINGS; staggered++) lay_out(plan, staggered);
+    for (unsigned staggered = 0; staggered < staggerings; staggered++) lay_out(plan, staggered);
+    return SELV_OK;
 }
 
 static selv_range range_of(const selv_plan *plan, int kind, unsigned staggered) {
@@ -37,8 +46,9 @@ static selv_range range_of(const selv_plan *plan, int kind, unsigned staggered) 
     const int wide = kind == SELVI_CORE ? SELVI_WIDE_CORE : kind == SELVI_RIM ? SELVI_WIDE_RIM : kind;
     if (own->many_boxes)
         return selvi_box_set_range(own, plan->wide_core ? wide : kind, staggered, plan->low, plan->high);
-    const selvi_shell *const shell = &(kind == SELVI_RIM ? plan->rim : plan->boundary)[staggered];
-    return kind == SELVI_CORE ? selv_range_box(own->axes, plan->core)
+    const selvi_shell *const shell =
+        kind == SELVI_RIM ? &plan->ranges[staggered].rim : &plan->ranges[staggered].boundary;
+    return kind == SELVI_CORE ? selv_range_box(own->axes, selvi_box_reported(plan->core, own->axes))
                               : selv_range_boxes(own->axes, shell->boxes, shell->count);
 }
 
@@ -59,7 +69,7 @@ static bool has_shape_of(const selv_plan *plan, const selv_array *array) {
     const selvi_footprint *const ours = &plan->grid->footprint, *const theirs = &array->footprint;
     if (array->boxes || ours->set->many_boxes)
         return array->boxes && ours->set->many_boxes && theirs->set->places == ours->set->places;
-    return memcmp(theirs->cells, ours->cells, sizeof ours->cells) == 0 &&
+    return selvi_axes_fit(theirs, ours) && memcmp(theirs->cells, ours->cells, sizeof ours->cells) == 0 &&
            (!theirs->on_grid || memcmp(theirs->global, ours->global, sizeof ours->global) == 0);
 }
 

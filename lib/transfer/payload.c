@@ -77,8 +77,9 @@ static selv_status reserve(selvi_payload *payload, const selvi_header *theirs, i
 static selv_status take_buffer(selvi_payload *payload) {
     const selvi_header *const sent = &payload->header;
     selv_context *const context = payload->array->context;
-    const int64_t bytes = SELVI_MAX(sent->extent[0] * sent->extent[1] * sent->extent[2] * sent->record_size,
-                                    (sent->rows + 1) * (int64_t)sizeof(int64_t));
+    int64_t cells = 1;
+    SELVI_EACH_AXIS(a) cells *= sent->extent[a];
+    const int64_t bytes = SELVI_MAX(cells * sent->record_size, (sent->rows + 1) * (int64_t)sizeof(int64_t));
     const bool on_host =
         selvi_payload_on_host(payload) ||
         (payload->for_mpi && !selvi_mpi_takes(payload->world, &context->device, SELV_SPACE_DEVICE));

@@ -24,12 +24,12 @@ selv_file *opened(const char *name) {
     return file;
 }
 
-static int64_t number_at(const random_grid *on, const int staggered[3], int box, const selv_box *stored,
+static int64_t number_at(const random_grid *on, const int staggered[AXES], int box, const selv_box *stored,
                          size_t place, int64_t salt, int64_t rest) {
-    int64_t local[3], number = 0;
+    int64_t local[AXES], number = 0;
     index_of(stored, place, local);
     if (!box_owns(on, on->own[box], local, staggered)) return rest;
-    for (int a = 2; a >= 0; a--) {
+    for (int a = AXES - 1; a >= 0; a--) {
         const int64_t at = on->boxes[on->own[box]].cells.lo[a] + local[a];
         number = 100 * number + (on->periodic[a] ? at % on->extent[a] : at);
     }

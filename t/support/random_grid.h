@@ -6,11 +6,11 @@
 
 #include <selvage/mpi.h>
 
-enum { MOST_RANKS = 8, MOST_BOXES = 27 };
+enum { AXES = SELV_MAX_AXES, MOST_RANKS = 8, MOST_BOXES = 27 };
 
 typedef struct random_grid {
-    int axes, periodic[3];
-    int64_t extent[3];
+    int axes, periodic[AXES];
+    int64_t extent[AXES];
     /* The rest is drawn. */
     selv_context *context;
     selv_grid *grid;
@@ -19,8 +19,14 @@ typedef struct random_grid {
     selv_box_info boxes[MOST_BOXES];
 } random_grid;
 
-/* Draws the first three members. */
+/* Draws the first three members, for up to three axes. */
 random_grid random_shape(uint64_t *seed);
+
+/* The same, but each fifth trial has 4, 5 and 6 short axes in turn. */
+random_grid shape_of_trial(uint64_t *seed, uint64_t trial);
+
+/* A number from 0 to `most`, or with more than three axes one that keeps the arrays small. */
+int draw_layers(uint64_t *seed, const random_grid *on, int most);
 
 /* Collective. The caller destroys the grid. */
 void random_division(uint64_t *seed, random_grid *it, selv_context *context, MPI_Comm comm);
@@ -30,13 +36,16 @@ random_grid chosen_division(const selv_grid_options *options, selv_context *cont
 
 /* The number of the box that owns a point or its periodic image, or -1. If `local` is not NULL, it gets the
  * point's indices in that box. */
-int box_with(const random_grid *it, const int64_t point[3], const int staggered[3], int64_t local[3]);
+int box_with(const random_grid *it, const int64_t point[AXES], const int staggered[AXES],
+             int64_t local[AXES]);
 
 /* Whether a box owns the point at these local indices. */
-bool box_owns(const random_grid *it, int number, const int64_t local[3], const int staggered[3]);
+bool box_owns(const random_grid *it, int number, const int64_t local[AXES], const int staggered[AXES]);
 
+/* All boxes here have one cell on the axes that they lack. */
+selv_box domain_of(const random_grid *it);
 size_t cells_of(const selv_box *box);
-void index_of(const selv_box *box, size_t cell, int64_t index[3]);
+void index_of(const selv_box *box, size_t cell, int64_t index[AXES]);
 
 /* The cells that one of this rank's boxes stores, and the same as structs. The caller frees those. */
 selv_box stored_in(const selv_array *array, int box);

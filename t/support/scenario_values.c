@@ -3,17 +3,18 @@
 /* One stored point of one box. */
 typedef struct spot {
     int box;
-    int64_t local[3], global[3]; /* the latter wrapped */
+    int64_t local[AXES], global[AXES]; /* the latter wrapped */
     bool owned;
-    selv_sides side; /* 0 unless the plan links it to an owner */
+    int side; /* -1 unless the plan links it to an owner */
 } spot;
 
-static spot spot_at(const scenario *s, const subject *one, int r, const int64_t local[3]) {
+static spot spot_at(const scenario *s, const subject *one, int r, const int64_t local[AXES]) {
     const selv_box *const box = &s->on.boxes[r].cells;
-    spot at = {r, {local[0], local[1], local[2]}, {0}, box_owns(&s->on, r, local, one->staggered), 0};
-    int towards[3];
+    spot at = {r, {0}, {0}, box_owns(&s->on, r, local, one->staggered), -1};
+    memcpy(at.local, local, sizeof at.local);
+    int towards[AXES];
     bool linked = true;
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < AXES; a++) {
         const int64_t cells = box->hi[a] - box->lo[a], points = cells + one->staggered[a],
                       global = box->lo[a] + local[a];
         at.global[a] =
@@ -22,8 +23,9 @@ static spot spot_at(const scenario *s, const subject *one, int r, const int64_t 
         linked &= local[a] >= -s->low[a] && local[a] < points + s->high[a];
         linked &= at.global[a] >= 0 && at.global[a] < s->on.extent[a] + one->staggered[a];
     }
-    if (linked && !at.owned && box_with(&s->on, at.global, one->staggered, NULL) >= 0)
-        at.side = SELV_SIDE(towards[0], towards[1], towards[2]) & s->sides;
+    if (linked && !at.owned && s->sides.has[side_toward(towards)] &&
+        box_with(&s->on, at.global, one->staggered, NULL) >= 0)
+        at.side = side_toward(towards);
     return at;
 }
 
@@ -31,7 +33,7 @@ static spot spot_at(const scenario *s, const subject *one, int r, const int64_t 
 static int64_t value_of(const spot *at, bool as_owner, int n, uint64_t round) {
     const int64_t *const index = as_owner ? at->global : at->local;
     uint64_t mixed = hash(round, (uint64_t)n + (as_owner ? 0 : 100 * (1 + (uint64_t)at->box)));
-    for (int a = 0; a < 3; a++) mixed = hash(mixed, (uint64_t)index[a]);
+    for (int a = 0; a < AXES; a++) mixed = hash(mixed, (uint64_t)index[a]);
     return (int64_t)(mixed % 8001) - 4000;
 }
 
@@ -73,29 +75,29 @@ static bool may_mirror(const scenario *s, int ours, int r, int a, int64_t index)
 
 static void fold_point(const scenario *s, const subject *one, int ours, const spot *ghost, uint64_t round,
                        const selv_box *stored, char *values) {
-    int64_t index[3], target = 0;
-    if (!ghost->side || box_with(&s->on, ghost->global, one->staggered, index) != ours) return;
-    for (int a = 2; a >= 0; a--) target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
+    int64_t index[AXES], target = 0;
+    if (ghost->side < 0 || box_with(&s->on, ghost->global, one->staggered, index) != ours) return;
+    for (int a = AXES - 1; a >= 0; a--)
+        target = target * (stored->hi[a] - stored->lo[a]) + index[a] - stored->lo[a];
     for (int n = 0; n < one->scalars; n++) {
-        if (ghost->side & one->of[n].sides)
+        if (one->of[n].sides.has[ghost->side])
             put(values + (size_t)target * one->record_size, &one->of[n], s->reverse,
                 value_of(ghost, false, n, round));
     }
 }
 
-/* Folds each ghost of the box r that mirrors one of our cells into it. */
+/* Folds each ghost of the box r that mirrors one of our cells into it. `at` has the axes above `a`. */
 static void fold_box(const scenario *s, const subject *one, int ours, int r, uint64_t round,
-                     const selv_box *stored, char *values) {
-    int64_t end[3];
-    for (int a = 0; a < 3; a++)
-        end[a] = s->on.boxes[r].cells.hi[a] - s->on.boxes[r].cells.lo[a] + one->staggered[a] + s->high[a];
-    for (int64_t k = -s->low[2]; k < end[2]; k++)
-        for (int64_t j = -s->low[1]; may_mirror(s, ours, r, 2, k) && j < end[1]; j++)
-            for (int64_t i = -s->low[0]; may_mirror(s, ours, r, 1, j) && i < end[0]; i++) {
-                if (!may_mirror(s, ours, r, 0, i)) continue;
-                const spot ghost = spot_at(s, one, r, (int64_t[]){i, j, k});
-                fold_point(s, one, ours, &ghost, round, stored, values);
-            }
+                     const selv_box *stored, char *values, int a, int64_t at[AXES]) {
+    if (a < 0) {
+        const spot ghost = spot_at(s, one, r, at);
+        fold_point(s, one, ours, &ghost, round, stored, values);
+        return;
+    }
+    const selv_box *const cells = &s->on.boxes[r].cells;
+    for (at[a] = -s->low[a]; at[a] < cells->hi[a] - cells->lo[a] + one->staggered[a] + s->high[a]; at[a]++) {
+        if (may_mirror(s, ours, r, a, at[a])) fold_box(s, one, ours, r, round, stored, values, a - 1, at);
+    }
 }
 
 char *scenario_values(const scenario *s, int array, int box, uint64_t round, bool after, size_t *cells) {
@@ -105,16 +107,16 @@ char *scenario_values(const scenario *s, int array, int box, uint64_t round, boo
     char *const values = t_calloc(*cells = cells_of(&stored), one->record_size);
     round = hash(round, (uint64_t)array);
     for (size_t cell = 0; cell < *cells; cell++) {
-        int64_t index[3];
+        int64_t index[AXES];
         index_of(&stored, cell, index);
         const spot at = spot_at(s, one, ours, index);
         for (int n = 0; n < one->scalars; n++) {
-            const bool filled = after && !s->reverse && at.side & one->of[n].sides;
+            const bool filled = after && !s->reverse && at.side >= 0 && one->of[n].sides.has[at.side];
             put(values + cell * one->record_size, &one->of[n], SELV_OP_REPLACE,
                 value_of(&at, at.owned || filled, n, round));
         }
     }
     for (int r = 0; after && s->reverse && r < s->on.count; r++)
-        fold_box(s, one, ours, r, round, &stored, values);
+        fold_box(s, one, ours, r, round, &stored, values, s->on.axes - 1, (int64_t[AXES]){0});
     return values;
 }

@@ -57,7 +57,7 @@ void read_strides(const Memory &memory, bool components, selv_array_options &opt
     options.axes = rank - components;
     if (options.axes < 1)
         throw error(SELV_ERR_ARGUMENT, "selv::adopt: the memory has no dimension for an axis");
-    for (int d = 0; d < rank && d < SELV_AXIS_SLOTS; d++) {
+    for (int d = 0; d < rank && options.axes <= SELV_MAX_AXES; d++) {
         const auto extent = static_cast<int64_t>(memory.extent(d));
         const auto stride = static_cast<int64_t>(memory.stride(d)) * int64_t{sizeof(value_in<Memory>)};
         (d < options.axes ? buffer.stride[d] : buffer.scalar_stride) =

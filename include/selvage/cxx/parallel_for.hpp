@@ -19,7 +19,7 @@ namespace selv {
  * Run `body` once for each index of a range, in stream order. Local and thread-safe, unless the range comes
  * from selv_range_all_ranks().
  *
- * The body takes one to three indices, and then one parameter for each of the `arguments`:
+ * The body takes one to six indices, and then one parameter for each of the `arguments`:
  *
  * - For a selv::array<T>: a selv::view<T>, a selv::view<const T> or a selv::scatter_view<T>.
  * - For a selv::jagged<T>: a selv::jagged_view<T> or a selv::jagged_view<const T>.

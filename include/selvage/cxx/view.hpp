@@ -22,24 +22,24 @@ template <class T, detail::access how> struct basic_view {
     selv_view view_;
     selv_cursor_ cursor_;
 
-    /** The element at one to three local indices. */
+    /** The element at one to six local indices. */
     template <class... Indices> SELV_METHOD_ decltype(auto) operator()(Indices... indices) const {
         static_assert(sizeof...(Indices) >= 1 && sizeof...(Indices) <= SELV_MAX_AXES,
-                      "a view takes 1 to 3 indices");
+                      "a view takes 1 to 6 indices");
         static_assert((std::is_integral_v<Indices> && ...), "an index has to be an integer");
         return at_(sizeof...(Indices), static_cast<int64_t>(indices)...);
     }
     /** As SELV_EXTENT(). */
     SELV_METHOD_ int64_t extent(int axis) const {
-        return view_.extent[axis];
+        return selv_extent_(&view_.map, axis);
     }
     /** As SELV_GLOBAL(). */
     SELV_METHOD_ int64_t global(int axis, int64_t i) const {
-        return view_.global[axis] + i;
+        return selv_global_(&view_.map, axis) + i;
     }
     /** As SELV_GLOBAL_EXTENT(). */
     SELV_METHOD_ int64_t global_extent(int axis) const {
-        return view_.whole[axis];
+        return selv_whole_extent_(&view_.map, axis);
     }
     /** A writable view can be passed for a read-only one. */
     template <class Same, std::enable_if_t<std::is_same_v<Same, T> && how == detail::access::write, int> = 0>
@@ -47,9 +47,10 @@ template <class T, detail::access how> struct basic_view {
         return {view_, cursor_};
     }
 
-    SELV_METHOD_ decltype(auto) at_(int32_t axes, int64_t i, int64_t j = 0, int64_t k = 0) const {
+    SELV_METHOD_ decltype(auto) at_(int32_t axes, int64_t i, int64_t j = 0, int64_t k = 0, int64_t l = 0,
+                                    int64_t m = 0, int64_t n = 0) const {
         constexpr size_t size = sizeof(std::conditional_t<detail::is_vector<T>, char[SELV_VECTOR_BYTES_], T>);
-        return detail::refer<T, how>(selv_spot_at_(&view_, &cursor_, 0, size, axes, i, j, k), 0);
+        return detail::refer<T, how>(selv_spot_at_(&view_, &cursor_, 0, size, axes, i, j, k, l, m, n), 0);
     }
 };
 

@@ -21,7 +21,7 @@ typedef struct selv_team_in_box_ {
 SELV_ON_DEVICE_ void selv_place_team_in_(int axes, selv_team *team, const selv_tiled_box_ *box,
                                          uint32_t tile) {
 #pragma unroll
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         if (a >= axes) continue;
         const uint32_t outer = a + 1 == axes ? 0 : selv_divide_(tile, box->tiles[a % 2]);
         const uint32_t offset = (tile - outer * box->tiles[a % 2].value) * (uint32_t)team->shape[a];
@@ -35,14 +35,14 @@ SELV_ON_DEVICE_ void selv_place_team_in_(int axes, selv_team *team, const selv_t
 SELV_ON_DEVICE_ void selv_place_team_(int axes, selv_team_in_box_ *own, const selv_blocks_ *all, bool is_list,
                                       uint32_t tile) {
     if (!selv_chunks_of_(all, is_list)) {
-        const selv_tiled_box_ *const box = selv_box_with_(all, is_list, &tile);
-        selv_place_team_in_(axes, &own->team, box, tile);
+        const selv_launched_box_ *const box = selv_box_with_(all, is_list, &tile);
+        selv_place_team_in_(axes, &own->team, &box->tiled, tile);
         return;
     }
     const selv_chunk_ chunk = selv_chunks_of_(all, is_list)[tile];
     own->box = chunk.box;
 #pragma unroll
-    for (int a = 0; a < SELV_MAX_AXES; a++) {
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) {
         if (a < axes) own->team.hi[a] = (own->team.lo[a] = chunk.lo[a]) + chunk.extent[a];
     }
 }
@@ -61,7 +61,7 @@ SELV_ON_DEVICE_ bool selv_is_whole_(SELV_UNUSED_ const selv_team *team) {
 
 SELV_ON_DEVICE_ selv_team selv_whole_team_(selv_team team) {
 #pragma unroll
-    for (int a = 0; a < SELV_MAX_AXES; a++) team.hi[a] = team.lo[a] + team.shape[a];
+    for (int a = 0; a < SELV_MAX_SPATIAL_AXES; a++) team.hi[a] = team.lo[a] + team.shape[a];
     team.whole_ = 1;
     return team;
 }
@@ -73,19 +73,18 @@ SELV_ON_DEVICE_ selv_team selv_whole_team_(selv_team team) {
     }
 
 /* What a block does for one tile or chunk. */
-#define SELV_CELLS_OF_BLOCK_(name, ...)                                                                     \
-    selv_walk_ selv_own_ = selv_walk_of_(selv_axes_, selv_all_, selv_is_list_, selv_tile_);                 \
-    int64_t *const selv_at_ = selv_own_.at;                                                                 \
-    if (!selv_is_list_ && selv_own_.count)                                                                  \
-        name##_once_(selv_given_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], selv_at_[2],     \
-                     NULL);                                                                                 \
-    if (selv_is_list_) {                                                                                    \
-        SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)                                                             \
-        _Pragma("unroll 1") for (; selv_own_.count;                                                         \
-                                 selv_own_.count--, selv_at_[selv_axes_ - 1] += selv_own_.step)             \
-            name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, selv_at_[0], selv_at_[1], selv_at_[2], \
-                         NULL);                                                                             \
-    }
+#define SELV_CELLS_OF_BLOCK_(name, ...) \
+    selv_walk_ selv_own_ = selv_walk_of_(selv_axes_, selv_all_, selv_is_list_, selv_tile_);
+
+if (!selv_is_list_ && selv_own_.count)
+    name##_once_(selv_given_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_), NULL);
+if (selv_is_list_) {
+    SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)
+    _Pragma("unroll 1") for (; selv_own_.count; selv_walk_on_(selv_axes_, &selv_own_))
+        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_), NULL);
+}
+#define SELV_CURSOR_OF_(walk) \
+    0, (walk).at[0], (walk).at[1], (walk).at[2], (walk).at[3], (walk).at[4], (walk).at[5]
 
 #define SELV_PLACE_TEAM_(name, ...)                                                   \
     selv_team_in_box_ selv_own_ = {{{0, 0, 0},                                        \
@@ -99,18 +98,21 @@ SELV_ON_DEVICE_ selv_team selv_whole_team_(selv_team team) {
     selv_place_team_(selv_axes_, &selv_own_, selv_all_, selv_is_list_, selv_tile_);   \
     SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)
 
-#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                     \
-    SELV_PLACE_TEAM_(name, __VA_ARGS__)                                                     \
-    const selv_team selv_whole_ = selv_whole_team_(selv_own_.team);                         \
-    if (selv_is_whole_(&selv_own_.team))                                                    \
-        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_whole_);    \
-    else                                                                                    \
-        name##_once_(&selv_copy_, &selv_totals_, selv_known_, 0, 0, 0, 0, &selv_own_.team); \
+#define SELV_TEAMS_OF_BLOCK_(name, ...)                                                                     \
+    SELV_PLACE_TEAM_(name, __VA_ARGS__)                                                                     \
+    const selv_team selv_whole_ = selv_whole_team_(selv_own_.team);                                         \
+    if (selv_is_whole_(&selv_own_.team))                                                                    \
+        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, selv_known_, SELV_NO_CURSOR_, &selv_whole_); \
+    else                                                                                                    \
+        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, selv_known_, SELV_NO_CURSOR_,                \
+                     &selv_own_.team);                                                                      \
     if (name##_reduces_) __syncthreads();
 
 #define SELV_BEGIN_BLOCK_(axes, name)                                                         \
     typedef name##_totals_ selv_all_totals_;                                                  \
     SELV_UNUSED_ const int selv_axes_ = axes > 1 ? axes : 1, selv_threads_ = name##_threads_; \
+    SELV_UNUSED_ const name##_checks_ *const selv_checks_ =                                   \
+        SELV_CHECKED_ ? SELV_CHECKS_AFTER_(name, selv_given_) : NULL;                         \
     selv_all_totals_ selv_totals_ = selv_given_->selv_identity_;
 
 /* A block has one tile or chunk. With reductions there are fewer blocks, which stride over them. */
@@ -162,30 +164,31 @@ SELV_ON_DEVICE_ char *selv_block_scratch_() {
     SELV_PARTS_(REDUCE_, SELV_FINISH_, __VA_ARGS__)                                                  \
     selv_publish_(selv_words_, sizeof selv_words_ / 4, selv_threads_, selv_all_->finish.results);
 
-#define SELV_RUN_BLOCK_(name, layout)                                                                    \
-    name##_block_(&selv_which_.all, sizeof selv_which_ == sizeof(selv_tile_list_), &selv_given_, layout, \
+#define SELV_RUN_BLOCK_(name, layout)                                              \
+    name##_block_(&selv_which_.all, sizeof selv_which_ == sizeof(selv_tile_list_), \
+                  (const name##_arguments_ *)&selv_given_, layout,                 \
                   name##_has_teams_ ? selv_block_scratch_() : NULL)
 
 /* The library appends this to what it compiles at run time. */
 #define SELV_ENTRIES_(name) \
     SELV_ENTRY_FOR_(name, selv_entry, selv_tiles_) SELV_ENTRY_FOR_(name, selv_list_entry, selv_tile_list_)
-#define SELV_ENTRY_FOR_(name, entry, tiles)                                            \
-    extern "C" __global__ __launch_bounds__(name##_threads_) void entry(               \
-        const SELV_IN_PLACE_ tiles selv_which_, const name##_arguments_ selv_given_) { \
-        SELV_RUN_BLOCK_(name, 0);                                                      \
+#define SELV_ENTRY_FOR_(name, entry, tiles)                                                    \
+    extern "C" __global__ __launch_bounds__(name##_threads_) void entry(                       \
+        const SELV_IN_PLACE_ tiles selv_which_, const SELV_GPU_ARGUMENTS_(name) selv_given_) { \
+        SELV_RUN_BLOCK_(name, 0);                                                              \
     }
 
-#define SELV_GPU_(style, axes, name, ...)                                                                  \
-    SELV_BLOCK_(style, axes, name, __VA_ARGS__)                                                            \
-    template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
-    static __global__ __launch_bounds__(name##_threads_) void name##_gpu_(                                 \
-        const SELV_IN_PLACE_ selv_kind_of_tiles_ selv_which_, const name##_arguments_ selv_given_) {       \
-        SELV_RUN_BLOCK_(name, selv_layout_);                                                               \
-    }                                                                                                      \
-    template <int selv_layout_, class selv_kind_of_tiles_>                                                 \
-    static int name##_start_(void *selv_stream_, const selv_blocks_ *selv_all_, const void *selv_given_) { \
-        return selv_start_((const void *)name##_gpu_<selv_layout_, selv_kind_of_tiles_>, selv_stream_,     \
-                           selv_all_, selv_given_);                                                        \
+#define SELV_GPU_(style, axes, name, ...)                                                                    \
+    SELV_BLOCK_(style, axes, name, __VA_ARGS__)                                                              \
+    template <int selv_layout_, class selv_kind_of_tiles_>                                                   \
+    static __global__ __launch_bounds__(name##_threads_) void name##_gpu_(                                   \
+        const SELV_IN_PLACE_ selv_kind_of_tiles_ selv_which_, const SELV_GPU_ARGUMENTS_(name) selv_given_) { \
+        SELV_RUN_BLOCK_(name, selv_layout_);                                                                 \
+    }                                                                                                        \
+    template <int selv_layout_, class selv_kind_of_tiles_>                                                   \
+    static int name##_start_(void *selv_stream_, const selv_blocks_ *selv_all_, const void *selv_given_) {   \
+        return selv_start_((const void *)name##_gpu_<selv_layout_, selv_kind_of_tiles_>, selv_stream_,       \
+                           selv_all_, selv_given_);                                                          \
     }
 #define SELV_GPU_PAIR_(name, layout) \
     { name##_start_<layout, selv_tiles_>, name##_start_<layout, selv_tile_list_> }

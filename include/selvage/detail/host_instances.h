@@ -46,9 +46,10 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
 #define SELV_CELLS_INLINING_
 #define SELV_TEAMS_INLINING_
 
-#define SELV_LOOP_(name, known, count)                                              \
-    for (int64_t selv_i_ = selv_first_; selv_i_ < selv_first_ + (count); selv_i_++) \
-        name##_once_(&selv_copy_, &selv_totals_, known, selv_first_, selv_i_, selv_j_, selv_k_, NULL);
+#define SELV_LOOP_(name, known, count)                                                      \
+    for (int64_t selv_i_ = selv_first_; selv_i_ < selv_first_ + (count); selv_i_++)         \
+        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, known, selv_first_, selv_i_, \
+                     SELV_ROW_INDICES_, NULL);
 #define SELV_RUN_(name, known, count)                                                          \
     if (name##_reduces_ || name##_scatters_ || SELV_CHECKS_(known) || (known) == SELV_WIDE_) { \
         SELV_LOOP_(name, known, count)                                                         \
@@ -57,12 +58,17 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
         SELV_LOOP_(name, known, count)                                                         \
     }
 
-#define SELV_EACH_ROW_                                                                \
-    for (int64_t selv_k_ = selv_cells_.lo[2]; selv_k_ < selv_cells_.hi[2]; selv_k_++) \
-        for (int64_t selv_j_ = selv_cells_.lo[1]; selv_j_ < selv_cells_.hi[1]; selv_j_++)
+/* The loops of the axes that a kernel lacks fold away. */
+#define SELV_ALONG_AXIS_(name, axis, index)                                     \
+    for (int64_t index = (axis) < (int)name##_axes_ ? selv_cells_.lo[axis] : 0; \
+         index < ((axis) < (int)name##_axes_ ? selv_cells_.hi[axis] : 1); index++)
+#define SELV_EACH_ROW_(name)           \
+    SELV_ALONG_AXIS_(name, 5, selv_n_) \
+    SELV_ALONG_AXIS_(name, 4, selv_m_) \
+    SELV_ALONG_AXIS_(name, 3, selv_l_) SELV_ALONG_AXIS_(name, 2, selv_k_) SELV_ALONG_AXIS_(name, 1, selv_j_)
 
 #define SELV_CELLS_ROWS_(name, known)                                          \
-    SELV_EACH_ROW_ {                                                           \
+    SELV_EACH_ROW_(name) {                                                     \
         const int64_t selv_first_ = selv_cells_.lo[0];                         \
         SELV_RUN_(name, (known) | SELV_WIDE_, selv_cells_.hi[0] - selv_first_) \
     }
@@ -70,7 +76,7 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
 /* A row is cut into runs that stay in one tile of each array. Once one is a whole tile, so are those that
  * follow. */
 #define SELV_CELLS_TILES_(name, known, ...)                                                               \
-    SELV_EACH_ROW_                                                                                        \
+    SELV_EACH_ROW_(name)                                                                                  \
     for (int64_t selv_first_ = selv_cells_.lo[0], selv_run_; selv_first_ < selv_cells_.hi[0];             \
          selv_first_ += selv_run_) {                                                                      \
         selv_run_ = selv_cells_.hi[0] - selv_first_;                                                      \
@@ -86,16 +92,17 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
     }
 
 /* The box is one tile of the range, and the team is one thread. */
-#define SELV_TEAMS_ROWS_(name, known)                                                            \
-    {                                                                                            \
-        const selv_team selv_team_ = {{selv_cells_.lo[0], selv_cells_.lo[1], selv_cells_.lo[2]}, \
-                                      {selv_cells_.hi[0], selv_cells_.hi[1], selv_cells_.hi[2]}, \
-                                      {name##_tile_0_, name##_tile_1_, name##_tile_2_},          \
-                                      0,                                                         \
-                                      1,                                                         \
-                                      selv_copy_.selv_scratch_,                                  \
-                                      0};                                                        \
-        name##_once_(&selv_copy_, &selv_totals_, (known) | SELV_WIDE_, 0, 0, 0, 0, &selv_team_); \
+#define SELV_TEAMS_ROWS_(name, known)                                                                 \
+    {                                                                                                 \
+        const selv_team selv_team_ = {{selv_cells_.lo[0], selv_cells_.lo[1], selv_cells_.lo[2]},      \
+                                      {selv_cells_.hi[0], selv_cells_.hi[1], selv_cells_.hi[2]},      \
+                                      {name##_tile_0_, name##_tile_1_, name##_tile_2_},               \
+                                      0,                                                              \
+                                      1,                                                              \
+                                      selv_copy_.selv_scratch_,                                       \
+                                      0};                                                             \
+        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, (known) | SELV_WIDE_, SELV_NO_CURSOR_, \
+                     &selv_team_);                                                                    \
     }
 #define SELV_TEAMS_TILES_(name, known, ...) SELV_TEAMS_ROWS_(name, known)
 
@@ -111,6 +118,7 @@ enum { SELV_GENERAL_INSTANCE_, SELV_MIXED_INSTANCE_ = 4, SELV_CHECKING_INSTANCE_
     attributes static void name##_##instance(const void *selv_given_, const selv_box *selv_box_) \
         SELV_NOEXCEPT_ {                                                                         \
         const name##_arguments_ selv_copy_ = *(const name##_arguments_ *)selv_given_;            \
+        const name##_checks_ *const selv_checks_ = SELV_CHECKS_AFTER_(name, selv_given_);        \
         const selv_box selv_cells_ = *selv_box_;                                                 \
         SELV_UNUSED_ const int selv_tiled_ = 0 SELV_PARTS_(TILING_, name, __VA_ARGS__);          \
         name##_totals_ selv_totals_ =                                                            \

@@ -16,11 +16,13 @@ typedef struct selv_file_ {
 
 typedef struct selv_kernel_ {
     int axes, checked, scatters;
-    int needs_avx2;                       /* for the host's SoA, AoSoA and mixed instances */
-    int32_t threads, tile[SELV_MAX_AXES]; /* the latter is 0 unless it is a team kernel */
+    int needs_avx2;                               /* for the host's SoA, AoSoA and mixed instances */
+    int32_t threads, tile[SELV_MAX_SPATIAL_AXES]; /* the latter is 0 unless it is a team kernel */
     const char *name;
     const selv_parameter_ *parameters;
-    size_t parameter_count, arguments_size, totals_offset, totals_size;
+    size_t parameter_count, arguments_size;
+    size_t gpu_arguments_size; /* which leaves out the views' checks at their end, unless it is `checked` */
+    size_t totals_offset, totals_size;
     /* From selvage-embed, or NULL. The kernel's own file comes first, and a NULL name last. */
     const selv_file_ *(*files)(void);
     void (*combine)(void *totals, const void *more);
@@ -64,12 +66,16 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
 #define SELV_CELLS_0_() SELV_CELLS_1_(selv_i_)
 #define SELV_CELLS_1_(i) SELV_CELLS_3_(i, selv_j_, selv_k_)
 #define SELV_CELLS_2_(i, j) SELV_CELLS_3_(i, j, selv_k_)
-#define SELV_CELLS_3_(i, j, k) \
-    SELV_UNUSED_ const int64_t i, SELV_UNUSED_ const int64_t j, SELV_UNUSED_ const int64_t k
+#define SELV_CELLS_3_(i, j, k) SELV_CELLS_4_(i, j, k, selv_l_)
+#define SELV_CELLS_4_(i, j, k, l) SELV_CELLS_5_(i, j, k, l, selv_m_)
+#define SELV_CELLS_5_(i, j, k, l, m) SELV_CELLS_6_(i, j, k, l, m, selv_n_)
+#define SELV_CELLS_6_(i, j, k, l, m, n)                                                       \
+    SELV_UNUSED_ const int64_t i, SELV_UNUSED_ const int64_t j, SELV_UNUSED_ const int64_t k, \
+        SELV_UNUSED_ const int64_t l, SELV_UNUSED_ const int64_t m, SELV_UNUSED_ const int64_t n
 #define SELV_TEAMS_1_(team) SELV_UNUSED_ const selv_team team
 #define SELV_TEAMS_2_ SELV_TEAMS_1_
 #define SELV_TEAMS_3_ SELV_TEAMS_1_
-#define SELV_CELLS_PLACE_ selv_i_, selv_j_, selv_k_
+#define SELV_CELLS_PLACE_ selv_i_, SELV_ROW_INDICES_
 #define SELV_TEAMS_PLACE_ *selv_team_
 
 /* A task has no range. */
@@ -77,6 +83,9 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
 #define SELV_RANGE_1_(with, without) SELV_OPEN_ with
 #define SELV_RANGE_2_ SELV_RANGE_1_
 #define SELV_RANGE_3_ SELV_RANGE_1_
+#define SELV_RANGE_4_ SELV_RANGE_1_
+#define SELV_RANGE_5_ SELV_RANGE_1_
+#define SELV_RANGE_6_ SELV_RANGE_1_
 
 #define SELV_LAUNCHER_(axes, name, ...)                                               \
     name(selv_stream *selv_stream_ SELV_RANGE_##axes##_((, selv_range selv_range_), ) \
@@ -109,35 +118,41 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
 #define SELV_ADD_TERM_CUSTOM_ SELV_NOTHING_
 
 /* The types, and the function that runs the body once. */
-#define SELV_COMMON_(style, axes, name, indices, threads, tile, ...)                                        \
-    SELV_PARTS_(TYPES_, name, __VA_ARGS__)                                                                  \
-    typedef struct {                                                                                        \
-        SELV_PARTS_(TOTAL_, name, __VA_ARGS__) char selv_end_;                                              \
-    } name##_totals_;                                                                                       \
-    typedef struct {                                                                                        \
-        name##_totals_ *selv_partials_;                                                                     \
-        char *selv_scratch_;                                                                                \
-        name##_totals_ selv_identity_;                                                                      \
-        SELV_PARTS_(MEMBER_, name, __VA_ARGS__)                                                             \
-    } name##_arguments_;                                                                                    \
-    enum {                                                                                                  \
-        name##_reduces_ = sizeof(name##_totals_) > 1,                                                       \
-        name##_scatters_ = 0 SELV_EACH_(SELV_SCATTERS_, name, __VA_ARGS__),                                 \
-        name##_threads_ = (threads),                                                                        \
-        SELV_CALL_(SELV_TILE_SHAPE_, name, SELV_OPEN_ tile, 1, 1, ~),                                       \
-        name##_has_teams_ = SELV_##style##HAS_TEAMS_                                                        \
-    };                                                                                                      \
-    SELV_##style##CHECK_(axes, name, tile) SELV_BODY_(style, axes, name, indices, __VA_ARGS__);             \
-    SELV_INLINE void name##_once_(SELV_UNUSED_ const name##_arguments_ *selv_arguments_,                    \
-                                  SELV_UNUSED_ name##_totals_ *selv_own_totals_,                            \
-                                  SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_,       \
-                                  SELV_UNUSED_ int64_t selv_i_, SELV_UNUSED_ int64_t selv_j_,               \
-                                  SELV_UNUSED_ int64_t selv_k_, SELV_UNUSED_ const selv_team *selv_team_) { \
-        selv_j_ = axes < 2 ? 0 : selv_j_;                                                                   \
-        selv_k_ = axes < 3 ? 0 : selv_k_;                                                                   \
-        SELV_PARTS_(LOAD_, name, __VA_ARGS__)                                                               \
-        name##_body_(SELV_##style##PLACE_ SELV_EACH_(SELV_PASS_, name, __VA_ARGS__));                       \
-        SELV_PARTS_(REDUCE_, SELV_ADD_TERM_, __VA_ARGS__)                                                   \
+#define SELV_COMMON_(style, axes, name, indices, threads, tile, ...)                                  \
+    SELV_PARTS_(TYPES_, name, __VA_ARGS__)                                                            \
+    typedef struct {                                                                                  \
+        SELV_PARTS_(TOTAL_, name, __VA_ARGS__) char selv_end_;                                        \
+    } name##_totals_;                                                                                 \
+    typedef struct {                                                                                  \
+        name##_totals_ *selv_partials_;                                                               \
+        char *selv_scratch_;                                                                          \
+        name##_totals_ selv_identity_;                                                                \
+        SELV_PARTS_(MEMBER_, name, __VA_ARGS__)                                                       \
+    } name##_arguments_;                                                                              \
+    typedef struct {                                                                                  \
+        SELV_PARTS_(CHECKS_, name, __VA_ARGS__) char selv_end_;                                       \
+    } name##_checks_;                                                                                 \
+    typedef struct {                                                                                  \
+        name##_arguments_ arguments;                                                                  \
+        name##_checks_ checks;                                                                        \
+    } name##_checked_arguments_;                                                                      \
+    enum {                                                                                            \
+        name##_axes_ = axes,                                                                          \
+        name##_reduces_ = sizeof(name##_totals_) > 1,                                                 \
+        name##_scatters_ = 0 SELV_EACH_(SELV_SCATTERS_, name, __VA_ARGS__),                           \
+        name##_threads_ = (threads),                                                                  \
+        SELV_CALL_(SELV_TILE_SHAPE_, name, SELV_OPEN_ tile, 1, 1, ~),                                 \
+        name##_has_teams_ = SELV_##style##HAS_TEAMS_                                                  \
+    };                                                                                                \
+    SELV_##style##CHECK_(axes, name, tile) SELV_BODY_(style, axes, name, indices, __VA_ARGS__);       \
+    SELV_INLINE void name##_once_(SELV_UNUSED_ const name##_arguments_ *selv_arguments_,              \
+                                  SELV_UNUSED_ const name##_checks_ *selv_checks_,                    \
+                                  SELV_UNUSED_ name##_totals_ *selv_own_totals_,                      \
+                                  SELV_UNUSED_ int32_t selv_known_, SELV_UNUSED_ int64_t selv_first_, \
+                                  SELV_CELLS_1_(selv_i_), SELV_UNUSED_ const selv_team *selv_team_) { \
+        SELV_PARTS_(LOAD_, name, __VA_ARGS__)                                                         \
+        name##_body_(SELV_##style##PLACE_ SELV_EACH_(SELV_PASS_, name, __VA_ARGS__));                 \
+        SELV_PARTS_(REDUCE_, SELV_ADD_TERM_, __VA_ARGS__)                                             \
     }
 #define SELV_CELLS_HAS_TEAMS_ 0
 #define SELV_TEAMS_HAS_TEAMS_ 1
@@ -174,7 +189,8 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
                                                 #name,                                            \
                                                 selv_table_,                                      \
                                                 SELV_COUNT_(__VA_ARGS__),                         \
-                                                sizeof(name##_arguments_),                        \
+                                                sizeof(name##_checked_arguments_),                \
+                                                sizeof(SELV_GPU_ARGUMENTS_(name)),                \
                                                 offsetof(name##_arguments_, selv_identity_),      \
                                                 sizeof(name##_totals_),                           \
                                                 SELV_FILES_,                                      \
@@ -183,7 +199,7 @@ SELV_API selv_status selv_launch_closure_(const selv_call_ *call, const selv_clo
                                                 SELV_COMPILED_FOR_,                               \
                                                 SELV_GPU_TABLE_(name)};                           \
         const void *const selv_objects_[] = {SELV_EACH_(SELV_ENTRY_, name, __VA_ARGS__)};         \
-        name##_arguments_ selv_arguments_;                                                        \
+        name##_checked_arguments_ selv_arguments_;                                                \
         __builtin_memset((void *)&selv_arguments_, 0, sizeof selv_arguments_);                    \
         SELV_PARTS_(STORE_, name, __VA_ARGS__)                                                    \
         const selv_call_ selv_this_ = {&selv_self_, selv_stream_, selv_range_, selv_objects_,     \

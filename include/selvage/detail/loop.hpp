@@ -12,7 +12,7 @@
 #define SELV_PACK_ (PACK_, 0, , , , )
 #define SELV_PACK_TILING_(...) | (0 | ... | tiling(slot<n>(selv_copy_)))
 #define SELV_PACK_SHORTEN_(...) \
-    ((selv_run_ = shorten(slot<n>(selv_copy_), selv_first_, selv_j_, selv_k_, selv_run_)), ...);
+    ((selv_run_ = shorten(slot<n>(selv_copy_), selv_first_, SELV_ROW_INDICES_, selv_run_)), ...);
 #define SELV_PACK_ENTER_BOX_(...) (enter_box(slot<n>(selv_copy_), selv_own_.box), ...);
 #define SELV_PACK_REDUCE_(use, ...) use##PACK_
 #define SELV_COMBINE_PACK_ (combine<n, Parameters>(*selv_to_, *selv_from_), ...);
@@ -57,25 +57,22 @@ template <class Body> struct stored_body<Body, false> {
     }
 };
 
-SELV_INLINE int tiling(const selv_view &view) {
-    return selv_tiling_(&view);
+SELV_INLINE int tiling(const selv_view_map_ &map) {
+    return selv_tiling_(&map);
 }
 SELV_INLINE int tiling(const selv_jagged_argument_ &jagged) {
-    return selv_tiling_(&jagged.view);
+    return selv_tiling_(&jagged.map);
 }
 SELV_INLINE int tiling(const void * /* result */) {
     return 0;
 }
 
-SELV_INLINE int64_t shorten(const selv_view &view, int64_t i, int64_t j, int64_t k, int64_t run) {
-    return selv_run_in_tile_(&view, i, j, k, run);
-}
-SELV_INLINE int64_t shorten(const selv_jagged_argument_ &jagged, int64_t i, int64_t j, int64_t k,
-                            int64_t run) {
-    return selv_run_in_tile_(&jagged.view, i, j, k, run);
-}
-SELV_INLINE int64_t shorten(const void * /* result */, int64_t /* i */, int64_t /* j */, int64_t /* k */,
-                            int64_t run) {
+template <class Slot>
+SELV_INLINE int64_t shorten(SELV_UNUSED_ const Slot &given, SELV_CELLS_6_(i, j, k, l, m, n), int64_t run) {
+    if constexpr (std::is_same_v<Slot, selv_view_map_>)
+        run = selv_run_in_tile_(&given, i, j, k, l, m, n, run);
+    if constexpr (std::is_same_v<Slot, selv_jagged_argument_>)
+        run = selv_run_in_tile_(&given.map, i, j, k, l, m, n, run);
     return run;
 }
 
@@ -112,7 +109,7 @@ inline const char *parameter_name(size_t n) {
 
 #ifdef SELV_GPU_COMPILER_
 template <class Slot> static __device__ __forceinline__ void enter_box(Slot &given, uint32_t box) {
-    if constexpr (std::is_same_v<Slot, selv_view>) selv_enter_box_(&given, box);
+    if constexpr (std::is_same_v<Slot, selv_view_map_>) selv_enter_box_(&given, box);
 }
 
 /* CUDA takes about 2 ns longer to launch a kernel for each letter of its mangled name. So this is named after
@@ -120,7 +117,9 @@ template <class Slot> static __device__ __forceinline__ void enter_box(Slot &giv
 template <class Call, int layout, class Tiles>
 static __global__ __launch_bounds__(SELV_TILE_THREADS_) void run(const SELV_IN_PLACE_ Tiles which,
                                                                  const typename Call::all given) {
-    Call::type::self_block_(&which.all, std::is_same_v<Tiles, selv_tile_list_>, &given, layout, nullptr);
+    using arguments = typename Call::type::self_arguments_;
+    Call::type::self_block_(&which.all, std::is_same_v<Tiles, selv_tile_list_>,
+                            reinterpret_cast<const arguments *>(&given), layout, nullptr);
 }
 #endif
 
@@ -138,6 +137,14 @@ struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
         slots all;
         stored_body<Body> body;
     };
+    struct self_checks_ : leaf<n, typename Parameters::checks>... {
+        char end;
+    };
+    struct self_checked_arguments_ {
+        self_arguments_ arguments;
+        self_checks_ checks;
+    };
+    static constexpr int self_axes_ = axes;
     static constexpr bool self_reduces_ = sizeof(self_totals_) > 1,
                           self_scatters_ = (Parameters::scatters || ...);
     static constexpr int self_threads_ = SELV_TILE_THREADS_;
@@ -158,12 +165,16 @@ struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
         if constexpr (axes == 1) body(at.i, loaded...);
         if constexpr (axes == 2) body(at.i, at.j, loaded...);
         if constexpr (axes == 3) body(at.i, at.j, at.k, loaded...);
+        if constexpr (axes == 4) body(at.i, at.j, at.k, at.l, loaded...);
+        if constexpr (axes == 5) body(at.i, at.j, at.k, at.l, at.m, loaded...);
+        if constexpr (axes == 6) body(at.i, at.j, at.k, at.l, at.m, at.n, loaded...);
     }
-    SELV_INLINE void self_once_(const self_arguments_ *given, SELV_UNUSED_ self_totals_ *totals,
-                                SELV_UNUSED_ int32_t known, int64_t first, int64_t i, int64_t j, int64_t k,
-                                const selv_team * /* team */) {
-        const selv_cursor_ at = {first, i, axes < 2 ? 0 : j, axes < 3 ? 0 : k};
-        invoke(given->body.get(), at, Parameters::load(slot<n>(*given), part<n>(*totals), known, at)...);
+    SELV_INLINE void self_once_(const self_arguments_ *given, SELV_UNUSED_ const self_checks_ *checks,
+                                SELV_UNUSED_ self_totals_ *totals, SELV_UNUSED_ int32_t known, int64_t first,
+                                SELV_CELLS_1_(i), const selv_team * /* team */) {
+        const selv_cursor_ at = {first, i, SELV_ROW_INDICES_};
+        invoke(given->body.get(), at,
+               Parameters::template load<n>(slot<n>(*given), checks, part<n>(*totals), known, at)...);
     }
 
     template <size_t m, class Parameter>
@@ -198,14 +209,16 @@ struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
     }
 #endif
 
-    template <size_t m, class Parameter> static selv_parameter_ describe(const self_arguments_ &given) {
+    template <size_t m, class Parameter> static selv_parameter_ describe(const self_checked_arguments_ &all) {
+        const self_arguments_ &given = all.arguments;
         selv_parameter_ it = Parameter::describe();
         it.name = parameter_name(m);
         it.offset = offset_in(given, slot<m>(given));
         it.total_offset = offset_in(given.selv_identity_, part<m>(given.selv_identity_));
+        it.checks_offset = offset_in(all, part<m>(all.checks));
         return it;
     }
-    static const selv_kernel_ *kernel(const char *name, const self_arguments_ &given) {
+    static const selv_kernel_ *kernel(const char *name, const self_checked_arguments_ &given) {
         static std::atomic<named_kernel *> names;
         static const selv_parameter_ table[] = {describe<n, Parameters>(given)..., {}};
         static const selv_kernel_ unnamed = {axes,
@@ -218,7 +231,8 @@ struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
                                              table,
                                              sizeof...(n),
                                              sizeof given,
-                                             offset_in(given, given.selv_identity_),
+                                             sizeof(SELV_GPU_ARGUMENTS_(self)),
+                                             offset_in(given, given.arguments.selv_identity_),
                                              sizeof(self_totals_),
                                              nullptr,
                                              self_combine_,
@@ -247,9 +261,9 @@ struct loop<Call, Body, axes, std::index_sequence<n...>, Parameters...> {
     static selv_status launch(const char *name, selv_stream *stream, const selv_range &range,
                               const Body &body, const Arguments &...arguments) {
         static const selv_closure_ops_ closure = {copy_body, destroy_body};
-        alignas(self_arguments_) unsigned char bytes[sizeof(self_arguments_)] = {};
-        auto &given = *reinterpret_cast<self_arguments_ *>(bytes);
-        put(body, given);
+        alignas(self_checked_arguments_) unsigned char bytes[sizeof(self_checked_arguments_)] = {};
+        auto &given = *reinterpret_cast<self_checked_arguments_ *>(bytes);
+        put(body, given.arguments);
         const void *const objects[] = {Parameters::object(arguments)..., nullptr};
         const selv_call_ it = {kernel(name, given), stream, &range, objects, bytes};
         return std::is_trivially_copyable_v<Body> ? selv_launch_(&it) : selv_launch_closure_(&it, &closure);
@@ -263,7 +277,7 @@ template <class Body, class... Arguments> struct call {
     loop_for(type_list<Types...> signature, std::index_sequence<n...> numbers);
 
     using type = decltype(loop_for(signature_of<Body>{}, std::index_sequence_for<Arguments...>{}));
-    using all = typename type::self_arguments_;
+    using all = typename type::SELV_GPU_ARGUMENTS_(self);
 };
 
 template <class Body, class... Types, class... Arguments>
@@ -272,7 +286,7 @@ selv_status launch(const char *name, selv_stream *stream, const selv_range &rang
     constexpr int axes = int{sizeof...(Types)} - int{sizeof...(Arguments)};
     constexpr int indices = (0 + ... + std::is_integral_v<Types>);
     constexpr bool fits = axes >= 1 && axes <= SELV_MAX_AXES && axes == indices;
-    static_assert(fits, "a loop's body takes 1 to 3 indices, and then a view or a reference for each "
+    static_assert(fits, "a loop's body takes 1 to 6 indices, and then a view or a reference for each "
                         "argument that follows it");
     static_assert(sizeof...(Arguments) <= SELV_MOST_PARAMETERS_, "a loop has at most 64 arguments");
     static_assert(alignof(Body) <= 16, "what a loop's body captures is aligned to at most 16 bytes");

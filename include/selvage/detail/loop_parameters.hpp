@@ -2,6 +2,7 @@
  * The kinds of parameter of a loop's body. Each has:
  *
  * slot      its member of the kernel's arguments
+ * checks    its member of the checks that follow those, or void
  * total     its member of the totals, or void
  * describe  its selv_parameter_, without the name and the offsets
  * object    what the launch is given for it
@@ -27,9 +28,12 @@ template <class T> selv_parameter_ array_parameter(int kind) {
     return it;
 }
 
-SELV_INLINE selv_view with_known(selv_view view, int32_t known) {
-    view.known = known;
-    return view;
+/* `checks` is NULL for a kernel without any. */
+template <size_t n>
+SELV_INLINE selv_view view_of(const selv_view_map_ &map, const leaf<n, selv_view_checks_> *checks,
+                              int32_t known) {
+    const int32_t constants[] = {known, map.record_size};
+    return selv_view_known_(map, SELV_CHECKS_(known) ? &checks->value : nullptr, constants);
 }
 
 template <class Parameter, class Argument> struct parameter {
@@ -40,7 +44,8 @@ template <class Parameter, class Argument> struct parameter {
 };
 
 template <class T, access how> struct parameter<basic_view<T, how>, array<T>> {
-    using slot = selv_view;
+    using slot = selv_view_map_;
+    using checks = selv_view_checks_;
     using total = void;
     static constexpr bool scatters = how == access::add;
 
@@ -52,15 +57,16 @@ template <class T, access how> struct parameter<basic_view<T, how>, array<T>> {
     static const void *object(const array<T> &given) {
         return given.get();
     }
-    template <class Total>
-    SELV_INLINE basic_view<T, how> load(const slot &given, Total & /* total */, int32_t known,
-                                        const selv_cursor_ &cursor) {
-        return {with_known(given, known), cursor};
+    template <size_t n, class Total>
+    SELV_INLINE basic_view<T, how> load(const slot &given, const leaf<n, checks> *checked,
+                                        Total & /* total */, int32_t known, const selv_cursor_ &cursor) {
+        return {view_of(given, checked, known), cursor};
     }
 };
 
 template <class T> struct parameter<jagged_view<T>, jagged<std::remove_const_t<T>>> {
     using slot = selv_jagged_argument_;
+    using checks = selv_view_checks_;
     using total = void;
     static constexpr bool scatters = false;
 
@@ -71,10 +77,10 @@ template <class T> struct parameter<jagged_view<T>, jagged<std::remove_const_t<T
     static const void *object(const selv_jagged *given) {
         return given;
     }
-    template <class Total>
-    SELV_INLINE jagged_view<T> load(const slot &given, Total & /* total */, int32_t known,
-                                    const selv_cursor_ &cursor) {
-        return {{with_known(given.view, known), cursor}, given.rows};
+    template <size_t n, class Total>
+    SELV_INLINE jagged_view<T> load(const slot &given, const leaf<n, checks> *checked, Total & /* total */,
+                                    int32_t known, const selv_cursor_ &cursor) {
+        return {{view_of(given.map, checked, known), cursor}, given.rows};
     }
 };
 
@@ -95,6 +101,7 @@ template <int operation, class T> struct parameter<T &, reduction<operation, T>>
     static_assert(std::is_arithmetic_v<T> && !std::is_const_v<T>,
                   "a reduction needs a number that can be written");
     using slot = T *;
+    using checks = void;
     using total = typename selv_partial_<T, operation == SELV_ACCESS_SUM_>::type;
     static constexpr bool scatters = false;
 
@@ -110,7 +117,8 @@ template <int operation, class T> struct parameter<T &, reduction<operation, T>>
         return given.result;
     }
     template <size_t n>
-    SELV_INLINE decltype(auto) load(const slot & /* given */, leaf<n, total> &partial, int32_t /* known */,
+    SELV_INLINE decltype(auto) load(const slot & /* given */, const leaf<n, void> * /* checked */,
+                                    leaf<n, total> &partial, int32_t /* known */,
                                     const selv_cursor_ & /* cursor */) {
         if constexpr (std::is_same_v<total, T>)
             return static_cast<T &>(partial.value);

@@ -52,14 +52,26 @@
 #define SELV_MISTAKE_IN_INDICES_(count, indices) \
     SELV_IF_(SELV_IS_LIST_(indices), SELV_MISTAKE_IN_COUNT_, SELV_MISTAKE_IN_BARE_)(count, indices)
 #define SELV_MISTAKE_IN_BARE_(count, indices) , BARE_INDICES_
-#define SELV_MISTAKE_IN_COUNT_(count, indices) \
-    SELV_SECOND_(SELV_JOIN_(SELV_INDICES_, count, SELV_COUNT_ indices), SELV_WRONG_COUNT_)()
+#define SELV_MISTAKE_IN_COUNT_(count, indices)                                                           \
+    SELV_SECOND_(SELV_CALL_(SELV_IF_PARAMETER_, SELV_OPEN_ indices, ~),                                  \
+                 SELV_SECOND_(SELV_JOIN_(SELV_INDICES_, count, SELV_COUNT_ indices), SELV_WRONG_COUNT_)) \
+    ()
 #define SELV_INDICES_11 ~, SELV_NOTHING_
 #define SELV_INDICES_22 ~, SELV_NOTHING_
 #define SELV_INDICES_33 ~, SELV_NOTHING_
-#define SELV_INDICES_16 ~, SELV_NO_INDICES_
-#define SELV_INDICES_26 ~, SELV_NO_INDICES_
-#define SELV_INDICES_36 ~, SELV_NO_INDICES_
+#define SELV_INDICES_44 ~, SELV_NOTHING_
+#define SELV_INDICES_55 ~, SELV_NOTHING_
+#define SELV_INDICES_66 ~, SELV_NOTHING_
+/* A parameter in the place of the indices starts with its kind. */
+#define SELV_IF_PARAMETER_(first, ...) SELV_STARTS_WITH_##first
+#define SELV_STARTS_WITH_ARRAY_ ~, SELV_NO_INDICES_
+#define SELV_STARTS_WITH_SCATTER_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_JAGGED_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_VALUE_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_NUMBER_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_CUSTOM_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_SUMS_ SELV_STARTS_WITH_ARRAY_
+#define SELV_STARTS_WITH_SCRATCH_ SELV_STARTS_WITH_ARRAY_
 #define SELV_WRONG_COUNT_() , WRONG_COUNT_
 #define SELV_NO_INDICES_() , NO_INDICES_
 
@@ -139,10 +151,13 @@
 #define SELV_KERNEL_WITH_WRONG_COUNT_(style, axes, name, indices, threads, tile, ...)              \
     SELV_COMPLAIN_(name, the list indices does not have one index for each of its axes dimensions) \
     SELV_RECOVERED_(name, (SELV_UNUSED_ int selv_none_ SELV_INDICES_OF_ indices), SELV_RECOVER_, __VA_ARGS__)
+#define SELV_KERNEL_WITH_SEVEN_AXES_(name, indices, ...)   \
+    SELV_COMPLAIN_(name, a kernel has at most 6 dimensions) \
+    SELV_RECOVERED_(name, (SELV_UNUSED_ int selv_none_ SELV_INDICES_OF_ indices), SELV_RECOVER_, __VA_ARGS__)
 #define SELV_INDICES_OF_(...) SELV_MAP_(SELV_AS_INDEX_, ~, ~, __VA_ARGS__)
 #define SELV_KERNEL_WITH_NO_INDICES_(style, axes, name, indices, threads, tile, ...) \
     SELV_COMPLAIN_(name, a list such as (i, j) has to come before its parameters)     \
-    SELV_RECOVERED_(name, (SELV_CELLS_3_(i, j, k)), SELV_RECOVER_, indices, __VA_ARGS__)
+    SELV_RECOVERED_(name, (SELV_CELLS_6_(i, j, k, l, m, n)), SELV_RECOVER_, indices, __VA_ARGS__)
 /* clang-format on */
 
 #endif

@@ -38,12 +38,13 @@ typedef struct selv_parameter_ {
     const selv_record *record;
     int is_pointer;
     selv_type type,
-        total_type;      /* of a result, and of its partial ones; SELV_TYPE_RECORD for the program's own */
-    size_t total_offset; /* in the struct of totals */
+        total_type;       /* of a result, and of its partial ones; SELV_TYPE_RECORD for the program's own */
+    size_t total_offset;  /* in the struct of totals */
+    size_t checks_offset; /* of an array's selv_view_checks_, from the start of the arguments */
 } selv_parameter_;
 
 typedef struct selv_jagged_argument_ {
-    selv_view view;
+    selv_view_map_ map;
     selv_rows_view rows;
 } selv_jagged_argument_;
 
@@ -66,6 +67,7 @@ typedef struct selv_scratch_argument_ {
  * ROW_        the rest of its selv_parameter_
  * STORE_      puts a value into the arguments
  * MEMBER_     its member of the arguments
+ * CHECKS_     its member of the checks, which follow the arguments
  * TOTAL_      its member of the totals
  * LOAD_       makes what the body gets, and TAKE_ declares that
  * SHORTEN_    keeps a run within one of its tiles
@@ -120,21 +122,35 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #else
 #define SELV_FIX_(kernel, name, to)
 #endif
-#define SELV_CONSTANTS_(kernel, name, view)                                         \
-    int32_t name##_constants_[] = {selv_known_, selv_arguments_->view.record_size}; \
+#define SELV_CONSTANTS_(kernel, name, map)                                         \
+    int32_t name##_constants_[] = {selv_known_, selv_arguments_->map.record_size}; \
     SELV_FIX_(kernel, name, name##_constants_)
-#define SELV_KNOWN_VIEW_(name, given) \
-    SELV_SET_(view) selv_view_known_(SELV_COPY_OF_VIEW_(selv_arguments_->given), name##_constants_)
-#define SELV_CURSOR_ SELV_SET_(cursor_){selv_first_, selv_i_, selv_j_, selv_k_}, NULL, NULL
+#define SELV_KNOWN_VIEW_(name, map)                           \
+    SELV_SET_(view)                                           \
+    selv_view_known_(SELV_COPY_OF_MAP_(selv_arguments_->map), \
+                     SELV_CHECKS_(selv_known_) ? &selv_checks_->name : NULL, name##_constants_)
+#define SELV_ROW_INDICES_ selv_j_, selv_k_, selv_l_, selv_m_, selv_n_
+#define SELV_NO_CURSOR_ 0, 0, 0, 0, 0, 0, 0
+#define SELV_CURSOR_ SELV_SET_(cursor_){selv_first_, selv_i_, SELV_ROW_INDICES_}, NULL, NULL
+
+/* The checks that follow a kernel's arguments, and the type that a GPU is passed. */
+#define SELV_CHECKS_AFTER_(kernel, arguments) \
+    (&((const kernel##_checked_arguments_ *)(const void *)(arguments))->checks)
+#ifdef SELV_CHECK_BOUNDS
+#define SELV_GPU_ARGUMENTS_(kernel) kernel##_checked_arguments_
+#else
+#define SELV_GPU_ARGUMENTS_(kernel) kernel##_arguments_
+#endif
 
 #define SELV_ARRAY_TYPES_(kernel, access, qualifier, record, type, name) \
     SELV_NAME_VIEW_(record, type, kernel##_view_of_##name##_)
 #define SELV_ARRAY_FORMAL_(kernel, access, qualifier, record, type, name) , qualifier selv_array *name
 #define SELV_ARRAY_OBJECT_(name) name
 #define SELV_ARRAY_ROW_(kernel, access, qualifier, record, type, name) \
-    0, SELV_FIND_RECORD_(record), 0, SELV_NO_TYPES_, 0
+    0, SELV_FIND_RECORD_(record), 0, SELV_NO_TYPES_, 0, offsetof(kernel##_checked_arguments_, checks.name)
 #define SELV_ARRAY_STORE_ SELV_NOTHING_
-#define SELV_ARRAY_MEMBER_(kernel, access, qualifier, record, type, name) selv_view name;
+#define SELV_ARRAY_MEMBER_(kernel, access, qualifier, record, type, name) selv_view_map_ name;
+#define SELV_ARRAY_CHECKS_(kernel, access, qualifier, record, type, name) selv_view_checks_ name;
 #define SELV_ARRAY_TOTAL_ SELV_NOTHING_
 #define SELV_ARRAY_LOAD_(kernel, access, qualifier, record, type, name) \
     SELV_CONSTANTS_(kernel, name, name)                                 \
@@ -142,7 +158,7 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_ARRAY_TAKE_(kernel, access, qualifier, record, type, name) \
     , SELV_UNUSED_ kernel##_view_of_##name##_ name
 #define SELV_ARRAY_SHORTEN_(kernel, access, qualifier, record, type, name) \
-    selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, selv_j_, selv_k_, selv_run_);
+    selv_run_ = selv_run_in_tile_(&selv_copy_.name, selv_first_, SELV_ROW_INDICES_, selv_run_);
 #define SELV_ARRAY_TILING_(kernel, access, qualifier, record, type, name) | selv_tiling_(&selv_copy_.name)
 #define SELV_ARRAY_ENTER_BOX_(kernel, access, qualifier, record, type, name) \
     selv_enter_box_(&selv_copy_.name, selv_own_.box);
@@ -154,6 +170,7 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_SCATTER_ROW_ SELV_ARRAY_ROW_
 #define SELV_SCATTER_STORE_ SELV_NOTHING_
 #define SELV_SCATTER_MEMBER_ SELV_ARRAY_MEMBER_
+#define SELV_SCATTER_CHECKS_ SELV_ARRAY_CHECKS_
 #define SELV_SCATTER_TOTAL_ SELV_NOTHING_
 #define SELV_SCATTER_LOAD_(kernel, access, qualifier, record, type, name) \
     SELV_CONSTANTS_(kernel, name, name)                                   \
@@ -171,16 +188,17 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_JAGGED_ROW_ SELV_ARRAY_ROW_
 #define SELV_JAGGED_STORE_ SELV_NOTHING_
 #define SELV_JAGGED_MEMBER_(kernel, access, qualifier, record, type, name) selv_jagged_argument_ name;
+#define SELV_JAGGED_CHECKS_ SELV_ARRAY_CHECKS_
 #define SELV_JAGGED_TOTAL_ SELV_NOTHING_
-#define SELV_JAGGED_LOAD_(kernel, access, qualifier, record, type, name)        \
-    SELV_CONSTANTS_(kernel, name, name.view)                                    \
-    const kernel##_view_of_##name##_ name = {SELV_KNOWN_VIEW_(name, name.view), \
+#define SELV_JAGGED_LOAD_(kernel, access, qualifier, record, type, name)       \
+    SELV_CONSTANTS_(kernel, name, name.map)                                    \
+    const kernel##_view_of_##name##_ name = {SELV_KNOWN_VIEW_(name, name.map), \
                                              SELV_SET_(rows) selv_arguments_->name.rows, SELV_CURSOR_};
 #define SELV_JAGGED_TAKE_ SELV_ARRAY_TAKE_
 #define SELV_JAGGED_SHORTEN_(kernel, access, qualifier, record, type, name) \
-    SELV_ARRAY_SHORTEN_(kernel, access, qualifier, record, type, name.view)
+    SELV_ARRAY_SHORTEN_(kernel, access, qualifier, record, type, name.map)
 #define SELV_JAGGED_TILING_(kernel, access, qualifier, record, type, name) \
-    | selv_tiling_(&selv_copy_.name.view)
+    | selv_tiling_(&selv_copy_.name.map)
 #define SELV_JAGGED_ENTER_BOX_ SELV_NOTHING_
 #define SELV_JAGGED_REDUCE_ SELV_NOTHING_
 
@@ -188,9 +206,10 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_VALUE_FORMAL_(kernel, access, a, b, type, name) , type name
 #define SELV_VALUE_OBJECT_(name) NULL
 #define SELV_VALUE_ROW_(kernel, access, a, b, type, name) \
-    sizeof(type), NULL, SELV_IS_POINTER_(type), SELV_NO_TYPES_, 0
-#define SELV_VALUE_STORE_(kernel, access, a, b, type, name) selv_arguments_.name = name;
+    sizeof(type), NULL, SELV_IS_POINTER_(type), SELV_NO_TYPES_, 0, 0
+#define SELV_VALUE_STORE_(kernel, access, a, b, type, name) selv_arguments_.arguments.name = name;
 #define SELV_VALUE_MEMBER_(kernel, access, a, b, type, name) SELV_UNQUALIFIED_(type) name;
+#define SELV_VALUE_CHECKS_ SELV_NOTHING_
 #define SELV_VALUE_TOTAL_ SELV_NOTHING_
 #define SELV_VALUE_LOAD_(kernel, access, a, b, type, name) \
     SELV_UNQUALIFIED_(type) name = selv_arguments_->name;  \
@@ -210,9 +229,10 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_NUMBER_OBJECT_ SELV_ARRAY_OBJECT_
 #define SELV_NUMBER_ROW_(kernel, access, combine, start, type, name)                        \
     sizeof(type), NULL, 0, SELV_TYPE_OF_(type), SELV_TYPE_OF_(SELV_PARTIAL_(access, type)), \
-        offsetof(kernel##_totals_, name)
+        offsetof(kernel##_totals_, name), 0
 #define SELV_NUMBER_STORE_ SELV_NOTHING_
 #define SELV_NUMBER_MEMBER_(kernel, access, combine, start, type, name) type *name;
+#define SELV_NUMBER_CHECKS_ SELV_NOTHING_
 #define SELV_NUMBER_TOTAL_(kernel, access, combine, start, type, name) SELV_PARTIAL_(access, type) name;
 #define SELV_WIDENED_(type, name) (sizeof selv_own_totals_->name > sizeof(type))
 #define SELV_NUMBER_LOAD_(kernel, access, combine, start, type, name) \
@@ -231,10 +251,11 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_CUSTOM_FORMAL_ SELV_NUMBER_FORMAL_
 #define SELV_CUSTOM_OBJECT_ SELV_ARRAY_OBJECT_
 #define SELV_CUSTOM_ROW_(kernel, access, combine, start, type, name) \
-    sizeof(type), NULL, 0, SELV_NO_TYPES_, offsetof(kernel##_totals_, name)
+    sizeof(type), NULL, 0, SELV_NO_TYPES_, offsetof(kernel##_totals_, name), 0
 #define SELV_CUSTOM_STORE_(kernel, access, combine, start, type, name) \
-    selv_arguments_.selv_identity_.name = (start);
+    selv_arguments_.arguments.selv_identity_.name = (start);
 #define SELV_CUSTOM_MEMBER_ SELV_NUMBER_MEMBER_
+#define SELV_CUSTOM_CHECKS_ SELV_NOTHING_
 #define SELV_CUSTOM_TOTAL_(kernel, access, combine, start, type, name) type name;
 #define SELV_CUSTOM_LOAD_(kernel, access, combine, start, type, name) \
     type *const name = &selv_own_totals_->name;
@@ -249,10 +270,11 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_SUMS_FORMAL_ SELV_NUMBER_FORMAL_
 #define SELV_SUMS_OBJECT_ SELV_ARRAY_OBJECT_
 #define SELV_SUMS_ROW_(kernel, access, a, number, type, name) \
-    sizeof(type), NULL, 0, SELV_TYPE_OF_(type), SELV_TYPE_OF_(type), 0
+    sizeof(type), NULL, 0, SELV_TYPE_OF_(type), SELV_TYPE_OF_(type), 0, 0
 #define SELV_SUMS_STORE_(kernel, access, a, number, type, name) \
-    selv_arguments_.name.count_ = (int64_t)(number);
+    selv_arguments_.arguments.name.count_ = (int64_t)(number);
 #define SELV_SUMS_MEMBER_(kernel, access, a, number, type, name) selv_sums name;
+#define SELV_SUMS_CHECKS_ SELV_NOTHING_
 #define SELV_SUMS_TOTAL_(kernel, access, a, number, type, name) char name;
 #define SELV_SUMS_LOAD_(kernel, access, a, number, type, name) \
     const selv_sums name = selv_own_sums_(selv_arguments_->name, (type)0.5 > 0);
@@ -265,10 +287,11 @@ template <class T> struct selv_unqualified_<const T> { typedef T type; };
 #define SELV_SCRATCH_TYPES_ SELV_NOTHING_
 #define SELV_SCRATCH_FORMAL_ SELV_NOTHING_
 #define SELV_SCRATCH_OBJECT_ SELV_VALUE_OBJECT_
-#define SELV_SCRATCH_ROW_(kernel, access, a, number, type, name) sizeof(type), NULL, 0, SELV_NO_TYPES_, 0
+#define SELV_SCRATCH_ROW_(kernel, access, a, number, type, name) sizeof(type), NULL, 0, SELV_NO_TYPES_, 0, 0
 #define SELV_SCRATCH_STORE_(kernel, access, a, number, type, name) \
-    selv_arguments_.name.count = (int64_t)(number);
+    selv_arguments_.arguments.name.count = (int64_t)(number);
 #define SELV_SCRATCH_MEMBER_(kernel, access, a, number, type, name) selv_scratch_argument_ name;
+#define SELV_SCRATCH_CHECKS_ SELV_NOTHING_
 #define SELV_SCRATCH_TOTAL_ SELV_NOTHING_
 #define SELV_SCRATCH_LOAD_(kernel, access, a, number, type, name)                                      \
     SELV_STATIC_ASSERT_(kernel##_has_teams_, "only a team kernel can have the scratch memory " #name); \

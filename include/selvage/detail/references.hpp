@@ -41,7 +41,7 @@ template <class T, access how> struct entries {
         struct whole {
             entry at[is_vector<T> ? SELV_MAX_SCALARS : count];
         };
-        const char *const base = at.view->base;
+        const char *const base = at.view->map.base;
         const entry *const one = &reinterpret_cast<const whole *>(base)->at[n];
         return refer<entry, how>(at, offset + (reinterpret_cast<const char *>(one) - base));
     }
@@ -162,7 +162,7 @@ template <class T, access how> SELV_METHOD_ decltype(auto) refer(const selv_spot
     if constexpr (is_scalar<T>) {
         T *const address = static_cast<T *>(selv_address_(at, offset, sizeof(T)));
         if constexpr (how == access::add)
-            return addend<T>{address, at.view->exclusive};
+            return addend<T>{address, at.view->map.exclusive};
         else
             return static_cast<std::conditional_t<how == access::read, const T &, T &>>(*address);
     } else if constexpr (has_entries<T>) {

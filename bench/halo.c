@@ -9,8 +9,9 @@
 static const char usage[] =
     "usage: halo [--tsv] [--variants | --queued] [--case NAME] [--split slowest|fastest] [--repeats N]\n"
     "  --case      only small, medium, wide or large; or on one rank, boxes (halos and a stencil over many "
-    "boxes)\n"
-    "              or transpose (LAYOUT-A swaps the axes 0 and A of a cube of complex numbers)\n"
+    "boxes),\n"
+    "              transpose (LAYOUT-A swaps the axes 0 and A of a cube of complex numbers)\n"
+    "              or axes (faces of four and six axes, and a stencil of six)\n"
     "  --tsv       print case, method and microseconds, with tabs and no header\n"
     "  --variants  in place of the baselines, time other layouts, sizes, types and transports\n"
     "  --queued    queue 50 exchanges before each wait; METHOD-host is the time until they are queued\n"
@@ -96,6 +97,7 @@ static settings read_arguments(int argc, char **argv) {
         if (option == 'c')
             given.other = !strcmp(optarg, "boxes")       ? time_boxes
                           : !strcmp(optarg, "transpose") ? time_transpositions
+                          : !strcmp(optarg, "axes")      ? time_axes
                                                          : NULL;
         if (option == 'c' && !given.other) given.only = case_named(optarg);
         if (given.other && (given.queued || given.variants || world_size() > 1)) stop(2, usage);

@@ -40,9 +40,10 @@ void release_fields(const problem *task);
 void paint_fields(const problem *task, int trial);
 int64_t wrong_scalars(const problem *task, int trial);
 
-/* The cases `boxes` and `transpose`. */
+/* The cases `boxes`, `transpose` and `axes`. */
 void time_boxes(const problem *task, long repeats, bool tsv);
 void time_transpositions(const problem *task, long repeats, bool tsv);
+void time_axes(const problem *task, long repeats, bool tsv);
 
 /* One row of the output. `ours` is the library's time for the same case. */
 void print_time(const char *in_case, const char *way, double microseconds, double ours, bool tsv);

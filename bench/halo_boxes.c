@@ -1,29 +1,10 @@
 /* Verifies and times a halo and a stencil over many boxes, and transpositions. */
-#include "boxes.h"
-#include "halo.h"
-#include "timing.h"
+#include "halo_ways.h"
 
-enum { SIDE = 256, MOST_WAYS = 5 };
+enum { SIDE = 256 };
 
-typedef struct subject {
-    const problem *task;
-    int64_t side;
-    int turns;
-    selv_array *field, *result;
-    selv_exchange *exchange;
-    cubes shape;
-} subject;
-
-/* `audit` counts the wrong cells after one `run`. It is NULL for a yardstick. */
-typedef struct way {
-    const char *name;
-    void (*run)(const subject *it);
-    int64_t (*audit)(const subject *it);
-    bool needs_gpu;
-} way;
-
-static void exchange(const subject *it) {
-    check(selv_exchange_run(it->exchange, it->task->stream));
+static void paint(const subject *it, selv_range range) {
+    check(paint_cube(it->task->stream, range, it->field, it->side));
 }
 
 static void smooth(const subject *it) {
@@ -32,12 +13,6 @@ static void smooth(const subject *it) {
 
 static void copy_plainly(const subject *it) {
     check(selv_array_copy(it->result, it->field, it->task->stream));
-}
-
-static selv_array_info about(const selv_array *array) {
-    selv_array_info info = SELV_INIT(selv_array_info);
-    check(selv_array_query(array, &info));
-    return info;
 }
 
 /* As many bytes as the ghosts have, in one piece. */
@@ -84,50 +59,6 @@ static int64_t wrong_smoothed(const subject *it) {
     return wrong;
 }
 
-static void run_once(const subject *it, const way *how) {
-    how->run(it);
-}
-
-static void verify(const subject *it, const way *how) {
-    selv_stream *const stream = it->task->stream;
-    check(selv_array_zero(it->field, stream));
-    check(selv_array_zero(it->result, stream));
-    check(paint_cube(stream,
-                     how->audit == wrong_ghosts ? selv_array_owned(it->field) : selv_array_stored(it->field),
-                     it->field, it->side));
-    how->run(it);
-    if (how->audit && how->audit(it)) die("verification failed");
-}
-
-/* The ways take turns. Each run follows one of its own, which is not timed. */
-static void race(const subject *it, const char *kind, long number, const way *ways, long repeats, bool tsv) {
-    double *const samples = allocate(MOST_WAYS * (size_t)repeats, sizeof *samples), ours = 0;
-    char name[32];
-    snprintf(name, sizeof name, "%s-%ld", kind, number);
-    for (long n = -1; n < repeats; n++) {
-        for (int w = 0; ways[w].name && (it->task->gpu || !ways[w].needs_gpu); w++) {
-            (n < 0 ? verify : run_once)(it, &ways[w]);
-            check(selv_stream_synchronize(it->task->stream));
-            const double start = seconds_now();
-            run_once(it, &ways[w]);
-            check(selv_stream_synchronize(it->task->stream));
-            if (n >= 0) samples[w * repeats + n] = 1e6 * (seconds_now() - start);
-        }
-    }
-    for (int w = 0; ways[w].name && (it->task->gpu || !ways[w].needs_gpu); w++) {
-        const double microseconds = median(samples + w * repeats, (size_t)repeats);
-        ours = w ? ours : microseconds;
-        print_time(name, ways[w].name, microseconds, ours, tsv);
-    }
-    free(samples);
-}
-
-static void release(const subject *it) {
-    check(selv_exchange_destroy(it->exchange));
-    check(selv_array_release(it->field));
-    check(selv_array_release(it->result));
-}
-
 /* The caller releases the table that `*shape` points to. */
 static selv_array *describe_cubes(const problem *task, const selv_grid *grid, const selv_array *field, int n,
                                   cubes *shape) {
@@ -155,7 +86,7 @@ static selv_array *describe_cubes(const problem *task, const selv_grid *grid, co
 
 void time_boxes(const problem *task, long repeats, bool tsv) {
     static const int sizes[] = {SIDE, 64, 32};
-    static const way halos[] = {{"selvage", exchange, wrong_ghosts, false},
+    static const way halos[] = {{"selvage", run_exchange, wrong_ghosts, false},
                                 {"contiguous", copy_ghost_bytes, NULL, false},
 #ifdef BENCH_WITH_GPU
                                 {"plain", fill_by_hand, wrong_ghosts, true},
@@ -169,7 +100,7 @@ void time_boxes(const problem *task, long repeats, bool tsv) {
                                    {0}};
     for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
         const int most = sizes[s] < SIDE ? sizes[s] : 0;
-        subject it = {task, SIDE, .turns = 0};
+        subject it = {task, SIDE, .paint = paint};
         selv_grid *grid = NULL;
         selv_plan *plan = NULL;
         check(selv_grid_create(
@@ -182,9 +113,9 @@ void time_boxes(const problem *task, long repeats, bool tsv) {
         check(selv_plan_create_halo(grid, &SELV_HALO(.width = {GHOSTS, GHOSTS, GHOSTS}), &plan));
         check(selv_exchange_create(plan, &it.field, 1, NULL, &it.exchange));
         selv_array *const table = describe_cubes(task, grid, it.field, sizes[s], &it.shape);
-        race(&it, "boxes", sizes[s], halos, repeats, tsv);
-        race(&it, "stencil", sizes[s], stencils, repeats, tsv);
-        release(&it);
+        race_ways(&it, "boxes", sizes[s], halos, repeats, tsv);
+        race_ways(&it, "stencil", sizes[s], stencils, repeats, tsv);
+        release_subject(&it);
         check(selv_array_release(table));
         check(selv_plan_destroy(plan));
         check(selv_grid_destroy(grid));
@@ -194,10 +125,10 @@ void time_boxes(const problem *task, long repeats, bool tsv) {
 /* An element is two doubles, as a complex number is. */
 void time_transpositions(const problem *task, long repeats, bool tsv) {
     static const way ways[] = {
-        {"selvage", exchange, wrong_results, false}, {"copy", copy_plainly, NULL, false}, {0}};
+        {"selvage", run_exchange, wrong_results, false}, {"copy", copy_plainly, NULL, false}, {0}};
     const int64_t side = task->gpu ? 512 : 128;
     for (int n = 0; n < 6; n++) {
-        subject it = {task, side, .turns = 1 + n % 2};
+        subject it = {task, side, .paint = paint, .turns = 1 + n % 2};
         const selv_layout layout = (selv_layout)(SELV_AOS + n / 2);
         const selv_copy_options swapped[] = {SELV_COPY(.axes = {1, 0, 2}), SELV_COPY(.axes = {2, 1, 0})};
         selv_grid *grid = NULL;
@@ -209,8 +140,8 @@ void time_transpositions(const problem *task, long repeats, bool tsv) {
         check(selv_array_clone(it.field, NULL, &it.result));
         check(selv_plan_create_copy(grid, grid, &swapped[n % 2], &plan));
         check(selv_exchange_create_copy(plan, &it.result, &it.field, 1, NULL, &it.exchange));
-        race(&it, layout_names[layout], it.turns, ways, repeats, tsv);
-        release(&it);
+        race_ways(&it, layout_names[layout], it.turns, ways, repeats, tsv);
+        release_subject(&it);
         check(selv_plan_destroy(plan));
         check(selv_grid_destroy(grid));
     }

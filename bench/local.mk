@@ -1,15 +1,16 @@
 BENCHMARKS += bench/halo
-HALO_KERNELS = bench/halo_kernels.kernel.lo bench/boxes_kernels.kernel.lo
+HALO_KERNELS = bench/halo_kernels.kernel.lo bench/boxes_kernels.kernel.lo bench/axes_kernels.kernel.lo
 KERNEL_OBJECTS += $(HALO_KERNELS)
-EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h bench/boxes_kernels.c bench/boxes_gpu.cu
+EXTRA_DIST += bench/chart.sh bench/halo_kernels.c bench/halo_gpu.cu bench/vendor.h bench/boxes_kernels.c bench/boxes_gpu.cu \
+	bench/axes_kernels.c bench/axes_gpu.cu
 bench_halo_SOURCES = bench/halo.c bench/halo.h bench/halo_datatypes.c bench/halo_fields.c bench/halo_kernels.h \
 	bench/halo_packed.c bench/halo_regions.c bench/halo_regions.h bench/halo_selvage.c bench/timing.h \
-	bench/boxes.h bench/halo_boxes.c
+	bench/boxes.h bench/halo_boxes.c bench/axes.h bench/halo_axes.c bench/halo_ways.c bench/halo_ways.h
 bench_halo_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CPPFLAGS)
 bench_halo_LDADD = $(HALO_KERNELS) $(PETSC_LIBS) $(PROGRAM_LIBS)
 bench_halo_DEPENDENCIES = $(HALO_KERNELS) libselvage.la
 if WITH_GPU
-HALO_KERNELS += bench/halo_gpu.kernel.lo bench/boxes_gpu.kernel.lo
+HALO_KERNELS += bench/halo_gpu.kernel.lo bench/boxes_gpu.kernel.lo bench/axes_gpu.kernel.lo
 bench_halo_SOURCES += bench/halo_ipc.c
 bench_halo_CPPFLAGS += -DBENCH_WITH_GPU
 endif

@@ -37,6 +37,13 @@ examples_mpi_ft_SOURCES = examples/common.h examples/mpi/ft.c examples/mpi/ft_ke
 examples_mpi_ft_LDADD = examples/mpi/ft_kernels.kernel.lo $(PROGRAM_LIBS)
 examples_mpi_ft_DEPENDENCIES = examples/mpi/ft_kernels.kernel.lo libselvage.la
 
+EXAMPLES += examples/mpi/plaquette
+KERNEL_OBJECTS += examples/mpi/plaquette_kernels.kernel.lo
+EXTRA_DIST += examples/mpi/plaquette_kernels.c
+examples_mpi_plaquette_SOURCES = examples/common.h examples/mpi/plaquette.c examples/mpi/plaquette_kernels.h
+examples_mpi_plaquette_LDADD = examples/mpi/plaquette_kernels.kernel.lo $(PROGRAM_LIBS)
+examples_mpi_plaquette_DEPENDENCIES = examples/mpi/plaquette_kernels.kernel.lo libselvage.la
+
 EXAMPLES += examples/mpi/amr
 KERNEL_OBJECTS += examples/mpi/amr_kernels.kernel.lo
 EXTRA_DIST += examples/mpi/amr_kernels.c

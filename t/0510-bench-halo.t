@@ -28,6 +28,8 @@ for backend in $backends; do
     result $? "$backend: bench/halo verifies halos and a stencil over many boxes"
     launch "$backend" 1 bench/halo --tsv --case transpose --repeats 1 && [ "$(grep -cE '^[a-z]+-[12]	selvage	' "$output")" -eq 6 ]
     result $? "$backend: bench/halo verifies transpositions"
+    launch "$backend" 1 bench/halo --tsv --case axes --repeats 1 && [ "$(grep -cE '^[a-z]+-[46]	selvage	' "$output")" -eq 5 ]
+    result $? "$backend: bench/halo verifies faces and a stencil of four and six axes"
     launch "$backend" 1 bench/step --tsv --repeats 1 && [ "$(grep -cE '^step	(graph|eager)	[0-9.]+$' "$output")" -eq 2 ]
     result $? "$backend: bench/step verifies its steps and its dot product"
     launch "$backend" 2 bench/halo --tsv --case medium --variants --repeats 1 &&

@@ -14,7 +14,8 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 	t/0450-messages.t t/0452-buffers.t t/0454-swaps.t t/0456-deadlocks.t t/0458-dropped.t \
 	t/0460-compile.t t/0465-opencl.t t/0470-indices.t t/0480-migrate.t t/0482-deliveries.t t/0485-particles.t t/0487-ghosts.t \
 	t/0488-renewal.t t/0490-sweep.t t/0492-restart.t t/0493-durability.t t/0494-formats.t t/0495-arguments.t t/0497-soak.t \
-	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t t/0508-port.t t/0509-checkpoints.t \
+	t/0500-mg.t t/0502-ft.t t/0503-amr.t t/0504-plaquette.t t/0505-lbm.t t/0506-md.t t/0507-mesh.t \
+	t/0508-port.t t/0509-checkpoints.t \
 	t/0510-bench-halo.t t/0515-bench-particles.t t/0520-bench-alloc.t t/0525-bench-layout.t t/0528-profile.t t/0530-readme.t t/0535-docs.t \
 	t/0536-headers.t t/0540-fortran.t t/0545-directives.t t/0550-nodes.t
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \

@@ -73,16 +73,16 @@ SELV_ON_DEVICE_ selv_team selv_whole_team_(selv_team team) {
     }
 
 /* What a block does for one tile or chunk. */
-#define SELV_CELLS_OF_BLOCK_(name, ...) \
-    selv_walk_ selv_own_ = selv_walk_of_(selv_axes_, selv_all_, selv_is_list_, selv_tile_);
-
-if (!selv_is_list_ && selv_own_.count)
-    name##_once_(selv_given_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_), NULL);
-if (selv_is_list_) {
-    SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)
-    _Pragma("unroll 1") for (; selv_own_.count; selv_walk_on_(selv_axes_, &selv_own_))
-        name##_once_(&selv_copy_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_), NULL);
-}
+#define SELV_CELLS_OF_BLOCK_(name, ...)                                                                  \
+    selv_walk_ selv_own_ = selv_walk_of_(selv_axes_, selv_all_, selv_is_list_, selv_tile_);              \
+    if (!selv_is_list_ && selv_own_.count)                                                               \
+        name##_once_(selv_given_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_),  \
+                     NULL);                                                                              \
+    if (selv_is_list_) {                                                                                 \
+        SELV_COPY_ARGUMENTS_(name, __VA_ARGS__)                                                          \
+        _Pragma("unroll 1") for (; selv_own_.count; selv_walk_on_(selv_axes_, &selv_own_)) name##_once_( \
+            &selv_copy_, selv_checks_, &selv_totals_, selv_known_, SELV_CURSOR_OF_(selv_own_), NULL);    \
+    }
 #define SELV_CURSOR_OF_(walk) \
     0, (walk).at[0], (walk).at[1], (walk).at[2], (walk).at[3], (walk).at[4], (walk).at[5]
 

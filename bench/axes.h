@@ -12,9 +12,9 @@ typedef enum faces { AOS_LINKS, SOA_LINKS, LOWER_FLOATS, UPPER_FLOATS } faces;
 #ifdef __cplusplus
 extern "C" {
 #endif
-/* Hand-written kernels for those sizes. In SoA the scalars of a site lie `capacity` doubles apart. */
-void gpu_fill_faces(void *stream, faces which, void *data, int64_t capacity, int words_a_thread);
-void gpu_smooth_phase_space(void *stream, float *to, const float *from, int variant);
+/* Hand-written kernels for those sizes. In SoA the scalars of a site lie `width` doubles apart. */
+void gpu_fill_faces(void *stream, faces which, void *data, int64_t width, int words_a_thread);
+void gpu_smooth_phase_space(void *stream, float *to, const float *from, int cells_a_thread);
 #ifdef __cplusplus
 }
 #endif

@@ -34,7 +34,8 @@ static void fill_by_hand(const subject *it, int words_a_thread) {
     const faces which = info.axes == DIRECTIONS ? (info.layout == SELV_AOS ? AOS_LINKS : SOA_LINKS)
                         : info.ghost[0]         ? LOWER_FLOATS
                                                 : UPPER_FLOATS;
-    gpu_fill_faces(selv_stream_native(it->task->stream), which, info.data, info.capacity, words_a_thread);
+    const int64_t width = (int64_t)(info.bytes / info.record_size);
+    gpu_fill_faces(selv_stream_native(it->task->stream), which, info.data, width, words_a_thread);
 }
 
 static void fill_by_word(const subject *it) {
@@ -45,45 +46,14 @@ static void fill_by_four(const subject *it) {
     fill_by_hand(it, 4);
 }
 
-static void smooth_by_hand(const subject *it, int form) {
+static void smooth_by_cell(const subject *it) {
     gpu_smooth_phase_space(selv_stream_native(it->task->stream), about(it->result).data,
-                           about(it->field).data, form);
+                           about(it->field).data, 1);
 }
-static void s0(const subject *it) {
-    smooth_by_hand(it, 0);
-}
-static void s1(const subject *it) {
-    smooth_by_hand(it, 1);
-}
-static void s2(const subject *it) {
-    smooth_by_hand(it, 2);
-}
-static void s3(const subject *it) {
-    smooth_by_hand(it, 3);
-}
-static void s4(const subject *it) {
-    smooth_by_hand(it, 4);
-}
-static void s5(const subject *it) {
-    smooth_by_hand(it, 5);
-}
-static void s6(const subject *it) {
-    smooth_by_hand(it, 6);
-}
-static void s7(const subject *it) {
-    smooth_by_hand(it, 7);
-}
-static void s8(const subject *it) {
-    smooth_by_hand(it, 8);
-}
-static void s9(const subject *it) {
-    smooth_by_hand(it, 9);
-}
-static void s10(const subject *it) {
-    smooth_by_hand(it, 10);
-}
-static void s11(const subject *it) {
-    smooth_by_hand(it, 11);
+
+static void smooth_by_column(const subject *it) {
+    gpu_smooth_phase_space(selv_stream_native(it->task->stream), about(it->result).data,
+                           about(it->field).data, 4);
 }
 #endif
 
@@ -96,18 +66,8 @@ static const way halos[] = {{"selvage", run_exchange, wrong_faces, false},
 
 static const way stencils[] = {{"selvage", smooth, wrong_smoothed, false},
 #ifdef BENCH_WITH_GPU
-                               {"plain-0", s0, wrong_smoothed, true},
-                               {"plain-1", s1, wrong_smoothed, true},
-                               {"plain-2", s2, wrong_smoothed, true},
-                               {"plain-3", s3, wrong_smoothed, true},
-                               {"plain-4", s4, wrong_smoothed, true},
-                               {"plain-5", s5, wrong_smoothed, true},
-                               {"plain-6", s6, wrong_smoothed, true},
-                               {"plain-7", s7, wrong_smoothed, true},
-                               {"plain-8", s8, wrong_smoothed, true},
-                               {"plain-9", s9, wrong_smoothed, true},
-                               {"plain-10", s10, wrong_smoothed, true},
-                               {"plain-11", s11, wrong_smoothed, true},
+                               {"plain-cell", smooth_by_cell, wrong_smoothed, true},
+                               {"plain-column", smooth_by_column, wrong_smoothed, true},
 #endif
                                {0}};
 

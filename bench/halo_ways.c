@@ -2,7 +2,9 @@
 
 #include "timing.h"
 
-enum { MOST_WAYS = 16 };
+#include <inttypes.h>
+
+enum { MOST_WAYS = 3 };
 
 void run_exchange(const subject *it) {
     check(selv_exchange_run(it->exchange, it->task->stream));
@@ -21,7 +23,9 @@ static void verify(const subject *it, const way *how, bool is_halo) {
     if (it->result) check(selv_array_zero(it->result, stream));
     it->paint(it, is_halo ? selv_array_owned(it->field) : selv_array_stored(it->field));
     how->run(it);
-    if (how->audit && how->audit(it)) die("verification failed");
+    const int64_t wrong = how->audit ? how->audit(it) : 0;
+    if (wrong) fprintf(stderr, "%s: %" PRId64 " cells are wrong\n", how->name, wrong);
+    if (wrong) die("verification failed");
 }
 
 void race_ways(const subject *it, const char *kind, long number, const way *ways, long repeats, bool tsv) {

@@ -19,7 +19,7 @@ share/SelvageConfig.cmake share/modulefile: %: $(srcdir)/%.in Makefile
 dist_doc_DATA = CHANGELOG.md LICENSE README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = docs/algorithms.md docs/architecture.md docs/backends.md docs/boxes.md docs/building.md docs/checking.md \
-	docs/clusters.md docs/containers.md docs/copies.md docs/cxx.md docs/directives.md docs/exchange.md docs/fortran.md docs/graphs.md docs/kernels.md \
+	docs/axes.md docs/clusters.md docs/containers.md docs/copies.md docs/cxx.md docs/directives.md docs/exchange.md docs/fortran.md docs/graphs.md docs/kernels.md \
 	docs/layouts.md docs/opencl.md docs/teams.md docs/reductions.md \
 	docs/limits.md docs/memory.md docs/mpi.md docs/particles.md docs/performance.md docs/placement.md docs/porting.md docs/recipes.md \
 	docs/checkpoints.md docs/file-format.md docs/settings.md docs/terms.md docs/transports.md \

@@ -35,6 +35,7 @@ result $? "a loop without a mistake compiles"
 mistake 'does not fit its argument' '(int i, view<float> v) {}' u
 mistake 'does not fit its argument' '(int i, double sum) {}' 'selv::sum_into(x)'
 mistake 'a view or a reference for each argument' '(int i, int j, view<double> v) {}' 'u, u'
+mistake 'takes 1 to 6 indices' '(int i, view<double> v) { v(i, 0, 0, 0, 0, 0, 0) = 1; }' u
 mistake 'cannot be auto' '(int i, auto v) {}' u
 mistake 'included before' '(int i, view<early> v) { v(i).t = 0; }' e
 mistake 'read-only\|const' '(int i, view<const double> v) { v(i) = 0; }' u

@@ -31,6 +31,10 @@ for language in C C++; do
     mistake "$compiler" 'a comma is missing' "static SELV_KERNEL_2D(smooth, (i, j), $arrays $w)"
     mistake "$compiler" 'no comma after the last' "SELV_KERNEL_2D(smooth, (i, j), $arrays, $w,)"
     mistake "$compiler" 'one index for each of its 3 dimensions' "SELV_KERNEL_3D(smooth, (i, j), $arrays, $w)"
+    mistake "$compiler" 'one index for each of its 6 dimensions' "SELV_KERNEL_6D(smooth, (i, j, k, l, m), $arrays, $w)"
+    mistake "$compiler" 'at most 6 dimensions' "SELV_KERNEL_7D(smooth, (i, j, k, l, m, n, o), $arrays, $w)"
+    mistake "$compiler" 'at most 6 indices' "SELV_KERNEL_1D(other, (i), SELV_OUT(double, v)) { SELV_AT7(v, i, 0, 0, 0, 0, 0, 0, value) = 1; }
+        SELV_KERNEL_2D(smooth, (i, j), $arrays, $w)"
     mistake "$compiler" 'put parentheses around' "SELV_KERNEL_2D(smooth, i, j, $arrays, $w)"
     mistake "$compiler" 'has to come before its parameters' "SELV_KERNEL_2D(smooth, $arrays, $w)"
     mistake "$compiler" 'has to come first' "SELV_KERNEL_2D(smooth, (i, j), $arrays, SELV_ARG(w, double))"

@@ -28,7 +28,7 @@ reads checkpoint "h5py finds the values, the shapes and the checksums that the m
 
 # altered HOW: reads a copy of the sample that h5py has changed.
 altered() {
-    mkdir "$scratch/$1" && cp "$scratch/sample.h5" "$scratch/$1" &&
+    mkdir "$scratch/$1" && cp "$scratch/sample.h5" "$scratch/axes.h5" "$scratch/$1" &&
         "${SELV_TEST_PYTHON:-python3}" "$top_srcdir/t/support/read_samples.py" alter "$scratch/$1" "$1" >"$output" 2>&1 &&
         launch cpu 1 t/samples "$scratch/$1" read
 }

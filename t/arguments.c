@@ -417,6 +417,18 @@ static void grids_and_plans(void) {
     TRY(selv_plan_create_halo(
         GRID, MAYBE(&SELV_HALO(.width = {ANY(int, 1)}, .sides = N(selv_sides, SELV_SIDES_FACES))),
         P(&made.plan)));
+    TRY(selv_plan_create_halo(GRID,
+                              &SELV_HALO(.width = {1, [5] = N(int, 0)},
+                                         .offsets = P(((selv_offset[]){{N(int, 1), [5] = N(int, 0)}})),
+                                         .offset_count = N(size_t, 1)),
+                              P(&made.plan)));
+    TRY(selv_grid_create(CTX,
+                         &SELV_GRID(.extent = {2, 2, 2, 2, 2, N(int64_t, 4)}, .ranks = {[5] = N(int, 2)}),
+                         P(&made.grid)));
+    TRY(selv_array_create(CTX,
+                          &SELV_ARRAY(.record = &cell_record, .extent = {2, 2, 2, 2, 2, N(int64_t, 4)},
+                                      .ghost = {[5] = N(int, 1)}),
+                          P(&made.field)));
     TRY(selv_plan_create_lists(
         CTX,
         MAYBE(&SELV_LISTS(.sends =

@@ -293,7 +293,7 @@ static void bad_arrays_are_refused(void) {
     selv_array *none = NULL;
     refused_array(SELV_ERR_ARGUMENT, "options->record is NULL", .extent = {1});
     refused_array(SELV_ERR_ARGUMENT, "extent[1] is -2", .record = &cell_record, .extent = {1, -2});
-    refused_array(SELV_ERR_ARGUMENT, "extent[3]", .record = &cell_record, .extent = {1, 1, 1, 1});
+    refused_array(SELV_ERR_ARGUMENT, "extent[3] is -1", .record = &cell_record, .extent = {1, 1, 1, -1});
     refused_array(SELV_ERR_ARGUMENT, "axis 1, which the array lacks", .record = &cell_record, .extent = {4},
                   .ghost = {1, 1});
     refused_array(SELV_ERR_ARGUMENT, "ghost[0] is -1", .record = &cell_record, .extent = {4}, .ghost = {-1});

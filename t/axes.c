@@ -1,5 +1,6 @@
 /* Arrays and kernels of more than three axes. The random tests of halos, ranges, copies and checkpoints have
  * such cases too. */
+#include "mpi/agree.h"
 #include "support/axes_kernels.h"
 #include "support/random_grid.h"
 
@@ -348,6 +349,33 @@ static void mistaken_sides_are_refused(void) {
          selv_array_release(particles) | selv_grid_destroy(grid));
 }
 
+/* A GPU puts its blocks in another order when the layers of the last axis are large. */
+static void large_layers_are_visited_once(void) {
+    for (int64_t layers = 1; layers < 10; layers += 2) {
+        selv_array *visits = NULL;
+        selv_reduction found[] = {{.op = SELV_OP_SUM}, {.op = SELV_OP_MAX}};
+        must(selv_array_create(
+            ctx,
+            &SELV_ARRAY(.record = &selv_i32_record, .extent = {17, 15, 17, layers}, .ghost = {0, 0, 0, 3}),
+            &visits));
+        must(visit_4d(stream, selv_array_owned(visits), visits));
+        const selv_range stored = selv_array_stored(visits);
+        must(selv_array_reduce(visits, &stored.box, found, 2, stream));
+        expect(found[0].integer == layers * 17 * 15 * 17 && found[1].integer == 1);
+        must(selv_array_release(visits));
+    }
+}
+
+static void any_number_of_facts_is_compared(void) {
+    for (int differing = -1; differing < 2 * SELVI_MOST_FACTS; differing++) {
+        selvi_facts facts = selvi_facts_of("a call");
+        for (int n = 0; n < 2 * SELVI_MOST_FACTS; n++)
+            selvi_fact(&facts, "a number", n + (n == differing && !rank));
+        expect(selvi_agree_on(MPI_COMM_WORLD, SELV_OK, &facts) ==
+               (differing < 0 || ranks == 1 ? SELV_OK : SELV_ERR_MISMATCH));
+    }
+}
+
 static void ranks_compare_the_last_axis(void) {
     selv_grid *grid = NULL;
     selv_plan *plan = NULL;
@@ -388,6 +416,8 @@ int main(int argc, char **argv) {
          "a stencil in six axes is right in core and rim, in each layout, in two at once, and in many boxes");
     test(reductions_cover_all_axes, "sums, extremes with their places and a scatter cover six axes");
     test(long_ranges_are_whole, "a range of four axes reaches the least and the greatest index");
+    test(large_layers_are_visited_once, "each index is visited once, however many large layers there are");
+    test(any_number_of_facts_is_compared, "ranks compare more values than their message has room for");
     test(a_kernel_of_three_axes_sums_over_the_rest, "a kernel of three axes reads an array of six");
     test(adopted_memory_has_the_order_of_c, "an array adopts a C array of six dimensions");
     test(boxes_are_sliced_reduced_and_filled,

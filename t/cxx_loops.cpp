@@ -198,11 +198,11 @@ static void mistakes_name_the_loop() {
 }
 
 // As much of an mdspan as an adoption reads.
-struct span {
+template <size_t dimensions> struct span_of {
     double *first;
-    std::array<size_t, 3> extents, strides;
+    std::array<size_t, dimensions> extents, strides;
     static constexpr size_t rank() {
-        return 3;
+        return dimensions;
     }
     double *data_handle() const {
         return first;
@@ -215,6 +215,7 @@ struct span {
     }
 };
 
+using span = span_of<3>;
 using managed = std::vector<double, selv::allocator<double>>;
 
 // Each rank has 3 x 2 cells, and one ghost layer on axis 0. A cell's second component starts as its global i.
@@ -270,6 +271,39 @@ static void vectors_are_borrowed_or_kept() {
     expect(selv::adopt(ctx, std::vector<int>()).to_vector(stream).empty());
 }
 
+// The memory is in the order of C, with two components last.
+static void loops_take_six_indices() {
+    managed memory(240);
+    const span_of<7> cells{memory.data(), {3, 2, 2, 1, 2, 5, 2}, {80, 40, 20, 20, 10, 2, 1}};
+    const auto adopted = selv::adopt_components(ctx, cells);
+    for (const selv_layout layout : layouts) {
+        const selv::array<physics::vec> f(
+            ctx, SELV_ARRAY(.extent = {3, 2, 2, 1, 2, 5}, .ghost = {0, 0, 0, 0, 0, 1}, .layout = layout));
+        int64_t visits = 0;
+        selv::parallel_for(
+            "number", stream, f.stored(),
+            SELV_LAMBDA(int64_t i, int64_t j, int64_t k, int64_t l, int64_t m, int64_t n,
+                        view<physics::vec> v) {
+                v(i, j, k, l, m, n).y =
+                    static_cast<float>(n + v.extent(5) * (m + 2 * (l + k + 2 * (j + 2 * i))) + layout);
+            },
+            f);
+        selv::parallel_for(
+            "shift", stream, f.owned(),
+            SELV_LAMBDA(int64_t i, int64_t j, int64_t k, int64_t l, int64_t m, int64_t n,
+                        view<const physics::vec> v, view<double[]> out, int64_t & count) {
+                out(i, j, k, l, m, n)[1] = v(i, j, k, l, m, n + 1).y;
+                count++;
+            },
+            f, adopted, selv::sum_into(&visits));
+        must(selv_stream_synchronize(stream));
+        for (size_t n = 0; n < 120; n++)
+            expect(visits == 120 && memory[2 * n] == 0 &&
+                   memory[2 * n + 1] == static_cast<double>(n + 1 + layout));
+    }
+    throws(selv::adopt(ctx, cells), SELV_ERR_ARGUMENT, "7 axes, but Selvage takes 1 to 6");
+}
+
 int main(int argc, char **argv) try {
     start_mpi(&argc, &argv);
     test(members_work_in_every_layout,
@@ -282,6 +316,7 @@ int main(int argc, char **argv) try {
     test(mistakes_name_the_loop, "a mistake throws with the name of the loop");
     test(strided_memory_is_adopted,
          "anything with extents and strides is adopted, in any order of its dimensions");
+    test(loops_take_six_indices, "loops and views take six indices, in every layout and in adopted memory");
     test(vectors_are_borrowed_or_kept, "a vector is borrowed or kept, and has to have the right size");
     must(selv_context_destroy(std::exchange(ctx, nullptr))); // with the buffers of fill_ghosts()
     return done();

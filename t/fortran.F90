@@ -68,6 +68,8 @@ program fortran
     call report('plans from lists, owners and ids fill the same ghosts, and lists that do not fit fail on all ranks')
     call swarms()
     call report('particles migrate by position and by rank, have ghosts, and come back from a checkpoint')
+    call six_axes()
+    call report('arrays of six axes are adopted and pointed to, and get the ghosts of listed offsets; seven are refused')
     call must(selv_plan_destroy(plan))
     call must(selv_grid_destroy(grid))
     call must(selv_context_destroy(context))

@@ -139,3 +139,37 @@
         call must(selv_file_read_swarm(file, 'atoms', swarm, stream))
         call must(selv_file_close(file))
     end subroutine
+
+    subroutine six_axes()
+        integer, parameter :: ghost(6) = [0, 0, 0, 1, 0, 1]
+        type(selv_grid) :: space, none
+        type(selv_plan) :: upward
+        type(selv_array) :: own, made
+        type(selv_exchange) :: halo
+        real(c_double), target :: f(2, 1, 2, 0:4, 2, 0:3, 2)
+        real(c_double), pointer :: g(:, :, :, :, :, :, :)
+        integer :: lo(6), hi(6), l, p
+        call must(selv_grid_create(context, [2, 1, 2, 3, 2, 2 * ranks], space, periodic=ghost > 0, ranks=[1, 1, 1, 1, 1, ranks]))
+        call must(selv_grid_query(space, lo, hi))
+        call must(selv_plan_create_halo(space, ghost, upward, offsets=reshape([0, 0, 0, 0, 0, 1, 0, 0, 0, -1, 0, 1], [6, 2])))
+        f = 0
+        do concurrent(l=1:3, p=1:2)
+            f(:, :, :, l, :, p, 2) = l + 10 * (lo(6) - 1 + p)
+        end do
+        call must(selv_array_adopt(space, f, ghost, own))
+        call must(selv_exchange_create(upward, [own], halo))
+        call must(selv_exchange_run(halo, stream))
+        call must(selv_grid_array_create(space, SELV_TYPE_F64, made, ghost, 2, SELV_AOS, space=SELV_SPACE_PINNED))
+        call must(selv_array_copy(made, own, stream))
+        call must(selv_stream_synchronize(stream))
+        call must(selv_array_pointer(made, g))
+        call expect(all(lbound(g) == [1, 1, 1, 1, 0, 1, 0]) .and. all(nint(g(2, :, :, :, :, :, :) - f(:, :, :, :, :, :, 2)) == 0))
+        call expect(all(nint(f(2, 1, 2, :, 2, 3, 2)) == [3, 1, 2, 3, 0] + [1, 1, 1, 1, 0] * 10 * (1 + mod(hi(6), 2 * ranks))))
+        call expect(all(nint(f(:, :, :, :, :, 0, :)) == 0) .and. all(nint(f(:, :, :, 0, :, 1:2, :)) == 0))
+        call refused(selv_grid_create(context, [2, 2, 2, 2, 2, 2, 2], none), SELV_ERR_ARGUMENT, '1 to 6')
+        call must(selv_exchange_destroy(halo))
+        call must(selv_array_release(own))
+        call must(selv_array_release(made))
+        call must(selv_plan_destroy(upward))
+        call must(selv_grid_destroy(space))
+    end subroutine

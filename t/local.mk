@@ -21,6 +21,7 @@ TESTS = t/0000-layers.t t/0100-context.t t/0105-runtime.t t/0110-strict.t t/0115
 EXTRA_DIST += $(TESTS) t/support/tap.sh t/support/published.sh t/support/kernels.c t/support/checked.c t/support/handwritten.c \
 	t/support/graph.c t/support/embedded.c t/support/host_only.c t/fixtures/cell.h t/fixtures/docs.h t/fixtures/docs.hpp t/fixtures/headers.h \
 	t/support/axes_kernels.c t/support/box_kernels.c t/fixtures/loops.cu t/fixtures/two-sockets.xml t/fixtures/format-1/sample.h5 \
+	t/fixtures/format-1/axes.h5 \
 	t/support/read_samples.py t/support/reducing_kernels.c t/support/reducing_kernels.h
 
 # Builds the test programs without running them.
@@ -67,7 +68,8 @@ check_PROGRAMS += t/box_arrays t/box_ranges t/complex t/copies t/file_refusals t
 KERNEL_OBJECTS += t/support/box_kernels.kernel.lo t/support/axes_kernels.kernel.lo
 check_PROGRAMS += t/axes
 t_axes_SOURCES = t/axes.c t/support/axes_kernels.h
-t_axes_LDADD = t/support/axes_kernels.kernel.lo $(LDADD)
+t_axes_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+t_axes_LDADD = t/support/axes_kernels.kernel.lo $(INSIDE)
 t_box_ranges_SOURCES = t/box_ranges.c t/support/box_kernels.h
 t_box_ranges_LDADD = t/support/axes_kernels.kernel.lo t/support/box_kernels.kernel.lo $(LDADD)
 t_complex_LDADD = t/support/box_kernels.kernel.lo $(LDADD)
@@ -124,7 +126,7 @@ t_nccl_mocked_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -export-dynamic
 WRAP_ALLOCATIONS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign,--wrap=free
 t_sweep_SOURCES = t/sweep.c t/support/faulty.c t/support/faulty.h
 t_sweep_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-t_sweep_LDADD = t/support/reducing_kernels.kernel.lo $(INSIDE)
+t_sweep_LDADD = t/support/reducing_kernels.kernel.lo t/support/axes_kernels.kernel.lo $(INSIDE)
 t_sweep_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) $(WRAP_ALLOCATIONS) -Wl,--wrap=selvi_ipc_is_unmapped
 EXTRA_DIST += t/support/global.c
 EMBEDDED_OBJECTS += t/support/global.embedded.lo t/support/embedded.embedded.lo t/support/host_only.embedded.lo

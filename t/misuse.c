@@ -55,7 +55,7 @@ static void bad_plans(void) {
     refused_plan(SELV_ERR_MISMATCH, "the sides", .width = {1, 1, 1}, .sides = last ? SELV_SIDES_FACES : 0);
     refused_plan(SELV_ERR_ARGUMENT, "negative width on axis 1", .low = {1, -last});
     refused_plan(SELV_ERR_ARGUMENT, "both width and low or high", .width = {1}, .high = {2});
-    refused_plan(SELV_ERR_ARGUMENT, "no side", .sides = 1 << 27);
+    refused_plan(SELV_ERR_ARGUMENT, "no side", .sides = (selv_sides)1 << 33);
     refused(last ? selv_grid_create(ctx, &SELV_GRID(.extent = {8}), &grid)
                  : selv_plan_create_halo(r.grid, NULL, &plan),
             SELV_ERR_MISMATCH, "which collective call comes next");

@@ -138,6 +138,41 @@ static void faces_are_paired(void) {
     selvi_move_destroy(&move);
 }
 
+/* The moves are planned but never run, so they need no memory. */
+static void a_schedule_has_each_task_once(void) {
+    const selvi_run run = {SELV_TYPE_F32, 0, 1};
+    for (int64_t side = 101; side < 500; side += 300) {
+        const selv_box all = selvi_box_block(side, side, side), thin = selvi_box_block(side - 2, 9, side),
+                       thick = selvi_box_block(side - 4, side - 10, side);
+        selvi_storage storage;
+        selvi_move move;
+        size_t bytes = 0;
+        selvi_storage_init(&storage, SELV_SOA, 4, 1, &all, &bytes);
+        const selvi_slot_column from = selvi_stored_column(&storage, 1, run, all.lo);
+        selvi_piece pieces[] = {{run, thin, selvi_stored_column(&storage, 0, run, all.lo), from, .group = 0},
+                                {run, thick,
+                                 selvi_stored_column(&storage, 0, run, (int64_t[SELV_MAX_AXES]){0, 9}), from,
+                                 .group = 0}};
+        must(selvi_move_plan(&(selvi_pieces){pieces, 2, 2}, SELV_OP_REPLACE, SELVI_MOVE_SPAN, false, NULL,
+                             &move));
+        must(selvi_move_schedule(&move, (uint32_t[]){0, 0}, &bytes));
+        const uint32_t *const turn_of_task = (const void *)(move.table + move.tasks_at);
+        uint32_t next[2] = {0}, changes = 0;
+        for (uint32_t task = 0, last = 0; task < move.tasks; task++) {
+            const selvi_segment *const it =
+                (const selvi_segment *)(const void *)move.table + (move.tasks_at ? turn_of_task[task] : task);
+            const uint32_t which = it->words == selvi_box_volume(&thick);
+            expect(task - it->first_task == next[which]++);
+            changes += which != last;
+            last = which;
+        }
+        expect(next[0] == selvi_ceil_div(selvi_box_volume(&thin), move.task_words) && changes > 100);
+        expect(!move.tasks_at == (side == 101) &&
+               bytes <= 32770 * sizeof(selvi_segment) + sizeof(uint32_t) * move.tasks);
+        selvi_move_destroy(&move);
+    }
+}
+
 static void division_is_exact(void) {
     uint64_t seed = 5;
     for (int trial = 0; trial < 200000; trial++) {
@@ -156,6 +191,8 @@ int main(void) {
     test(the_host_takes_tasks_in_any_parts,
          "the host gives the same result however its threads share the tasks");
     test(faces_are_paired, "the two faces of the fastest axis become one segment of wide words");
+    test(a_schedule_has_each_task_once,
+         "a schedule mixes the segments and has each task once, however many there are");
     test(division_is_exact, "division by multiplication is exact below 2^31");
     return done();
 }

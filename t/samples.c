@@ -1,6 +1,6 @@
 /* Files of known values.
- *   samples FOLDER write   writes a checkpoint and files for VTK, which t/support/read_samples.py compares
- *   samples FOLDER read    reads that checkpoint, or t/fixtures/format-1/sample.h5 */
+ *   samples FOLDER write   writes checkpoints and files for VTK, which t/support/read_samples.py compares
+ *   samples FOLDER read    reads those checkpoints, or the ones in t/fixtures/format-1 */
 #include "support/files.h"
 
 #include <selvage/complex.h>
@@ -17,16 +17,17 @@ static const selv_box patches[] = {{{6, 2}, {8, 6}}, {{2, 2}, {6, 4}}};
 static const int64_t row_sizes[ROWS] = {2, 0, 3, 1};
 static bool writing;
 
-/* The id is 1 + i + 10 j + 100 k. */
-static site site_at(const int64_t at[3]) {
-    const int32_t id = (int32_t)(1 + at[0] + 10 * at[1] + 100 * at[2]);
+/* The id is 1 + i + 10 j + 100 k and so on. */
+static site site_at(const int64_t at[AXES]) {
+    int32_t id = 1;
+    for (int a = 0, unit = 1; a < AXES; a++, unit *= 10) id += unit * (int32_t)at[a];
     return (site){{(double)at[0] + 0.5, (double)at[1] + 0.25, (double)id},
                   {{(float)id, 1}, {2, (float)-id}},
                   id,
                   7 * id};
 }
 
-static bool is_site(const site *got, const int64_t at[3]) {
+static bool is_site(const site *got, const int64_t at[AXES]) {
     const site wanted = site_at(at);
     return memcmp((const char *)got, (const char *)&wanted, sizeof wanted) == 0;
 }
@@ -41,7 +42,7 @@ static void visit(const random_grid *on, selv_array *array) {
             int64_t at[AXES];
             index_of(&stored, n, at);
             if (!box_owns(on, on->own[box], at, info.staggered)) continue;
-            for (int a = 0; a < 3; a++) at[a] += on->boxes[on->own[box]].cells.lo[a];
+            for (int a = 0; a < AXES; a++) at[a] += on->boxes[on->own[box]].cells.lo[a];
             if (writing) sites[n] = site_at(at);
             expect(is_site(&sites[n], at));
         }
@@ -67,7 +68,7 @@ static selv_array *pass_grid_array(selv_file *file, const char *name, const selv
 /* The last rank has them all. */
 static selv_array_options line_of_sites(int64_t count) {
     static site sites[PARTICLES];
-    for (int64_t n = 0; n < PARTICLES; n++) sites[n] = site_at((int64_t[]){n, 0, 0});
+    for (int64_t n = 0; n < PARTICLES; n++) sites[n] = site_at((int64_t[AXES]){n});
     return SELV_ARRAY(.record = &site_record, .extent = {writing && rank == ranks - 1 ? count : 0},
                       .structs = sites);
 }
@@ -93,7 +94,7 @@ static void pass_swarm(selv_file *file) {
     must(selv_swarm_drop_ghosts(swarm));
     must(selv_array_export(arrays[0], NULL, got, stream));
     int64_t count = length_of(arrays[0]);
-    for (int64_t n = 0; n < count; n++) expect(is_site(&got[n], (int64_t[]){got[n].id - 1, 0, 0}));
+    for (int64_t n = 0; n < count; n++) expect(is_site(&got[n], (int64_t[AXES]){got[n].id - 1}));
     MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     expect(count == PARTICLES);
     must(selv_swarm_destroy(swarm));
@@ -115,7 +116,7 @@ static void pass_rows(selv_file *file) {
         must(selv_file_read_jagged(file, "rows", rows, REPLICATED, stream));
         must(selv_jagged_sizes(rows, sizes, stream));
         must(selv_array_get(selv_jagged_flat(rows), (int64_t[]){5}, &last, stream));
-        expect(memcmp(sizes, row_sizes, sizeof sizes) == 0 && is_site(&last, (int64_t[]){5, 0, 0}));
+        expect(memcmp(sizes, row_sizes, sizeof sizes) == 0 && is_site(&last, (int64_t[AXES]){5}));
     }
     must(selv_jagged_release(rows));
 }
@@ -182,10 +183,20 @@ static void pass_all(void) {
     for (size_t n = 0; n < LENGTH(arrays); n++) must(selv_array_release(arrays[n]));
 }
 
+static void pass_more_axes(void) {
+    static const selv_box patch = {{1, 0, 2, 1}, {3, 2, 3, 3}};
+    selv_file *const file = (writing ? created : opened)("axes.h5");
+    must(selv_array_release(pass_grid_array(file, "six", &SELV_GRID(.extent = {3, 1, 2, 2, 3, 2}), 0)));
+    must(selv_array_release(pass_grid_array(
+        file, "patch", &SELV_GRID(.extent = {10, 10, 10, 4}, .boxes = &patch, .box_count = 1), 0)));
+    must(selv_file_close(file));
+}
+
 int main(int argc, char **argv) {
     start_mpi(&argc, &argv);
     folder = argv[1];
     writing = strcmp(argv[2], "write") == 0;
     test(pass_all, writing ? "the samples are written" : "every item of the sample comes back");
+    test(pass_more_axes, "so it is with four and six axes");
     return done();
 }

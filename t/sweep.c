@@ -1,6 +1,7 @@
 /* Fails each host allocation and back-end call of one rank in turn, through creating and using each kind of
  * object. */
 #include "context/context.h"
+#include "support/axes_kernels.h"
 #include "support/capable.h"
 #include "support/faulty.h"
 #include "support/files.h"
@@ -443,6 +444,45 @@ static selv_status pass_level(const trial *it) {
     return status ? status : selv_file_read(made.file, "level", boxes, NULL, ON);
 }
 
+static selv_status create_phase_space(int64_t max_box) {
+    return selv_grid_create(
+        context, &SELV_GRID(.extent = {2, 2, 2, 2, 2, 6}, .periodic = {[3] = 1}, .max_box = {[5] = max_box}),
+        &made.grid);
+}
+
+/* The fault is not for the setting up. */
+static selv_array *phase_space(const trial *it, int64_t max_box) {
+    plant_fault(0);
+    must(create_phase_space(max_box));
+    must(selv_grid_array_create(made.grid, &SELV_ARRAY(.record = &phase_record, .ghost = {1, 1, 1, 1, 1, 1}),
+                                &made.field));
+    plant_fault(rank == 1 ? it->number : 0);
+    return made.field;
+}
+
+static selv_status label_phase_space(const trial *it, int64_t max_box) {
+    selv_array *const f = phase_space(it, max_box);
+    return label_6d(ON, selv_array_owned(f), f);
+}
+
+/* Its moves have more loops than a segment. */
+static selv_status exchange_phase_space(const trial *it) {
+    static const selv_offset offsets[] = {{[3] = 1}, {[5] = -1}};
+    selv_array *const f = phase_space(it, 0);
+    const selv_status status = selv_plan_create_halo(
+        made.grid, &SELV_HALO(.width = {[3] = 1, [5] = 1}, .offsets = offsets, .offset_count = 2),
+        &made.plan);
+    return status ? status : selv_exchange_create(made.plan, &f, 1, NULL, &made.exchange);
+}
+
+static void six_axes(void) {
+    SWEEP(COLLECTIVE, create_phase_space(0))
+    SWEEP(LOCAL, label_phase_space(&it, 0))
+    SWEEP(LOCAL, label_phase_space(&it, 1))
+    SWEEP(LOCAL, selv_array_convert(phase_space(&it, 0), SELV_AOSOA, ON))
+    SWEEP(COLLECTIVE, exchange_phase_space(&it))
+}
+
 static void files(void) {
     const selv_vtk_options ids = SELV_VTK(.members = (const char *[]){"id"}, .member_count = 1);
     kit_open(ctx);
@@ -485,6 +525,7 @@ int main(int argc, char **argv) {
     test(algorithms, "a fault in a kernel or an algorithm fails cleanly");
     test(reductions_teams_and_scatters,
          "so does one in a reduction over all ranks, a team kernel, a scatter or a nested clone");
+    test(six_axes, "so does one in a grid, a launch or a halo of six axes");
     test(jagged_arrays, "a fault in jagged arrays leaves them as they were");
     test(buffers, "a fault in opening or closing an MPI buffer leaves the array as it was");
     test(transfers, "a fault in a transfer fails it at both ends");

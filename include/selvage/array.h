@@ -1,6 +1,6 @@
 /**
  * @file
- * Arrays of structs, with 1 to 3 axes and optional ghost layers, in any layout and memory space.
+ * Arrays of structs, with 1 to 6 axes and optional ghost layers, in any layout and memory space.
  *
  * An array has one element in each of its cells, and a record (see <selvage/record.h>) describes the element.
  * The owned cells have indices from 0. Around them the array may store layers of ghost cells, which hold
@@ -197,8 +197,8 @@ typedef struct selv_array_info {
     selv_space space;
     unsigned policy;
     /**
-     * The cells on each axis, without ghost cells but with the extra point of a staggered axis. An array with
-     * fewer than three axes has the extent 1 on the others.
+     * The cells on each axis, without ghost cells but with the extra point of a staggered axis. A missing
+     * axis among the first three has the extent 1, and a later one has 0.
      */
     int64_t extent[SELV_AXIS_SLOTS];
     int64_t global[SELV_AXIS_SLOTS]; /**< The index in the whole grid of the local index 0. */

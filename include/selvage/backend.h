@@ -61,8 +61,8 @@ typedef struct selv_work {
     void (*run)(const void *arguments, const selv_box *part);
     const void *arguments; /**< The kernel's arguments, to be passed to `run`. */
     size_t arguments_size; /**< Their size in bytes. */
-    const selv_box
-        *boxes; /**< The range. Each box has three axes, even for a kernel with more, and none is empty. */
+    /** The range. Each box has three axes, even for a kernel with more, and none is empty. */
+    const selv_box *boxes;
     size_t box_count;
     int64_t grain;            /**< The fewest indices that are worth a thread of their own. */
     const selv_span *touched; /**< The containers and buffers that the kernel is known to use. */

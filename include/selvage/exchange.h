@@ -100,8 +100,7 @@ typedef uint64_t selv_sides;
  *
  * @code
  * static const selv_offset forward[] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
- * selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1, 1}, .offsets = forward, .offset_count = 4),
- * &plan);
+ * selv_halo_options options = SELV_HALO(.width = {1, 1, 1, 1}, .offsets = forward, .offset_count = 4);
  * @endcode
  */
 typedef int selv_offset[SELV_AXIS_SLOTS];

@@ -2,6 +2,9 @@
 
 #include "base/box.h"
 
+_Static_assert(offsetof(selv_flat_box_, first_tile) == offsetof(selv_tiled_box_, first_tile),
+               "either is read");
+
 typedef struct batch {
     const selvi_tiler *tiler;
     const selv_work *work;
@@ -60,9 +63,12 @@ static void cut_into_tiles(const selv_box *box, const int32_t *team, cut_box *cu
     cut->middle = box->lo[cut->axis] + tiles[cut->axis] / 2 * size[cut->axis];
 }
 
-static void cut_into_stretches(const selv_box *box, cut_box *cut) {
+static void cut_into_stretches(const selv_box *box, int axes, cut_box *cut) {
+    enum { MOST_LAYER_BITS = 2, LARGE_LAYER = 1 << 12 };
     selv_flat_box_ *const flat = &cut->box.flat;
-    const int64_t cells = selvi_box_volume(box);
+    const int64_t layers = box->hi[axes - 1] - box->lo[axes - 1], layer = selvi_box_volume(box) / layers;
+    const unsigned bits =
+        layer < LARGE_LAYER ? 0 : SELVI_MIN(selvi_ceil_log2((uint64_t)layers), MOST_LAYER_BITS);
     SELVI_EACH_AXIS(a) {
         flat->lo[a] = (int32_t)box->lo[a];
         if (box->hi[a] - box->lo[a] > 1) cut->axis = a;
@@ -72,15 +78,16 @@ static void cut_into_stretches(const selv_box *box, cut_box *cut) {
         flat->magic[a] = extent.magic;
         flat->shift[a] = (uint8_t)extent.shift;
     }
-    flat->cells = (uint32_t)cells;
-    cut->blocks = selvi_ceil_div(cells, SELV_TILE_THREADS_);
+    flat->last_extent = (uint32_t)layers;
+    flat->layer_bits = (uint8_t)bits;
+    cut->blocks = selvi_ceil_div(layer * selvi_ceil_div(layers, 1 << bits), SELV_TILE_THREADS_) << bits;
     cut->middle = box->lo[cut->axis] + (box->hi[cut->axis] - box->lo[cut->axis]) / 2;
 }
 
 static selv_status add_box(batch *launch, const selv_box *box) {
     cut_box cut = {.axis = 0};
     if (launch->work->gpu_axes_)
-        cut_into_stretches(box, &cut);
+        cut_into_stretches(box, launch->work->gpu_axes_, &cut);
     else
         cut_into_tiles(box, launch->work->gpu_tile_, &cut);
     if (cut.blocks > launch->most_blocks) {
@@ -109,7 +116,7 @@ selv_status selvi_tiler_run(const selvi_tiler *tiler) {
     widest = work->gpu_tile_ ? SELVI_MAX(widest, (uint32_t)work->gpu_tile_[a]) : widest;
     launch.most_blocks = ((int64_t)1 << 31) >> selvi_ceil_log2(widest);
     launch.list.all = work->gpu_shape_;
-    launch.list.box[0] = (selv_launched_box_){{0}};
+    launch.list.box[0] = (selv_launched_box_){.tiled = {.first_tile = 0}};
     launch.list.chunks = NULL;
     selv_status status = SELV_OK;
     for (size_t b = 0; b < work->box_count && !status; b++)

@@ -4,8 +4,7 @@
 #include <string.h>
 
 enum {
-    DEEP_WORDS = 1 << 18,     /* a word for each thread that a large GPU holds at once */
-    MOST_SCHEDULED = 1 << 15, /* tasks, whose table then takes 4 MB */
+    DEEP_WORDS = 1 << 18, /* a word for each thread that a large GPU holds at once */
     BULKY_BYTES = 2 << 20,
     THREAD_WORDS = 1 << 13 /* the least that is worth waking a CPU thread for */
 };
@@ -227,8 +226,7 @@ selv_status selvi_move_plan(const selvi_pieces *pieces, selv_op op, int64_t span
     size_t bytes = 0;
     selv_status status = build_table(pieces, op, &table);
     if (!status) status = write_table(&table, move, &bytes);
-    if (!status && lasting && allocator && allocator->device->can.thread_blocks && op == SELV_OP_REPLACE &&
-        move->tasks <= MOST_SCHEDULED)
+    if (!status && lasting && allocator && allocator->device->can.thread_blocks && op == SELV_OP_REPLACE)
         status = selvi_move_schedule(move, table.groups.at, &bytes);
     if (!status && allocator) status = upload(move, bytes, allocator);
     if (status) selvi_move_destroy(move);

@@ -1,15 +1,19 @@
 /*
  * The order of a GPU's tasks. The segments of each array, or of each row of its boxes, advance side by side,
- * so that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each task gets
- * a copy of its segment, which saves its block a dependent load.
+ * so that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each turn gets
+ * a copy of its segment. A turn is one task unless those are very many, which saves its block a dependent
+ * load.
  */
 #include "move/mover.h"
 
+enum { MOST_TURNS = 1 << 15 }; /* besides one for each segment; their copies take 4 MB */
+
 typedef struct turn {
-    uint32_t slot;
+    uint32_t slot, segment, task, tasks;
     double time;
-    uint32_t task;
 } turn;
+
+typedef SELVI_LIST(turn) turns;
 
 static int by_time(const void *left, const void *right) {
     const turn *const a = left, *const b = right;
@@ -17,30 +21,43 @@ static int by_time(const void *left, const void *right) {
     return a->time != b->time ? SELVI_ORDER(a->time, b->time) : SELVI_ORDER(a->task, b->task);
 }
 
-selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes) {
+static selv_status list_turns(const selvi_move *move, const uint32_t *group_of_segment, uint32_t length,
+                              turns *all) {
     const selvi_segment *const segments = (const void *)move->table;
-    const uint32_t *const segment_of_task = (const void *)(move->table + move->tasks_at);
-    turn *turns = NULL;
-    selvi_segment *const copies = selvi_aligned(SELV_ALIGNMENT, *bytes = move->tasks * sizeof *copies);
-    if (!copies || SELVI_NEW(turns, move->tasks)) {
-        free(copies);
+    selv_status status = SELV_OK;
+    for (uint32_t n = 0; !status && n < move->more_at / sizeof *segments; n++) {
+        const selvi_segment *const it = &segments[n];
+        const uint32_t tasks = (uint32_t)selvi_ceil_div(it->words, move->task_words);
+        for (uint32_t done = 0; !status && done < tasks; done += length) {
+            const turn next = {SELVI_MIN(it->to.slot, it->from.slot), n, it->first_task + done,
+                               SELVI_MIN(length, tasks - done), group_of_segment[n] + (done + 0.5) / tasks};
+            status = SELVI_PUSH(all, next);
+        }
+    }
+    if (!status && all->at) qsort(all->at, all->count, sizeof *all->at, by_time);
+    return status;
+}
+
+selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes) {
+    const uint32_t length = (uint32_t)selvi_ceil_div(move->tasks, MOST_TURNS);
+    turns all = {0};
+    const selv_status status = list_turns(move, group_of_segment, length, &all);
+    const size_t tasks_at = all.count * sizeof(selvi_segment);
+    *bytes = tasks_at + (length > 1 ? move->tasks * sizeof(uint32_t) : 0);
+    selvi_segment *const copies = status ? NULL : selvi_aligned(SELV_ALIGNMENT, *bytes);
+    if (!copies) {
+        free(all.at);
         return SELV_ERR_MEMORY;
     }
-    for (uint32_t task = 0; task < move->tasks; task++) {
-        const selvi_segment *const it = &segments[segment_of_task[task]];
-        const double progress =
-            (task - it->first_task + 0.5) / (double)selvi_ceil_div(it->words, move->task_words);
-        turns[task] = (turn){SELVI_MIN(it->to.slot, it->from.slot),
-                             group_of_segment[segment_of_task[task]] + progress, task};
+    uint32_t *const turn_of_task = (void *)(copies + all.count), task = 0;
+    for (uint32_t n = 0; n < all.count; task += all.at[n++].tasks) {
+        copies[n] = ((const selvi_segment *)(const void *)move->table)[all.at[n].segment];
+        copies[n].first_task += task - all.at[n].task; /* may wrap, as the kernel's subtraction does */
+        for (uint32_t t = 0; length > 1 && t < all.at[n].tasks; t++) turn_of_task[task + t] = n;
     }
-    qsort(turns, move->tasks, sizeof *turns, by_time);
-    for (uint32_t task = 0; task < move->tasks; task++) {
-        copies[task] = segments[segment_of_task[turns[task].task]];
-        copies[task].first_task += task - turns[task].task; /* may wrap, as the kernel's subtraction does */
-    }
-    free(turns);
+    free(all.at);
     free(move->table);
     move->table = (char *)copies;
-    move->more_at = move->tasks_at = 0;
+    move->more_at = move->tasks_at = length > 1 ? tasks_at : 0;
     return SELV_OK;
 }

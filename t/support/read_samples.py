@@ -71,6 +71,12 @@ def checkpoint(folder):
         check_group(file["rows"], np.arange(1, 7))
         assert file["step"][()] == 17 and file["title"].asstr()[()] == "déjà vu"
         same(file["durée du pas/value"], [0.125])
+    with h5py.File(f"{folder}/axes.h5") as file:
+        same(file["six"].attrs["extent"], [3, 1, 2, 2, 3, 2])
+        check_group(file["six"], ids_in([0] * 6, [3, 1, 2, 2, 3, 2]))
+        same(file["patch/.boxes"], [[[1, 0, 2, 1], [3, 2, 3, 3]]])
+        ids = ids_in(*file["patch/.boxes"][0]).ravel()
+        check_group(file["patch"], ids, ids - 1)
 
 
 def read_vtk(path):

@@ -15,19 +15,22 @@ typedef struct selv_divisor_ {
 } selv_divisor_;
 
 typedef struct selv_tiled_box_ {
-    uint32_t first_tile;
     uint32_t extent[SELV_LOWER_AXES_];
+    uint32_t first_tile;
     int64_t lo[SELV_LOWER_AXES_];
     selv_divisor_ tiles[2];          /* along the axes 0 and 1 */
     uint32_t bits[SELV_LOWER_AXES_]; /* a tile is 2^bits wide */
 } selv_tiled_box_;
 
-/* A box of more than three axes. The last three members are the parts of a selv_divisor_ for each extent. */
+/* A box of more than three axes. `magic`, `extent` and `shift` make a selv_divisor_ for each but the last. On
+ * that one 2^layer_bits tiles in a row lie above each other, so that a stencil finds its neighbours there in
+ * the cache, however far apart they are in memory. */
 typedef struct selv_flat_box_ {
-    uint32_t first_tile, cells;
+    uint32_t last_extent;
+    uint8_t shift[SELV_MAX_AXES - 1], layer_bits;
+    uint32_t first_tile; /* where a selv_tiled_box_ has it */
     int32_t lo[SELV_MAX_AXES];
     uint32_t extent[SELV_MAX_AXES - 1], magic[SELV_MAX_AXES - 1];
-    uint8_t shift[SELV_MAX_AXES - 1];
 } selv_flat_box_;
 
 typedef union selv_launched_box_ {
@@ -61,8 +64,7 @@ static inline uint32_t selv_threads_of_(const selv_blocks_ *launch) {
     return launch->warps ? 32U * launch->warps : SELV_TILE_THREADS_;
 }
 
-/* A launch over one box. It has a kernel of its own, because a launch slows down once its arguments pass 512
- * bytes. */
+/* A launch over one box. It has a kernel of its own, because long arguments can slow a launch down. */
 typedef struct selv_tiles_ {
     selv_blocks_ all;
     selv_launched_box_ box;
@@ -148,8 +150,7 @@ SELV_ON_DEVICE_ bool selv_locate_in_(int axes, const selv_tiled_box_ *box, uint3
 
 SELV_ON_DEVICE_ bool selv_locate_in_flat_(int axes, const selv_flat_box_ *box, uint32_t tile,
                                           int64_t at[SELV_MAX_AXES]) {
-    const uint32_t cell = tile * SELV_TILE_THREADS_ + threadIdx.x;
-    uint32_t rest = cell;
+    uint32_t rest = (tile >> box->layer_bits) * SELV_TILE_THREADS_ + threadIdx.x;
 #pragma unroll
     for (int a = 0; a < SELV_MAX_AXES - 1; a++) {
         if (a + 1 >= axes) continue;
@@ -158,8 +159,9 @@ SELV_ON_DEVICE_ bool selv_locate_in_flat_(int axes, const selv_flat_box_ *box, u
         at[a] = box->lo[a] + (int32_t)(rest - outer * extent.value);
         rest = outer;
     }
-    at[axes - 1] = box->lo[axes - 1] + (int32_t)rest;
-    return cell < box->cells;
+    const uint32_t layer = rest << box->layer_bits | (tile & ((1U << box->layer_bits) - 1));
+    at[axes - 1] = (int32_t)((uint32_t)box->lo[axes - 1] + layer);
+    return layer < box->last_extent;
 }
 
 /* A thread's indices: `count` of them from `at`. They lie `step` apart on the last axis, or beyond three axes

@@ -140,7 +140,7 @@ static void long_ranges_are_whole(void) {
     must(sum_indices_4d(
         stream, selv_range_box(4, (selv_box){{-most, 0, 0, most - 61}, {side - most, side, side, most}}),
         &total));
-    expect(total == side * side * side * (61 * most - 61 * 31));
+    expect(total == side * side * side * (61 * most - 61L * 31));
 }
 
 static void a_kernel_of_three_axes_sums_over_the_rest(void) {

@@ -99,8 +99,8 @@ typedef uint64_t selv_sides;
  * left out are 0.
  *
  * @code
- * static const selv_offset forward[] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
- * selv_halo_options options = SELV_HALO(.width = {1, 1, 1, 1}, .offsets = forward, .offset_count = 4);
+ * static const selv_offset up[] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+ * selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1, 1}, .offsets = up, .offset_count = 4), &plan);
  * @endcode
  */
 typedef int selv_offset[SELV_AXIS_SLOTS];

@@ -52,7 +52,7 @@ int draw_layers(uint64_t *seed, const random_grid *on, int most) {
     const int layers = (int)draw(seed, 0, most);
     return on->axes <= 3 ? layers
            : most < 2    ? layers && !draw(seed, 0, 3)
-                         : (layers > 0) + !draw(seed, 0, 4 * on->axes) * (layers > 1);
+                         : (layers > 0) + !draw(seed, 0, 4L * on->axes) * (layers > 1);
 }
 
 selv_box domain_of(const random_grid *it) {

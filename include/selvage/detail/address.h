@@ -283,8 +283,9 @@ SELV_COLD_ int selv_note_numbers_(const selv_view v, int64_t kind, int64_t i, in
     selv_note_numbers_(v, kind, first, second, third, 0, 0, 0)
 
 SELV_INLINE int selv_is_stale_(const selv_view *v) {
-    const uint32_t serial = v->checks.serial;
-    return SELV_CHECKED_ && serial && v->checks.fault->stale[serial % SELV_STALE_SLOTS_] == serial;
+    const selv_view_checks_ *const checks = &v->checks;
+    return checks->serial && SELV_CHECKED_ &&
+           checks->fault->stale[checks->serial % SELV_STALE_SLOTS_] == checks->serial;
 }
 
 SELV_INLINE int selv_outside_(const selv_view *v, int axis, int64_t index) {

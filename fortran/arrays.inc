@@ -88,7 +88,7 @@
             status = refuse('selv_array_adopt', TOO_MANY_AXES)
         else if (axes < 1 .or. extra < 0 .or. extra > 1) then
             status = refuse('selv_array_adopt', 'the memory needs a dimension for each entry of ghost, and at most one more. ' &
-                // 'staggered needs an entry for each of ghost')
+                // 'If staggered is given, it has to be as long as ghost')
         else if (options%layout < 0 .or. options%layout > SELV_SOA) then
             status = refuse('selv_array_adopt', 'layout is neither SELV_AOS nor SELV_SOA')
         else

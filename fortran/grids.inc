@@ -31,7 +31,8 @@
         ! If the lists do not fit, the collective call is still made, with 0 axes, so that it fails on all ranks.
         status = c_grid(context%handle, c_null_ptr, merge(size(extent), 0, fits), int(extent, c_int64_t), wraps, &
             per_axis(size(extent), ranks), corners(1), corners(2), SELV_ORDER_FORTRAN, grid%handle)
-        if (.not. fits) status = refuse('selv_grid_create', 'the lists differ in length, or only one of first and last is given')
+        if (.not. fits) status = refuse('selv_grid_create', 'extent, periodic, ranks, first and last differ in length, ' &
+            // 'or only one of first and last is given')
     end function
 
     ! selv_grid_create_cart: create a grid of `extent` cells that is divided as the Cartesian communicator `cart` is.

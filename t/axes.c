@@ -315,12 +315,16 @@ static void mistaken_sides_are_refused(void) {
     refused_halo(SELV_ERR_ARGUMENT, "the grid has 4; list the regions in options->offsets",
                  .sides = SELV_SIDES_TOWARD(3, 1));
     refused_halo(SELV_ERR_ARGUMENT, "offsets[2] is 2 on axis 1", .offsets = offsets, .offset_count = 3);
-    refused_halo(SELV_ERR_ARGUMENT, "on axis 4, but the grid has 4 axes", .offsets = offsets + 3,
-                 .offset_count = 1);
+    refused_halo(SELV_ERR_ARGUMENT, "on axis 4, but the grid has only the axes 0 to 3",
+                 .offsets = offsets + 3, .offset_count = 1);
     refused_halo(SELV_ERR_ARGUMENT, "offset_count is 0", .offsets = offsets);
     refused_halo(SELV_ERR_ARGUMENT, "offsets is NULL", .offset_count = 1);
     refused_halo(SELV_ERR_ARGUMENT, "both given", .sides = SELV_SIDES_FACES, .offsets = offsets,
                  .offset_count = 1);
+    refused(
+        selv_plan_create_halo(
+            grid, &SELV_HALO(.width = {1}, .low = {[3] = 1}, .offsets = offsets, .offset_count = 2), &plan),
+        SELV_ERR_ARGUMENT, "offsets[1] lies above the cells on axis 3, where the plan has no width");
     if (ranks > 1)
         refused_halo(SELV_ERR_MISMATCH, "the sides", .offsets = offsets, .offset_count = 1 + !rank);
     must(selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1, 1}), &plan));
@@ -335,6 +339,22 @@ static void mistaken_sides_are_refused(void) {
                 &SELV_EXCHANGE(.picks = &(selv_pick){.sides = SELV_SIDE(1, 1, 0)}, .pick_count = 1),
                 &exchange),
             SELV_ERR_ARGUMENT, "picks[0]: sides names edges or corners of 3 axes");
+    const selv_halo_options empty[] = {
+        SELV_HALO(.width = {1, 1, 1}, .sides = SELV_SIDES_AXIS(3)),
+        SELV_HALO(.width = {1, 1, 1, 1}, .sides = SELV_SIDES_AXIS(4)),
+        SELV_HALO(.width = {1, 1, 1, 1}, .offsets = (selv_offset[]){{0}}, .offset_count = 1)};
+    for (size_t n = 0; n < LENGTH(empty); n++) {
+        must(selv_plan_destroy(plan));
+        must(selv_plan_create_halo(grid, &empty[n], &plan));
+        refused(selv_exchange_create(plan, &field, 1, NULL, &exchange), SELV_ERR_ARGUMENT, "would fill none");
+    }
+    must(selv_plan_destroy(plan));
+    must(selv_plan_create_halo(grid, &SELV_HALO(.width = {1, 1, 1, 1}, .sides = SELV_SIDES_FACES), &plan));
+    refused(selv_exchange_create(
+                plan, &field, 1,
+                &SELV_EXCHANGE(.picks = &(selv_pick){.offsets = offsets, .offset_count = 1}, .pick_count = 1),
+                &exchange),
+            SELV_ERR_ARGUMENT, "picks[0]: offsets[0] is not among the plan's sides");
     selv_swarm *swarm = NULL;
     selv_array *particles = NULL;
     selv_jagged *bins = NULL;

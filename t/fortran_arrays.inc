@@ -138,7 +138,7 @@
         call must(selv_array_fill_ghosts(array, stream))
         call expect(all(points(:, :, :, 2) == wanted(0:, 1:n(2), 1:n(3)) .and. points(:, :, :, 1) == 0))
         call must(selv_array_release(array))
-        call refused(selv_array_adopt(grid, points, [1, 0, 0], array, staggered=[.true.]), SELV_ERR_ARGUMENT, 'staggered needs')
+        call refused(selv_array_adopt(grid, points, [1, 0, 0], array, staggered=[.true.]), SELV_ERR_ARGUMENT, 'as long as ghost')
     end subroutine
 
     subroutine hints()

@@ -30,7 +30,9 @@ static void bad_grids(void) {
                  last ? "create: options->extent[0] is -1" : "on rank 2: options->extent[0] is -1",
                  .extent = {last ? -1 : 8});
     refused_grid(SELV_ERR_ARGUMENT, "a grid needs cells", .periodic = {1});
-    refused_grid(SELV_ERR_ARGUMENT, "describes axis 2", .extent = {8, 0, 8});
+    refused_grid(SELV_ERR_ARGUMENT,
+                 "extent[2] is set, but the grid has only the axes 0 to 0, since options->extent[1] is 0",
+                 .extent = {8, 0, 8});
     refused_grid(SELV_ERR_ARGUMENT, "3 ranks cannot fill", .extent = {8, 8}, .ranks = {2});
     refused_grid(SELV_ERR_ARGUMENT, "add up to the extent 8", .extent = {8}, .ranks = {3},
                  .splits = {(int64_t[]){4, 5, -1}});

@@ -34,7 +34,7 @@ typedef struct selv_grid selv_grid;
 
 /** Options for selv_grid_create() and selv_grid_create_cart(). */
 typedef struct selv_grid_options {
-    /** The cells of the whole grid on each axis. Required. The grid has an axis for each nonzero entry. */
+    /** The cells of the whole grid on each axis. Required. The first entry of 0 ends the grid's axes. */
     int64_t extent[SELV_AXIS_SLOTS];
     int periodic[SELV_AXIS_SLOTS]; /**< Nonzero for each axis that wraps around. */
     /**

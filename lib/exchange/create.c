@@ -90,10 +90,11 @@ static selv_status check_has_width(const selv_plan *plan, selv_array *const *arr
         SELVI_EACH_AXIS(a) with_ghosts = arrays[i]->ghost[a] ? arrays[i] : with_ghosts;
     }
     if (!with_ghosts) return SELV_OK;
-    return SELVI_INVALID("the plan has no width, so it would fill none of the ghosts of \"%s\"; give "
-                         "selv_plan_create_halo() a width, "
-                         "as in SELV_HALO(.width = {1, 1, 1})",
-                         with_ghosts->name);
+    return SELVI_INVALID(
+        "the plan has no width on any of its sides, so it would fill none of the ghosts of \"%s\"; give "
+        "selv_plan_create_halo() a width, "
+        "as in SELV_HALO(.width = {1, 1, 1})",
+        with_ghosts->name);
 }
 
 static selv_status check_arrays(const selv_plan *plan, selv_array *const *arrays, size_t count,
@@ -146,6 +147,10 @@ static selv_status read_options(selv_exchange *exchange, const selv_exchange_opt
         if (given.picks[p].sides || given.picks[p].offsets)
             return SELVI_INVALID("options->picks[%zu] names sides, which %s plan lacks", p,
                                  spec->sources ? "a copy" : "an index");
+    }
+    for (size_t p = 0; p < given.pick_count; p++) {
+        if (selvi_plan_check_offsets(spec->plan, given.picks[p].offsets, given.picks[p].offset_count, ""))
+            return SELVI_INVALID("options->picks[%zu]: %s", p, selvi_cause());
     }
     if (given.buffer_self && spec->plan->wide_core)
         return SELVI_INVALID("options->buffer_self does not go with a plan's wide core");

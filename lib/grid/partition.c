@@ -10,9 +10,16 @@ static selv_status read_axes(selvi_partition *partition, const selv_grid_options
     while (partition->axes < SELV_MAX_AXES && options->extent[partition->axes]) partition->axes++;
     if (!partition->axes) return SELVI_INVALID("options->extent[0] is 0: a grid needs cells");
     for (int a = partition->axes; a < SELV_AXIS_SLOTS; a++) {
-        if (options->extent[a] || options->periodic[a] || options->splits[a] || options->max_box[a] ||
-            (options->ranks[a] && options->ranks[a] != 1))
-            return SELVI_INVALID("options describes axis %d, but the grid has %d axes", a, partition->axes);
+        const char *const given = options->extent[a]                            ? "extent"
+                                  : options->periodic[a]                        ? "periodic"
+                                  : options->splits[a]                          ? "splits"
+                                  : options->max_box[a]                         ? "max_box"
+                                  : options->ranks[a] && options->ranks[a] != 1 ? "ranks"
+                                                                                : NULL;
+        if (given)
+            return SELVI_INVALID("options->%s[%d] is set, but the grid has only the axes 0 to %d, since "
+                                 "options->extent[%d] is 0",
+                                 given, a, partition->axes - 1, partition->axes);
     }
     for (int a = 0; a < partition->axes; a++) {
         if (options->extent[a] < 0)

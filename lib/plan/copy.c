@@ -82,8 +82,8 @@ static selv_status read_order(const selv_copy_options *options, int axes, selvi_
     SELVI_EACH_AXIS(a) {
         copy->axis[a] = given && a < axes ? options->axes[a] : a;
         if (a < axes && (copy->axis[a] < 0 || copy->axis[a] >= axes || used >> copy->axis[a] & 1))
-            return SELVI_INVALID("options->axes[%d] is %d, but it has to name each of the %d axes once", a,
-                                 copy->axis[a], axes);
+            return SELVI_INVALID("options->axes[%d] is %d, but the list has to name each of the %d axes once",
+                                 a, copy->axis[a], axes);
         used |= 1U << copy->axis[a];
     }
     for (int a = axes; a < SELV_AXIS_SLOTS; a++) {

@@ -98,6 +98,27 @@ static selv_box reach(const selvi_pair_search *search, selv_box box) {
                             : selvi_box_grown(box, plan->high, plan->low);
 }
 
+/* The first axis on which a direction meets no ghosts of the plan's, or -1. */
+static int axis_without_width(const selv_plan *plan, const selv_offset direction) {
+    SELVI_EACH_AXIS(a) {
+        if (direction[a] && !(direction[a] < 0 ? plan->low : plan->high)[a]) return a;
+    }
+    return -1;
+}
+
+selv_status selvi_plan_check_offsets(const selv_plan *plan, const selv_offset *offsets, size_t count,
+                                     const char *prefix) {
+    for (size_t n = 0; n < count; n++) {
+        const int a = axis_without_width(plan, offsets[n]);
+        if (!selvi_sides_have(&plan->sides, selvi_side_toward(offsets[n])))
+            return SELVI_INVALID("%soffsets[%zu] is not among the plan's sides", prefix, n);
+        if (a >= 0)
+            return SELVI_INVALID("%soffsets[%zu] lies %s the cells on axis %d, where the plan has no width",
+                                 prefix, n, offsets[n][a] < 0 ? "below" : "above", a);
+    }
+    return SELV_OK;
+}
+
 static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *plan) {
     for (int a = 0; a < SELV_AXIS_SLOTS; a++) {
         const int width = options->width[a], low = options->low[a], high = options->high[a];
@@ -107,7 +128,7 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
             return SELVI_INVALID("options gives both width and low or high on axis %d", a);
         if (a >= axes && (width || low || high))
             return SELVI_INVALID("options has a width on axis %d, which the grid lacks", a);
-        plan->has_width |= width || low || high;
+        plan->has_width |= axes <= SELV_LOWER_AXES_ && !options->offsets && (width || low || high);
     }
     const selv_status status =
         selvi_sides_read((selvi_given_sides){options->sides, options->offsets, options->offset_count}, axes,
@@ -116,8 +137,10 @@ static selv_status read_widths(selv_halo_options *options, int axes, selv_plan *
     for (int a = 0; !status && a < axes; a++) {
         if (selvi_sides_reach(&plan->sides, a, -1)) plan->low[a] = options->width[a] + options->low[a];
         if (selvi_sides_reach(&plan->sides, a, 1)) plan->high[a] = options->width[a] + options->high[a];
+        plan->has_width |= plan->low[a] || plan->high[a];
     }
-    return status;
+    return status ? status
+                  : selvi_plan_check_offsets(plan, options->offsets, options->offset_count, "options->");
 }
 
 static selv_status build(const selv_grid *grid, const selv_halo_options *options, selv_plan *plan,

@@ -111,4 +111,8 @@ static inline bool selvi_axes_fit(const selvi_footprint *array, const selvi_foot
     return selvi_reported_axes(array->axes) == selvi_reported_axes(grid->axes);
 }
 
+/* Fails unless a halo plan fills each of these valid offsets. A message starts with `prefix`. */
+selv_status selvi_plan_check_offsets(const selv_plan *plan, const selv_offset *offsets, size_t count,
+                                     const char *prefix);
+
 #endif

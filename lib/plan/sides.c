@@ -70,8 +70,8 @@ static selv_status read_offset(const selv_offset offset, size_t n, int axes, con
                                  "how far a region reaches",
                                  prefix, n, offset[a], a);
         if (offset[a] && a >= axes)
-            return SELVI_INVALID("%soffsets[%zu] is %d on axis %d, but the grid has %d axes", prefix, n,
-                                 offset[a], a, axes);
+            return SELVI_INVALID("%soffsets[%zu] is %d on axis %d, but the grid has only the axes 0 to %d",
+                                 prefix, n, offset[a], a, axes - 1);
     }
     add(sides, selvi_side_toward(offset));
     return SELV_OK;

@@ -38,10 +38,31 @@ static void spell_out(const named_sides *given, side_set *sides) {
     for (size_t n = 0; n < given->count; n++) sides->has[side_toward(given->offsets[n])] = true;
 }
 
+/* A listed offset has to have a width, and that of a pick has to be one of the plan's. */
+static void keep_within(const scenario *s, named_sides *sides, bool of_pick) {
+    for (size_t n = 0; n < sides->count; n++) {
+        int *const offset = sides->offsets[n];
+        for (int a = 0; a < AXES; a++) offset[a] *= (offset[a] < 0 ? s->low : s->high)[a] > 0;
+        if (of_pick && !s->sides.has[side_toward(offset)]) memset(offset, 0, sizeof(selv_offset));
+    }
+}
+
+static bool has_side_with_width(const scenario *s) {
+    const selv_box all = {{-1, -1, -1, -1, -1, -1}, {2, 2, 2, 2, 2, 2}};
+    for (size_t side = 0; side < SIDES; side++) {
+        int64_t at[AXES];
+        index_of(&all, side, at);
+        for (int a = 0; s->sides.has[side] && a < AXES; a++) {
+            if (at[a] && (at[a] < 0 ? s->low : s->high)[a]) return true;
+        }
+    }
+    return false;
+}
+
 static void draw_plan(uint64_t *seed, scenario *s) {
     /* With many axes, chance alone would hardly ever give ghosts that lie beyond the box on all of them. */
     const bool with_corners = s->on.axes > 3 && !draw(seed, 0, 2);
-    const named_sides sides = with_corners ? (named_sides){0} : draw_sides(seed, s->on.axes);
+    named_sides sides = with_corners ? (named_sides){0} : draw_sides(seed, s->on.axes);
     selv_halo_options options = SELV_HALO(.sides = sides.mask, .offsets = sides.count ? sides.offsets : NULL,
                                           .offset_count = sides.count);
     for (int a = 0; a < s->on.axes; a++) {
@@ -51,7 +72,13 @@ static void draw_plan(uint64_t *seed, scenario *s) {
         *(even ? &options.width[a] : &options.low[a]) = s->low[a];
         if (!even) options.high[a] = s->high[a];
     }
+    keep_within(s, &sides, false);
+    s->sides = (side_set){0};
     spell_out(&sides, &s->sides);
+    if ((s->on.axes > 3 || sides.count) && !has_side_with_width(s)) {
+        draw_plan(seed, s); /* an exchange would refuse this one */
+        return;
+    }
     s->all_sides = !sides.mask && !sides.count;
     s->listed = sides.count;
     must(selv_plan_create_halo(s->on.grid, &options, &s->plan));
@@ -99,6 +126,7 @@ static void draw_picks(uint64_t *seed, scenario *s) {
                   last = (int)draw(seed, first, one->scalars - 1);
         const size_t offset = one->of[first].offset;
         s->picked_sides[p] = draw_sides(seed, s->on.axes);
+        keep_within(s, &s->picked_sides[p], true);
         const named_sides *const sides = &s->picked_sides[p];
         s->picks[p] =
             (selv_pick){array, selv_member_at(offset, one->of[last].offset + one->of[last].size - offset),

@@ -78,8 +78,12 @@ SELV_ON_DEVICE_ char *start_of(const table *job, const selvi_segment_operand *na
 }
 
 SELV_ON_DEVICE_ void replace(const table *job, uint32_t task, int depth) {
-    const selvi_segment segment = job->segments[job->segment_of_task ? job->segment_of_task[task] : task];
-    const uint32_t first = (task - segment.first_task) * (depth * SELVI_MOVE_THREADS) + threadIdx.x;
+    const uint32_t entry = job->segment_of_task ? job->segment_of_task[task] : task;
+    const bool reordered = depth > 1 && entry >= SELVI_MOVE_REORDERED;
+    const selvi_segment segment = job->segments[reordered ? entry % SELVI_MOVE_REORDERED_SEGMENTS : entry];
+    const uint32_t within = reordered ? (entry - SELVI_MOVE_REORDERED) / SELVI_MOVE_REORDERED_SEGMENTS
+                                      : task - segment.first_task;
+    const uint32_t first = within * (depth * SELVI_MOVE_THREADS) + threadIdx.x;
     char *const to = start_of(job, &segment.to);
     const char *const from = start_of(job, &segment.from);
     switch (segment.size) {

@@ -16,6 +16,11 @@ enum {
     SELVI_MOVE_DEPTH = 4 /* the words that a thread has in flight, in a move that fills the device */
 };
 
+/* In a large copy on a GPU, an entry of `segment_of_task` may have the first of these set. Its remainder by
+ * the second is then the segment, and its quotient is the task's number within that. */
+#define SELVI_MOVE_REORDERED 0x80000000U
+#define SELVI_MOVE_REORDERED_SEGMENTS 512U
+
 /* With p = start + the sum of index * stride, a word lies p + p / SELV_TILE * gap words past the offset. */
 typedef struct selvi_segment_operand {
     int64_t offset; /* bytes from the slot's base */

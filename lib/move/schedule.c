@@ -1,12 +1,11 @@
 /*
  * The order of a GPU's tasks. The segments of each array, or of each row of its boxes, advance side by side,
- * so that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages. Each turn gets
- * a copy of its segment. A turn is one task unless those are very many, which saves its block a dependent
- * load.
+ * so that scattered accesses overlap dense ones and neighbouring rows share their DRAM pages.
  */
 #include "move/mover.h"
 
-enum { MOST_TURNS = 1 << 15 }; /* besides one for each segment; their copies take 4 MB */
+/* A turn is one task, unless there are more than this. Copies of so many segments take 4 MB. */
+enum { MOST_TURNS = 1 << 15 };
 
 typedef struct turn {
     uint32_t slot, segment, task, tasks;
@@ -38,26 +37,38 @@ static selv_status list_turns(const selvi_move *move, const uint32_t *group_of_s
     return status;
 }
 
-selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes) {
-    const uint32_t length = (uint32_t)selvi_ceil_div(move->tasks, MOST_TURNS);
-    turns all = {0};
-    const selv_status status = list_turns(move, group_of_segment, length, &all);
-    const size_t tasks_at = all.count * sizeof(selvi_segment);
-    *bytes = tasks_at + (length > 1 ? move->tasks * sizeof(uint32_t) : 0);
-    selvi_segment *const copies = status ? NULL : selvi_aligned(SELV_ALIGNMENT, *bytes);
-    if (!copies) {
-        free(all.at);
-        return SELV_ERR_MEMORY;
+/* Each task gets a copy of its segment, which saves its block a dependent load. */
+static selv_status copy_segments(selvi_move *move, const turns *all, size_t *bytes) {
+    const selvi_segment *const segments = (const void *)move->table;
+    selvi_segment *const copies = selvi_aligned(SELV_ALIGNMENT, *bytes = move->tasks * sizeof *copies);
+    if (!copies) return SELV_ERR_MEMORY;
+    for (uint32_t task = 0; task < all->count; task++) {
+        copies[task] = segments[all->at[task].segment];
+        copies[task].first_task += task - all->at[task].task; /* may wrap, as the kernel's subtraction does */
     }
-    uint32_t *const turn_of_task = (void *)(copies + all.count), task = 0;
-    for (uint32_t n = 0; n < all.count; task += all.at[n++].tasks) {
-        copies[n] = ((const selvi_segment *)(const void *)move->table)[all.at[n].segment];
-        copies[n].first_task += task - all.at[n].task; /* may wrap, as the kernel's subtraction does */
-        for (uint32_t t = 0; length > 1 && t < all.at[n].tasks; t++) turn_of_task[task + t] = n;
-    }
-    free(all.at);
     free(move->table);
     move->table = (char *)copies;
-    move->more_at = move->tasks_at = length > 1 ? tasks_at : 0;
+    move->more_at = move->tasks_at = 0;
     return SELV_OK;
+}
+
+static void renumber_tasks(const selvi_move *move, const turns *all) {
+    const selvi_segment *const segments = (const void *)move->table;
+    uint32_t *entry = (void *)(move->table + move->tasks_at);
+    SELVI_EACH(it, all) {
+        const uint32_t first = it->task - segments[it->segment].first_task;
+        for (uint32_t n = first; n < first + it->tasks; n++)
+            *entry++ = SELVI_MOVE_REORDERED | n * SELVI_MOVE_REORDERED_SEGMENTS | it->segment;
+    }
+}
+
+selv_status selvi_move_schedule(selvi_move *move, const uint32_t *group_of_segment, size_t *bytes) {
+    const uint32_t length = (uint32_t)selvi_ceil_div(move->tasks, MOST_TURNS);
+    if (length > 1 && move->more_at > SELVI_MOVE_REORDERED_SEGMENTS * sizeof(selvi_segment)) return SELV_OK;
+    turns all = {0};
+    selv_status status = list_turns(move, group_of_segment, length, &all);
+    if (!status && length == 1) status = copy_segments(move, &all, bytes);
+    if (!status && length > 1) renumber_tasks(move, &all);
+    free(all.at);
+    return status;
 }

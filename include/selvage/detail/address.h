@@ -19,6 +19,7 @@ template <class T> struct selv_bare_<T &> { typedef T type; };
 typedef struct selv_place_ {
     char *base;
     int64_t stride[SELV_MAX_AXES];
+    int64_t padding; /* to a power of two, which spares each access a multiplication */
 } selv_place_;
 
 /* What a check has found, and what the numbers of its report are. */
@@ -363,13 +364,15 @@ SELV_INLINE char *selv_any_address_(const selv_spot_ at, int64_t offset, int64_t
 #else
     const selv_place_ *const table = v->table[0];
 #endif
+    /* Ahead of the branch, so that all the scalars of an element share them. */
+    const int64_t n = SELV_ROW_OF_(int64_t, at) + at.i, mask = v->mask;
+    const int64_t lane = (n & ~mask) * at.record_size + (n & mask) * size;
     if (table) {
         const selv_place_ *const place = &table[offset >> v->table_shift];
         return place->base + at.i * place->stride[0] + at.j * place->stride[1] + at.k * place->stride[2] +
                at.l * place->stride[3] + at.m * place->stride[4] + at.n * place->stride[5];
     }
-    const int64_t n = SELV_ROW_OF_(int64_t, at) + at.i, lane = n & v->mask;
-    return v->base + (n - lane) * at.record_size + offset * v->width + lane * size;
+    return v->base + lane + offset * v->width;
 }
 
 /* Whether the compiler can see that this is the kernel's own index. */

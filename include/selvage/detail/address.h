@@ -66,9 +66,10 @@ typedef struct selv_view_map_ {
     char *base;
     int64_t origin, stride_from_1[SELV_MAX_AXES - 1];
     int64_t width; /* W */
+    int64_t mask;  /* the bits of an element's number that count within a tile */
     int64_t extent[SELV_LOWER_AXES_], global[SELV_LOWER_AXES_], whole[SELV_LOWER_AXES_];
     int32_t upper_extent[SELV_UPPER_AXES_], upper_global[SELV_UPPER_AXES_], upper_whole[SELV_UPPER_AXES_];
-    int32_t mask; /* the bits of an element's number that count within a tile */
+
     int32_t record_size;
     uint8_t known;               /* the layout and the flags below, where they are constants; else 0 */
     uint8_t table_shift;         /* turns a scalar's offset into its index in the table */
@@ -154,19 +155,19 @@ SELV_INLINE int64_t selv_whole_extent_(const selv_view_map_ *map, int64_t axis) 
 #ifdef SELV_OPENCL_
 #define SELV_THREE_(array) (array)[0], (array)[1], (array)[2]
 SELV_INLINE selv_view_map_ selv_map_by_members_(const selv_view_map_ *map) {
-    static_assert(sizeof *map == 200, "a new member of selv_view_map_ has to be copied here");
+    static_assert(sizeof *map == 208, "a new member of selv_view_map_ has to be copied here");
     const selv_view_map_ copy = {
         map->base,
         map->origin,
         {SELV_THREE_(map->stride_from_1), map->stride_from_1[3], map->stride_from_1[4]},
         map->width,
+        map->mask,
         {SELV_THREE_(map->extent)},
         {SELV_THREE_(map->global)},
         {SELV_THREE_(map->whole)},
         {SELV_THREE_(map->upper_extent)},
         {SELV_THREE_(map->upper_global)},
         {SELV_THREE_(map->upper_whole)},
-        map->mask,
         map->record_size,
         map->known,
         map->table_shift,
@@ -365,8 +366,8 @@ SELV_INLINE char *selv_any_address_(const selv_spot_ at, int64_t offset, int64_t
     const selv_place_ *const table = v->table[0];
 #endif
     /* Ahead of the branch, so that all the scalars of an element share them. */
-    const int64_t n = SELV_ROW_OF_(int64_t, at) + at.i, mask = v->mask;
-    const int64_t lane = (n & ~mask) * at.record_size + (n & mask) * size;
+    const int64_t n = SELV_ROW_OF_(int64_t, at) + at.i;
+    const int64_t lane = (n & ~v->mask) * at.record_size + (n & v->mask) * size;
     if (table) {
         const selv_place_ *const place = &table[offset >> v->table_shift];
         return place->base + at.i * place->stride[0] + at.j * place->stride[1] + at.k * place->stride[2] +

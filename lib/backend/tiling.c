@@ -85,7 +85,8 @@ static void cut_into_stretches(const selv_box *box, int axes, cut_box *cut) {
 }
 
 static selv_status add_box(batch *launch, const selv_box *box) {
-    cut_box cut = {.axis = 0};
+    cut_box cut; /* not zeroed, which would slow every launch down */
+    cut.axis = 0;
     if (launch->work->gpu_axes_)
         cut_into_stretches(box, launch->work->gpu_axes_, &cut);
     else

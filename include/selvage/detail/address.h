@@ -69,7 +69,6 @@ typedef struct selv_view_map_ {
     int64_t mask;  /* the bits of an element's number that count within a tile */
     int64_t extent[SELV_LOWER_AXES_], global[SELV_LOWER_AXES_], whole[SELV_LOWER_AXES_];
     int32_t upper_extent[SELV_UPPER_AXES_], upper_global[SELV_UPPER_AXES_], upper_whole[SELV_UPPER_AXES_];
-
     int32_t record_size;
     uint8_t known;               /* the layout and the flags below, where they are constants; else 0 */
     uint8_t table_shift;         /* turns a scalar's offset into its index in the table */
